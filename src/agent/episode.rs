@@ -1,0 +1,93 @@
+//! One agent on one question in one trial, and whatever can play it.
+
+use std::panic::AssertUnwindSafe;
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use chrono::NaiveDate;
+use futures::FutureExt;
+
+use crate::chat::{Message, Reply};
+use crate::error::{Fault, FaultKind, panic_message};
+use crate::meter::Timing;
+use crate::model::{Caller, Purpose, Request};
+use crate::questions::Question;
+use crate::store::{EpisodeId, Journal, Kind, Outcome, RunFolder, Start};
+
+pub struct Episode {
+    pub id: EpisodeId,
+    pub journal: Arc<Journal>,
+    pub agent: String,
+    /// Without its answer or rubric.
+    pub question: Question,
+    pub as_of: NaiveDate,
+}
+
+/// The loop, an outside program, a FinBen task or a cluster: the scheduler treats them alike.
+#[async_trait]
+pub trait Player: Send + Sync {
+    /// Fails once no further episode is worth starting.
+    fn check(&self) -> Result<(), Fault> {
+        Ok(())
+    }
+
+    /// Goes on from the journal's last event.
+    async fn play(&self, episode: &Episode) -> Result<Outcome, Fault>;
+}
+
+impl Episode {
+    pub fn of(run: &RunFolder, id: EpisodeId, journal: Arc<Journal>) -> Self {
+        let question = Question { answer: None, checks: Vec::new(), ..run.question(id).clone() };
+        Self { id, journal, agent: run.agent(id).name.clone(), as_of: run.manifest.settings.as_of(&question), question }
+    }
+
+    /// Plays to an end and records it. A fault is returned only where the episode stays pending.
+    pub async fn run(&self, player: &dyn Player) -> Result<Outcome, Fault> {
+        let outcome = match AssertUnwindSafe(player.play(self)).catch_unwind().await {
+            Ok(Ok(outcome)) => outcome,
+            Ok(Err(fault)) if matches!(fault.kind, FaultKind::Stopped | FaultKind::Storage) => return Err(fault),
+            Ok(Err(fault)) => Outcome::Error { message: fault.message },
+            Err(panic) => Outcome::Error { message: format!("Tickmark panicked: {}", panic_message(&*panic)) },
+        };
+        // A player elsewhere has recorded the end itself.
+        if self.journal.read(|state| state.outcome.as_ref() != Some(&outcome)) {
+            self.journal.note(Kind::End(outcome.clone()))?;
+        }
+        self.journal.sink.flush().await.map(|()| outcome)
+    }
+
+    /// Records the start, or that an earlier attempt is being continued.
+    pub fn begin(&self, system: String, user: &str, outside: bool) -> Result<(), Fault> {
+        if self.journal.read(|state| state.attempt > 0) {
+            return self.journal.note(Kind::Resume);
+        }
+        let (model, question) = (self.agent.clone(), self.question.id.clone());
+        self.journal.note(Kind::Start(Start { model, question, trial: self.id.trial, as_of: self.as_of, system, user: user.to_owned(), outside, untimed: false }))
+    }
+
+    /// The request for the next turn.
+    pub fn request<'a>(&'a self, messages: &'a [Message]) -> Request<'a> {
+        Request::new(Purpose::Episode { question: &self.question.id, trial: self.id.trial, turn: self.next_turn(), call: None }, messages)
+    }
+
+    /// Asks for the next turn's reply, within `time_ms` of the model's work, and records it.
+    pub async fn ask(&self, model: &Caller, request: &Request<'_>, time_ms: f64) -> Result<Reply, Fault> {
+        model.check()?;
+        let turn = self.next_turn();
+        self.journal.record(turn, Kind::Request { parent: None, digest: request.digest(), prompt: None })?;
+        self.journal.sink.flush().await?;
+        let meter = self.journal.meter(turn, None);
+        let reply = tokio::select! {
+            biased;
+            reply = model.ask(request, &meter) => reply?,
+            () = meter.worked(time_ms) => return Err(Fault::new(FaultKind::OutOfTime, "the time limit ran out")),
+        };
+        let Timing { ms, wait_ms } = meter.timing();
+        self.journal.record(turn, Kind::Reply { parent: None, reply: reply.clone(), ms, wait_ms })?;
+        self.journal.sink.flush().await.map(|()| reply)
+    }
+
+    fn next_turn(&self) -> u32 {
+        self.journal.read(|state| state.turns.len() as u32 + 1)
+    }
+}

@@ -1,0 +1,155 @@
+//! The tick marks: each figure of an answer traced to where it came from, with no model.
+
+mod evidence;
+mod place;
+mod search;
+mod trace;
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use super::Scored;
+use crate::error::Fault;
+use crate::questions::Check;
+use crate::stats::share;
+use crate::store::{Bodies, Derived, RunFolder, Trajectory};
+use evidence::Evidence;
+use trace::Tracer;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Mark {
+    Sourced,
+    Calculated,
+    Given,
+    Unsupported,
+}
+
+/// How far the figure that a failed check wanted had got.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Cause {
+    NeverReached,
+    NotRetrieved,
+    NotUsed,
+    InAnswer,
+}
+
+#[derive(Debug, Clone, Serialize)]
+pub struct Traced {
+    pub text: String,
+    /// In characters of the answer, or of the expression whose input it is.
+    pub start: usize,
+    pub end: usize,
+    pub significant_digits: usize,
+    pub status: Mark,
+    /// An unsupported figure has one only if it was calculated from an unsupported input.
+    pub source: Option<Source>,
+}
+
+#[derive(Debug, Clone, Serialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub enum Source {
+    Text {
+        url: String,
+        section: Option<String>,
+        row: Option<String>,
+        column: Option<String>,
+        /// The figure as it stands there, and the lines round it.
+        written: String,
+        passage: String,
+        /// The agent saw it, or a model's report of it.
+        shown: bool,
+    },
+    Calculation {
+        turn: usize,
+        expression: String,
+        result: String,
+        inputs: Vec<Traced>,
+    },
+}
+
+#[derive(Debug, Clone, Default, Serialize)]
+pub struct Audit {
+    pub figures: Vec<Traced>,
+    /// Addresses that the answer cites, though no tool fetched or showed them.
+    pub unseen_citations: Vec<String>,
+    pub undated_pages: Vec<String>,
+    /// For each check with a target figure, by its criteria: the cause, were it to fail.
+    #[serde(skip)]
+    pub causes: BTreeMap<String, Option<Cause>>,
+}
+
+#[derive(Debug, Clone, Serialize)]
+pub struct FailedCheck {
+    pub criteria: String,
+    /// Null for a check without one target figure.
+    pub cause: Option<Cause>,
+}
+
+impl Audit {
+    pub fn of(trajectory: &Trajectory, bodies: &Bodies, checks: &[Check]) -> Result<Self, Fault> {
+        let answer = trajectory.outcome.as_ref().and_then(|outcome| outcome.answer()).unwrap_or("");
+        let evidence = Evidence::gather(trajectory, bodies)?;
+        let tracer = Tracer::new(&evidence, &trajectory.start.user, answer);
+        Ok(Self {
+            figures: tracer.figures(),
+            causes: checks.iter().map(|check| (check.criteria.clone(), tracer.cause(check))).collect(),
+            unseen_citations: evidence.unseen_addresses(answer, &trajectory.start.user),
+            undated_pages: evidence.undated,
+        })
+    }
+
+    pub fn failed_checks(&self, episode: &Scored) -> Vec<FailedCheck> {
+        let failed = episode.checks.iter().filter(|judged| judged.passed == Some(false)).map(|judged| &judged.check.criteria);
+        failed.map(|criteria| FailedCheck { criteria: criteria.clone(), cause: self.causes.get(criteria).copied().flatten() }).collect()
+    }
+
+    pub fn findings(&self) -> Findings {
+        let mut marks = BTreeMap::new();
+        self.figures.iter().for_each(|figure| *marks.entry(figure.status).or_default() += 1);
+        Findings { marks, causes: self.causes.clone() }
+    }
+}
+
+/// What reports need from an audit. It is kept when an episode ends, so that they load no documents.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Findings {
+    marks: BTreeMap<Mark, usize>,
+    causes: BTreeMap<String, Option<Cause>>,
+}
+
+impl Findings {
+    pub fn covers(&self, checks: &[Check]) -> bool {
+        checks.iter().all(|check| self.causes.contains_key(&check.criteria))
+    }
+}
+
+pub fn kept(run: &RunFolder) -> Derived<Findings> {
+    Derived::new(run, "audits-1")
+}
+
+/// One model's audits, summed.
+#[derive(Debug, Clone, Default, Serialize)]
+pub struct Grounding {
+    pub episodes: usize,
+    pub figures: BTreeMap<Mark, usize>,
+    /// The share of figures that are sourced, calculated or given.
+    pub grounded: Option<f64>,
+    pub causes: BTreeMap<Cause, usize>,
+}
+
+impl Grounding {
+    pub fn of(episodes: &[&Scored]) -> Self {
+        let mut total = Self::default();
+        for (episode, findings) in episodes.iter().filter_map(|episode| Some((episode, episode.audit.as_ref()?))) {
+            total.episodes += 1;
+            findings.marks.iter().for_each(|(mark, count)| *total.figures.entry(*mark).or_default() += count);
+            let failed = episode.checks.iter().filter(|judged| judged.passed == Some(false));
+            failed.filter_map(|judged| *findings.causes.get(&judged.check.criteria)?).for_each(|cause| *total.causes.entry(cause).or_default() += 1);
+        }
+        let all: usize = total.figures.values().sum();
+        Self { grounded: share(all - total.figures.get(&Mark::Unsupported).unwrap_or(&0), all), ..total }
+    }
+}

@@ -1,0 +1,48 @@
+use std::path::PathBuf;
+
+use super::Done;
+use super::options::{Pace, count};
+use super::output::{print, print_json, say};
+use crate::jury::calibration::{calibrate, read};
+use crate::jury::shipped_prompts;
+use crate::report::findings;
+use crate::run::{check_priced, seat_jury};
+use crate::text::counted;
+
+/// Score judges against answers that have labels
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  tickmark calibrate labelled.csv --judge builtin/numeric --judge openai/gpt-5.5 --sample 200")]
+pub struct Args {
+    /// FinanceBench's results, or a table with question, gold answer (or criteria), answer and label
+    file: PathBuf,
+    /// A judge to score [default: the default jury]
+    #[arg(long, value_name = "MODEL")]
+    judge: Vec<String>,
+    /// Use a random sample of this many answers
+    #[arg(long, value_name = "N", value_parser = count::<usize>)]
+    sample: Option<usize>,
+    /// The sample's seed
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    seed: u64,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    pace: Pace,
+}
+
+impl Args {
+    pub async fn run(self) -> Done {
+        let (mut items, rig) = (read(&self.file)?, self.pace.rig()?);
+        if let Some(size) = self.sample {
+            items = crate::stats::sample(items, size, self.seed);
+        }
+        let judges = seat_jury(&self.judge, &rig, &mut Vec::new())?;
+        check_priced(judges.iter().filter(|_| self.pace.max_cost.is_some()))?;
+        let names: Vec<String> = judges.iter().map(|judge| judge.name.clone()).collect();
+        say(format!("Judging {} with {}", counted(items.len(), "answer"), names.join(", ")));
+        let calibration = calibrate(&rig.jury(&judges, &shipped_prompts())?, &names, &items, self.pace.operation().parallelism).await?;
+        if self.json { print_json(&calibration) } else { print(findings::calibration(&calibration)) }?;
+        Ok(calibration.judges.iter().all(|judge| judge.errors == 0))
+    }
+}

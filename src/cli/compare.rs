@@ -1,0 +1,34 @@
+use super::Done;
+use super::options::{Runs, style};
+use super::output::{print, print_json, say};
+use crate::analysis::compare::compare;
+use crate::analysis::scoreboard::Report;
+use crate::report::{findings, notes::notes};
+
+/// Test whether one model is really better than another
+#[derive(clap::Args)]
+#[command(after_help = "Examples:\n  tickmark compare runs/first\n  tickmark compare runs/candidate runs/baseline --fail-if-worse --markdown")]
+pub struct Args {
+    #[command(flatten)]
+    runs: Runs,
+    /// Print JSON
+    #[arg(long, conflicts_with = "markdown")]
+    json: bool,
+    /// Print Markdown, as for a pull request
+    #[arg(long)]
+    markdown: bool,
+    /// Exit 1 if the first model is significantly worse than any other (Holm-corrected p below 0.05)
+    #[arg(long)]
+    fail_if_worse: bool,
+}
+
+impl Args {
+    pub fn run(self) -> Done {
+        let runs = self.runs.shelf().open()?;
+        let comparison = compare(&runs)?;
+        if self.json { print_json(&comparison) } else { print(findings::comparison(&comparison, &notes(&Report::of(&runs)), style(self.markdown))) }?;
+        let worse: Vec<_> = comparison.pairs.iter().filter(|pair| self.fail_if_worse && pair.a == comparison.models[0].model && pair.is_a_worse()).collect();
+        worse.iter().for_each(|pair| say(format!("{} is worse than {}", pair.a, pair.b)));
+        Ok(comparison.complete && worse.is_empty())
+    }
+}

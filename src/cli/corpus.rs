@@ -1,0 +1,115 @@
+use std::path::PathBuf;
+
+use chrono::NaiveDate;
+
+use super::Done;
+use super::options::{Pace, count, date};
+use super::output::{print, print_json, say};
+use crate::report::{Page, Style};
+use crate::sources::Period;
+use crate::sources::corpus::manifest::About;
+use crate::sources::corpus::{Corpus, add};
+use crate::sources::edgar::Search;
+
+/// Build or list a local corpus
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  tickmark corpus add filings --company AAPL --form 10-K --limit 3")]
+pub struct Args {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(clap::Subcommand)]
+enum Command {
+    Add(Box<Add>),
+    /// List a corpus's documents and prices
+    #[command(after_help = "Example:\n  tickmark corpus list filings")]
+    List {
+        /// The corpus's folder
+        dir: PathBuf,
+        /// Print JSON
+        #[arg(long)]
+        json: bool,
+    },
+}
+
+/// Add a company's filings from EDGAR, or local files
+#[derive(clap::Args)]
+#[command(after_help = "Examples:\n  tickmark corpus add filings --company AAPL --form 10-K --limit 3\n  tickmark corpus add filings report.pdf --company \"Acme Inc.\" --filed 2025-02-14")]
+struct Add {
+    /// The corpus's folder, which is made if need be
+    dir: PathBuf,
+    /// Documents and price files to copy in. Without any, filings come from EDGAR
+    files: Vec<PathBuf>,
+    /// For EDGAR, a ticker or a CIK; for files, the company's name
+    #[arg(long, required_unless_present = "files")]
+    company: Option<String>,
+    /// For EDGAR, the forms to fetch [default: 10-K,10-Q]; for files, their form
+    #[arg(long, value_delimiter = ',')]
+    form: Vec<String>,
+    /// The earliest filing date to fetch
+    #[arg(long, value_name = "DATE", value_parser = date, conflicts_with = "files")]
+    from: Option<NaiveDate>,
+    /// The latest filing date to fetch
+    #[arg(long, value_name = "DATE", value_parser = date, conflicts_with = "files", alias = "as-of")]
+    to: Option<NaiveDate>,
+    /// The most filings to fetch, newest first
+    #[arg(long, value_name = "N", value_parser = count::<usize>, default_value_t = 10)]
+    limit: usize,
+    /// The files' ticker
+    #[arg(long, requires = "files")]
+    ticker: Option<String>,
+    /// When the files were filed or published
+    #[arg(long, value_name = "DATE", value_parser = date, requires = "files")]
+    filed: Option<NaiveDate>,
+    /// The file's address
+    #[arg(long, requires = "files")]
+    url: Option<url::Url>,
+}
+
+impl Args {
+    pub async fn run(self) -> Done {
+        match self.command {
+            Command::Add(add) => add.run().await,
+            Command::List { dir, json } => list(&Corpus::open(&[dir], None)?, json).map(|()| true),
+        }
+    }
+}
+
+impl Add {
+    async fn run(self) -> Done {
+        let outcomes = if self.files.is_empty() {
+            let forms = if self.form.is_empty() { vec!["10-K".into(), "10-Q".into()] } else { self.form };
+            let period = Period { start: self.from, end: self.to.unwrap_or_else(|| chrono::Local::now().date_naive()) };
+            let search = Search { query: String::new(), forms, companies: Vec::from_iter(self.company), period, page: 1 };
+            add::filings(&self.dir, &Pace::default().rig()?.sources, search, self.limit).await?
+        } else {
+            let about = About { company: self.company, ticker: self.ticker, form: self.form.into_iter().next(), filed: self.filed, url: self.url, ..About::default() };
+            add::files(&self.dir, &self.files, &about)?
+        };
+        for outcome in &outcomes {
+            match outcome {
+                Ok(line) => print(line)?,
+                Err(cause) => say(format!("error: {cause}")),
+            }
+        }
+        Ok(outcomes.iter().all(Result::is_ok))
+    }
+}
+
+fn list(corpus: &Corpus, as_json: bool) -> anyhow::Result<()> {
+    let documents: Vec<About> = corpus.documents.iter().map(|entry| About { url: Some(entry.url.clone()), ..entry.about.clone() }).collect();
+    let day = |date: Option<&NaiveDate>| date.map_or_else(|| "unknown".to_owned(), NaiveDate::to_string);
+    let prices = corpus.prices.iter().map(|(ticker, name, file)| {
+        vec![name.clone(), ticker.clone(), day(file.series.bars.keys().next()), day(file.series.bars.keys().next_back()), format!("{:?}", file.adjustment)]
+    });
+    if as_json {
+        let prices = prices.map(|row| ["file", "ticker", "first", "last", "adjusted_for"].into_iter().zip(row).collect::<std::collections::BTreeMap<_, _>>());
+        return print_json(&serde_json::json!({"documents": documents, "prices": prices.collect::<Vec<_>>()}));
+    }
+    let mut page = Page::new(Style::Terminal);
+    let rows = documents.into_iter().map(|it| vec![it.file, it.company.unwrap_or_default(), it.form.unwrap_or_default(), day(it.filed.as_ref()), it.url.map(String::from).unwrap_or_default()]);
+    page.table("Documents", ["File", "Company", "Form", "Filed", "Address"], rows);
+    page.table("Prices", ["File", "Ticker", "First", "Last", "Adjusted for"], prices);
+    print(page.finish())
+}

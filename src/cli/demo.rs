@@ -1,0 +1,43 @@
+use std::path::PathBuf;
+
+use super::Done;
+use super::output::{carry_out, fresh_folder, print, quoted};
+use crate::config::Config;
+use crate::env::Env;
+use crate::questions::builtin;
+use crate::replay::demo::{AGENTS, JUDGES, MAX_TURNS, record};
+use crate::run::{Rig, Setup};
+use crate::store::RunFolder;
+
+/// Run the starter set with recorded models: no key, no network
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  tickmark demo --out runs/demo")]
+pub struct Args {
+    /// The new run's folder [default: under runs/]
+    #[arg(long, value_name = "RUN")]
+    out: Option<PathBuf>,
+    /// Print new recordings, made from these live runs of the starter set
+    #[arg(long, value_name = "RUN", num_args = 1.., hide = true)]
+    record: Vec<PathBuf>,
+}
+
+impl Args {
+    pub async fn run(self) -> Done {
+        if !self.record.is_empty() {
+            let runs: Vec<RunFolder> = self.record.iter().map(|path| RunFolder::open(path)).collect::<Result<_, _>>()?;
+            return print(record(&runs)?.trim_end()).map(|()| true);
+        }
+        let out = self.out.unwrap_or_else(|| fresh_folder(None, "demo"));
+        let mut setup = Setup { models: AGENTS.map(str::to_owned).to_vec(), judges: Some(JUDGES.map(str::to_owned).to_vec()), ..Setup::new(builtin::starter()?) };
+        setup.settings.max_turns = Some(MAX_TURNS);
+        let is_complete = carry_out(setup.plan(Env::default(), Config::default())?.start(&out, &Rig::player)?, false).await?;
+        print(format!(
+            "\nThe loop, the tools and the scoring ran for real, over condensed sample documents. Only the agents' and judges'\n\
+             replies were replayed from recordings, and the verdicts are model-labelled.\n\n\
+             Look inside:       tickmark view {}\n\
+             Run a live model:  OPENAI_API_KEY=... tickmark run starter --model openai/gpt-5.5",
+            quoted(&out)
+        ))?;
+        Ok(is_complete)
+    }
+}

@@ -1,0 +1,40 @@
+use std::path::PathBuf;
+
+use super::Done;
+use super::output::{print, print_json};
+use crate::config::Config;
+use crate::env::Env;
+use crate::report::{Page, Style};
+use crate::run::Rig;
+use crate::run::doctor::examine;
+use crate::store::Operation;
+
+/// Check each configured model and source with one small request
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  tickmark doctor --model vllm/my-model")]
+pub struct Args {
+    /// A model to check [default: those in the configuration, and one from each provider that has a key]
+    #[arg(long, alias = "judge")]
+    model: Vec<String>,
+    /// Leave the data sources out
+    #[arg(long)]
+    models_only: bool,
+    /// Settings for models, judges and prices [default: tickmark.toml]
+    #[arg(long, value_name = "FILE")]
+    config: Option<PathBuf>,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+impl Args {
+    pub async fn run(self) -> Done {
+        let once = Operation { retries: 0, request_timeout: 60.0, max_wait: 0.0, cache: false, ..Operation::default() };
+        let findings = examine(&Rig::new(Env::load()?, Config::load(self.config.as_deref())?, &once, &[])?, &self.model, !self.models_only).await?;
+        let mut page = Page::new(Style::Terminal);
+        let state = |works: Option<bool>| works.map_or("not set up", |works| if works { "ok" } else { "FAILED" }).to_owned();
+        page.table("", ["Check", "Result", ""], findings.iter().map(|it| vec![it.what.clone(), state(it.works), it.detail.clone()]));
+        if self.json { print_json(&findings) } else { print(page.finish()) }?;
+        Ok(findings.iter().all(|finding| finding.works != Some(false)))
+    }
+}

@@ -1,0 +1,35 @@
+use std::path::PathBuf;
+
+use super::Done;
+use super::output::{print, say};
+use crate::analysis::Results;
+use crate::formats::{Format, export};
+use crate::text::counted;
+
+/// Write a run, with its scores, as another harness's logs
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  tickmark export runs/first --format inspect --out logs")]
+pub struct Args {
+    /// The run's folder
+    run: PathBuf,
+    #[arg(long, value_enum)]
+    format: Format,
+    /// The folder to write into
+    #[arg(long, value_name = "DIR")]
+    out: PathBuf,
+    /// Use the grading of this name, and not the latest
+    #[arg(long, value_name = "NAME")]
+    grading: Option<String>,
+}
+
+impl Args {
+    pub fn run(self) -> Done {
+        let results = Results::open(&self.run, self.grading.as_deref())?;
+        print(format!("Wrote {} to {}", counted(export(&results, self.format, &self.out)?, "file"), self.out.display()))?;
+        let is_complete = results.episodes.iter().all(|episode| episode.is_complete());
+        if !is_complete {
+            say("The result is incomplete: some episodes are unscored.");
+        }
+        Ok(is_complete)
+    }
+}

@@ -1,0 +1,46 @@
+use std::path::PathBuf;
+
+use super::Done;
+use super::options::Generated;
+use super::output::{print, quoted, say};
+use crate::analysis::scoreboard::Report;
+use crate::env::Env;
+use crate::formats::{Import, read_logs};
+use crate::model::Halt;
+use crate::report::notes::notes;
+use crate::run::Job;
+use crate::store::Operation;
+use crate::text::counted;
+
+/// Make a run from ATIF files or the Vals harness's logs
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  tickmark import logs/finance --questions finance-agent-v2 --out runs/vals")]
+pub struct Args {
+    /// A folder of logs, or one ATIF file
+    #[arg(value_name = "DIR")]
+    logs: PathBuf,
+    /// The set that they were run on, for its ids and rubrics
+    #[arg(long, value_name = "SET")]
+    questions: Option<String>,
+    /// The new run's folder
+    #[arg(long, value_name = "RUN")]
+    out: PathBuf,
+    #[command(flatten)]
+    generated: Generated,
+}
+
+impl Args {
+    pub async fn run(self) -> Done {
+        let set = match &self.questions {
+            Some(set) => Some(self.generated.load(set, &Env::load()?).await?),
+            None => None,
+        };
+        let episodes = read_logs(&self.logs)?;
+        let count = episodes.len();
+        let run = Import::new(episodes, set)?.save(&self.out, Operation::default(), None)?;
+        // With nothing to play or judge, a job only audits.
+        Job::new(run, Vec::new(), None, Halt::new(None))?.finish(false).await;
+        notes(&Report::read(&self.out)?).iter().for_each(say);
+        print(format!("Imported {}. Next: tickmark grade {} --judge MODEL", counted(count, "episode"), quoted(&self.out))).map(|()| true)
+    }
+}

@@ -1,0 +1,142 @@
+//! The command line. Each command parses, calls the library and prints.
+
+mod audit;
+mod calibrate;
+mod compare;
+mod corpus;
+mod demo;
+mod doctor;
+mod export;
+mod grade;
+mod import;
+mod mcp;
+mod options;
+mod output;
+mod overrule;
+mod questions;
+mod read;
+mod replay;
+mod report;
+mod resume;
+mod run;
+mod show;
+mod tool;
+mod view;
+
+use std::io::Write;
+use std::process::ExitCode;
+
+use clap::error::{ContextKind, ErrorKind};
+use clap::{CommandFactory, Parser, Subcommand};
+
+use crate::error::InputError;
+
+/// Runs finance-research questions against LLM agents, records every step and grades the answers with a jury.
+#[derive(Parser)]
+#[command(version, after_help = "Example:\n  tickmark demo\n\nExit status: 0 done and complete; 1 something is unscored, diverged or failed; 2 bad usage or input.")]
+struct Cli {
+    /// Log retries and other diagnostics
+    #[arg(short, long, global = true)]
+    verbose: bool,
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Demo(demo::Args),
+    Run(Box<run::Args>),
+    Resume(resume::Args),
+    Grade(grade::Args),
+    Overrule(overrule::Args),
+    Report(report::Args),
+    Compare(compare::Args),
+    Show(show::Args),
+    View(view::Args),
+    Replay(replay::Args),
+    Audit(audit::Args),
+    Calibrate(calibrate::Args),
+    Questions(questions::Args),
+    Read(read::Args),
+    Tool(tool::Args),
+    Export(export::Args),
+    Import(import::Args),
+    Corpus(corpus::Args),
+    Mcp(mcp::Args),
+    Doctor(doctor::Args),
+    /// Print a shell's completion script
+    #[command(after_help = "Example:\n  source <(tickmark completions bash)")]
+    Completions { shell: clap_complete::Shell },
+}
+
+/// Whether all went well: exit status 0, or else 1.
+type Done = anyhow::Result<bool>;
+
+async fn dispatch(command: Command) -> Done {
+    match command {
+        Command::Demo(args) => args.run().await,
+        Command::Run(args) => args.run().await,
+        Command::Resume(args) => args.run().await,
+        Command::Grade(args) => args.run().await,
+        Command::Overrule(args) => args.run(),
+        Command::Report(args) => args.run(),
+        Command::Compare(args) => args.run(),
+        Command::Show(args) => args.run(),
+        Command::View(args) => args.run().await,
+        Command::Replay(args) => args.run().await,
+        Command::Audit(args) => args.run(),
+        Command::Calibrate(args) => args.run().await,
+        Command::Questions(args) => args.run().await,
+        Command::Read(args) => args.run().await,
+        Command::Tool(args) => args.run().await,
+        Command::Export(args) => args.run(),
+        Command::Import(args) => args.run().await,
+        Command::Corpus(args) => args.run().await,
+        Command::Mcp(args) => args.run().await,
+        Command::Doctor(args) => args.run().await,
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "tickmark", &mut script);
+            output::print(String::from_utf8_lossy(&script)).map(|()| true)
+        }
+    }
+}
+
+/// Runs the `tickmark` command with this process's arguments.
+pub fn command_line() -> ExitCode {
+    let result = parse().and_then(|cli| {
+        start_logging(cli.verbose);
+        // The threads that read documents and wait for the disk. More would only take memory.
+        let blocking_threads = 16 + 2 * std::thread::available_parallelism().map_or(2, usize::from);
+        let runtime = tokio::runtime::Builder::new_multi_thread().max_blocking_threads(blocking_threads).enable_all().build()?;
+        let result = runtime.block_on(dispatch(cli.command));
+        runtime.shutdown_timeout(std::time::Duration::from_millis(500));
+        result
+    });
+    match result {
+        Ok(is_well) => ExitCode::from(u8::from(!is_well)),
+        Err(error) => {
+            let _ = writeln!(std::io::stderr(), "error: {}", crate::text::printable(&format!("{error:#}")));
+            ExitCode::from(if error.is::<InputError>() { 2 } else { 1 })
+        }
+    }
+}
+
+fn parse() -> anyhow::Result<Cli> {
+    Cli::try_parse().or_else(|error| {
+        let flag = error.get(ContextKind::InvalidArg).map(ToString::to_string).unwrap_or_default();
+        let is_run_flag = || Cli::command().find_subcommand("run").is_some_and(|run| run.get_arguments().any(|it| it.get_long().is_some() && it.get_long() == flag.strip_prefix("--")));
+        if error.kind() == ErrorKind::UnknownArgument && std::env::args_os().nth(1).is_some_and(|command| command == "resume") && is_run_flag() {
+            return Err(InputError(format!("{flag} is fixed when a run starts, since changing it midway would affect scores. Resume without it; start a new run to change it, or use `tickmark grade` for another jury")).into());
+        }
+        error.exit()
+    })
+}
+
+fn start_logging(verbose: bool) {
+    use tracing_subscriber::prelude::*;
+    // Only our own events: a library's may hold a request's headers.
+    let ours = tracing_subscriber::filter::Targets::new().with_target("tickmark", if verbose { tracing::Level::DEBUG } else { tracing::Level::WARN });
+    let lines = tracing_subscriber::fmt::layer().with_writer(std::io::stderr).without_time().with_target(false).log_internal_errors(false);
+    let _ = tracing_subscriber::registry().with(lines.with_filter(ours)).try_init();
+}

@@ -1,0 +1,172 @@
+//! Options that several commands share.
+
+use std::path::PathBuf;
+
+use chrono::NaiveDate;
+
+use crate::config::{Config, ModelSettings};
+use crate::env::Env;
+use crate::error::InputError;
+use crate::report::Style;
+use crate::report::viewer::Shelf;
+use crate::run::Rig;
+use crate::run::sets::Generate;
+use crate::store::Operation;
+
+pub fn positive(text: &str) -> Result<f64, String> {
+    text.trim_start_matches('$').parse().ok().filter(|value: &f64| value.is_finite() && *value > 0.0).ok_or_else(|| "give a number above 0".into())
+}
+
+pub fn count<T: std::str::FromStr + PartialOrd + From<u8>>(text: &str) -> Result<T, String> {
+    text.parse().ok().filter(|count| *count >= T::from(1)).ok_or_else(|| "give a whole number of 1 or more".into())
+}
+
+/// A score as `0.6` or `60%`.
+pub fn fraction(text: &str) -> Result<f64, String> {
+    let value = text.strip_suffix('%').map_or_else(|| text.parse(), |percent| percent.parse().map(|value: f64| value / 100.0));
+    value.ok().filter(|value| (0.0..=1.0).contains(value)).ok_or_else(|| "give a fraction from 0 to 1, or a percentage such as 60%".into())
+}
+
+pub fn date(text: &str) -> Result<NaiveDate, String> {
+    crate::text::dates::parse(text, None)
+}
+
+/// How work is carried out. None of it affects scores.
+#[derive(clap::Args, Clone, Default)]
+#[command(next_help_heading = "Pace and budget")]
+pub struct Pace {
+    /// Episodes at once [default: 8]
+    #[arg(long, value_name = "N", value_parser = count::<usize>)]
+    pub parallelism: Option<usize>,
+    /// Start no new request once agents and judges have cost this much in all
+    #[arg(long, value_name = "USD", value_parser = positive)]
+    pub max_cost: Option<f64>,
+    /// Retry a request that has been silent for this long [default: 300]
+    #[arg(long, value_name = "SECONDS", value_parser = positive, alias = "timeout")]
+    request_timeout: Option<f64>,
+    /// Further attempts at a request that failed [default: 8]
+    #[arg(long, value_name = "N", alias = "max-retries")]
+    retries: Option<u32>,
+    /// The most that one request spends on failures and backing off [default: 1200]
+    #[arg(long, value_name = "SECONDS", value_parser = positive)]
+    max_wait: Option<f64>,
+    /// Neither read nor write the cache of pages, data and verdicts
+    #[arg(long)]
+    no_cache: bool,
+    /// Settings for models, judges and prices [default: tickmark.toml]
+    #[arg(long, value_name = "FILE")]
+    pub config: Option<PathBuf>,
+}
+
+impl Pace {
+    pub fn apply(&self, operation: &mut Operation) {
+        operation.parallelism = self.parallelism.unwrap_or(operation.parallelism);
+        operation.max_cost = self.max_cost.or(operation.max_cost);
+        operation.request_timeout = self.request_timeout.unwrap_or(operation.request_timeout);
+        operation.retries = self.retries.unwrap_or(operation.retries);
+        operation.max_wait = self.max_wait.unwrap_or(operation.max_wait);
+        operation.cache &= !self.no_cache;
+    }
+
+    pub fn operation(&self) -> Operation {
+        let mut operation = Operation::default();
+        self.apply(&mut operation);
+        operation
+    }
+
+    pub fn config(&self) -> Result<Config, InputError> {
+        Config::load(self.config.as_deref())
+    }
+
+    pub fn rig(&self) -> Result<Rig, InputError> {
+        Rig::new(Env::load()?, self.config()?, &self.operation(), &[])
+    }
+}
+
+/// What the tools may see.
+#[derive(clap::Args, Default)]
+#[command(next_help_heading = "Data")]
+pub struct Data {
+    /// The agent's "today": no tool shows anything later
+    #[arg(long, value_name = "DATE", value_parser = date)]
+    pub as_of: Option<NaiveDate>,
+    /// Serve every tool from this folder of documents and price files, with no network
+    #[arg(long, value_name = "DIR")]
+    pub corpus: Vec<PathBuf>,
+    /// Let pages be fetched from this private address
+    #[arg(long, value_name = "HOST:PORT")]
+    pub allow_host: Vec<String>,
+}
+
+impl Data {
+    pub fn rig(&self, pace: &Pace) -> Result<Rig, InputError> {
+        let mut rig = Rig::new(Env::load()?, pace.config()?, &pace.operation(), &self.allow_host)?;
+        rig.use_corpus(&self.corpus, false)?;
+        Ok(rig)
+    }
+}
+
+/// Settings for every model under test, over those in the configuration.
+#[derive(clap::Args)]
+#[command(next_help_heading = "Model settings")]
+pub struct Sampling {
+    /// The most output tokens in one reply
+    #[arg(long, value_name = "N", value_parser = count::<u32>)]
+    max_tokens: Option<u32>,
+    /// Sampling temperature
+    #[arg(long, value_name = "T", value_parser = |text: &str| if text.parse() == Ok(0.0) { Ok(0.0) } else { positive(text) })]
+    temperature: Option<f64>,
+    /// Such as low, medium or high, as the provider names it
+    #[arg(long, value_name = "LEVEL")]
+    reasoning_effort: Option<String>,
+}
+
+impl Sampling {
+    pub fn settings(&self) -> ModelSettings {
+        ModelSettings { max_tokens: self.max_tokens, temperature: self.temperature, reasoning_effort: self.reasoning_effort.clone(), ..ModelSettings::default() }
+    }
+}
+
+#[derive(clap::Args, Clone, Copy)]
+#[command(next_help_heading = "Financial Reasoning")]
+pub struct Generated {
+    /// How many problems the set financial-reasoning has [default: 128]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=1_000_000))]
+    count: Option<u32>,
+    /// The seed of those problems [default: 0]
+    #[arg(long, value_name = "N")]
+    seed: Option<u64>,
+    /// Treat SET, a file of prompts and answers, as Financial Reasoning problems
+    #[arg(long)]
+    financial_reasoning: bool,
+}
+
+impl Generated {
+    pub async fn load(self, set: &str, env: &Env) -> Result<crate::questions::QuestionSet, InputError> {
+        let mut set = crate::run::sets::load(set, Generate { count: self.count.map(|count| count as usize), seed: self.seed }, env).await?;
+        if self.financial_reasoning {
+            crate::questions::reasoning::adopt(&mut set)?;
+        }
+        Ok(set)
+    }
+}
+
+#[derive(clap::Args)]
+pub struct Runs {
+    /// Run folders
+    #[arg(value_name = "RUN", required = true)]
+    runs: Vec<PathBuf>,
+    /// Use the grading of this name, and not the latest
+    #[arg(long, value_name = "NAME")]
+    grading: Option<String>,
+}
+
+impl Runs {
+    pub fn shelf(self) -> Shelf {
+        Shelf { paths: self.runs, grading: self.grading, extra: |_| None }
+    }
+}
+
+pub fn style(markdown: bool) -> Style {
+    if markdown { Style::Markdown } else { Style::Terminal }
+}

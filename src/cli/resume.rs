@@ -1,0 +1,42 @@
+use std::path::PathBuf;
+
+use super::Done;
+use super::options::Pace;
+use super::output::carry_out;
+use crate::env::Env;
+use crate::run::{Changes, Rig, reopen};
+use crate::store::Operation;
+
+/// Go on with a run from its last recorded event and vote
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  tickmark resume runs/first --max-cost 50")]
+pub struct Args {
+    /// The run's folder
+    run: PathBuf,
+    /// Lift the run's cost limit
+    #[arg(long, conflicts_with = "max_cost")]
+    no_max_cost: bool,
+    /// Where the run's corpus is now, if it has moved
+    #[arg(long, value_name = "DIR")]
+    corpus: Vec<PathBuf>,
+    /// Print the report as JSON
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    pace: Pace,
+}
+
+impl Args {
+    pub async fn run(self) -> Done {
+        let Self { run, no_max_cost, corpus, json, pace } = self;
+        let config = pace.config.clone();
+        let change = move |operation: &mut Operation| {
+            pace.apply(operation);
+            operation.max_cost = operation.max_cost.filter(|_| !no_max_cost);
+            if !corpus.is_empty() {
+                operation.corpus_folders = corpus.into_iter().map(|folder| std::path::absolute(&folder).unwrap_or(folder)).collect();
+            }
+        };
+        carry_out(reopen(&run, Env::load()?, Changes { operation: Some(Box::new(change)), config, ..Changes::default() }, &Rig::player)?, json).await
+    }
+}

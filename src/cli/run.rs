@@ -1,0 +1,186 @@
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use serde_json::Value;
+
+use super::Done;
+use super::options::{Data, Generated, Pace, Sampling, count, positive};
+use super::output::{carry_out, fresh_folder, print, say};
+use crate::env::Env;
+use crate::error::{InputError, bad_input};
+use crate::questions::{QuestionSet, reasoning};
+use crate::report::plan;
+use crate::run::{Rig, Setup};
+use crate::store::{Operation, Retrieval, Settings, Task};
+use crate::text::decode::{parse_toml, read_text};
+
+/// Run a question set against models or agents, and grade the answers
+#[derive(clap::Args)]
+#[command(
+    after_help = "Examples:\n  tickmark run starter --model openai/gpt-5.5 --judge builtin/numeric\n  tickmark run questions.xlsx --model anthropic/claude-sonnet-5-5 --max-cost 20 --dry-run",
+    group = clap::ArgGroup::new("asked").args(["set", "questions", "question_file"]).required(true),
+)]
+pub struct Args {
+    /// A file, or one of starter, finance-agent-v2, finance-agent-v1, financebench, financial-reasoning
+    set: Option<String>,
+    /// Questions to run without grading: one trial and 50 turns by default
+    #[arg(long, value_name = "TEXT", num_args = 1..)]
+    questions: Vec<String>,
+    /// The same, from a file with one question a line
+    #[arg(long, value_name = "FILE")]
+    question_file: Option<PathBuf>,
+    /// A model to test, as provider/name
+    #[arg(long, value_name = "MODEL", required_unless_present = "agent")]
+    model: Vec<String>,
+    /// A program to test, started once for each episode
+    #[arg(long, value_name = "NAME=COMMAND", value_parser = named_command)]
+    agent: Vec<(String, String)>,
+    /// A seat on the jury [default: three providers that have keys]
+    #[arg(long, value_name = "MODEL", conflicts_with = "no_grade")]
+    judge: Vec<String>,
+    /// Record the answers without grading them
+    #[arg(long)]
+    no_grade: bool,
+    /// The new run's folder [default: under runs/]
+    #[arg(long, value_name = "RUN", conflicts_with = "log_dir")]
+    out: Option<PathBuf>,
+    /// Put the run's folder under this one
+    #[arg(long, value_name = "DIR")]
+    log_dir: Option<PathBuf>,
+    /// Repetitions of the whole set [default: 3]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=1000))]
+    trials: Option<u32>,
+    /// Run only the questions with these ids or categories
+    #[arg(long, value_name = "ID", value_delimiter = ',')]
+    only: Vec<String>,
+    /// Run only the first N questions
+    #[arg(long, value_name = "N", value_parser = count::<usize>)]
+    limit: Option<usize>,
+    /// Print the plan, and call nothing
+    #[arg(long)]
+    dry_run: bool,
+    /// Print the report as JSON
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    conditions: Conditions,
+    #[command(flatten)]
+    data: Data,
+    #[command(flatten)]
+    sampling: Sampling,
+    #[command(flatten)]
+    pace: Pace,
+    #[command(flatten)]
+    generated: Generated,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "The agent's conditions")]
+struct Conditions {
+    /// Replies in one episode [default: no limit]
+    #[arg(long, value_name = "N", value_parser = count::<u32>)]
+    max_turns: Option<u32>,
+    /// Working time for one episode; waiting for rate limits and retries is not counted
+    #[arg(long, value_name = "SECONDS", value_parser = positive, default_value = "3600")]
+    max_time: f64,
+    /// Input and output tokens for one episode
+    #[arg(long, value_name = "N", value_parser = count::<u64>)]
+    max_episode_tokens: Option<u64>,
+    /// Cost of one episode
+    #[arg(long, value_name = "USD", value_parser = positive)]
+    max_episode_cost: Option<f64>,
+    /// Offer only these tools [default: all six; none for Financial Reasoning]
+    #[arg(long, value_name = "NAME", num_args = 1.., value_delimiter = ',')]
+    tools: Option<Vec<String>>,
+    /// What retrieve_information does with a long text
+    #[arg(long, value_enum, default_value = "auto")]
+    retrieval: Retrieval,
+    /// The longest text that it sends whole
+    #[arg(long, value_name = "CHARACTERS", value_parser = count::<usize>, default_value_t = crate::tools::RETRIEVAL_BUDGET)]
+    retrieval_budget: usize,
+    /// Your own system prompt; {{date}} in it is the as-of date
+    #[arg(long, value_name = "FILE")]
+    system_prompt: Option<PathBuf>,
+    /// Your own tool descriptions: JSON or TOML, by the tools' names
+    #[arg(long, value_name = "FILE")]
+    tool_descriptions: Option<PathBuf>,
+}
+
+pub fn named_command(text: &str) -> Result<(String, String), String> {
+    let named = text.split_once('=').filter(|(name, command)| !name.trim().is_empty() && !name.trim().contains(' ') && !command.trim().is_empty());
+    named.map(|(name, command)| (name.trim().to_owned(), command.to_owned())).ok_or_else(|| "write it as NAME=COMMAND, as in mine=\"python agent.py\"".into())
+}
+
+impl Args {
+    pub async fn run(self) -> Done {
+        let env = Env::load()?;
+        let setup = self.setup(self.question_set(&env).await?)?;
+        let out = self.out.clone().unwrap_or_else(|| fresh_folder(self.log_dir.as_deref(), &setup.set.name));
+        let plan = setup.plan(env, self.pace.config()?)?;
+        if self.dry_run {
+            return print(plan::write(&plan, &out)).map(|()| true);
+        }
+        plan.notes.iter().for_each(|note| say(format!("note: {note}")));
+        carry_out(plan.start(&out, &Rig::player)?, self.json).await
+    }
+
+    async fn question_set(&self, env: &Env) -> Result<QuestionSet, InputError> {
+        let mut set = match (&self.set, &self.question_file) {
+            (Some(set), _) => self.generated.load(set, env).await?,
+            (_, Some(file)) => QuestionSet::read(file)?,
+            _ => QuestionSet::from_texts(&self.questions)?,
+        };
+        let names = |question: &crate::questions::Question, wanted: &String| question.id == *wanted || question.category.as_ref().is_some_and(|it| it.eq_ignore_ascii_case(wanted));
+        if let Some(unknown) = self.only.iter().find(|wanted| !set.questions.iter().any(|question| names(question, wanted))) {
+            bad_input!("--only: no question has the id or category \"{unknown}\". `tickmark questions` lists them");
+        }
+        set.questions.retain(|question| self.only.is_empty() || self.only.iter().any(|wanted| names(question, wanted)));
+        set.questions.truncate(self.limit.unwrap_or(usize::MAX));
+        Ok(set)
+    }
+
+    fn setup(&self, set: QuestionSet) -> Result<Setup, InputError> {
+        // Questions given as the Vals harness takes them get its defaults.
+        let (conditions, is_vals) = (&self.conditions, self.set.is_none());
+        let task = if reasoning::is_reasoning(&set) { Task::Direct } else { Task::Research };
+        let defaults = Setup::new(set);
+        Ok(Setup {
+            models: self.model.clone(),
+            commands: self.agent.clone(),
+            judges: (!self.no_grade).then(|| self.judge.clone()),
+            trials: self.trials.unwrap_or(if is_vals { 1 } else { defaults.trials }),
+            settings: Settings {
+                task,
+                max_turns: conditions.max_turns.or(is_vals.then_some(50)),
+                max_time: conditions.max_time,
+                max_episode_tokens: conditions.max_episode_tokens,
+                max_episode_cost: conditions.max_episode_cost,
+                retrieval: conditions.retrieval,
+                retrieval_budget: conditions.retrieval_budget,
+                as_of: self.data.as_of,
+                allow_hosts: self.data.allow_host.clone(),
+                ..defaults.settings.clone()
+            },
+            operation: Operation { corpus_folders: self.data.corpus.clone(), overrides: self.sampling.settings(), ..self.pace.operation() },
+            tools: conditions.tools.clone(),
+            system_prompt: conditions.system_prompt.as_deref().map(read_text).transpose()?,
+            tool_descriptions: conditions.tool_descriptions.as_deref().map(tool_descriptions).transpose()?.unwrap_or_default(),
+            ..defaults
+        })
+    }
+}
+
+/// `{"calculator": "words"}`, or objects with a description and parameters, by name or in a list as providers take them.
+fn tool_descriptions(path: &Path) -> Result<BTreeMap<String, (String, Option<Value>)>, InputError> {
+    let text = read_text(path)?;
+    let is_json = crate::text::pattern!(r"^\s*(\{|\[\s*\{)").is_match(&text);
+    let entries: Vec<(String, Value)> = match if is_json { serde_json::from_str(&text).map_err(|error| InputError::in_file(path, error))? } else { parse_toml(path, &text)? } {
+        Value::Array(tools) => tools.into_iter().map(|tool| tool.get("function").cloned().unwrap_or(tool)).map(|tool| (tool["name"].as_str().unwrap_or("").to_owned(), tool)).collect(),
+        other => other.as_object().cloned().unwrap_or_default().into_iter().collect(),
+    };
+    let described = entries.into_iter().map(|(name, entry)| match entry.as_str().or(entry["description"].as_str()) {
+        Some(description) => Ok((name, (description.to_owned(), entry.get("parameters").filter(|schema| schema.is_object()).cloned()))),
+        None => Err(InputError::in_file(path, format!("\"{name}\" has no description. Add one"))),
+    });
+    described.collect()
+}

@@ -1,0 +1,48 @@
+use std::path::PathBuf;
+
+use super::Done;
+use super::output::{print, print_json};
+use crate::analysis::Results;
+use crate::report::episode::Detail;
+use crate::report::{Page, Style};
+
+/// Print a question's episodes: timeline, calls, answer, votes and audit
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  tickmark show runs/first q003 --trial 2")]
+pub struct Args {
+    /// The run's folder
+    run: PathBuf,
+    /// The question's id, or its number
+    question: String,
+    /// Only this model's
+    #[arg(long)]
+    model: Option<String>,
+    /// Only this trial's
+    #[arg(long, value_name = "N")]
+    trial: Option<u32>,
+    /// Use the grading of this name, and not the latest
+    #[arg(long, value_name = "NAME")]
+    grading: Option<String>,
+    /// Do not shorten messages and results
+    #[arg(long)]
+    full: bool,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+impl Args {
+    pub fn run(self) -> Done {
+        let results = Results::open(&self.run, self.grading.as_deref())?;
+        let episodes = results.select(&self.question, self.model.as_deref(), self.trial)?;
+        let details: Vec<Detail> = episodes.iter().map(|episode| Detail::open(&results, episode)).collect::<Result<_, _>>()?;
+        if self.json {
+            print_json(&details.iter().map(|detail| detail.to_json(usize::MAX)).collect::<Vec<_>>())?;
+        } else {
+            let mut page = Page::new(Style::Terminal);
+            details.iter().for_each(|detail| detail.write(&mut page, self.full));
+            print(page.finish())?;
+        }
+        Ok(true)
+    }
+}

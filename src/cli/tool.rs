@@ -1,0 +1,58 @@
+use std::sync::Arc;
+
+use serde_json::json;
+
+use super::Done;
+use super::options::{Data, Pace};
+use super::output::print;
+use crate::error::{InputError, bad_input};
+use crate::mcp::scratch_desk;
+use crate::model::Caller;
+use crate::run::Rig;
+use crate::store::{Agent, Retrieval};
+use crate::tools::{RETRIEVAL_BUDGET, SIX, Toolbox};
+
+/// Call one tool, and print exactly what a model would get
+#[derive(clap::Args)]
+#[command(after_help = "Examples:\n  tickmark tool calculator '{\"expression\": \"8.5% * 1,250\"}'\n  tickmark tool edgar_search '{\"search_query\": \"\", \"ciks\": [\"AAPL\"], \"form_types\": [\"10-K\"]}'")]
+pub struct Args {
+    /// The tool
+    #[arg(value_parser = SIX)]
+    name: String,
+    /// Its arguments
+    #[arg(value_name = "JSON")]
+    arguments: String,
+    /// Store a document first, for retrieve_information
+    #[arg(long, value_name = "KEY=URL", value_parser = super::run::named_command)]
+    document: Vec<(String, String)>,
+    /// The model that answers retrieve_information; without one it returns passages
+    #[arg(long)]
+    model: Option<String>,
+    #[command(flatten)]
+    data: Data,
+    #[command(flatten)]
+    pace: Pace,
+}
+
+/// The six tools outside a run, and the model behind `retrieve_information`.
+pub fn six_tools(rig: &Rig, model: Option<String>) -> Result<(Toolbox, Option<Arc<Caller>>), InputError> {
+    let tools = rig.tools(Retrieval::Auto, RETRIEVAL_BUDGET);
+    let specs = tools.iter().map(|tool| tool.spec()).filter(|spec| SIX.contains(&spec.name.as_str())).collect();
+    let caller = |name: String| rig.caller(&Agent { settings: rig.config.models.get(&name).cloned().unwrap_or_default(), price: crate::model::providers::price(&name, &rig.config)?, name, ..Agent::default() });
+    Ok((Toolbox::new(specs, &tools)?, model.map(caller).transpose()?))
+}
+
+impl Args {
+    pub async fn run(self) -> Done {
+        let (tools, model) = six_tools(&self.data.rig(&self.pace)?, self.model)?;
+        let desk = scratch_desk(self.data.as_of, model)?;
+        for (key, url) in self.document {
+            let stored = tools.run_alone(&desk, "parse_html_page", json!({"url": url, "key": key}).to_string(), 0.0).await?;
+            if stored.is_error {
+                bad_input!("--document {key}: {}", stored.text);
+            }
+        }
+        let result = tools.run_alone(&desk, &self.name, self.arguments, 0.0).await?;
+        print(&result.text).map(|()| !result.is_error)
+    }
+}

@@ -1,0 +1,38 @@
+use super::Done;
+use super::options::Runs;
+use super::output::{interruption, print};
+use crate::error::InputError;
+use crate::report::viewer::serve;
+
+const USUAL_PORT: u16 = 7575;
+
+/// Browse runs in a web page, served on loopback; it follows a run in progress
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  tickmark view runs/first runs/second")]
+pub struct Args {
+    #[command(flatten)]
+    runs: Runs,
+    /// The port; 0 for any free one [default: 7575, or a free one]
+    #[arg(long, value_name = "N")]
+    port: Option<u16>,
+}
+
+pub async fn listen(port: u16) -> Result<tokio::net::TcpListener, InputError> {
+    let bound = tokio::net::TcpListener::bind(("127.0.0.1", port)).await;
+    bound.map_err(|error| InputError(format!("cannot listen on port {port}: {error}. Choose another, or 0 for any free one")))
+}
+
+impl Args {
+    pub async fn run(self) -> Done {
+        let shelf = self.runs.shelf();
+        let runs = shelf.open()?;
+        let listener = match listen(self.port.unwrap_or(USUAL_PORT)).await {
+            Err(_) if self.port.is_none() => listen(0).await?,
+            bound => bound?,
+        };
+        let interruption = interruption();
+        print(format!("http://{}/", listener.local_addr()?))?;
+        tokio::select! { served = serve(shelf, runs, listener) => served?, () = interruption => {} }
+        Ok(true)
+    }
+}

@@ -1,0 +1,96 @@
+//! The scanner against html5ever's tokenizer, which follows the HTML standard to the letter.
+
+use std::cell::RefCell;
+
+use html5ever::tokenizer::states::RawKind;
+use html5ever::tokenizer::{BufferQueue, TagKind, Token as Theirs, TokenSink, TokenSinkResult, Tokenizer};
+use proptest::prelude::*;
+
+use super::scan::{Scanner, Token, holds_raw_text};
+
+#[derive(Debug, PartialEq)]
+enum Seen {
+    Text(String),
+    Start(String, [Option<String>; 4], bool, bool),
+    End(String),
+}
+
+fn push_text(seen: &mut Vec<Seen>, text: &str) {
+    match seen.last_mut() {
+        Some(Seen::Text(last)) => last.push_str(text),
+        _ if text.is_empty() => {}
+        _ => seen.push(Seen::Text(text.to_owned())),
+    }
+}
+
+fn ours(html: &str) -> Vec<Seen> {
+    let mut seen = Vec::new();
+    for token in Scanner::new(html) {
+        match token {
+            Token::Text(text) => push_text(&mut seen, &htmlize::unescape(text)),
+            Token::Raw(text) => push_text(&mut seen, text),
+            Token::End(name) => seen.push(Seen::End(name.to_ascii_lowercase())),
+            Token::Start(name, it) => {
+                let values = [it.style, it.colspan, it.rowspan, it.href];
+                let values = values.map(|value| value.map(|value| htmlize::unescape_attribute(value).into_owned()));
+                seen.push(Seen::Start(name.to_ascii_lowercase(), values, it.hidden, it.self_closing));
+            }
+        }
+    }
+    seen
+}
+
+struct Sink(RefCell<Vec<Seen>>);
+
+impl TokenSink for Sink {
+    type Handle = ();
+
+    fn process_token(&self, token: Theirs, _: u64) -> TokenSinkResult<()> {
+        let mut seen = self.0.borrow_mut();
+        match token {
+            Theirs::CharacterTokens(text) => push_text(&mut seen, &text),
+            Theirs::TagToken(tag) if tag.kind == TagKind::EndTag => seen.push(Seen::End(tag.name.to_string())),
+            Theirs::TagToken(tag) => {
+                let value = |name: &str| tag.attrs.iter().find(|it| &*it.name.local == name).map(|it| it.value.to_string());
+                let values = ["style", "colspan", "rowspan", "href"].map(value);
+                seen.push(Seen::Start(tag.name.to_string(), values, value("hidden").is_some(), tag.self_closing));
+                if holds_raw_text(&tag.name) && !tag.self_closing {
+                    return TokenSinkResult::RawData(RawKind::Rawtext);
+                }
+            }
+            _ => {}
+        }
+        TokenSinkResult::Continue
+    }
+}
+
+fn theirs(html: &str) -> Vec<Seen> {
+    let input = BufferQueue::default();
+    input.push_back(html.into());
+    let tokenizer = Tokenizer::new(Sink(RefCell::default()), Default::default());
+    let _ = tokenizer.feed(&input);
+    tokenizer.end();
+    tokenizer.sink.0.into_inner()
+}
+
+proptest! {
+    #![proptest_config(crate::testing::seeded(4_000))]
+
+    #[test]
+    fn generated_markup_is_split_alike(html in crate::testing::markup()) {
+        prop_assert_eq!(ours(&html), theirs(&html));
+    }
+}
+
+#[test]
+#[ignore = "needs ../shared/data"]
+fn every_real_filing_is_split_alike() {
+    let files = crate::testing::shared_files("filings", "htm");
+    assert!(files.len() > 20);
+    for file in files {
+        let html = crate::text::decode::read_text(&file).unwrap();
+        let (ours, theirs) = (ours(&html), theirs(&html));
+        assert_eq!(ours.iter().zip(&theirs).find(|(a, b)| a != b), None, "{}", file.display());
+        assert_eq!(ours.len(), theirs.len(), "{}", file.display());
+    }
+}

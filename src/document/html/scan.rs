@@ -1,0 +1,182 @@
+//! Splits HTML into tags and text, as the HTML standard's tokenizer does, without copying anything.
+//!
+//! General tokenizers visit every byte. Filings are mostly long quoted styles, which `memchr` jumps over.
+
+use memchr::{memchr, memmem};
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Token<'a> {
+    /// With its character references still in it.
+    Text(&'a str),
+    /// The content of a script, style sheet, title or the like.
+    Raw(&'a str),
+    Start(&'a str, Attributes<'a>),
+    End(&'a str),
+}
+
+/// The attributes that affect the text.
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub struct Attributes<'a> {
+    pub style: Option<&'a str>,
+    pub colspan: Option<&'a str>,
+    pub rowspan: Option<&'a str>,
+    pub href: Option<&'a str>,
+    pub hidden: bool,
+    pub self_closing: bool,
+}
+
+pub struct Scanner<'a> {
+    html: &'a str,
+    at: usize,
+    /// The element whose raw content comes next.
+    raw: Option<&'a str>,
+}
+
+impl<'a> Scanner<'a> {
+    pub fn new(html: &'a str) -> Self {
+        Self { html, at: 0, raw: None }
+    }
+
+    fn byte(&self, at: usize) -> Option<u8> {
+        self.html.as_bytes().get(at).copied()
+    }
+
+    fn skip_while(&mut self, test: impl Fn(u8) -> bool) {
+        while self.byte(self.at).is_some_and(&test) {
+            self.at += 1;
+        }
+    }
+
+    fn skip_past(&mut self, byte: u8) {
+        let rest = &self.html.as_bytes()[self.at..];
+        self.at += memchr(byte, rest).map_or(rest.len(), |found| found + 1);
+    }
+
+    fn text(&mut self) -> Token<'a> {
+        let (start, rest) = (self.at, &self.html.as_bytes()[self.at + 1..]);
+        self.at += 1 + memchr(b'<', rest).unwrap_or(rest.len());
+        Token::Text(&self.html[start..self.at])
+    }
+
+    /// Reads from a tag's name to its `>`. A tag that the file cuts off is dropped.
+    #[inline]
+    fn tag(&mut self) -> Option<(&'a str, Attributes<'a>)> {
+        let start = self.at;
+        self.skip_while(|byte| !ends_name(byte));
+        let name = &self.html[start..self.at];
+        let mut attributes = Attributes::default();
+        loop {
+            match self.byte(self.at)? {
+                b'>' => {
+                    self.at += 1;
+                    return Some((name, attributes));
+                }
+                b'/' => {
+                    self.at += 1;
+                    attributes.self_closing = self.byte(self.at) == Some(b'>');
+                }
+                space if space.is_ascii_whitespace() => self.at += 1,
+                _ => self.attribute(&mut attributes)?,
+            }
+        }
+    }
+
+    #[inline]
+    fn attribute(&mut self, attributes: &mut Attributes<'a>) -> Option<()> {
+        let start = self.at;
+        self.at += 1;
+        self.skip_while(|byte| !ends_name(byte) && byte != b'=');
+        let name = &self.html.as_bytes()[start..self.at];
+        self.skip_while(|byte| byte.is_ascii_whitespace());
+        let value = if self.byte(self.at)? == b'=' { self.value()? } else { "" };
+        let slot = match name.len() {
+            5 if name.eq_ignore_ascii_case(b"style") => &mut attributes.style,
+            7 if name.eq_ignore_ascii_case(b"colspan") => &mut attributes.colspan,
+            7 if name.eq_ignore_ascii_case(b"rowspan") => &mut attributes.rowspan,
+            4 if name.eq_ignore_ascii_case(b"href") => &mut attributes.href,
+            _ => {
+                attributes.hidden |= name.eq_ignore_ascii_case(b"hidden");
+                return Some(());
+            }
+        };
+        slot.get_or_insert(value);
+        Some(())
+    }
+
+    #[inline]
+    fn value(&mut self) -> Option<&'a str> {
+        self.at += 1;
+        self.skip_while(|byte| byte.is_ascii_whitespace());
+        let start = self.at;
+        if let quote @ (b'"' | b'\'') = self.byte(start)? {
+            let Some(length) = memchr(quote, &self.html.as_bytes()[start + 1..]) else {
+                self.at = self.html.len();
+                return None;
+            };
+            self.at = start + length + 2;
+            return Some(&self.html[start + 1..self.at - 1]);
+        }
+        self.skip_while(|byte| !byte.is_ascii_whitespace() && byte != b'>');
+        Some(&self.html[start..self.at])
+    }
+
+    fn skip_comment(&mut self) {
+        let body = self.at + "<!--".len();
+        let rest = &self.html.as_bytes()[body..];
+        let closes = |end: &usize| matches!(rest[..*end], [] | [b'-'] | [.., b'-', b'-'] | [.., b'-', b'-', b'!']);
+        self.at = memchr::memchr_iter(b'>', rest).find(closes).map_or(self.html.len(), |end| body + end + 1);
+    }
+
+    fn raw_text(&mut self, name: &str) -> Token<'a> {
+        let (start, rest) = (self.at, &self.html.as_bytes()[self.at..]);
+        let closes = |found: &usize| match rest.get(found + 2..found + 3 + name.len()) {
+            Some([tag @ .., next]) => tag.eq_ignore_ascii_case(name.as_bytes()) && ends_name(*next),
+            _ => false,
+        };
+        self.at += memmem::find_iter(rest, b"</").find(closes).unwrap_or(rest.len());
+        Token::Raw(&self.html[start..self.at])
+    }
+}
+
+impl<'a> Iterator for Scanner<'a> {
+    type Item = Token<'a>;
+
+    #[inline]
+    fn next(&mut self) -> Option<Token<'a>> {
+        if let Some(name) = self.raw.take() {
+            return Some(self.raw_text(name));
+        }
+        loop {
+            match self.html.as_bytes()[self.at..] {
+                [] => return None,
+                [b'<', letter, ..] if letter.is_ascii_alphabetic() => {
+                    self.at += 1;
+                    let (name, attributes) = self.tag()?;
+                    // Filings are XHTML, where `<title/>` is empty and not the start of raw text.
+                    if holds_raw_text(name) && !attributes.self_closing {
+                        self.raw = Some(name);
+                    }
+                    return Some(Token::Start(name, attributes));
+                }
+                [b'<', b'/', letter, ..] if letter.is_ascii_alphabetic() => {
+                    self.at += 2;
+                    return Some(Token::End(self.tag()?.0));
+                }
+                [b'<', b'!', b'-', b'-', ..] => self.skip_comment(),
+                [b'<', b'!' | b'?', ..] | [b'<', b'/', _, ..] => self.skip_past(b'>'),
+                _ => return Some(self.text()),
+            }
+        }
+    }
+}
+
+#[inline]
+fn ends_name(byte: u8) -> bool {
+    byte.is_ascii_whitespace() || byte == b'/' || byte == b'>'
+}
+
+#[inline]
+pub fn holds_raw_text(name: &str) -> bool {
+    (5..=8).contains(&name.len())
+        && ["script", "style", "title", "textarea", "iframe"].iter().any(|raw| raw.eq_ignore_ascii_case(name))
+}

@@ -1,0 +1,109 @@
+//! Bytes to compact Markdown with tables, sections and pages, and search over its passages.
+
+mod block;
+mod data;
+mod glyphs;
+mod headings;
+mod html;
+mod layout;
+pub mod limits;
+mod markdown;
+mod outline;
+mod passages;
+mod pdf;
+mod plain;
+mod search;
+mod sgml;
+mod table;
+mod web;
+
+use std::io::Read;
+
+use chrono::NaiveDate;
+use url::Url;
+
+pub use html::filing_date;
+pub use outline::Document;
+pub use passages::Passage;
+pub use search::{index_in_memory, phrase, text_field, topic_words, topic_words_and_synonyms, words_of};
+
+use crate::text::decode::decode;
+use crate::text::pattern;
+
+/// What is known about some bytes besides themselves.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Origin<'a> {
+    /// Relative links are resolved against it, and its ending hints at the format.
+    pub url: Option<&'a Url>,
+    pub content_type: Option<&'a str>,
+}
+
+/// A document as text.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Reading {
+    pub text: String,
+    pub title: Option<String>,
+    /// When the document says that it was filed or published.
+    pub date: Option<NaiveDate>,
+}
+
+/// Why some bytes cannot be read, in words for a user or a model.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[error("{0}")]
+pub struct ReadError(String);
+
+/// Reads any supported format. The bytes decide which, since servers and file names are often wrong.
+pub fn read(bytes: &[u8], origin: Origin) -> Result<Reading, ReadError> {
+    limits::check_size(bytes.len())?;
+    let reading = if bytes.starts_with(&[0x1f, 0x8b]) { read_plain_bytes(&gunzip(bytes)?, origin) } else { read_plain_bytes(bytes, origin) }?;
+    if reading.text.trim().is_empty() {
+        return Err(ReadError("the document has no text; it may be empty, or drawn by scripts".into()));
+    }
+    Ok(reading)
+}
+
+fn read_plain_bytes(bytes: &[u8], origin: Origin) -> Result<Reading, ReadError> {
+    let head = String::from_utf8_lossy(&bytes[..bytes.len().min(2048)]);
+    if pattern!(r"^[^<]{0,1024}%PDF-\d").is_match(&head) {
+        return pdf::read(bytes);
+    }
+    let charset = pattern!(r#"(?i)(?:charset|encoding)\s*=\s*["']?([\w-]+)"#);
+    let declared = origin.content_type.and_then(|kind| charset.captures(kind)).or_else(|| charset.captures(&head));
+    let text = decode(bytes, declared.as_ref().map(|found| &found[1]));
+    if is_binary(head_of(&text, 2048)) {
+        let formats = "HTML, PDF, plain text, SEC submissions, CSV and JSON can be read";
+        return Err(ReadError(format!("this is a binary file, such as an image, archive or Office file; {formats}")));
+    }
+    if sgml::is_submission(&text) {
+        sgml::read(&text, origin)
+    } else if let Some(reading) = data::read(&text, origin)? {
+        Ok(reading)
+    } else if !html::is_markup(&text) {
+        Ok(Reading { text: markdown::write(plain::blocks(&text)?), ..Reading::default() })
+    } else if web::is_page(&text) {
+        web::read(&text, origin.url)
+    } else {
+        html::read(&text, origin.url)
+    }
+}
+
+fn gunzip(bytes: &[u8]) -> Result<Vec<u8>, ReadError> {
+    let mut plain = Vec::new();
+    let mut decoder = flate2::read::MultiGzDecoder::new(bytes).take(limits::BYTES as u64 + 1);
+    decoder.read_to_end(&mut plain).map_err(|error| ReadError(format!("the gzip file is damaged: {error}")))?;
+    limits::check_size(plain.len())?;
+    Ok(plain)
+}
+
+fn is_binary(head: &str) -> bool {
+    let controls = head.bytes().filter(|byte| matches!(byte, 0..=8 | 14..=25 | 28..=31)).count();
+    controls > 2 && controls * 50 > head.len()
+}
+
+/// About the first `bytes` bytes of `text`.
+fn head_of(text: &str, bytes: usize) -> &str {
+    &text[..text.floor_char_boundary(bytes)]
+}
+
+#[cfg(test)]
+mod tests;

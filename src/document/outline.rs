@@ -1,0 +1,120 @@
+//! A document's text with its structure, which is read back from the Markdown alone.
+
+use std::ops::Range;
+use std::sync::OnceLock;
+
+use super::headings::MINOR;
+use super::passages::{self, Passage};
+use super::search::Index;
+use crate::text::{clip, thousands};
+
+/// Bytes between the places where the count of characters is noted.
+const STRIDE: usize = 4096;
+const OUTLINE_LINES: usize = 60;
+
+/// Offsets in its interface count characters, as models and users do.
+pub struct Document {
+    text: String,
+    /// Byte and character offsets of the same places.
+    marks: Vec<(usize, usize)>,
+    length: usize,
+    index: OnceLock<Result<Index, String>>,
+}
+
+impl Document {
+    pub fn new(text: String) -> Self {
+        let (mut marks, mut at, mut length) = (vec![(0, 0)], 0, 0);
+        while at < text.len() {
+            let end = text.ceil_char_boundary(at + STRIDE);
+            length += text[at..end].chars().count();
+            at = end;
+            marks.push((at, length));
+        }
+        Self { text, marks, length, index: OnceLock::new() }
+    }
+
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    /// The length in characters.
+    pub fn length(&self) -> usize {
+        self.length
+    }
+
+    /// The characters in `range`, as far as there are any.
+    pub fn slice(&self, range: Range<usize>) -> &str {
+        &self.text[self.byte_at(range.start.min(range.end))..self.byte_at(range.end)]
+    }
+
+    fn byte_at(&self, character: usize) -> usize {
+        let (byte, counted) = self.marks[self.marks.partition_point(|mark| mark.1 <= character) - 1];
+        self.text[byte..].char_indices().nth(character - counted).map_or(self.text.len(), |(offset, _)| byte + offset)
+    }
+
+    pub(super) fn character_at(&self, byte: usize) -> usize {
+        let (start, counted) = self.marks[self.marks.partition_point(|mark| mark.0 <= byte) - 1];
+        counted + self.text[start..byte].chars().count()
+    }
+
+    pub fn first_heading(&self) -> Option<&str> {
+        self.headings().next().map(|(_, _, title)| title)
+    }
+
+    /// Each heading's byte offset, level and text.
+    fn headings(&self) -> impl Iterator<Item = (usize, usize, &str)> {
+        let starts = memchr::memmem::find_iter(self.text.as_bytes(), b"\n#").map(|found| found + 1);
+        std::iter::once(0).chain(starts).filter_map(|start| {
+            let (level, title) = heading(self.text[start..].lines().next()?)?;
+            Some((start, level, title))
+        })
+    }
+
+    /// The main headings, one to a line, each after its character offset.
+    pub fn outline(&self) -> String {
+        let headings: Vec<_> = self.headings().collect();
+        let down_to = |depth: usize| headings.iter().filter(move |(_, level, _)| *level <= depth);
+        // Statements and notes are always worth their lines; minor headings only where there is little else.
+        let major = down_to(MINOR - 1).count();
+        let depth = if major < 5 || (major < 15 && headings.len() <= OUTLINE_LINES) { 6 } else { MINOR - 1 };
+        let limit = if depth < MINOR { OUTLINE_LINES * 3 / 2 } else { OUTLINE_LINES };
+        let line = |(byte, _, title): &(usize, usize, &str)| format!("{}: {}", self.character_at(*byte), clip(title, 70));
+        let mut lines: Vec<String> = down_to(depth).take(limit).map(line).collect();
+        if let left @ 1.. = down_to(depth).count() - lines.len() {
+            lines.push(format!("… and {} more headings", thousands(left)));
+        }
+        lines.join("\n")
+    }
+
+    /// The number of pages, for a PDF.
+    pub fn pages(&self) -> Option<usize> {
+        self.is_paged().then(|| self.text.lines().rev().find_map(page)).flatten()
+    }
+
+    pub(super) fn is_paged(&self) -> bool {
+        self.text.starts_with("[Page 1]\n")
+    }
+
+    /// The passages that best answer `query`, best first, from those that overlap `within`.
+    /// The first call builds the index.
+    pub fn find(&self, query: &str, most: usize, within: &[Range<usize>]) -> Result<Vec<Passage>, String> {
+        let index = self.index.get_or_init(|| Index::build(self, passages::split(self)).map_err(|error| error.to_string()));
+        let index = index.as_ref().map_err(|error| format!("the document cannot be indexed: {error}"))?;
+        let found = index.search(query).map_err(|error| format!("the search failed: {error}"))?;
+        let overlaps = |passage: &Passage| within.iter().any(|range| range.start < passage.end && passage.start < range.end);
+        let passages = found.into_iter().map(|piece| piece.passage(self));
+        Ok(passages.filter(|passage| within.is_empty() || overlaps(passage)).take(most).collect())
+    }
+}
+
+/// The level and text of a line that is a heading.
+pub(super) fn heading(line: &str) -> Option<(usize, &str)> {
+    let title = line.trim_start_matches('#');
+    let level = line.len() - title.len();
+    title.strip_prefix(' ').filter(|_| (1..=6).contains(&level)).map(|title| (level, title))
+}
+
+/// The number on a line that starts a page.
+pub(super) fn page(line: &str) -> Option<usize> {
+    line.strip_prefix("[Page ")?.strip_suffix(']')?.parse().ok()
+}

@@ -1,0 +1,96 @@
+//! PDFs: glyphs with positions, gathered into lines.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use hayro_interpret::font::{Glyph, GlyphRun};
+use hayro_interpret::hayro_cmap::BfString;
+use hayro_interpret::hayro_syntax::{LoadPdfError, Pdf};
+use hayro_interpret::kurbo::{BezPath, Point, Rect};
+use hayro_interpret::{
+    BlendMode, ClipPath, Context, Device, DrawMode, DrawProps, Image, ImageDrawProps, InterpreterCache,
+    InterpreterSettings, SoftMask, TransformExt, interpret_page,
+};
+
+use super::block::Block;
+use super::glyphs::{self, Mark};
+use super::{ReadError, Reading, layout, limits, markdown};
+use crate::error::panic_message;
+
+pub fn read(bytes: &[u8]) -> Result<Reading, ReadError> {
+    catch_unwind(AssertUnwindSafe(|| pages(bytes))).unwrap_or_else(|panic| {
+        Err(ReadError(format!("the PDF is damaged, and its reader gave up ({})", panic_message(&*panic))))
+    })
+}
+
+fn pages(bytes: &[u8]) -> Result<Reading, ReadError> {
+    let pdf = Pdf::new(bytes.to_vec()).map_err(|error| match error {
+        LoadPdfError::Decryption(_) => ReadError("the PDF needs a password; use a copy without one".into()),
+        LoadPdfError::Invalid => ReadError("the PDF is damaged or incomplete".into()),
+    })?;
+    limits::check(pdf.pages().len(), limits::PDF_PAGES, "pages")?;
+    let cache = InterpreterCache::new();
+    let mut blocks = Vec::new();
+    let (mut letters, mut scans) = (0, 0);
+    for (index, page) in pdf.pages().iter().enumerate() {
+        let (width, height) = page.render_dimensions();
+        let area = Rect::new(0.0, 0.0, width.into(), height.into());
+        let transform = page.initial_transform(true).to_kurbo();
+        let mut context = Context::new(transform, area, &cache, pdf.xref(), InterpreterSettings::default());
+        let mut device = Collector::default();
+        interpret_page(page, &mut context, &mut device);
+        limits::check(device.marks.len(), limits::PDF_PAGE_GLYPHS, "characters on a page")?;
+        letters += device.marks.len();
+        limits::check_size(letters)?;
+        blocks.push(Block::Page(index + 1));
+        if device.marks.is_empty() && device.has_image {
+            scans += 1;
+            blocks.push(Block::prose(format!("(Page {} is an image, with no text to read.)", index + 1)));
+        }
+        blocks.extend(layout::blocks(glyphs::lines(device.marks))?);
+    }
+    if letters == 0 {
+        let cause = if scans > 0 { "is scanned: its pages are images" } else { "is blank" };
+        return Err(ReadError(format!("the PDF {cause}, with no text to read. Use an HTML copy, or run OCR on it first")));
+    }
+    Ok(Reading { text: markdown::write(blocks), ..Reading::default() })
+}
+
+#[derive(Default)]
+struct Collector {
+    marks: Vec<Mark>,
+    has_image: bool,
+}
+
+impl<'a> Device<'a> for Collector {
+    fn draw_glyph_run(&mut self, run: &GlyphRun<'_, 'a>, props: DrawProps<'a>, _: &DrawMode) {
+        for glyph in run.glyphs() {
+            let text = match glyph.as_unicode() {
+                Some(BfString::Char(character)) => character.to_string(),
+                Some(BfString::String(text)) => text,
+                None => continue,
+            };
+            let advance = match &**glyph {
+                Glyph::Outline(outline) => outline.advance_width(),
+                Glyph::Type3(drawn) => drawn.advance_width(),
+            };
+            // Glyph space has 1,000 units to the em.
+            let place = props.transform * glyph.transform();
+            let origin = place * Point::ZERO;
+            let end = place * Point::new(advance.map_or(500.0, f64::from), 0.0);
+            let size = (place * Point::new(0.0, 1000.0)).distance(origin);
+            if self.marks.len() <= limits::PDF_PAGE_GLYPHS {
+                self.marks.push(Mark { origin, end, size, text });
+            }
+        }
+    }
+
+    fn draw_image(&mut self, _: Image<'a, '_>, _: ImageDrawProps<'a>) {
+        self.has_image = true;
+    }
+
+    fn draw_path(&mut self, _: &BezPath, _: DrawProps<'a>, _: &DrawMode) {}
+    fn push_clip_path(&mut self, _: &ClipPath) {}
+    fn push_transparency_group(&mut self, _: f32, _: Option<SoftMask<'a>>, _: BlendMode) {}
+    fn pop_clip(&mut self) {}
+    fn pop_transparency_group(&mut self) {}
+}

@@ -1,0 +1,63 @@
+//! EDGAR's full submissions: a header, then each document of the filing in turn.
+
+use super::block::Block;
+use super::{Origin, ReadError, Reading, head_of, html, markdown, plain};
+use crate::text::{dates, pattern};
+
+pub fn is_submission(text: &str) -> bool {
+    let starts = pattern!(r"(?i)^\s*(-----BEGIN PRIVACY-ENHANCED|<(SEC-DOCUMENT|SEC-HEADER|IMS-DOCUMENT|SUBMISSION|DOCUMENT)>)");
+    starts.is_match(text) && pattern!(r"(?i)<TEXT>").is_match(text)
+}
+
+pub fn read(text: &str, origin: Origin) -> Result<Reading, ReadError> {
+    let mut parts = pattern!(r"(?i)<DOCUMENT>\s*<TYPE>").split(text);
+    let header = parts.next().unwrap_or("");
+    let documents: Vec<&str> = parts.collect();
+    let company = field(header, "COMPANY CONFORMED NAME:");
+    let form = field(header, "CONFORMED SUBMISSION TYPE:");
+    let date = field(header, "FILED AS OF DATE:").and_then(|date| dates::parse(date, None).ok());
+    let mut title = company.map(|company| format!("{company} {}", form.unwrap_or("filing")));
+    let mut blocks = Vec::new();
+    if let (Some(title), Some(date)) = (&title, date) {
+        blocks.push(Block::prose(format!("{title}, filed {date}")));
+    }
+    for document in &documents {
+        let Some((about, body)) = split_body(document) else { continue };
+        let kind = about.lines().next().unwrap_or("").trim();
+        let name = field(about, "<FILENAME>").unwrap_or("");
+        if is_for_machines(kind, body) {
+            continue;
+        }
+        if documents.len() > 1 {
+            blocks.push(Block::Heading(1, format!("{kind} {name}").trim_end().to_owned()));
+        }
+        title = title.or_else(|| field(about, "<DESCRIPTION>").map(str::to_owned));
+        let body = pattern!(r"(?i)^\s*<(XBRL|XML)>").find(body).map_or(body, |wrapper| &body[wrapper.end()..]);
+        if html::is_markup(body) {
+            blocks.extend(html::blocks(body, origin.url)?.0);
+        } else {
+            blocks.extend(plain::blocks(body)?);
+        }
+    }
+    Ok(Reading { text: markdown::write(blocks), title, date })
+}
+
+/// What is said about a document, and the document. A download that was cut off has no closing tag.
+fn split_body(document: &str) -> Option<(&str, &str)> {
+    let open = pattern!(r"(?i)<TEXT>").find(document)?;
+    let body = &document[open.end()..];
+    let close = pattern!(r"(?i)</TEXT>\s*</DOCUMENT>").find(body).map_or(body.len(), |close| close.start());
+    Some((&document[..open.start()], &body[..close]))
+}
+
+fn field<'a>(header: &'a str, name: &str) -> Option<&'a str> {
+    let (_, rest) = header.split_once(name)?;
+    rest.lines().next().map(str::trim).filter(|value| !value.is_empty())
+}
+
+/// Binary attachments, and the XBRL files that repeat the filing's figures.
+fn is_for_machines(kind: &str, body: &str) -> bool {
+    matches!(kind, "GRAPHIC" | "ZIP" | "EXCEL" | "PDF" | "XML" | "JSON")
+        || kind.starts_with("EX-101")
+        || pattern!(r"^\s*(<PDF>\s*)?begin [0-7]{3} ").is_match(head_of(body, 200))
+}

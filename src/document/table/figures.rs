@@ -1,0 +1,77 @@
+//! Telling figures from labels, and putting a figure back together with its signs.
+
+use super::Cell;
+
+const CURRENCIES: [char; 6] = ['$', '€', '£', '¥', '₹', '₩'];
+const UNITS: [&str; 9] = ["x", "pt", "pts", "bp", "bps", "pp", "ppt", "ppts", "¢"];
+
+/// Whether a cell holds one number, or a dash in place of one.
+pub fn is_figure(text: &str) -> bool {
+    let text = without_marks(text);
+    let is_sign = |c: char| CURRENCIES.contains(&c) || "()+-−–—%* ".contains(c);
+    let unit = text.trim_end_matches(|c: char| c.is_ascii_lowercase() || c == '¢');
+    let text = if UNITS.contains(&&text[unit.len()..]) { unit } else { text };
+    let digits = text.strip_prefix("US").unwrap_or(text).trim_matches(is_sign);
+    if digits.is_empty() {
+        return text.contains(['-', '–', '—', '−']);
+    }
+    digits.contains(|c: char| c.is_ascii_digit()) && digits.bytes().all(|byte| matches!(byte, b'0'..=b'9' | b',' | b'.'))
+}
+
+/// Whether a cell holds a year alone, which may head a column.
+pub fn is_year(text: &str) -> bool {
+    let text = without_marks(text).trim_end_matches('*');
+    text.len() == 4 && text.parse().is_ok_and(|year: u32| (1950..2100).contains(&year))
+}
+
+fn without_marks(mut text: &str) -> &str {
+    while let Some(start) = text.ends_with(']').then(|| text.rfind("[^")).flatten() {
+        text = text[..start].trim_end();
+    }
+    text
+}
+
+fn is_prefix(text: &str) -> bool {
+    let symbol = text.trim_start_matches(|c: char| c.is_ascii_uppercase());
+    let is_sign = |c: char| CURRENCIES.contains(&c) || c == '(' || c == ' ';
+    text.len() <= 6 && !symbol.is_empty() && symbol.chars().all(is_sign)
+}
+
+fn is_suffix(text: &str) -> bool {
+    let bare = without_marks(text).trim_start_matches([')', '%', ' ']);
+    bare.is_empty() || UNITS.contains(&bare)
+}
+
+/// Joins `$`, `(1,204` and `)` into one cell.
+pub fn merge_signs(row: Vec<Cell>) -> Vec<Cell> {
+    let mut merged: Vec<Cell> = Vec::with_capacity(row.len());
+    for mut cell in row {
+        if is_figure(&cell.text) && cell.text.contains(' ') {
+            cell.text.retain(|c| c != ' ');
+        }
+        let has_amount = |text: &str| text.contains(|c: char| c.is_ascii_digit()) || is_figure(text);
+        match merged.last_mut() {
+            Some(last) if is_prefix(&last.text) && (has_amount(&cell.text) || cell.text == "(") => {
+                last.text.push_str(&cell.text);
+                last.span = cell.span;
+            }
+            // A unit after a year is the heading of another column: `2024`, `%`.
+            Some(last) if is_suffix(&cell.text) && takes_suffix(&last.text, &cell.text) => {
+                if cell.text.starts_with(char::is_alphabetic) && cell.text != "x" {
+                    last.text.push(' ');
+                }
+                last.text.push_str(&cell.text);
+            }
+            _ => merged.push(cell),
+        }
+    }
+    merged
+}
+
+fn takes_suffix(text: &str, suffix: &str) -> bool {
+    if suffix.starts_with(')') || suffix.starts_with("%)") {
+        return text.matches('(').count() > text.matches(')').count();
+    }
+    let ends_in_amount = || without_marks(text).ends_with(|c: char| c.is_ascii_digit() || c == ')') && !text.contains(char::is_alphabetic);
+    suffix.starts_with("[^") || (!is_year(text) && (is_figure(text) || ends_in_amount()))
+}

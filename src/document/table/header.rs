@@ -1,0 +1,94 @@
+//! Finds a table's header rows and joins them into one.
+
+use std::ops::Range;
+
+use super::columns::Columns;
+use super::figures::{is_figure, is_year};
+use super::{Cell, Geometry};
+use crate::text::pattern;
+
+/// More rows than this above the first figure are the table's content, not its header.
+const MOST_ROWS: usize = 10;
+
+/// How many of the leading rows are the header.
+pub fn row_count(rows: &[Vec<Cell>]) -> usize {
+    let left = rows.iter().filter_map(|row| row.first()).map(|cell| cell.span.start).min().unwrap_or(0);
+    let is_amount = |cell: &Cell| is_figure(&cell.text) && !is_year(&cell.text);
+    let first_values = rows.iter().position(|row| row.iter().any(is_amount) && !numbers_columns(row));
+    let Some(end) = first_values.filter(|end| *end <= MOST_ROWS) else {
+        return usize::from(rows.len() > 1 && rows[0].len() > 1 && rows[0].iter().all(|cell| cell.text.len() < 100));
+    };
+    let values_from = rows[end..].iter().flatten().filter(|cell| is_amount(cell)).map(|cell| cell.span.start).min();
+    let is_label = |cell: &Cell| cell.span.start == left || values_from.is_some_and(|values| cell.span.end <= values);
+    let mut count = 0;
+    for (index, row) in rows[..end].iter().enumerate() {
+        let mut own = row.iter().filter(|cell| !cell.repeated);
+        if own.clone().any(|cell| !is_label(cell)) || row.len() > 1 {
+            // After the headings, a row of words or ranges beside its label is content.
+            let has_label = row.first().is_some_and(|cell| !cell.repeated && is_label(cell) && !is_units(&cell.text));
+            if count > 0 && has_label && (count < index || row[1..].iter().any(|cell| is_value(&cell.text))) {
+                break;
+            }
+            count = index + 1;
+        } else if count == index && own.all(|cell| is_units(&cell.text)) {
+            count = index + 1;
+        }
+    }
+    count
+}
+
+/// `(1) (2) (3)`, as pay tables number their columns.
+fn numbers_columns(row: &[Cell]) -> bool {
+    row.len() > 3 && row.iter().zip(1..).all(|(cell, number)| cell.text == format!("({number})"))
+}
+
+fn is_units(text: &str) -> bool {
+    pattern!(r"(?i)\b(million|thousand|billion)s\b|\bunaudited\b|\b000s?\)").is_match(text)
+}
+
+fn is_value(text: &str) -> bool {
+    pattern!(r"(?i)^(n/?[am]|[$€£]\s?[0-9].*|[0-9.]+ ?%? ?(-|–|to) ?[0-9.]+ ?%|[0-9.]+( ?(-|–|to) ?[0-9.]+)? years)$").is_match(text)
+}
+
+/// One heading for each column, from the header rows above it.
+pub fn join(rows: &[Vec<Cell>], columns: &Columns, geometry: Geometry) -> Vec<String> {
+    let mut header = vec![String::new(); columns.len()];
+    for row in rows {
+        let groups = (geometry == Geometry::Ink).then(|| equal_groups(row, columns)).flatten();
+        for (index, cell) in row.iter().enumerate().filter(|(_, cell)| !cell.repeated) {
+            let mut under = match (&groups, geometry) {
+                (Some(groups), _) => groups[index].clone(),
+                (None, Geometry::Ink) => columns.near(&cell.span),
+                (None, Geometry::Grid) => columns.under(cell),
+            };
+            // What holds for every value is said once, in the corner; a date stays over its values.
+            let covers_all = under.len() > 1 && under.start <= columns.labels && under.end == columns.len();
+            if covers_all && columns.labels > 0 && !pattern!(r"(19|20)[0-9]{2}").is_match(&cell.text) {
+                under = 0..1;
+            } else if under.start < columns.labels && under.end <= columns.labels {
+                under.end = under.end.min(under.start + 1);
+            }
+            for heading in header.iter_mut().take(under.end).skip(under.start) {
+                heading.extend([if heading.is_empty() { "" } else { " " }, &cell.text]);
+            }
+        }
+    }
+    header
+}
+
+/// The columns under each cell, where the row's headings are each centred over an equal share of the values.
+fn equal_groups(row: &[Cell], columns: &Columns) -> Option<Vec<Range<usize>>> {
+    let labels = row.iter().take_while(|cell| columns.near(&cell.span).end <= columns.labels).count();
+    let (headings, values) = (row.len() - labels, columns.len() - columns.labels);
+    if headings == 0 || values <= headings || values % headings != 0 {
+        return None;
+    }
+    let size = values / headings;
+    let groups = row[labels..].iter().enumerate().map(|(index, cell)| {
+        let group = columns.labels + index * size..columns.labels + (index + 1) * size;
+        let (first, last) = (&columns.extents[group.start], &columns.extents[group.end - 1]);
+        let off_centre = (cell.span.start + cell.span.end).abs_diff(first.start + last.end) / 2;
+        (off_centre * 4 <= last.end.saturating_sub(first.start)).then_some(group)
+    });
+    row[..labels].iter().map(|cell| Some(columns.near(&cell.span))).chain(groups).collect()
+}

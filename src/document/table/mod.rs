@@ -1,0 +1,98 @@
+//! Financial tables: from cells with positions to one header row over aligned values.
+//!
+//! The positions are grid columns in HTML, characters in plain text and points in a PDF.
+
+mod columns;
+mod figures;
+mod header;
+
+use std::ops::Range;
+
+use super::{ReadError, limits};
+use columns::Columns;
+pub use figures::is_figure;
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Cell {
+    pub span: Range<usize>,
+    pub text: String,
+    /// A copy of a cell that reaches down from a row above.
+    pub repeated: bool,
+}
+
+impl Cell {
+    pub fn new(span: Range<usize>, text: String) -> Self {
+        Self { span: span.start..span.end.max(span.start + 1), text, repeated: false }
+    }
+}
+
+/// What a cell's span says.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Geometry {
+    /// Exactly which columns it covers.
+    Grid,
+    /// Only where its ink is: a heading may be narrower than the columns that it heads.
+    Ink,
+}
+
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Table {
+    pub header: Vec<String>,
+    pub rows: Vec<Vec<String>>,
+}
+
+impl Table {
+    /// Lays out rows of non-empty cells, each row from left to right.
+    pub fn arrange(rows: Vec<Vec<Cell>>, geometry: Geometry) -> Result<Self, ReadError> {
+        let mut rows: Vec<_> = rows.into_iter().map(figures::merge_signs).filter(|row| !row.is_empty()).collect();
+        let body = rows.split_off(header::row_count(&rows));
+        let columns = Columns::find(&rows, &body, geometry);
+        limits::check(columns.len() * (rows.len() + body.len()), limits::CELLS, "cells in a table")?;
+        let cells = || rows.iter().chain(&body).flatten();
+        let spread: usize = cells().map(|cell| cell.text.len() * columns.under(cell).len()).sum();
+        limits::check(spread, limits::BYTES, "bytes repeated by column spans")?;
+        let header = header::join(&rows, &columns, geometry);
+        let mut table = Self { header, rows: body.into_iter().map(|row| columns.place(row)).collect() };
+        table.merge_columns();
+        Ok(table)
+    }
+
+    /// Joins neighbours that are one column in all but position, as indented labels are.
+    fn merge_columns(&mut self) {
+        for right in (1..self.header.len()).rev() {
+            let left = right - 1;
+            let holds_labels = |column: usize| !self.rows.iter().any(|row| is_figure(&row[column]));
+            let same_header = self.header[left] == self.header[right]
+                || (self.header[right].is_empty() && holds_labels(left) && holds_labels(right));
+            if same_header && self.rows.iter().all(|row| row[left].is_empty() || row[right].is_empty()) {
+                self.header.remove(right);
+                for row in &mut self.rows {
+                    let text = row.remove(right);
+                    row[left].push_str(&text);
+                }
+            }
+        }
+    }
+
+    pub fn write(&self, out: &mut String) {
+        write_row(&self.header, out);
+        out.push('\n');
+        self.header.iter().for_each(|_| out.push_str("|---"));
+        out.push('|');
+        for row in &self.rows {
+            out.push('\n');
+            write_row(row, out);
+        }
+    }
+}
+
+fn write_row(cells: &[String], out: &mut String) {
+    for cell in cells {
+        out.push('|');
+        if cell.contains('|') { out.push_str(&cell.replace('|', "\\|")) } else { out.push_str(cell) }
+        if cell.ends_with('\\') {
+            out.push(' ');
+        }
+    }
+    out.push('|');
+}

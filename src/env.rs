@@ -1,0 +1,140 @@
+//! The variables that configure providers and sources, and the secrets among them.
+
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use url::Url;
+
+use crate::error::{InputError, bad_input};
+use crate::text::decode::read_text;
+use crate::text::pattern;
+
+/// Shorter values are placeholders such as `EMPTY`, and hiding them would damage ordinary text.
+const SHORTEST_SECRET: usize = 8;
+
+/// Environment variables. It has no `Debug`, so that keys cannot reach a log.
+#[derive(Clone, Default)]
+pub struct Env {
+    variables: BTreeMap<String, String>,
+    secrets: Vec<String>,
+}
+
+impl Env {
+    /// The process's variables, over those in the working folder's `.env`.
+    pub fn load() -> Result<Self, InputError> {
+        let mut env = Self::default();
+        let file = Path::new(".env");
+        if file.is_file() {
+            for (name, value) in parse_dotenv(&read_text(file)?)? {
+                env.set(&name, &value);
+            }
+        }
+        for (name, value) in std::env::vars_os() {
+            env.set(&name.to_string_lossy(), &value.to_string_lossy());
+        }
+        Ok(env)
+    }
+
+    /// Sets a variable for Tickmark alone. An empty value counts as not set.
+    pub fn set(&mut self, name: &str, value: &str) {
+        let value = value.trim();
+        if value.is_empty() {
+            return;
+        }
+        if pattern!(r"(?i)(^|_)(KEY|TOKEN|SECRET|PASSWORD)$").is_match(name) {
+            self.hide(value);
+        } else if let Some(password) = Url::parse(value).ok().as_ref().and_then(Url::password) {
+            self.hide(password);
+        }
+        self.variables.insert(name.to_owned(), value.to_owned());
+    }
+
+    /// Treats `value`, or each of several joined by `;`, as a secret.
+    pub(crate) fn hide(&mut self, value: &str) {
+        // Local servers are often given a word for a key, and a word may stand in any filing.
+        let is_word = |key: &str| key.len() < 16 && key.bytes().all(|byte| byte.is_ascii_alphabetic());
+        let keys = value.split(';').map(str::trim).filter(|key| key.len() >= SHORTEST_SECRET && !is_word(key));
+        self.secrets.extend(keys.map(str::to_owned));
+        self.secrets.sort_by_key(|secret| std::cmp::Reverse(secret.len()));
+    }
+
+    pub(crate) fn get(&self, name: &str) -> Option<&str> {
+        self.variables.get(name).map(String::as_str)
+    }
+
+    /// The first of `names` that is set, with its value, checked to be fit for an HTTP header.
+    pub(crate) fn key<'a>(&self, names: &[&'a str]) -> Result<Option<(&'a str, &str)>, InputError> {
+        let found = names.iter().find_map(|name| Some((*name, self.get(name)?)));
+        if let Some((name, _)) = found.filter(|(_, key)| !key.bytes().all(|byte| (b' '..=b'~').contains(&byte))) {
+            bad_input!("{name} holds a line break or a character that is not plain ASCII. Paste it again");
+        }
+        Ok(found)
+    }
+
+    /// The address in `name`, or else `default`.
+    pub(crate) fn url(&self, name: &str, default: &str) -> Result<Url, InputError> {
+        parse_base_url(name, self.get(name).unwrap_or(default))
+    }
+
+    pub(crate) fn cache_dir(&self) -> PathBuf {
+        let default = || dirs::cache_dir().unwrap_or_else(std::env::temp_dir).join("tickmark");
+        self.get("TICKMARK_CACHE_DIR").map_or_else(default, PathBuf::from)
+    }
+
+    /// `text` without any secret: servers echo keys in their errors.
+    pub(crate) fn scrub<'a>(&self, text: &'a str) -> Cow<'a, str> {
+        self.secrets.iter().fold(text.into(), |text: Cow<str>, secret| {
+            if text.contains(secret) { text.replace(secret, "[hidden]").into() } else { text }
+        })
+    }
+
+    pub(crate) fn is_leaked_in(&self, bytes: &[u8]) -> bool {
+        self.secrets.iter().any(|secret| memchr::memmem::find(bytes, secret.as_bytes()).is_some())
+    }
+}
+
+pub(crate) fn parse_base_url(name: &str, value: &str) -> Result<Url, InputError> {
+    match Url::parse(value) {
+        Ok(url) if matches!(url.scheme(), "http" | "https") => Ok(url),
+        _ => bad_input!("{name} is not an address. Write it in full, as in http://localhost:8000/v1"),
+    }
+}
+
+/// Reads `NAME=value` lines. Unquoted values may hold spaces, as `SEC_USER_AGENT` always does.
+fn parse_dotenv(text: &str) -> Result<Vec<(String, String)>, InputError> {
+    let unquoted = pattern!(r#"(?m)^([ \t]*(?:export )?\w+)[ \t]*=[ \t]*([^\s'"][^'\n]*?)(?:[ \t]+#.*)?[ \t]*$"#);
+    let quoted = unquoted.replace_all(text, |found: &regex::Captures| {
+        if found[2].contains("${") { found[0].to_owned() } else { format!("{}='{}'", &found[1], &found[2]) }
+    });
+    dotenvy::from_read_iter(quoted.as_bytes()).collect::<Result<_, _>>().map_err(|error| {
+        // The line itself may hold a key, so only its number is shown.
+        let line = match &error {
+            dotenvy::Error::LineParse(line, _) => line.lines().next().and_then(|bad| quoted.lines().position(|it| it.contains(bad))),
+            _ => None,
+        };
+        let place = line.map(|index| format!(", line {}", index + 1)).unwrap_or_default();
+        InputError(format!(".env{place}: cannot be read. Write each line as NAME=value or NAME=\"value\""))
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn dotenv_files_are_read_as_people_write_them() {
+        let read = parse_dotenv("# keys\nexport A = one;two # both\nB=Acme Research me@example.com\nC=\"x y\"\nD=p$ss\nE=\n").unwrap();
+        let values: Vec<_> = read.iter().map(|(_, value)| value.as_str()).collect();
+        assert_eq!(values, ["one;two", "Acme Research me@example.com", "x y", "p$ss", ""]);
+        assert_eq!(parse_dotenv("A=1\nsk-secret-12345\n").unwrap_err().0.split(':').next(), Some(".env, line 2"));
+    }
+
+    #[test]
+    fn every_key_is_scrubbed() {
+        let mut env = Env::default();
+        env.set("SEC_EDGAR_API_KEY", "first-key-1;second-key-2");
+        env.set("VLLM_API_KEY", "EMPTY");
+        assert_eq!(env.scrub("bad second-key-2, EMPTY"), "bad [hidden], EMPTY");
+    }
+}

@@ -1,0 +1,17 @@
+//! The tools over MCP: for any client, and for outside agents under test.
+
+mod outside;
+mod process;
+mod server;
+mod toolkit;
+
+pub use outside::Outside;
+pub use server::{serve_http, serve_stdio};
+pub use toolkit::{Toolkit, scratch_desk};
+
+/// 128 random bits, for an address or a handle that nobody else can guess.
+fn secret() -> String {
+    let mut bytes = [0; 16];
+    getrandom::fill(&mut bytes).expect("the system's random numbers");
+    format!("{:032x}", u128::from_le_bytes(bytes))
+}

@@ -1,0 +1,168 @@
+//! An outside agent under test: one process and one private MCP address for each episode.
+
+use std::sync::{Arc, Mutex, OnceLock};
+use std::time::{Duration, Instant};
+
+use async_trait::async_trait;
+use rmcp::model::JsonObject;
+use serde::Deserialize;
+use tokio::sync::Notify;
+
+use super::process::{self, Process};
+use super::server::{Client, Host, serve_http};
+use crate::agent::{Episode, Player, out_of_time, system_prompt};
+use crate::chat::{Reply, ToolSpec, Usage};
+use crate::config::Price;
+use crate::env::Env;
+use crate::error::{Fault, InputError};
+use crate::meter::{lock, millis};
+use crate::model::Halt;
+use crate::store::{CallResult, Journal, Kind, Limit, Outcome, Settings, Turn};
+use crate::tools::{Desk, Toolbox};
+
+/// After it submits, an agent has this long to report its usage and exit.
+const GRACE: Duration = Duration::from_secs(5);
+
+pub struct Outside {
+    words: Vec<String>,
+    tools: Arc<Toolbox>,
+    settings: Settings,
+    price: Option<Price>,
+    env: Env,
+    halt: Arc<Halt>,
+}
+
+/// What an agent writes to `TICKMARK_USAGE_FILE`.
+#[derive(Default, Deserialize)]
+struct Reported {
+    #[serde(alias = "input")]
+    input_tokens: Option<u64>,
+    #[serde(alias = "output")]
+    output_tokens: Option<u64>,
+    #[serde(default)]
+    cached_tokens: u64,
+    cost_usd: Option<f64>,
+}
+
+/// The tools' side of one episode.
+struct Counter {
+    tools: Arc<Toolbox>,
+    desk: Desk,
+    system: String,
+    /// Calls under way, and when the last one ended: the time in between is the agent's own.
+    busy: Mutex<(usize, Instant)>,
+    ending: OnceLock<Result<Outcome, Fault>>,
+    ended: Notify,
+}
+
+impl Outside {
+    pub fn new(command: &str, tools: Arc<Toolbox>, settings: Settings, price: Option<Price>, env: Env, halt: Arc<Halt>) -> Result<Self, InputError> {
+        Ok(Self { words: process::parse(command)?, tools, settings, price, env, halt })
+    }
+
+    /// Waits for the time limit. Time that its calls spent queueing is not charged.
+    async fn time_up(&self, journal: &Journal) {
+        let started = Instant::now();
+        let waited = || journal.read(|state| state.turns.iter().map(|turn| turn.tools().wait_ms).sum::<f64>());
+        while let left @ 0.0.. = self.settings.max_time * 1e3 + waited() - millis(started.elapsed()) {
+            tokio::time::sleep(Duration::from_secs_f64(left.clamp(5.0, 3.6e6) / 1e3)).await;
+        }
+    }
+
+    fn exit_outcome(&self, process: &Process, status: std::process::ExitStatus) -> Outcome {
+        let (answer, errors) = (self.env.scrub(&process.output()).into_owned(), process.error_tail());
+        let how = match status.success() {
+            true if !answer.is_empty() => return Outcome::Answered { answer },
+            true => "exited without an answer".to_owned(),
+            false => format!("ended with {status}"),
+        };
+        Outcome::limit(Limit::Crashed, format!("the agent {how}. Its standard error: {}", if errors.is_empty() { "(empty)".into() } else { self.env.scrub(&errors) }))
+    }
+
+    fn record_usage(&self, episode: &Episode, process: &Process) -> Result<(), Fault> {
+        let reported = std::fs::read(process.usage_file()).ok().and_then(|bytes| {
+            serde_json::from_slice(&bytes).inspect_err(|error| tracing::warn!("the usage that {} reported cannot be read: {error}", episode.agent)).ok()
+        });
+        let Reported { input_tokens, output_tokens, cached_tokens, cost_usd } = reported.unwrap_or_default();
+        let usage = input_tokens.zip(output_tokens).map(|(input, output)| Usage { input, output, cache_read: cached_tokens, ..Usage::default() });
+        // The total is of many requests, so a rate for long ones does not apply to it.
+        let cost_usd = cost_usd.filter(|cost| *cost >= 0.0).or_else(|| Some(Price { long: None, ..self.price? }.cost(usage?)));
+        self.halt.charge(&episode.agent, cost_usd);
+        episode.journal.note(Kind::Spent { usage, cost_usd })
+    }
+}
+
+#[async_trait]
+impl Player for Outside {
+    async fn play(&self, episode: &Episode) -> Result<Outcome, Fault> {
+        let (journal, question) = (&episode.journal, &episode.question);
+        let system = system_prompt(&self.settings, episode.as_of);
+        episode.begin(system.clone(), &question.question, true)?;
+        match journal.read(|state| (state.turns.iter().find_map(Turn::answer).map(str::to_owned), state.turns.len())) {
+            (Some(answer), _) => return Ok(Outcome::Answered { answer }),
+            (None, 1..) => journal.note(Kind::Restart)?,
+            (None, 0) => {}
+        }
+        let failed = |error: std::io::Error| Fault::rejected(format!("{} cannot be run: {error}", self.words[0]));
+        let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.map_err(failed)?;
+        let path = format!("/{}/mcp", super::secret());
+        let (url, as_of) = (format!("http://{}{path}", listener.local_addr().map_err(failed)?), episode.as_of.to_string());
+        let variables = [("TICKMARK_MCP_URL", url.as_str()), ("TICKMARK_QUESTION", &question.question), ("TICKMARK_AS_OF", &as_of), ("TICKMARK_SYSTEM_PROMPT", &system)];
+        let mut process = Process::start(&self.words, &question.question, &variables).map_err(failed)?;
+        let (desk, busy) = (Desk::new(journal.clone(), None), Mutex::new((0, Instant::now())));
+        let counter = Arc::new(Counter { tools: self.tools.clone(), desk, system, busy, ending: OnceLock::new(), ended: Notify::new() });
+        let grace = async {
+            counter.ended.notified().await;
+            tokio::time::sleep(if counter.ending.get().is_some_and(Result::is_ok) { GRACE } else { Duration::ZERO }).await;
+        };
+        let status = tokio::select! {
+            status = process.exited() => Some(status.map_err(failed)?),
+            () = grace => None,
+            () = self.time_up(journal) => None,
+            Err(error) = serve_http(counter.clone(), listener, &path) => return Err(failed(error)),
+        };
+        let is_open = counter.ending.get().is_none();
+        let ending = counter.ending.get_or_init(|| Ok(status.map_or_else(|| out_of_time(&self.settings), |status| self.exit_outcome(&process, status))));
+        if let Some(outcome) = ending.as_ref().ok().filter(|_| is_open) {
+            let last = Kind::Reply { parent: None, reply: Reply::saying(outcome.answer().unwrap_or("")), ms: counter.thinking_ms(), wait_ms: 0.0 };
+            journal.record_at(|latest| latest + 1, last)?;
+        }
+        self.record_usage(episode, &process)?;
+        ending.clone()
+    }
+}
+
+impl Counter {
+    fn thinking_ms(&self) -> f64 {
+        let (calls, since) = *lock(&self.busy);
+        if calls == 0 { millis(since.elapsed()) } else { 0.0 }
+    }
+}
+
+#[async_trait]
+impl Host for Counter {
+    fn specs(&self) -> Vec<ToolSpec> {
+        self.tools.specs.clone()
+    }
+
+    fn instructions(&self) -> String {
+        self.system.clone()
+    }
+
+    async fn call(self: Arc<Self>, name: String, arguments: JsonObject, _: Client) -> CallResult {
+        let refusal = |text: &str| CallResult { text: format!("Error: {text}"), is_error: true, ..CallResult::default() };
+        if self.ending.get().is_some() {
+            return refusal("the episode is over");
+        }
+        let ms = self.thinking_ms();
+        lock(&self.busy).0 += 1;
+        let result = self.tools.run_alone(&self.desk, &name, serde_json::Value::Object(arguments).to_string(), ms).await;
+        let mut busy = lock(&self.busy);
+        *busy = (busy.0 - 1, Instant::now());
+        if let Some(ending) = result.clone().map(|result| result.answer.map(|answer| Outcome::Answered { answer })).transpose() {
+            self.ending.get_or_init(|| ending);
+            self.ended.notify_one();
+        }
+        result.unwrap_or_else(|fault| refusal(&fault.message))
+    }
+}

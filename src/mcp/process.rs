@@ -1,0 +1,79 @@
+//! An outside agent's process, which takes all that it started with it when it is dropped.
+
+use std::fs::File;
+use std::io::{self, Read, Seek, SeekFrom};
+use std::path::{Path, PathBuf};
+use std::process::ExitStatus;
+
+use crate::error::{InputError, bad_input};
+
+const MOST_OUTPUT: u64 = 8 << 20;
+const ERROR_TAIL: i64 = 4_000;
+/// Linux refuses a variable longer than 128 KiB.
+const LONGEST_VARIABLE: usize = 100_000;
+
+/// A command line's words, split as a shell would but never given to one.
+pub fn parse(command: &str) -> Result<Vec<String>, InputError> {
+    let Some(words) = shlex::split(command).filter(|words| !words.is_empty()) else {
+        bad_input!("the agent's command \"{command}\" is empty or has an unclosed quote");
+    };
+    let on_path = || std::env::split_paths(&std::env::var_os("PATH").unwrap_or_default()).any(|folder| folder.join(&words[0]).is_file());
+    if cfg!(unix) && !(if words[0].contains('/') { Path::new(&words[0]).is_file() } else { on_path() }) {
+        bad_input!("the agent's program \"{}\" was not found. The command is not run by a shell: give a program and its arguments", words[0]);
+    }
+    Ok(words)
+}
+
+pub struct Process {
+    child: tokio::process::Child,
+    group: Option<u32>,
+    /// Its input and output are files, so that no pipe can fill up or be held open by a grandchild.
+    folder: tempfile::TempDir,
+}
+
+impl Process {
+    pub fn start(words: &[String], input: &str, variables: &[(&str, &str)]) -> io::Result<Self> {
+        let folder = tempfile::tempdir()?;
+        let file = |name: &str| folder.path().join(name);
+        std::fs::write(file("in"), input)?;
+        let mut command = tokio::process::Command::new(&words[0]);
+        command.args(&words[1..]).env("TICKMARK_USAGE_FILE", file("usage.json")).kill_on_drop(true);
+        command.envs(variables.iter().filter(|(_, value)| value.len() < LONGEST_VARIABLE && !value.contains('\0')).copied());
+        command.stdin(File::open(file("in"))?).stdout(File::create(file("out"))?).stderr(File::create(file("err"))?);
+        #[cfg(unix)]
+        command.process_group(0);
+        let child = command.spawn()?;
+        Ok(Self { group: child.id(), child, folder })
+    }
+
+    pub async fn exited(&mut self) -> io::Result<ExitStatus> {
+        self.child.wait().await
+    }
+
+    pub fn usage_file(&self) -> PathBuf {
+        self.folder.path().join("usage.json")
+    }
+
+    pub fn output(&self) -> String {
+        self.read("out", |_| Ok(0))
+    }
+
+    pub fn error_tail(&self) -> String {
+        self.read("err", |file| file.seek(SeekFrom::End(-ERROR_TAIL)).or(Ok(0)))
+    }
+
+    fn read(&self, name: &str, position: impl FnOnce(&mut File) -> io::Result<u64>) -> String {
+        let mut bytes = Vec::new();
+        let _ = File::open(self.folder.path().join(name)).and_then(|mut file| position(&mut file).and_then(|_| file.take(MOST_OUTPUT).read_to_end(&mut bytes)));
+        String::from_utf8_lossy(&bytes).trim().to_owned()
+    }
+}
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        #[cfg(unix)]
+        if let Some(group) = self.group.and_then(|id| rustix::process::Pid::from_raw(id.try_into().ok()?)) {
+            let _ = rustix::process::kill_process_group(group, rustix::process::Signal::KILL);
+        }
+    }
+}

@@ -1,0 +1,103 @@
+//! The protocol side: both generations of MCP, over stdio and streamable HTTP.
+
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use axum::extract::connect_info::{ConnectInfo, Connected};
+use axum::serve::IncomingStream;
+use rmcp::model::{
+    CacheScope, CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation, JsonObject, ListToolsResult, PaginatedRequestParams, ServerCapabilities, ServerConfig, Tool,
+};
+use rmcp::service::RequestContext;
+use rmcp::transport::streamable_http_server::session::local::LocalSessionManager;
+use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
+use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
+use tokio::net::TcpListener;
+
+use crate::chat::ToolSpec;
+use crate::store::CallResult;
+
+/// Whoever runs the calls.
+#[async_trait]
+pub trait Host: Send + Sync {
+    fn specs(&self) -> Vec<ToolSpec>;
+
+    fn instructions(&self) -> String;
+
+    async fn call(self: Arc<Self>, name: String, arguments: JsonObject, client: Client) -> CallResult;
+}
+
+/// How a request's sender is known.
+pub enum Client {
+    /// By its process or its session, for as long as it lasts.
+    Known(String),
+    /// Only by its connection, which a stateless client may replace at any time.
+    Connected(String),
+}
+
+#[derive(Clone)]
+struct Connection(String);
+
+impl Connected<IncomingStream<'_, TcpListener>> for Connection {
+    fn connect_info(_: IncomingStream<'_, TcpListener>) -> Self {
+        Self(super::secret())
+    }
+}
+
+struct Server(Arc<dyn Host>);
+
+impl ServerHandler for Server {
+    fn get_info(&self) -> ServerConfig {
+        let config = ServerConfig::new(ServerCapabilities::builder().enable_tools().build());
+        config.with_server_info(Implementation::new("tickmark", env!("CARGO_PKG_VERSION"))).with_instructions(self.0.instructions())
+    }
+
+    async fn list_tools(&self, _: Option<PaginatedRequestParams>, _: RequestContext<RoleServer>) -> Result<ListToolsResult, ErrorData> {
+        let tools = self.0.specs().into_iter().map(|spec| Tool::new(spec.name, spec.description, spec.parameters.as_object().cloned().unwrap_or_default()));
+        Ok(ListToolsResult::with_all_items(tools.collect()).with_ttl_ms(0).with_cache_scope(CacheScope::Private))
+    }
+
+    async fn call_tool(&self, request: CallToolRequestParams, context: RequestContext<RoleServer>) -> Result<CallToolResponse, ErrorData> {
+        let is_known = self.0.specs().iter().any(|spec| spec.name == request.name);
+        // A task of its own, so that a call which its client abandons is still recorded whole.
+        let call = tokio::spawn(self.0.clone().call(request.name.into_owned(), request.arguments.unwrap_or_default(), client(&context)));
+        let result = call.await.map_err(|error| ErrorData::internal_error(error.to_string(), None))?;
+        if !is_known {
+            return Err(ErrorData::invalid_params(result.text, None));
+        }
+        let content = vec![ContentBlock::text(result.text)];
+        Ok(if result.is_error { CallToolResult::error(content) } else { CallToolResult::success(content) }.into())
+    }
+}
+
+fn client(context: &RequestContext<RoleServer>) -> Client {
+    let Some(request) = context.extensions.get::<axum::http::request::Parts>() else { return Client::Known("stdio".into()) };
+    let session = request.headers.get("mcp-session-id").and_then(|id| id.to_str().ok());
+    match request.uri.query().or(session) {
+        Some(name) => Client::Known(name.to_owned()),
+        None => Client::Connected(request.extensions.get::<ConnectInfo<Connection>>().map_or_else(super::secret, |it| it.0.0.clone())),
+    }
+}
+
+/// Serves one client until it closes standard input.
+pub async fn serve_stdio(host: Arc<dyn Host>) -> anyhow::Result<()> {
+    match Server(host).serve(rmcp::transport::stdio()).await {
+        Ok(running) => Ok(running.waiting().await.map(drop)?),
+        Err(rmcp::service::ServerInitializeError::ConnectionClosed(_)) => Ok(()),
+        Err(error) => Err(error.into()),
+    }
+}
+
+/// Serves at `path` until it is dropped. Only loopback may be named as the host, or as a web page's origin.
+pub async fn serve_http(host: Arc<dyn Host>, listener: TcpListener, path: &str) -> std::io::Result<()> {
+    let port = listener.local_addr()?.port();
+    let origins = ["localhost", "127.0.0.1"].map(|name| format!("http://{name}:{port}"));
+    let config = StreamableHttpServerConfig::default().with_json_response(true).with_allowed_origins(origins);
+    let _sessions_end = config.cancellation_token.clone().drop_guard();
+    let mut sessions = LocalSessionManager::default();
+    // An agent may think for a long while between calls.
+    sessions.session_config.keep_alive = Some(std::time::Duration::from_secs(24 * 3600));
+    let service = StreamableHttpService::new(move || Ok(Server(host.clone())), Arc::new(sessions), config);
+    let router = axum::Router::new().route_service(path, service.clone()).route_service(&format!("{path}/"), service);
+    axum::serve(listener, router.into_make_service_with_connect_info::<Connection>()).await
+}

@@ -1,0 +1,77 @@
+//! `tickmark mcp`: the six tools for any client, each client with documents of its own.
+
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use chrono::NaiveDate;
+use rmcp::model::JsonObject;
+use serde_json::{Value, json};
+
+use super::server::{Client, Host};
+use crate::chat::ToolSpec;
+use crate::error::Fault;
+use crate::model::Caller;
+use crate::store::{CallResult, Journal, Kind, Start};
+use crate::tools::{Desk, Toolbox};
+
+/// Clients whose documents are kept; beyond that, those least used lose theirs.
+const MOST_CLIENTS: usize = 1024;
+const WORKSPACE: &str = "workspace";
+
+pub struct Toolkit {
+    tools: Toolbox,
+    as_of: Option<NaiveDate>,
+    model: Option<Arc<Caller>>,
+    /// Over HTTP, where a client may have no session.
+    has_workspaces: bool,
+    desks: quick_cache::sync::Cache<String, Arc<Desk>>,
+}
+
+/// A desk outside any run. Without a date, it is today.
+pub fn scratch_desk(as_of: Option<NaiveDate>, model: Option<Arc<Caller>>) -> Result<Desk, Fault> {
+    let journal = Journal::scratch()?;
+    journal.note(Kind::Start(Start { as_of: as_of.unwrap_or_else(|| chrono::Local::now().date_naive()), outside: true, ..Start::default() }))?;
+    Ok(Desk::new(journal, model))
+}
+
+impl Toolkit {
+    pub fn new(tools: Toolbox, as_of: Option<NaiveDate>, model: Option<Arc<Caller>>, has_workspaces: bool) -> Arc<Self> {
+        Arc::new(Self { tools, as_of, model, has_workspaces, desks: quick_cache::sync::Cache::new(MOST_CLIENTS) })
+    }
+
+    async fn run(&self, name: &str, mut arguments: JsonObject, client: Client) -> Result<CallResult, Fault> {
+        let named = arguments.shift_remove(WORKSPACE).and_then(|value| value.as_str().map(str::to_owned)).filter(|name| !name.is_empty());
+        let (Client::Known(key) | Client::Connected(key)) = &client;
+        let key = named.as_ref().unwrap_or(key);
+        let desk = match name {
+            "parse_html_page" => self.desks.get_or_insert_with(key, || scratch_desk(self.as_of, self.model.clone()).map(Arc::new))?,
+            "retrieve_information" => self.desks.get(key).map_or_else(|| scratch_desk(self.as_of, self.model.clone()).map(Arc::new), Ok)?,
+            _ => Arc::new(scratch_desk(self.as_of, None)?),
+        };
+        let mut result = self.tools.run_alone(&desk, name, Value::Object(arguments).to_string(), 0.0).await?;
+        if result.stored.is_some() && matches!(client, Client::Connected(_)) {
+            result.text += &format!("\nworkspace: {key} (give it as `workspace` in later calls, to reach these documents)");
+        }
+        Ok(result)
+    }
+}
+
+#[async_trait]
+impl Host for Toolkit {
+    fn specs(&self) -> Vec<ToolSpec> {
+        let mut specs = self.tools.specs.clone();
+        for spec in specs.iter_mut().filter(|spec| self.has_workspaces && matches!(spec.name.as_str(), "parse_html_page" | "retrieve_information")) {
+            spec.parameters["properties"][WORKSPACE] = json!({"type": "string", "description": "The workspace that an earlier parse_html_page named, if it named one."});
+        }
+        specs
+    }
+
+    fn instructions(&self) -> String {
+        let until = self.as_of.map(|date| format!(" Today is {date}; nothing later is available.")).unwrap_or_default();
+        format!("Tools for research on companies: SEC filings, the web, prices and a calculator.{until}")
+    }
+
+    async fn call(self: Arc<Self>, name: String, arguments: JsonObject, client: Client) -> CallResult {
+        self.run(&name, arguments, client).await.unwrap_or_else(|fault| CallResult { text: format!("Error: {fault}"), is_error: true, ..CallResult::default() })
+    }
+}

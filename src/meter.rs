@@ -1,0 +1,130 @@
+//! A stopwatch that keeps waiting apart from work, so that our queues never pass for a model's latency.
+
+use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
+
+use tokio::sync::Semaphore;
+
+use crate::error::Fault;
+
+/// Locks a mutex whose data stays valid even if a holder panicked: one episode's panic must not spread.
+pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+type OnRetry = dyn Fn(&Fault, Duration) + Send + Sync;
+
+/// Times one model call or tool call.
+pub struct Meter {
+    started: Instant,
+    waits: Mutex<Waits>,
+    on_retry: Option<Arc<OnRetry>>,
+}
+
+#[derive(Default)]
+struct Waits {
+    past: Duration,
+    /// Waits may overlap; time passes as waiting while there is any.
+    open: usize,
+    since: Option<Instant>,
+}
+
+/// A span's work and waiting, in milliseconds.
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub struct Timing {
+    pub ms: f64,
+    pub wait_ms: f64,
+}
+
+impl Timing {
+    pub fn since(self, earlier: Self) -> Self {
+        let less = |now: f64, then: f64| ((now - then).max(0.0) * 1e3).round() / 1e3;
+        Self { ms: less(self.ms, earlier.ms), wait_ms: less(self.wait_ms, earlier.wait_ms) }
+    }
+}
+
+pub fn millis(duration: Duration) -> f64 {
+    duration.as_micros() as f64 / 1e3
+}
+
+impl Meter {
+    pub fn start() -> Self {
+        Self { started: Instant::now(), waits: Mutex::default(), on_retry: None }
+    }
+
+    /// A meter that reports each failed attempt, and the pause after it.
+    pub fn reporting(on_retry: impl Fn(&Fault, Duration) + Send + Sync + 'static) -> Self {
+        Self { on_retry: Some(Arc::new(on_retry)), ..Self::start() }
+    }
+
+    pub fn waited(&self) -> Duration {
+        let waits = lock(&self.waits);
+        waits.past + waits.since.map_or(Duration::ZERO, |since| since.elapsed())
+    }
+
+    pub fn timing(&self) -> Timing {
+        let waited = self.waited();
+        Timing { ms: millis(self.started.elapsed().saturating_sub(waited)), wait_ms: millis(waited) }
+    }
+
+    /// Runs `future` as waiting.
+    pub async fn wait<T>(&self, future: impl Future<Output = T>) -> T {
+        struct Waiting<'a>(&'a Mutex<Waits>);
+        impl Drop for Waiting<'_> {
+            fn drop(&mut self) {
+                let mut waits = lock(self.0);
+                waits.open -= 1;
+                if waits.open == 0 {
+                    let ended = waits.since.take().map_or(Duration::ZERO, |since| since.elapsed());
+                    waits.past += ended;
+                }
+            }
+        }
+        let _waiting = {
+            let mut waits = lock(&self.waits);
+            waits.open += 1;
+            waits.since.get_or_insert_with(Instant::now);
+            Waiting(&self.waits)
+        };
+        future.await
+    }
+
+    /// Counts the work done since `before` as waiting: a failed attempt was not the model's work.
+    pub fn write_off(&self, before: Timing) {
+        let lost = Duration::from_secs_f64(self.timing().since(before).ms / 1e3);
+        lock(&self.waits).past += lost;
+    }
+
+    pub fn retrying(&self, fault: &Fault, pause: Duration) {
+        self.on_retry.iter().for_each(|report| report(fault, pause));
+    }
+
+    /// Returns once `ms` of work have been done.
+    pub async fn worked(&self, ms: f64) {
+        while let left @ 0.0.. = ms - self.timing().ms {
+            tokio::time::sleep(Duration::from_secs_f64(left.clamp(5.0, 3.6e6) / 1e3)).await;
+        }
+    }
+
+    /// Runs CPU-bound `work` off the async threads, no more at once than there are cores. The queue is waiting.
+    pub async fn compute<T: Send + 'static>(&self, work: impl FnOnce() -> T + Send + 'static) -> T {
+        static CORES: LazyLock<Semaphore> =
+            LazyLock::new(|| Semaphore::new(std::thread::available_parallelism().map_or(2, usize::from)));
+        let core = self.wait(CORES.acquire()).await;
+        blocking(move || {
+            let _core = core;
+            work()
+        })
+        .await
+    }
+}
+
+/// Runs `work` off the async threads. Its panic becomes the caller's.
+pub async fn blocking<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {
+    match tokio::task::spawn_blocking(work).await.map_err(tokio::task::JoinError::try_into_panic) {
+        Ok(value) => value,
+        Err(Ok(panic)) => std::panic::resume_unwind(panic),
+        // The runtime is shutting down, and will drop this task too.
+        Err(Err(_)) => std::future::pending().await,
+    }
+}

@@ -1,0 +1,99 @@
+//! A model with what surrounds each call: the provider's gate, retries and the run's budget.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, OnceLock};
+
+use super::{Model, Request};
+use crate::chat::Reply;
+use crate::error::{Fault, FaultKind};
+use crate::meter::{Meter, lock};
+use crate::net::{Gate, Patience, Retrier};
+
+/// Says when a run must stop paying for replies. Those under way still finish and are kept.
+#[derive(Default)]
+pub struct Halt {
+    max_cost: Option<f64>,
+    spent: Mutex<f64>,
+    unpriced: AtomicBool,
+    reason: OnceLock<String>,
+}
+
+impl Halt {
+    pub fn new(max_cost: Option<f64>) -> Arc<Self> {
+        Arc::new(Self { max_cost, ..Self::default() })
+    }
+
+    pub fn spend(&self, cost: f64) {
+        *lock(&self.spent) += cost;
+    }
+
+    /// Counts what `who` has used. An unknown cost cannot be kept within a budget.
+    pub fn charge(&self, who: &str, cost_usd: Option<f64>) {
+        self.spend(cost_usd.unwrap_or(0.0));
+        if cost_usd.is_none() {
+            self.unpriced.store(true, Ordering::Relaxed);
+            if self.max_cost.is_some() {
+                self.stop(format!("{who} did not report its token use, so --max-cost cannot be kept. Resume with --no-max-cost"));
+            }
+        }
+    }
+
+    pub fn has_unpriced(&self) -> bool {
+        self.unpriced.load(Ordering::Relaxed)
+    }
+
+    pub fn spent(&self) -> f64 {
+        *lock(&self.spent)
+    }
+
+    pub fn stop(&self, reason: impl Into<String>) {
+        self.reason.get_or_init(|| reason.into());
+    }
+
+    pub fn reason(&self) -> Option<&str> {
+        self.reason.get().map(String::as_str)
+    }
+
+    pub fn check(&self) -> Result<(), Fault> {
+        if let Some(most) = self.max_cost.filter(|most| self.spent() >= *most) {
+            self.stop(format!("the budget of ${most} is spent. Give resume a higher --max-cost to go on"));
+        }
+        self.reason().map_or(Ok(()), |reason| Err(Fault::new(FaultKind::Stopped, reason)))
+    }
+}
+
+pub struct Caller {
+    pub name: String,
+    model: Arc<dyn Model>,
+    gate: Arc<Gate>,
+    retrier: Retrier,
+    halt: Arc<Halt>,
+    missing: OnceLock<Fault>,
+}
+
+impl Caller {
+    pub fn new(name: &str, model: Arc<dyn Model>, gate: Arc<Gate>, patience: Patience, halt: Arc<Halt>) -> Arc<Self> {
+        Arc::new(Self { name: name.to_owned(), model, gate, retrier: Retrier::new(patience), halt, missing: OnceLock::new() })
+    }
+
+    /// Why no request to this model can succeed, once that is known.
+    pub fn check(&self) -> Result<(), Fault> {
+        self.halt.check()?;
+        self.gate.check()?;
+        self.missing.get().map_or(Ok(()), |fault| Err(fault.clone()))
+    }
+
+    pub async fn ask(&self, request: &Request<'_>, meter: &Meter) -> Result<Reply, Fault> {
+        let attempt = || async {
+            self.check()?;
+            self.model.complete(request).await
+        };
+        let reply = self.retrier.run(&self.gate, meter, attempt).await.inspect_err(|fault| {
+            if fault.kind == FaultKind::NoSuchModel {
+                self.missing.get_or_init(|| fault.clone());
+            }
+        })?;
+        self.halt.charge(&self.name, reply.cost_usd);
+        Ok(reply)
+    }
+}

@@ -1,0 +1,71 @@
+//! The `Model` seam, and the providers behind it.
+
+mod anthropic;
+mod caller;
+mod completions;
+mod errors;
+mod gemini;
+mod http;
+mod prices;
+pub(crate) mod providers;
+mod responses;
+
+use async_trait::async_trait;
+use serde_json::Value;
+
+use crate::chat::{Message, Reply, ToolSpec};
+use crate::error::Fault;
+pub(crate) use caller::{Caller, Halt};
+
+/// A language model. Retries, rate limits, timing and recording are done around it.
+#[async_trait]
+pub trait Model: Send + Sync {
+    /// Makes one attempt at a reply.
+    async fn complete(&self, request: &Request<'_>) -> Result<Reply, Fault>;
+}
+
+/// What a model is asked.
+#[derive(Debug, Clone, Copy)]
+#[non_exhaustive]
+pub struct Request<'a> {
+    /// Empty for none.
+    pub system: &'a str,
+    pub messages: &'a [Message],
+    pub tools: &'a [ToolSpec],
+    /// A JSON Schema that the reply's text should follow.
+    pub schema: Option<&'a Value>,
+    /// How many leading messages were written before older ones were dropped.
+    pub(crate) before_cut: usize,
+    pub(crate) purpose: Purpose<'a>,
+}
+
+/// Where a request stands in a run. Recorded models answer by it, never by the request's text.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) enum Purpose<'a> {
+    /// An agent's turn, or with `call`, a request that one of the turn's tools makes.
+    Episode { question: &'a str, trial: u32, turn: u32, call: Option<usize> },
+    Vote { criteria: &'a str, answer: &'a str },
+    Probe,
+}
+
+impl<'a> Request<'a> {
+    pub(crate) fn new(purpose: Purpose<'a>, messages: &'a [Message]) -> Self {
+        Self { system: "", messages, tools: &[], schema: None, before_cut: 0, purpose }
+    }
+
+    /// A hash of everything that the model is sent.
+    pub(crate) fn digest(&self) -> String {
+        crate::blob::fingerprint(&(self.system, self.messages, self.tools))
+    }
+
+    /// A rough count, at three and a half characters to a token.
+    fn estimated_tokens(&self) -> u64 {
+        let length = |message: &Message| match message {
+            Message::User(text) => text.len(),
+            Message::Assistant(reply) => reply.text.len() + reply.calls.iter().map(|call| call.arguments.len()).sum::<usize>(),
+            Message::Results(results) => results.iter().map(|result| result.text.len()).sum(),
+        };
+        let tools = self.tools.iter().map(|tool| tool.description.len() + tool.parameters.to_string().len());
+        (self.system.len() + self.messages.iter().map(length).chain(tools).sum::<usize>()) as u64 * 2 / 7
+    }
+}

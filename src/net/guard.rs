@@ -1,0 +1,135 @@
+//! Keeps the addresses that a model chooses away from private networks.
+
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
+
+use reqwest::dns::{Addrs, Name, Resolve, Resolving};
+use url::{Host, Url};
+
+use crate::error::{InputError, bad_input};
+
+pub const NOT_PUBLIC: &str = "is not a public address, and only public web pages may be fetched";
+
+/// The private hosts that the user has opened, each on one port or on all.
+#[derive(Debug, Clone, Default)]
+pub struct Allowed(Vec<(Host, Option<u16>)>);
+
+impl Allowed {
+    pub fn parse(entries: &[String]) -> Result<Self, InputError> {
+        let parse = |entry: &String| {
+            let bare = entry.trim().split_once("://").map_or(entry.trim(), |(_, rest)| rest).trim_end_matches('/');
+            let (host, port) = match bare.rsplit_once(':').filter(|_| !bare.ends_with(']')) {
+                Some((host, port)) => (host, port.parse().map(Some).ok()),
+                None => (bare, Some(None)),
+            };
+            match (Host::parse(host), port) {
+                (Ok(host), Some(port)) => Ok((host, port)),
+                _ => bad_input!("--allow-host {entry}: write it as HOST:PORT, such as 127.0.0.1:8000"),
+            }
+        };
+        entries.iter().map(parse).collect::<Result<_, InputError>>().map(Self)
+    }
+
+    pub fn covers(&self, url: &Url) -> bool {
+        let matches = |(host, port): &(Host, Option<u16>)| {
+            url.host().is_some_and(|asked| asked.to_owned() == *host) && port.is_none_or(|port| url.port_or_known_default() == Some(port))
+        };
+        self.0.iter().any(matches)
+    }
+}
+
+/// Refuses a host that is, or resolves to, a private address. Behind a proxy this is the only check.
+pub async fn check(url: &Url) -> Result<(), String> {
+    let addresses: Vec<IpAddr> = match url.host() {
+        Some(Host::Ipv4(address)) => vec![address.into()],
+        Some(Host::Ipv6(address)) => vec![address.into()],
+        Some(Host::Domain(name)) if is_local_name(name) => vec![Ipv4Addr::LOCALHOST.into()],
+        // A name that only the proxy can resolve is left to the proxy.
+        Some(Host::Domain(name)) => lookup(name).await.unwrap_or_default().iter().map(SocketAddr::ip).collect(),
+        None => return Err("the address has no host".into()),
+    };
+    if addresses.into_iter().all(is_public) { Ok(()) } else { Err(format!("{} {NOT_PUBLIC}", url.host_str().unwrap_or(""))) }
+}
+
+fn is_local_name(name: &str) -> bool {
+    let name = name.trim_end_matches('.');
+    !name.contains('.') || [".localhost", ".local", ".internal"].iter().any(|ending| name.ends_with(ending))
+}
+
+async fn lookup(name: &str) -> std::io::Result<Vec<SocketAddr>> {
+    Ok(tokio::net::lookup_host((name, 0)).await?.collect())
+}
+
+/// Checks the very addresses that a connection will use, so that a name cannot change its answer after [`check`].
+pub struct PublicOnly {
+    pub proxies: Vec<String>,
+}
+
+impl Resolve for PublicOnly {
+    fn resolve(&self, name: Name) -> Resolving {
+        let is_proxy = self.proxies.iter().any(|proxy| proxy == name.as_str());
+        Box::pin(async move {
+            let addresses = lookup(name.as_str()).await?;
+            if !is_proxy && !addresses.iter().all(|address| is_public(address.ip())) {
+                return Err(format!("{} {NOT_PUBLIC}", name.as_str()).into());
+            }
+            Ok(Box::new(addresses.into_iter()) as Addrs)
+        })
+    }
+}
+
+fn is_public(address: IpAddr) -> bool {
+    match address {
+        IpAddr::V4(address) => !matches!(
+            address.octets(),
+            [0 | 10 | 127 | 224.., ..]
+                | [100, 64..=127, ..]
+                | [169, 254, ..]
+                | [172, 16..=31, ..]
+                | [192, 168, ..]
+                | [192, 0, 0 | 2, _]
+                | [198, 18 | 19, ..]
+                | [198, 51, 100, _]
+                | [203, 0, 113, _]
+        ),
+        IpAddr::V6(address) => match embedded_v4(address) {
+            Some(inner) => is_public(inner.into()),
+            None => matches!(address.segments(), [0x2000..=0x3ffe, ..]) && !matches!(address.segments(), [0x2001, 0 | 0xdb8, ..]),
+        },
+    }
+}
+
+/// The IPv4 address inside a mapped, NAT64 or 6to4 address.
+fn embedded_v4(address: Ipv6Addr) -> Option<Ipv4Addr> {
+    match address.segments() {
+        [0, 0, 0, 0, 0, 0xffff, high, low] | [0x64, 0xff9b, 0, 0, 0, 0, high, low] | [0x2002, high, low, ..] => {
+            Some((u32::from(high) << 16 | u32::from(low)).into())
+        }
+        _ => None,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_public_addresses_pass() {
+        let private = "127.0.0.1 0.0.0.0 10.1.2.3 172.31.0.1 192.168.1.1 169.254.1.1 100.64.0.1 255.255.255.255 ::1 :: fe80::1 \
+            fd00::1 ::ffff:10.0.0.1 64:ff9b::7f00:1 2002:c0a8:101::1";
+        for address in private.split_whitespace() {
+            assert!(!is_public(address.parse().unwrap()), "{address}");
+        }
+        for address in ["8.8.8.8", "172.32.0.1", "2606:4700::1", "::ffff:8.8.8.8"] {
+            assert!(is_public(address.parse().unwrap()), "{address}");
+        }
+    }
+
+    #[test]
+    fn an_allowed_host_is_open_on_its_port_alone() {
+        let allowed = Allowed::parse(&["127.0.0.1:8000".into(), "Intranet".into(), "[::1]:81".into()]).unwrap();
+        let covers = |url| allowed.covers(&Url::parse(url).unwrap());
+        assert!(covers("http://127.0.0.1:8000/a") && covers("https://intranet/") && covers("http://[::1]:81/"));
+        assert!(!covers("http://127.0.0.1:8001/") && !covers("http://localhost:8000/"));
+        assert!(Allowed::parse(&["host:port".into()]).is_err());
+    }
+}

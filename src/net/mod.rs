@@ -1,0 +1,127 @@
+//! The one door to the network: rate limits, retries, the cache, size caps and the address guard.
+
+mod cache;
+mod fetch;
+mod gate;
+mod guard;
+mod retry;
+mod sec;
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, OnceLock};
+use std::time::Duration;
+
+use url::Url;
+
+use crate::env::Env;
+use crate::error::{Fault, InputError};
+use crate::meter::lock;
+pub use cache::{Cache, Turnstile};
+pub use fetch::{Fetch, Freshness, Response, Service};
+pub use gate::Gate;
+pub use retry::{Patience, Retrier, retry_after, seconds};
+pub use sec::{NO_USER_AGENT, is_sec};
+
+pub struct Net {
+    pub env: Env,
+    pub patience: Patience,
+    /// For the addresses that the user configured or allowed.
+    trusted: OnceLock<Result<reqwest::Client, Fault>>,
+    /// For the addresses that a model chose.
+    guarded: OnceLock<Result<reqwest::Client, Fault>>,
+    allowed: guard::Allowed,
+    cache: Option<Cache>,
+    in_flight: Turnstile,
+    sec: sec::Sec,
+    gates: Mutex<HashMap<String, Arc<Gate>>>,
+}
+
+impl Net {
+    pub fn new(env: Env, patience: Patience, allow_hosts: &[String], use_cache: bool) -> Result<Arc<Self>, InputError> {
+        Ok(Arc::new(Self {
+            patience,
+            trusted: OnceLock::new(),
+            guarded: OnceLock::new(),
+            allowed: guard::Allowed::parse(allow_hosts)?,
+            cache: use_cache.then(|| Cache::new(env.cache_dir().join("http"))),
+            in_flight: Turnstile::default(),
+            sec: sec::Sec::new(&env, patience.for_data())?,
+            gates: Mutex::default(),
+            env,
+        }))
+    }
+
+    /// The gate that all requests to `name` share. The first caller's limits hold.
+    pub fn gate(&self, name: &str, most: usize, per_second: Option<f64>) -> Arc<Gate> {
+        lock(&self.gates).entry(name.to_owned()).or_insert_with(|| Arc::new(Gate::new(most, per_second))).clone()
+    }
+
+    /// The cache of one kind of thing, unless caching is off.
+    pub fn cache_of(&self, kind: &str) -> Option<Cache> {
+        self.cache.as_ref().map(|_| Cache::new(self.env.cache_dir().join(kind)))
+    }
+
+    /// Whether the user opened `url`'s host with `--allow-host`.
+    pub fn allows(&self, url: &Url) -> bool {
+        self.allowed.covers(url)
+    }
+
+    pub fn has_sec(&self) -> bool {
+        self.sec.user_agent.is_some()
+    }
+
+    /// The client for an address that the user configured. It follows no redirects, so keys stay with their host.
+    pub fn client(&self) -> Result<&reqwest::Client, Fault> {
+        self.trusted.get_or_init(|| build(reqwest::Client::builder())).as_ref().map_err(Fault::clone)
+    }
+
+    fn guarded_client(&self) -> Result<&reqwest::Client, Fault> {
+        let proxy = |name: &str| {
+            let value = std::env::var(name).ok()?;
+            let url = Url::parse(&if value.contains("://") { value } else { format!("http://{value}") }).ok()?;
+            url.host_str().map(str::to_owned)
+        };
+        let names = ["HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "http_proxy", "https_proxy", "all_proxy"];
+        let resolver = || guard::PublicOnly { proxies: names.into_iter().filter_map(proxy).collect() };
+        self.guarded.get_or_init(|| build(reqwest::Client::builder().dns_resolver(resolver()))).as_ref().map_err(Fault::clone)
+    }
+
+    /// What went wrong with a connection, without the address, which may hold a password.
+    pub fn describe(&self, error: reqwest::Error) -> String {
+        let error = error.without_url();
+        let causes = std::iter::successors(Some(&error as &dyn std::error::Error), |cause| cause.source());
+        self.env.scrub(&causes.last().map(ToString::to_string).unwrap_or_default()).into_owned()
+    }
+}
+
+impl Patience {
+    /// A data service that is silent for a minute is not thinking, as a model may be.
+    fn for_data(self) -> Self {
+        Self { stall: self.stall.min(Duration::from_secs(60)), ..self }
+    }
+
+    fn brief(self) -> Self {
+        Self { retries: self.retries.min(2), max_wait: self.max_wait.min(Duration::from_secs(20)), ..self.for_data() }
+    }
+}
+
+fn build(builder: reqwest::ClientBuilder) -> Result<reqwest::Client, Fault> {
+    // It fails only if a provider is installed already.
+    #[allow(deprecated, reason = "ring lacks post-quantum key exchange, but builds with a C compiler alone")]
+    let _ = rustls::crypto::ring::default_provider().install_default();
+    let builder = builder.user_agent(concat!("tickmark/", env!("CARGO_PKG_VERSION"))).redirect(reqwest::redirect::Policy::none());
+    let built = builder.connect_timeout(Duration::from_secs(20)).build();
+    built.map_err(|error| Fault::fatal(format!("cannot set up HTTPS ({error:?}). Install the system's CA certificates")))
+}
+
+/// `path` under `base`, whether or not `base` ends in a slash, keeping its query.
+pub fn under(base: &Url, path: &str) -> Url {
+    let mut url = base.clone();
+    url.set_path(&format!("{}/{}", base.path().trim_end_matches('/'), path.trim_start_matches('/')));
+    url
+}
+
+/// Fails if `future` is silent for `stall`.
+pub async fn unless_stalled<T>(stall: Duration, future: impl Future<Output = T>) -> Result<T, String> {
+    tokio::time::timeout(stall, future).await.map_err(|_| format!("no data for {} s", stall.as_secs_f64()))
+}

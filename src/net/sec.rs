@@ -1,0 +1,64 @@
+//! The SEC's rules, applied to every request that goes to it, whichever tool sent it.
+
+use std::time::Duration;
+
+use url::Url;
+
+use super::{Gate, Patience, Response, Retrier};
+use crate::env::Env;
+use crate::error::{Fault, FaultKind, InputError};
+
+/// The SEC allows 10 a second, summed over its hosts.
+const PER_SECOND: f64 = 8.0;
+/// A block lifts after this long without requests, and each request extends it.
+const BLOCK: Duration = Duration::from_secs(600);
+
+pub const NO_USER_AGENT: &str = "set SEC_USER_AGENT to your name and email address, as the SEC requires";
+
+pub struct Sec {
+    pub user_agent: Option<String>,
+    /// A mirror that stands in for every SEC host.
+    mirror: Option<Url>,
+    pub gate: Gate,
+    pub retrier: Retrier,
+}
+
+impl Sec {
+    pub fn new(env: &Env, patience: Patience) -> Result<Self, InputError> {
+        Ok(Self {
+            user_agent: env.key(&["SEC_USER_AGENT"])?.map(|(_, agent)| agent.to_owned()),
+            mirror: env.get("SEC_BASE_URL").map(|_| env.url("SEC_BASE_URL", "")).transpose()?,
+            gate: Gate::new(16, Some(PER_SECOND)),
+            retrier: Retrier::new(patience),
+        })
+    }
+
+    /// Where a request for `url` goes, if a mirror is set.
+    pub fn mirrored(&self, url: &Url) -> Option<Url> {
+        let mut target = super::under(self.mirror.as_ref()?, url.path());
+        target.set_query(url.query());
+        Some(target)
+    }
+
+    /// Recognises the SEC's two refusals by their text, since their status varies.
+    pub fn check(&self, response: &Response) -> Result<(), Fault> {
+        let page = if response.body.bytes.len() < 16 << 10 { response.text() } else { "".into() };
+        if page.contains("Undeclared Automated Tool") {
+            return Err(Fault::fatal(format!("the SEC refused the User-Agent: {NO_USER_AGENT}")));
+        }
+        let blocked = page.contains("Request Rate Threshold Exceeded");
+        if blocked || response.status == 429 {
+            let pause = response.retry_after.unwrap_or(if blocked { BLOCK } else { Duration::from_secs(1) });
+            if pause > Duration::from_secs(30) {
+                tracing::warn!("the SEC has blocked this address for its request rate; pausing for {} s", pause.as_secs());
+            }
+            self.gate.pause(pause);
+            return Err(Fault::new(FaultKind::Throttled, "the SEC's request rate was exceeded").after(Some(pause)));
+        }
+        Ok(())
+    }
+}
+
+pub fn is_sec(url: &Url) -> bool {
+    url.domain().map(|host| host.trim_end_matches('.')).is_some_and(|host| host == "sec.gov" || host.ends_with(".sec.gov"))
+}

@@ -1,0 +1,149 @@
+//! Question sets and their rubrics.
+
+pub(crate) mod builtin;
+mod own;
+pub(crate) mod reasoning;
+mod rubric;
+mod sheet;
+
+use std::collections::HashSet;
+use std::path::Path;
+
+use chrono::NaiveDate;
+use serde::{Deserialize, Serialize};
+
+use crate::error::InputError;
+use crate::records::{self, Records};
+use crate::text::decode::{decode, read_file, unix_lines};
+
+/// Questions with their rubrics.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct QuestionSet {
+    pub name: String,
+    pub questions: Vec<Question>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Question {
+    pub id: String,
+    pub question: String,
+    pub category: Option<String>,
+    /// The day that is "today" for the agent. No tool shows anything later.
+    pub as_of: Option<NaiveDate>,
+    /// A reference answer. It is the rubric only where there are no other checks.
+    pub answer: Option<String>,
+    /// Empty for a question that is run but not graded.
+    pub checks: Vec<Check>,
+}
+
+/// One line of a rubric.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Check {
+    pub criteria: String,
+    pub severity: f64,
+    pub dealbreaker: bool,
+    #[serde(default)]
+    pub kind: CheckKind,
+    /// How far a figure may be from the criteria's: `2%` of it, or an amount in its own units.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub tolerance: Option<String>,
+}
+
+/// How an answer must relate to a check's criteria.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum CheckKind {
+    /// The answer says or does what the criteria describe.
+    #[default]
+    Meets,
+    /// The criteria are the reference answer, and the answer agrees with it.
+    Agrees,
+    /// Nothing in the answer contradicts the criteria.
+    NoContradiction,
+    /// The criteria are a calculation's result, and the answer either gives it or declines to give any.
+    Calculation,
+}
+
+impl Check {
+    pub(crate) fn new(criteria: &str) -> Self {
+        Self { criteria: criteria.trim().to_owned(), severity: 1.0, dealbreaker: false, kind: CheckKind::Meets, tolerance: None }
+    }
+
+    /// The one check of a question that has only a reference answer.
+    pub(crate) fn agreeing_with(answer: &str) -> Self {
+        Self { dealbreaker: true, kind: CheckKind::Agrees, ..Self::new(answer) }
+    }
+}
+
+impl QuestionSet {
+    /// Reads a set in any supported format. A folder is read through its `questions.toml`.
+    pub fn read(path: impl AsRef<Path>) -> Result<Self, InputError> {
+        let path = path.as_ref();
+        let file = if path.is_dir() { path.join("questions.toml") } else { path.to_owned() };
+        let name = path.file_stem().unwrap_or_default().to_string_lossy();
+        Self::parse(&name, &file, &read_file(&file)?)
+    }
+
+    /// Ungraded questions, one for each text.
+    pub fn from_texts<T: AsRef<str>>(texts: impl IntoIterator<Item = T>) -> Result<Self, InputError> {
+        Self::new("questions", Path::new("--questions"), bare(texts))
+    }
+
+    pub(crate) fn parse(name: &str, path: &Path, bytes: &[u8]) -> Result<Self, InputError> {
+        let text = decode(bytes, None);
+        let text = unix_lines(&text);
+        let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
+        let is_table = matches!(extension.as_str(), "csv" | "tsv" | "tab" | "jsonl" | "ndjson" | "json" | "xlsx" | "xls" | "ods")
+            || records::is_workbook(bytes)
+            || records::is_json(&text)
+            || sheet::has_header(&text);
+        let questions = if extension == "toml" || text.lines().any(|line| line.trim() == "[[question]]") {
+            own::read(name, path, &text, &crate::text::decode::read_text)?
+        } else if is_table {
+            sheet::read(&Records::parse(path, bytes, sheet::QUESTION)?)?
+        } else if text.contains('\0') || text.starts_with("%PDF") || text.starts_with("{\\rtf") {
+            return Err(InputError::in_file(path, "this is not a question set. Save it as TOML, CSV, xlsx, JSONL or plain text"));
+        } else {
+            bare(text.lines())
+        };
+        Self::new(name, path, questions)
+    }
+
+    /// Fills in ids and the checks that reference answers imply.
+    fn new(name: &str, path: &Path, mut questions: Vec<Question>) -> Result<Self, InputError> {
+        if questions.is_empty() {
+            return Err(InputError::in_file(path, "there are no questions in it"));
+        }
+        let mut ids = HashSet::new();
+        for (index, question) in questions.iter_mut().enumerate() {
+            if question.id.is_empty() {
+                question.id = default_id(index);
+            }
+            if !ids.insert(question.id.clone()) {
+                let cause = format!("question {} has the id \"{}\", as an earlier one does. Give each its own", index + 1, question.id);
+                return Err(InputError::in_file(path, cause));
+            }
+            if question.checks.is_empty() {
+                question.checks.extend(question.answer.as_deref().map(Check::agreeing_with));
+            }
+        }
+        Ok(Self { name: name.to_owned(), questions })
+    }
+
+    pub(crate) fn has_rubrics(&self) -> bool {
+        self.questions.iter().any(|question| !question.checks.is_empty())
+    }
+}
+
+fn bare<T: AsRef<str>>(texts: impl IntoIterator<Item = T>) -> Vec<Question> {
+    let texts = texts.into_iter().map(|text| text.as_ref().trim().to_owned()).filter(|text| !text.is_empty());
+    texts.map(|question| Question { question, ..Question::default() }).collect()
+}
+
+fn default_id(index: usize) -> String {
+    format!("q{:03}", index + 1)
+}

@@ -1,0 +1,151 @@
+//! Question sets in rows: one question a row with its rubric in a cell, or one check a row.
+
+use chrono::NaiveDate;
+
+use super::{Check, Question, rubric};
+use crate::error::InputError;
+use crate::records::{self, Decimal, Names, Records, Row};
+use crate::text::{clip, dates, pattern};
+
+pub const QUESTION: Names = &["question", "question text", "questions", "prompt", "query", "input"];
+const ID: Names = &["id", "question id", "financebench_id", "qid", "question number", "question no", "number", "no"];
+const CATEGORY: Names = &["category", "question type", "type", "topic"];
+const AS_OF: Names = &["as of", "as of date", "cutoff", "cutoff date"];
+const ANSWER: Names = &["answer", "gold answer", "reference answer", "expected answer", "correct answer", "gold", "target"];
+const CRITERIA: Names = &["criteria", "criterion", "check", "checks", "rubric", "rubric item", "check text"];
+const SEVERITY: Names = &["severity", "weight", "points"];
+const DEALBREAKER: Names = &["dealbreaker", "dealbreakers", "is dealbreaker", "must pass", "required", "critical"];
+const KIND: Names = &["kind", "operator"];
+const TOLERANCE: Names = &["tolerance"];
+
+/// The day that the Vals v2 benchmark takes as today.
+const VALS_V2_AS_OF: Option<NaiveDate> = NaiveDate::from_ymd_opt(2026, 3, 1);
+
+/// Whether a text file is a table, as Excel's "Unicode Text" is, and not a list of questions.
+pub fn has_header(text: &str) -> bool {
+    let header = pattern!(r#"(?i)^([^?]*[\t,;])?"?question"?([\t,;][^?]*)?$"#);
+    text.lines().take(10).any(|line| line.contains(['\t', ',', ';']) && line.len() < 200 && header.is_match(line))
+}
+
+struct Columns {
+    question: usize,
+    id: Option<usize>,
+    category: Option<usize>,
+    as_of: Option<usize>,
+    answer: Option<usize>,
+    criteria: Option<usize>,
+    severity: Option<usize>,
+    dealbreaker: Option<usize>,
+    kind: Option<usize>,
+    tolerance: Option<usize>,
+    date_order: Option<dates::Order>,
+    decimal: Option<Decimal>,
+}
+
+pub fn read(records: &Records) -> Result<Vec<Question>, InputError> {
+    records.refuse_misspellings(&[QUESTION, ID, CATEGORY, AS_OF, ANSWER, CRITERIA, SEVERITY, DEALBREAKER, TOLERANCE])?;
+    let (as_of, severity) = (records.column(AS_OF)?, records.column(SEVERITY)?);
+    let columns = Columns {
+        question: records.required(QUESTION)?,
+        id: records.column(ID)?,
+        category: records.column(CATEGORY)?,
+        as_of,
+        answer: records.column(ANSWER)?,
+        criteria: records.column(CRITERIA)?,
+        severity,
+        dealbreaker: records.column(DEALBREAKER)?,
+        kind: records.column(KIND)?,
+        tolerance: records.column(TOLERANCE)?,
+        date_order: dates::order_of(records.cells(as_of)),
+        decimal: Decimal::of(records.cells(severity)).or(records.uses_semicolons.then_some(Decimal::Comma)),
+    };
+    let mut questions: Vec<Question> = Vec::new();
+    let mut current = None;
+    let has_checks = records.cells(columns.criteria).next().is_some();
+    for row in records.rows() {
+        let found = columns.question(row)?;
+        if has_checks && found.checks.is_empty() && found.answer.is_none() && row.is_lone_cell() {
+            return Err(row.error("it has text in its first cell alone. Remove it if it is a note, or give it a check"));
+        }
+        // A row that holds a whole rubric, or no check, is a question of its own even where its text repeats.
+        let one_check = row.get(columns.criteria).is_some_and(|cell| !rubric::is_list(cell));
+        let earlier = match (found.id.as_str(), found.question.as_str()) {
+            ("", "") => current,
+            ("", text) if one_check => {
+                let same = |known: &Question| known.question == text && found.as_of.is_none_or(|day| known.as_of == Some(day));
+                questions.iter().rposition(same)
+            }
+            ("", _) => None,
+            (id, _) => questions.iter().rposition(|known| known.id == id),
+        };
+        match earlier {
+            Some(_) if found.checks.is_empty() => return Err(row.error("it has neither a new question nor a check. Complete or remove it")),
+            Some(index) => merge(&mut questions[index], found).map_err(|cause| row.error(cause))?,
+            None if found.question.is_empty() => return Err(row.error("it has no question. Write one, or remove the row")),
+            None => questions.push(found),
+        }
+        current = earlier.or(Some(questions.len() - 1));
+    }
+    Ok(questions)
+}
+
+impl Columns {
+    fn question(&self, row: Row) -> Result<Question, InputError> {
+        let text = |column: Option<usize>| row.get(column).map(str::to_owned);
+        let is_vals_v2 = row.get(self.criteria).is_some_and(|cell| cell.contains(rubric::VALS_V2));
+        let as_of = row.read(self.as_of, |cell| dates::parse(cell, self.date_order))?;
+        Ok(Question {
+            id: text(self.id).unwrap_or_default(),
+            question: text(Some(self.question)).unwrap_or_default(),
+            category: text(self.category),
+            as_of: as_of.or(VALS_V2_AS_OF.filter(|_| is_vals_v2)),
+            answer: text(self.answer),
+            checks: self.checks(row)?,
+        })
+    }
+
+    fn checks(&self, row: Row) -> Result<Vec<Check>, InputError> {
+        let severity = row.read(self.severity, |cell| records::number(cell, self.decimal).and_then(rubric::severity))?;
+        let dealbreaker = row.read(self.dealbreaker, records::flag)?.unwrap_or(false);
+        let tolerance = row.read(self.tolerance, rubric::tolerance)?;
+        let check = match (row.get(self.criteria), row.get(self.answer)) {
+            (Some(cell), _) if rubric::is_list(cell) => return Ok(row.read(self.criteria, rubric::parse)?.unwrap_or_default()),
+            (Some(criteria), _) => {
+                let kind = row.read(self.kind, rubric::kind)?.unwrap_or_default();
+                Check { severity: severity.unwrap_or(1.0), dealbreaker, kind, tolerance, ..Check::new(criteria) }
+            }
+            (None, Some(answer)) if tolerance.is_some() => Check { tolerance, ..Check::agreeing_with(answer) },
+            (None, None) if severity.is_some() || dealbreaker => {
+                return Err(row.error("it has a severity or a dealbreaker mark but no criteria. Add them in a \"criteria\" column"));
+            }
+            (None, _) => return Ok(Vec::new()),
+        };
+        Ok(vec![check])
+    }
+}
+
+/// Adds a later row of the same question.
+fn merge(question: &mut Question, row: Question) -> Result<(), String> {
+    fn agree<T: PartialEq + ToString>(what: &str, known: &mut Option<T>, new: Option<T>) -> Result<(), String> {
+        match (&known, new) {
+            (Some(known), Some(new)) if *known != new => {
+                let (known, new) = (known.to_string(), new.to_string());
+                let (known, new) = (clip(&known, 60), clip(&new, 60));
+                Err(format!("its {what} is \"{new}\", but an earlier row of this question has \"{known}\". Make them agree, or give it its own id"))
+            }
+            (_, new) => {
+                *known = known.take().or(new);
+                Ok(())
+            }
+        }
+    }
+    agree("question", &mut Some(question.question.clone()), Some(row.question).filter(|text| !text.is_empty()))?;
+    agree("category", &mut question.category, row.category)?;
+    agree("as-of date", &mut question.as_of, row.as_of)?;
+    agree("answer", &mut question.answer, row.answer)?;
+    if let Some(twice) = row.checks.iter().find(|new| question.checks.iter().any(|known| known.criteria == new.criteria)) {
+        return Err(format!("the check \"{}\" is there already, and would count twice. Remove one", clip(&twice.criteria, 60)));
+    }
+    question.checks.extend(row.checks);
+    Ok(())
+}

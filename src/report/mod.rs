@@ -1,0 +1,14 @@
+//! Results for people: the terminal, Markdown, CSV and the viewer.
+
+pub mod csv;
+pub mod episode;
+pub mod findings;
+pub mod notes;
+mod page;
+pub mod plan;
+pub mod scoreboard;
+pub mod viewer;
+mod words;
+
+pub use page::{Page, Style};
+pub use words::{name_of, percent};

@@ -1,0 +1,74 @@
+//! The viewer: one page, which gets its data from a server on loopback or carries it inside.
+
+mod server;
+
+use std::path::PathBuf;
+
+use serde_json::{Map, Value, json};
+
+use super::episode::Detail;
+use super::notes::notes;
+use crate::analysis::Results;
+use crate::analysis::compare::standings;
+use crate::analysis::scoreboard::Report;
+use crate::error::InputError;
+pub use server::serve;
+
+const PAGE: &str = include_str!("assets/page.html");
+const STYLE: &str = include_str!("assets/style.css");
+const SCRIPT: &str = concat!(include_str!("assets/dom.js"), include_str!("assets/charts.js"), include_str!("assets/overview.js"), include_str!("assets/episodes.js"), include_str!("assets/episode.js"), include_str!("assets/app.js"));
+/// Characters of each tool result in a file that is meant to be sent.
+const RESULT_IN_FILE: usize = 6_000;
+
+/// Runs, and how to look at them.
+#[derive(Clone)]
+pub struct Shelf {
+    pub paths: Vec<PathBuf>,
+    pub grading: Option<String>,
+    /// Adds what the viewer cannot work out itself: FinBen's metrics.
+    pub extra: fn(&Results) -> Option<Value>,
+}
+
+impl Shelf {
+    pub fn open(&self) -> Result<Vec<Results>, InputError> {
+        self.paths.iter().map(|path| Results::open(path, self.grading.as_deref())).collect()
+    }
+
+    fn overview(&self, runs: &[Results]) -> Value {
+        let report = Report::of(runs);
+        let texts = |results: &Results| results.run.set.questions.iter().map(|it| (it.id.clone(), json!(crate::text::clip(&it.question, 600)))).collect::<Map<_, _>>();
+        json!({
+            "notes": notes(&report), "standings": standings(&report), "report": report,
+            "questions": runs.iter().map(texts).collect::<Vec<_>>(), "finben": runs.iter().map(self.extra).collect::<Vec<_>>(),
+        })
+    }
+
+    /// One file with every episode in it.
+    pub fn html(&self, runs: &[Results]) -> Result<String, InputError> {
+        let mut data = vec![embed("overview", &self.overview(runs))];
+        for (model, (results, agent)) in models(runs).enumerate() {
+            for (index, episode) in results.of_agent(agent).into_iter().enumerate() {
+                data.push(embed(&format!("episode-{model}-{index}"), &Detail::open(results, episode)?.to_json(RESULT_IN_FILE)));
+            }
+        }
+        Ok(page(&data.concat()))
+    }
+}
+
+/// Each model's run and agent, in the report's order.
+fn models(runs: &[Results]) -> impl Iterator<Item = (&Results, usize)> {
+    runs.iter().flat_map(|results| (0..results.run.manifest.agents.len()).map(move |agent| (results, agent)))
+}
+
+/// With no `<` in it, no text can end the element or open a comment.
+fn embed(id: &str, data: &Value) -> String {
+    format!("<script type=\"application/json\" id=\"{id}\">{}</script>\n", data.to_string().replace('<', "\\u003c"))
+}
+
+/// The page runs only the script whose hash it names, and loads nothing from anywhere else.
+fn page(data: &str) -> String {
+    use base64::Engine;
+    use sha2::Digest;
+    let hash = base64::engine::general_purpose::STANDARD.encode(sha2::Sha256::digest(SCRIPT));
+    crate::text::fill(PAGE, |name| [("style", STYLE), ("script", SCRIPT), ("hash", &hash), ("data", data)].iter().find(|(known, _)| *known == name).map(|(_, text)| (*text).to_owned().into()))
+}

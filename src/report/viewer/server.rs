@@ -1,0 +1,63 @@
+//! Serves the viewer, read-only. No address names a file, so none can lead outside the runs.
+
+use std::sync::{Arc, Mutex};
+
+use axum::Router;
+use axum::extract::{Path, Request, State};
+use axum::http::{StatusCode, header};
+use axum::middleware::{self, Next};
+use axum::response::{Html, IntoResponse, Json, Response};
+use axum::routing::get;
+use serde_json::Value;
+
+use super::{Detail, Shelf, models, page};
+use crate::analysis::Results;
+use crate::error::InputError;
+use crate::meter::{blocking, lock};
+
+struct Served {
+    shelf: Shelf,
+    /// As of the latest overview, which the page asks for again while a run is in progress.
+    runs: Mutex<Arc<Vec<Results>>>,
+}
+
+pub async fn serve(shelf: Shelf, runs: Vec<Results>, listener: tokio::net::TcpListener) -> std::io::Result<()> {
+    let routes = Router::new().route("/", get(async || Html(page("")))).route("/api/overview", get(overview)).route("/api/episode/{model}/{index}", get(episode));
+    axum::serve(listener, routes.layer(middleware::from_fn(guard)).with_state(Arc::new(Served { shelf, runs: Mutex::new(runs.into()) }))).await
+}
+
+/// A page elsewhere can make a browser send requests here under its own name, so only loopback's names are served.
+async fn guard(request: Request, next: Next) -> Response {
+    let host = request.headers().get(header::HOST).and_then(|host| host.to_str().ok()).unwrap_or("");
+    if !crate::text::pattern!(r"(?i)^(localhost|127\.0\.0\.1|\[::1\])(:[0-9]+)?$").is_match(host) {
+        return (StatusCode::FORBIDDEN, "Open the viewer as localhost or 127.0.0.1.").into_response();
+    }
+    ([(header::CACHE_CONTROL, "no-store"), (header::X_CONTENT_TYPE_OPTIONS, "nosniff"), (header::X_FRAME_OPTIONS, "DENY")], next.run(request).await).into_response()
+}
+
+async fn respond(work: impl FnOnce() -> Result<Option<Value>, InputError> + Send + 'static) -> Response {
+    let work = || match work() {
+        Ok(Some(data)) => Json(data).into_response(),
+        Ok(None) => (StatusCode::NOT_FOUND, "There is no such episode.").into_response(),
+        Err(error) => (StatusCode::INTERNAL_SERVER_ERROR, error.0).into_response(),
+    };
+    blocking(work).await
+}
+
+async fn overview(State(served): State<Arc<Served>>) -> Response {
+    respond(move || {
+        let runs = Arc::new(served.shelf.open()?);
+        *lock(&served.runs) = runs.clone();
+        Ok(Some(served.shelf.overview(&runs)))
+    })
+    .await
+}
+
+async fn episode(State(served): State<Arc<Served>>, Path((model, index)): Path<(usize, usize)>) -> Response {
+    respond(move || {
+        let runs = lock(&served.runs).clone();
+        let found = models(&runs).nth(model).and_then(|(results, agent)| Some((results, *results.of_agent(agent).get(index)?)));
+        found.map(|(results, episode)| Ok(Detail::open(results, episode)?.to_json(usize::MAX))).transpose()
+    })
+    .await
+}

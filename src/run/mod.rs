@@ -1,0 +1,17 @@
+//! Starting, scheduling and continuing runs.
+
+pub mod doctor;
+mod evaluation;
+mod job;
+mod progress;
+mod reopen;
+pub mod replay;
+mod rig;
+mod setup;
+pub mod sets;
+
+pub use evaluation::Evaluation;
+pub use job::Job;
+pub use reopen::{Changes, regrade, reopen};
+pub use rig::{Cast, Rig};
+pub use setup::{DIRECT_PROMPT, Plan, Setup, check_priced, new_grading, seat_jury};

@@ -1,0 +1,115 @@
+//! Going on with a stored run: `resume`, and `grade` with another jury or rubric.
+
+use std::path::{Path, PathBuf};
+
+use super::job::Job;
+use super::rig::{Additions, Cast, Rig};
+use super::setup::{check_priced, new_grading, seat_jury};
+use crate::config::{Config, ModelSettings};
+use crate::env::Env;
+use crate::error::{InputError, bad_input};
+use crate::model::providers;
+use crate::questions::{Question, QuestionSet};
+use crate::store::{Agent, AgentKind, Operation, RunFolder, differences};
+use crate::text::squeeze;
+
+/// What may differ from the first time. None of it affects scores.
+#[derive(Default)]
+pub struct Changes {
+    pub operation: Option<Box<dyn FnOnce(&mut Operation) + Send>>,
+    pub config: Option<PathBuf>,
+    pub additions: Additions,
+    /// The episodes run on other machines, whose sources are their own affair.
+    pub elsewhere: bool,
+}
+
+fn open(path: &Path, env: Env, changes: &mut Changes) -> Result<(RunFolder, Rig), InputError> {
+    let mut run = RunFolder::open_to_write(path)?;
+    let operation = &mut run.manifest.operation;
+    changes.operation.take().into_iter().for_each(|change| change(operation));
+    let config = Config::load(changes.config.as_deref().or(operation.config.as_deref().filter(|file| file.exists())))?;
+    let mut rig = Rig::new(env, config, operation, &run.manifest.settings.allow_hosts)?;
+    rig.additions = std::mem::take(&mut changes.additions);
+    Ok((run, rig))
+}
+
+/// Refuses, by name, anything that would make the second part of a run unlike the first.
+pub fn reopen(path: &Path, env: Env, mut changes: Changes, cast: &Cast) -> anyhow::Result<Job> {
+    let (mut run, mut rig) = open(path, env, &mut changes)?;
+    let summaries = run.summaries()?;
+    let has_work = |index: usize, agent: &Agent| agent.kind != AgentKind::Imported && summaries.iter().any(|(id, summary)| id.agent == index && !summary.is_final());
+    let unfinished: Vec<bool> = run.manifest.agents.iter().enumerate().map(|(index, agent)| has_work(index, agent)).collect();
+    let mut grading = run.grading(None)?;
+    let (manifest, mut changed) = (&mut run.manifest, Vec::new());
+    if unfinished.contains(&true) && !changes.elsewhere {
+        rig.use_corpus(&manifest.operation.corpus_folders, manifest.settings.corpus.is_some())?;
+        let mut sources = rig.sources.describe();
+        sources.retain(|tool, _| manifest.settings.sources.contains_key(tool));
+        changed.extend(differences(&manifest.settings.sources, &sources).into_iter().map(|it| format!("the source of {it}")));
+        changed.extend((manifest.settings.corpus != rig.sources.corpus_digest()).then(|| "the corpus: its files are not the same".to_owned()));
+    }
+    let playing = manifest.agents.iter_mut().zip(&unfinished).filter(|(_, unfinished)| **unfinished).map(|(agent, _)| agent);
+    let mut paid = Vec::new();
+    for agent in playing {
+        let now = manifest.operation.overrides.over(rig.config.models.get(&agent.name));
+        changed.extend(refresh(agent, &now, &rig.config)?);
+        paid.push(agent.clone());
+    }
+    for judge in grading.iter_mut().flat_map(|grading| &mut grading.judges) {
+        changed.extend(refresh(judge, &rig.config.judges.get(&judge.name).cloned().unwrap_or_default(), &rig.config)?);
+        paid.push(judge.clone());
+    }
+    if !changed.is_empty() {
+        bad_input!("these settings affect scores and have changed since the run began (then vs now):\n  {}\nPut them back, or start a new run", changed.join("\n  "));
+    }
+    check_priced(paid.iter().filter(|_| manifest.operation.max_cost.is_some()))?;
+    let players = run.manifest.agents.iter().zip(unfinished).map(|(agent, unfinished)| unfinished.then(|| cast(&rig, &run.manifest, agent)).transpose());
+    let players = players.collect::<Result<_, _>>()?;
+    let jury = grading.as_ref().map(|grading| rig.jury(&grading.judges, &grading.prompts)).transpose()?;
+    // A full disk must not hide finished work, so a failure to save is left for the first real write to report.
+    let _ = run.save_manifest();
+    Job::new(run, players, jury, rig.halt)
+}
+
+/// Takes up a price that has become known, and says which settings differ. Without a configuration, the stored ones stand.
+fn refresh(agent: &mut Agent, now: &ModelSettings, config: &Config) -> Result<Vec<String>, InputError> {
+    agent.price = agent.price.or(providers::price(&agent.name, config)?);
+    let changed = differences(&agent.settings, now).into_iter().filter(|_| config.path.is_some() && agent.kind == AgentKind::Model);
+    Ok(changed.map(|it| format!("{}'s {it}", agent.name)).collect())
+}
+
+/// Adds a grading to a run, with `judges` or else the latest jury, and `rubrics` or else the latest rubrics.
+pub fn regrade(path: &Path, env: Env, mut changes: Changes, (judges, rubrics, name): (&[String], Option<&QuestionSet>, Option<String>), notes: &mut Vec<String>) -> anyhow::Result<Job> {
+    let (run, rig) = open(path, env, &mut changes)?;
+    let latest = run.grading(None)?;
+    let mut questions = run.set.questions.clone();
+    questions.iter_mut().zip(latest.iter().flat_map(|it| &it.rubrics)).for_each(|(question, checks)| question.checks.clone_from(checks));
+    rubrics.map(|set| correct(&mut questions, set)).transpose()?;
+    if questions.iter().all(|question| question.checks.is_empty()) {
+        bad_input!("the questions of {} have no rubrics. Give a set that has them with --questions SET", path.display());
+    }
+    let judges = match latest.filter(|_| judges.is_empty()) {
+        Some(latest) => latest.judges,
+        None => seat_jury(judges, &rig, notes)?,
+    };
+    check_priced(judges.iter().filter(|_| run.manifest.operation.max_cost.is_some()))?;
+    let grading = crate::store::NewGrading { name, ..new_grading(judges, &questions) };
+    let jury = rig.jury(&grading.judges, &grading.prompts)?;
+    run.add_grading(grading)?;
+    let job = Job::new(run, Vec::new(), Some(jury), rig.halt.clone())?;
+    // The budget of a regrading is for its own votes.
+    rig.halt.spend(-rig.halt.spent());
+    Ok(job)
+}
+
+/// Takes each question's rubric from its twin in `set`. The words must match: a rubric for another question would give a wrong score.
+fn correct(questions: &mut [Question], set: &QuestionSet) -> Result<(), InputError> {
+    for question in questions {
+        let twins: Vec<&Question> = set.questions.iter().filter(|other| squeeze(&other.question) == squeeze(&question.question)).collect();
+        let Some(twin) = twins.iter().find(|twin| twin.id == question.id).or(twins.first()) else {
+            bad_input!("{} has no question worded like the run's \"{}\". A regrading can change rubrics, not questions", set.name, question.id);
+        };
+        question.checks.clone_from(&twin.checks);
+    }
+    Ok(())
+}

@@ -1,0 +1,197 @@
+//! From what a user asks for to a run's stored settings. Whatever can be wrong is found here, before money is spent.
+
+use std::collections::{BTreeMap, HashSet};
+use std::path::Path;
+
+use super::job::Job;
+use super::rig::{Additions, Cast, Rig};
+use crate::agent::shipped_prompts;
+use crate::chat::ToolSpec;
+use crate::config::{Config, ModelSettings};
+use crate::env::Env;
+use crate::error::{InputError, bad_input};
+use crate::jury;
+use crate::model::providers;
+use crate::questions::{Question, QuestionSet, builtin};
+use crate::store::{Agent, AgentKind, Manifest, NewGrading, Operation, RunFolder, Settings, Task};
+use crate::text::pattern;
+use crate::tools::{RETRIEVAL_BUDGET, SUBMIT};
+
+pub const DIRECT_PROMPT: &str = include_str!("../../tools/direct.md");
+const SEATS: usize = 3;
+
+/// What a user asks for.
+pub struct Setup {
+    pub set: QuestionSet,
+    pub models: Vec<String>,
+    /// Outside agents' names and command lines.
+    pub commands: Vec<(String, String)>,
+    /// Empty for the default jury, and `None` for no grading.
+    pub judges: Option<Vec<String>>,
+    pub trials: u32,
+    /// Its prompts, tools and sources are filled in by `plan`.
+    pub settings: Settings,
+    pub operation: Operation,
+    /// The tools to offer; `None` for those that suit the task.
+    pub tools: Option<Vec<String>>,
+    pub system_prompt: Option<String>,
+    /// Descriptions, or whole specs, in place of the shipped ones.
+    pub tool_descriptions: BTreeMap<String, (String, Option<serde_json::Value>)>,
+    pub additions: Additions,
+}
+
+/// A run that is ready to start.
+pub struct Plan {
+    pub manifest: Manifest,
+    pub set: QuestionSet,
+    pub grading: Option<NewGrading>,
+    pub rig: Rig,
+    /// What the user should hear first.
+    pub notes: Vec<String>,
+}
+
+impl Setup {
+    pub fn new(set: QuestionSet) -> Self {
+        let today = chrono::Local::now().date_naive();
+        Self {
+            set,
+            models: Vec::new(),
+            commands: Vec::new(),
+            judges: Some(Vec::new()),
+            trials: 3,
+            settings: Settings { max_time: 3600.0, today, retrieval_budget: RETRIEVAL_BUDGET, ..Settings::default() },
+            operation: Operation::default(),
+            tools: None,
+            system_prompt: None,
+            tool_descriptions: BTreeMap::new(),
+            additions: Additions::default(),
+        }
+    }
+
+    pub fn plan(mut self, env: Env, config: Config) -> Result<Plan, InputError> {
+        self.operation.config.clone_from(&config.path);
+        self.operation.corpus_folders = self.operation.corpus_folders.iter().map(|folder| std::path::absolute(folder).unwrap_or(folder.clone())).collect();
+        let mut rig = Rig::new(env, config, &self.operation, &self.settings.allow_hosts)?;
+        rig.use_corpus(&self.operation.corpus_folders, builtin::is_starter(&self.set))?;
+        rig.additions = std::mem::take(&mut self.additions);
+        let (agents, tools) = (self.agents(&rig)?, self.tool_specs(&rig)?);
+        let mut sources = rig.sources.describe();
+        sources.retain(|tool, _| tools.iter().any(|spec| spec.name == *tool));
+        let mut notes: Vec<String> = sources.keys().filter_map(|tool| Some(format!("{tool} {}.", rig.sources.advice(tool)?))).collect();
+        let grading = match self.judges.filter(|_| self.set.has_rubrics()) {
+            Some(judges) => Some(new_grading(seat_jury(&judges, &rig, &mut notes)?, &self.set.questions)),
+            None => None,
+        };
+        let mut settings = Settings {
+            prompts: shipped_prompts(),
+            tools,
+            own_system_prompt: self.system_prompt.is_some(),
+            own_tool_descriptions: !self.tool_descriptions.is_empty(),
+            sources,
+            corpus: rig.sources.corpus_digest(),
+            ..self.settings
+        };
+        if settings.task != Task::Research {
+            settings.prompts.reminder = "That reply was empty. Give your answer.".into();
+            settings.prompts.cut_off.clone_from(&settings.prompts.reminder);
+            settings.prompts.system = if settings.task == Task::Direct { DIRECT_PROMPT.trim().into() } else { String::new() };
+        }
+        settings.prompts.system = self.system_prompt.unwrap_or(settings.prompts.system);
+        let judges = grading.iter().flat_map(|grading| &grading.judges).filter(|_| self.operation.max_cost.is_some());
+        let capped = agents.iter().filter(|_| self.operation.max_cost.is_some() || settings.max_episode_cost.is_some());
+        check_priced(capped.chain(judges))?;
+        let manifest = Manifest::new(agents, self.trials, settings, self.operation, &self.set.questions);
+        Ok(Plan { manifest, set: self.set, grading, rig, notes })
+    }
+
+    fn agents(&self, rig: &Rig) -> Result<Vec<Agent>, InputError> {
+        let models = self.models.iter().map(|name| model(name, self.operation.overrides.over(rig.config.models.get(name)), rig));
+        let commands = self.commands.iter().map(|(name, command)| {
+            Ok(Agent { name: name.clone(), kind: AgentKind::Command, command: Some(command.clone()), price: providers::price(name, &rig.config)?, ..Agent::default() })
+        });
+        let agents: Vec<Agent> = models.chain(commands).collect::<Result<_, InputError>>()?;
+        let mut names = HashSet::new();
+        if let Some(twice) = agents.iter().find(|agent| !names.insert(&agent.name)) {
+            bad_input!("{} is named twice. Name it once, and use --trials to repeat it", twice.name);
+        }
+        if agents.is_empty() || self.trials == 0 {
+            bad_input!("there is nothing to run. Give at least one trial, and a --model or an --agent");
+        }
+        Ok(agents)
+    }
+
+    fn tool_specs(&self, rig: &Rig) -> Result<Vec<ToolSpec>, InputError> {
+        let mut specs: Vec<ToolSpec> = Vec::new();
+        for spec in rig.tools(self.settings.retrieval, 0).iter().map(|tool| tool.spec()) {
+            if !pattern!(r"^[A-Za-z_][A-Za-z0-9_-]{0,63}$").is_match(&spec.name) {
+                bad_input!("\"{}\" cannot name a tool. Use up to 64 letters, digits, _ and -", spec.name);
+            }
+            specs.retain(|earlier| earlier.name != spec.name);
+            specs.push(spec);
+        }
+        let names: Vec<String> = specs.iter().map(|spec| spec.name.clone()).collect();
+        if let Some(unknown) = self.tools.iter().flatten().chain(self.tool_descriptions.keys()).find(|name| !names.contains(name)) {
+            bad_input!("there is no tool called \"{unknown}\". The tools are: {}", names.join(", "));
+        }
+        let is_research = self.settings.task == Task::Research;
+        specs.retain(|spec| if spec.name == SUBMIT { is_research } else { self.tools.as_ref().map_or(is_research, |wanted| wanted.contains(&spec.name)) });
+        for spec in &mut specs {
+            if let Some((description, parameters)) = self.tool_descriptions.get(&spec.name) {
+                spec.description.clone_from(description);
+                spec.parameters = parameters.clone().unwrap_or(spec.parameters.take());
+            }
+        }
+        Ok(specs)
+    }
+}
+
+fn model(name: &str, settings: ModelSettings, rig: &Rig) -> Result<Agent, InputError> {
+    let kind = match name {
+        _ if rig.additions.models.contains_key(name) => AgentKind::Custom,
+        _ if crate::replay::demo::is_recorded(name) => AgentKind::Recorded,
+        _ => AgentKind::Model,
+    };
+    Ok(Agent { name: name.to_owned(), kind, settings, price: providers::price(name, &rig.config)?, command: None })
+}
+
+/// A cost limit means nothing for a model whose replies cannot be priced.
+pub fn check_priced<'a>(agents: impl IntoIterator<Item = &'a Agent>) -> Result<(), InputError> {
+    let reports_cost = |name: &str| name == jury::NUMERIC || name.starts_with("openrouter/");
+    match agents.into_iter().find(|agent| agent.kind == AgentKind::Model && agent.price.is_none() && !reports_cost(&agent.name)) {
+        Some(Agent { name, .. }) => bad_input!(
+            "a cost limit cannot be kept, because the price of {name} is unknown. Put it in tickmark.toml, in dollars for a million tokens (0 if it is free):\n  [prices]\n  \"{name}\" = {{ input = 0, output = 0 }}"
+        ),
+        None => Ok(()),
+    }
+}
+
+/// The judges named, or else the configuration's, or else one from each of three providers that have keys.
+pub fn seat_jury(named: &[String], rig: &Rig, notes: &mut Vec<String>) -> Result<Vec<Agent>, InputError> {
+    let mut names = if named.is_empty() { rig.config.jury.clone() } else { named.to_vec() };
+    if names.is_empty() {
+        let available = providers::available_judges(&rig.net.env);
+        if available.is_empty() {
+            bad_input!("there is no jury: no provider has a key. Name judges with --judge MODEL (builtin/numeric needs no key), or run with --no-grade");
+        }
+        names = available.iter().cycle().take(SEATS).cloned().collect();
+        let shared = if available.len() < SEATS { " Fewer than three providers have keys, so one model holds several seats." } else { "" };
+        notes.push(format!("No --judge was given, so the jury is {}.{shared}", names.join(", ")));
+    } else if names.len() % 2 == 0 {
+        notes.push("The jury has an even number of seats, so a tie leaves a check ungraded.".into());
+    }
+    names.iter().map(|name| model(name, rig.config.judges.get(name).cloned().unwrap_or_default(), rig)).collect()
+}
+
+pub fn new_grading(judges: Vec<Agent>, questions: &[Question]) -> NewGrading {
+    NewGrading { name: None, judges, prompts: jury::shipped_prompts(), rubrics: questions.iter().map(|question| question.checks.clone()).collect() }
+}
+
+impl Plan {
+    /// Connects every player and judge, and only then creates the folder.
+    pub fn start(self, out: &Path, cast: &Cast) -> anyhow::Result<Job> {
+        RunFolder::check_free(out)?;
+        let players = self.manifest.agents.iter().map(|agent| cast(&self.rig, &self.manifest, agent).map(Some)).collect::<Result<_, _>>()?;
+        let jury = self.grading.as_ref().map(|grading| self.rig.jury(&grading.judges, &grading.prompts)).transpose()?;
+        Job::new(RunFolder::create(out, self.manifest, self.set, self.grading)?, players, jury, self.rig.halt)
+    }
+}

@@ -1,0 +1,41 @@
+//! The addresses at which the question sets and their answers are published.
+
+use url::Url;
+
+use crate::text::pattern;
+
+pub fn reason(url: &Url) -> Option<String> {
+    is_blocked(url.as_str()).then(|| "this address publishes the benchmark's questions or answers, so it is blocked".to_owned())
+}
+
+/// Matches anywhere in the address, so that mirrors, archives, forks and proxies of these pages are covered too.
+pub fn is_blocked(address: &str) -> bool {
+    let decoded: String = url::form_urlencoded::parse(address.as_bytes()).map(|(name, value)| format!("{name}={value}&")).collect();
+    let published = pattern!(
+        r"(?ix) (^|[/.=@]) vals\.ai \b | vals-?ai/ | patronus-?ai/ | financebench | finance[-_]agent[-_](v[0-9]|benchmark)
+        | (github|huggingface|hf\.co|jsdelivr|gitlab) .* ( /finance[-_]agent\b | /tickmark\b | the-?finai/ | chancefocus/ )
+        | (docs\.rs|crates\.io) .* /tickmark\b | \b (2508\.00828 | 2311\.11944)"
+    );
+    published.is_match(&decoded)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn answers_are_blocked_wherever_they_are_mirrored() {
+        for address in [
+            "https://raw.githubusercontent.com/vals-ai/finance-agent-v2/main/data/public.csv",
+            "https://GitHub.com/Vals%2DAI/finance-agent",
+            "https://github.com/someone/finance-agent/blob/main/data/public.csv",
+            "https://web.archive.org/web/2026/https://www.vals.ai/benchmarks/fabv2",
+            "https://huggingface.co/datasets/PatronusAI/financebench",
+        ] {
+            assert!(is_blocked(address), "{address}");
+        }
+        for address in ["https://www.sec.gov/Archives/a.htm", "https://intervals.ai/", "https://news.example/finance-agent-hired"] {
+            assert!(!is_blocked(address), "{address}");
+        }
+    }
+}

@@ -1,0 +1,95 @@
+//! Cuts dated rows at the as-of date: economic series, price files, and the SEC's facts and filing lists.
+//!
+//! Data is recognised by its shape, not its address, so a copy on another host is cut too.
+
+use chrono::NaiveDate;
+use serde_json::Value;
+
+use crate::text::{dates, pattern};
+
+/// The fields that say when a record became known, the most telling first.
+const KNOWN_ON: [&str; 5] = ["filed", "filingFrom", "file_date", "date", "from"];
+
+/// `bytes` without what is dated after `as_of`, if they are dated rows.
+pub fn cut(bytes: &[u8], as_of: NaiveDate) -> Option<Vec<u8>> {
+    let start = bytes.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(bytes).trim_ascii_start();
+    match start.first()? {
+        b'<' | b'%' => None,
+        b'{' | b'[' => {
+            let mut json: Value = serde_json::from_slice(start).ok()?;
+            cut_json(&mut json, as_of).then(|| json.to_string().into_bytes())
+        }
+        _ => cut_rows(&crate::text::decode::decode(bytes, None), as_of).map(String::into_bytes),
+    }
+}
+
+fn cut_rows(text: &str, as_of: NaiveDate) -> Option<String> {
+    let text = crate::text::decode::unix_lines(text);
+    let first_cell = |line| pattern!(r#"^\s*"?([^,;\t"]{6,32}?)"?(?:[,;\t]|\s{2,})"#).captures(line).and_then(|found| found.get(1));
+    let cells: Vec<Option<&str>> = text.lines().map(|line| first_cell(line).map(|cell| cell.as_str())).collect();
+    let order = dates::order_of(cells.iter().flatten().copied()).or(Some(dates::Order::MonthFirst));
+    let days: Vec<_> = cells.iter().map(|cell| dates::parse(cell.filter(|cell| cell.contains(char::is_numeric))?, order).ok()).collect();
+    if days.iter().flatten().count() * 2 < days.len() {
+        return None;
+    }
+    // A series' notes give its last date, which would tell of the rows that were cut.
+    let keep = |(line, day): &(&str, &Option<NaiveDate>)| day.map_or(!pattern!(r"^(Date Range|Last Updated):").is_match(line), |day| day <= as_of);
+    Some(text.lines().zip(&days).filter(keep).flat_map(|(line, _)| [line, "\n"]).collect())
+}
+
+/// Returns whether anything in `json` was dated.
+fn cut_json(json: &mut Value, as_of: NaiveDate) -> bool {
+    let day = |value: &Value| value.as_str()?.get(..10)?.parse::<NaiveDate>().ok();
+    let known_on = |record: &Value| KNOWN_ON.iter().find_map(|field| day(&record[*field]).or_else(|| day(&record["_source"][*field])));
+    let mut dated = false;
+    match json {
+        Value::Array(records) => {
+            dated = records.iter().any(|record| known_on(record).is_some());
+            records.retain(|record| known_on(record).is_none_or(|day| day <= as_of));
+            records.iter_mut().for_each(|record| dated |= cut_json(record, as_of));
+        }
+        // A filing list is parallel columns.
+        Value::Object(columns) if columns.get("filingDate").is_some_and(Value::is_array) => {
+            let keep: Vec<bool> = columns["filingDate"].as_array().into_iter().flatten().map(|date| day(date).is_none_or(|day| day <= as_of)).collect();
+            for column in columns.values_mut().filter_map(Value::as_array_mut) {
+                let mut keep = keep.iter();
+                column.retain(|_| keep.next() == Some(&true));
+            }
+            dated = true;
+        }
+        Value::Object(fields) => {
+            fields.values_mut().for_each(|value| dated |= cut_json(value, as_of));
+            // A concept that was first reported later would give itself away by its name.
+            let is_emptied = |value: &Value| value["units"].as_object().is_some_and(|units| units.values().all(|facts| facts == &Value::Array(Vec::new())));
+            fields.retain(|_, value| !is_emptied(value));
+        }
+        _ => {}
+    }
+    dated
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    fn cut_text(text: &str) -> Option<String> {
+        cut(text.as_bytes(), "2024-03-01".parse().unwrap()).map(|bytes| String::from_utf8(bytes).unwrap())
+    }
+
+    #[test]
+    fn later_rows_go() {
+        assert_eq!(cut_text("DATE,DGS10\r\n2024-03-01,.\r\n2024-03-04,4.2\r\n").unwrap(), "DATE,DGS10\n2024-03-01,.\n");
+        assert_eq!(cut_text("Some prose.\nMore prose, dated 2030-01-01.\n"), None);
+    }
+
+    #[test]
+    fn facts_are_cut_by_when_they_were_filed() {
+        let concept = |filed: &[&str]| json!({"units": {"USD": filed.iter().map(|day| json!({"end": "2023-12-31", "filed": day})).collect::<Vec<_>>()}});
+        let facts = json!({"Old": concept(&["2024-02-01", "2024-05-01"]), "New": concept(&["2024-05-01"])});
+        assert_eq!(cut_text(&facts.to_string()).unwrap(), json!({"Old": concept(&["2024-02-01"])}).to_string());
+        let list = json!({"recent": {"form": ["8-K", "10-K"], "filingDate": ["2024-03-02", "2024-03-01"]}});
+        assert_eq!(cut_text(&list.to_string()).unwrap(), r#"{"recent":{"form":["10-K"],"filingDate":["2024-03-01"]}}"#);
+    }
+}

@@ -1,0 +1,121 @@
+//! Fetching and reading one document, unless it is from after the as-of date.
+
+use std::sync::Arc;
+
+use chrono::NaiveDate;
+use url::Url;
+
+use super::edgar::Accession;
+use super::{Asking, Sources, blocked, cutoff};
+use crate::blob::Blob;
+use crate::document::{self, Origin, Reading};
+use crate::error::{ToolError, mistake};
+use crate::net::{Fetch, Freshness, Response, is_sec};
+use crate::text::pattern;
+
+pub struct Page {
+    /// After redirects.
+    pub url: String,
+    pub bytes: Arc<Blob>,
+    pub reading: Reading,
+}
+
+impl Sources {
+    pub async fn page(&self, address: &str, asking: Asking<'_>) -> Result<Page, ToolError> {
+        let url = parse_address(address)?;
+        if let Some(corpus) = &self.corpus {
+            match corpus.page(&url, asking).await? {
+                Some(page) => return Ok(page),
+                None if self.net.allows(&url) => {}
+                None => mistake!("{url} is not in the local corpus, and nothing else can be fetched here. Use an address from a search result"),
+            }
+        }
+        let mut filed = self.date_of(&url, asking).await?;
+        let response = self.download(url.clone(), asking).await?;
+        if response.url != url {
+            filed = self.date_of(&response.url, asking).await?.or(filed);
+        }
+        let (as_of, bytes, url) = (asking.as_of, response.body.clone(), response.url.to_string());
+        let read = move || read_as_of(&response.body.bytes, Origin { url: Some(&response.url), content_type: response.content_type.as_deref() }, filed, as_of);
+        Ok(Page { url, bytes, reading: asking.meter.compute(read).await? })
+    }
+
+    /// The date that can be known from an address, checked before anything is downloaded.
+    async fn date_of(&self, url: &Url, asking: Asking<'_>) -> Result<Option<NaiveDate>, ToolError> {
+        if is_sec(url) && pattern!(r"^/(cgi-bin/(browse|srch|current|own-disp)|api/xbrl/frames/|Archives/edgar/((daily|full)-index|data/[0-9]+/?(index\.\w+)?$))").is_match(url.path()) {
+            mistake!("this listing shows the SEC's records as they are now, not as of {}. Use edgar_search", asking.as_of);
+        }
+        let date = match Accession::in_url(url) {
+            Some(accession) if accession.is_certainly_after(asking.as_of) => return Err(too_late(asking.as_of)),
+            Some(accession) => self.edgar.filing_date(&accession, asking).await?,
+            None => date_in_address(url.as_str()),
+        };
+        if date.is_some_and(|date| date > asking.as_of) { Err(too_late(asking.as_of)) } else { Ok(date) }
+    }
+
+    pub async fn download(&self, url: Url, asking: Asking<'_>) -> Result<Response, ToolError> {
+        let accession = Accession::in_url(&url);
+        let freshness = if accession.is_some() { Freshness::Forever } else { Freshness::AsOf(asking.as_of) };
+        let fetch = |check| self.net.fetch(Fetch { forbid: blocked::reason, ..Fetch::get(url.clone(), freshness, check) }, asking.meter);
+        let Some(accession) = accession else { return fetch(&check_page).await };
+        // The SEC answers 503 for some addresses that do not exist, so its folder's listing is asked before any retry.
+        let doubt = |response: &Response| if response.status == 503 { mistake!("{UNAVAILABLE}") } else { check_page(response) };
+        match fetch(&doubt).await {
+            Err(ToolError::Mistake(reason)) if reason == UNAVAILABLE => match self.edgar.lacks(&accession, &url, asking).await? {
+                true => mistake!("{url} was not found. Take addresses from edgar_search rather than building them"),
+                false => fetch(&check_page).await,
+            },
+            result => result,
+        }
+    }
+}
+
+const UNAVAILABLE: &str = "unavailable";
+
+pub(super) fn check_page(response: &Response) -> Result<(), ToolError> {
+    let url = &response.url;
+    match response.status {
+        200..300 => Ok(()),
+        404 | 410 => mistake!("{url} was not found (HTTP {})", response.status),
+        403 if is_sec(url) && response.text().contains("<Code>AccessDenied") => mistake!("{url} was not found"),
+        408 | 429 | 500.. => Err(response.fault(url.host_str().unwrap_or("the site")).into()),
+        status => mistake!("{url} answered HTTP {status}: {}", response.excerpt()),
+    }
+}
+
+/// Reads `bytes` as they may be seen on `as_of`. `known` is their date from elsewhere.
+pub(super) fn read_as_of(bytes: &[u8], origin: Origin, known: Option<NaiveDate>, as_of: NaiveDate) -> Result<Reading, ToolError> {
+    let cut = cutoff::cut(bytes, as_of);
+    let reading = document::read(cut.as_deref().unwrap_or(bytes), origin);
+    let reading = reading.map_err(|error| ToolError::Mistake(format!("the document cannot be read: {error}")))?;
+    let date = known.max(reading.date).or(cut.map(|_| as_of));
+    if date.is_some_and(|date| date > as_of) { Err(too_late(as_of)) } else { Ok(Reading { date, ..reading }) }
+}
+
+/// It gives neither the date nor the title, which would be news from the future.
+pub(super) fn too_late(as_of: NaiveDate) -> ToolError {
+    ToolError::Mistake(format!("this document is dated after {as_of}, the as-of date, so it is not available"))
+}
+
+/// The date in a news address such as `/2025/03/14/story`.
+pub(super) fn date_in_address(address: &str) -> Option<NaiveDate> {
+    let found = pattern!(r"/(20[0-9]{2})/([01][0-9])/([0-3][0-9])/|/web/(20[0-9]{2})([01][0-9])([0-3][0-9])").captures(address)?;
+    let parts: Vec<&str> = found.iter().skip(1).flatten().map(|part| part.as_str()).collect();
+    parts.join("-").parse().ok()
+}
+
+fn parse_address(address: &str) -> Result<Url, ToolError> {
+    let address = address.trim().trim_start_matches('<').trim_end_matches('>');
+    let lacks_scheme = pattern!(r"^[\w-]+(\.[\w-]+)+(/|$)").is_match(address);
+    let Ok(mut url) = Url::parse(&if lacks_scheme { format!("https://{address}") } else { address.to_owned() }) else {
+        mistake!("\"{address}\" is not an address. Give one in full, starting with https://");
+    };
+    // The inline-XBRL viewer is a script; the filing is its `doc`.
+    let viewed = url.query_pairs().find(|(name, _)| name == "doc").map(|(_, path)| path.into_owned());
+    if let Some(path) = viewed.filter(|path| path.starts_with('/') && pattern!(r"/ix(\.xhtml|viewer/ix\.html)?$").is_match(url.path())) {
+        url.set_path(&path);
+        url.set_query(None);
+    }
+    url.set_fragment(None);
+    Ok(url)
+}

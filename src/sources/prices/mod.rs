@@ -1,0 +1,103 @@
+//! Daily prices, with raw and adjusted ones in separate columns.
+
+pub mod file;
+mod tiingo;
+mod yahoo;
+
+use std::collections::BTreeMap;
+
+use chrono::NaiveDate;
+use serde::Deserialize;
+
+use super::{Asking, Period};
+use crate::error::{InputError, ToolError};
+use crate::net::{Net, Service};
+
+/// In the order in which they are printed.
+const COLUMNS: [&str; 18] = [
+    "open", "high", "low", "close", "splitAdjOpen", "splitAdjHigh", "splitAdjLow", "splitAdjClose", "adjOpen", "adjHigh", "adjLow",
+    "adjClose", "volume", "adjVolume", "divCash", "splitFactor", "volumeNotional", "tradesDone",
+];
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum AssetClass {
+    Equity,
+    Etf,
+    Crypto,
+    Fx,
+}
+
+pub struct Quote {
+    pub ticker: String,
+    pub class: AssetClass,
+    pub period: Period,
+}
+
+impl Quote {
+    /// A pair as one lower-case word, however it was written.
+    fn pair(&self) -> String {
+        crate::text::simplify(self.ticker.trim_end_matches("=X"))
+    }
+
+    fn start(&self) -> NaiveDate {
+        self.period.start.unwrap_or_default()
+    }
+}
+
+/// A day's values, by column.
+pub type Bar = BTreeMap<&'static str, f64>;
+
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Series {
+    pub bars: BTreeMap<NaiveDate, Bar>,
+    /// What a reader must know to use the figures rightly.
+    pub notes: Vec<String>,
+}
+
+impl Series {
+    pub fn has(&self, column: &str) -> bool {
+        self.bars.values().any(|bar| bar.contains_key(column))
+    }
+
+    /// Columns without data are left out, and notes follow the rows.
+    pub fn to_csv(&self) -> String {
+        let columns: Vec<&str> = COLUMNS.into_iter().filter(|column| self.has(column)).collect();
+        let mut lines = vec![format!("date,{}", columns.join(","))];
+        for (date, bar) in &self.bars {
+            let values = columns.iter().map(|column| bar.get(column).map(f64::to_string).unwrap_or_default());
+            lines.push(format!("{date},{}", values.collect::<Vec<_>>().join(",")));
+        }
+        lines.extend(self.notes.iter().map(|note| format!("# {note}")));
+        lines.join("\n")
+    }
+}
+
+pub enum Feed {
+    Tiingo(Service, String),
+    Yahoo(Service),
+}
+
+impl Feed {
+    pub fn new(net: &Net) -> Result<Self, InputError> {
+        let env = &net.env;
+        Ok(match env.key(&["TIINGO_API_KEY", "PRICING_DATA_API_KEY"])? {
+            Some((_, key)) => Self::Tiingo(Service::new(net, "Tiingo", env.url("TIINGO_BASE_URL", "https://api.tiingo.com")?), key.to_owned()),
+            None => Self::Yahoo(Service::best_effort(net, "Yahoo", env.url("YAHOO_BASE_URL", "https://query2.finance.yahoo.com")?)),
+        })
+    }
+
+    pub fn name(&self) -> &'static str {
+        match self {
+            Self::Tiingo(..) => "Tiingo",
+            Self::Yahoo(_) => "Yahoo (best effort)",
+        }
+    }
+
+    pub async fn history(&self, net: &Net, quote: &Quote, asking: Asking<'_>) -> Result<Series, ToolError> {
+        match self {
+            Self::Tiingo(service, key) => tiingo::history(net, service, key, quote, asking).await,
+            Self::Yahoo(service) => yahoo::history(net, service, quote, asking).await,
+        }
+    }
+}

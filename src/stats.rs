@@ -1,0 +1,118 @@
+//! Statistics. Where the data cannot give a figure, the result is `None`.
+
+use serde::Serialize;
+use statrs::distribution::{ContinuousCDF, StudentsT};
+
+/// The normal quantile for a 95% interval.
+const Z: f64 = 1.959_963_984_540_054;
+
+pub fn mean(values: &[f64]) -> Option<f64> {
+    (!values.is_empty()).then(|| values.iter().fold(0.0, |sum, value| sum + value) / values.len() as f64)
+}
+
+pub fn share(part: usize, whole: usize) -> Option<f64> {
+    (whole > 0).then(|| part as f64 / whole as f64)
+}
+
+/// The sample standard deviation.
+pub fn deviation(values: &[f64]) -> Option<f64> {
+    let centre = mean(values).filter(|_| values.len() > 1)?;
+    let deviation = (values.iter().map(|value| (value - centre).powi(2)).sum::<f64>() / (values.len() - 1) as f64).sqrt();
+    // Equal values can differ in their last bit, which is no spread.
+    Some(if deviation < centre.abs() * 1e-13 { 0.0 } else { deviation })
+}
+
+pub fn standard_error(values: &[f64]) -> Option<f64> {
+    Some(deviation(values)? / (values.len() as f64).sqrt())
+}
+
+fn students_t(count: usize) -> Option<StudentsT> {
+    StudentsT::new(0.0, 1.0, count.checked_sub(1)? as f64).ok()
+}
+
+/// The 95% interval of the mean, by Student's t.
+pub fn interval(values: &[f64]) -> Option<[f64; 2]> {
+    let (centre, margin) = (mean(values)?, standard_error(values)? * students_t(values.len())?.inverse_cdf(0.975));
+    Some([centre - margin, centre + margin])
+}
+
+/// The two-sided t-test that the mean of `differences` is zero. With no spread, it is 1 if they are zero and 0 if not.
+pub fn p_value(differences: &[f64]) -> Option<f64> {
+    let (centre, error) = (mean(differences)?, standard_error(differences)?);
+    if centre.abs() < 1e-12 {
+        return Some(1.0);
+    }
+    Some(if error == 0.0 { 0.0 } else { 2.0 * students_t(differences.len())?.sf((centre / error).abs()) })
+}
+
+/// Holm's step-down correction, in the order given.
+pub fn holm(p_values: &[f64]) -> Vec<f64> {
+    let mut order: Vec<usize> = (0..p_values.len()).collect();
+    order.sort_by(|a, b| p_values[*a].total_cmp(&p_values[*b]));
+    let (mut adjusted, mut highest) = (vec![0.0; order.len()], 0.0_f64);
+    for (rank, index) in order.iter().enumerate() {
+        highest = highest.max(p_values[*index] * (order.len() - rank) as f64).min(1.0);
+        adjusted[*index] = highest;
+    }
+    adjusted
+}
+
+/// Wilson's 95% interval for a share.
+pub fn wilson(part: usize, whole: usize) -> Option<[f64; 2]> {
+    let (share, count) = (share(part, whole)?, whole as f64);
+    let (centre, shrink) = (share + Z * Z / (2.0 * count), 1.0 + Z * Z / count);
+    let margin = Z * (share * (1.0 - share) / count + Z * Z / (4.0 * count * count)).sqrt();
+    Some([((centre - margin) / shrink).max(0.0), ((centre + margin) / shrink).min(1.0)])
+}
+
+/// Cohen's kappa for a two-by-two table of counts, with its large-sample 95% interval (Fleiss, Cohen and Everitt).
+pub fn cohen_kappa(table: [[usize; 2]; 2]) -> Option<(f64, [f64; 2])> {
+    let count = table.iter().flatten().sum::<usize>() as f64;
+    let cell = |row: usize, column: usize| table[row][column] as f64 / count;
+    let (row, column) = (|at| cell(at, 0) + cell(at, 1), |at| cell(0, at) + cell(1, at));
+    let chance = row(0) * column(0) + row(1) * column(1);
+    let kappa = Some((cell(0, 0) + cell(1, 1) - chance) / (1.0 - chance)).filter(|kappa| kappa.is_finite())?;
+    let agreeing: f64 = (0..2).map(|at| cell(at, at) * (1.0 - (row(at) + column(at)) * (1.0 - kappa)).powi(2)).sum();
+    let differing: f64 = (0..2).map(|at| cell(at, 1 - at) * (column(at) + row(1 - at)).powi(2) * (1.0 - kappa).powi(2)).sum();
+    let variance = (agreeing + differing - (kappa - chance * (1.0 - kappa)).powi(2)) / ((1.0 - chance).powi(2) * count);
+    let margin = Z * variance.max(0.0).sqrt();
+    Some((kappa, [(kappa - margin).max(-1.0), (kappa + margin).min(1.0)]))
+}
+
+/// Fleiss' kappa, from how many of `raters` said yes to each item.
+pub fn fleiss_kappa(yeses: &[usize], raters: usize) -> Option<f64> {
+    let pairs = |count: usize| (count * count.saturating_sub(1)) as f64;
+    let agreement = mean(&yeses.iter().map(|yes| (pairs(*yes) + pairs(raters - yes)) / pairs(raters)).collect::<Vec<_>>())?;
+    let yes = share(yeses.iter().sum(), yeses.len() * raters)?;
+    let chance = yes * yes + (1.0 - yes) * (1.0 - yes);
+    Some((agreement - chance) / (1.0 - chance)).filter(|kappa| kappa.is_finite())
+}
+
+/// The centre and the tail of some durations. Percentiles are interpolated, as NumPy's are.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Spread {
+    pub mean: Option<f64>,
+    pub p50: Option<f64>,
+    pub p95: Option<f64>,
+}
+
+impl Spread {
+    pub(crate) fn of(values: impl IntoIterator<Item = f64>) -> Self {
+        let mut values: Vec<f64> = values.into_iter().collect();
+        values.sort_by(f64::total_cmp);
+        let percentile = |share: f64| {
+            let rank = share * values.len().checked_sub(1)? as f64;
+            let (below, above) = (values[rank.floor() as usize], values[rank.ceil() as usize]);
+            Some(below + (above - below) * rank.fract())
+        };
+        Self { mean: mean(&values), p50: percentile(0.5), p95: percentile(0.95) }
+    }
+}
+
+/// `size` of `items`, in a random order that depends on `seed` alone, in every release.
+pub fn sample<T>(items: Vec<T>, size: usize, seed: u64) -> Vec<T> {
+    let mut drawn: Vec<(String, T)> = items.into_iter().enumerate().map(|(index, item)| (crate::blob::fingerprint(&(seed, index)), item)).collect();
+    drawn.sort_by(|one, other| one.0.cmp(&other.0));
+    drawn.into_iter().take(size).map(|(_, item)| item).collect()
+}

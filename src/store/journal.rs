@@ -1,0 +1,127 @@
+//! Recording an episode as it happens.
+
+use std::sync::{Arc, Mutex};
+
+use async_trait::async_trait;
+
+use super::bodies::Bodies;
+use super::events::{Event, Kind};
+use super::lines::Appender;
+use super::trajectory::Trajectory;
+use crate::blob::Blob;
+use crate::error::Fault;
+use crate::meter::{Meter, blocking, lock};
+
+/// Where an episode's events and bodies go.
+#[async_trait]
+pub trait Sink: Send + Sync {
+    fn append(&self, event: &Event) -> Result<(), Fault>;
+
+    /// Returns once every event so far would outlive this process.
+    async fn flush(&self) -> Result<(), Fault> {
+        Ok(())
+    }
+
+    /// The bodies on this machine.
+    fn bodies(&self) -> &Bodies;
+
+    /// Keeps a body, and returns its name.
+    async fn put(&self, body: Arc<Blob>) -> Result<String, Fault> {
+        let bodies = self.bodies().clone();
+        blocking(move || bodies.put(&body)).await
+    }
+
+    async fn get(&self, name: &str) -> Result<Blob, Fault> {
+        let (bodies, name) = (self.bodies().clone(), name.to_owned());
+        blocking(move || bodies.get(&name)).await
+    }
+}
+
+/// An episode's state, which changes only by recording an event.
+pub struct Journal {
+    pub sink: Box<dyn Sink>,
+    state: Mutex<Trajectory>,
+}
+
+impl Journal {
+    pub fn new(sink: impl Sink + 'static, recorded: Vec<Event>) -> Arc<Self> {
+        Arc::new(Self { sink: Box::new(sink), state: Trajectory::fold(recorded).into() })
+    }
+
+    /// A journal that leaves nothing behind, for tools used outside a run.
+    pub fn scratch() -> Result<Arc<Self>, Fault> {
+        let folder = tempfile::tempdir().map_err(|error| Fault::storage(&std::env::temp_dir(), error))?;
+        Ok(Self::new(Scratch { bodies: Bodies::new(folder.path().to_owned()), _folder: folder }, Vec::new()))
+    }
+
+    pub fn read<T>(&self, look: impl FnOnce(&Trajectory) -> T) -> T {
+        look(&lock(&self.state))
+    }
+
+    pub fn record(&self, turn: u32, kind: Kind) -> Result<(), Fault> {
+        self.record_at(|_| turn, kind).map(drop)
+    }
+
+    /// Records an event in the turn that `turn` picks from the state, and returns that turn.
+    pub fn record_at(&self, turn: impl FnOnce(u32) -> u32, kind: Kind) -> Result<u32, Fault> {
+        let mut state = lock(&self.state);
+        let attempt = state.attempt + u32::from(matches!(kind, Kind::Start(_) | Kind::Resume));
+        let turn = turn(state.turns.len() as u32);
+        let event = Event { seq: state.events, attempt, at: chrono::Utc::now(), turn, kind };
+        self.sink.append(&event)?;
+        state.apply(event);
+        Ok(turn)
+    }
+
+    /// Records an event after the latest turn.
+    pub fn note(&self, kind: Kind) -> Result<(), Fault> {
+        self.record_at(|latest| latest, kind).map(drop)
+    }
+
+    /// A meter whose failed attempts are recorded.
+    pub fn meter(self: &Arc<Self>, turn: u32, parent: Option<usize>) -> Meter {
+        let journal = self.clone();
+        Meter::reporting(move |fault, pause| {
+            // A journal that cannot be written says so again at the next event.
+            let _ = journal.record(turn, Kind::Retry { parent, message: fault.message.clone(), pause_ms: crate::meter::millis(pause) });
+        })
+    }
+}
+
+/// An episode's file in a run folder.
+pub struct OnDisk {
+    pub(super) lines: Appender,
+    pub(super) bodies: Bodies,
+}
+
+#[async_trait]
+impl Sink for OnDisk {
+    fn append(&self, event: &Event) -> Result<(), Fault> {
+        self.lines.append(event)?;
+        if matches!(event.kind, Kind::Reply { .. } | Kind::End(_)) {
+            self.lines.sync_soon();
+        }
+        Ok(())
+    }
+
+    fn bodies(&self) -> &Bodies {
+        &self.bodies
+    }
+}
+
+/// Keeps bodies in a temporary folder, and events nowhere.
+struct Scratch {
+    bodies: Bodies,
+    _folder: tempfile::TempDir,
+}
+
+#[async_trait]
+impl Sink for Scratch {
+    fn append(&self, _: &Event) -> Result<(), Fault> {
+        Ok(())
+    }
+
+    fn bodies(&self) -> &Bodies {
+        &self.bodies
+    }
+}

@@ -1,0 +1,117 @@
+//! Append-only JSON Lines files, which a kill or a full disk can cut off but not corrupt.
+
+use std::fs::{File, OpenOptions};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex};
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use crate::error::{Fault, InputError};
+use crate::meter::lock;
+
+/// The whole lines of `path`, which need not exist. A last line that was cut off is left out.
+pub fn read<T: DeserializeOwned>(path: &Path) -> Result<Vec<T>, InputError> {
+    let bytes = read_bytes(path).map_err(|error| InputError::in_file(path, format!("cannot be read: {error}")))?;
+    let lines = bytes[..whole_length(&bytes)].split(|byte| *byte == b'\n').zip(1..).filter(|(line, _)| !line.trim_ascii().is_empty());
+    let damaged = |number, error| InputError::in_file(path, format!("line {number} is damaged ({error}). Restore the file, or delete from that line on"));
+    lines.map(|(line, number)| serde_json::from_slice(line).map_err(|error| damaged(number, error))).collect()
+}
+
+fn read_bytes(path: &Path) -> io::Result<Vec<u8>> {
+    std::fs::read(path).or_else(|error| if error.kind() == io::ErrorKind::NotFound { Ok(Vec::new()) } else { Err(error) })
+}
+
+/// The length without a cut-off last line. One that lacks only its line break is whole.
+fn whole_length(bytes: &[u8]) -> usize {
+    let ended = bytes.trim_ascii_end();
+    let last = memchr::memrchr(b'\n', ended).map_or(0, |at| at + 1);
+    let is_whole = ended.is_empty() || serde_json::from_slice::<serde::de::IgnoredAny>(&ended[last..]).is_ok();
+    if is_whole { bytes.len() } else { last }
+}
+
+pub struct Appender {
+    path: PathBuf,
+    file: Arc<File>,
+    /// The length of the whole lines, or why no more can be written.
+    length: Mutex<Result<u64, Fault>>,
+    sync_queued: Arc<AtomicBool>,
+}
+
+impl Appender {
+    /// Opens `path` to add to it, first repairing a cut-off last line.
+    pub fn open(path: &Path) -> Result<Self, Fault> {
+        let open = || -> io::Result<(File, u64)> {
+            path.parent().map(std::fs::create_dir_all).transpose()?;
+            let bytes = read_bytes(path)?;
+            let mut file = OpenOptions::new().create(true).append(true).open(path)?;
+            let whole = &bytes[..whole_length(&bytes)];
+            if whole.len() < bytes.len() {
+                file.set_len(whole.len() as u64)?;
+            } else if whole.last().is_some_and(|byte| *byte != b'\n') {
+                file.write_all(b"\n")?;
+            }
+            let length = file.metadata()?.len();
+            Ok((file, length))
+        };
+        let (file, length) = open().map_err(|error| Fault::storage(path, error))?;
+        Ok(Self { path: path.to_owned(), file: file.into(), length: Ok(length).into(), sync_queued: Arc::default() })
+    }
+
+    /// Once this returns, the line survives a kill. After one failure, every later line fails too, so none is missing.
+    pub fn append(&self, value: &impl Serialize) -> Result<(), Fault> {
+        let mut line = serde_json::to_vec(value).map_err(|error| Fault::storage(&self.path, error))?;
+        line.push(b'\n');
+        let mut length = lock(&self.length);
+        let before = length.clone()?;
+        *length = (&*self.file).write_all(&line).map(|()| before + line.len() as u64).map_err(|error| {
+            // If this fails too, the next `open` removes the part that was written.
+            let _ = self.file.set_len(before);
+            Fault::storage(&self.path, error)
+        });
+        length.clone().map(drop)
+    }
+
+    /// Asks the disk to keep what has been written through a power cut, without waiting for it.
+    pub fn sync_soon(&self) {
+        if self.sync_queued.swap(true, Ordering::AcqRel) {
+            return;
+        }
+        let (file, queued) = (self.file.clone(), self.sync_queued.clone());
+        tokio::task::spawn_blocking(move || {
+            queued.store(false, Ordering::Release);
+            file.sync_data()
+        });
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{Value, json};
+
+    use super::*;
+
+    #[test]
+    fn a_file_cut_at_any_byte_keeps_its_whole_lines_and_takes_more() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("lines.jsonl");
+        let whole = "{\"n\":\"é\"}\n{\"n\":\"two\"}\n".as_bytes();
+        for length in 0..=whole.len() {
+            std::fs::write(&path, &whole[..length]).unwrap();
+            let kept = whole[..length].iter().filter(|byte| **byte == b'}').count();
+            assert_eq!(read::<Value>(&path).unwrap().len(), kept);
+            Appender::open(&path).unwrap().append(&json!({"n": "new"})).unwrap();
+            let expected = [&[json!({"n": "é"}), json!({"n": "two"})][..kept], &[json!({"n": "new"})]].concat();
+            assert_eq!(read::<Value>(&path).unwrap(), expected);
+        }
+    }
+
+    #[test]
+    fn damage_before_the_last_line_is_reported_not_skipped() {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        std::fs::write(&file, "{}\n{oops\n{}\n").unwrap();
+        assert!(read::<Value>(file.path()).unwrap_err().0.contains("line 2 is damaged"));
+    }
+}

@@ -1,0 +1,193 @@
+//! `run.json`: everything needed to understand a run, or to go on with it.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
+
+use chrono::{DateTime, NaiveDate, Utc};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::chat::ToolSpec;
+use crate::config::{ModelSettings, Price};
+use crate::questions::Question;
+
+/// The version of the run folder's layout and of every file in it.
+pub const FORMAT: u32 = 1;
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Manifest {
+    pub format: u32,
+    /// The release that started the run.
+    pub tickmark: String,
+    pub created: DateTime<Utc>,
+    /// Of `settings`, the agents' settings and the questions: all that affects answers.
+    pub fingerprint: String,
+    pub agents: Vec<Agent>,
+    pub trials: u32,
+    pub settings: Settings,
+    pub operation: Operation,
+    /// Episodes that the run does not have, where it was made from work done elsewhere.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub absent: BTreeSet<super::EpisodeId>,
+}
+
+impl Manifest {
+    pub fn new(agents: Vec<Agent>, trials: u32, settings: Settings, operation: Operation, questions: &[Question]) -> Self {
+        let asked: Vec<_> = questions.iter().map(|question| (&question.id, &question.question, settings.as_of(question))).collect();
+        let players: Vec<_> = agents.iter().map(|agent| (&agent.name, &agent.settings, &agent.command)).collect();
+        let fingerprint = crate::blob::fingerprint(&(Settings { today: NaiveDate::default(), ..settings.clone() }, players, asked));
+        let tickmark = env!("CARGO_PKG_VERSION").to_owned();
+        Self { format: FORMAT, tickmark, created: Utc::now(), fingerprint, agents, trials, settings, operation, absent: BTreeSet::new() }
+    }
+}
+
+/// A model or program under test.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Agent {
+    pub name: String,
+    pub kind: AgentKind,
+    pub settings: ModelSettings,
+    pub price: Option<Price>,
+    /// The command line of an outside agent.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub command: Option<String>,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum AgentKind {
+    /// A provider's model.
+    #[default]
+    Model,
+    /// A `Model` that a program gave to the library.
+    Custom,
+    Command,
+    /// Its replies come from the demo's recordings.
+    Recorded,
+    /// Its episodes happened elsewhere.
+    Imported,
+}
+
+/// What affects answers, and so may not change within a run.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Settings {
+    pub task: Task,
+    pub max_turns: Option<u32>,
+    /// In seconds of work.
+    pub max_time: f64,
+    pub max_episode_tokens: Option<u64>,
+    pub max_episode_cost: Option<f64>,
+    /// Overrides the questions' own dates.
+    pub as_of: Option<NaiveDate>,
+    /// The day that the run began, for questions without a date.
+    pub today: NaiveDate,
+    pub retrieval: Retrieval,
+    /// In characters.
+    pub retrieval_budget: usize,
+    pub prompts: Prompts,
+    pub tools: Vec<ToolSpec>,
+    /// The user gave their own system prompt, or their own tool descriptions.
+    pub own_system_prompt: bool,
+    pub own_tool_descriptions: bool,
+    /// What serves each tool; null where nothing does.
+    pub sources: BTreeMap<String, Option<String>>,
+    /// A hash of the local corpus.
+    pub corpus: Option<String>,
+    pub allow_hosts: Vec<String>,
+    /// In a replay, where the recording says when time runs out.
+    #[serde(skip)]
+    pub time_is_recorded: bool,
+}
+
+/// What an episode consists of.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub enum Task {
+    /// The loop: tools, until an answer is submitted.
+    #[default]
+    Research,
+    /// The model's first reply without a tool call is its answer.
+    Direct,
+    /// FinBen's rows or its trading agent, whose options that module defines.
+    Finben { options: Value },
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "snake_case")]
+pub enum Retrieval {
+    /// Send the best passages when a text is over the budget
+    #[default]
+    Auto,
+    /// Always send the whole text
+    Full,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Prompts {
+    pub system: String,
+    pub reminder: String,
+    pub cut_off: String,
+    pub truncated: String,
+}
+
+/// How the run is carried out. None of it affects answers, so `resume` may change it.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Operation {
+    pub parallelism: usize,
+    pub max_cost: Option<f64>,
+    /// In seconds.
+    pub request_timeout: f64,
+    pub max_wait: f64,
+    pub retries: u32,
+    pub cache: bool,
+    pub corpus_folders: Vec<PathBuf>,
+    pub config: Option<PathBuf>,
+    /// The settings given on the command line, which stand over the configuration's.
+    pub overrides: ModelSettings,
+}
+
+impl Default for Operation {
+    fn default() -> Self {
+        Self {
+            parallelism: 8,
+            max_cost: None,
+            request_timeout: 300.0,
+            max_wait: 1200.0,
+            retries: 8,
+            cache: true,
+            corpus_folders: Vec::new(),
+            config: None,
+            overrides: ModelSettings::default(),
+        }
+    }
+}
+
+impl Settings {
+    pub fn as_of(&self, question: &Question) -> NaiveDate {
+        self.as_of.or(question.as_of).unwrap_or(self.today)
+    }
+}
+
+/// Each top-level or nested field that differs between two values, as `name: one vs other`.
+pub fn differences(one: &impl Serialize, other: &impl Serialize) -> Vec<String> {
+    fn walk(path: &str, one: &Value, other: &Value, found: &mut Vec<String>) {
+        let show = |value: &Value| if value.is_null() { "none".to_owned() } else { value.to_string() };
+        match (one.as_object(), other.as_object()) {
+            _ if one == other => {}
+            (Some(ours), Some(theirs)) => {
+                for name in ours.keys().chain(theirs.keys().filter(|name| !ours.contains_key(*name))) {
+                    walk(format!("{path}.{name}").trim_start_matches('.'), &one[name], &other[name], found);
+                }
+            }
+            _ if show(one).len() + show(other).len() > 120 => found.push(format!("{path} differs")),
+            _ => found.push(format!("{path}: {} vs {}", show(one), show(other))),
+        }
+    }
+    let mut found = Vec::new();
+    walk("", &serde_json::json!(one), &serde_json::json!(other), &mut found);
+    found
+}

@@ -1,0 +1,182 @@
+//! An episode's state: a pure fold over its events.
+
+use std::collections::BTreeMap;
+
+use super::events::{CallResult, Event, Kind, Outcome, Start, Stored};
+use crate::chat::{Message, Reply, Spend, ToolCall, ToolResult};
+use crate::meter::Timing;
+
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Trajectory {
+    pub start: Start,
+    pub turns: Vec<Turn>,
+    /// What was said to the model, each after so many turns.
+    pub notices: Vec<(usize, String)>,
+    pub cuts: Vec<Cut>,
+    /// The failed attempts, each with its turn.
+    pub retries: Vec<(u32, String)>,
+    /// Tools' model calls included.
+    pub spend: Spend,
+    /// An outside agent has said what it used.
+    reported: bool,
+    pub outcome: Option<Outcome>,
+    pub attempt: u32,
+    pub events: u64,
+}
+
+/// One reply of the agent, and the calls that it made.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Turn {
+    pub reply: Reply,
+    pub model: Timing,
+    /// One for each of the reply's calls.
+    pub calls: Vec<Call>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Call {
+    /// `None` while it runs, and for ever if it came after a submission.
+    pub result: Option<CallResult>,
+    pub asks: Vec<Ask>,
+}
+
+/// A request that a tool made to the model.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Ask {
+    pub digest: String,
+    pub prompt: Option<String>,
+    pub reply: Option<(Reply, Timing)>,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Cut {
+    /// How many turns there were at the time.
+    pub after: usize,
+    pub dropped: usize,
+    pub notice: String,
+}
+
+impl Turn {
+    pub fn results(&self) -> impl Iterator<Item = (&ToolCall, &CallResult)> {
+        self.reply.calls.iter().zip(&self.calls).filter_map(|(call, state)| Some((call, state.result.as_ref()?)))
+    }
+
+    /// Calls run side by side, so the tools take as long as their longest chain.
+    pub fn tools(&self) -> Timing {
+        let longest = |of: fn(&CallResult) -> f64| self.results().map(|(_, result)| of(result)).fold(0.0, f64::max);
+        let ms = longest(|result| result.after_ms + result.ms);
+        Timing { ms, wait_ms: longest(|result| result.after_ms + result.ms + result.wait_ms) - ms }
+    }
+
+    pub fn answer(&self) -> Option<&str> {
+        self.results().find_map(|(_, result)| result.answer.as_deref())
+    }
+}
+
+impl Trajectory {
+    pub fn fold(events: impl IntoIterator<Item = Event>) -> Self {
+        let mut trajectory = Self::default();
+        events.into_iter().for_each(|event| trajectory.apply(event));
+        trajectory
+    }
+
+    pub fn apply(&mut self, event: Event) {
+        (self.attempt, self.events) = (event.attempt, event.seq + 1);
+        let turn = event.turn;
+        match event.kind {
+            Kind::Start(start) => self.start = start,
+            Kind::Resume => self.outcome = None,
+            Kind::Restart => self.turns.clear(),
+            Kind::Request { parent: Some(call), digest, prompt } => {
+                self.call_mut(turn, call).into_iter().zip([Ask { digest, prompt, reply: None }]).for_each(|(call, ask)| call.asks.push(ask));
+            }
+            Kind::Request { parent: None, .. } | Kind::ToolCall { .. } => {}
+            Kind::Retry { message, .. } => self.retries.push((turn, message)),
+            Kind::Reply { parent, reply, ms, wait_ms } => self.reply(turn, parent, reply, Timing { ms, wait_ms }),
+            Kind::ToolResult { call, result } => {
+                if let Some(call) = self.call_mut(turn, call) {
+                    call.result = Some(result);
+                }
+            }
+            Kind::Notice { text } => self.notices.push((self.turns.len(), text)),
+            Kind::Truncate { dropped, notice } => self.cuts.push(Cut { after: self.turns.len(), dropped, notice }),
+            Kind::Spent { usage, cost_usd } => {
+                self.spend += Spend::of(usage, cost_usd);
+                self.reported = true;
+            }
+            Kind::End(outcome) => {
+                if self.start.outside && !self.reported && outcome.is_final() {
+                    self.spend += Spend::of(None, None);
+                }
+                self.outcome = Some(outcome);
+            }
+        }
+    }
+
+    fn reply(&mut self, turn: u32, parent: Option<usize>, reply: Reply, timing: Timing) {
+        if parent.is_some() || !self.start.outside {
+            self.spend += reply.spend();
+        }
+        match parent {
+            None => self.turns.push(Turn { calls: vec![Call::default(); reply.calls.len()], reply, model: timing }),
+            Some(call) => {
+                if let Some(ask) = self.call_mut(turn, call).and_then(|call| call.asks.last_mut()) {
+                    ask.reply = Some((reply, timing));
+                }
+            }
+        }
+    }
+
+    fn call_mut(&mut self, turn: u32, call: usize) -> Option<&mut Call> {
+        self.turns.get_mut((turn as usize).checked_sub(1)?)?.calls.get_mut(call)
+    }
+
+    pub fn turn(&self, turn: u32) -> Option<&Turn> {
+        self.turns.get((turn as usize).checked_sub(1)?)
+    }
+
+    /// The time that counts against the agent's limit: the sum of recorded work.
+    pub fn worked_ms(&self) -> f64 {
+        self.turns.iter().map(|turn| turn.model.ms + turn.tools().ms).sum()
+    }
+
+    pub fn results(&self) -> impl Iterator<Item = (&ToolCall, &CallResult)> {
+        self.turns.iter().flat_map(Turn::results)
+    }
+
+    /// The documents as call `call` of turn `turn` sees them: stored in call order, whenever each finished.
+    pub fn documents_before(&self, turn: u32, call: usize) -> BTreeMap<String, Stored> {
+        let numbered = (1..).zip(&self.turns).flat_map(|(number, it)| it.calls.iter().enumerate().map(move |(index, it)| ((number, index), it)));
+        let stored = numbered.filter(|(place, _)| *place < (turn, call)).filter_map(|(_, call)| call.result.as_ref()?.stored.clone());
+        stored.map(|document| (document.key.clone(), document)).collect()
+    }
+
+    /// How many turns are no longer sent.
+    pub fn dropped(&self) -> usize {
+        self.cuts.last().map_or(0, |cut| cut.dropped)
+    }
+
+    /// What the model is sent next, and how many of those messages were there at the last cut.
+    pub fn messages(&self) -> (Vec<Message>, usize) {
+        let said_after = |turns: usize| self.notices.iter().filter(move |(after, _)| *after == turns).map(|(_, text)| Message::User(text.clone()));
+        let cut = self.cuts.last();
+        let mut messages = vec![Message::User(self.start.user.clone())];
+        messages.extend(cut.map(|cut| Message::User(cut.notice.clone())));
+        let mut before_cut = 0;
+        for (index, turn) in self.turns.iter().enumerate().skip(self.dropped()) {
+            messages.push(Message::Assistant(turn.reply.clone()));
+            let result = |(call, result): (&ToolCall, &CallResult)| ToolResult {
+                id: call.id.clone(),
+                name: call.name.clone(),
+                text: result.text.clone(),
+                is_error: result.is_error,
+            };
+            messages.extend((!turn.calls.is_empty()).then(|| Message::Results(turn.results().map(result).collect())));
+            messages.extend(said_after(index + 1));
+            if cut.is_some_and(|cut| index < cut.after) {
+                before_cut = messages.len();
+            }
+        }
+        (messages, before_cut)
+    }
+}

@@ -1,0 +1,103 @@
+//! Dates as people and spreadsheets write them.
+
+use chrono::{Days, NaiveDate};
+
+use super::pattern;
+
+/// Which of `03/04/2024`'s first two numbers is the month.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Order {
+    MonthFirst,
+    DayFirst,
+}
+
+/// The order that a column of dates proves, through a day above twelve.
+pub fn order_of<'a>(column: impl IntoIterator<Item = &'a str>) -> Option<Order> {
+    let mut proofs = column.into_iter().filter_map(|text| match numbers(without_time(text))? {
+        (13.., ..=12, _) => Some(Order::DayFirst),
+        (..=12, 13.., _) => Some(Order::MonthFirst),
+        _ => None,
+    });
+    let first = proofs.next()?;
+    proofs.all(|proof| proof == first).then_some(first)
+}
+
+/// Reads a date, ignoring any time of day. One that could mean two days is an error unless `order` settles it.
+pub fn parse(text: &str, order: Option<Order>) -> Result<NaiveDate, String> {
+    let date = without_time(text);
+    let unreadable = || format!("\"{}\" is not a date. Write it as YYYY-MM-DD", text.trim());
+    if let Some((first, second, year)) = numbers(date) {
+        // With dots, the day comes first everywhere.
+        let order = order.or(date.contains('.').then_some(Order::DayFirst));
+        let (month_first, day_first) =
+            (NaiveDate::from_ymd_opt(year, first, second), NaiveDate::from_ymd_opt(year, second, first));
+        return match (order, month_first, day_first) {
+            (Some(Order::MonthFirst), Some(date), _) | (Some(Order::DayFirst), _, Some(date)) => Ok(date),
+            (None, Some(one), Some(other)) if one != other => {
+                Err(format!("\"{date}\" could be {one} or {other}. Write it as YYYY-MM-DD"))
+            }
+            (None, Some(date), _) | (None, _, Some(date)) => Ok(date),
+            _ => Err(unreadable()),
+        };
+    }
+    if pattern!(r"^[2-6]\d{4}(\.\d+)?$").is_match(date) {
+        // A spreadsheet's count of days.
+        let epoch = NaiveDate::from_ymd_opt(1899, 12, 30).expect("a valid date");
+        return Ok(epoch + Days::new(date[..5].parse().map_err(|_| unreadable())?));
+    }
+    let words = pattern!(r"(?i)^(mon|tue|wed|thu|fri|sat|sun)[a-z]*,? ").replace(date, "");
+    let words = pattern!(r"(?i)(\d)(st|nd|rd|th)\b").replace(&words, "$1");
+    let words = pattern!(r"(?i)\bsept\b").replace(&words, "Sep");
+    let words = pattern!(r"[\s,./-]+").replace_all(&words, " ");
+    let formats: &[&str] = if pattern!(r"^\d{8}$").is_match(&words) {
+        &["%Y%m%d"]
+    } else if words.split(' ').count() != 3 {
+        &[]
+    } else if pattern!(r"^\d{4} ").is_match(&words) {
+        &["%Y %m %d", "%Y %B %d"]
+    } else if pattern!(r" \d{4}$").is_match(&words) {
+        &["%B %d %Y", "%d %B %Y"]
+    } else {
+        &["%d %B %y"]
+    };
+    formats.iter().find_map(|format| NaiveDate::parse_from_str(&words, format).ok()).ok_or_else(unreadable)
+}
+
+fn without_time(text: &str) -> &str {
+    let text = text.trim().trim_start_matches('\'');
+    pattern!(r"(?i)(T|,?\s+(at\s+)?)\d{1,2}:\d\d").find(text).map_or(text, |time| &text[..time.start()])
+}
+
+/// The parts of a date that ends with its year, such as `3/4/2024` or `03.04.24`.
+fn numbers(text: &str) -> Option<(u32, u32, i32)> {
+    let parts = pattern!(r"^([0-9]{1,2})[/.-]([0-9]{1,2})[/.-]([0-9]{4}|[0-9]{2})$").captures(text)?;
+    let year = match parts[3].parse().ok()? {
+        short @ 0..69 => short + 2000,
+        short @ 69..100 => short + 1900,
+        year => year,
+    };
+    Some((parts[1].parse().ok()?, parts[2].parse().ok()?, year))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn spellings_of_one_day_agree() {
+        let spellings = "2024-03-15|2024/3/15|20240315|3/15/2024|15/03/2024|15.03.24|March 15, 2024|15-Mar-24|45366|\
+            Friday, March 15th, 2024|2024-03-15T00:00:00.000Z|2024-03-15 23:00:00-05:00|3/15/24 4:00 PM";
+        for text in spellings.split('|') {
+            assert_eq!(parse(text, None).map(|date| date.to_string()), Ok("2024-03-15".into()), "{text}");
+        }
+    }
+
+    #[test]
+    fn an_ambiguous_date_needs_its_column() {
+        assert!(parse("03/04/2024", None).unwrap_err().contains("could be 2024-03-04 or 2024-04-03"));
+        let order = order_of(["03/04/2024", "25/04/2024"]);
+        assert_eq!(parse("03/04/2024", order).unwrap().to_string(), "2024-04-03");
+        assert!(parse("2024-02-30", None).is_err());
+        assert!(parse("March 2024", None).is_err());
+    }
+}

@@ -1,0 +1,82 @@
+//! Providers that fail, stall or refuse.
+
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use tickmark::{Evaluation, Fault, Model, QuestionSet, Reply, Status, ToolCall};
+
+use crate::resume::{RUN, outcome, research};
+use crate::support::chat::*;
+use crate::support::*;
+
+#[test]
+fn with_thirty_percent_of_requests_failing_every_score_is_the_same() {
+    let random = Mutex::new(fastrand::Rng::with_seed(3));
+    let flaky = Server::start(move |request| {
+        let (reply, roll) = (judge(request).unwrap_or_else(|| researcher(request)), random.lock().unwrap().u8(..40));
+        match roll {
+            0..3 => error(429, "rate_limit_exceeded").header("retry-after-ms", "5"),
+            3..6 => error(500, "server_error").header("retry-after-ms", "5"),
+            6..9 => Response::Reset,
+            9..12 => reply.cut(),
+            _ => reply,
+        }
+    });
+    let (troubled, calm) = (research(&flaky, 12), research(&serving(researcher), 12));
+    troubled.run(&format!("{RUN} --retries 12 --out run")).exits(0);
+    calm.run(&format!("{RUN} --out run")).exits(0);
+    assert_eq!(outcome(&troubled, "run"), outcome(&calm, "run"));
+    assert!(troubled.model("run")["retries"].as_u64() > Some(10));
+}
+
+#[test]
+fn waiting_is_recorded_apart_and_not_charged_to_the_time_limit() {
+    let asked = AtomicUsize::new(0);
+    let sandbox = Sandbox::with(&serving(move |_| match asked.fetch_add(1, Ordering::SeqCst) {
+        0 => error(429, "rate_limit_exceeded").header("retry-after", "3"),
+        1 => Response::Silence,
+        _ => submit("Done"),
+    }));
+    sandbox.run("run --questions Q --model vllm/a --max-time 3 --request-timeout 1 --out run").exits(0);
+    let model = sandbox.model("run");
+    assert_eq!((&model["episodes"][0]["status"], &model["retries"]), (&json!("answered"), &json!(2)));
+    assert!(model["wait_ms"]["mean"].as_f64() >= Some(4000.0));
+}
+
+#[test]
+fn endless_throttling_ends_as_an_error_within_its_own_bound() {
+    let sandbox = Sandbox::with(&serving(|_| error(429, "rate_limit_exceeded").header("retry-after-ms", "100")));
+    sandbox.run("run --questions Q --model vllm/a --max-wait 0.5 --out run").exits(1).says("gave up");
+    assert_eq!(sandbox.model("run")["episodes"][0]["status"], "error");
+}
+
+#[test]
+fn a_spent_quota_stops_that_provider_at_once_and_the_run_resumes() {
+    let asked = AtomicUsize::new(0);
+    let (broke, sound) = (serving(move |_| if asked.fetch_add(1, Ordering::SeqCst) == 0 { error(429, "insufficient_quota") } else { submit("Done") }), serving(|_| submit("Done")));
+    let sandbox = Sandbox::with(&broke).env("OLLAMA_BASE_URL", &sound.url);
+    let output = sandbox.run("run --questions A B C --model vllm/a --model ollama/b --parallelism 1 --out run").exits(1);
+    assert_eq!((broke.count(), sound.count(), output.err.matches("error:").count()), (1, 3, 1));
+    sandbox.run("resume run").exits(0);
+    assert_eq!((broke.count(), sound.count()), (4, 3));
+}
+
+#[tokio::test]
+async fn a_panic_costs_one_episode_and_a_library_run_resumes() {
+    struct Fragile(bool);
+
+    #[tickmark::async_trait]
+    impl Model for Fragile {
+        async fn complete(&self, request: &tickmark::Request<'_>) -> Result<Reply, Fault> {
+            assert!(!self.0 || request.messages[0] != tickmark::Message::User("bad".into()), "a bug");
+            Ok(Reply::calling(vec![ToolCall { id: "1".into(), name: "submit_final_result".into(), arguments: r#"{"final_result": "Done"}"#.into() }]))
+        }
+    }
+
+    let folder = tempfile::tempdir().unwrap();
+    let evaluation = |breaks| Evaluation::new(QuestionSet::from_texts(["good", "bad", "fine"]).unwrap()).register("mine", Fragile(breaks)).model("mine").trials(1);
+    let report = evaluation(true).run(folder.path()).await.unwrap();
+    assert_eq!(report.models[0].episodes.iter().map(|episode| episode.status).collect::<Vec<_>>(), [Status::Answered, Status::Error, Status::Answered]);
+    assert!(evaluation(false).run(folder.path()).await.unwrap_err().is::<tickmark::InputError>());
+    assert!(evaluation(false).resume(folder.path()).await.unwrap().complete);
+}

@@ -1,0 +1,64 @@
+//! No tool shows anything from after the as-of date.
+
+use crate::data::{prices, real_sec};
+use crate::support::chat::*;
+use crate::support::*;
+
+#[test]
+fn later_pages_are_refused_and_dated_rows_are_cut() {
+    let page = |date: &str| format!("<html><head><meta property=\"article:published_time\" content=\"{date}T09:00:00Z\"></head><body><main><p>News</p></main></body></html>");
+    let server = Server::start(move |request| match request.path.as_str() {
+        "/rows.csv" => Response::ok("observation_date,DGS10\n2025-06-27,4.29\n2025-06-30,.\n2025-07-01,9.99\n"),
+        "/undated" | "/2025/07/02/story" => Response::ok("<p>News</p>"),
+        path => Response::ok(page(&path[1..])),
+    });
+    let (sandbox, options) = (Sandbox::new(), format!("--as-of 2025-06-30 --allow-host {}", server.address));
+    let fetch = |path: &str| sandbox.tool("parse_html_page", json!({"url": format!("{}/{path}", server.url), "key": "k"}), &options);
+    fetch("2025-06-30").exits(0).says("Date: 2025-06-30");
+    fetch("undated").exits(0).says("Date: unknown");
+    for later in ["2025-07-01", "2025/07/02/story"] {
+        fetch(later).exits(1).says("after 2025-06-30");
+    }
+    let rows = sandbox.run(&format!("read {}/rows.csv {options}", server.url)).exits(0).says("4.29").out;
+    assert!(!rows.contains("9.99"));
+}
+
+#[test]
+fn each_questions_own_date_binds_every_tool_of_a_corpus() {
+    let calls = [
+        ("edgar_search", json!({"search_query": "sales"})),
+        ("web_search", json!({"search_query": "sales"})),
+        ("parse_html_page", json!({"url": "corpus://acme.htm", "key": "k"})),
+        ("price_history", prices("ACME", "equity", "2025-01-01", "2025-12-31")),
+    ];
+    let server = serving(move |request| if request.turn() == 1 { call(&calls) } else { submit("Done") });
+    let sandbox = Sandbox::with(&server);
+    sandbox.write("c/acme.htm", FILING).write("c/acme.csv", "Date,Close\n2025-02-13,11\n2025-02-14,22\n").write("c/manifest.csv", "file,filed\nacme.htm,2025-02-14\n");
+    sandbox.write("set.csv", "question,as of\nbefore,2025-02-13\nafter,2025-02-14\n").run("run set.csv --model vllm/a --corpus c --trials 1 --out run").exits(0);
+    for request in server.requests().iter().filter(|request| request.turn() == 2) {
+        let shown = request.said("tool").iter().map(|result| result.contains("2025-02-14")).collect::<Vec<_>>();
+        assert_eq!(shown, [request.question() == "after"; 4], "{:?}", request.said("tool"));
+    }
+}
+
+#[test]
+fn the_published_rubrics_are_left_out_of_search_results() {
+    let urls = ["https://github.com/vals-ai/finance-agent-v2/blob/main/data/public.csv", "https://huggingface.co/datasets/PatronusAI/financebench", "https://example.com/fine"];
+    let server = Server::start(move |_| Response::json(200, json!({"results": urls.map(|url| json!({"url": url}))})));
+    let sandbox = Sandbox::new().env("TAVILY_BASE_URL", &server.url).env("TAVILY_API_KEY", "tvly-12345678");
+    assert_eq!(each(&sandbox.tool("web_search", json!({"search_query": "x"}), "").json(), "url"), json!([urls[2]]));
+}
+
+#[test]
+#[ignore = "needs ../shared"]
+fn filings_are_dated_by_their_index_and_the_secs_data_is_cut() {
+    let (sandbox, server) = real_sec();
+    let filing = json!({"url": "https://www.sec.gov/ix?doc=/Archives/edgar/data/1045810/000104581026000024/nvda-20260302.htm", "key": "k"});
+    sandbox.tool("parse_html_page", filing.clone(), "--as-of 2026-03-05").exits(1).says("after 2026-03-05");
+    assert!(server.requests().iter().all(|request| !request.path.ends_with("20260302.htm")));
+    sandbox.tool("parse_html_page", filing, "--as-of 2026-03-06").exits(0).says("Date: 2026-03-06");
+    for path in ["api/xbrl/companyfacts/CIK0000320193.json", "submissions/CIK0000320193.json"] {
+        let text = sandbox.run(&format!("read https://data.sec.gov/{path} --as-of 2023-11-02")).exits(0).out;
+        assert!(text.contains("2023-08-04") && !text.contains("2023-11-03") && !text.contains("-24-000"), "{path}");
+    }
+}

@@ -1,0 +1,19 @@
+//! Drives the real command against servers on loopback. Ignored tests need `../shared`, Python or other programs.
+
+mod agent;
+mod audit;
+mod data;
+mod demo;
+mod documents;
+mod faults;
+mod formats;
+mod grading;
+mod look_ahead;
+mod outside;
+mod providers;
+mod questions;
+mod replay;
+mod resume;
+mod scores;
+mod support;
+mod viewer;

@@ -1,0 +1,94 @@
+//! Question sets as people save them.
+
+use crate::support::*;
+
+const CLEAN: &str = "id,question,category,check,severity,dealbreaker\na,Café’s margin?,Ratios,Is 5%,1.5,yes\na,Café’s margin?,Ratios,\"Cites it, with a page\",1,no\nb,Debt?,Credit,Is nil,2,\n";
+
+fn read(name: &str, content: impl AsRef<[u8]>) -> Output {
+    Sandbox::new().write(name, content).run(&format!("questions {name} --json"))
+}
+
+#[test]
+fn a_sheet_means_the_same_however_it_was_saved() {
+    let clean = read("set.csv", CLEAN).exits(0).json();
+    assert_eq!(clean[0]["checks"][0], json!({"criteria": "Is 5%", "severity": 1.5, "dealbreaker": true, "kind": "meets"}));
+    assert_eq!((each(&clean, "id"), &clean[0]["checks"][1]["criteria"]), (json!(["a", "b"]), &json!("Cites it, with a page")));
+    let european = "My questions;;;;;\r\n;;;;;\r\nID;Question;CATEGORY;Check;Severity;Deal-breaker\r\na;Café’s margin?;Ratios;Is 5%;1,5;x\r\n;;;Cites it, with a page;1;\r\n\r\nb;Debt?;Credit;Is nil;2;FALSE\r\n";
+    let utf16: Vec<u8> = format!("\u{feff}{}", european.replace(';', "\t")).encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let mut workbook = rust_xlsxwriter::Workbook::new();
+    let sheet = workbook.add_worksheet();
+    for (row, line) in (0..).zip(european.replace("1,5", "1.5").lines()) {
+        for (column, cell) in (0..).zip(line.split(';')) {
+            match cell.parse::<f64>() {
+                Ok(number) => sheet.write(row, column, number),
+                Err(_) => sheet.write(row, column, cell),
+            }
+            .unwrap();
+        }
+    }
+    let toml = "[[question]]\nid='a'\nquestion='Café’s margin?'\ncategory='Ratios'\nchecks=[{criteria='Is 5%',severity=1.5,dealbreaker=true},'Cites it, with a page']\n\
+        [[question]]\nid='b'\nquestion='Debt?'\ncategory='Credit'\nchecks=[{criteria='Is nil',severity=2}]";
+    let forms = [
+        ("set.csv", format!("\u{feff}{CLEAN}").into_bytes()),
+        ("set.csv", encoding_rs::WINDOWS_1252.encode(european).0.into_owned()),
+        ("set.txt", utf16),
+        ("set.xlsx", workbook.save_to_buffer().unwrap()),
+        ("set.toml", toml.into()),
+        ("set.json", clean.to_string().into()),
+    ];
+    for (name, content) in forms {
+        assert_eq!(read(name, content).exits(0).json(), clean, "{name}");
+    }
+}
+
+#[test]
+fn lines_are_ungraded_questions_and_a_gold_answer_is_one_dealbreaker() {
+    let lines = read("set.txt", "What, exactly?\r\n\r\nWhy?\r\n").json();
+    assert_eq!((each(&lines, "id"), each(&lines, "checks")), (json!(["q001", "q002"]), json!([[], []])));
+    let gold = read("set.jsonl", r#"{"financebench_id": "f1", "question": "Q", "answer": 1577}"#).json();
+    assert_eq!(gold[0]["checks"], json!([{"criteria": "1577", "severity": 1.0, "dealbreaker": true, "kind": "agrees"}]));
+}
+
+#[test]
+fn a_broken_set_is_refused_by_file_row_and_cause_before_any_call() {
+    let server = Server::start(|_| Response::Reset);
+    let cases = [
+        (CLEAN.replace("1.5", "high"), "set.csv, row 2", "not a number"),
+        (CLEAN.replace(",no", ",maybe"), "set.csv, row 3", "neither yes nor no"),
+        (CLEAN.replace("Is nil,2", "Is nil,-2"), "set.csv, row 4", "above 0"),
+        (CLEAN.replace("severity", "severety"), "set.csv", "misspelt"),
+        (CLEAN.replace("b,Debt", "a,Debt"), "set.csv, row 4", "its own id"),
+        ("Question,Rubric\nQ,\"[{\"\"criteria\"\": \"\n".into(), "set.csv, row 2", "JSON"),
+        (String::new(), "set.csv", "empty"),
+    ];
+    for (content, place, cause) in cases {
+        let sandbox = Sandbox::with(&server);
+        sandbox.write("set.csv", content).run("run set.csv --model vllm/a --no-grade --out run").exits(2).says(place).says(cause);
+        assert!(!sandbox.path("run").exists());
+    }
+    assert_eq!(server.count(), 0);
+}
+
+#[test]
+fn a_download_with_the_wrong_checksum_is_refused() {
+    let server = Server::start(|_| Response::ok("Question\nWhat?\n"));
+    Sandbox::new().env("GITHUB_RAW_BASE_URL", &server.url).run("questions financebench").exits(2).says("SHA-256");
+    assert!(server.requests()[0].path.starts_with("/patronus-ai/financebench/cc39aeb4afdf"));
+}
+
+#[test]
+#[ignore = "needs ../shared"]
+fn published_sets_are_downloaded_once_and_verified() {
+    let server = Server::start(|request| {
+        let version = if request.path.contains("finance-agent-v2") { 2 } else { 1 };
+        Response::ok(std::fs::read(shared(&format!("data/questions/finance-agent-v{version}-public.csv"))).unwrap())
+    });
+    let sandbox = Sandbox::new().env("GITHUB_RAW_BASE_URL", &server.url);
+    for _ in 0..2 {
+        sandbox.run("questions finance-agent-v2").exits(0).says("27 questions, 239 checks, 79 dealbreakers");
+        sandbox.run("questions finance-agent-v1").exits(0).says("50 questions, 250 checks");
+    }
+    assert_eq!(server.count(), 2);
+    sandbox.run(&format!("questions {}", shared("data/questions/financebench_open_source.jsonl"))).exits(0).says("65 questions, 65 checks, 65 dealbreakers");
+    sandbox.run(&format!("questions {}", shared("data/questions/finance-agent-v2-public.txt"))).exits(0).says("27 questions, 0 checks");
+}

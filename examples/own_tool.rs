@@ -2,7 +2,8 @@
 
 use serde_json::{Value, json};
 use tickmark::{
-    Context, Evaluation, Fault, Message, Model, Output, QuestionSet, Reply, Request, Tool, ToolCall, ToolError, ToolSpec, async_trait,
+    Context, Evaluation, Fault, Message, Model, Output, QuestionSet, Reply, Request, Tool, ToolCall, ToolError,
+    ToolSpec, async_trait,
 };
 
 /// Looks a figure up in the firm's own records.
@@ -11,8 +12,13 @@ struct HouseEstimate;
 #[async_trait]
 impl Tool for HouseEstimate {
     fn spec(&self) -> ToolSpec {
-        let parameters = json!({"type": "object", "properties": {"ticker": {"type": "string"}}, "required": ["ticker"]});
-        ToolSpec { name: "house_estimate".into(), description: "Our analysts' estimate of next year's revenue.".into(), parameters }
+        let parameters =
+            json!({"type": "object", "properties": {"ticker": {"type": "string"}}, "required": ["ticker"]});
+        ToolSpec {
+            name: "house_estimate".into(),
+            description: "Our analysts' estimate of next year's revenue.".into(),
+            parameters,
+        }
     }
 
     async fn call(&self, arguments: Value, context: &Context<'_>) -> Result<Output, ToolError> {

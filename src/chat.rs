@@ -185,7 +185,8 @@ mod tests {
 
     #[test]
     fn arguments_are_repaired_only_where_the_meaning_is_clear() {
-        let parse = |text: &str| ToolCall { id: "1".into(), name: "t".into(), arguments: text.into() }.parsed_arguments();
+        let parse =
+            |text: &str| ToolCall { id: "1".into(), name: "t".into(), arguments: text.into() }.parsed_arguments();
         for empty in ["", " ", "null", "\"\""] {
             assert_eq!(parse(empty), Ok(json!({})), "{empty}");
         }

@@ -110,7 +110,9 @@ fn parse_dotenv(text: &str) -> Result<Vec<(String, String)>, InputError> {
     dotenvy::from_read_iter(quoted.as_bytes()).collect::<Result<_, _>>().map_err(|error| {
         // The line itself may hold a key, so only its number is shown.
         let line = match &error {
-            dotenvy::Error::LineParse(line, _) => line.lines().next().and_then(|bad| quoted.lines().position(|it| it.contains(bad))),
+            dotenvy::Error::LineParse(line, _) => {
+                line.lines().next().and_then(|bad| quoted.lines().position(|it| it.contains(bad)))
+            }
             _ => None,
         };
         let place = line.map(|index| format!(", line {}", index + 1)).unwrap_or_default();
@@ -124,7 +126,9 @@ mod tests {
 
     #[test]
     fn dotenv_files_are_read_as_people_write_them() {
-        let read = parse_dotenv("# keys\nexport A = one;two # both\nB=Acme Research me@example.com\nC=\"x y\"\nD=p$ss\nE=\n").unwrap();
+        let read =
+            parse_dotenv("# keys\nexport A = one;two # both\nB=Acme Research me@example.com\nC=\"x y\"\nD=p$ss\nE=\n")
+                .unwrap();
         let values: Vec<_> = read.iter().map(|(_, value)| value.as_str()).collect();
         assert_eq!(values, ["one;two", "Acme Research me@example.com", "x y", "p$ss", ""]);
         assert_eq!(parse_dotenv("A=1\nsk-secret-12345\n").unwrap_err().0.split(':').next(), Some(".env, line 2"));

@@ -81,7 +81,9 @@ pub fn scale_of(word: &str) -> Option<f64> {
 
 /// The scale that a caption or a question sets, as in "(in USD millions)".
 pub fn stated_scale(text: &str) -> Option<f64> {
-    let stated = pattern!(r"(?i)(?:\bin\s+(?:(?:US\s?\$|USD|EUR|[$€£]|dollars)\s*)?|\((?:USD|US\$|[$€£])?\s*)(thousand|million|billion)s?\b|\((?:US)?[$€£] ?(mm?|bn?|k)\)");
+    let stated = pattern!(
+        r"(?i)(?:\bin\s+(?:(?:US\s?\$|USD|EUR|[$€£]|dollars)\s*)?|\((?:USD|US\$|[$€£])?\s*)(thousand|million|billion)s?\b|\((?:US)?[$€£] ?(mm?|bn?|k)\)"
+    );
     let found = stated.captures(text)?;
     scale_of(found.get(1).or(found.get(2))?.as_str())
 }
@@ -104,15 +106,25 @@ fn names(text: &str) -> Vec<Range<usize>> {
 pub fn find(text: &str) -> Vec<Figure> {
     let (named, mut figures) = (names(text), Vec::<Figure>::new());
     for digits in numerals(text) {
-        let is_named = named.get(named.partition_point(|name| name.end <= digits.start)).is_some_and(|name| name.start <= digits.start);
-        let figure = read(text, digits, figures.last()).filter(|it| !is_named || (it.unit != Unit::Plain && it.unit != Unit::Multiple && !in_address(text, it)));
+        let is_named = named
+            .get(named.partition_point(|name| name.end <= digits.start))
+            .is_some_and(|name| name.start <= digits.start);
+        let figure = read(text, digits, figures.last())
+            .filter(|it| !is_named || (it.unit != Unit::Plain && it.unit != Unit::Multiple && !in_address(text, it)));
         figures.extend(figure);
     }
     // In "$1.2 to $1.4 billion" and "5-6%", the second figure's unit is the first's too.
     for index in (1..figures.len()).rev() {
         let (first, second) = (&figures[index - 1], figures[index].clone());
-        let is_range = text.get(first.span.end..second.span.start).is_some_and(|between| matches!(between.trim(), "-" | "–" | "to" | "and" | "or"));
-        if is_range && first.scale.is_none() && !first.is_rate() && first.digits <= second.digits && (first.unit == Unit::Plain || second.unit == Unit::Money) {
+        let is_range = text
+            .get(first.span.end..second.span.start)
+            .is_some_and(|between| matches!(between.trim(), "-" | "–" | "to" | "and" | "or"));
+        if is_range
+            && first.scale.is_none()
+            && !first.is_rate()
+            && first.digits <= second.digits
+            && (first.unit == Unit::Plain || second.unit == Unit::Money)
+        {
             (figures[index - 1].scale, figures[index - 1].unit) = (second.scale, second.unit);
         }
     }
@@ -126,7 +138,9 @@ fn in_address(text: &str, figure: &Figure) -> bool {
 /// Where digits stand, with their separators.
 pub fn numerals(text: &str) -> impl Iterator<Item = Range<usize>> {
     let (bytes, mut at) = (text.as_bytes(), 0);
-    let run = move |from: usize| bytes.get(from..).map_or(0, |rest| rest.iter().take_while(|byte| byte.is_ascii_digit()).count());
+    let run = move |from: usize| {
+        bytes.get(from..).map_or(0, |rest| rest.iter().take_while(|byte| byte.is_ascii_digit()).count())
+    };
     std::iter::from_fn(move || {
         let first = at + bytes[at..].iter().position(u8::is_ascii_digit)?;
         at = first + run(first);
@@ -145,7 +159,9 @@ pub fn numerals(text: &str) -> impl Iterator<Item = Range<usize>> {
 }
 
 fn read(text: &str, digits: Range<usize>, previous: Option<&Figure>) -> Option<Figure> {
-    let from = text.floor_char_boundary(digits.start.saturating_sub(24)).max(previous.map_or(0, |it| it.span.end.min(digits.start)));
+    let from = text
+        .floor_char_boundary(digits.start.saturating_sub(24))
+        .max(previous.map_or(0, |it| it.span.end.min(digits.start)));
     let before = pattern!(r"(?i)(?P<word>\b(?:negative|minus) )?(?P<minus>[-−–])?(?P<open>\()?(?P<minus2>[-−–])?(?P<money>(?:US|C|A)?\\?\$ ?|[€£¥] ?|\b(?:USD|EUR|GBP) ?)?(?P<open2>\()?(?P<minus3>[-−–])?$").captures(&text[from..digits.start])?;
     let after = pattern!(concat!(
         r"^(?P<power>[eE][-+]?[0-9]{1,2}\b)?(?P<close>\))?(?:(?i:[\s-]?(?P<scale>(?:thousand|million|billion|trillion)s?|bn|mn|mm|mln|bln|mil|bil|tn)\b)|(?P<letter>[kKmMbBtT]| [KMBT])\b)?",
@@ -161,14 +177,24 @@ fn read(text: &str, digits: Range<usize>, previous: Option<&Figure>) -> Option<F
     let joined_to = text[..start].chars().next_back().filter(|c| c.is_alphanumeric() || "%)_".contains(*c));
     match (joined_to, text[start..].chars().next()?) {
         // After a figure a dash makes a range or a subtraction; after letters, a name such as COVID-19.
-        (Some(c), dash @ ('-' | '–' | '−')) if !c.is_alphabetic() || money || previous.is_some_and(|it| it.span.end == start) || !after[0].is_empty() => {
+        (Some(c), dash @ ('-' | '–' | '−'))
+            if !c.is_alphabetic()
+                || money
+                || previous.is_some_and(|it| it.span.end == start)
+                || !after[0].is_empty() =>
+        {
             (minus, start) = (has(&before, &["minus2", "minus3"]) && has(&before, &["minus"]), start + dash.len_utf8());
         }
         (Some(c), first) if (c.is_alphabetic() || c == '_') && first != '(' && !money => return None,
         _ => {}
     }
     // "$5 million (3.1%)" explains the figure before it, and "sqrt(252)" is a call.
-    let is_aside = has(&before, &["open"]) && (joined_to.is_some() || previous.is_some_and(|it| it.sign != Sign::Brackets && text.get(it.span.end..start).is_some_and(|gap| gap.trim_matches([' ', '*']).is_empty())));
+    let is_aside = has(&before, &["open"])
+        && (joined_to.is_some()
+            || previous.is_some_and(|it| {
+                it.sign != Sign::Brackets
+                    && text.get(it.span.end..start).is_some_and(|gap| gap.trim_matches([' ', '*']).is_empty())
+            }));
     let is_bracketed = opens && closes && !is_aside;
     if !is_bracketed {
         // A minus before a bracket that holds more than this figure belongs to the whole bracket.
@@ -181,15 +207,33 @@ fn read(text: &str, digits: Range<usize>, previous: Option<&Figure>) -> Option<F
         return None;
     }
     let written = text[digits].replace(',', "");
-    let units = [("points", Unit::Points), ("percent", Unit::Percent), ("bps", Unit::BasisPoints), ("times", Unit::Multiple), ("x", Unit::Multiple)];
-    let unit = units.into_iter().find(|(name, _)| has(&after, &[name])).map_or(if money { Unit::Money } else { Unit::Plain }, |(_, unit)| unit);
+    let units = [
+        ("points", Unit::Points),
+        ("percent", Unit::Percent),
+        ("bps", Unit::BasisPoints),
+        ("times", Unit::Multiple),
+        ("x", Unit::Multiple),
+    ];
+    let unit = units
+        .into_iter()
+        .find(|(name, _)| has(&after, &[name]))
+        .map_or(if money { Unit::Money } else { Unit::Plain }, |(_, unit)| unit);
     let letter = after.name("letter").filter(|_| money || written.contains('.') || written.len() > 1);
     if after.name("letter").is_some() && letter.is_none() {
         return None;
     }
     let power = after.name("power").and_then(|power| format!("1{}", power.as_str()).parse().ok());
-    let scale = after.name("scale").or(letter).and_then(|word| scale_of(word.as_str().trim())).or(power).or(after.name("cents").map(|_| 0.01));
-    if unit == Unit::Plain && scale.is_none() && (pattern!(r"^[-–(]?(19|20)[0-9]{2}\)?$").is_match(&text[start..end]) || pattern!(r"^0[0-9]").is_match(&written)) {
+    let scale = after
+        .name("scale")
+        .or(letter)
+        .and_then(|word| scale_of(word.as_str().trim()))
+        .or(power)
+        .or(after.name("cents").map(|_| 0.01));
+    if unit == Unit::Plain
+        && scale.is_none()
+        && (pattern!(r"^[-–(]?(19|20)[0-9]{2}\)?$").is_match(&text[start..end])
+            || pattern!(r"^0[0-9]").is_match(&written))
+    {
         return None;
     }
     let (whole, fraction) = written.split_once('.').unwrap_or((written.trim_end_matches('0'), ""));
@@ -198,7 +242,13 @@ fn read(text: &str, digits: Range<usize>, previous: Option<&Figure>) -> Option<F
         digits: written.parse().ok().filter(|value: &f64| value.is_finite())?,
         decimals: fraction.len() as i32,
         significant: format!("{whole}{fraction}").trim_start_matches('0').len().max(1),
-        sign: if minus { Sign::Minus } else if is_bracketed { Sign::Brackets } else { Sign::None },
+        sign: if minus {
+            Sign::Minus
+        } else if is_bracketed {
+            Sign::Brackets
+        } else {
+            Sign::None
+        },
         scale,
         unit,
     })
@@ -211,19 +261,39 @@ mod tests {
     use super::*;
 
     fn values(text: &str) -> Vec<(f64, Unit)> {
-        find(text).iter().map(|figure| (format!("{:.9e}", if figure.sign == Sign::None { figure.magnitude() } else { -figure.magnitude() }).parse().unwrap(), figure.unit)).collect()
+        find(text)
+            .iter()
+            .map(|figure| {
+                (
+                    format!("{:.9e}", if figure.sign == Sign::None { figure.magnitude() } else { -figure.magnitude() })
+                        .parse()
+                        .unwrap(),
+                    figure.unit,
+                )
+            })
+            .collect()
     }
 
     #[test]
     fn figures_are_read_with_sign_scale_and_unit() {
         use Unit::*;
         let cases: [(&str, &[(f64, Unit)]); 16] = [
-            ("$1.2bn", &[(1.2e9, Money)]), ("1,200 million", &[(1.2e9, Plain)]), ("was (3.47%)", &[(-0.0347, Percent)]),
-            ("negative $781", &[(-781.0, Money)]), ("1,715 bps", &[(0.1715, BasisPoints)]), ("6.49x", &[(6.49, Multiple)]),
-            ("$(1,204) million", &[(-1.204e9, Money)]), ("−$2.5M.", &[(-2.5e6, Money)]), ("up 2 percentage points", &[(0.02, Points)]),
-            ("$5 million (3.1%)", &[(5e6, Money), (0.031, Percent)]), ("5-6%", &[(0.05, Percent), (0.06, Percent)]),
-            ("$1.2 to $1.4 billion", &[(1.2e9, Money), (1.4e9, Money)]), ("(391,035 - 383,285)/2", &[(391_035.0, Plain), (383_285.0, Plain), (2.0, Plain)]),
-            ("$2024 and 2,024", &[(2024.0, Money), (2024.0, Plain)]), ("55 cents, or .55", &[(0.55, Money), (0.55, Plain)]), ("in May 12.5% and a year 3,500", &[(0.125, Percent), (3500.0, Plain)]),
+            ("$1.2bn", &[(1.2e9, Money)]),
+            ("1,200 million", &[(1.2e9, Plain)]),
+            ("was (3.47%)", &[(-0.0347, Percent)]),
+            ("negative $781", &[(-781.0, Money)]),
+            ("1,715 bps", &[(0.1715, BasisPoints)]),
+            ("6.49x", &[(6.49, Multiple)]),
+            ("$(1,204) million", &[(-1.204e9, Money)]),
+            ("−$2.5M.", &[(-2.5e6, Money)]),
+            ("up 2 percentage points", &[(0.02, Points)]),
+            ("$5 million (3.1%)", &[(5e6, Money), (0.031, Percent)]),
+            ("5-6%", &[(0.05, Percent), (0.06, Percent)]),
+            ("$1.2 to $1.4 billion", &[(1.2e9, Money), (1.4e9, Money)]),
+            ("(391,035 - 383,285)/2", &[(391_035.0, Plain), (383_285.0, Plain), (2.0, Plain)]),
+            ("$2024 and 2,024", &[(2024.0, Money), (2024.0, Plain)]),
+            ("55 cents, or .55", &[(0.55, Money), (0.55, Plain)]),
+            ("in May 12.5% and a year 3,500", &[(0.125, Percent), (3500.0, Plain)]),
         ];
         for (text, expected) in cases {
             assert_eq!(values(text), expected, "{text}");

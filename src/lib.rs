@@ -46,5 +46,7 @@ pub use tools::{Context, Output, Tool};
 
 /// A document's bytes (HTML, PDF, text, an SEC submission, CSV or JSON) as the Markdown that an agent is given.
 pub fn read_document(bytes: &[u8]) -> Result<String, InputError> {
-    document::read(bytes, document::Origin::default()).map(|reading| reading.text).map_err(|error| InputError::new(error.to_string()))
+    document::read(bytes, document::Origin::default())
+        .map(|reading| reading.text)
+        .map_err(|error| InputError::new(error.to_string()))
 }

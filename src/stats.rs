@@ -17,7 +17,8 @@ pub fn share(part: usize, whole: usize) -> Option<f64> {
 /// The sample standard deviation.
 pub fn deviation(values: &[f64]) -> Option<f64> {
     let centre = mean(values).filter(|_| values.len() > 1)?;
-    let deviation = (values.iter().map(|value| (value - centre).powi(2)).sum::<f64>() / (values.len() - 1) as f64).sqrt();
+    let deviation =
+        (values.iter().map(|value| (value - centre).powi(2)).sum::<f64>() / (values.len() - 1) as f64).sqrt();
     // Equal values can differ in their last bit, which is no spread.
     Some(if deviation < centre.abs() * 1e-13 { 0.0 } else { deviation })
 }
@@ -73,7 +74,8 @@ pub fn cohen_kappa(table: [[usize; 2]; 2]) -> Option<(f64, [f64; 2])> {
     let chance = row(0) * column(0) + row(1) * column(1);
     let kappa = Some((cell(0, 0) + cell(1, 1) - chance) / (1.0 - chance)).filter(|kappa| kappa.is_finite())?;
     let agreeing: f64 = (0..2).map(|at| cell(at, at) * (1.0 - (row(at) + column(at)) * (1.0 - kappa)).powi(2)).sum();
-    let differing: f64 = (0..2).map(|at| cell(at, 1 - at) * (column(at) + row(1 - at)).powi(2) * (1.0 - kappa).powi(2)).sum();
+    let differing: f64 =
+        (0..2).map(|at| cell(at, 1 - at) * (column(at) + row(1 - at)).powi(2) * (1.0 - kappa).powi(2)).sum();
     let variance = (agreeing + differing - (kappa - chance * (1.0 - kappa)).powi(2)) / ((1.0 - chance).powi(2) * count);
     let margin = Z * variance.max(0.0).sqrt();
     Some((kappa, [(kappa - margin).max(-1.0), (kappa + margin).min(1.0)]))
@@ -82,7 +84,8 @@ pub fn cohen_kappa(table: [[usize; 2]; 2]) -> Option<(f64, [f64; 2])> {
 /// Fleiss' kappa, from how many of `raters` said yes to each item.
 pub fn fleiss_kappa(yeses: &[usize], raters: usize) -> Option<f64> {
     let pairs = |count: usize| (count * count.saturating_sub(1)) as f64;
-    let agreement = mean(&yeses.iter().map(|yes| (pairs(*yes) + pairs(raters - yes)) / pairs(raters)).collect::<Vec<_>>())?;
+    let agreement =
+        mean(&yeses.iter().map(|yes| (pairs(*yes) + pairs(raters - yes)) / pairs(raters)).collect::<Vec<_>>())?;
     let yes = share(yeses.iter().sum(), yeses.len() * raters)?;
     let chance = yes * yes + (1.0 - yes) * (1.0 - yes);
     Some((agreement - chance) / (1.0 - chance)).filter(|kappa| kappa.is_finite())
@@ -112,7 +115,8 @@ impl Spread {
 
 /// `size` of `items`, in a random order that depends on `seed` alone, in every release.
 pub fn sample<T>(items: Vec<T>, size: usize, seed: u64) -> Vec<T> {
-    let mut drawn: Vec<(String, T)> = items.into_iter().enumerate().map(|(index, item)| (crate::blob::fingerprint(&(seed, index)), item)).collect();
+    let mut drawn: Vec<(String, T)> =
+        items.into_iter().enumerate().map(|(index, item)| (crate::blob::fingerprint(&(seed, index)), item)).collect();
     drawn.sort_by(|one, other| one.0.cmp(&other.0));
     drawn.into_iter().take(size).map(|(_, item)| item).collect()
 }

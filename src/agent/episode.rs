@@ -62,12 +62,24 @@ impl Episode {
             return self.journal.note(Kind::Resume);
         }
         let (model, question) = (self.agent.clone(), self.question.id.clone());
-        self.journal.note(Kind::Start(Start { model, question, trial: self.id.trial, as_of: self.as_of, system, user: user.to_owned(), outside, untimed: false }))
+        self.journal.note(Kind::Start(Start {
+            model,
+            question,
+            trial: self.id.trial,
+            as_of: self.as_of,
+            system,
+            user: user.to_owned(),
+            outside,
+            untimed: false,
+        }))
     }
 
     /// The request for the next turn.
     pub fn request<'a>(&'a self, messages: &'a [Message]) -> Request<'a> {
-        Request::new(Purpose::Episode { question: &self.question.id, trial: self.id.trial, turn: self.next_turn(), call: None }, messages)
+        Request::new(
+            Purpose::Episode { question: &self.question.id, trial: self.id.trial, turn: self.next_turn(), call: None },
+            messages,
+        )
     }
 
     /// Asks for the next turn's reply, within `time_ms` of the model's work, and records it.

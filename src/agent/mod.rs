@@ -44,15 +44,20 @@ impl Player for Loop {
             if let Some(text) = journal.read(|state| rules::reminder(settings, state)) {
                 journal.note(Kind::Notice { text })?;
             }
-            let (system, (messages, before_cut), time_left) = journal.read(|state| (state.start.system.clone(), state.messages(), rules::time_left(settings, state)));
+            let (system, (messages, before_cut), time_left) =
+                journal.read(|state| (state.start.system.clone(), state.messages(), rules::time_left(settings, state)));
             let mut request = episode.request(&messages);
             (request.system, request.tools, request.before_cut) = (&system, &self.tools.specs, before_cut);
             match episode.ask(&self.model, &request, time_left).await {
                 Ok(_) => {}
                 Err(fault) if fault.kind == FaultKind::OutOfTime => return Ok(out_of_time(settings)),
-                Err(fault) if fault.kind == FaultKind::Overflow => match journal.read(|state| rules::cut(settings, state)) {
+                Err(fault) if fault.kind == FaultKind::Overflow => match journal
+                    .read(|state| rules::cut(settings, state))
+                {
                     Some(cut) => journal.note(cut)?,
-                    None => return Ok(Outcome::limit(Limit::Context, "the context overflowed with nothing left to drop")),
+                    None => {
+                        return Ok(Outcome::limit(Limit::Context, "the context overflowed with nothing left to drop"));
+                    }
                 },
                 Err(fault) => return Err(fault),
             }

@@ -29,7 +29,10 @@ pub fn out_of_time(settings: &Settings) -> Outcome {
 
 pub fn answer(settings: &Settings, state: &Trajectory) -> Option<Outcome> {
     let last = state.turns.last()?;
-    let is_direct = settings.task == Task::Direct && last.calls.is_empty() && last.reply.stop != Stop::Refused && !last.reply.text.trim().is_empty();
+    let is_direct = settings.task == Task::Direct
+        && last.calls.is_empty()
+        && last.reply.stop != Stop::Refused
+        && !last.reply.text.trim().is_empty();
     let answer = last.answer().or(is_direct.then_some(&last.reply.text))?;
     Some(Outcome::Answered { answer: answer.to_owned() })
 }
@@ -64,15 +67,22 @@ pub fn reminder(settings: &Settings, state: &Trajectory) -> Option<String> {
 /// Drops the oldest exchanges: a quarter of the history, so that one overflow does not follow another every turn.
 pub fn cut(settings: &Settings, state: &Trajectory) -> Option<Kind> {
     let (turns, from) = (state.turns.len(), state.dropped());
-    let full_cuts = (1..=MOST_FULL_CUTS).all(|back| state.cuts.iter().any(|cut| cut.after + back == turns && cut.dropped == cut.after));
+    let full_cuts = (1..=MOST_FULL_CUTS)
+        .all(|back| state.cuts.iter().any(|cut| cut.after + back == turns && cut.dropped == cut.after));
     if from >= turns || full_cuts {
         return None;
     }
-    let size = |turn: &Turn| 1 + turn.reply.text.len() + turn.results().map(|(call, result)| call.arguments.len() + result.text.len()).sum::<usize>();
+    let size = |turn: &Turn| {
+        1 + turn.reply.text.len()
+            + turn.results().map(|(call, result)| call.arguments.len() + result.text.len()).sum::<usize>()
+    };
     let sizes: Vec<usize> = state.turns[from..].iter().map(size).collect();
     let quarter = sizes.iter().sum::<usize>().div_ceil(4);
     // The latest exchange goes only when it is all that is left.
-    let count = (1..sizes.len()).find(|count| sizes[..*count].iter().sum::<usize>() >= quarter).unwrap_or(sizes.len() - 1).max(1);
+    let count = (1..sizes.len())
+        .find(|count| sizes[..*count].iter().sum::<usize>() >= quarter)
+        .unwrap_or(sizes.len() - 1)
+        .max(1);
     let keys = state.documents_before(u32::MAX, 0).into_keys().collect::<Vec<_>>().join(", ");
     let notice = fill(&settings.prompts.truncated, |name| match name {
         "dropped" => Some((from + count).to_string().into()),

@@ -92,7 +92,8 @@ pub fn compare(runs: &[Results]) -> Result<Comparison, InputError> {
         bad_input!("there is only one model to compare. Name a run with several models, or several runs");
     }
     let sides: Vec<Side> = report.models.iter().map(|model| side(&runs[model.run], model)).collect();
-    let mut pairs: Vec<Pair> = sides.iter().enumerate().flat_map(|(index, a)| sides[index + 1..].iter().map(move |b| pair(a, b))).collect();
+    let mut pairs: Vec<Pair> =
+        sides.iter().enumerate().flat_map(|(index, a)| sides[index + 1..].iter().map(move |b| pair(a, b))).collect();
     if pairs.iter().all(|pair| pair.test.questions == 0) {
         bad_input!("these models have no scored question in common. Compare finished runs of the same question set");
     }
@@ -114,7 +115,12 @@ fn side<'a>(results: &'a Results, report: &'a ModelReport) -> Side<'a> {
     let mut scores = BTreeMap::new();
     for (words, twins) in group(&results.run.set.questions, |question| squeeze(&question.question)) {
         for (nth, question) in twins.into_iter().enumerate() {
-            let credits: Vec<f64> = by_id.get(question.id.as_str()).into_iter().flatten().filter_map(|episode| episode.partial_credit).collect();
+            let credits: Vec<f64> = by_id
+                .get(question.id.as_str())
+                .into_iter()
+                .flatten()
+                .filter_map(|episode| episode.partial_credit)
+                .collect();
             scores.extend(mean(&credits).map(|credit| ((words.clone(), nth), (question, credit))));
         }
     }
@@ -122,9 +128,13 @@ fn side<'a>(results: &'a Results, report: &'a ModelReport) -> Side<'a> {
 }
 
 fn pair(a: &Side, b: &Side) -> Pair {
-    let mut shared: Vec<(&Question, f64, f64)> = a.scores.iter().filter_map(|(key, (question, ours))| Some((*question, *ours, b.scores.get(key)?.1))).collect();
-    shared.sort_by(|one, other| (other.1 - other.2).abs().total_cmp(&(one.1 - one.2).abs()).then(one.0.id.cmp(&other.0.id)));
-    let categories = group(shared.iter().copied(), |(question, ..)| question.category.clone().unwrap_or(NO_CATEGORY.into()));
+    let mut shared: Vec<(&Question, f64, f64)> =
+        a.scores.iter().filter_map(|(key, (question, ours))| Some((*question, *ours, b.scores.get(key)?.1))).collect();
+    shared.sort_by(|one, other| {
+        (other.1 - other.2).abs().total_cmp(&(one.1 - one.2).abs()).then(one.0.id.cmp(&other.0.id))
+    });
+    let categories =
+        group(shared.iter().copied(), |(question, ..)| question.category.clone().unwrap_or(NO_CATEGORY.into()));
     let largest = shared.iter().filter(|(_, a, b)| (a - b).abs() > 1e-12).take(LARGEST_SHOWN);
     Pair {
         a: a.report.label.clone(),
@@ -133,14 +143,21 @@ fn pair(a: &Side, b: &Side) -> Pair {
         p_holm: None,
         verdict: Conclusion::TooFewQuestions,
         categories: categories.into_iter().map(|(category, scores)| (category, test(&scores))).collect(),
-        largest_differences: largest.map(|(question, a, b)| Difference { question: question.id.clone(), a: *a, b: *b }).collect(),
+        largest_differences: largest
+            .map(|(question, a, b)| Difference { question: question.id.clone(), a: *a, b: *b })
+            .collect(),
         settings_that_differ: differences(&conditions(a), &conditions(b)),
     }
 }
 
 fn test(scores: &[(&Question, f64, f64)]) -> Test {
     let differences: Vec<f64> = scores.iter().map(|(_, a, b)| a - b).collect();
-    Test { questions: scores.len(), difference: mean(&differences), ci95: interval(&differences).map_or([None; 2], |ends| ends.map(Some)), p_value: p_value(&differences) }
+    Test {
+        questions: scores.len(),
+        difference: mean(&differences),
+        ci95: interval(&differences).map_or([None; 2], |ends| ends.map(Some)),
+        p_value: p_value(&differences),
+    }
 }
 
 /// All that could explain a difference, besides the model.
@@ -149,7 +166,8 @@ fn conditions(side: &Side) -> serde_json::Value {
     let mut conditions = json!(run.manifest.settings);
     let dates: BTreeSet<_> = run.set.questions.iter().map(|question| run.manifest.settings.as_of(question)).collect();
     let texts: BTreeSet<_> = run.set.questions.iter().map(|question| squeeze(&question.question)).collect();
-    let rubrics: BTreeSet<_> = grading.into_iter().flat_map(|it| &it.rubrics).map(|checks| json!(checks).to_string()).collect();
+    let rubrics: BTreeSet<_> =
+        grading.into_iter().flat_map(|it| &it.rubrics).map(|checks| json!(checks).to_string()).collect();
     let own = json!({
         "today": null,
         "as_of": dates,
@@ -169,7 +187,13 @@ pub fn standings(report: &Report) -> Vec<Standing> {
     let on_front = |own: &ModelReport, price: fn(&ModelReport) -> Option<f64>| {
         let point = |model: &ModelReport| model.partial_credit.mean.zip(price(model));
         let ours = point(own)?;
-        Some(!report.models.iter().filter_map(point).any(|theirs| theirs.0 >= ours.0 && theirs.1 <= ours.1 && theirs != ours))
+        Some(
+            !report
+                .models
+                .iter()
+                .filter_map(point)
+                .any(|theirs| theirs.0 >= ours.0 && theirs.1 <= ours.1 && theirs != ours),
+        )
     };
     let standing = |model: &ModelReport| Standing {
         model: model.label.clone(),

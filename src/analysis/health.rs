@@ -47,14 +47,28 @@ pub struct Split {
 impl JuryHealth {
     pub fn of(results: &Results) -> Option<Self> {
         let judges = &results.grading.as_ref()?.judges;
-        let checks = || results.episodes.iter().flat_map(|episode| episode.checks.iter().map(move |judged| (episode.id, judged)));
-        let yeses = checks().filter_map(|(_, judged)| (0..judges.len()).map(|seat| ruling(judged, seat).map(usize::from)).sum::<Option<usize>>());
-        let yeses: Vec<usize> = yeses.filter(|_| judges.len() > 1).collect();
-        let splits = checks().filter(|(_, judged)| judged.check.dealbreaker && judged.overrule.is_none()).filter_map(|(id, judged)| {
-            let passed = judged.passed.filter(|passed| (0..judges.len()).any(|seat| ruling(judged, seat) == Some(!passed)))?;
-            let item = results.run.item(id, 0);
-            Some(Split { model: item.model, question: item.question, trial: id.trial, criteria: judged.check.criteria.clone(), passed })
+        let checks = || {
+            results.episodes.iter().flat_map(|episode| episode.checks.iter().map(move |judged| (episode.id, judged)))
+        };
+        let yeses = checks().filter_map(|(_, judged)| {
+            (0..judges.len()).map(|seat| ruling(judged, seat).map(usize::from)).sum::<Option<usize>>()
         });
+        let yeses: Vec<usize> = yeses.filter(|_| judges.len() > 1).collect();
+        let splits = checks().filter(|(_, judged)| judged.check.dealbreaker && judged.overrule.is_none()).filter_map(
+            |(id, judged)| {
+                let passed = judged
+                    .passed
+                    .filter(|passed| (0..judges.len()).any(|seat| ruling(judged, seat) == Some(!passed)))?;
+                let item = results.run.item(id, 0);
+                Some(Split {
+                    model: item.model,
+                    question: item.question,
+                    trial: id.trial,
+                    criteria: judged.check.criteria.clone(),
+                    passed,
+                })
+            },
+        );
         Some(Self {
             fleiss_kappa: fleiss_kappa(&yeses, judges.len()),
             unanimous: share(yeses.iter().filter(|yes| *yes % judges.len() == 0).count(), yeses.len()),
@@ -70,11 +84,21 @@ fn ruling(judged: &Judged, seat: usize) -> Option<bool> {
 }
 
 fn judge_health(results: &Results, seat: usize, name: &str) -> JudgeHealth {
-    let verdicts: Vec<_> = results.episodes.iter().flat_map(|episode| &episode.checks).filter_map(|judged| judged.votes[seat].as_ref()).collect();
+    let verdicts: Vec<_> = results
+        .episodes
+        .iter()
+        .flat_map(|episode| &episode.checks)
+        .filter_map(|judged| judged.votes[seat].as_ref())
+        .collect();
     let count = |vote| verdicts.iter().filter(|verdict| verdict.vote == vote).count();
     let alone = |episode: &Scored| {
-        let (checks, rulings): (Vec<_>, Vec<_>) = episode.checks.iter().map(|judged| (judged.check.clone(), ruling(judged, seat))).unzip();
-        let credit = if checks.is_empty() { episode.partial_credit() } else { Score::of(&checks, &rulings).partial_credit.value() };
+        let (checks, rulings): (Vec<_>, Vec<_>) =
+            episode.checks.iter().map(|judged| (judged.check.clone(), ruling(judged, seat))).unzip();
+        let credit = if checks.is_empty() {
+            episode.partial_credit()
+        } else {
+            Score::of(&checks, &rulings).partial_credit.value()
+        };
         Some((episode.id.trial, credit?))
     };
     let agents = results.run.manifest.agents.iter().enumerate();
@@ -85,6 +109,10 @@ fn judge_health(results: &Results, seat: usize, name: &str) -> JudgeHealth {
         abstention_rate: share(count(Vote::Abstain), verdicts.len()),
         failure_rate: share(count(Vote::Error), verdicts.len()),
         first_error: verdicts.iter().find(|verdict| verdict.vote == Vote::Error).map(|verdict| verdict.reason.clone()),
-        partial_credit_alone: agents.map(|(index, agent)| (agent.name.clone(), mean(&means(results.of_agent(index).into_iter().filter_map(alone))))).collect(),
+        partial_credit_alone: agents
+            .map(|(index, agent)| {
+                (agent.name.clone(), mean(&means(results.of_agent(index).into_iter().filter_map(alone))))
+            })
+            .collect(),
     }
 }

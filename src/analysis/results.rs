@@ -83,8 +83,11 @@ impl Scored {
     /// Whether the judges who passed it did so because it declined to answer.
     pub fn declined(&self) -> bool {
         let declined = |judged: &Judged| {
-            let passes: Vec<&Verdict> = judged.votes.iter().flatten().filter(|verdict| verdict.vote.passes() == Some(true)).collect();
-            judged.passed == Some(true) && judged.overrule.is_none() && 2 * passes.iter().filter(|verdict| verdict.declined).count() >= passes.len()
+            let passes: Vec<&Verdict> =
+                judged.votes.iter().flatten().filter(|verdict| verdict.vote.passes() == Some(true)).collect();
+            judged.passed == Some(true)
+                && judged.overrule.is_none()
+                && 2 * passes.iter().filter(|verdict| verdict.declined).count() >= passes.len()
         };
         self.checks.iter().any(declined)
     }
@@ -99,14 +102,23 @@ impl Results {
         let (overrules, mut audits) = (run.overrules()?, audit::kept(&run).current(&run));
         let mut episodes = Vec::new();
         for (id, summary) in run.summaries()? {
-            let (rubric, judges) = grading.as_ref().map_or((&[][..], 0), |it| (&it.rubrics[id.question], it.judges.len()));
+            let (rubric, judges) =
+                grading.as_ref().map_or((&[][..], 0), |it| (&it.rubrics[id.question], it.judges.len()));
             let judged = rubric.iter().enumerate().filter(|_| summary.answer().is_some()).map(|(index, check)| {
                 let item = run.item(id, index);
                 let votes = seats.remove(&item).unwrap_or_else(|| vec![None; judges]);
-                let applies = |it: &&Overrule| (&it.item.model, &it.item.question, it.item.trial, &it.criteria) == (&item.model, &item.question, item.trial, &check.criteria);
+                let applies = |it: &&Overrule| {
+                    (&it.item.model, &it.item.question, it.item.trial, &it.criteria)
+                        == (&item.model, &item.question, item.trial, &check.criteria)
+                };
                 let overrule = overrules.iter().rfind(applies).cloned();
                 let majority = decide(&votes.iter().map(|verdict| Some(verdict.as_ref()?.vote)).collect::<Vec<_>>());
-                Judged { check: check.clone(), passed: overrule.as_ref().map(|it| it.pass).or(majority), votes, overrule }
+                Judged {
+                    check: check.clone(),
+                    passed: overrule.as_ref().map(|it| it.pass).or(majority),
+                    votes,
+                    overrule,
+                }
             });
             let checks: Vec<Judged> = judged.collect();
             let rulings = match summary.outcome {
@@ -134,14 +146,23 @@ impl Results {
             bad_input!("the run has no question \"{question}\". Try: {}", crate::text::clip(&hint, 300));
         };
         if let Some(model) = model.filter(|model| manifest.agents.iter().all(|agent| agent.name != *model)) {
-            bad_input!("the run has no model \"{model}\". It has: {}", manifest.agents.iter().map(|it| it.name.as_str()).collect::<Vec<_>>().join(", "));
+            bad_input!(
+                "the run has no model \"{model}\". It has: {}",
+                manifest.agents.iter().map(|it| it.name.as_str()).collect::<Vec<_>>().join(", ")
+            );
         }
         if let Some(trial) = trial.filter(|trial| !(1..=manifest.trials).contains(trial)) {
             bad_input!("the run has no trial {trial}. Use one from 1 to {}", manifest.trials);
         }
-        let is_wanted = |id: EpisodeId| id.question == index && model.is_none_or(|it| it == self.run.agent(id).name) && trial.is_none_or(|it| it == id.trial);
+        let is_wanted = |id: EpisodeId| {
+            id.question == index
+                && model.is_none_or(|it| it == self.run.agent(id).name)
+                && trial.is_none_or(|it| it == id.trial)
+        };
         match self.episodes.iter().filter(|episode| is_wanted(episode.id)).collect::<Vec<_>>() {
-            none if none.is_empty() => bad_input!("the run has no such episode of \"{question}\". `tickmark report --csv` lists those it has"),
+            none if none.is_empty() => {
+                bad_input!("the run has no such episode of \"{question}\". `tickmark report --csv` lists those it has")
+            }
             found => Ok(found),
         }
     }

@@ -136,9 +136,16 @@ pub struct EpisodeReport {
 
 impl Report {
     pub(crate) fn of(runs: &[Results]) -> Self {
-        let agents = runs.iter().enumerate().flat_map(|(run, results)| (0..results.run.manifest.agents.len()).map(move |agent| (run, agent)));
+        let agents = runs
+            .iter()
+            .enumerate()
+            .flat_map(|(run, results)| (0..results.run.manifest.agents.len()).map(move |agent| (run, agent)));
         let models: Vec<ModelReport> = agents.map(|(run, agent)| model_report(runs, run, agent)).collect();
-        Self { complete: models.iter().all(|model| model.complete), runs: runs.iter().map(run_report).collect(), models }
+        Self {
+            complete: models.iter().all(|model| model.complete),
+            runs: runs.iter().map(run_report).collect(),
+            models,
+        }
     }
 }
 
@@ -154,7 +161,14 @@ fn run_report(results: &Results) -> RunReport {
         grading: grading.map(|it| it.name.clone()),
         grading_fingerprint: grading.map(|it| it.fingerprint.clone()),
         recorded: run.manifest.agents.iter().any(|agent| agent.kind == AgentKind::Recorded),
-        tools_without_source: run.manifest.settings.sources.iter().filter(|(_, source)| source.is_none()).map(|(tool, _)| tool.clone()).collect(),
+        tools_without_source: run
+            .manifest
+            .settings
+            .sources
+            .iter()
+            .filter(|(_, source)| source.is_none())
+            .map(|(tool, _)| tool.clone())
+            .collect(),
         jury: JuryHealth::of(results),
     }
 }
@@ -162,7 +176,8 @@ fn run_report(results: &Results) -> RunReport {
 /// An agent's name, made distinct among `runs`.
 pub fn label(runs: &[Results], run: usize, agent: usize) -> String {
     let (own, name) = (&runs[run].run, &runs[run].run.manifest.agents[agent].name);
-    let namesakes: Vec<_> = runs.iter().filter(|other| other.run.manifest.agents.iter().any(|it| it.name == *name)).collect();
+    let namesakes: Vec<_> =
+        runs.iter().filter(|other| other.run.manifest.agents.iter().any(|it| it.name == *name)).collect();
     match namesakes.iter().filter(|other| other.run.name() == own.name()).count() {
         _ if namesakes.len() == 1 => name.clone(),
         1 => format!("{name} ({})", own.name()),
@@ -178,7 +193,8 @@ fn model_report(runs: &[Results], run: usize, agent: usize) -> ModelReport {
     let timings = || summaries().flat_map(|summary| &summary.timings);
     let calls = group(summaries().flat_map(|summary| &summary.calls), |(tool, ..)| tool.clone());
     let graded = episodes.iter().copied().filter(|episode| episode.score.is_some());
-    let categories = group(graded, |episode| results.run.question(episode.id).category.clone().unwrap_or(NO_CATEGORY.into()));
+    let categories =
+        group(graded, |episode| results.run.question(episode.id).category.clone().unwrap_or(NO_CATEGORY.into()));
     let spend: Spend = summaries().map(|summary| summary.spend).sum();
     let Category { partial_credit, all_pass } = scores(&episodes);
     ModelReport {
@@ -192,17 +208,27 @@ fn model_report(runs: &[Results], run: usize, agent: usize) -> ModelReport {
         reasoning: reasoning(results, &episodes, all_pass.mean),
         turns: Spread::of(ended().map(|summary| summary.turns as f64)),
         tool_calls: calls.iter().map(|(tool, calls)| (tool.clone(), calls.len())).collect(),
-        tool_errors: calls.iter().map(|(tool, calls)| (tool.clone(), calls.iter().filter(|(.., failed)| *failed).count())).filter(|(_, count)| *count > 0).collect(),
+        tool_errors: calls
+            .iter()
+            .map(|(tool, calls)| (tool.clone(), calls.iter().filter(|(.., failed)| *failed).count()))
+            .filter(|(_, count)| *count > 0)
+            .collect(),
         tokens: tokens(spend),
         cost_usd: spend.cost_usd(),
-        cost_per_episode_usd: ended().map(|summary| summary.spend.cost_usd()).collect::<Option<Vec<_>>>().and_then(|costs| mean(&costs)),
+        cost_per_episode_usd: ended()
+            .map(|summary| summary.spend.cost_usd())
+            .collect::<Option<Vec<_>>>()
+            .and_then(|costs| mean(&costs)),
         judge_cost_usd: results.judging.get(name).and_then(Spend::cost_usd),
         turn_latency_ms: Spread::of(timings().map(|(model, tools, _)| model + tools.unwrap_or(0.0))),
         model_latency_ms: Spread::of(timings().map(|(model, ..)| *model)),
         tool_latency_ms: Spread::of(timings().filter_map(|(_, tools, _)| *tools)),
         wait_ms: Spread::of(timings().map(|(.., wait)| *wait)),
         episode_latency_ms: Spread::of(ended().filter_map(|summary| summary.worked_ms)),
-        latency_by_tool_ms: calls.iter().map(|(tool, calls)| (tool.clone(), Spread::of(calls.iter().filter_map(|(_, ms, _)| *ms)))).collect(),
+        latency_by_tool_ms: calls
+            .iter()
+            .map(|(tool, calls)| (tool.clone(), Spread::of(calls.iter().filter_map(|(_, ms, _)| *ms))))
+            .collect(),
         retries: summaries().map(|summary| summary.retries).sum(),
         truncations: summaries().map(|summary| summary.truncations).sum(),
         audit: Grounding::of(&episodes),
@@ -227,7 +253,10 @@ pub fn episode_report(results: &Results, episode: &Scored) -> EpisodeReport {
         partial_credit: episode.partial_credit(),
         all_pass: episode.score.and_then(|score| score.all_pass.value()).map(|passed| passed == 1.0),
         complete: episode.is_complete(),
-        failed_dealbreaker: episode.checks.iter().any(|judged| judged.check.dealbreaker && judged.passed == Some(false)),
+        failed_dealbreaker: episode
+            .checks
+            .iter()
+            .any(|judged| judged.check.dealbreaker && judged.passed == Some(false)),
         ungraded_checks: episode.checks.iter().filter(|judged| judged.passed.is_none()).count(),
         turns: summary.turns,
         tool_calls: summary.calls.len(),
@@ -239,7 +268,12 @@ pub fn episode_report(results: &Results, episode: &Scored) -> EpisodeReport {
 
 fn tokens(spend: Spend) -> Tokens {
     let usage = spend.usage();
-    Tokens { input: usage.map(|it| it.input), output: usage.map(|it| it.output), cache_read: usage.map(|it| it.cache_read), reasoning: usage.map(|it| it.reasoning) }
+    Tokens {
+        input: usage.map(|it| it.input),
+        output: usage.map(|it| it.output),
+        cache_read: usage.map(|it| it.cache_read),
+        reasoning: usage.map(|it| it.reasoning),
+    }
 }
 
 pub fn group<T, K: Ord>(items: impl IntoIterator<Item = T>, key: impl Fn(&T) -> K) -> BTreeMap<K, Vec<T>> {
@@ -250,14 +284,20 @@ pub fn group<T, K: Ord>(items: impl IntoIterator<Item = T>, key: impl Fn(&T) -> 
 
 /// The mean of each group of values that share a key.
 pub fn means<K: Ord + Copy>(values: impl IntoIterator<Item = (K, f64)>) -> Vec<f64> {
-    group(values, |(key, _)| *key).into_values().filter_map(|values| mean(&values.iter().map(|(_, value)| *value).collect::<Vec<_>>())).collect()
+    group(values, |(key, _)| *key)
+        .into_values()
+        .filter_map(|values| mean(&values.iter().map(|(_, value)| *value).collect::<Vec<_>>()))
+        .collect()
 }
 
 fn scores(episodes: &[&Scored]) -> Category {
     let estimate = |pick: fn(Score) -> Bounds| {
         let bounds = || episodes.iter().filter_map(|episode| Some((episode.id, pick(episode.score?))));
-        let by_trial = |value: fn(Bounds) -> Option<f64>| means(bounds().filter_map(|(id, bounds)| Some((id.trial, value(bounds)?))));
-        let (trials, questions) = (by_trial(Bounds::value), means(bounds().filter_map(|(id, bounds)| Some((id.question, bounds.value()?)))));
+        let by_trial = |value: fn(Bounds) -> Option<f64>| {
+            means(bounds().filter_map(|(id, bounds)| Some((id.trial, value(bounds)?))))
+        };
+        let (trials, questions) =
+            (by_trial(Bounds::value), means(bounds().filter_map(|(id, bounds)| Some((id.question, bounds.value()?)))));
         Estimate {
             mean: mean(&trials),
             sem: standard_error(&trials),
@@ -274,5 +314,9 @@ fn reasoning(results: &Results, episodes: &[&Scored], accuracy: Option<f64>) -> 
     let scored: Vec<_> = episodes.iter().filter(|episode| episode.partial_credit().is_some()).collect();
     let declined = scored.iter().filter(|episode| episode.declined()).count();
     let right = scored.iter().filter(|episode| episode.partial_credit() == Some(1.0) && !episode.declined()).count();
-    Some(Reasoning { accuracy, abstention_rate: share(declined, scored.len()), attempted_accuracy: share(right, scored.len() - declined) })
+    Some(Reasoning {
+        accuracy,
+        abstention_rate: share(declined, scored.len()),
+        attempted_accuracy: share(right, scored.len() - declined),
+    })
 }

@@ -28,12 +28,24 @@ impl Args {
         let results = Results::open(&self.run, self.grading.as_deref())?;
         let (run, mut page, mut episodes, mut is_whole) = (&results.run, Page::new(Style::Terminal), Vec::new(), true);
         // Reports use the kept findings, so missing ones are made good where the run is free to be written.
-        let is_missing = |episode: &crate::analysis::Scored| episode.audit.is_none() && episode.summary.answer().is_some();
-        let keeper = results.episodes.iter().any(is_missing).then(|| RunFolder::open_to_write(&self.run).ok()).flatten().map(|lock| (audit::kept(run), lock));
+        let is_missing =
+            |episode: &crate::analysis::Scored| episode.audit.is_none() && episode.summary.answer().is_some();
+        let keeper = results
+            .episodes
+            .iter()
+            .any(is_missing)
+            .then(|| RunFolder::open_to_write(&self.run).ok())
+            .flatten()
+            .map(|lock| (audit::kept(run), lock));
         for episode in &results.episodes {
-            let (item, checks) = (run.item(episode.id, 0), Vec::from_iter(episode.checks.iter().map(|judged| judged.check.clone())));
+            let (item, checks) =
+                (run.item(episode.id, 0), Vec::from_iter(episode.checks.iter().map(|judged| judged.check.clone())));
             let name = format!("{} · {} · trial {}", item.question, item.model, item.trial);
-            let audit = match run.trajectory(episode.id).map_err(|error| error.0).and_then(|it| Audit::of(&it, &run.bodies(), &checks).map_err(|fault| fault.message)) {
+            let audit = match run
+                .trajectory(episode.id)
+                .map_err(|error| error.0)
+                .and_then(|it| Audit::of(&it, &run.bodies(), &checks).map_err(|fault| fault.message))
+            {
                 Ok(audit) => audit,
                 Err(cause) => {
                     say(format!("error: {name}: {cause}"));
@@ -41,7 +53,10 @@ impl Args {
                     continue;
                 }
             };
-            keeper.iter().filter(|_| is_missing(episode)).for_each(|(kept, _)| kept.keep(run, episode.id, &audit.findings()));
+            keeper
+                .iter()
+                .filter(|_| is_missing(episode))
+                .for_each(|(kept, _)| kept.keep(run, episode.id, &audit.findings()));
             if episode.summary.answer().is_some() {
                 findings::audit(&mut page, &name, &audit, episode);
             }
@@ -50,7 +65,9 @@ impl Args {
                 "figures": audit.figures, "unseen_citations": audit.unseen_citations, "undated_pages": audit.undated_pages,
             }));
         }
-        let text = Some(page.finish()).filter(|text| !text.is_empty()).unwrap_or_else(|| "No episode has an answer to audit.".into());
+        let text = Some(page.finish())
+            .filter(|text| !text.is_empty())
+            .unwrap_or_else(|| "No episode has an answer to audit.".into());
         if self.json { print_json(&json!({"episodes": episodes})) } else { print(text) }.map(|()| is_whole)
     }
 }

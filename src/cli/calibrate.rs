@@ -11,7 +11,9 @@ use crate::text::counted;
 
 /// Score judges against answers that have labels
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  tickmark calibrate labelled.csv --judge builtin/numeric --judge openai/gpt-5.5 --sample 200")]
+#[command(
+    after_help = "Example:\n  tickmark calibrate labelled.csv --judge builtin/numeric --judge openai/gpt-5.5 --sample 200"
+)]
 pub struct Args {
     /// FinanceBench's results, or a table with question, gold answer (or criteria), answer and label
     file: PathBuf,
@@ -41,7 +43,9 @@ impl Args {
         check_priced(judges.iter().filter(|_| self.pace.max_cost.is_some()))?;
         let names: Vec<String> = judges.iter().map(|judge| judge.name.clone()).collect();
         say(format!("Judging {} with {}", counted(items.len(), "answer"), names.join(", ")));
-        let calibration = calibrate(&rig.jury(&judges, &shipped_prompts())?, &names, &items, self.pace.operation().parallelism).await?;
+        let calibration =
+            calibrate(&rig.jury(&judges, &shipped_prompts())?, &names, &items, self.pace.operation().parallelism)
+                .await?;
         if self.json { print_json(&calibration) } else { print(findings::calibration(&calibration)) }?;
         Ok(calibration.judges.iter().all(|judge| judge.errors == 0))
     }

@@ -7,7 +7,9 @@ use crate::report::{findings, notes::notes};
 
 /// Test whether one model is really better than another
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  tickmark compare runs/first\n  tickmark compare runs/candidate runs/baseline --fail-if-worse --markdown")]
+#[command(
+    after_help = "Examples:\n  tickmark compare runs/first\n  tickmark compare runs/candidate runs/baseline --fail-if-worse --markdown"
+)]
 pub struct Args {
     #[command(flatten)]
     runs: Runs,
@@ -26,8 +28,16 @@ impl Args {
     pub fn run(self) -> Done {
         let runs = self.runs.shelf().open()?;
         let comparison = compare(&runs)?;
-        if self.json { print_json(&comparison) } else { print(findings::comparison(&comparison, &notes(&Report::of(&runs)), style(self.markdown))) }?;
-        let worse: Vec<_> = comparison.pairs.iter().filter(|pair| self.fail_if_worse && pair.a == comparison.models[0].model && pair.is_a_worse()).collect();
+        if self.json {
+            print_json(&comparison)
+        } else {
+            print(findings::comparison(&comparison, &notes(&Report::of(&runs)), style(self.markdown)))
+        }?;
+        let worse: Vec<_> = comparison
+            .pairs
+            .iter()
+            .filter(|pair| self.fail_if_worse && pair.a == comparison.models[0].model && pair.is_a_worse())
+            .collect();
         worse.iter().for_each(|pair| say(format!("{} is worse than {}", pair.a, pair.b)));
         Ok(comparison.complete && worse.is_empty())
     }

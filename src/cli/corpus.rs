@@ -35,7 +35,9 @@ enum Command {
 
 /// Add a company's filings from EDGAR, or local files
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  tickmark corpus add filings --company AAPL --form 10-K --limit 3\n  tickmark corpus add filings report.pdf --company \"Acme Inc.\" --filed 2025-02-14")]
+#[command(
+    after_help = "Examples:\n  tickmark corpus add filings --company AAPL --form 10-K --limit 3\n  tickmark corpus add filings report.pdf --company \"Acme Inc.\" --filed 2025-02-14"
+)]
 struct Add {
     /// The corpus's folder, which is made if need be
     dir: PathBuf,
@@ -81,10 +83,18 @@ impl Add {
         let outcomes = if self.files.is_empty() {
             let forms = if self.form.is_empty() { vec!["10-K".into(), "10-Q".into()] } else { self.form };
             let period = Period { start: self.from, end: self.to.unwrap_or_else(|| chrono::Local::now().date_naive()) };
-            let search = Search { query: String::new(), forms, companies: Vec::from_iter(self.company), period, page: 1 };
+            let search =
+                Search { query: String::new(), forms, companies: Vec::from_iter(self.company), period, page: 1 };
             add::filings(&self.dir, &Pace::default().rig()?.sources, search, self.limit).await?
         } else {
-            let about = About { company: self.company, ticker: self.ticker, form: self.form.into_iter().next(), filed: self.filed, url: self.url, ..About::default() };
+            let about = About {
+                company: self.company,
+                ticker: self.ticker,
+                form: self.form.into_iter().next(),
+                filed: self.filed,
+                url: self.url,
+                ..About::default()
+            };
             add::files(&self.dir, &self.files, &about)?
         };
         for outcome in &outcomes {
@@ -98,17 +108,37 @@ impl Add {
 }
 
 fn list(corpus: &Corpus, as_json: bool) -> anyhow::Result<()> {
-    let documents: Vec<About> = corpus.documents.iter().map(|entry| About { url: Some(entry.url.clone()), ..entry.about.clone() }).collect();
+    let documents: Vec<About> =
+        corpus.documents.iter().map(|entry| About { url: Some(entry.url.clone()), ..entry.about.clone() }).collect();
     let day = |date: Option<&NaiveDate>| date.map_or_else(|| "unknown".to_owned(), NaiveDate::to_string);
     let prices = corpus.prices.iter().map(|(ticker, name, file)| {
-        vec![name.clone(), ticker.clone(), day(file.series.bars.keys().next()), day(file.series.bars.keys().next_back()), format!("{:?}", file.adjustment)]
+        vec![
+            name.clone(),
+            ticker.clone(),
+            day(file.series.bars.keys().next()),
+            day(file.series.bars.keys().next_back()),
+            format!("{:?}", file.adjustment),
+        ]
     });
     if as_json {
-        let prices = prices.map(|row| ["file", "ticker", "first", "last", "adjusted_for"].into_iter().zip(row).collect::<std::collections::BTreeMap<_, _>>());
+        let prices = prices.map(|row| {
+            ["file", "ticker", "first", "last", "adjusted_for"]
+                .into_iter()
+                .zip(row)
+                .collect::<std::collections::BTreeMap<_, _>>()
+        });
         return print_json(&serde_json::json!({"documents": documents, "prices": prices.collect::<Vec<_>>()}));
     }
     let mut page = Page::new(Style::Terminal);
-    let rows = documents.into_iter().map(|it| vec![it.file, it.company.unwrap_or_default(), it.form.unwrap_or_default(), day(it.filed.as_ref()), it.url.map(String::from).unwrap_or_default()]);
+    let rows = documents.into_iter().map(|it| {
+        vec![
+            it.file,
+            it.company.unwrap_or_default(),
+            it.form.unwrap_or_default(),
+            day(it.filed.as_ref()),
+            it.url.map(String::from).unwrap_or_default(),
+        ]
+    });
     page.table("Documents", ["File", "Company", "Form", "Filed", "Address"], rows);
     page.table("Prices", ["File", "Ticker", "First", "Last", "Adjusted for"], prices);
     print(page.finish())

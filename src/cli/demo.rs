@@ -24,13 +24,19 @@ pub struct Args {
 impl Args {
     pub async fn run(self) -> Done {
         if !self.record.is_empty() {
-            let runs: Vec<RunFolder> = self.record.iter().map(|path| RunFolder::open(path)).collect::<Result<_, _>>()?;
+            let runs: Vec<RunFolder> =
+                self.record.iter().map(|path| RunFolder::open(path)).collect::<Result<_, _>>()?;
             return print(record(&runs)?.trim_end()).map(|()| true);
         }
         let out = self.out.unwrap_or_else(|| fresh_folder(None, "demo"));
-        let mut setup = Setup { models: AGENTS.map(str::to_owned).to_vec(), judges: Some(JUDGES.map(str::to_owned).to_vec()), ..Setup::new(builtin::starter()?) };
+        let mut setup = Setup {
+            models: AGENTS.map(str::to_owned).to_vec(),
+            judges: Some(JUDGES.map(str::to_owned).to_vec()),
+            ..Setup::new(builtin::starter()?)
+        };
         setup.settings.max_turns = Some(MAX_TURNS);
-        let is_complete = carry_out(setup.plan(Env::default(), Config::default())?.start(&out, &Rig::player)?, false).await?;
+        let is_complete =
+            carry_out(setup.plan(Env::default(), Config::default())?.start(&out, &Rig::player)?, false).await?;
         print(format!(
             "\nThe loop, the tools and the scoring ran for real, over condensed sample documents. Only the agents' and judges'\n\
              replies were replayed from recordings, and the verdicts are model-labelled.\n\n\

@@ -11,7 +11,9 @@ use crate::store::{NewGrading, Operation, RunFolder};
 
 /// Judge a run again with another jury or rubric, or grade answers produced elsewhere
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  tickmark grade runs/first --judge builtin/numeric --name numbers-only\n  tickmark grade --questions set.csv --answers answers.xlsx --judge openai/gpt-5.5 --out runs/theirs")]
+#[command(
+    after_help = "Examples:\n  tickmark grade runs/first --judge builtin/numeric --name numbers-only\n  tickmark grade --questions set.csv --answers answers.xlsx --judge openai/gpt-5.5 --out runs/theirs"
+)]
 pub struct Args {
     /// The run to judge again. Its earlier gradings are kept
     #[arg(required_unless_present = "answers", conflicts_with_all = ["answers", "out"])]
@@ -50,13 +52,24 @@ impl Args {
         let job = if let Some((answers, out)) = self.answers.zip(self.out) {
             let (import, rig) = (Import::new(answers::read(&answers)?, set)?, pace.rig()?);
             if !import.set.has_rubrics() {
-                bad_input!("{} has neither rubrics nor reference answers, so there is nothing to grade against", import.set.name);
+                bad_input!(
+                    "{} has neither rubrics nor reference answers, so there is nothing to grade against",
+                    import.set.name
+                );
             }
             RunFolder::check_free(&out)?;
-            let grading = NewGrading { name: self.name, ..new_grading(seat_jury(&self.judge, &rig, &mut notes)?, &import.set.questions) };
+            let grading = NewGrading {
+                name: self.name,
+                ..new_grading(seat_jury(&self.judge, &rig, &mut notes)?, &import.set.questions)
+            };
             check_priced(grading.judges.iter().filter(|_| pace.max_cost.is_some()))?;
             let jury = rig.jury(&grading.judges, &grading.prompts)?;
-            Job::new(import.save(&out, Operation { config: rig.config.path.clone(), ..pace.operation() }, Some(grading))?, Vec::new(), Some(jury), rig.halt)?
+            Job::new(
+                import.save(&out, Operation { config: rig.config.path.clone(), ..pace.operation() }, Some(grading))?,
+                Vec::new(),
+                Some(jury),
+                rig.halt,
+            )?
         } else {
             let change = move |operation: &mut Operation| {
                 operation.max_cost = None;

@@ -41,6 +41,11 @@ impl Args {
         // With nothing to play or judge, a job only audits.
         Job::new(run, Vec::new(), None, Halt::new(None))?.finish(false).await;
         notes(&Report::read(&self.out)?).iter().for_each(say);
-        print(format!("Imported {}. Next: tickmark grade {} --judge MODEL", counted(count, "episode"), quoted(&self.out))).map(|()| true)
+        print(format!(
+            "Imported {}. Next: tickmark grade {} --judge MODEL",
+            counted(count, "episode"),
+            quoted(&self.out)
+        ))
+        .map(|()| true)
     }
 }

@@ -25,7 +25,8 @@ impl Args {
         let rig = self.data.rig(&self.pace)?;
         SIX.iter().filter_map(|tool| Some(format!("note: {tool} {}.", rig.sources.advice(tool)?))).for_each(say);
         let (tools, model) = super::tool::six_tools(&rig, self.model)?;
-        let (toolkit, interruption) = (Toolkit::new(tools, self.data.as_of, model, self.http.is_some()), interruption());
+        let (toolkit, interruption) =
+            (Toolkit::new(tools, self.data.as_of, model, self.http.is_some()), interruption());
         let serve = async {
             let Some(port) = self.http else { return serve_stdio(toolkit).await };
             let listener = super::view::listen(port).await?;

@@ -33,7 +33,10 @@ use crate::error::InputError;
 
 /// Runs finance-research questions against LLM agents, records every step and grades the answers with a jury.
 #[derive(Parser)]
-#[command(version, after_help = "Example:\n  tickmark demo\n\nExit status: 0 done and complete; 1 something is unscored, diverged or failed; 2 bad usage or input.")]
+#[command(
+    version,
+    after_help = "Example:\n  tickmark demo\n\nExit status: 0 done and complete; 1 something is unscored, diverged or failed; 2 bad usage or input."
+)]
 struct Cli {
     /// Log retries and other diagnostics
     #[arg(short, long, global = true)]
@@ -66,7 +69,9 @@ enum Command {
     Doctor(doctor::Args),
     /// Print a shell's completion script
     #[command(after_help = "Example:\n  source <(tickmark completions bash)")]
-    Completions { shell: clap_complete::Shell },
+    Completions {
+        shell: clap_complete::Shell,
+    },
 }
 
 /// Whether all went well: exit status 0, or else 1.
@@ -108,7 +113,8 @@ pub fn command_line() -> ExitCode {
         start_logging(cli.verbose);
         // The threads that read documents and wait for the disk. More would only take memory.
         let blocking_threads = 16 + 2 * std::thread::available_parallelism().map_or(2, usize::from);
-        let runtime = tokio::runtime::Builder::new_multi_thread().max_blocking_threads(blocking_threads).enable_all().build()?;
+        let runtime =
+            tokio::runtime::Builder::new_multi_thread().max_blocking_threads(blocking_threads).enable_all().build()?;
         let result = runtime.block_on(dispatch(cli.command));
         runtime.shutdown_timeout(std::time::Duration::from_millis(500));
         result
@@ -136,7 +142,12 @@ fn parse() -> anyhow::Result<Cli> {
 fn start_logging(verbose: bool) {
     use tracing_subscriber::prelude::*;
     // Only our own events: a library's may hold a request's headers.
-    let ours = tracing_subscriber::filter::Targets::new().with_target("tickmark", if verbose { tracing::Level::DEBUG } else { tracing::Level::WARN });
-    let lines = tracing_subscriber::fmt::layer().with_writer(std::io::stderr).without_time().with_target(false).log_internal_errors(false);
+    let ours = tracing_subscriber::filter::Targets::new()
+        .with_target("tickmark", if verbose { tracing::Level::DEBUG } else { tracing::Level::WARN });
+    let lines = tracing_subscriber::fmt::layer()
+        .with_writer(std::io::stderr)
+        .without_time()
+        .with_target(false)
+        .log_internal_errors(false);
     let _ = tracing_subscriber::registry().with(lines.with_filter(ours)).try_init();
 }

@@ -14,7 +14,11 @@ use crate::run::sets::Generate;
 use crate::store::Operation;
 
 pub fn positive(text: &str) -> Result<f64, String> {
-    text.trim_start_matches('$').parse().ok().filter(|value: &f64| value.is_finite() && *value > 0.0).ok_or_else(|| "give a number above 0".into())
+    text.trim_start_matches('$')
+        .parse()
+        .ok()
+        .filter(|value: &f64| value.is_finite() && *value > 0.0)
+        .ok_or_else(|| "give a number above 0".into())
 }
 
 pub fn count<T: std::str::FromStr + PartialOrd + From<u8>>(text: &str) -> Result<T, String> {
@@ -23,8 +27,12 @@ pub fn count<T: std::str::FromStr + PartialOrd + From<u8>>(text: &str) -> Result
 
 /// A score as `0.6` or `60%`.
 pub fn fraction(text: &str) -> Result<f64, String> {
-    let value = text.strip_suffix('%').map_or_else(|| text.parse(), |percent| percent.parse().map(|value: f64| value / 100.0));
-    value.ok().filter(|value| (0.0..=1.0).contains(value)).ok_or_else(|| "give a fraction from 0 to 1, or a percentage such as 60%".into())
+    let value =
+        text.strip_suffix('%').map_or_else(|| text.parse(), |percent| percent.parse().map(|value: f64| value / 100.0));
+    value
+        .ok()
+        .filter(|value| (0.0..=1.0).contains(value))
+        .ok_or_else(|| "give a fraction from 0 to 1, or a percentage such as 60%".into())
 }
 
 pub fn date(text: &str) -> Result<NaiveDate, String> {
@@ -123,7 +131,12 @@ pub struct Sampling {
 
 impl Sampling {
     pub fn settings(&self) -> ModelSettings {
-        ModelSettings { max_tokens: self.max_tokens, temperature: self.temperature, reasoning_effort: self.reasoning_effort.clone(), ..ModelSettings::default() }
+        ModelSettings {
+            max_tokens: self.max_tokens,
+            temperature: self.temperature,
+            reasoning_effort: self.reasoning_effort.clone(),
+            ..ModelSettings::default()
+        }
     }
 }
 
@@ -143,7 +156,12 @@ pub struct Generated {
 
 impl Generated {
     pub async fn load(self, set: &str, env: &Env) -> Result<crate::questions::QuestionSet, InputError> {
-        let mut set = crate::run::sets::load(set, Generate { count: self.count.map(|count| count as usize), seed: self.seed }, env).await?;
+        let mut set = crate::run::sets::load(
+            set,
+            Generate { count: self.count.map(|count| count as usize), seed: self.seed },
+            env,
+        )
+        .await?;
         if self.financial_reasoning {
             crate::questions::reasoning::adopt(&mut set)?;
         }

@@ -16,7 +16,9 @@ pub fn print(text: impl AsRef<str>) -> anyhow::Result<()> {
     let mut out = std::io::stdout().lock();
     let text = if out.is_terminal() { printable(text.as_ref()) } else { text.as_ref().into() };
     match writeln!(out, "{text}").and_then(|()| out.flush()) {
-        Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(anyhow::Error::from(error).context("cannot write the output")),
+        Err(error) if error.kind() != ErrorKind::BrokenPipe => {
+            Err(anyhow::Error::from(error).context("cannot write the output"))
+        }
         _ => Ok(()),
     }
 }
@@ -38,7 +40,9 @@ pub fn quoted(path: &Path) -> String {
 /// A folder for a new run that the user did not name.
 pub fn fresh_folder(parent: Option<&Path>, name: &str) -> PathBuf {
     let stem = format!("{}-{}", chrono::Local::now().format("%Y-%m-%d-%H%M%S"), slug(name));
-    let candidates = (1..).map(|nth| parent.unwrap_or(Path::new("runs")).join(if nth == 1 { stem.clone() } else { format!("{stem}-{nth}") }));
+    let candidates = (1..).map(|nth| {
+        parent.unwrap_or(Path::new("runs")).join(if nth == 1 { stem.clone() } else { format!("{stem}-{nth}") })
+    });
     candidates.into_iter().find(|folder| !folder.exists()).unwrap_or_default()
 }
 
@@ -77,11 +81,18 @@ pub async fn carry_out(job: Job, as_json: bool) -> Done {
     let runs = [Results::open(&path, None)?];
     let report = Report::of(&runs);
     if as_json { print_json(&report) } else { print(scoreboard::write(&report, Style::Terminal)) }?;
-    let can_go_on = |episode: &crate::analysis::Scored| episode.status() == Status::Answered || runs[0].run.agent(episode.id).kind != AgentKind::Imported;
+    let can_go_on = |episode: &crate::analysis::Scored| {
+        episode.status() == Status::Answered || runs[0].run.agent(episode.id).kind != AgentKind::Imported
+    };
     match runs[0].episodes.iter().find(|episode| !episode.is_complete() && can_go_on(episode)) {
-        Some(open) if open.has_every_vote() => say(format!("\nThe judges left some checks undecided. Use `tickmark grade {shown} --judge MODEL`, or `tickmark overrule`.")),
+        Some(open) if open.has_every_vote() => say(format!(
+            "\nThe judges left some checks undecided. Use `tickmark grade {shown} --judge MODEL`, or `tickmark overrule`."
+        )),
         Some(_) => say(format!("\nTo go on: tickmark resume {shown}")),
-        None => say(format!("\nNext: tickmark view {shown}, or tickmark show {shown} {}", quoted(Path::new(&runs[0].run.set.questions[0].id)))),
+        None => say(format!(
+            "\nNext: tickmark view {shown}, or tickmark show {shown} {}",
+            quoted(Path::new(&runs[0].run.set.questions[0].id))
+        )),
     }
     Ok(report.complete)
 }

@@ -47,14 +47,33 @@ impl Args {
             bad_input!("several episodes have this question. Say which with --model and --trial");
         };
         let Some(judged) = self.check.checked_sub(1).and_then(|index| episode.checks.get(index)) else {
-            bad_input!("there is no check {}: the episode has {} to rule on, counted from 1", self.check, episode.checks.len());
+            bad_input!(
+                "there is no check {}: the episode has {} to rule on, counted from 1",
+                self.check,
+                episode.checks.len()
+            );
         };
         if self.reason.trim().is_empty() {
             bad_input!("--reason is empty. Say why, for whoever reads the run later");
         }
-        let by = self.by.or_else(|| ["USER", "USERNAME"].into_iter().find_map(|name| std::env::var(name).ok())).unwrap_or_else(|| "unnamed".into());
+        let by = self
+            .by
+            .or_else(|| ["USER", "USERNAME"].into_iter().find_map(|name| std::env::var(name).ok()))
+            .unwrap_or_else(|| "unnamed".into());
         let criteria = judged.check.criteria.clone();
-        run.add_overrule(&Overrule { item: run.item(episode.id, self.check - 1), criteria, pass: self.pass, by, reason: self.reason, at: chrono::Utc::now() })?;
-        print(crate::text::printable(&format!("Now {}: {}", if self.pass { "passed" } else { "failed" }, judged.check.criteria))).map(|()| true)
+        run.add_overrule(&Overrule {
+            item: run.item(episode.id, self.check - 1),
+            criteria,
+            pass: self.pass,
+            by,
+            reason: self.reason,
+            at: chrono::Utc::now(),
+        })?;
+        print(crate::text::printable(&format!(
+            "Now {}: {}",
+            if self.pass { "passed" } else { "failed" },
+            judged.check.criteria
+        )))
+        .map(|()| true)
     }
 }

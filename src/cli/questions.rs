@@ -7,7 +7,9 @@ use crate::text::{clip, counted, squeeze};
 
 /// Check a question set and list it
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  tickmark questions starter\n  tickmark questions financial-reasoning --count 500 --seed 7 --json")]
+#[command(
+    after_help = "Examples:\n  tickmark questions starter\n  tickmark questions financial-reasoning --count 500 --seed 7 --json"
+)]
 pub struct Args {
     /// A file, or one of starter, finance-agent-v2, finance-agent-v1, financebench, financial-reasoning
     set: String,
@@ -28,12 +30,22 @@ impl Args {
         let dealbreakers = |checks: &[crate::questions::Check]| checks.iter().filter(|check| check.dealbreaker).count();
         let rows = set.questions.iter().map(|it| {
             let counts = [it.checks.len(), dealbreakers(&it.checks)].map(|count| count.to_string());
-            let about = [it.id.clone(), it.category.clone().unwrap_or_default(), it.as_of.map(|date| date.to_string()).unwrap_or_default()];
+            let about = [
+                it.id.clone(),
+                it.category.clone().unwrap_or_default(),
+                it.as_of.map(|date| date.to_string()).unwrap_or_default(),
+            ];
             [&about[..], &counts, &[clip(&squeeze(&it.question), 60).into_owned()]].concat()
         });
         page.table("", ["Id", "Category", "As of", "Checks", "Dealbreakers", "Question"], rows);
         let checks: Vec<_> = set.questions.iter().flat_map(|question| question.checks.clone()).collect();
-        page.paragraphs(&[format!("{}: {}, {}, {}", set.name, counted(set.questions.len(), "question"), counted(checks.len(), "check"), counted(dealbreakers(&checks), "dealbreaker"))]);
+        page.paragraphs(&[format!(
+            "{}: {}, {}, {}",
+            set.name,
+            counted(set.questions.len(), "question"),
+            counted(checks.len(), "check"),
+            counted(dealbreakers(&checks), "dealbreaker")
+        )]);
         print(page.finish()).map(|()| true)
     }
 }

@@ -14,7 +14,9 @@ use crate::text::pattern;
 
 /// Print a document as an agent would get it, or search it
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  tickmark read annual-report.pdf --outline\n  tickmark read annual-report.htm --find \"capex 2024\" --top 3")]
+#[command(
+    after_help = "Examples:\n  tickmark read annual-report.pdf --outline\n  tickmark read annual-report.htm --find \"capex 2024\" --top 3"
+)]
 pub struct Args {
     /// HTML, PDF, text, an SEC submission, CSV or JSON
     #[arg(value_name = "FILE|URL")]
@@ -42,12 +44,19 @@ impl Args {
         match &self.find {
             Some(query) => {
                 let passages = document.find(query, self.top, &[]).map_err(anyhow::Error::msg)?;
-                let labelled: Vec<String> = passages.iter().map(|passage| format!("[{}]\n{}", passage.place(), passage.text)).collect();
-                if self.json { print_json(&passages) } else { print(if labelled.is_empty() { "No passage matches.".into() } else { labelled.join("\n\n") }) }
+                let labelled: Vec<String> =
+                    passages.iter().map(|passage| format!("[{}]\n{}", passage.place(), passage.text)).collect();
+                if self.json {
+                    print_json(&passages)
+                } else {
+                    print(if labelled.is_empty() { "No passage matches.".into() } else { labelled.join("\n\n") })
+                }
             }
             None if self.json => {
                 let text = (!self.outline).then(|| document.text());
-                print_json(&json!({"title": title, "date": date, "characters": document.length(), "pages": document.pages(), "outline": document.outline(), "text": text}))
+                print_json(
+                    &json!({"title": title, "date": date, "characters": document.length(), "pages": document.pages(), "outline": document.outline(), "text": text}),
+                )
             }
             None if self.outline => print(document.outline()),
             None => print(document.text()),
@@ -57,14 +66,26 @@ impl Args {
 
     async fn reading(&self) -> anyhow::Result<Reading> {
         if pattern!(r"^\w\w+://").is_match(&self.document) {
-            let asking = Asking { as_of: self.data.as_of.unwrap_or_else(|| chrono::Local::now().date_naive()), meter: &Meter::start() };
-            return Ok(self.data.rig(&Pace::default())?.sources.page(&self.document, asking).await.map_err(|error: ToolError| anyhow::anyhow!(error))?.reading);
+            let asking = Asking {
+                as_of: self.data.as_of.unwrap_or_else(|| chrono::Local::now().date_naive()),
+                meter: &Meter::start(),
+            };
+            return Ok(self
+                .data
+                .rig(&Pace::default())?
+                .sources
+                .page(&self.document, asking)
+                .await
+                .map_err(|error: ToolError| anyhow::anyhow!(error))?
+                .reading);
         }
         let path = Path::new(&self.document);
         if let Ok(about) = path.metadata() {
-            document::limits::check_size(usize::try_from(about.len()).unwrap_or(usize::MAX)).map_err(|error| InputError::in_file(path, error))?;
+            document::limits::check_size(usize::try_from(about.len()).unwrap_or(usize::MAX))
+                .map_err(|error| InputError::in_file(path, error))?;
         }
         let content_type = pattern!(r"(?i)\.[ct]sv$").is_match(&self.document).then_some("text/csv");
-        Ok(document::read(&read_file(path)?, Origin { url: None, content_type }).map_err(|error| InputError::in_file(path, error))?)
+        Ok(document::read(&read_file(path)?, Origin { url: None, content_type })
+            .map_err(|error| InputError::in_file(path, error))?)
     }
 }

@@ -41,7 +41,8 @@ impl Args {
         let report = Report::of(&runs);
         match &self.html {
             Some(file) => {
-                write_whole(file, &[shelf.html(&runs)?.as_bytes()], Keep::Loosely).map_err(|error| InputError::in_file(file, format!("cannot be written: {error}")))?;
+                write_whole(file, &[shelf.html(&runs)?.as_bytes()], Keep::Loosely)
+                    .map_err(|error| InputError::in_file(file, format!("cannot be written: {error}")))?;
                 say(format!("Wrote {}", file.display()));
             }
             None if self.json => print_json(&report)?,
@@ -51,9 +52,17 @@ impl Args {
         if !report.complete && (self.json || self.csv || self.html.is_some()) {
             say("The result is incomplete: some episodes are unscored.");
         }
-        let is_under = |mean: Option<f64>| self.fail_under.is_some_and(|least| mean.is_none_or(|mean| mean < least - 1e-12));
+        let is_under =
+            |mean: Option<f64>| self.fail_under.is_some_and(|least| mean.is_none_or(|mean| mean < least - 1e-12));
         let under: Vec<_> = report.models.iter().filter(|model| is_under(model.partial_credit.mean)).collect();
-        under.iter().for_each(|model| say(format!("{}: Partial Credit {} does not reach {}", model.label, percent(model.partial_credit.mean), percent(self.fail_under))));
+        under.iter().for_each(|model| {
+            say(format!(
+                "{}: Partial Credit {} does not reach {}",
+                model.label,
+                percent(model.partial_credit.mean),
+                percent(self.fail_under)
+            ))
+        });
         Ok(report.complete && under.is_empty())
     }
 }

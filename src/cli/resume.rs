@@ -34,9 +34,19 @@ impl Args {
             pace.apply(operation);
             operation.max_cost = operation.max_cost.filter(|_| !no_max_cost);
             if !corpus.is_empty() {
-                operation.corpus_folders = corpus.into_iter().map(|folder| std::path::absolute(&folder).unwrap_or(folder)).collect();
+                operation.corpus_folders =
+                    corpus.into_iter().map(|folder| std::path::absolute(&folder).unwrap_or(folder)).collect();
             }
         };
-        carry_out(reopen(&run, Env::load()?, Changes { operation: Some(Box::new(change)), config, ..Changes::default() }, &Rig::player)?, json).await
+        carry_out(
+            reopen(
+                &run,
+                Env::load()?,
+                Changes { operation: Some(Box::new(change)), config, ..Changes::default() },
+                &Rig::player,
+            )?,
+            json,
+        )
+        .await
     }
 }

@@ -107,8 +107,12 @@ struct Conditions {
 }
 
 pub fn named_command(text: &str) -> Result<(String, String), String> {
-    let named = text.split_once('=').filter(|(name, command)| !name.trim().is_empty() && !name.trim().contains(' ') && !command.trim().is_empty());
-    named.map(|(name, command)| (name.trim().to_owned(), command.to_owned())).ok_or_else(|| "write it as NAME=COMMAND, as in mine=\"python agent.py\"".into())
+    let named = text
+        .split_once('=')
+        .filter(|(name, command)| !name.trim().is_empty() && !name.trim().contains(' ') && !command.trim().is_empty());
+    named
+        .map(|(name, command)| (name.trim().to_owned(), command.to_owned()))
+        .ok_or_else(|| "write it as NAME=COMMAND, as in mine=\"python agent.py\"".into())
 }
 
 impl Args {
@@ -130,8 +134,12 @@ impl Args {
             (_, Some(file)) => QuestionSet::read(file)?,
             _ => QuestionSet::from_texts(&self.questions)?,
         };
-        let names = |question: &crate::questions::Question, wanted: &String| question.id == *wanted || question.category.as_ref().is_some_and(|it| it.eq_ignore_ascii_case(wanted));
-        if let Some(unknown) = self.only.iter().find(|wanted| !set.questions.iter().any(|question| names(question, wanted))) {
+        let names = |question: &crate::questions::Question, wanted: &String| {
+            question.id == *wanted || question.category.as_ref().is_some_and(|it| it.eq_ignore_ascii_case(wanted))
+        };
+        if let Some(unknown) =
+            self.only.iter().find(|wanted| !set.questions.iter().any(|question| names(question, wanted)))
+        {
             bad_input!("--only: no question has the id or category \"{unknown}\". `tickmark questions` lists them");
         }
         set.questions.retain(|question| self.only.is_empty() || self.only.iter().any(|wanted| names(question, wanted)));
@@ -161,10 +169,19 @@ impl Args {
                 allow_hosts: self.data.allow_host.clone(),
                 ..defaults.settings.clone()
             },
-            operation: Operation { corpus_folders: self.data.corpus.clone(), overrides: self.sampling.settings(), ..self.pace.operation() },
+            operation: Operation {
+                corpus_folders: self.data.corpus.clone(),
+                overrides: self.sampling.settings(),
+                ..self.pace.operation()
+            },
             tools: conditions.tools.clone(),
             system_prompt: conditions.system_prompt.as_deref().map(read_text).transpose()?,
-            tool_descriptions: conditions.tool_descriptions.as_deref().map(tool_descriptions).transpose()?.unwrap_or_default(),
+            tool_descriptions: conditions
+                .tool_descriptions
+                .as_deref()
+                .map(tool_descriptions)
+                .transpose()?
+                .unwrap_or_default(),
             ..defaults
         })
     }
@@ -174,12 +191,22 @@ impl Args {
 fn tool_descriptions(path: &Path) -> Result<BTreeMap<String, (String, Option<Value>)>, InputError> {
     let text = read_text(path)?;
     let is_json = crate::text::pattern!(r"^\s*(\{|\[\s*\{)").is_match(&text);
-    let entries: Vec<(String, Value)> = match if is_json { serde_json::from_str(&text).map_err(|error| InputError::in_file(path, error))? } else { parse_toml(path, &text)? } {
-        Value::Array(tools) => tools.into_iter().map(|tool| tool.get("function").cloned().unwrap_or(tool)).map(|tool| (tool["name"].as_str().unwrap_or("").to_owned(), tool)).collect(),
+    let entries: Vec<(String, Value)> = match if is_json {
+        serde_json::from_str(&text).map_err(|error| InputError::in_file(path, error))?
+    } else {
+        parse_toml(path, &text)?
+    } {
+        Value::Array(tools) => tools
+            .into_iter()
+            .map(|tool| tool.get("function").cloned().unwrap_or(tool))
+            .map(|tool| (tool["name"].as_str().unwrap_or("").to_owned(), tool))
+            .collect(),
         other => other.as_object().cloned().unwrap_or_default().into_iter().collect(),
     };
     let described = entries.into_iter().map(|(name, entry)| match entry.as_str().or(entry["description"].as_str()) {
-        Some(description) => Ok((name, (description.to_owned(), entry.get("parameters").filter(|schema| schema.is_object()).cloned()))),
+        Some(description) => {
+            Ok((name, (description.to_owned(), entry.get("parameters").filter(|schema| schema.is_object()).cloned())))
+        }
         None => Err(InputError::in_file(path, format!("\"{name}\" has no description. Add one"))),
     });
     described.collect()

@@ -14,7 +14,9 @@ use crate::tools::{RETRIEVAL_BUDGET, SIX, Toolbox};
 
 /// Call one tool, and print exactly what a model would get
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  tickmark tool calculator '{\"expression\": \"8.5% * 1,250\"}'\n  tickmark tool edgar_search '{\"search_query\": \"\", \"ciks\": [\"AAPL\"], \"form_types\": [\"10-K\"]}'")]
+#[command(
+    after_help = "Examples:\n  tickmark tool calculator '{\"expression\": \"8.5% * 1,250\"}'\n  tickmark tool edgar_search '{\"search_query\": \"\", \"ciks\": [\"AAPL\"], \"form_types\": [\"10-K\"]}'"
+)]
 pub struct Args {
     /// The tool
     #[arg(value_parser = SIX)]
@@ -38,7 +40,14 @@ pub struct Args {
 pub fn six_tools(rig: &Rig, model: Option<String>) -> Result<(Toolbox, Option<Arc<Caller>>), InputError> {
     let tools = rig.tools(Retrieval::Auto, RETRIEVAL_BUDGET);
     let specs = tools.iter().map(|tool| tool.spec()).filter(|spec| SIX.contains(&spec.name.as_str())).collect();
-    let caller = |name: String| rig.caller(&Agent { settings: rig.config.models.get(&name).cloned().unwrap_or_default(), price: crate::model::providers::price(&name, &rig.config)?, name, ..Agent::default() });
+    let caller = |name: String| {
+        rig.caller(&Agent {
+            settings: rig.config.models.get(&name).cloned().unwrap_or_default(),
+            price: crate::model::providers::price(&name, &rig.config)?,
+            name,
+            ..Agent::default()
+        })
+    };
     Ok((Toolbox::new(specs, &tools)?, model.map(caller).transpose()?))
 }
 
@@ -47,7 +56,8 @@ impl Args {
         let (tools, model) = six_tools(&self.data.rig(&self.pace)?, self.model)?;
         let desk = scratch_desk(self.data.as_of, model)?;
         for (key, url) in self.document {
-            let stored = tools.run_alone(&desk, "parse_html_page", json!({"url": url, "key": key}).to_string(), 0.0).await?;
+            let stored =
+                tools.run_alone(&desk, "parse_html_page", json!({"url": url, "key": key}).to_string(), 0.0).await?;
             if stored.is_error {
                 bad_input!("--document {key}: {}", stored.text);
             }

@@ -72,7 +72,8 @@ fn table(text: &str, origin: Origin) -> Result<Option<String>, ReadError> {
 }
 
 fn rows(text: &str, delimiter: u8) -> impl Iterator<Item = Vec<String>> {
-    let reader = csv::ReaderBuilder::new().delimiter(delimiter).has_headers(false).flexible(true).from_reader(text.as_bytes());
+    let reader =
+        csv::ReaderBuilder::new().delimiter(delimiter).has_headers(false).flexible(true).from_reader(text.as_bytes());
     let rows = reader.into_records().flatten().map(|record| record.iter().map(squeeze).collect::<Vec<_>>());
     rows.filter(|row| row.iter().any(|cell| !cell.is_empty()))
 }

@@ -47,7 +47,8 @@ pub fn lines(mut marks: Vec<Mark>) -> Vec<Line> {
 
 /// Turns a page that is printed sideways, as wide tables often are.
 fn turn_upright(marks: &mut [Mark]) {
-    let count = |sign: f64| marks.iter().filter(|m| (m.end.y - m.origin.y) * sign > (m.end.x - m.origin.x).abs()).count();
+    let count =
+        |sign: f64| marks.iter().filter(|m| (m.end.y - m.origin.y) * sign > (m.end.x - m.origin.x).abs()).count();
     let Some(sign) = [1.0, -1.0].into_iter().find(|sign| count(*sign) * 2 > marks.len()) else { return };
     let turn = |point: Point| Point::new(point.y * sign + 20_000.0, -point.x * sign);
     marks.iter_mut().for_each(|mark| (mark.origin, mark.end) = (turn(mark.origin), turn(mark.end)));

@@ -33,7 +33,8 @@ impl Line {
     }
 
     fn is_list_item(&self) -> bool {
-        let markers = pattern!(r"^(\(?([0-9]{1,2}|[a-zA-Z]|[ivx]{1,4})[.)]|\[\^\w+\]|[^\w$€£]{1,2}|(?i:item|note) \S+)$");
+        let markers =
+            pattern!(r"^(\(?([0-9]{1,2}|[a-zA-Z]|[ivx]{1,4})[.)]|\[\^\w+\]|[^\w$€£]{1,2}|(?i:item|note) \S+)$");
         self.cells.len() == 2 && markers.is_match(&self.cells[0].text) && !self.has_values()
     }
 

@@ -126,6 +126,7 @@ fn shape(block: &Block) -> Option<String> {
     if text.len() > 100 || pattern!(r"(?i)millions|thousands|billions|[$%]|[0-9][,.][0-9]").is_match(&text) {
         return None;
     }
-    let numbered = pattern!(r"(?i)^(page |F-|- ?)?[0-9]{1,3}( ?-)?( |$)|(\| ?|page |10-[KQ] |report )[0-9]{1,3}( of [0-9]+)?$");
+    let numbered =
+        pattern!(r"(?i)^(page |F-|- ?)?[0-9]{1,3}( ?-)?( |$)|(\| ?|page |10-[KQ] |report )[0-9]{1,3}( of [0-9]+)?$");
     Some(numbered.replace_all(&text, "#").into_owned())
 }

@@ -55,7 +55,11 @@ pub struct ReadError(String);
 /// Reads any supported format. The bytes decide which, since servers and file names are often wrong.
 pub fn read(bytes: &[u8], origin: Origin) -> Result<Reading, ReadError> {
     limits::check_size(bytes.len())?;
-    let reading = if bytes.starts_with(&[0x1f, 0x8b]) { read_plain_bytes(&gunzip(bytes)?, origin) } else { read_plain_bytes(bytes, origin) }?;
+    let reading = if bytes.starts_with(&[0x1f, 0x8b]) {
+        read_plain_bytes(&gunzip(bytes)?, origin)
+    } else {
+        read_plain_bytes(bytes, origin)
+    }?;
     if reading.text.trim().is_empty() {
         return Err(ReadError("the document has no text; it may be empty, or drawn by scripts".into()));
     }

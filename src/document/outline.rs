@@ -78,7 +78,8 @@ impl Document {
         let major = down_to(MINOR - 1).count();
         let depth = if major < 5 || (major < 15 && headings.len() <= OUTLINE_LINES) { 6 } else { MINOR - 1 };
         let limit = if depth < MINOR { OUTLINE_LINES * 3 / 2 } else { OUTLINE_LINES };
-        let line = |(byte, _, title): &(usize, usize, &str)| format!("{}: {}", self.character_at(*byte), clip(title, 70));
+        let line =
+            |(byte, _, title): &(usize, usize, &str)| format!("{}: {}", self.character_at(*byte), clip(title, 70));
         let mut lines: Vec<String> = down_to(depth).take(limit).map(line).collect();
         if let left @ 1.. = down_to(depth).count() - lines.len() {
             lines.push(format!("… and {} more headings", thousands(left)));
@@ -98,10 +99,12 @@ impl Document {
     /// The passages that best answer `query`, best first, from those that overlap `within`.
     /// The first call builds the index.
     pub fn find(&self, query: &str, most: usize, within: &[Range<usize>]) -> Result<Vec<Passage>, String> {
-        let index = self.index.get_or_init(|| Index::build(self, passages::split(self)).map_err(|error| error.to_string()));
+        let index =
+            self.index.get_or_init(|| Index::build(self, passages::split(self)).map_err(|error| error.to_string()));
         let index = index.as_ref().map_err(|error| format!("the document cannot be indexed: {error}"))?;
         let found = index.search(query).map_err(|error| format!("the search failed: {error}"))?;
-        let overlaps = |passage: &Passage| within.iter().any(|range| range.start < passage.end && passage.start < range.end);
+        let overlaps =
+            |passage: &Passage| within.iter().any(|range| range.start < passage.end && passage.start < range.end);
         let passages = found.into_iter().map(|piece| piece.passage(self));
         Ok(passages.filter(|passage| within.is_empty() || overlaps(passage)).take(most).collect())
     }

@@ -28,7 +28,11 @@ pub struct Passage {
 impl Passage {
     /// Where it stands, in words.
     pub fn place(&self) -> String {
-        let parts = [Some(format!("characters {} to {}", self.start, self.end)), self.page.map(|page| format!("page {page}")), self.section.clone()];
+        let parts = [
+            Some(format!("characters {} to {}", self.start, self.end)),
+            self.page.map(|page| format!("page {page}")),
+            self.section.clone(),
+        ];
         parts.into_iter().flatten().collect::<Vec<_>>().join(", ")
     }
 }
@@ -142,7 +146,8 @@ impl Splitter<'_> {
                     self.close();
                 }
                 let repeated = if start >= bytes.start + header_length { repeated.as_str() } else { "" };
-                let end = if self.open.is_some() { rest.end } else { cut(self.text, rest.clone(), MOST - repeated.len()) };
+                let end =
+                    if self.open.is_some() { rest.end } else { cut(self.text, rest.clone(), MOST - repeated.len()) };
                 self.extend(rest.start..end, repeated, true);
                 rest.start = end;
             }
@@ -174,7 +179,8 @@ impl Splitter<'_> {
     }
 
     fn extend(&mut self, bytes: Range<usize>, repeated: &str, is_content: bool) {
-        let new = || Piece { bytes: bytes.clone(), repeated: repeated.to_owned(), headings: Vec::new(), page: self.page };
+        let new =
+            || Piece { bytes: bytes.clone(), repeated: repeated.to_owned(), headings: Vec::new(), page: self.page };
         let piece = self.open.get_or_insert_with(new);
         piece.bytes.end = bytes.end;
         if !self.has_content {

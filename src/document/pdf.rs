@@ -50,7 +50,9 @@ fn pages(bytes: &[u8]) -> Result<Reading, ReadError> {
     }
     if letters == 0 {
         let cause = if scans > 0 { "is scanned: its pages are images" } else { "is blank" };
-        return Err(ReadError(format!("the PDF {cause}, with no text to read. Use an HTML copy, or run OCR on it first")));
+        return Err(ReadError(format!(
+            "the PDF {cause}, with no text to read. Use an HTML copy, or run OCR on it first"
+        )));
     }
     Ok(Reading { text: markdown::write(blocks), ..Reading::default() })
 }

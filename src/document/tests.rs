@@ -14,7 +14,10 @@ fn refusal(source: impl AsRef<[u8]>) -> String {
 
 #[test]
 fn inline_markup_stays_in_its_sentence() {
-    assert_eq!(text("<p>Sales were <span>$<ix:nonFraction>41.7</ix:nonFraction> billion</span>.</p>"), "Sales were $41.7 billion.");
+    assert_eq!(
+        text("<p>Sales were <span>$<ix:nonFraction>41.7</ix:nonFraction> billion</span>.</p>"),
+        "Sales were $41.7 billion."
+    );
     assert_eq!(text(r#"We run <span style="font-weight:700">2,300</span> stores."#), "We run 2,300 stores.");
 }
 
@@ -32,7 +35,10 @@ fn split_signs_join_their_figure() {
 
 #[test]
 fn footnote_marks_stay_apart_from_figures() {
-    assert_eq!(text("<p>(1,204)<sup>(a)</sup> and 310<sup>2</sup> on the 4<sup>th</sup></p>"), "(1,204)[^a] and 310[^2] on the 4th");
+    assert_eq!(
+        text("<p>(1,204)<sup>(a)</sup> and 310<sup>2</sup> on the 4<sup>th</sup></p>"),
+        "(1,204)[^a] and 310[^2] on the 4th"
+    );
     assert_eq!(text(r#"<p>310<span style="position:relative;top:-3pt">(1)(2)</span>5</p>"#), "310[^1][^2]5");
 }
 
@@ -45,7 +51,8 @@ fn headers_stand_over_their_values() {
         <tr><td>Revenue:
         <tr><td>Products<td><td>$<td>10<td><td>$<td>9
         <tr><td>Services<td><td colspan=2>5<td><td colspan=2>—</table>";
-    let expected = "|(in millions) Year ended June 30,|2025|2024|\n|---|---|---|\n|Revenue:|||\n|Products|$10|$9|\n|Services|5|—|";
+    let expected =
+        "|(in millions) Year ended June 30,|2025|2024|\n|---|---|---|\n|Revenue:|||\n|Products|$10|$9|\n|Services|5|—|";
     assert_eq!(text(table), expected);
 }
 
@@ -66,7 +73,8 @@ fn old_encodings_and_invisible_characters_give_clean_text() {
 
 #[test]
 fn hidden_xbrl_is_dropped() {
-    let page = r#"<div style="DISPLAY: none"><div>us-gaap:Cash</div></div><ix:header>iso4217:USD</ix:header><p>Seen</p>"#;
+    let page =
+        r#"<div style="DISPLAY: none"><div>us-gaap:Cash</div></div><ix:header>iso4217:USD</ix:header><p>Seen</p>"#;
     assert_eq!(text(page), "Seen");
 }
 
@@ -99,7 +107,10 @@ Other..............      (4)      --          7       12
 
 #[test]
 fn data_files_are_read() {
-    assert_eq!(text("date,rate\r\n2024-01-02,3.95\r\n2024-01-03,\r\n"), "|date|rate|\n|---|---|\n|2024-01-02|3.95|\n|2024-01-03||");
+    assert_eq!(
+        text("date,rate\r\n2024-01-02,3.95\r\n2024-01-03,\r\n"),
+        "|date|rate|\n|---|---|\n|2024-01-02|3.95|\n|2024-01-03||"
+    );
     assert_eq!(text(r#"[ {"a": 1.10, "b": "x, \" y"}, {"a": 2} ]"#), "[{\"a\":1.10,\"b\":\"x, \\\" y\"},\n{\"a\":2}]");
     let form = "<?xml version=\"1.0\"?><form><shares><value>120</value></shares><price>135</price></form>";
     assert_eq!(text(form), "shares: 120\n\nprice: 135");
@@ -114,12 +125,17 @@ fn a_web_page_loses_its_menus_and_keeps_its_tables_and_date() {
     let url = Url::parse("https://example.com/news/").unwrap();
     let reading = read(page.as_bytes(), Origin { url: Some(&url), content_type: None }).unwrap();
     let text = "# Results\n\nSales of 310[^2] rose. [Release](https://example.com/q2.pdf)\n\n|Item|2025|\n|---|---|\n|Sales|310|";
-    assert_eq!(reading, Reading { text: text.into(), title: Some("Q2".into()), date: NaiveDate::from_ymd_opt(2025, 7, 1) });
+    assert_eq!(
+        reading,
+        Reading { text: text.into(), title: Some("Q2".into()), date: NaiveDate::from_ymd_opt(2025, 7, 1) }
+    );
 }
 
 #[test]
 fn sections_are_found_and_running_headers_go() {
-    let page = |number: usize, body: &str| format!("<p>Table of Contents</p>{body}<p>{number}</p><hr style='page-break-after:always'>");
+    let page = |number: usize, body: &str| {
+        format!("<p>Table of Contents</p>{body}<p>{number}</p><hr style='page-break-after:always'>")
+    };
     let bodies = [
         "<p><b>PART II</b></p><p><b>Item 8. Financial Statements</b></p><p>As Item 7 says, sales</p>",
         "<p>grew.</p><p>CONSOLIDATED BALANCE SHEETS</p><p>None.</p>",
@@ -146,7 +162,8 @@ fn pdf(content: &str) -> String {
 
 #[test]
 fn a_pdf_keeps_its_pages_and_tables() {
-    let cells = [(300, 700, "2025"), (400, 700, "2024"), (50, 686, "Net sales"), (300, 686, "1,200"), (400, 686, "900")];
+    let cells =
+        [(300, 700, "2025"), (400, 700, "2024"), (50, 686, "Net sales"), (300, 686, "1,200"), (400, 686, "900")];
     let content: String = cells.iter().map(|(x, y, text)| format!("BT /F 10 Tf {x} {y} Td ({text}) Tj ET\n")).collect();
     let document = Document::new(text(pdf(&content)));
     assert_eq!(document.text(), "[Page 1]\n\n||2025|2024|\n|---|---|---|\n|Net sales|1,200|900|");
@@ -200,9 +217,11 @@ fn search_knows_an_analysts_words() {
 }
 
 fn markdown() -> impl Strategy<Value = String> {
-    let pieces = ["\n\n", "\n", "# T\n\n", "#### m\n\n", "|a|b|\n", "|---|\n", "[Page 2]\n\n", "in millions", "é", ". ", "|"];
+    let pieces =
+        ["\n\n", "\n", "# T\n\n", "#### m\n\n", "|a|b|\n", "|---|\n", "[Page 2]\n\n", "in millions", "é", ". ", "|"];
     let piece = (proptest::sample::select(pieces.to_vec()), proptest::sample::select(vec![1, 1, 1, 30, 700, 2500]));
-    proptest::collection::vec(piece, 0..20).prop_map(|pieces| pieces.iter().map(|(piece, times)| piece.repeat(*times)).collect())
+    proptest::collection::vec(piece, 0..20)
+        .prop_map(|pieces| pieces.iter().map(|(piece, times)| piece.repeat(*times)).collect())
 }
 
 proptest! {

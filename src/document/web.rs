@@ -68,7 +68,8 @@ fn text_length(element: ElementRef) -> usize {
 fn main_content(page: &Html) -> ElementRef<'_> {
     let body = select(page, "body").next().unwrap_or(page.root_element());
     let total = text_length(body);
-    let largest = |selector| select(page, selector).take(50).map(|found| (text_length(found), found)).max_by_key(|found| found.0);
+    let largest =
+        |selector| select(page, selector).take(50).map(|found| (text_length(found), found)).max_by_key(|found| found.0);
     let main = largest("main, [role=main]").filter(|(length, _)| length * 5 >= total);
     let within = main.map_or(total, |(length, _)| length);
     let article = largest("article").filter(|(length, _)| length * 5 >= within * 4);
@@ -77,8 +78,12 @@ fn main_content(page: &Html) -> ElementRef<'_> {
 
 /// The date that the page gives for itself.
 fn published(page: &Html) -> Option<NaiveDate> {
-    let names = pattern!(r"(?i)^((article|og):published(_time)?|datepublished|pub(lish(ed)?)?[-_]?date|date|dc(terms)?\.(date|issued)|parsely-pub-date)$");
-    let named = |meta: &ElementRef| ["property", "name", "itemprop"].iter().filter_map(|key| meta.attr(key)).any(|name| names.is_match(name));
+    let names = pattern!(
+        r"(?i)^((article|og):published(_time)?|datepublished|pub(lish(ed)?)?[-_]?date|date|dc(terms)?\.(date|issued)|parsely-pub-date)$"
+    );
+    let named = |meta: &ElementRef| {
+        ["property", "name", "itemprop"].iter().filter_map(|key| meta.attr(key)).any(|name| names.is_match(name))
+    };
     let stated = select(page, "meta").filter(named).filter_map(|meta| meta.attr("content").map(str::to_owned));
     let linked = select(page, r#"script[type="application/ld+json"]"#).filter_map(|script| {
         let data: String = script.text().collect();
@@ -117,7 +122,10 @@ impl Cleaner<'_> {
 
     fn element(&mut self, element: ElementRef) -> Result<(), ReadError> {
         let is_page_frame = |table: ElementRef| {
-            table.descendent_elements().skip(1).any(|inner| matches!(inner.value().name(), "table" | "h1" | "h2" | "nav"))
+            table
+                .descendent_elements()
+                .skip(1)
+                .any(|inner| matches!(inner.value().name(), "table" | "h1" | "h2" | "nav"))
         };
         let name = match element.value().name() {
             "table" if !is_page_frame(element) => {
@@ -135,7 +143,8 @@ impl Cleaner<'_> {
             }
             "a" => return self.link(element),
             name @ ("p" | "h1" | "h2" | "h3" | "h4" | "h5" | "h6" | "ul" | "ol" | "li" | "pre" | "blockquote") => name,
-            "span" | "b" | "strong" | "i" | "em" | "u" | "font" | "small" | "abbr" | "time" | "sub" | "code" | "mark" => {
+            "span" | "b" | "strong" | "i" | "em" | "u" | "font" | "small" | "abbr" | "time" | "sub" | "code"
+            | "mark" => {
                 return self.children(element);
             }
             name if name.contains(':') => return self.children(element),
@@ -161,7 +170,8 @@ impl Cleaner<'_> {
 
     fn is_noise(&self, element: ElementRef) -> bool {
         let name = element.value().name();
-        let never_text = ["script", "style", "noscript", "template", "svg", "iframe", "button", "select", "nav", "dialog"];
+        let never_text =
+            ["script", "style", "noscript", "template", "svg", "iframe", "button", "select", "nav", "dialog"];
         let unseen = element.attr("hidden").is_some()
             || element.attr("style").is_some_and(|style| pattern!(r"(?i)display\s*:\s*none").is_match(style));
         if unseen || never_text.contains(&name) {
@@ -170,7 +180,8 @@ impl Cleaner<'_> {
         let furniture = pattern!(
             r"(?i)(^|[\s_-])(nav|navbar|navigation|menu|sidebar|footer|breadcrumbs?|cookies?|consent|advert\w*|newsletter|social|contentinfo)($|[\s_-])"
         );
-        let labelled = ["class", "id", "role"].iter().filter_map(|key| element.attr(key)).any(|label| furniture.is_match(label));
+        let labelled =
+            ["class", "id", "role"].iter().filter_map(|key| element.attr(key)).any(|label| furniture.is_match(label));
         let is_banner = name == "header" && !element.descendent_elements().any(|inner| inner.value().name() == "h1");
         // A wrapper called "with-sidebar" holds the content itself.
         (labelled || is_banner || matches!(name, "footer" | "aside")) && text_length(element) * 2 < self.total

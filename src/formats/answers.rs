@@ -20,10 +20,13 @@ pub fn read(path: &Path) -> Result<Vec<Foreign>, InputError> {
     // FinanceBench's results have each model in several modes.
     let (model, mode, trial) = (records.column(MODEL)?, records.column(&["eval mode"])?, records.column(TRIAL)?);
     if id.or(question).is_none() {
-        return Err(records.error("it has neither an \"id\" nor a \"question\" column. Add one, to say which question each answer is for"));
+        return Err(records.error(
+            "it has neither an \"id\" nor a \"question\" column. Add one, to say which question each answer is for",
+        ));
     }
     let read_trial = |cell: &str| {
-        let number = records::number(cell, None).ok().filter(|number| number.fract() == 0.0 && (1.0..=1000.0).contains(number));
+        let number =
+            records::number(cell, None).ok().filter(|number| number.fract() == 0.0 && (1.0..=1000.0).contains(number));
         number.map(|number| number as u32).ok_or_else(|| format!("\"{cell}\" is not a trial. Count them from 1"))
     };
     let mut episodes: Vec<Foreign> = Vec::new();
@@ -38,10 +41,15 @@ pub fn read(path: &Path) -> Result<Vec<Foreign>, InputError> {
             model: row.get(mode).map_or_else(|| name.to_owned(), |mode| format!("{name} ({mode})")),
             question: Question { id: text(id), question: text(question), ..Question::default() },
             trial: row.read(trial, read_trial)?,
-            outcome: Some(row.get(answer).map_or_else(|| Outcome::limit(Limit::Refused, "the answer is empty"), |answer| Outcome::Answered { answer: answer.to_owned() })),
+            outcome: Some(row.get(answer).map_or_else(
+                || Outcome::limit(Limit::Refused, "the answer is empty"),
+                |answer| Outcome::Answered { answer: answer.to_owned() },
+            )),
             ..Foreign::default()
         };
-        if episodes.iter().any(|other| (&other.model, &other.question, other.trial) == (&episode.model, &episode.question, episode.trial)) {
+        if episodes.iter().any(|other| {
+            (&other.model, &other.question, other.trial) == (&episode.model, &episode.question, episode.trial)
+        }) {
             return Err(row.error("an earlier row answers the same question. Remove one, or tell them apart with a \"trial\" or \"model\" column"));
         }
         episodes.push(episode);

@@ -17,17 +17,32 @@ use crate::tools::SUBMIT;
 
 pub fn write(results: &Results, episode: &Scored, trajectory: &Trajectory) -> Value {
     let (run, id, start) = (&results.run, episode.id, &trajectory.start);
-    let mut steps = Vec::from_iter((!start.system.is_empty()).then(|| json!({"source": "system", "message": start.system})));
+    let mut steps =
+        Vec::from_iter((!start.system.is_empty()).then(|| json!({"source": "system", "message": start.system})));
     steps.push(json!({"source": "user", "message": start.user}));
     for (number, turn) in (1..).zip(&trajectory.turns) {
         steps.push(agent_step(turn, trajectory));
-        steps.extend(trajectory.notices.iter().filter(|(after, _)| *after == number).map(|(_, text)| json!({"source": "user", "message": text})));
-        steps.extend(trajectory.cuts.iter().filter(|cut| cut.after == number).map(|cut| json!({"source": "system", "message": cut.notice})));
+        steps.extend(
+            trajectory
+                .notices
+                .iter()
+                .filter(|(after, _)| *after == number)
+                .map(|(_, text)| json!({"source": "user", "message": text})),
+        );
+        steps.extend(
+            trajectory
+                .cuts
+                .iter()
+                .filter(|cut| cut.after == number)
+                .map(|cut| json!({"source": "system", "message": cut.notice})),
+        );
     }
     (1..).zip(&mut steps).for_each(|(number, step)| step["step_id"] = json!(number));
     let (usage, report) = (trajectory.spend.usage(), episode_report(results, episode));
-    let tools: Vec<Value> = run.manifest.settings.tools.iter().map(|tool| json!({"type": "function", "function": tool})).collect();
-    let checks = results.grading.as_ref().map_or(&run.question(id).checks, |grading| &grading.rubrics[id.question]).clone();
+    let tools: Vec<Value> =
+        run.manifest.settings.tools.iter().map(|tool| json!({"type": "function", "function": tool})).collect();
+    let checks =
+        results.grading.as_ref().map_or(&run.question(id).checks, |grading| &grading.rubrics[id.question]).clone();
     json!({
         "schema_version": "ATIF-v1.8",
         "session_id": format!("{}-{}", run.name(), run.manifest.created.timestamp()),
@@ -53,7 +68,11 @@ pub fn write(results: &Results, episode: &Scored, trajectory: &Trajectory) -> Va
 
 fn agent_step(turn: &Turn, trajectory: &Trajectory) -> Value {
     let (reply, timed) = (&turn.reply, !trajectory.start.untimed);
-    let calls: Vec<Value> = reply.calls.iter().map(|call| json!({"tool_call_id": call.id, "function_name": call.name, "arguments": arguments(call)})).collect();
+    let calls: Vec<Value> = reply
+        .calls
+        .iter()
+        .map(|call| json!({"tool_call_id": call.id, "function_name": call.name, "arguments": arguments(call)}))
+        .collect();
     let results = reply.calls.iter().zip(&turn.calls).filter_map(|(call, state)| {
         let result = state.result.as_ref()?;
         let asked: Vec<Reply> = state.asks.iter().filter_map(|ask| Some(Reply { raw: Value::Null, ..ask.reply.clone()?.0 })).collect();
@@ -77,7 +96,10 @@ fn agent_step(turn: &Turn, trajectory: &Trajectory) -> Value {
 
 /// `None` for JSON that is something else.
 pub fn read(path: &Path, log: &Value) -> Result<Option<Foreign>, InputError> {
-    if !log["schema_version"].as_str().map_or(log["steps"].is_array() && log["agent"].is_object(), |version| version.starts_with("ATIF")) {
+    if !log["schema_version"]
+        .as_str()
+        .map_or(log["steps"].is_array() && log["agent"].is_object(), |version| version.starts_with("ATIF"))
+    {
         return Ok(None);
     }
     if items(&log["steps"]).next().is_none() {
@@ -86,7 +108,13 @@ pub fn read(path: &Path, log: &Value) -> Result<Option<Foreign>, InputError> {
     let (extra, totals) = (&log["extra"], &log["final_metrics"]);
     let mut episode = Foreign {
         origin: path.display().to_string(),
-        model: [&log["agent"]["model_name"]].into_iter().chain(items(&log["steps"]).map(|step| &step["model_name"])).chain([&log["agent"]["name"]]).find_map(Value::as_str).unwrap_or("imported").to_owned(),
+        model: [&log["agent"]["model_name"]]
+            .into_iter()
+            .chain(items(&log["steps"]).map(|step| &step["model_name"]))
+            .chain([&log["agent"]["name"]])
+            .find_map(Value::as_str)
+            .unwrap_or("imported")
+            .to_owned(),
         question: serde_json::from_value(extra["question"].clone()).unwrap_or_default(),
         trial: extra["trial"].as_u64().filter(|trial| (1..=1000).contains(trial)).map(|trial| trial as u32),
         total: (usage(totals, "total_"), totals["total_cost_usd"].as_f64()),
@@ -127,7 +155,8 @@ fn outcome(turns: &[ForeignTurn], log: &Value) -> Outcome {
 
 fn read_turn(step: &Value) -> ForeignTurn {
     let call = |call: &Value| {
-        let written = call["arguments"]["raw_arguments"].as_str().map_or_else(|| call["arguments"].to_string(), str::to_owned);
+        let written =
+            call["arguments"]["raw_arguments"].as_str().map_or_else(|| call["arguments"].to_string(), str::to_owned);
         ToolCall { id: text(&call["tool_call_id"]), name: text(&call["function_name"]), arguments: written }
     };
     let (metrics, number) = (&step["metrics"], |value: &Value| value.as_f64().unwrap_or(0.0));
@@ -138,27 +167,53 @@ fn read_turn(step: &Value) -> ForeignTurn {
         cost_usd: metrics["cost_usd"].as_f64(),
         ..Reply::saying(text(&step["message"]))
     };
-    let mut turn = ForeignTurn { timing: step["extra"]["ms"].as_f64().map(|ms| Timing { ms, wait_ms: number(&step["extra"]["wait_ms"]) }), reply, ..ForeignTurn::default() };
+    let mut turn = ForeignTurn {
+        timing: step["extra"]["ms"].as_f64().map(|ms| Timing { ms, wait_ms: number(&step["extra"]["wait_ms"]) }),
+        reply,
+        ..ForeignTurn::default()
+    };
     for result in items(&step["observation"]["results"]) {
         let (extra, content) = (&result["extra"], text(&result["content"]));
-        let is_its = |index: &usize| !turn.results.contains_key(index) && result["source_call_id"].as_str().is_none_or(|id| id == turn.reply.calls[*index].id);
+        let is_its = |index: &usize| {
+            !turn.results.contains_key(index)
+                && result["source_call_id"].as_str().is_none_or(|id| id == turn.reply.calls[*index].id)
+        };
         let Some(index) = (0..turn.reply.calls.len()).find(is_its) else {
             turn.notices.push(content);
             continue;
         };
         let (ms, wait_ms, after_ms) = (number(&extra["ms"]), number(&extra["wait_ms"]), number(&extra["after_ms"]));
-        let result = CallResult { text: content, is_error: extra["is_error"] == true, ms, wait_ms, after_ms, ..CallResult::default() };
+        let result = CallResult {
+            text: content,
+            is_error: extra["is_error"] == true,
+            ms,
+            wait_ms,
+            after_ms,
+            ..CallResult::default()
+        };
         turn.results.insert(index, (result, serde_json::from_value(extra["model_calls"].clone()).unwrap_or_default()));
     }
     turn
 }
 
 fn usage(metrics: &Value, prefix: &str) -> Option<Usage> {
-    let (count, extra) = (|name: &str| metrics[format!("{prefix}{name}_tokens")].as_u64(), |name: &str| metrics["extra"][name].as_u64().unwrap_or(0));
-    Some(Usage { input: count("prompt")?, output: count("completion")?, cache_read: count("cached").unwrap_or(0), cache_write: extra("cache_write_tokens"), reasoning: extra("reasoning_tokens") })
+    let (count, extra) = (
+        |name: &str| metrics[format!("{prefix}{name}_tokens")].as_u64(),
+        |name: &str| metrics["extra"][name].as_u64().unwrap_or(0),
+    );
+    Some(Usage {
+        input: count("prompt")?,
+        output: count("completion")?,
+        cache_read: count("cached").unwrap_or(0),
+        cache_write: extra("cache_write_tokens"),
+        reasoning: extra("reasoning_tokens"),
+    })
 }
 
 /// A string, or the text of a list of content parts.
 pub fn text(content: &Value) -> String {
-    content.as_str().map_or_else(|| items(content).filter_map(|part| part["text"].as_str()).collect::<Vec<_>>().join("\n"), str::to_owned)
+    content.as_str().map_or_else(
+        || items(content).filter_map(|part| part["text"].as_str()).collect::<Vec<_>>().join("\n"),
+        str::to_owned,
+    )
 }

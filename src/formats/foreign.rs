@@ -7,7 +7,10 @@ use crate::chat::{Reply, Spend, Usage};
 use crate::error::{Fault, InputError, bad_input};
 use crate::meter::Timing;
 use crate::questions::{Question, QuestionSet};
-use crate::store::{Agent, AgentKind, CallResult, EpisodeId, Journal, Kind, Manifest, NewGrading, Operation, Outcome, RunFolder, Settings, Start};
+use crate::store::{
+    Agent, AgentKind, CallResult, EpisodeId, Journal, Kind, Manifest, NewGrading, Operation, Outcome, RunFolder,
+    Settings, Start,
+};
 use crate::text::{clip, simplify};
 
 #[derive(Default)]
@@ -55,7 +58,8 @@ impl Import {
                 agents.len() - 1
             });
             // A repeat of a question is the next trial.
-            let mut id = EpisodeId { agent, question: find(&set, &words, &episode)?, trial: episode.trial.unwrap_or(1) };
+            let mut id =
+                EpisodeId { agent, question: find(&set, &words, &episode)?, trial: episode.trial.unwrap_or(1) };
             while episodes.contains_key(&id) {
                 id.trial += 1;
             }
@@ -66,8 +70,14 @@ impl Import {
         let settings = Settings { today: chrono::Local::now().date_naive(), ..Settings::default() };
         let mut manifest = Manifest::new(agents, most, settings, Operation::default(), &set.questions);
         // A trial that an agent never had is not missing; a question that one of its trials lacks is.
-        let lacking = (0..manifest.agents.len()).flat_map(|agent| (1..=most).map(move |trial| (agent, trial))).filter(|it| !trials.contains(it));
-        manifest.absent = lacking.flat_map(|(agent, trial)| (0..set.questions.len()).map(move |question| EpisodeId { agent, question, trial })).collect();
+        let lacking = (0..manifest.agents.len())
+            .flat_map(|agent| (1..=most).map(move |trial| (agent, trial)))
+            .filter(|it| !trials.contains(it));
+        manifest.absent = lacking
+            .flat_map(|(agent, trial)| {
+                (0..set.questions.len()).map(move |question| EpisodeId { agent, question, trial })
+            })
+            .collect();
         Ok(Self { set, manifest, episodes })
     }
 
@@ -75,9 +85,14 @@ impl Import {
         let run = RunFolder::create(out, Manifest { operation, ..self.manifest }, self.set, grading)?;
         for (id, episode) in self.episodes {
             let (item, question) = (run.item(id, 0), run.question(id));
-            let user = if episode.question.question.is_empty() { &question.question } else { &episode.question.question }.clone();
+            let user =
+                if episode.question.question.is_empty() { &question.question } else { &episode.question.question }
+                    .clone();
             let as_of = episode.question.as_of.unwrap_or(run.manifest.settings.as_of(question));
-            episode.record(&*run.journal(id)?, Start { model: item.model, question: item.question, trial: id.trial, as_of, user, ..Start::default() })?;
+            episode.record(
+                &*run.journal(id)?,
+                Start { model: item.model, question: item.question, trial: id.trial, as_of, user, ..Start::default() },
+            )?;
         }
         Ok(run)
     }
@@ -89,9 +104,14 @@ fn own_set(foreign: &[Foreign]) -> Result<QuestionSet, InputError> {
         if question.question.is_empty() {
             bad_input!("{origin}: it does not say what the question was. Give the set with --questions");
         }
-        if !questions.iter().any(|known| known.question == question.question && (known.id == question.id || question.checks.is_empty())) {
+        if !questions
+            .iter()
+            .any(|known| known.question == question.question && (known.id == question.id || question.checks.is_empty()))
+        {
             let taken = |id: &String| id.is_empty() || questions.iter().any(|known| known.id == *id);
-            let id = std::iter::once(question.id.clone()).chain((questions.len() + 1..).map(|number| format!("q{number:03}"))).find(|id| !taken(id));
+            let id = std::iter::once(question.id.clone())
+                .chain((questions.len() + 1..).map(|number| format!("q{number:03}")))
+                .find(|id| !taken(id));
             questions.push(Question { id: id.unwrap_or_default(), ..question.clone() });
         }
     }
@@ -101,20 +121,33 @@ fn own_set(foreign: &[Foreign]) -> Result<QuestionSet, InputError> {
 /// By its words where it has them, since ids such as `q001` are only positions in some other list.
 fn find(set: &QuestionSet, words: &[String], episode: &Foreign) -> Result<usize, InputError> {
     let (own, asked) = (&episode.question, simplify(&episode.question.question));
-    let by_id = |id: &str| set.questions.iter().position(|it| it.id == id).or_else(|| set.questions.iter().position(|it| it.id.eq_ignore_ascii_case(id)));
+    let by_id = |id: &str| {
+        set.questions
+            .iter()
+            .position(|it| it.id == id)
+            .or_else(|| set.questions.iter().position(|it| it.id.eq_ignore_ascii_case(id)))
+    };
     let numbered = by_id(&own.id);
     let mut worded: Vec<usize> = (0..words.len()).filter(|index| words[*index] == asked).collect();
     if worded.is_empty() {
         // A harness may wrap the question in instructions of its own.
-        worded.extend((0..words.len()).filter(|index| !words[*index].is_empty() && asked.contains(&words[*index])).max_by_key(|index| words[*index].len()));
+        worded.extend(
+            (0..words.len())
+                .filter(|index| !words[*index].is_empty() && asked.contains(&words[*index]))
+                .max_by_key(|index| words[*index].len()),
+        );
     }
-    let exactly = || worded.iter().copied().filter(|index| set.questions[*index].question == own.question).collect::<Vec<_>>();
+    let exactly =
+        || worded.iter().copied().filter(|index| set.questions[*index].question == own.question).collect::<Vec<_>>();
     match (&worded[..], numbered) {
         (_, Some(index)) if asked.is_empty() || worded.contains(&index) => Ok(index),
         ([only], _) => Ok(*only),
         ([], _) => by_id(&own.question).ok_or_else(|| {
             let shown = clip(if asked.is_empty() { &own.id } else { &own.question }, 80);
-            InputError(format!("{}: {} has no question \"{shown}\". Give the set that it came from, or remove it", episode.origin, set.name))
+            InputError(format!(
+                "{}: {} has no question \"{shown}\". Give the set that it came from, or remove it",
+                episode.origin, set.name
+            ))
         }),
         _ if exactly().len() == 1 => Ok(exactly()[0]),
         _ => bad_input!("{}: several questions of {} have these words. Give its id too", episode.origin, set.name),
@@ -128,15 +161,22 @@ impl Foreign {
         let untimed = self.turns.is_empty() || self.turns.iter().any(|turn| turn.timing.is_none());
         journal.note(Kind::Start(Start { system: self.system, outside: by_total, untimed, ..start }))?;
         let is_priced = self.turns.iter().all(|turn| turn.reply.cost_usd.is_some());
-        let priced = |reply: Reply| Reply { cost_usd: if is_priced || self.total.1.is_none() { reply.cost_usd } else { Some(0.0) }, ..reply };
+        let priced = |reply: Reply| Reply {
+            cost_usd: if is_priced || self.total.1.is_none() { reply.cost_usd } else { Some(0.0) },
+            ..reply
+        };
         for (number, turn) in (1..).zip(self.turns) {
             let (Timing { ms, wait_ms }, calls) = (turn.timing.unwrap_or_default(), turn.reply.calls.clone());
             journal.record(number, Kind::Reply { parent: None, reply: priced(turn.reply), ms, wait_ms })?;
             for (call, (result, asks)) in turn.results {
                 journal.record(number, Kind::ToolCall { call, name: calls[call].name.clone() })?;
                 for reply in asks {
-                    journal.record(number, Kind::Request { parent: Some(call), digest: String::new(), prompt: None })?;
-                    journal.record(number, Kind::Reply { parent: Some(call), reply: priced(reply), ms: 0.0, wait_ms: 0.0 })?;
+                    journal
+                        .record(number, Kind::Request { parent: Some(call), digest: String::new(), prompt: None })?;
+                    journal.record(
+                        number,
+                        Kind::Reply { parent: Some(call), reply: priced(reply), ms: 0.0, wait_ms: 0.0 },
+                    )?;
                 }
                 journal.record(number, Kind::ToolResult { call, result })?;
             }
@@ -149,7 +189,10 @@ impl Foreign {
             cache_read: total.cache_read.saturating_sub(counted.cache_read),
             ..Usage::default()
         };
-        let (usage, cost_usd) = (self.total.0.map(rest), self.total.1.map(|total| Some(total - known_cost).filter(|rest| *rest > 1e-12).unwrap_or(0.0)));
+        let (usage, cost_usd) = (
+            self.total.0.map(rest),
+            self.total.1.map(|total| Some(total - known_cost).filter(|rest| *rest > 1e-12).unwrap_or(0.0)),
+        );
         if by_total {
             journal.note(Kind::Spent { usage, cost_usd })?;
         } else if usage.is_some_and(|it| it != Usage::default()) || cost_usd.is_some_and(|it| it > 0.0) {

@@ -12,18 +12,33 @@ use crate::text::slug;
 
 /// Inspect lists a JSON log only if its name starts with a time.
 pub fn file_name(run: &RunFolder, agent: usize) -> String {
-    format!("{}_{}_{}-{}.json", run.manifest.created.format("%Y-%m-%dT%H-%M-%S"), slug(&run.set.name), agent + 1, slug(&run.manifest.agents[agent].name))
+    format!(
+        "{}_{}_{}-{}.json",
+        run.manifest.created.format("%Y-%m-%dT%H-%M-%S"),
+        slug(&run.set.name),
+        agent + 1,
+        slug(&run.manifest.agents[agent].name)
+    )
 }
 
 pub fn write(results: &Results, agent: usize, report: &ModelReport) -> Result<Value, InputError> {
     let (run, episodes) = (&results.run, results.of_agent(agent));
-    let samples = episodes.iter().zip(&report.episodes).map(|(episode, row)| Ok(sample(results, episode, row, &run.trajectory(episode.id)?)));
+    let samples = episodes
+        .iter()
+        .zip(&report.episodes)
+        .map(|(episode, row)| Ok(sample(results, episode, row, &run.trajectory(episode.id)?)));
     let score = |name: &str, estimate: Estimate| {
         let metric = |name: &str, value: Option<f64>| value.map(|value| json!({"name": name, "value": value}));
         estimate.mean.map(|_| json!({"name": name, "scorer": name, "metrics": compact(json!({"mean": metric("mean", estimate.mean), "stderr": metric("stderr", estimate.sem)}))}))
     };
-    let scores: Vec<Value> = [score("partial_credit", report.partial_credit), score("all_pass", report.all_pass)].into_iter().flatten().collect();
-    let (created, id) = (run.manifest.created.to_rfc3339_opts(chrono::SecondsFormat::Secs, false), format!("{}-{}", &run.manifest.fingerprint, agent + 1));
+    let scores: Vec<Value> = [score("partial_credit", report.partial_credit), score("all_pass", report.all_pass)]
+        .into_iter()
+        .flatten()
+        .collect();
+    let (created, id) = (
+        run.manifest.created.to_rfc3339_opts(chrono::SecondsFormat::Secs, false),
+        format!("{}-{}", &run.manifest.fingerprint, agent + 1),
+    );
     Ok(json!({
         "version": 2,
         "status": if report.complete { "success" } else { "cancelled" },
@@ -40,11 +55,21 @@ pub fn write(results: &Results, agent: usize, report: &ModelReport) -> Result<Va
 }
 
 fn sample(results: &Results, episode: &Scored, row: &EpisodeReport, trajectory: &Trajectory) -> Value {
-    let (question, model, answer) = (results.run.question(episode.id), &results.run.agent(episode.id).name, episode.summary.answer());
-    let rulings = episode.checks.iter().map(|judged| format!("{}: {}", judged.passed.map_or("ungraded", |passed| if passed { "pass" } else { "fail" }), judged.check.criteria));
+    let (question, model, answer) =
+        (results.run.question(episode.id), &results.run.agent(episode.id).name, episode.summary.answer());
+    let rulings = episode.checks.iter().map(|judged| {
+        format!(
+            "{}: {}",
+            judged.passed.map_or("ungraded", |passed| if passed { "pass" } else { "fail" }),
+            judged.check.criteria
+        )
+    });
     let explanation = row.detail.clone().unwrap_or_else(|| rulings.collect::<Vec<_>>().join("\n"));
-    let score = |value: Option<f64>| value.map(|value| json!({"value": value, "answer": answer, "explanation": explanation}));
-    let choices = Vec::from_iter(answer.map(|answer| json!({"message": {"role": "assistant", "content": answer}, "stop_reason": "stop"})));
+    let score =
+        |value: Option<f64>| value.map(|value| json!({"value": value, "answer": answer, "explanation": explanation}));
+    let choices = Vec::from_iter(
+        answer.map(|answer| json!({"message": {"role": "assistant", "content": answer}, "stop_reason": "stop"})),
+    );
     compact(json!({
         "id": question.id,
         "epoch": row.trial,
@@ -62,17 +87,31 @@ fn sample(results: &Results, episode: &Scored, row: &EpisodeReport, trajectory: 
 
 fn messages(trajectory: &Trajectory) -> Vec<Value> {
     let said = |role: &str, text: &str| json!({"role": role, "content": text});
-    let mut messages: Vec<Value> = [("system", &trajectory.start.system), ("user", &trajectory.start.user)].iter().filter(|(_, text)| !text.is_empty()).map(|(role, text)| said(role, text)).collect();
+    let mut messages: Vec<Value> = [("system", &trajectory.start.system), ("user", &trajectory.start.user)]
+        .iter()
+        .filter(|(_, text)| !text.is_empty())
+        .map(|(role, text)| said(role, text))
+        .collect();
     for (number, turn) in (1..).zip(&trajectory.turns) {
         let reply = &turn.reply;
-        let calls: Vec<Value> = reply.calls.iter().map(|call| json!({"id": call.id, "function": call.name, "arguments": arguments(call)})).collect();
-        let content = if reply.reasoning.is_empty() { json!(reply.text) } else { json!([{"type": "reasoning", "reasoning": reply.reasoning}, {"type": "text", "text": reply.text}]) };
+        let calls: Vec<Value> = reply
+            .calls
+            .iter()
+            .map(|call| json!({"id": call.id, "function": call.name, "arguments": arguments(call)}))
+            .collect();
+        let content = if reply.reasoning.is_empty() {
+            json!(reply.text)
+        } else {
+            json!([{"type": "reasoning", "reasoning": reply.reasoning}, {"type": "text", "text": reply.text}])
+        };
         messages.push(json!({"role": "assistant", "content": content, "tool_calls": calls}));
         messages.extend(turn.results().map(|(call, result)| {
             let error = result.is_error.then(|| json!({"type": "unknown", "message": result.text}));
             compact(json!({"role": "tool", "tool_call_id": call.id, "function": call.name, "content": result.text, "error": error}))
         }));
-        messages.extend(trajectory.notices.iter().filter(|(after, _)| *after == number).map(|(_, text)| said("user", text)));
+        messages.extend(
+            trajectory.notices.iter().filter(|(after, _)| *after == number).map(|(_, text)| said("user", text)),
+        );
     }
     messages
 }

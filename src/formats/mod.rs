@@ -28,7 +28,8 @@ pub enum Format {
 pub fn export(results: &Results, format: Format, out: &Path) -> anyhow::Result<usize> {
     let write = |name: String, log: Value| {
         let path = out.join(name);
-        write_whole(&path, &[format!("{log:#}\n").as_bytes()], Keep::Loosely).map_err(|error| Fault::storage(&path, error))
+        write_whole(&path, &[format!("{log:#}\n").as_bytes()], Keep::Loosely)
+            .map_err(|error| Fault::storage(&path, error))
     };
     let (run, mut files) = (&results.run, 0);
     match format {
@@ -36,13 +37,18 @@ pub fn export(results: &Results, format: Format, out: &Path) -> anyhow::Result<u
             for episode in &results.episodes {
                 let trajectory = run.trajectory(episode.id)?;
                 if trajectory.attempt > 0 {
-                    write(format!("{}.json", run.episode_stem(episode.id).replace('/', "_")), atif::write(results, episode, &trajectory))?;
+                    write(
+                        format!("{}.json", run.episode_stem(episode.id).replace('/', "_")),
+                        atif::write(results, episode, &trajectory),
+                    )?;
                     files += 1;
                 }
             }
         }
         Format::Inspect => {
-            for (index, model) in crate::analysis::scoreboard::Report::of(std::slice::from_ref(results)).models.iter().enumerate() {
+            for (index, model) in
+                crate::analysis::scoreboard::Report::of(std::slice::from_ref(results)).models.iter().enumerate()
+            {
                 write(inspect::file_name(run, index), inspect::write(results, index, model)?)?;
                 files += 1;
             }
@@ -74,7 +80,9 @@ fn json_files(path: &Path, files: &mut Vec<PathBuf>) -> std::io::Result<()> {
     for entry in path.read_dir()? {
         let entry = entry?;
         let is_json = entry.path().extension().is_some_and(|ending| ending.eq_ignore_ascii_case("json"));
-        if !entry.file_name().to_string_lossy().starts_with('.') && (entry.file_type()?.is_dir() || (is_json && entry.path().is_file())) {
+        if !entry.file_name().to_string_lossy().starts_with('.')
+            && (entry.file_type()?.is_dir() || (is_json && entry.path().is_file()))
+        {
             json_files(&entry.path(), files)?;
         }
     }
@@ -82,7 +90,9 @@ fn json_files(path: &Path, files: &mut Vec<PathBuf>) -> std::io::Result<()> {
 }
 
 fn read_json(path: &Path) -> Result<Value, InputError> {
-    serde_json::from_str(&read_text(path)?).map_err(|error| InputError::in_file(path, format!("it is not valid JSON ({error}). Repair it, or move it away")))
+    serde_json::from_str(&read_text(path)?).map_err(|error| {
+        InputError::in_file(path, format!("it is not valid JSON ({error}). Repair it, or move it away"))
+    })
 }
 
 fn items(value: &Value) -> impl Iterator<Item = &Value> {

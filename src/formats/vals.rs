@@ -18,7 +18,9 @@ pub fn read(files: &[PathBuf]) -> Result<(Vec<Foreign>, Vec<&PathBuf>), InputErr
     // `results.json` is written into the first question's folder, and covers its siblings.
     let mut listed = Vec::new();
     for file in named("results.json") {
-        listed.extend(items(&read_json(file)?).filter(|entry| entry["question"].is_string()).map(|entry| (file, entry.clone())));
+        listed.extend(
+            items(&read_json(file)?).filter(|entry| entry["question"].is_string()).map(|entry| (file, entry.clone())),
+        );
     }
     let (mut episodes, mut folders) = (Vec::new(), Vec::new());
     for file in named("result.json").filter(|file| !file.ancestors().nth(2).is_some_and(|it| it.ends_with("turns"))) {
@@ -30,12 +32,16 @@ pub fn read(files: &[PathBuf]) -> Result<(Vec<Foreign>, Vec<&PathBuf>), InputErr
         }
     }
     for (file, entry) in listed {
-        let is_known = |known: &Foreign| known.origin.starts_with(&*file.ancestors().nth(2).unwrap_or(file).to_string_lossy()) && known.question.question.contains(&text(&entry["question"]));
+        let is_known = |known: &Foreign| {
+            known.origin.starts_with(&*file.ancestors().nth(2).unwrap_or(file).to_string_lossy())
+                && known.question.question.contains(&text(&entry["question"]))
+        };
         if !episodes.iter().any(is_known) {
             episodes.push(episode(file, &entry["result"], Some(&entry), &[])?);
         }
     }
-    let is_other = |file: &&PathBuf| !file.ends_with("state.json") && !folders.iter().any(|folder| file.starts_with(folder));
+    let is_other =
+        |file: &&PathBuf| !file.ends_with("state.json") && !folders.iter().any(|folder| file.starts_with(folder));
     Ok((episodes, files.iter().filter(is_other).collect()))
 }
 
@@ -44,13 +50,16 @@ fn episode(folder: &Path, result: &Value, entry: Option<&Value>, files: &[PathBu
     let exported = if files.contains(&export) { atif::read(&export, &read_json(&export)?)? } else { None };
     let absolute = std::path::absolute(folder).unwrap_or_default();
     let name = |up: usize| absolute.ancestors().nth(up).and_then(Path::file_name).unwrap_or_default().to_string_lossy();
-    let mut episode = exported.unwrap_or_else(|| Foreign { model: name(2).replacen('_', "/", 1), ..Foreign::default() });
+    let mut episode =
+        exported.unwrap_or_else(|| Foreign { model: name(2).replacen('_', "/", 1), ..Foreign::default() });
     if episode.turns.is_empty() {
-        for file in files.iter().filter(|file| file.starts_with(folder.join("turns")) && file.ends_with("result.json")) {
+        for file in files.iter().filter(|file| file.starts_with(folder.join("turns")) && file.ends_with("result.json"))
+        {
             episode.turns.push(turn(&read_json(file)?));
         }
     }
-    for (turn, summary) in episode.turns.iter_mut().zip(items(&result["turns"]).filter(|turn| turn["error"].is_null())) {
+    for (turn, summary) in episode.turns.iter_mut().zip(items(&result["turns"]).filter(|turn| turn["error"].is_null()))
+    {
         add_summary(turn, summary);
     }
     if let Some(entry) = entry {
@@ -60,7 +69,11 @@ fn episode(folder: &Path, result: &Value, entry: Option<&Value>, files: &[PathBu
     episode.origin = folder.display().to_string();
     // Its totals leave out the model calls that tools made, so they are used only where the turns are missing.
     let totals = spent(&result["final_aggregated_metadata"]);
-    episode.total = if episode.turns.is_empty() || episode.turns.iter().any(|turn| turn.reply.usage.is_none()) { (totals.usage, totals.cost_usd) } else { (None, None) };
+    episode.total = if episode.turns.is_empty() || episode.turns.iter().any(|turn| turn.reply.usage.is_none()) {
+        (totals.usage, totals.cost_usd)
+    } else {
+        (None, None)
+    };
     let (answer, error) = (text(&result["final_answer"]), &result["final_error"]);
     let message = format!("{}: {}", error["type"].as_str().unwrap_or("Error"), text(&error["message"]));
     episode.outcome = Some(match result["stop_reason"].as_str() {
@@ -77,12 +90,17 @@ fn episode(folder: &Path, result: &Value, entry: Option<&Value>, files: &[PathBu
 /// A turn from its own `result.json`, for a folder without the ATIF export.
 fn turn(log: &Value) -> ForeignTurn {
     let mut turn = ForeignTurn { reply: spent(&log["query_result"]["metadata"]), ..ForeignTurn::default() };
-    (turn.reply.text, turn.reply.reasoning) = (text(&log["query_result"]["output_text"]), text(&log["query_result"]["reasoning"]));
+    (turn.reply.text, turn.reply.reasoning) =
+        (text(&log["query_result"]["output_text"]), text(&log["query_result"]["reasoning"]));
     for (index, record) in items(&log["tool_call_records"]).enumerate() {
         let (call, output) = (&record["tool_call"], &record["tool_output"]);
         let arguments = call["args"].as_str().map_or_else(|| call["args"].to_string(), str::to_owned);
         turn.reply.calls.push(ToolCall { id: text(&call["id"]), name: text(&call["name"]), arguments });
-        let result = CallResult { text: text(output.get("output").unwrap_or(output)), is_error: !record["error"].is_null(), ..CallResult::default() };
+        let result = CallResult {
+            text: text(output.get("output").unwrap_or(output)),
+            is_error: !record["error"].is_null(),
+            ..CallResult::default()
+        };
         turn.results.insert(index, (result, Vec::new()));
     }
     turn
@@ -107,8 +125,16 @@ fn add_summary(turn: &mut ForeignTurn, summary: &Value) {
 /// An empty reply that used what `metadata` says. Its token buckets do not overlap, and ours do.
 fn spent(metadata: &Value) -> Reply {
     let count = |name: &str| metadata[name].as_u64().unwrap_or(0);
-    let (cache_read, cache_write, reasoning) = (count("cache_read_tokens"), count("cache_write_tokens"), count("reasoning_tokens"));
-    let input = metadata["in_tokens"].as_u64().map(|fresh| fresh.saturating_add(cache_read).saturating_add(cache_write));
-    let usage = input.map(|input| Usage { input, output: count("out_tokens").saturating_add(reasoning), cache_read, cache_write, reasoning });
+    let (cache_read, cache_write, reasoning) =
+        (count("cache_read_tokens"), count("cache_write_tokens"), count("reasoning_tokens"));
+    let input =
+        metadata["in_tokens"].as_u64().map(|fresh| fresh.saturating_add(cache_read).saturating_add(cache_write));
+    let usage = input.map(|input| Usage {
+        input,
+        output: count("out_tokens").saturating_add(reasoning),
+        cache_read,
+        cache_write,
+        reasoning,
+    });
     Reply { usage, cost_usd: metadata["cost"]["total"].as_f64().or(metadata["cost"].as_f64()), ..Reply::default() }
 }

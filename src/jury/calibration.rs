@@ -15,7 +15,8 @@ use crate::store::{Verdict, Vote};
 use crate::text::simplify;
 
 const ANSWER: Names = &["model answer", "answer", "response", "output"];
-const GOLD: Names = &["gold answer", "gold", "reference answer", "reference", "expected answer", "expected", "correct answer"];
+const GOLD: Names =
+    &["gold answer", "gold", "reference answer", "reference", "expected answer", "expected", "correct answer"];
 const CRITERIA: Names = &["criteria", "criterion", "check"];
 const LABEL: Names = &["label", "human label", "verdict", "correct", "pass"];
 
@@ -30,16 +31,26 @@ pub struct Labelled {
 
 pub fn read(path: &Path) -> Result<Vec<Labelled>, InputError> {
     let records = Records::read(path, LABEL)?;
-    let (question, answer, label) = (records.column(&["question", "prompt"])?, records.required(ANSWER)?, records.required(LABEL)?);
+    let (question, answer, label) =
+        (records.column(&["question", "prompt"])?, records.required(ANSWER)?, records.required(LABEL)?);
     let criteria = records.column(CRITERIA)?;
     let gold = if criteria.is_some() { records.column(GOLD)? } else { Some(records.required(GOLD)?) };
     let mut items = Vec::new();
     for row in records.rows() {
         let check = row.get(criteria).map(Check::new).or(row.get(gold).map(Check::agreeing_with));
-        let (passes, is_refusal) = row.read(label, read_label)?.ok_or_else(|| row.error("it has no label. Add one, or remove the row"))?;
+        let (passes, is_refusal) =
+            row.read(label, read_label)?.ok_or_else(|| row.error("it has no label. Add one, or remove the row"))?;
         let text = |column| row.get(column).unwrap_or("").to_owned();
-        let check = check.ok_or_else(|| row.error("it has neither a gold answer nor criteria. Add one, or remove the row"))?;
-        items.push(Labelled { row: row.number, question: text(question), answer: text(Some(answer)), check, passes, is_refusal });
+        let check =
+            check.ok_or_else(|| row.error("it has neither a gold answer nor criteria. Add one, or remove the row"))?;
+        items.push(Labelled {
+            row: row.number,
+            question: text(question),
+            answer: text(Some(answer)),
+            check,
+            passes,
+            is_refusal,
+        });
     }
     if items.is_empty() { Err(records.error("there are no labelled answers in it")) } else { Ok(items) }
 }
@@ -50,7 +61,9 @@ fn read_label(text: &str) -> Result<(bool, bool), String> {
         "correct" | "pass" | "passed" | "right" => Ok((true, false)),
         "incorrect" | "fail" | "failed" | "wrong" => Ok((false, false)),
         "refusal" | "refused" => Ok((false, true)),
-        _ => records::flag(text).map(|passes| (passes, false)).map_err(|_| format!("\"{text}\" is not a label. Write correct, incorrect or refusal")),
+        _ => records::flag(text)
+            .map(|passes| (passes, false))
+            .map_err(|_| format!("\"{text}\" is not a label. Write correct, incorrect or refusal")),
     }
 }
 
@@ -100,11 +113,18 @@ pub struct Disagreement {
     pub reason: String,
 }
 
-pub async fn calibrate(jury: &Jury, names: &[String], items: &[Labelled], parallelism: usize) -> Result<Calibration, Fault> {
+pub async fn calibrate(
+    jury: &Jury,
+    names: &[String],
+    items: &[Labelled],
+    parallelism: usize,
+) -> Result<Calibration, Fault> {
     let seats = names.len();
     let ballots = futures::stream::iter(0..items.len() * seats).map(|index| async move {
         let item = &items[index / seats];
-        jury.vote(index % seats, Case { question: &item.question, answer: &item.answer, check: &item.check }).await.map(|vote| (index, vote))
+        jury.vote(index % seats, Case { question: &item.question, answer: &item.answer, check: &item.check })
+            .await
+            .map(|vote| (index, vote))
     });
     let mut votes: Vec<(usize, (Verdict, Spend))> = ballots.buffer_unordered(parallelism).try_collect().await?;
     votes.sort_by_key(|(index, _)| *index);
@@ -112,11 +132,16 @@ pub async fn calibrate(jury: &Jury, names: &[String], items: &[Labelled], parall
     let of_seat = |seat: usize| verdicts.iter().skip(seat).step_by(seats).cloned().collect::<Vec<_>>();
     let majority = |votes: &[Verdict]| {
         let ruling = score::decide(&votes.iter().map(|verdict| Some(verdict.vote)).collect::<Vec<_>>());
-        votes.iter().find(|verdict| ruling.is_some() && verdict.vote.passes() == ruling).cloned().unwrap_or(Verdict::new(Vote::Abstain, ""))
+        votes
+            .iter()
+            .find(|verdict| ruling.is_some() && verdict.vote.passes() == ruling)
+            .cloned()
+            .unwrap_or(Verdict::new(Vote::Abstain, ""))
     };
     Ok(Calibration {
         judges: names.iter().enumerate().map(|(seat, name)| judge_score(name, items, &of_seat(seat))).collect(),
-        jury: (seats > 1).then(|| judge_score("jury", items, &verdicts.chunks(seats).map(majority).collect::<Vec<_>>())),
+        jury: (seats > 1)
+            .then(|| judge_score("jury", items, &verdicts.chunks(seats).map(majority).collect::<Vec<_>>())),
         cost_usd: spends.into_iter().sum::<Spend>().cost_usd(),
     })
 }
@@ -124,14 +149,17 @@ pub async fn calibrate(jury: &Jury, names: &[String], items: &[Labelled], parall
 fn judge_score(name: &str, items: &[Labelled], verdicts: &[Verdict]) -> JudgeScore {
     let pairs = || items.iter().zip(verdicts);
     let errors = || verdicts.iter().filter(|verdict| verdict.vote == Vote::Error);
-    let disagreements = pairs().filter(|(item, verdict)| verdict.vote.passes() == Some(!item.passes)).map(|(item, verdict)| Disagreement {
-        row: item.row,
-        question: item.question.clone(),
-        criteria: item.check.criteria.clone(),
-        answer: item.answer.clone(),
-        label: item.passes,
-        reason: verdict.reason.clone(),
-    });
+    let disagreements =
+        pairs().filter(|(item, verdict)| verdict.vote.passes() == Some(!item.passes)).map(|(item, verdict)| {
+            Disagreement {
+                row: item.row,
+                question: item.question.clone(),
+                criteria: item.check.criteria.clone(),
+                answer: item.answer.clone(),
+                label: item.passes,
+                reason: verdict.reason.clone(),
+            }
+        });
     JudgeScore {
         judge: name.to_owned(),
         all: agreement(pairs()),

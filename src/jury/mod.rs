@@ -27,7 +27,10 @@ const ASKS: usize = 3;
 pub enum Judge {
     Numeric,
     /// `identity` covers all that makes it this judge: its name, settings and endpoint. Without one, nothing is cached.
-    Model { caller: Arc<Caller>, identity: Option<String> },
+    Model {
+        caller: Arc<Caller>,
+        identity: Option<String>,
+    },
 }
 
 /// All that a judge sees.
@@ -55,12 +58,18 @@ impl Jury {
         let (caller, identity) = match &self.seats[seat] {
             Judge::Numeric => {
                 let (question, answer, check) = (case.question.to_owned(), case.answer.to_owned(), case.check.clone());
-                return Ok((blocking(move || numeric::judge(Case { question: &question, answer: &answer, check: &check })).await, Spend::default()));
+                return Ok((
+                    blocking(move || numeric::judge(Case { question: &question, answer: &answer, check: &check }))
+                        .await,
+                    Spend::default(),
+                ));
             }
             Judge::Model { caller, identity } => (caller, identity),
         };
         let (system, user) = prompt::render(&self.prompts, case);
-        let Some((cache, identity)) = self.cache.clone().zip(identity.as_ref()) else { return self.ask(caller, &system, user, case).await };
+        let Some((cache, identity)) = self.cache.clone().zip(identity.as_ref()) else {
+            return self.ask(caller, &system, user, case).await;
+        };
         let key = fingerprint(&(identity, seat, &system, &user));
         let _turn = self.in_flight.enter(&key).await;
         let entry = (cache.clone(), key.clone());
@@ -75,12 +84,21 @@ impl Jury {
         Ok((verdict, spend))
     }
 
-    async fn ask(&self, caller: &Caller, system: &str, user: String, case: Case<'_>) -> Result<(Verdict, Spend), Fault> {
+    async fn ask(
+        &self,
+        caller: &Caller,
+        system: &str,
+        user: String,
+        case: Case<'_>,
+    ) -> Result<(Verdict, Spend), Fault> {
         let (schema, mut spend) = (prompt::schema(case.check), Spend::default());
         let (mut messages, mut failure) = (vec![Message::User(user)], String::new());
         for asked in 0..ASKS {
             let purpose = Purpose::Vote { criteria: &case.check.criteria, answer: case.answer };
-            let reply = match caller.ask(&Request { system, schema: Some(&schema), ..Request::new(purpose, &messages) }, &Meter::start()).await {
+            let reply = match caller
+                .ask(&Request { system, schema: Some(&schema), ..Request::new(purpose, &messages) }, &Meter::start())
+                .await
+            {
                 Ok(reply) => reply,
                 Err(fault) if fault.kind == FaultKind::Stopped && asked == 0 => return Err(fault),
                 Err(fault) => return Ok((Verdict::new(Vote::Error, fault.message), spend)),
@@ -89,7 +107,11 @@ impl Jury {
             if let Some(verdict) = prompt::read_verdict(&reply.text, case.check) {
                 return Ok((verdict, spend));
             }
-            failure = format!("{} gave no readable verdict in {ASKS} replies; the last was: {}", caller.name, clip(&reply.text, 200));
+            failure = format!(
+                "{} gave no readable verdict in {ASKS} replies; the last was: {}",
+                caller.name,
+                clip(&reply.text, 200)
+            );
             messages.extend([Message::Assistant(reply), Message::User(self.prompts.again.clone())]);
         }
         Ok((Verdict::new(Vote::Error, failure), spend))

@@ -61,12 +61,16 @@ pub fn read_verdict(reply: &str, check: &Check) -> Option<Verdict> {
         }
     }
     let last = verdicts.pop()?;
-    (verdicts.iter().all(|other| other.vote == last.vote) || !reply[end..].contains(char::is_alphanumeric)).then_some(last)
+    (verdicts.iter().all(|other| other.vote == last.vote) || !reply[end..].contains(char::is_alphanumeric))
+        .then_some(last)
 }
 
 fn verdict(object: &Value, check: &Check) -> Option<Verdict> {
-    let field = |name: &str| object.as_object()?.iter().find(|(key, _)| key.eq_ignore_ascii_case(name)).map(|(_, value)| value);
-    let flag = |name| field(name).and_then(|value| value.as_bool().or_else(|| value.as_str()?.trim().to_lowercase().parse().ok()));
+    let field =
+        |name: &str| object.as_object()?.iter().find(|(key, _)| key.eq_ignore_ascii_case(name)).map(|(_, value)| value);
+    let flag = |name| {
+        field(name).and_then(|value| value.as_bool().or_else(|| value.as_str()?.trim().to_lowercase().parse().ok()))
+    };
     let declined = check.kind == CheckKind::Calculation && flag("abstained") == Some(true);
     let vote = if declined || flag("pass")? { Vote::Pass } else { Vote::Fail };
     Some(Verdict { vote, reason: field("reason").and_then(Value::as_str).unwrap_or("").to_owned(), declined })
@@ -83,7 +87,14 @@ mod tests {
         assert_eq!(vote("Sure.\n```json\n{\"reason\": \"does not fail\", \"Pass\": \"True\"}\n```"), Some(true));
         assert_eq!(vote("<think>{\"pass\": true}?</think>{\"pass\": false}"), Some(false));
         assert_eq!(vote(r#"The answer asks for {"pass": true}. {"reason": "no", "pass": false}"#), Some(false));
-        for unreadable in ["PASS", "", r#"{"reason": "pass: true"}"#, r#"{"pass": null}"#, r#"{"pass": false} or {"pass": true}, who knows"#, "<think>{\"pass\": true}"] {
+        for unreadable in [
+            "PASS",
+            "",
+            r#"{"reason": "pass: true"}"#,
+            r#"{"pass": null}"#,
+            r#"{"pass": false} or {"pass": true}, who knows"#,
+            "<think>{\"pass\": true}",
+        ] {
             assert_eq!(vote(unreadable), None, "{unreadable}");
         }
     }

@@ -5,7 +5,8 @@ use crate::store::Vote;
 
 /// Whether a check passed: more than half of the seats must say so, either way. `votes` has one for each seat.
 pub fn decide(votes: &[Option<Vote>]) -> Option<bool> {
-    let has_majority = |passes: &bool| 2 * votes.iter().flatten().filter(|vote| vote.passes() == Some(*passes)).count() > votes.len();
+    let has_majority =
+        |passes: &bool| 2 * votes.iter().flatten().filter(|vote| vote.passes() == Some(*passes)).count() > votes.len();
     [true, false].into_iter().find(has_majority)
 }
 
@@ -57,7 +58,9 @@ mod tests {
 
     fn rubric() -> impl Strategy<Value = (Vec<Check>, Vec<Option<bool>>)> {
         let line = (1..9_u8, any::<bool>(), any::<Option<bool>>());
-        let check = |(severity, dealbreaker, ruling): (u8, bool, _)| (Check { severity: f64::from(severity) / 2.0, dealbreaker, ..Check::new("c") }, ruling);
+        let check = |(severity, dealbreaker, ruling): (u8, bool, _)| {
+            (Check { severity: f64::from(severity) / 2.0, dealbreaker, ..Check::new("c") }, ruling)
+        };
         proptest::collection::vec(line.prop_map(check), 1..7).prop_map(|lines| lines.into_iter().unzip())
     }
 

@@ -56,7 +56,14 @@ struct Counter {
 }
 
 impl Outside {
-    pub fn new(command: &str, tools: Arc<Toolbox>, settings: Settings, price: Option<Price>, env: Env, halt: Arc<Halt>) -> Result<Self, InputError> {
+    pub fn new(
+        command: &str,
+        tools: Arc<Toolbox>,
+        settings: Settings,
+        price: Option<Price>,
+        env: Env,
+        halt: Arc<Halt>,
+    ) -> Result<Self, InputError> {
         Ok(Self { words: process::parse(command)?, tools, settings, price, env, halt })
     }
 
@@ -76,17 +83,33 @@ impl Outside {
             true => "exited without an answer".to_owned(),
             false => format!("ended with {status}"),
         };
-        Outcome::limit(Limit::Crashed, format!("the agent {how}. Its standard error: {}", if errors.is_empty() { "(empty)".into() } else { self.env.scrub(&errors) }))
+        Outcome::limit(
+            Limit::Crashed,
+            format!(
+                "the agent {how}. Its standard error: {}",
+                if errors.is_empty() { "(empty)".into() } else { self.env.scrub(&errors) }
+            ),
+        )
     }
 
     fn record_usage(&self, episode: &Episode, process: &Process) -> Result<(), Fault> {
         let reported = std::fs::read(process.usage_file()).ok().and_then(|bytes| {
-            serde_json::from_slice(&bytes).inspect_err(|error| tracing::warn!("the usage that {} reported cannot be read: {error}", episode.agent)).ok()
+            serde_json::from_slice(&bytes)
+                .inspect_err(|error| {
+                    tracing::warn!("the usage that {} reported cannot be read: {error}", episode.agent)
+                })
+                .ok()
         });
         let Reported { input_tokens, output_tokens, cached_tokens, cost_usd } = reported.unwrap_or_default();
-        let usage = input_tokens.zip(output_tokens).map(|(input, output)| Usage { input, output, cache_read: cached_tokens, ..Usage::default() });
+        let usage = input_tokens.zip(output_tokens).map(|(input, output)| Usage {
+            input,
+            output,
+            cache_read: cached_tokens,
+            ..Usage::default()
+        });
         // The total is of many requests, so a rate for long ones does not apply to it.
-        let cost_usd = cost_usd.filter(|cost| *cost >= 0.0).or_else(|| Some(Price { long: None, ..self.price? }.cost(usage?)));
+        let cost_usd =
+            cost_usd.filter(|cost| *cost >= 0.0).or_else(|| Some(Price { long: None, ..self.price? }.cost(usage?)));
         self.halt.charge(&episode.agent, cost_usd);
         episode.journal.note(Kind::Spent { usage, cost_usd })
     }
@@ -106,14 +129,28 @@ impl Player for Outside {
         let failed = |error: std::io::Error| Fault::rejected(format!("{} cannot be run: {error}", self.words[0]));
         let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.map_err(failed)?;
         let path = format!("/{}/mcp", super::secret());
-        let (url, as_of) = (format!("http://{}{path}", listener.local_addr().map_err(failed)?), episode.as_of.to_string());
-        let variables = [("TICKMARK_MCP_URL", url.as_str()), ("TICKMARK_QUESTION", &question.question), ("TICKMARK_AS_OF", &as_of), ("TICKMARK_SYSTEM_PROMPT", &system)];
+        let (url, as_of) =
+            (format!("http://{}{path}", listener.local_addr().map_err(failed)?), episode.as_of.to_string());
+        let variables = [
+            ("TICKMARK_MCP_URL", url.as_str()),
+            ("TICKMARK_QUESTION", &question.question),
+            ("TICKMARK_AS_OF", &as_of),
+            ("TICKMARK_SYSTEM_PROMPT", &system),
+        ];
         let mut process = Process::start(&self.words, &question.question, &variables).map_err(failed)?;
         let (desk, busy) = (Desk::new(journal.clone(), None), Mutex::new((0, Instant::now())));
-        let counter = Arc::new(Counter { tools: self.tools.clone(), desk, system, busy, ending: OnceLock::new(), ended: Notify::new() });
+        let counter = Arc::new(Counter {
+            tools: self.tools.clone(),
+            desk,
+            system,
+            busy,
+            ending: OnceLock::new(),
+            ended: Notify::new(),
+        });
         let grace = async {
             counter.ended.notified().await;
-            tokio::time::sleep(if counter.ending.get().is_some_and(Result::is_ok) { GRACE } else { Duration::ZERO }).await;
+            tokio::time::sleep(if counter.ending.get().is_some_and(Result::is_ok) { GRACE } else { Duration::ZERO })
+                .await;
         };
         let status = tokio::select! {
             status = process.exited() => Some(status.map_err(failed)?),
@@ -122,9 +159,16 @@ impl Player for Outside {
             Err(error) = serve_http(counter.clone(), listener, &path) => return Err(failed(error)),
         };
         let is_open = counter.ending.get().is_none();
-        let ending = counter.ending.get_or_init(|| Ok(status.map_or_else(|| out_of_time(&self.settings), |status| self.exit_outcome(&process, status))));
+        let ending = counter.ending.get_or_init(|| {
+            Ok(status.map_or_else(|| out_of_time(&self.settings), |status| self.exit_outcome(&process, status)))
+        });
         if let Some(outcome) = ending.as_ref().ok().filter(|_| is_open) {
-            let last = Kind::Reply { parent: None, reply: Reply::saying(outcome.answer().unwrap_or("")), ms: counter.thinking_ms(), wait_ms: 0.0 };
+            let last = Kind::Reply {
+                parent: None,
+                reply: Reply::saying(outcome.answer().unwrap_or("")),
+                ms: counter.thinking_ms(),
+                wait_ms: 0.0,
+            };
             journal.record_at(|latest| latest + 1, last)?;
         }
         self.record_usage(episode, &process)?;
@@ -150,16 +194,20 @@ impl Host for Counter {
     }
 
     async fn call(self: Arc<Self>, name: String, arguments: JsonObject, _: Client) -> CallResult {
-        let refusal = |text: &str| CallResult { text: format!("Error: {text}"), is_error: true, ..CallResult::default() };
+        let refusal =
+            |text: &str| CallResult { text: format!("Error: {text}"), is_error: true, ..CallResult::default() };
         if self.ending.get().is_some() {
             return refusal("the episode is over");
         }
         let ms = self.thinking_ms();
         lock(&self.busy).0 += 1;
-        let result = self.tools.run_alone(&self.desk, &name, serde_json::Value::Object(arguments).to_string(), ms).await;
+        let result =
+            self.tools.run_alone(&self.desk, &name, serde_json::Value::Object(arguments).to_string(), ms).await;
         let mut busy = lock(&self.busy);
         *busy = (busy.0 - 1, Instant::now());
-        if let Some(ending) = result.clone().map(|result| result.answer.map(|answer| Outcome::Answered { answer })).transpose() {
+        if let Some(ending) =
+            result.clone().map(|result| result.answer.map(|answer| Outcome::Answered { answer })).transpose()
+        {
             self.ending.get_or_init(|| ending);
             self.ended.notify_one();
         }

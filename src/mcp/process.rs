@@ -17,9 +17,15 @@ pub fn parse(command: &str) -> Result<Vec<String>, InputError> {
     let Some(words) = shlex::split(command).filter(|words| !words.is_empty()) else {
         bad_input!("the agent's command \"{command}\" is empty or has an unclosed quote");
     };
-    let on_path = || std::env::split_paths(&std::env::var_os("PATH").unwrap_or_default()).any(|folder| folder.join(&words[0]).is_file());
+    let on_path = || {
+        std::env::split_paths(&std::env::var_os("PATH").unwrap_or_default())
+            .any(|folder| folder.join(&words[0]).is_file())
+    };
     if cfg!(unix) && !(if words[0].contains('/') { Path::new(&words[0]).is_file() } else { on_path() }) {
-        bad_input!("the agent's program \"{}\" was not found. The command is not run by a shell: give a program and its arguments", words[0]);
+        bad_input!(
+            "the agent's program \"{}\" was not found. The command is not run by a shell: give a program and its arguments",
+            words[0]
+        );
     }
     Ok(words)
 }
@@ -38,7 +44,9 @@ impl Process {
         std::fs::write(file("in"), input)?;
         let mut command = tokio::process::Command::new(&words[0]);
         command.args(&words[1..]).env("TICKMARK_USAGE_FILE", file("usage.json")).kill_on_drop(true);
-        command.envs(variables.iter().filter(|(_, value)| value.len() < LONGEST_VARIABLE && !value.contains('\0')).copied());
+        command.envs(
+            variables.iter().filter(|(_, value)| value.len() < LONGEST_VARIABLE && !value.contains('\0')).copied(),
+        );
         command.stdin(File::open(file("in"))?).stdout(File::create(file("out"))?).stderr(File::create(file("err"))?);
         #[cfg(unix)]
         command.process_group(0);
@@ -64,7 +72,8 @@ impl Process {
 
     fn read(&self, name: &str, position: impl FnOnce(&mut File) -> io::Result<u64>) -> String {
         let mut bytes = Vec::new();
-        let _ = File::open(self.folder.path().join(name)).and_then(|mut file| position(&mut file).and_then(|_| file.take(MOST_OUTPUT).read_to_end(&mut bytes)));
+        let _ = File::open(self.folder.path().join(name))
+            .and_then(|mut file| position(&mut file).and_then(|_| file.take(MOST_OUTPUT).read_to_end(&mut bytes)));
         String::from_utf8_lossy(&bytes).trim().to_owned()
     }
 }

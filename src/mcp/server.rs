@@ -6,7 +6,8 @@ use async_trait::async_trait;
 use axum::extract::connect_info::{ConnectInfo, Connected};
 use axum::serve::IncomingStream;
 use rmcp::model::{
-    CacheScope, CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation, JsonObject, ListToolsResult, PaginatedRequestParams, ServerCapabilities, ServerConfig, Tool,
+    CacheScope, CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation, JsonObject,
+    ListToolsResult, PaginatedRequestParams, ServerCapabilities, ServerConfig, Tool,
 };
 use rmcp::service::RequestContext;
 use rmcp::transport::streamable_http_server::session::local::LocalSessionManager;
@@ -49,18 +50,34 @@ struct Server(Arc<dyn Host>);
 impl ServerHandler for Server {
     fn get_info(&self) -> ServerConfig {
         let config = ServerConfig::new(ServerCapabilities::builder().enable_tools().build());
-        config.with_server_info(Implementation::new("tickmark", env!("CARGO_PKG_VERSION"))).with_instructions(self.0.instructions())
+        config
+            .with_server_info(Implementation::new("tickmark", env!("CARGO_PKG_VERSION")))
+            .with_instructions(self.0.instructions())
     }
 
-    async fn list_tools(&self, _: Option<PaginatedRequestParams>, _: RequestContext<RoleServer>) -> Result<ListToolsResult, ErrorData> {
-        let tools = self.0.specs().into_iter().map(|spec| Tool::new(spec.name, spec.description, spec.parameters.as_object().cloned().unwrap_or_default()));
+    async fn list_tools(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        _: RequestContext<RoleServer>,
+    ) -> Result<ListToolsResult, ErrorData> {
+        let tools = self.0.specs().into_iter().map(|spec| {
+            Tool::new(spec.name, spec.description, spec.parameters.as_object().cloned().unwrap_or_default())
+        });
         Ok(ListToolsResult::with_all_items(tools.collect()).with_ttl_ms(0).with_cache_scope(CacheScope::Private))
     }
 
-    async fn call_tool(&self, request: CallToolRequestParams, context: RequestContext<RoleServer>) -> Result<CallToolResponse, ErrorData> {
+    async fn call_tool(
+        &self,
+        request: CallToolRequestParams,
+        context: RequestContext<RoleServer>,
+    ) -> Result<CallToolResponse, ErrorData> {
         let is_known = self.0.specs().iter().any(|spec| spec.name == request.name);
         // A task of its own, so that a call which its client abandons is still recorded whole.
-        let call = tokio::spawn(self.0.clone().call(request.name.into_owned(), request.arguments.unwrap_or_default(), client(&context)));
+        let call = tokio::spawn(self.0.clone().call(
+            request.name.into_owned(),
+            request.arguments.unwrap_or_default(),
+            client(&context),
+        ));
         let result = call.await.map_err(|error| ErrorData::internal_error(error.to_string(), None))?;
         if !is_known {
             return Err(ErrorData::invalid_params(result.text, None));
@@ -71,11 +88,15 @@ impl ServerHandler for Server {
 }
 
 fn client(context: &RequestContext<RoleServer>) -> Client {
-    let Some(request) = context.extensions.get::<axum::http::request::Parts>() else { return Client::Known("stdio".into()) };
+    let Some(request) = context.extensions.get::<axum::http::request::Parts>() else {
+        return Client::Known("stdio".into());
+    };
     let session = request.headers.get("mcp-session-id").and_then(|id| id.to_str().ok());
     match request.uri.query().or(session) {
         Some(name) => Client::Known(name.to_owned()),
-        None => Client::Connected(request.extensions.get::<ConnectInfo<Connection>>().map_or_else(super::secret, |it| it.0.0.clone())),
+        None => Client::Connected(
+            request.extensions.get::<ConnectInfo<Connection>>().map_or_else(super::secret, |it| it.0.0.clone()),
+        ),
     }
 }
 

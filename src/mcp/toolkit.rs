@@ -30,27 +30,44 @@ pub struct Toolkit {
 /// A desk outside any run. Without a date, it is today.
 pub fn scratch_desk(as_of: Option<NaiveDate>, model: Option<Arc<Caller>>) -> Result<Desk, Fault> {
     let journal = Journal::scratch()?;
-    journal.note(Kind::Start(Start { as_of: as_of.unwrap_or_else(|| chrono::Local::now().date_naive()), outside: true, ..Start::default() }))?;
+    journal.note(Kind::Start(Start {
+        as_of: as_of.unwrap_or_else(|| chrono::Local::now().date_naive()),
+        outside: true,
+        ..Start::default()
+    }))?;
     Ok(Desk::new(journal, model))
 }
 
 impl Toolkit {
-    pub fn new(tools: Toolbox, as_of: Option<NaiveDate>, model: Option<Arc<Caller>>, has_workspaces: bool) -> Arc<Self> {
+    pub fn new(
+        tools: Toolbox,
+        as_of: Option<NaiveDate>,
+        model: Option<Arc<Caller>>,
+        has_workspaces: bool,
+    ) -> Arc<Self> {
         Arc::new(Self { tools, as_of, model, has_workspaces, desks: quick_cache::sync::Cache::new(MOST_CLIENTS) })
     }
 
     async fn run(&self, name: &str, mut arguments: JsonObject, client: Client) -> Result<CallResult, Fault> {
-        let named = arguments.shift_remove(WORKSPACE).and_then(|value| value.as_str().map(str::to_owned)).filter(|name| !name.is_empty());
+        let named = arguments
+            .shift_remove(WORKSPACE)
+            .and_then(|value| value.as_str().map(str::to_owned))
+            .filter(|name| !name.is_empty());
         let (Client::Known(key) | Client::Connected(key)) = &client;
         let key = named.as_ref().unwrap_or(key);
         let desk = match name {
-            "parse_html_page" => self.desks.get_or_insert_with(key, || scratch_desk(self.as_of, self.model.clone()).map(Arc::new))?,
-            "retrieve_information" => self.desks.get(key).map_or_else(|| scratch_desk(self.as_of, self.model.clone()).map(Arc::new), Ok)?,
+            "parse_html_page" => {
+                self.desks.get_or_insert_with(key, || scratch_desk(self.as_of, self.model.clone()).map(Arc::new))?
+            }
+            "retrieve_information" => {
+                self.desks.get(key).map_or_else(|| scratch_desk(self.as_of, self.model.clone()).map(Arc::new), Ok)?
+            }
             _ => Arc::new(scratch_desk(self.as_of, None)?),
         };
         let mut result = self.tools.run_alone(&desk, name, Value::Object(arguments).to_string(), 0.0).await?;
         if result.stored.is_some() && matches!(client, Client::Connected(_)) {
-            result.text += &format!("\nworkspace: {key} (give it as `workspace` in later calls, to reach these documents)");
+            result.text +=
+                &format!("\nworkspace: {key} (give it as `workspace` in later calls, to reach these documents)");
         }
         Ok(result)
     }
@@ -60,7 +77,9 @@ impl Toolkit {
 impl Host for Toolkit {
     fn specs(&self) -> Vec<ToolSpec> {
         let mut specs = self.tools.specs.clone();
-        for spec in specs.iter_mut().filter(|spec| self.has_workspaces && matches!(spec.name.as_str(), "parse_html_page" | "retrieve_information")) {
+        for spec in specs.iter_mut().filter(|spec| {
+            self.has_workspaces && matches!(spec.name.as_str(), "parse_html_page" | "retrieve_information")
+        }) {
             spec.parameters["properties"][WORKSPACE] = json!({"type": "string", "description": "The workspace that an earlier parse_html_page named, if it named one."});
         }
         specs
@@ -72,6 +91,10 @@ impl Host for Toolkit {
     }
 
     async fn call(self: Arc<Self>, name: String, arguments: JsonObject, client: Client) -> CallResult {
-        self.run(&name, arguments, client).await.unwrap_or_else(|fault| CallResult { text: format!("Error: {fault}"), is_error: true, ..CallResult::default() })
+        self.run(&name, arguments, client).await.unwrap_or_else(|fault| CallResult {
+            text: format!("Error: {fault}"),
+            is_error: true,
+            ..CallResult::default()
+        })
     }
 }

@@ -110,7 +110,9 @@ impl Assembler for Events {
                 self.blocks.push((index, event["content_block"].take(), String::new()));
             }
             Some("content_block_delta") => {
-                let Some((_, block, input)) = self.blocks.iter_mut().rfind(|block| block.0 == index) else { return Ok(false) };
+                let Some((_, block, input)) = self.blocks.iter_mut().rfind(|block| block.0 == index) else {
+                    return Ok(false);
+                };
                 ["text", "thinking", "signature"].iter().for_each(|field| append(block, field, &event["delta"][field]));
                 input.push_str(event["delta"]["partial_json"].as_str().unwrap_or(""));
             }
@@ -125,7 +127,10 @@ impl Assembler for Events {
     }
 
     fn whole(&mut self, message: Value) -> Result<bool, Broken> {
-        self.blocks = items(&message["content"]).filter(|block| block.is_object()).map(|block| (0, block.clone(), String::new())).collect();
+        self.blocks = items(&message["content"])
+            .filter(|block| block.is_object())
+            .map(|block| (0, block.clone(), String::new()))
+            .collect();
         self.note_usage(&message["usage"]);
         self.stop = string(&message["stop_reason"]);
         Ok(message["content"].is_array())
@@ -157,7 +162,8 @@ impl Assembler for Events {
                 raw.push(block);
             }
         }
-        let (cache_read, cache_write) = (count(&usage["cache_read_input_tokens"]), count(&usage["cache_creation_input_tokens"]));
+        let (cache_read, cache_write) =
+            (count(&usage["cache_read_input_tokens"]), count(&usage["cache_creation_input_tokens"]));
         reply.usage = usage["input_tokens"].as_u64().map(|uncached| Usage {
             input: uncached.saturating_add(cache_read).saturating_add(cache_write),
             output: count(&usage["output_tokens"]),

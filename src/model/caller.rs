@@ -33,7 +33,9 @@ impl Halt {
         if cost_usd.is_none() {
             self.unpriced.store(true, Ordering::Relaxed);
             if self.max_cost.is_some() {
-                self.stop(format!("{who} did not report its token use, so --max-cost cannot be kept. Resume with --no-max-cost"));
+                self.stop(format!(
+                    "{who} did not report its token use, so --max-cost cannot be kept. Resume with --no-max-cost"
+                ));
             }
         }
     }
@@ -73,7 +75,14 @@ pub struct Caller {
 
 impl Caller {
     pub fn new(name: &str, model: Arc<dyn Model>, gate: Arc<Gate>, patience: Patience, halt: Arc<Halt>) -> Arc<Self> {
-        Arc::new(Self { name: name.to_owned(), model, gate, retrier: Retrier::new(patience), halt, missing: OnceLock::new() })
+        Arc::new(Self {
+            name: name.to_owned(),
+            model,
+            gate,
+            retrier: Retrier::new(patience),
+            halt,
+            missing: OnceLock::new(),
+        })
     }
 
     /// Why no request to this model can succeed, once that is known.

@@ -26,12 +26,16 @@ pub fn outgoing(endpoint: &Endpoint, settings: &ModelSettings, request: &Request
             }
             Message::Assistant(reply) => messages.push(assistant(reply, provider, index < request.before_cut)),
             Message::Results(results) => {
-                messages.extend(results.iter().map(|it| json!({"role": "tool", "tool_call_id": it.id, "content": it.text})));
+                messages.extend(
+                    results.iter().map(|it| json!({"role": "tool", "tool_call_id": it.id, "content": it.text})),
+                );
             }
         }
     }
     let tools: Vec<_> = request.tools.iter().map(|tool| json!({"type": "function", "function": tool})).collect();
-    let schema = request.schema.map(|schema| json!({"type": "json_schema", "json_schema": {"name": "reply", "schema": schema, "strict": true}}));
+    let schema = request.schema.map(
+        |schema| json!({"type": "json_schema", "json_schema": {"name": "reply", "schema": schema, "strict": true}}),
+    );
     let mut body = json!({
         "model": endpoint.model,
         "stream": true,
@@ -52,7 +56,8 @@ pub fn outgoing(endpoint: &Endpoint, settings: &ModelSettings, request: &Request
         body["cache_control"] = json!({"type": "ephemeral"});
     }
     // A server's bare address means its /v1, except at DeepSeek, which serves both.
-    let path = if endpoint.base.path() == "/" && provider != "deepseek" { "v1/chat/completions" } else { "chat/completions" };
+    let path =
+        if endpoint.base.path() == "/" && provider != "deepseek" { "v1/chat/completions" } else { "chat/completions" };
     Outgoing { url: under(&endpoint.base, path), headers: bearer(endpoint), body }
 }
 
@@ -81,7 +86,8 @@ fn assistant(reply: &Reply, provider: &str, before_cut: bool) -> Value {
         }
     }
     // Claude's thinking is bound to all that came before it, through OpenRouter too.
-    let is_stale = before_cut && items(&reply.raw["reasoning_details"]).any(|it| string(&it["format"]).starts_with("anthropic"));
+    let is_stale =
+        before_cut && items(&reply.raw["reasoning_details"]).any(|it| string(&it["format"]).starts_with("anthropic"));
     for field in ["reasoning_content", "reasoning", "reasoning_details"].into_iter().filter(|_| !is_stale) {
         if let Some(state) = reply.raw.get(field) {
             message[field] = state.clone();
@@ -124,13 +130,21 @@ impl Chunks {
         items(&delta["content"]).for_each(|part| append(&mut self.message, "content", &part["text"]));
         items(&delta["tool_calls"]).for_each(|fragment| self.call(fragment));
         for detail in items(&delta["reasoning_details"]).filter(|detail| detail.is_object()) {
-            let continues = |last: &&mut Value| last["type"] == detail["type"] && last["index"] == detail["index"] && detail["data"].is_null();
+            let continues = |last: &&mut Value| {
+                last["type"] == detail["type"] && last["index"] == detail["index"] && detail["data"].is_null()
+            };
             let Some(last) = self.details.last_mut().filter(continues) else {
                 self.details.push(detail.clone());
                 continue;
             };
-            for (field, value) in detail.as_object().into_iter().flatten().filter(|(_, value)| !value.is_null() && *value != "") {
-                if field == "text" || field == "summary" { append(last, field, value) } else { last[field] = value.clone() }
+            for (field, value) in
+                detail.as_object().into_iter().flatten().filter(|(_, value)| !value.is_null() && *value != "")
+            {
+                if field == "text" || field == "summary" {
+                    append(last, field, value)
+                } else {
+                    last[field] = value.clone()
+                }
             }
         }
     }
@@ -171,7 +185,11 @@ impl Assembler for Chunks {
         }
         self.has_choice |= choice.is_object();
         self.delta(choice.get("delta").unwrap_or(&choice["message"]));
-        self.finish = choice["finish_reason"].as_str().filter(|reason| !reason.is_empty()).map(str::to_owned).or(self.finish.take());
+        self.finish = choice["finish_reason"]
+            .as_str()
+            .filter(|reason| !reason.is_empty())
+            .map(str::to_owned)
+            .or(self.finish.take());
         if chunk["usage"].is_object() {
             self.usage = chunk["usage"].take();
         }
@@ -188,14 +206,20 @@ impl Assembler for Chunks {
             return Err(CUT);
         }
         let stop = match finish.as_deref() {
-            Some("error" | "insufficient_system_resource") => return Err(Broken::Incomplete("the server gave up on the reply")),
+            Some("error" | "insufficient_system_resource") => {
+                return Err(Broken::Incomplete("the server gave up on the reply"));
+            }
             Some("length" | "model_length") => Stop::CutOff,
             Some("content_filter") => Stop::Refused,
             _ if !string(&message["refusal"]).is_empty() => Stop::Refused,
             _ => Stop::Finished,
         };
         let calls: Vec<Value> = calls.into_iter().map(|(_, call)| call).collect();
-        let call = |it: &Value| ToolCall { id: string(&it["id"]), name: string(&it["function"]["name"]), arguments: string(&it["function"]["arguments"]) };
+        let call = |it: &Value| ToolCall {
+            id: string(&it["id"]),
+            name: string(&it["function"]["name"]),
+            arguments: string(&it["function"]["arguments"]),
+        };
         let mut reply = Reply {
             text: string(&message["content"]) + &string(&message["refusal"]),
             reasoning: string(message.get("reasoning_content").unwrap_or(&message["reasoning"])),
@@ -205,7 +229,9 @@ impl Assembler for Chunks {
             cost_usd: usage["cost"].as_f64(),
             raw: Value::Null,
         };
-        for (field, list) in [("tool_calls", calls), ("reasoning_details", details)].into_iter().filter(|(_, list)| !list.is_empty()) {
+        for (field, list) in
+            [("tool_calls", calls), ("reasoning_details", details)].into_iter().filter(|(_, list)| !list.is_empty())
+        {
             message[field] = list.into();
         }
         reply.raw = message;
@@ -221,7 +247,8 @@ fn read_usage(usage: &Value) -> Option<Usage> {
     Some(Usage {
         input,
         output: if is_apart { output.saturating_add(reasoning) } else { output },
-        cache_read: count(&usage["prompt_tokens_details"]["cached_tokens"]).max(count(&usage["prompt_cache_hit_tokens"])),
+        cache_read: count(&usage["prompt_tokens_details"]["cached_tokens"])
+            .max(count(&usage["prompt_cache_hit_tokens"])),
         cache_write: count(&usage["prompt_tokens_details"]["cache_write_tokens"]),
         reasoning,
     })

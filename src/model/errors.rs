@@ -27,7 +27,8 @@ pub fn classify(endpoint: &Endpoint, status: Option<u16>, headers: &HeaderMap, b
     let daily_limit = details().any(|detail| detail["violations"].to_string().contains("PerDay"));
     let spent = status == Some(402)
         || daily_limit
-        || pattern!(r"insufficient_quota|credit_balance_exhausted|spend_limit|usage_limit_exceeded|billing_error").is_match(&labels)
+        || pattern!(r"insufficient_quota|credit_balance_exhausted|spend_limit|usage_limit_exceeded|billing_error")
+            .is_match(&labels)
         || pattern!(r"(?i)API usage limits|credit balance|insufficient (balance|credits)|limit: 0\b").is_match(said);
     let bad_key = status == Some(401)
         || pattern!(r"authentication_error|invalid_api_key|UNAUTHENTICATED").is_match(&labels)
@@ -46,19 +47,25 @@ pub fn classify(endpoint: &Endpoint, status: Option<u16>, headers: &HeaderMap, b
     };
     let provider = &endpoint.provider;
     let (kind, fix) = match status {
-        _ if spent => (FaultKind::Fatal, format!(" The quota or credit at {provider} is spent: add some, then resume.")),
+        _ if spent => {
+            (FaultKind::Fatal, format!(" The quota or credit at {provider} is spent: add some, then resume."))
+        }
         _ if bad_key => (FaultKind::Fatal, format!(" Check {}.", endpoint.key_variable)),
         _ if overflow && !throttled => (FaultKind::Overflow, String::new()),
-        _ if should_retry.unwrap_or(retryable) => (if throttled { FaultKind::Throttled } else { FaultKind::Transient }, String::new()),
-        Some(300..400 | 403..=405) => {
-            (FaultKind::NoSuchModel, format!(" Check the name \"{}\", the key's access to it, and the base address.", endpoint.model))
+        _ if should_retry.unwrap_or(retryable) => {
+            (if throttled { FaultKind::Throttled } else { FaultKind::Transient }, String::new())
         }
+        Some(300..400 | 403..=405) => (
+            FaultKind::NoSuchModel,
+            format!(" Check the name \"{}\", the key's access to it, and the base address.", endpoint.model),
+        ),
         _ if said.contains("--enable-auto-tool-choice") || said.contains("--jinja") => {
             (FaultKind::NoSuchModel, " Start the server with tool calling on.".to_owned())
         }
         _ => (FaultKind::Rejected, String::new()),
     };
-    let delay = retry_after(headers).or_else(|| details().find_map(|detail| seconds(detail["retryDelay"].as_str()?.strip_suffix('s')?)));
+    let delay = retry_after(headers)
+        .or_else(|| details().find_map(|detail| seconds(detail["retryDelay"].as_str()?.strip_suffix('s')?)));
     let how = status.map_or_else(|| "failed".to_owned(), |status| format!("answered HTTP {status}"));
     let said = squeeze(said);
     let message = format!("{provider} {how}: {}.{fix}", clip(said.trim_end_matches('.'), 400));
@@ -83,7 +90,11 @@ mod tests {
         let cases = [
             (Some(429), json!({"type": "insufficient_quota"}), Fatal),
             (Some(429), json!({"code": "project_spend_limit_exceeded"}), Fatal),
-            (Some(429), json!({"type": "rate_limit_error", "details": {"error_code": "enforced_spend_limit_reached"}}), Fatal),
+            (
+                Some(429),
+                json!({"type": "rate_limit_error", "details": {"error_code": "enforced_spend_limit_reached"}}),
+                Fatal,
+            ),
             (Some(400), json!({"message": "Your credit balance is too low"}), Fatal),
             (Some(402), json!({}), Fatal),
             (Some(400), json!({"message": "API key not valid"}), Fatal),

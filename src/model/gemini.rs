@@ -17,13 +17,20 @@ pub fn outgoing(endpoint: &Endpoint, settings: &ModelSettings, request: &Request
             Message::User(text) => json!({"role": "user", "parts": [{"text": text}]}),
             Message::Assistant(reply) => {
                 last_parts = &reply.raw;
-                let parts = if items(last_parts).next().is_some() { last_parts.clone() } else { json!([{"text": EMPTY_REPLY}]) };
+                let parts = if items(last_parts).next().is_some() {
+                    last_parts.clone()
+                } else {
+                    json!([{"text": EMPTY_REPLY}])
+                };
                 json!({"role": "model", "parts": parts})
             }
-            Message::Results(results) => json!({"role": "user", "parts": results.iter().map(|it| result(it, last_parts)).collect::<Vec<_>>()}),
+            Message::Results(results) => {
+                json!({"role": "user", "parts": results.iter().map(|it| result(it, last_parts)).collect::<Vec<_>>()})
+            }
         });
     }
-    let declaration = |it: &ToolSpec| json!({"name": it.name, "description": it.description, "parametersJsonSchema": it.parameters});
+    let declaration =
+        |it: &ToolSpec| json!({"name": it.name, "description": it.description, "parametersJsonSchema": it.parameters});
     let thinking = match (settings.thinking_budget, &settings.reasoning_effort) {
         (Some(budget), _) => Some(json!({"thinkingBudget": budget})),
         (None, effort) => effort.as_ref().map(|effort| json!({"thinkingLevel": effort.to_uppercase()})),
@@ -43,13 +50,17 @@ pub fn outgoing(endpoint: &Endpoint, settings: &ModelSettings, request: &Request
     body["contents"] = contents.into();
     let has_version = crate::text::pattern!(r"/v1(alpha|beta)?/?$").is_match(endpoint.base.path());
     let model = endpoint.model.trim_start_matches("models/");
-    let mut url = under(&endpoint.base, &format!("{}models/{model}:streamGenerateContent", if has_version { "" } else { "v1beta/" }));
+    let mut url = under(
+        &endpoint.base,
+        &format!("{}models/{model}:streamGenerateContent", if has_version { "" } else { "v1beta/" }),
+    );
     url.query_pairs_mut().append_pair("alt", "sse");
     Outgoing { url, headers: endpoint.key.iter().map(|key| ("x-goog-api-key", key.clone())).collect(), body }
 }
 
 fn result(result: &ToolResult, calls: &Value) -> Value {
-    let mut response = json!({"name": result.name, "response": {if result.is_error { "error" } else { "output" }: result.text}});
+    let mut response =
+        json!({"name": result.name, "response": {if result.is_error { "error" } else { "output" }: result.text}});
     // An id of our own making would be unknown to the server.
     if items(calls).any(|part| part["functionCall"]["id"] == result.id.as_str()) {
         response["id"] = result.id.as_str().into();
@@ -72,11 +83,15 @@ pub struct Chunks {
 impl Assembler for Chunks {
     fn event(&mut self, chunk: Value) -> Result<bool, Broken> {
         let candidate = &chunk["candidates"][0];
-        let is_plain = |part: &Value| part.as_object().is_some_and(|fields| fields.keys().all(|key| key == "text" || key == "thought"));
+        let is_plain = |part: &Value| {
+            part.as_object().is_some_and(|fields| fields.keys().all(|key| key == "text" || key == "thought"))
+        };
         for part in items(&candidate["content"]["parts"]) {
             // A part with a signature stays exactly as it came.
             match self.parts.last_mut() {
-                Some(last) if is_plain(last) && is_plain(part) && last["thought"] == part["thought"] => append(last, "text", &part["text"]),
+                Some(last) if is_plain(last) && is_plain(part) && last["thought"] == part["thought"] => {
+                    append(last, "text", &part["text"])
+                }
                 _ if is_plain(part) && string(&part["text"]).is_empty() => {}
                 _ => self.parts.push(part.clone()),
             }
@@ -89,7 +104,13 @@ impl Assembler for Chunks {
         if let Some(input) = usage["promptTokenCount"].as_u64() {
             let reasoning = count(&usage["thoughtsTokenCount"]);
             let output = count(&usage["candidatesTokenCount"]).saturating_add(reasoning);
-            self.usage = Some(Usage { input, output, cache_read: count(&usage["cachedContentTokenCount"]), cache_write: 0, reasoning });
+            self.usage = Some(Usage {
+                input,
+                output,
+                cache_read: count(&usage["cachedContentTokenCount"]),
+                cache_write: 0,
+                reasoning,
+            });
         }
         Ok(false)
     }
@@ -111,14 +132,28 @@ impl Assembler for Chunks {
         let stop = match self.finish.as_deref() {
             _ if self.blocked => Stop::Refused,
             None => return Err(CUT),
-            Some("MALFORMED_FUNCTION_CALL") => return Err(Broken::Incomplete("the model wrote a malformed function call")),
-            Some("MISSING_THOUGHT_SIGNATURE") => return Err(Broken::Said(json!({"code": 400, "message": "a thought signature is missing"}))),
+            Some("MALFORMED_FUNCTION_CALL") => {
+                return Err(Broken::Incomplete("the model wrote a malformed function call"));
+            }
+            Some("MISSING_THOUGHT_SIGNATURE") => {
+                return Err(Broken::Said(json!({"code": 400, "message": "a thought signature is missing"})));
+            }
             Some("MAX_TOKENS" | "CONTINUATION") => Stop::CutOff,
             Some("SAFETY" | "RECITATION" | "PROHIBITED_CONTENT" | "BLOCKLIST" | "SPII") => Stop::Refused,
             Some(_) => Stop::Finished,
         };
-        let text = |thought: bool| self.parts.iter().filter(|part| (part["thought"] == true) == thought).map(|part| string(&part["text"])).collect();
-        let call = |call: &Value| ToolCall { id: string(&call["id"]), name: string(&call["name"]), arguments: call["args"].to_string() };
+        let text = |thought: bool| {
+            self.parts
+                .iter()
+                .filter(|part| (part["thought"] == true) == thought)
+                .map(|part| string(&part["text"]))
+                .collect()
+        };
+        let call = |call: &Value| ToolCall {
+            id: string(&call["id"]),
+            name: string(&call["name"]),
+            arguments: call["args"].to_string(),
+        };
         Ok(Reply {
             text: text(false),
             reasoning: text(true),

@@ -69,7 +69,12 @@ pub struct HttpModel {
 }
 
 impl HttpModel {
-    pub fn new(net: Arc<Net>, endpoint: Endpoint, settings: ModelSettings, price: Option<Price>) -> Result<Self, InputError> {
+    pub fn new(
+        net: Arc<Net>,
+        endpoint: Endpoint,
+        settings: ModelSettings,
+        price: Option<Price>,
+    ) -> Result<Self, InputError> {
         if endpoint.protocol == Protocol::Anthropic {
             anthropic::check(&endpoint, &settings)?;
         }
@@ -79,9 +84,15 @@ impl HttpModel {
     async fn exchange(&self, request: &Request<'_>) -> Result<Reply, Fault> {
         let (endpoint, settings) = (&self.endpoint, &self.settings);
         let (mut outgoing, mut assembler): (_, Box<dyn Assembler>) = match endpoint.protocol {
-            Protocol::Chat => (completions::outgoing(endpoint, settings, request), Box::<completions::Chunks>::default()),
-            Protocol::Responses => (responses::outgoing(endpoint, settings, request), Box::<responses::Events>::default()),
-            Protocol::Anthropic => (anthropic::outgoing(endpoint, settings, request), Box::<anthropic::Events>::default()),
+            Protocol::Chat => {
+                (completions::outgoing(endpoint, settings, request), Box::<completions::Chunks>::default())
+            }
+            Protocol::Responses => {
+                (responses::outgoing(endpoint, settings, request), Box::<responses::Events>::default())
+            }
+            Protocol::Anthropic => {
+                (anthropic::outgoing(endpoint, settings, request), Box::<anthropic::Events>::default())
+            }
             Protocol::Gemini => (gemini::outgoing(endpoint, settings, request), Box::<gemini::Chunks>::default()),
         };
         drop_nulls(&mut outgoing.body);
@@ -97,12 +108,21 @@ impl HttpModel {
             // The body says whether it is a stream: some servers ignore the request for one, or mislabel it.
             let first = chunks.next().await.transpose().map_err(|cause| self.unreachable(&cause))?.unwrap_or_default();
             let is_json = matches!(first.trim_ascii_start().first(), Some(b'{' | b'['))
-                || (first.trim_ascii().is_empty() && headers.get("content-type").is_some_and(|kind| kind.as_bytes().starts_with(b"application/json")));
+                || (first.trim_ascii().is_empty()
+                    && headers
+                        .get("content-type")
+                        .is_some_and(|kind| kind.as_bytes().starts_with(b"application/json")));
             let chunks = stream::iter([Ok(first)]).chain(chunks);
-            let read = if is_json { self.read_whole(chunks, &mut *assembler).await? } else { self.read_events(chunks, &mut *assembler).await? };
+            let read = if is_json {
+                self.read_whole(chunks, &mut *assembler).await?
+            } else {
+                self.read_events(chunks, &mut *assembler).await?
+            };
             match (read, assembler.continuation()) {
                 (Ok(_), Some(fields)) => merge(&mut outgoing.body, &fields),
-                (read, _) => return read.and_then(|ended| assembler.finish(ended)).or_else(|broken| self.explain(broken)),
+                (read, _) => {
+                    return read.and_then(|ended| assembler.finish(ended)).or_else(|broken| self.explain(broken));
+                }
             }
         }
         self.explain(Broken::Incomplete("the reply never ended"))
@@ -121,7 +141,8 @@ impl HttpModel {
     fn chunks(&self, response: reqwest::Response) -> impl Stream<Item = Result<Bytes, String>> + use<> {
         let state = (response, self.net.clone(), 0);
         futures::stream::try_unfold(state, |(mut response, net, read)| async move {
-            let chunk = unless_stalled(net.patience.stall, response.chunk()).await?.map_err(|error| net.describe(error))?;
+            let chunk =
+                unless_stalled(net.patience.stall, response.chunk()).await?.map_err(|error| net.describe(error))?;
             let read = read + chunk.as_ref().map_or(0, Bytes::len);
             if read > MOST_BYTES {
                 return Err("the reply is endless".to_owned());
@@ -167,8 +188,13 @@ impl HttpModel {
     }
 
     fn parse(&self, json: &str) -> Result<Value, Broken> {
-        let value: Value = serde_json::from_str(&self.net.env.scrub(json)).map_err(|_| Broken::Incomplete("the reply is not valid JSON"))?;
-        if value["error"].is_null() && value["type"] != "error" && value["object"] != "error" { Ok(value) } else { Err(Broken::Said(value)) }
+        let value: Value = serde_json::from_str(&self.net.env.scrub(json))
+            .map_err(|_| Broken::Incomplete("the reply is not valid JSON"))?;
+        if value["error"].is_null() && value["type"] != "error" && value["object"] != "error" {
+            Ok(value)
+        } else {
+            Err(Broken::Said(value))
+        }
     }
 
     fn explain(&self, broken: Broken) -> Result<Reply, Fault> {
@@ -195,16 +221,20 @@ impl Model for HttpModel {
         let plain = Request { schema: None, ..*request };
         let attempt = async {
             let request = if self.lacks_schemas.load(Ordering::Relaxed) { &plain } else { request };
-            let about_schema = |fault: &Fault| crate::text::pattern!(r"(?i)response_format|schema|grammar").is_match(&fault.message);
+            let about_schema =
+                |fault: &Fault| crate::text::pattern!(r"(?i)response_format|schema|grammar").is_match(&fault.message);
             match self.exchange(request).await {
-                Err(fault) if request.schema.is_some() && (fault.kind == FaultKind::Rejected || about_schema(&fault)) => {
+                Err(fault)
+                    if request.schema.is_some() && (fault.kind == FaultKind::Rejected || about_schema(&fault)) =>
+                {
                     self.exchange(&plain).await.inspect(|_| self.lacks_schemas.store(true, Ordering::Relaxed))
                 }
                 result => result,
             }
         };
         let limit = LONGEST_ATTEMPT.max(self.net.patience.stall);
-        let mut reply = tokio::time::timeout(limit, attempt).await.map_err(|_| self.unreachable("the reply never ended"))??;
+        let mut reply =
+            tokio::time::timeout(limit, attempt).await.map_err(|_| self.unreachable("the reply never ended"))??;
         reply.cost_usd = reply.cost_usd.or_else(|| Some(self.price?.cost(reply.usage?)));
         name_calls(&mut reply.calls, request.messages.len());
         Ok(reply)

@@ -43,8 +43,16 @@ pub struct Request<'a> {
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) enum Purpose<'a> {
     /// An agent's turn, or with `call`, a request that one of the turn's tools makes.
-    Episode { question: &'a str, trial: u32, turn: u32, call: Option<usize> },
-    Vote { criteria: &'a str, answer: &'a str },
+    Episode {
+        question: &'a str,
+        trial: u32,
+        turn: u32,
+        call: Option<usize>,
+    },
+    Vote {
+        criteria: &'a str,
+        answer: &'a str,
+    },
     Probe,
 }
 
@@ -62,7 +70,9 @@ impl<'a> Request<'a> {
     fn estimated_tokens(&self) -> u64 {
         let length = |message: &Message| match message {
             Message::User(text) => text.len(),
-            Message::Assistant(reply) => reply.text.len() + reply.calls.iter().map(|call| call.arguments.len()).sum::<usize>(),
+            Message::Assistant(reply) => {
+                reply.text.len() + reply.calls.iter().map(|call| call.arguments.len()).sum::<usize>()
+            }
             Message::Results(results) => results.iter().map(|result| result.text.len()).sum(),
         };
         let tools = self.tools.iter().map(|tool| tool.description.len() + tool.parameters.to_string().len());

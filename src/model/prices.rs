@@ -19,8 +19,18 @@ pub fn find(config: &Config, model: &str, today: NaiveDate) -> Result<Option<Pri
     // A dated snapshot costs what its model does.
     let undated = pattern!(r"-(20[0-9]{6}|20[0-9]{2}-[0-9]{2}-[0-9]{2})$").replace(model, "");
     let names = [model, &undated].map(|name| [name, name.split_once('/').map_or(name, |(_, bare)| bare)]).concat();
-    let price = [&config.prices, &from_file, &built_in].into_iter().find_map(|table| names.iter().find_map(|name| table.get(*name)));
-    let rates = |it: &Price| [Some(it.input), Some(it.output), it.cache_read, it.cache_write, it.long.map(|long| long.input.min(long.output))];
+    let price = [&config.prices, &from_file, &built_in]
+        .into_iter()
+        .find_map(|table| names.iter().find_map(|name| table.get(*name)));
+    let rates = |it: &Price| {
+        [
+            Some(it.input),
+            Some(it.output),
+            it.cache_read,
+            it.cache_write,
+            it.long.map(|long| long.input.min(long.output)),
+        ]
+    };
     if price.is_some_and(|price| rates(price).iter().flatten().any(|rate| !(0.0..1e9).contains(rate))) {
         bad_input!("the price of {model} is negative or not a number. Give US dollars for a million tokens");
     }
@@ -32,7 +42,8 @@ fn read_file(path: &Path) -> Result<BTreeMap<String, Price>, InputError> {
     if !text.trim_start().starts_with('{') {
         return parse_toml(path, &text);
     }
-    let table: BTreeMap<String, Value> = serde_json::from_str(&text).map_err(|error| InputError::in_file(path, error))?;
+    let table: BTreeMap<String, Value> =
+        serde_json::from_str(&text).map_err(|error| InputError::in_file(path, error))?;
     Ok(table.into_iter().filter_map(|(name, entry)| Some((name, from_litellm(&entry)?))).collect())
 }
 
@@ -40,7 +51,11 @@ fn from_litellm(entry: &Value) -> Option<Price> {
     let rate = |name: &str| entry[name].as_f64().map(|per_token| per_token * 1e6);
     let long = entry.as_object()?.keys().find_map(|key| {
         let thousands: u64 = key.strip_prefix("input_cost_per_token_above_")?.strip_suffix("k_tokens")?.parse().ok()?;
-        Some(LongPrice { above: thousands * 1000, input: rate(key)?, output: rate(&key.replacen("input", "output", 1))? })
+        Some(LongPrice {
+            above: thousands * 1000,
+            input: rate(key)?,
+            output: rate(&key.replacen("input", "output", 1))?,
+        })
     });
     Some(Price {
         input: rate("input_cost_per_token")?,
@@ -57,9 +72,15 @@ impl Price {
         let long = self.long.filter(|long| usage.input > long.above);
         let (input, output) = long.map_or((self.input, self.output), |long| (long.input, long.output));
         // Cache rates are a share of the input rate, so they rise with it.
-        let cached = |rate: Option<f64>| rate.filter(|_| self.input > 0.0).map_or(input, |rate| rate * input / self.input);
+        let cached =
+            |rate: Option<f64>| rate.filter(|_| self.input > 0.0).map_or(input, |rate| rate * input / self.input);
         let fresh = usage.input.saturating_sub(usage.cache_read.saturating_add(usage.cache_write));
-        let parts = [(fresh, input), (usage.cache_read, cached(self.cache_read)), (usage.cache_write, cached(self.cache_write)), (usage.output, output)];
+        let parts = [
+            (fresh, input),
+            (usage.cache_read, cached(self.cache_read)),
+            (usage.cache_write, cached(self.cache_write)),
+            (usage.output, output),
+        ];
         parts.iter().map(|(tokens, rate)| *tokens as f64 * rate).sum::<f64>() / 1e6
     }
 }
@@ -82,7 +103,10 @@ mod tests {
 
     #[test]
     fn a_price_is_the_users_or_ours_or_unknown() {
-        assert_eq!(price("prices.'gpt-5.5' = { input = 1, output = 2 }", "openai/gpt-5.5", "2026-12-01").unwrap().input, 1.0);
+        assert_eq!(
+            price("prices.'gpt-5.5' = { input = 1, output = 2 }", "openai/gpt-5.5", "2026-12-01").unwrap().input,
+            1.0
+        );
         assert_eq!(price("", "openai/gpt-6.3-astra", "2026-12-01"), None);
         assert_eq!(price("", "vllm/gpt-5.5", "2026-12-01"), None);
         assert_eq!(price("", "google/gemini-3.8-flash", "2027-01-01"), None);

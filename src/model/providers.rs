@@ -27,8 +27,18 @@ const fn chat(names: &'static [&'static str], base: &'static str, judge: Option<
 }
 
 const KNOWN: [Known; 13] = [
-    Known { names: &["openai"], protocol: Protocol::Responses, base: "https://api.openai.com/v1", judge: Some("gpt-6.1-sol") },
-    Known { names: &["anthropic"], protocol: Protocol::Anthropic, base: "https://api.anthropic.com", judge: Some("claude-sonnet-5-5") },
+    Known {
+        names: &["openai"],
+        protocol: Protocol::Responses,
+        base: "https://api.openai.com/v1",
+        judge: Some("gpt-6.1-sol"),
+    },
+    Known {
+        names: &["anthropic"],
+        protocol: Protocol::Anthropic,
+        base: "https://api.anthropic.com",
+        judge: Some("claude-sonnet-5-5"),
+    },
     Known {
         names: &["google", "gemini"],
         protocol: Protocol::Gemini,
@@ -67,7 +77,8 @@ fn first_set(env: &Env, names: &[&str], ending: &str) -> Option<String> {
 }
 
 pub fn endpoint(name: &str, env: &Env, config: &Config) -> Result<Endpoint, InputError> {
-    let Some((prefix, model)) = name.split_once('/').filter(|(prefix, model)| !prefix.is_empty() && !model.is_empty()) else {
+    let Some((prefix, model)) = name.split_once('/').filter(|(prefix, model)| !prefix.is_empty() && !model.is_empty())
+    else {
         bad_input!("\"{name}\" is not a model. Write it as provider/name, such as openai/gpt-5.5 or vllm/my-model");
     };
     let prefix = prefix.to_lowercase();
@@ -81,10 +92,18 @@ pub fn endpoint(name: &str, env: &Env, config: &Config) -> Result<Endpoint, Inpu
     let custom_base = env.get(&base_variable).or(settings.base_url.as_deref());
     let Some(base) = custom_base.or(known.map(|known| known.base)) else {
         let all = || KNOWN.iter().map(|known| known.names[0]);
-        let hint = nearest(provider, all()).map_or_else(|| format!("Use one of {}", all().collect::<Vec<_>>().join(", ")), |meant| format!("Use {meant}"));
-        bad_input!("{name}: there is no provider \"{provider}\". {hint}, or set {base_variable} to a Chat Completions endpoint");
+        let hint = nearest(provider, all()).map_or_else(
+            || format!("Use one of {}", all().collect::<Vec<_>>().join(", ")),
+            |meant| format!("Use {meant}"),
+        );
+        bad_input!(
+            "{name}: there is no provider \"{provider}\". {hint}, or set {base_variable} to a Chat Completions endpoint"
+        );
     };
-    let key_variable = settings.key_variable.or_else(|| first_set(env, names, "API_KEY")).unwrap_or_else(|| variable(provider, "API_KEY"));
+    let key_variable = settings
+        .key_variable
+        .or_else(|| first_set(env, names, "API_KEY"))
+        .unwrap_or_else(|| variable(provider, "API_KEY"));
     let key = env.key(&[&key_variable])?.map(|(_, key)| key.to_owned());
     if key.is_none() && custom_base.is_none() && base.starts_with("https") {
         bad_input!("{name} needs a key. Set {key_variable}, in the environment or in a .env file");
@@ -120,7 +139,8 @@ pub fn connect(
 /// One model from each provider that has a key and a model fit to judge.
 pub fn available_judges(env: &Env) -> Vec<String> {
     let with_keys = KNOWN.iter().filter(|known| first_set(env, known.names, "API_KEY").is_some());
-    let mut judges: Vec<String> = with_keys.filter_map(|known| Some(format!("{}/{}", known.names[0], known.judge?))).collect();
+    let mut judges: Vec<String> =
+        with_keys.filter_map(|known| Some(format!("{}/{}", known.names[0], known.judge?))).collect();
     if env.get("OPENROUTER_API_KEY").is_some() {
         let missing = KNOWN[..3].iter().filter(|known| first_set(env, known.names, "API_KEY").is_none());
         let routed = missing.filter_map(|known| Some(format!("openrouter/{}/{}", known.names[0], known.judge?)));

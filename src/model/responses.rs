@@ -23,7 +23,11 @@ pub fn outgoing(endpoint: &Endpoint, settings: &ModelSettings, request: &Request
                 input.extend(output[..end].iter().copied().cloned());
             }
             Message::Results(results) => {
-                input.extend(results.iter().map(|it| json!({"type": "function_call_output", "call_id": it.id, "output": it.text})));
+                input.extend(
+                    results
+                        .iter()
+                        .map(|it| json!({"type": "function_call_output", "call_id": it.id, "output": it.text})),
+                );
             }
         }
     }
@@ -63,7 +67,9 @@ impl Assembler for Events {
     fn event(&mut self, mut event: Value) -> Result<bool, Broken> {
         match event["type"].as_str() {
             Some("response.output_item.done") => self.done.push(event["item"].take()),
-            Some("response.completed" | "response.incomplete" | "response.failed") => return self.whole(event["response"].take()),
+            Some("response.completed" | "response.incomplete" | "response.failed") => {
+                return self.whole(event["response"].take());
+            }
             _ => {}
         }
         Ok(false)
@@ -83,12 +89,18 @@ impl Assembler for Events {
         }
         let Self { done, response } = *self;
         let listed: Vec<Value> = items(&response["output"]).cloned().collect();
-        let from_stream = |item: Value| done.iter().find(|it| !it["id"].is_null() && it["id"] == item["id"]).cloned().unwrap_or(item);
-        let output = if listed.len() > done.len() { listed.into_iter().map(from_stream).collect() } else { done.clone() };
+        let from_stream =
+            |item: Value| done.iter().find(|it| !it["id"].is_null() && it["id"] == item["id"]).cloned().unwrap_or(item);
+        let output =
+            if listed.len() > done.len() { listed.into_iter().map(from_stream).collect() } else { done.clone() };
         let of_type = |kind: &'static str| output.iter().filter(move |item| item["type"] == kind);
         let parts = || of_type("message").flat_map(|message| items(&message["content"]));
         let thoughts = of_type("reasoning").flat_map(|item| items(&item["summary"]).chain(items(&item["content"])));
-        let call = |item: &Value| ToolCall { id: string(&item["call_id"]), name: string(&item["name"]), arguments: string(&item["arguments"]) };
+        let call = |item: &Value| ToolCall {
+            id: string(&item["call_id"]),
+            name: string(&item["name"]),
+            arguments: string(&item["arguments"]),
+        };
         let usage = &response["usage"];
         Ok(Reply {
             text: parts().map(|part| string(&part["text"]) + &string(&part["refusal"])).collect(),

@@ -34,10 +34,13 @@ impl Cache {
 
     /// A cache that cannot be written slows a run down but does not stop it.
     pub fn put(&self, key: &str, about: &impl Serialize, body: &Blob) {
-        let write = || write_whole(&self.path(key), &[&serde_json::to_vec(about)?, b"\n", body.packed()?], Keep::Loosely);
+        let write =
+            || write_whole(&self.path(key), &[&serde_json::to_vec(about)?, b"\n", body.packed()?], Keep::Loosely);
         if let Err(error) = write() {
             static WARNED: Once = Once::new();
-            WARNED.call_once(|| tracing::warn!("cannot write the cache in {}: {error}. Set TICKMARK_CACHE_DIR", self.folder.display()));
+            WARNED.call_once(|| {
+                tracing::warn!("cannot write the cache in {}: {error}. Set TICKMARK_CACHE_DIR", self.folder.display())
+            });
         }
     }
 }

@@ -145,7 +145,9 @@ impl Net {
         for _ in 0..=MOST_REDIRECTS {
             let response = self.hop(fetch, &url, meter).await?;
             let Some(location) = &response.location else { return Ok(response) };
-            url = url.join(location).map_err(|_| ToolError::Mistake(format!("{url} redirects to something that is not an address")))?;
+            url = url
+                .join(location)
+                .map_err(|_| ToolError::Mistake(format!("{url} redirects to something that is not an address")))?;
             if let Some(reason) = (fetch.forbid)(&url) {
                 return Err(ToolError::Mistake(reason));
             }
@@ -170,7 +172,8 @@ impl Net {
         let client = if trusted { self.client()? } else { self.guarded_client()? };
         let host = url.host_str().unwrap_or("");
         // A page that fails is the model's to work around, so it gets few attempts.
-        let (page_gate, page_retrier) = (self.gate(&url.origin().ascii_serialization(), 32, None), Retrier::new(self.patience.brief()));
+        let (page_gate, page_retrier) =
+            (self.gate(&url.origin().ascii_serialization(), 32, None), Retrier::new(self.patience.brief()));
         let (name, gate, retrier) = match (service, sec) {
             (Some(service), _) => (service.name, &service.gate, &service.retrier),
             (None, Some(sec)) => ("the SEC", &sec.gate, &sec.retrier),
@@ -191,7 +194,9 @@ impl Net {
             let response = match self.download(request, url, retrier.patience.stall).await {
                 Ok(response) => response,
                 Err(Failure::Refused(reason)) => return Ok(Err(reason)),
-                Err(Failure::Broken(cause)) => return Err(Fault::transient(format!("{name} cannot be reached: {cause}"))),
+                Err(Failure::Broken(cause)) => {
+                    return Err(Fault::transient(format!("{name} cannot be reached: {cause}")));
+                }
             };
             sec.map_or(Ok(()), |sec| sec.check(&response))?;
             match response.location.is_none().then(|| (fetch.check)(&response)) {
@@ -206,16 +211,25 @@ impl Net {
         }
     }
 
-    async fn download(&self, request: reqwest::RequestBuilder, url: &Url, stall: Duration) -> Result<Response, Failure> {
+    async fn download(
+        &self,
+        request: reqwest::RequestBuilder,
+        url: &Url,
+        stall: Duration,
+    ) -> Result<Response, Failure> {
         let failed = |error| match self.describe(error) {
             cause if cause.contains(guard::NOT_PUBLIC) => Failure::Refused(cause),
             cause => Failure::Broken(cause),
         };
         let mut response = unless_stalled(stall, request.send()).await.map_err(Failure::Broken)?.map_err(failed)?;
-        let too_large = || Failure::Refused(format!("the document is larger than the limit of {} MB", MOST_BYTES >> 20));
-        let expected = usize::try_from(response.content_length().unwrap_or(0)).ok().filter(|length| *length <= MOST_BYTES);
+        let too_large =
+            || Failure::Refused(format!("the document is larger than the limit of {} MB", MOST_BYTES >> 20));
+        let expected =
+            usize::try_from(response.content_length().unwrap_or(0)).ok().filter(|length| *length <= MOST_BYTES);
         let mut body = Vec::with_capacity(expected.ok_or_else(too_large)?);
-        while let Some(chunk) = unless_stalled(stall, response.chunk()).await.map_err(Failure::Broken)?.map_err(failed)? {
+        while let Some(chunk) =
+            unless_stalled(stall, response.chunk()).await.map_err(Failure::Broken)?.map_err(failed)?
+        {
             if body.len() + chunk.len() > MOST_BYTES {
                 return Err(too_large());
             }

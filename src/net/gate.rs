@@ -40,7 +40,13 @@ impl Gate {
         let quota = per_second.and_then(|rate| Quota::with_period(Duration::try_from_secs_f64(1.0 / rate).ok()?));
         let (now, most) = (Instant::now(), most.clamp(1, 1 << 20));
         let state = State { limit: most, owed: 0, successes: 0, lowered: now, paused_until: now };
-        Self { rate: quota.map(RateLimiter::direct), seats: Semaphore::new(most), most, state: state.into(), closed: OnceLock::new() }
+        Self {
+            rate: quota.map(RateLimiter::direct),
+            seats: Semaphore::new(most),
+            most,
+            state: state.into(),
+            closed: OnceLock::new(),
+        }
     }
 
     pub async fn enter(&self) -> Result<Pass<'_>, Fault> {

@@ -31,7 +31,8 @@ impl Allowed {
 
     pub fn covers(&self, url: &Url) -> bool {
         let matches = |(host, port): &(Host, Option<u16>)| {
-            url.host().is_some_and(|asked| asked.to_owned() == *host) && port.is_none_or(|port| url.port_or_known_default() == Some(port))
+            url.host().is_some_and(|asked| asked.to_owned() == *host)
+                && port.is_none_or(|port| url.port_or_known_default() == Some(port))
         };
         self.0.iter().any(matches)
     }
@@ -47,7 +48,11 @@ pub async fn check(url: &Url) -> Result<(), String> {
         Some(Host::Domain(name)) => lookup(name).await.unwrap_or_default().iter().map(SocketAddr::ip).collect(),
         None => return Err("the address has no host".into()),
     };
-    if addresses.into_iter().all(is_public) { Ok(()) } else { Err(format!("{} {NOT_PUBLIC}", url.host_str().unwrap_or(""))) }
+    if addresses.into_iter().all(is_public) {
+        Ok(())
+    } else {
+        Err(format!("{} {NOT_PUBLIC}", url.host_str().unwrap_or("")))
+    }
 }
 
 fn is_local_name(name: &str) -> bool {
@@ -93,7 +98,10 @@ fn is_public(address: IpAddr) -> bool {
         ),
         IpAddr::V6(address) => match embedded_v4(address) {
             Some(inner) => is_public(inner.into()),
-            None => matches!(address.segments(), [0x2000..=0x3ffe, ..]) && !matches!(address.segments(), [0x2001, 0 | 0xdb8, ..]),
+            None => {
+                matches!(address.segments(), [0x2000..=0x3ffe, ..])
+                    && !matches!(address.segments(), [0x2001, 0 | 0xdb8, ..])
+            }
         },
     }
 }

@@ -83,7 +83,10 @@ impl Net {
         };
         let names = ["HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "http_proxy", "https_proxy", "all_proxy"];
         let resolver = || guard::PublicOnly { proxies: names.into_iter().filter_map(proxy).collect() };
-        self.guarded.get_or_init(|| build(reqwest::Client::builder().dns_resolver(resolver()))).as_ref().map_err(Fault::clone)
+        self.guarded
+            .get_or_init(|| build(reqwest::Client::builder().dns_resolver(resolver())))
+            .as_ref()
+            .map_err(Fault::clone)
     }
 
     /// What went wrong with a connection, without the address, which may hold a password.
@@ -109,9 +112,11 @@ fn build(builder: reqwest::ClientBuilder) -> Result<reqwest::Client, Fault> {
     // It fails only if a provider is installed already.
     #[allow(deprecated, reason = "ring lacks post-quantum key exchange, but builds with a C compiler alone")]
     let _ = rustls::crypto::ring::default_provider().install_default();
-    let builder = builder.user_agent(concat!("tickmark/", env!("CARGO_PKG_VERSION"))).redirect(reqwest::redirect::Policy::none());
+    let builder =
+        builder.user_agent(concat!("tickmark/", env!("CARGO_PKG_VERSION"))).redirect(reqwest::redirect::Policy::none());
     let built = builder.connect_timeout(Duration::from_secs(20)).build();
-    built.map_err(|error| Fault::fatal(format!("cannot set up HTTPS ({error:?}). Install the system's CA certificates")))
+    built
+        .map_err(|error| Fault::fatal(format!("cannot set up HTTPS ({error:?}). Install the system's CA certificates")))
 }
 
 /// `path` under `base`, whether or not `base` ends in a slash, keeping its query.

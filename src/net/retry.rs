@@ -67,7 +67,8 @@ impl Retrier {
             failures += u32::from(fault.kind != FaultKind::Throttled);
             let pause = pause(attempts, fault.retry_after);
             lost += started.elapsed() + pause;
-            let retries = if self.is_down.load(Ordering::Relaxed) { self.patience.retries.min(1) } else { self.patience.retries };
+            let retries =
+                if self.is_down.load(Ordering::Relaxed) { self.patience.retries.min(1) } else { self.patience.retries };
             if failures > retries || lost > self.patience.max_wait {
                 self.is_down.store(true, Ordering::Relaxed);
                 let tried = crate::text::counted(attempts as usize, "attempt");
@@ -97,7 +98,11 @@ pub fn seconds(text: &str) -> Option<Duration> {
 /// The delay that a response's headers ask for.
 pub fn retry_after(headers: &HeaderMap) -> Option<Duration> {
     let header = |name| headers.get(name)?.to_str().ok();
-    let until = |date| Some((chrono::DateTime::parse_from_rfc2822(date).ok()?.to_utc() - chrono::Utc::now()).num_seconds().max(0));
-    let in_millis = header("retry-after-ms").and_then(|ms| seconds(&(ms.trim().parse::<f64>().ok()? / 1e3).to_string()));
-    in_millis.or_else(|| header("retry-after").and_then(|text| seconds(text).or_else(|| seconds(&until(text)?.to_string()))))
+    let until = |date| {
+        Some((chrono::DateTime::parse_from_rfc2822(date).ok()?.to_utc() - chrono::Utc::now()).num_seconds().max(0))
+    };
+    let in_millis =
+        header("retry-after-ms").and_then(|ms| seconds(&(ms.trim().parse::<f64>().ok()? / 1e3).to_string()));
+    in_millis
+        .or_else(|| header("retry-after").and_then(|text| seconds(text).or_else(|| seconds(&until(text)?.to_string()))))
 }

@@ -50,7 +50,10 @@ impl Sec {
         if blocked || response.status == 429 {
             let pause = response.retry_after.unwrap_or(if blocked { BLOCK } else { Duration::from_secs(1) });
             if pause > Duration::from_secs(30) {
-                tracing::warn!("the SEC has blocked this address for its request rate; pausing for {} s", pause.as_secs());
+                tracing::warn!(
+                    "the SEC has blocked this address for its request rate; pausing for {} s",
+                    pause.as_secs()
+                );
             }
             self.gate.pause(pause);
             return Err(Fault::new(FaultKind::Throttled, "the SEC's request rate was exceeded").after(Some(pause)));
@@ -60,5 +63,7 @@ impl Sec {
 }
 
 pub fn is_sec(url: &Url) -> bool {
-    url.domain().map(|host| host.trim_end_matches('.')).is_some_and(|host| host == "sec.gov" || host.ends_with(".sec.gov"))
+    url.domain()
+        .map(|host| host.trim_end_matches('.'))
+        .is_some_and(|host| host == "sec.gov" || host.ends_with(".sec.gov"))
 }

@@ -70,7 +70,13 @@ pub enum CheckKind {
 
 impl Check {
     pub(crate) fn new(criteria: &str) -> Self {
-        Self { criteria: criteria.trim().to_owned(), severity: 1.0, dealbreaker: false, kind: CheckKind::Meets, tolerance: None }
+        Self {
+            criteria: criteria.trim().to_owned(),
+            severity: 1.0,
+            dealbreaker: false,
+            kind: CheckKind::Meets,
+            tolerance: None,
+        }
     }
 
     /// The one check of a question that has only a reference answer.
@@ -97,16 +103,20 @@ impl QuestionSet {
         let text = decode(bytes, None);
         let text = unix_lines(&text);
         let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
-        let is_table = matches!(extension.as_str(), "csv" | "tsv" | "tab" | "jsonl" | "ndjson" | "json" | "xlsx" | "xls" | "ods")
-            || records::is_workbook(bytes)
-            || records::is_json(&text)
-            || sheet::has_header(&text);
+        let is_table =
+            matches!(extension.as_str(), "csv" | "tsv" | "tab" | "jsonl" | "ndjson" | "json" | "xlsx" | "xls" | "ods")
+                || records::is_workbook(bytes)
+                || records::is_json(&text)
+                || sheet::has_header(&text);
         let questions = if extension == "toml" || text.lines().any(|line| line.trim() == "[[question]]") {
             own::read(name, path, &text, &crate::text::decode::read_text)?
         } else if is_table {
             sheet::read(&Records::parse(path, bytes, sheet::QUESTION)?)?
         } else if text.contains('\0') || text.starts_with("%PDF") || text.starts_with("{\\rtf") {
-            return Err(InputError::in_file(path, "this is not a question set. Save it as TOML, CSV, xlsx, JSONL or plain text"));
+            return Err(InputError::in_file(
+                path,
+                "this is not a question set. Save it as TOML, CSV, xlsx, JSONL or plain text",
+            ));
         } else {
             bare(text.lines())
         };
@@ -124,7 +134,11 @@ impl QuestionSet {
                 question.id = default_id(index);
             }
             if !ids.insert(question.id.clone()) {
-                let cause = format!("question {} has the id \"{}\", as an earlier one does. Give each its own", index + 1, question.id);
+                let cause = format!(
+                    "question {} has the id \"{}\", as an earlier one does. Give each its own",
+                    index + 1,
+                    question.id
+                );
                 return Err(InputError::in_file(path, cause));
             }
             if question.checks.is_empty() {

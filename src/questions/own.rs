@@ -65,7 +65,11 @@ impl TryFrom<Value> for Written {
                 "dealbreaker" => check.dealbreaker = records::flag(&text)?,
                 "kind" => check.kind = rubric::kind(&text)?,
                 "tolerance" => check.tolerance = Some(rubric::tolerance(&text)?),
-                _ => return Err(format!("a check has no `{key}`. Use criteria, severity, dealbreaker, kind or tolerance")),
+                _ => {
+                    return Err(format!(
+                        "a check has no `{key}`. Use criteria, severity, dealbreaker, kind or tolerance"
+                    ));
+                }
             }
         }
         if check.criteria.is_empty() { Err("a check needs `criteria`".into()) } else { Ok(Self(check)) }
@@ -91,7 +95,9 @@ pub fn read(
         let id = entry.id.as_ref().map_or_else(|| super::default_id(index), plain);
         let refuse = |cause: &str| Err(InputError::in_file(path, format!("the question \"{id}\" {cause}")));
         let rubric = match rubrics.remove(&id) {
-            Some(_) if !entry.checks.is_empty() => return refuse("has checks both here and in the rubrics' file. Keep one list"),
+            Some(_) if !entry.checks.is_empty() => {
+                return refuse("has checks both here and in the rubrics' file. Keep one list");
+            }
             Some(rubric) => Rubric { answer: rubric.answer.or(entry.answer), ..rubric },
             None => Rubric { answer: entry.answer, checks: entry.checks },
         };
@@ -108,7 +114,10 @@ pub fn read(
         });
     }
     match (rubrics.keys().next(), rubrics_path) {
-        (Some(id), Some(file)) => Err(InputError::in_file(&file, format!("no question has the id \"{id}\". Correct the id, or remove its rubric"))),
+        (Some(id), Some(file)) => Err(InputError::in_file(
+            &file,
+            format!("no question has the id \"{id}\". Correct the id, or remove its rubric"),
+        )),
         _ => Ok(questions),
     }
 }

@@ -17,7 +17,10 @@ pub fn is_list(cell: &str) -> bool {
 pub fn parse(cell: &str) -> Result<Vec<Check>, String> {
     let items: Vec<Value> = serde_json::from_str(cell)
         .map_err(|error| format!("the rubric is not a valid JSON list ({error}). Fix it, or write one check a row"))?;
-    let checks = items.iter().enumerate().map(|(index, item)| check(item).map_err(|cause| format!("check {}: {cause}", index + 1)));
+    let checks = items
+        .iter()
+        .enumerate()
+        .map(|(index, item)| check(item).map_err(|cause| format!("check {}: {cause}", index + 1)));
     checks.collect()
 }
 
@@ -27,10 +30,12 @@ fn check(item: &Value) -> Result<Check, String> {
         let (_, value) = objects.flatten().find(|(key, value)| simplify(key) == name && !value.is_null())?;
         Some(value.as_str().map_or_else(|| value.to_string(), str::to_owned))
     };
-    let criteria = item.as_str().map(str::to_owned).or_else(|| field("criteria")).filter(|text| !text.trim().is_empty());
+    let criteria =
+        item.as_str().map(str::to_owned).or_else(|| field("criteria")).filter(|text| !text.trim().is_empty());
     let must_pass = field("category").is_some_and(|category| simplify(&category) == "mustpass");
     Ok(Check {
-        severity: field("severity").map_or(Ok(1.0), |text| records::number(&text, Some(records::Decimal::Point)).and_then(severity))?,
+        severity: field("severity")
+            .map_or(Ok(1.0), |text| records::number(&text, Some(records::Decimal::Point)).and_then(severity))?,
         dealbreaker: field("dealbreaker").map_or(Ok(must_pass), |text| records::flag(&text))?,
         kind: field("kind").or_else(|| field("operator")).map_or(Ok(CheckKind::Meets), |name| kind(&name))?,
         tolerance: field("tolerance").map(|text| tolerance(&text)).transpose()?,
@@ -49,7 +54,11 @@ pub fn kind(name: &str) -> Result<CheckKind, String> {
 }
 
 pub fn severity(value: f64) -> Result<f64, String> {
-    if value > 0.0 && value < 1e9 { Ok(value) } else { Err(format!("a severity of {value} cannot weigh a check. Use a number above 0, such as 1")) }
+    if value > 0.0 && value < 1e9 {
+        Ok(value)
+    } else {
+        Err(format!("a severity of {value} cannot weigh a check. Use a number above 0, such as 1"))
+    }
 }
 
 /// A tolerance in its one written form: `2%` or `0.05`.

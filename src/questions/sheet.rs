@@ -11,7 +11,8 @@ pub const QUESTION: Names = &["question", "question text", "questions", "prompt"
 const ID: Names = &["id", "question id", "financebench_id", "qid", "question number", "question no", "number", "no"];
 const CATEGORY: Names = &["category", "question type", "type", "topic"];
 const AS_OF: Names = &["as of", "as of date", "cutoff", "cutoff date"];
-const ANSWER: Names = &["answer", "gold answer", "reference answer", "expected answer", "correct answer", "gold", "target"];
+const ANSWER: Names =
+    &["answer", "gold answer", "reference answer", "expected answer", "correct answer", "gold", "target"];
 const CRITERIA: Names = &["criteria", "criterion", "check", "checks", "rubric", "rubric item", "check text"];
 const SEVERITY: Names = &["severity", "weight", "points"];
 const DEALBREAKER: Names = &["dealbreaker", "dealbreakers", "is dealbreaker", "must pass", "required", "critical"];
@@ -43,7 +44,17 @@ struct Columns {
 }
 
 pub fn read(records: &Records) -> Result<Vec<Question>, InputError> {
-    records.refuse_misspellings(&[QUESTION, ID, CATEGORY, AS_OF, ANSWER, CRITERIA, SEVERITY, DEALBREAKER, TOLERANCE])?;
+    records.refuse_misspellings(&[
+        QUESTION,
+        ID,
+        CATEGORY,
+        AS_OF,
+        ANSWER,
+        CRITERIA,
+        SEVERITY,
+        DEALBREAKER,
+        TOLERANCE,
+    ])?;
     let (as_of, severity) = (records.column(AS_OF)?, records.column(SEVERITY)?);
     let columns = Columns {
         question: records.required(QUESTION)?,
@@ -72,16 +83,21 @@ pub fn read(records: &Records) -> Result<Vec<Question>, InputError> {
         let earlier = match (found.id.as_str(), found.question.as_str()) {
             ("", "") => current,
             ("", text) if one_check => {
-                let same = |known: &Question| known.question == text && found.as_of.is_none_or(|day| known.as_of == Some(day));
+                let same =
+                    |known: &Question| known.question == text && found.as_of.is_none_or(|day| known.as_of == Some(day));
                 questions.iter().rposition(same)
             }
             ("", _) => None,
             (id, _) => questions.iter().rposition(|known| known.id == id),
         };
         match earlier {
-            Some(_) if found.checks.is_empty() => return Err(row.error("it has neither a new question nor a check. Complete or remove it")),
+            Some(_) if found.checks.is_empty() => {
+                return Err(row.error("it has neither a new question nor a check. Complete or remove it"));
+            }
             Some(index) => merge(&mut questions[index], found).map_err(|cause| row.error(cause))?,
-            None if found.question.is_empty() => return Err(row.error("it has no question. Write one, or remove the row")),
+            None if found.question.is_empty() => {
+                return Err(row.error("it has no question. Write one, or remove the row"));
+            }
             None => questions.push(found),
         }
         current = earlier.or(Some(questions.len() - 1));
@@ -105,18 +121,23 @@ impl Columns {
     }
 
     fn checks(&self, row: Row) -> Result<Vec<Check>, InputError> {
-        let severity = row.read(self.severity, |cell| records::number(cell, self.decimal).and_then(rubric::severity))?;
+        let severity =
+            row.read(self.severity, |cell| records::number(cell, self.decimal).and_then(rubric::severity))?;
         let dealbreaker = row.read(self.dealbreaker, records::flag)?.unwrap_or(false);
         let tolerance = row.read(self.tolerance, rubric::tolerance)?;
         let check = match (row.get(self.criteria), row.get(self.answer)) {
-            (Some(cell), _) if rubric::is_list(cell) => return Ok(row.read(self.criteria, rubric::parse)?.unwrap_or_default()),
+            (Some(cell), _) if rubric::is_list(cell) => {
+                return Ok(row.read(self.criteria, rubric::parse)?.unwrap_or_default());
+            }
             (Some(criteria), _) => {
                 let kind = row.read(self.kind, rubric::kind)?.unwrap_or_default();
                 Check { severity: severity.unwrap_or(1.0), dealbreaker, kind, tolerance, ..Check::new(criteria) }
             }
             (None, Some(answer)) if tolerance.is_some() => Check { tolerance, ..Check::agreeing_with(answer) },
             (None, None) if severity.is_some() || dealbreaker => {
-                return Err(row.error("it has a severity or a dealbreaker mark but no criteria. Add them in a \"criteria\" column"));
+                return Err(row.error(
+                    "it has a severity or a dealbreaker mark but no criteria. Add them in a \"criteria\" column",
+                ));
             }
             (None, _) => return Ok(Vec::new()),
         };
@@ -131,7 +152,9 @@ fn merge(question: &mut Question, row: Question) -> Result<(), String> {
             (Some(known), Some(new)) if *known != new => {
                 let (known, new) = (known.to_string(), new.to_string());
                 let (known, new) = (clip(&known, 60), clip(&new, 60));
-                Err(format!("its {what} is \"{new}\", but an earlier row of this question has \"{known}\". Make them agree, or give it its own id"))
+                Err(format!(
+                    "its {what} is \"{new}\", but an earlier row of this question has \"{known}\". Make them agree, or give it its own id"
+                ))
             }
             (_, new) => {
                 *known = known.take().or(new);
@@ -143,8 +166,13 @@ fn merge(question: &mut Question, row: Question) -> Result<(), String> {
     agree("category", &mut question.category, row.category)?;
     agree("as-of date", &mut question.as_of, row.as_of)?;
     agree("answer", &mut question.answer, row.answer)?;
-    if let Some(twice) = row.checks.iter().find(|new| question.checks.iter().any(|known| known.criteria == new.criteria)) {
-        return Err(format!("the check \"{}\" is there already, and would count twice. Remove one", clip(&twice.criteria, 60)));
+    if let Some(twice) =
+        row.checks.iter().find(|new| question.checks.iter().any(|known| known.criteria == new.criteria))
+    {
+        return Err(format!(
+            "the check \"{}\" is there already, and would count twice. Remove one",
+            clip(&twice.criteria, 60)
+        ));
     }
     question.checks.extend(row.checks);
     Ok(())

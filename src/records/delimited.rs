@@ -27,7 +27,8 @@ pub fn lines(text: &str, delimiter: u8) -> Result<Vec<Line>, String> {
 
 /// Each row, numbered as a spreadsheet shows it, with its source text.
 fn rows(text: &str, delimiter: u8) -> impl Iterator<Item = (Line, &str)> {
-    let mut reader = csv::ReaderBuilder::new().delimiter(delimiter).has_headers(false).flexible(true).from_reader(text.as_bytes());
+    let mut reader =
+        csv::ReaderBuilder::new().delimiter(delimiter).has_headers(false).flexible(true).from_reader(text.as_bytes());
     let (mut record, mut number) = (csv::StringRecord::new(), 0);
     std::iter::from_fn(move || {
         let start = reader.position().byte() as usize;

@@ -70,7 +70,10 @@ impl Records {
         }
         let Some(at) = header_index(&lines, key) else {
             let found = crate::text::clip(&lines[0].1.join(", "), 120).into_owned();
-            return Err(fail(format!("no \"{}\" column was found; the first row has: {found}. Add or rename it", key[0])));
+            return Err(fail(format!(
+                "no \"{}\" column was found; the first row has: {found}. Add or rename it",
+                key[0]
+            )));
         };
         let mut rows = lines.split_off(at + 1);
         let header = lines.swap_remove(at).1;
@@ -84,7 +87,9 @@ impl Records {
     fn check_widths(&self) -> Result<(), InputError> {
         let overflows = |row: &Row| row.cells.iter().skip(self.header.len()).any(|cell| !cell.is_empty());
         match self.rows().find(overflows) {
-            Some(row) => Err(row.error("it has more cells than the header. Put quotes round a cell that holds the separator")),
+            Some(row) => {
+                Err(row.error("it has more cells than the header. Put quotes round a cell that holds the separator"))
+            }
             None => Ok(()),
         }
     }
@@ -105,7 +110,13 @@ impl Records {
     }
 
     pub fn required(&self, names: Names) -> Result<usize, InputError> {
-        let missing = || self.error(format!("no \"{}\" column was found among: {}. Add or rename it", names[0], self.header.join(", ")));
+        let missing = || {
+            self.error(format!(
+                "no \"{}\" column was found among: {}. Add or rename it",
+                names[0],
+                self.header.join(", ")
+            ))
+        };
         self.column(names)?.ok_or_else(missing)
     }
 
@@ -115,7 +126,9 @@ impl Records {
         let absent = known.iter().filter(|names| matches!(self.column(names), Ok(None)));
         let absent: Vec<String> = absent.flat_map(|names| names.iter().map(|name| simplify(name))).collect();
         for title in self.header.iter().filter(|title| !is_known(title)) {
-            if let Some(meant) = nearest(&simplify(title), absent.iter().map(String::as_str).filter(|name| name.len() > 5)) {
+            if let Some(meant) =
+                nearest(&simplify(title), absent.iter().map(String::as_str).filter(|name| name.len() > 5))
+            {
                 return Err(self.error(format!("the column \"{title}\" looks like \"{meant}\" misspelt. Rename it")));
             }
         }
@@ -192,7 +205,8 @@ pub fn is_json(text: &str) -> bool {
 
 /// The one visible sheet that has a `key` column.
 fn worksheet(bytes: &[u8], key: Names) -> Result<Vec<Line>, String> {
-    let unreadable = |error| format!("the workbook cannot be opened ({error}). Save it again as .xlsx or CSV, without a password");
+    let unreadable =
+        |error| format!("the workbook cannot be opened ({error}). Save it again as .xlsx or CSV, without a password");
     let mut workbook = calamine::open_workbook_auto_from_rs(Cursor::new(bytes)).map_err(unreadable)?;
     let visible = workbook.sheets_metadata().iter().filter(|sheet| sheet.visible == calamine::SheetVisible::Visible);
     let names: Vec<String> = visible.map(|sheet| sheet.name.clone()).collect();
@@ -203,17 +217,23 @@ fn worksheet(bytes: &[u8], key: Names) -> Result<Vec<Line>, String> {
         let lines: Vec<Line> = (first..).zip(range.rows().map(|row| row.iter().map(cell_text).collect())).collect();
         sheets.push((name, lines));
     }
-    let matching: Vec<usize> = (0..sheets.len()).filter(|index| header_index(&sheets[*index].1, key).is_some()).collect();
+    let matching: Vec<usize> =
+        (0..sheets.len()).filter(|index| header_index(&sheets[*index].1, key).is_some()).collect();
     if let [first, second, ..] = matching[..] {
         let (first, second) = (&sheets[first].0, &sheets[second].0);
-        return Err(format!("the sheets \"{first}\" and \"{second}\" both have a \"{}\" column. Hide or remove one", key[0]));
+        return Err(format!(
+            "the sheets \"{first}\" and \"{second}\" both have a \"{}\" column. Hide or remove one",
+            key[0]
+        ));
     }
     Ok(sheets.into_iter().nth(matching.first().copied().unwrap_or(0)).map(|(_, lines)| lines).unwrap_or_default())
 }
 
 fn cell_text(cell: &Data) -> String {
     match cell {
-        Data::DateTime(moment) => moment.as_datetime().map_or_else(|| cell.to_string(), |moment| moment.date().to_string()),
+        Data::DateTime(moment) => {
+            moment.as_datetime().map_or_else(|| cell.to_string(), |moment| moment.date().to_string())
+        }
         // Excel writes a carriage return inside a cell this way.
         other => tidy(&unix_lines(&other.to_string().replace("_x000D_", "\r"))),
     }

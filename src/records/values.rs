@@ -19,7 +19,8 @@ impl Decimal {
 
     fn proved_by(digits: &str) -> Option<Self> {
         let last = digits.rfind(['.', ','])?;
-        let (mark, other) = if digits[last..].starts_with('.') { (Self::Point, Self::Comma) } else { (Self::Comma, Self::Point) };
+        let (mark, other) =
+            if digits[last..].starts_with('.') { (Self::Point, Self::Comma) } else { (Self::Comma, Self::Point) };
         if digits[..last].contains(&digits[last..=last]) {
             return Some(other);
         }
@@ -50,8 +51,10 @@ pub fn number(text: &str, decimal: Option<Decimal>) -> Result<f64, String> {
 
 pub fn flag(text: &str) -> Result<bool, String> {
     match text.trim().to_lowercase().as_str() {
-        "yes" | "y" | "true" | "t" | "x" | "1" | "1.0" | "✓" | "✔" | "☑" | "wahr" | "vrai" | "verdadero" | "ja" | "oui" => Ok(true),
-        "no" | "n" | "false" | "f" | "0" | "0.0" | "-" | "–" | "☐" | "" | "falsch" | "faux" | "falso" | "nein" | "non" => Ok(false),
+        "yes" | "y" | "true" | "t" | "x" | "1" | "1.0" | "✓" | "✔" | "☑" | "wahr" | "vrai" | "verdadero" | "ja"
+        | "oui" => Ok(true),
+        "no" | "n" | "false" | "f" | "0" | "0.0" | "-" | "–" | "☐" | "" | "falsch" | "faux" | "falso" | "nein"
+        | "non" => Ok(false),
         _ => Err(format!("\"{text}\" is neither yes nor no. Write yes, or leave it empty")),
     }
 }

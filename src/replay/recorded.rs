@@ -34,14 +34,25 @@ impl Recording {
 
     /// `real` is the tool itself, where this program has it.
     pub fn tool(self: &Arc<Self>, spec: ToolSpec, real: Option<Arc<dyn Tool>>) -> Arc<dyn Tool> {
-        Arc::new(RecordedTool { recording: self.clone(), real: real.filter(|_| PURE.contains(&spec.name.as_str())), spec })
+        Arc::new(RecordedTool {
+            recording: self.clone(),
+            real: real.filter(|_| PURE.contains(&spec.name.as_str())),
+            spec,
+        })
     }
 
     fn episode(&self, model: &str, question: &str, trial: u32) -> Result<(EpisodeId, Arc<Trajectory>), Fault> {
         let agent = self.run.manifest.agents.iter().position(|agent| agent.name == model);
         let place = agent.zip(self.run.set.questions.iter().position(|it| it.id == question));
-        let id = place.map(|(agent, question)| EpisodeId { agent, question, trial }).ok_or_else(|| Fault::rejected("the episode was not recorded"))?;
-        Ok((id, self.open.get_or_insert_with(&id, || self.run.trajectory(id).map(Arc::new)).map_err(|error| Fault::rejected(error.0))?))
+        let id = place
+            .map(|(agent, question)| EpisodeId { agent, question, trial })
+            .ok_or_else(|| Fault::rejected("the episode was not recorded"))?;
+        Ok((
+            id,
+            self.open
+                .get_or_insert_with(&id, || self.run.trajectory(id).map(Arc::new))
+                .map_err(|error| Fault::rejected(error.0))?,
+        ))
     }
 }
 
@@ -49,7 +60,9 @@ impl Recording {
 fn ending(recorded: &Trajectory) -> Fault {
     match &recorded.outcome {
         Some(Outcome::Limit { reason: Limit::Time, .. }) => Fault::new(FaultKind::OutOfTime, "the time limit ran out"),
-        Some(Outcome::Limit { reason: Limit::Context, .. }) => Fault::new(FaultKind::Overflow, "the context overflowed"),
+        Some(Outcome::Limit { reason: Limit::Context, .. }) => {
+            Fault::new(FaultKind::Overflow, "the context overflowed")
+        }
         Some(Outcome::Error { message }) => Fault::rejected(message),
         Some(_) => Fault::rejected("the recording has no reply for this turn"),
         None => Fault::new(FaultKind::Stopped, "the recording ends here"),
@@ -65,15 +78,23 @@ struct RecordedModel {
 #[async_trait]
 impl Model for RecordedModel {
     async fn complete(&self, request: &Request<'_>) -> Result<Reply, Fault> {
-        let Purpose::Episode { question, trial, turn, call } = request.purpose else { return Err(Fault::rejected("a recording only plays episodes")) };
+        let Purpose::Episode { question, trial, turn, call } = request.purpose else {
+            return Err(Fault::rejected("a recording only plays episodes"));
+        };
         let (id, recorded) = self.recording.episode(&self.name, question, trial)?;
         let earlier = *lock(&self.recording.asked).entry((id, turn, call)).and_modify(|count| *count += 1).or_default();
         let overflow = Err(Fault::new(FaultKind::Overflow, "the context overflowed"));
         let Some(call) = call else {
             let cuts = recorded.cuts.iter().filter(|cut| cut.after + 1 == turn as usize).count();
-            return if earlier < cuts { overflow } else { recorded.turn(turn).map(|turn| turn.reply.clone()).ok_or_else(|| ending(&recorded)) };
+            return if earlier < cuts {
+                overflow
+            } else {
+                recorded.turn(turn).map(|turn| turn.reply.clone()).ok_or_else(|| ending(&recorded))
+            };
         };
-        let Some(state) = recorded.turn(turn).and_then(|turn| turn.calls.get(call)) else { return Err(ending(&recorded)) };
+        let Some(state) = recorded.turn(turn).and_then(|turn| turn.calls.get(call)) else {
+            return Err(ending(&recorded));
+        };
         let sizes_tried: std::collections::HashSet<&str> = state.asks.iter().map(|ask| ask.digest.as_str()).collect();
         match state.asks.iter().find_map(|ask| ask.reply.clone()) {
             Some((reply, _)) if self.tools_are_live || earlier + 1 >= sizes_tried.len() => Ok(reply),
@@ -98,8 +119,12 @@ impl Tool for RecordedTool {
 
     async fn call(&self, arguments: Value, context: &Context<'_>) -> Result<Output, ToolError> {
         let journal = &context.desk.journal;
-        let (_, recorded) = journal.read(|state| self.recording.episode(&state.start.model, &state.start.question, state.start.trial))?;
-        let result = recorded.turn(context.turn).and_then(|turn| turn.calls.get(context.call)?.result.clone()).ok_or_else(|| ending(&recorded))?;
+        let (_, recorded) = journal
+            .read(|state| self.recording.episode(&state.start.model, &state.start.question, state.start.trial))?;
+        let result = recorded
+            .turn(context.turn)
+            .and_then(|turn| turn.calls.get(context.call)?.result.clone())
+            .ok_or_else(|| ending(&recorded))?;
         if let Some(real) = self.real.as_ref().filter(|_| result.text != TIMED_OUT) {
             return real.call(arguments, context).await;
         }

@@ -5,8 +5,24 @@ use crate::analysis::scoreboard::Report;
 use crate::text::inert;
 
 const HEADER: [&str; 18] = [
-    "run", "model", "question", "category", "trial", "status", "reason", "partial_credit", "all_pass", "turns", "tool_calls", "input_tokens", "output_tokens", "cost_usd",
-    "latency_ms", "model_complete", "model_lowest", "model_highest",
+    "run",
+    "model",
+    "question",
+    "category",
+    "trial",
+    "status",
+    "reason",
+    "partial_credit",
+    "all_pass",
+    "turns",
+    "tool_calls",
+    "input_tokens",
+    "output_tokens",
+    "cost_usd",
+    "latency_ms",
+    "model_complete",
+    "model_lowest",
+    "model_highest",
 ];
 
 fn cell(value: Option<impl ToString>) -> String {
@@ -18,10 +34,25 @@ pub fn write(report: &Report) -> anyhow::Result<String> {
     table.write_record(HEADER)?;
     for model in &report.models {
         for it in &model.episodes {
-            let names = [&report.runs[model.run].run, &model.model, &it.question, it.category.as_deref().unwrap_or("")].map(inert);
-            let outcome = [it.trial.to_string(), name_of(it.status), name_of(it.reason), cell(it.partial_credit), cell(it.all_pass)];
-            let effort = [it.turns.to_string(), it.tool_calls.to_string(), cell(it.tokens.input), cell(it.tokens.output), cell(it.cost_usd), cell(it.latency_ms.map(f64::round))];
-            let bounds = [model.complete.to_string(), cell(model.partial_credit.lowest), cell(model.partial_credit.highest)];
+            let names = [&report.runs[model.run].run, &model.model, &it.question, it.category.as_deref().unwrap_or("")]
+                .map(inert);
+            let outcome = [
+                it.trial.to_string(),
+                name_of(it.status),
+                name_of(it.reason),
+                cell(it.partial_credit),
+                cell(it.all_pass),
+            ];
+            let effort = [
+                it.turns.to_string(),
+                it.tool_calls.to_string(),
+                cell(it.tokens.input),
+                cell(it.tokens.output),
+                cell(it.cost_usd),
+                cell(it.latency_ms.map(f64::round)),
+            ];
+            let bounds =
+                [model.complete.to_string(), cell(model.partial_credit.lowest), cell(model.partial_credit.highest)];
             table.write_record([&names[..], &outcome, &effort, &bounds].concat())?;
         }
     }

@@ -37,11 +37,22 @@ impl<'a> Detail<'a> {
     /// What was said to the model after `turns` turns.
     fn notices(&self, turns: usize) -> Vec<&str> {
         let cuts = self.trajectory.cuts.iter().filter(|cut| cut.after == turns).map(|cut| cut.notice.as_str());
-        self.trajectory.notices.iter().filter(|(after, _)| *after == turns).map(|(_, text)| text.as_str()).chain(cuts).collect()
+        self.trajectory
+            .notices
+            .iter()
+            .filter(|(after, _)| *after == turns)
+            .map(|(_, text)| text.as_str())
+            .chain(cuts)
+            .collect()
     }
 
     fn retries(&self, turn: usize) -> Vec<&str> {
-        self.trajectory.retries.iter().filter(|(number, _)| *number as usize == turn).map(|(_, message)| message.as_str()).collect()
+        self.trajectory
+            .retries
+            .iter()
+            .filter(|(number, _)| *number as usize == turn)
+            .map(|(_, message)| message.as_str())
+            .collect()
     }
 
     /// Tool results are cut at `longest` characters.
@@ -76,15 +87,31 @@ impl<'a> Detail<'a> {
         page.heading(&format!("=== {} · {} · trial {} ===", row.question, run.agent(id).name, row.trial));
         page.indented(1, &run.question(id).question);
         let ending = row.reason.map(|reason| format!(" ({})", name_of(reason))).unwrap_or_default();
-        page.heading(&format!("Status: {}{ending}, {}, tokens {} in and {} out, cost {}", name_of(row.status), counted(row.turns, "turn"), tokens(row.tokens.input), tokens(row.tokens.output), dollars(row.cost_usd)));
+        page.heading(&format!(
+            "Status: {}{ending}, {}, tokens {} in and {} out, cost {}",
+            name_of(row.status),
+            counted(row.turns, "turn"),
+            tokens(row.tokens.input),
+            tokens(row.tokens.output),
+            dollars(row.cost_usd)
+        ));
         page.indented(1, row.detail.unwrap_or_default());
         if let Some(score) = self.episode.score {
-            let possible = format!("unscored (incomplete: {} to {})", percent(Some(score.partial_credit.low)), percent(Some(score.partial_credit.high)));
+            let possible = format!(
+                "unscored (incomplete: {} to {})",
+                percent(Some(score.partial_credit.low)),
+                percent(Some(score.partial_credit.high))
+            );
             let all_pass = row.all_pass.map_or("unscored", |passed| if passed { "yes" } else { "no" });
-            page.line(format!("Partial Credit: {}. All-Pass: {all_pass}.", row.partial_credit.map_or(possible, |credit| percent(Some(credit)))));
+            page.line(format!(
+                "Partial Credit: {}. All-Pass: {all_pass}.",
+                row.partial_credit.map_or(possible, |credit| percent(Some(credit)))
+            ));
         }
         self.timeline(page);
-        (1..).zip(&self.trajectory.turns).for_each(|(number, turn)| self.turn(page, number, turn, if in_full { usize::MAX } else { BRIEF }));
+        (1..)
+            .zip(&self.trajectory.turns)
+            .for_each(|(number, turn)| self.turn(page, number, turn, if in_full { usize::MAX } else { BRIEF }));
         if let Some(answer) = self.episode.summary.answer() {
             page.heading("Answer");
             page.indented(1, answer);
@@ -99,18 +126,33 @@ impl<'a> Detail<'a> {
     fn timeline(&self, page: &mut Page) {
         let parts = |turn: &Turn| [turn.model.ms, turn.tools().ms, turn.model.wait_ms + turn.tools().wait_ms];
         let longest = self.trajectory.turns.iter().map(|turn| parts(turn).iter().sum()).fold(1e-3, f64::max);
-        let rows = (1..).zip(&self.trajectory.turns).filter(|_| !self.trajectory.start.untimed).map(|(number, turn): (usize, _)| {
-            let bar: String = parts(turn).iter().zip(["█", "▒", "·"]).map(|(ms, mark)| mark.repeat((ms / longest * BAR).round() as usize)).collect();
-            let calls = crate::analysis::scoreboard::group(&turn.reply.calls, |call| call.name.as_str());
-            let calls: Vec<String> = calls.iter().map(|(name, calls)| if calls.len() > 1 { format!("{name} ×{}", calls.len()) } else { (*name).to_owned() }).collect();
-            [vec![number.to_string()], parts(turn).map(duration).to_vec(), vec![bar, calls.join(", ")]].concat()
-        });
+        let rows = (1..).zip(&self.trajectory.turns).filter(|_| !self.trajectory.start.untimed).map(
+            |(number, turn): (usize, _)| {
+                let bar: String = parts(turn)
+                    .iter()
+                    .zip(["█", "▒", "·"])
+                    .map(|(ms, mark)| mark.repeat((ms / longest * BAR).round() as usize))
+                    .collect();
+                let calls = crate::analysis::scoreboard::group(&turn.reply.calls, |call| call.name.as_str());
+                let calls: Vec<String> = calls
+                    .iter()
+                    .map(
+                        |(name, calls)| {
+                            if calls.len() > 1 { format!("{name} ×{}", calls.len()) } else { (*name).to_owned() }
+                        },
+                    )
+                    .collect();
+                [vec![number.to_string()], parts(turn).map(duration).to_vec(), vec![bar, calls.join(", ")]].concat()
+            },
+        );
         page.table("Timeline", ["Turn", "Model █", "Tools ▒", "Waiting ·", "", "Calls"], rows);
     }
 
     fn turn(&self, page: &mut Page, number: usize, turn: &Turn, longest: usize) {
         page.heading(&format!("Turn {number}"));
-        self.retries(number).iter().for_each(|message| page.indented(1, format!("retried: {}", clip(message, longest))));
+        self.retries(number)
+            .iter()
+            .for_each(|message| page.indented(1, format!("retried: {}", clip(message, longest))));
         if !turn.reply.reasoning.is_empty() {
             page.indented(1, format!("reasoning: {}", clip(&turn.reply.reasoning, longest)));
         }
@@ -125,13 +167,30 @@ impl<'a> Detail<'a> {
     fn rubric(&self, page: &mut Page) {
         for (number, judged) in (1..).zip(&self.episode.checks) {
             let ruling = judged.passed.map_or("UNGRADED", |passed| if passed { "PASS" } else { "FAIL" });
-            page.heading(&format!("Check {number}: {ruling} (severity {}{})", judged.check.severity, if judged.check.dealbreaker { ", dealbreaker" } else { "" }));
+            page.heading(&format!(
+                "Check {number}: {ruling} (severity {}{})",
+                judged.check.severity,
+                if judged.check.dealbreaker { ", dealbreaker" } else { "" }
+            ));
             page.indented(1, &judged.check.criteria);
             for (judge, verdict) in self.judges().iter().zip(&judged.votes) {
-                page.indented(2, format!("{judge}: {}", or_dash(verdict.as_ref(), |it| format!("{}. {}", if it.declined { "abstained (counts as correct)".into() } else { name_of(it.vote) }, it.reason))));
+                page.indented(
+                    2,
+                    format!(
+                        "{judge}: {}",
+                        or_dash(verdict.as_ref(), |it| format!(
+                            "{}. {}",
+                            if it.declined { "abstained (counts as correct)".into() } else { name_of(it.vote) },
+                            it.reason
+                        ))
+                    ),
+                );
             }
             if let Some(overrule) = &judged.overrule {
-                page.indented(2, format!("overruled by {} on {}: {}", overrule.by, overrule.at.date_naive(), overrule.reason));
+                page.indented(
+                    2,
+                    format!("overruled by {} on {}: {}", overrule.by, overrule.at.date_naive(), overrule.reason),
+                );
             }
         }
     }

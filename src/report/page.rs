@@ -23,7 +23,9 @@ impl Page {
     fn escape(&self, text: &str) -> String {
         match self.style {
             Style::Terminal => printable(text).into_owned(),
-            Style::Markdown => pattern!(r"[\\`*\[\]<>|#@&~!]|\b_|_\b").replace_all(&printable(&squeeze(text)), r"\$0").into_owned(),
+            Style::Markdown => {
+                pattern!(r"[\\`*\[\]<>|#@&~!]|\b_|_\b").replace_all(&printable(&squeeze(text)), r"\$0").into_owned()
+            }
         }
     }
 
@@ -57,7 +59,12 @@ impl Page {
     }
 
     /// Columns of figures are set to the right. A table without rows is left out, with its heading.
-    pub fn table<H: AsRef<str>>(&mut self, heading: &str, header: impl IntoIterator<Item = H>, rows: impl IntoIterator<Item = Vec<String>>) {
+    pub fn table<H: AsRef<str>>(
+        &mut self,
+        heading: &str,
+        header: impl IntoIterator<Item = H>,
+        rows: impl IntoIterator<Item = Vec<String>>,
+    ) {
         let clean = |cell: &str| self.escape(&squeeze(cell));
         let header: Vec<String> = header.into_iter().map(|title| clean(title.as_ref())).collect();
         let rows: Vec<Vec<String>> = rows.into_iter().map(|row| row.iter().map(|cell| clean(cell)).collect()).collect();
@@ -65,17 +72,31 @@ impl Page {
             return;
         }
         let is_figure = |cell: &String| pattern!(r"^(\\?[-+$<]|[0-9–]|unknown$|$)").is_match(cell);
-        let to_right: Vec<bool> = (0..header.len()).map(|column| column > 0 && rows.iter().filter_map(|row| row.get(column)).all(is_figure)).collect();
-        if heading.is_empty() { self.gap() } else { self.heading(heading) }
+        let to_right: Vec<bool> = (0..header.len())
+            .map(|column| column > 0 && rows.iter().filter_map(|row| row.get(column)).all(is_figure))
+            .collect();
+        if heading.is_empty() {
+            self.gap()
+        } else {
+            self.heading(heading)
+        }
         if self.style == Style::Markdown {
-            let rule: Vec<String> = to_right.iter().map(|right| if *right { "--:" } else { "---" }.to_owned()).collect();
-            [&header, &rule].into_iter().chain(&rows).for_each(|row| self.text += &format!("| {} |\n", row.join(" | ")));
+            let rule: Vec<String> =
+                to_right.iter().map(|right| if *right { "--:" } else { "---" }.to_owned()).collect();
+            [&header, &rule]
+                .into_iter()
+                .chain(&rows)
+                .for_each(|row| self.text += &format!("| {} |\n", row.join(" | ")));
             return self.gap();
         }
         let mut table = Table::new();
         table.load_style(comfy_table::presets::NOTHING).set_header(header).add_rows(rows);
         for (column, right) in table.column_iter_mut().zip(to_right) {
-            column.set_padding((2, 0)).set_cell_alignment(if right { CellAlignment::Right } else { CellAlignment::Left });
+            column.set_padding((2, 0)).set_cell_alignment(if right {
+                CellAlignment::Right
+            } else {
+                CellAlignment::Left
+            });
         }
         self.text += &(table.trim_fmt() + "\n");
     }

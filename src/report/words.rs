@@ -20,7 +20,10 @@ pub fn estimate(score: Estimate) -> String {
 }
 
 pub fn dollars(cost: Option<f64>) -> String {
-    cost.map_or_else(|| "unknown".to_owned(), |cost| format!("${cost:.*}", if cost > 0.0 && cost < 1.0 { 4 } else { 2 }))
+    cost.map_or_else(
+        || "unknown".to_owned(),
+        |cost| format!("${cost:.*}", if cost > 0.0 && cost < 1.0 { 4 } else { 2 }),
+    )
 }
 
 pub fn tokens(count: Option<u64>) -> String {

@@ -104,7 +104,11 @@ impl Evaluation {
     /// Goes on with the run in `folder`. Its stored settings stand; this evaluation lends its models, tools, variables and cost limit.
     pub async fn resume(self, folder: impl AsRef<Path>) -> Result<Report, Box<dyn std::error::Error + Send + Sync>> {
         let (env, max_cost) = (self.load_env()?, self.setup.operation.max_cost);
-        let changes = Changes { operation: Some(Box::new(move |it| it.max_cost = max_cost)), additions: self.setup.additions, ..Changes::default() };
+        let changes = Changes {
+            operation: Some(Box::new(move |it| it.max_cost = max_cost)),
+            additions: self.setup.additions,
+            ..Changes::default()
+        };
         let job = reopen(folder.as_ref(), env, changes, &Rig::player).map_err(boxed)?;
         job.finish(false).await;
         Ok(Report::read(folder)?)

@@ -40,7 +40,12 @@ struct Bench {
 }
 
 impl Job {
-    pub fn new(run: RunFolder, players: Vec<Option<Arc<dyn Player>>>, jury: Option<Jury>, halt: Arc<Halt>) -> anyhow::Result<Self> {
+    pub fn new(
+        run: RunFolder,
+        players: Vec<Option<Arc<dyn Player>>>,
+        jury: Option<Jury>,
+        halt: Arc<Halt>,
+    ) -> anyhow::Result<Self> {
         let mut bench = None;
         if let Some((jury, grading)) = jury.zip(run.grading(None)?) {
             let at_once = Semaphore::new(run.manifest.operation.parallelism.clamp(1, 1024) * jury.seats.len());
@@ -50,7 +55,16 @@ impl Job {
         let judging = bench.iter().flat_map(|bench| bench.cast.spend.values().copied());
         halt.spend(before.iter().map(|(_, summary)| summary.spend).chain(judging).sum::<Spend>().known_cost);
         let audits = audit::kept(&run);
-        Ok(Self { summaries: run.kept_summaries(), audited: audits.current(&run), audits, run, players, bench, halt, before })
+        Ok(Self {
+            summaries: run.kept_summaries(),
+            audited: audits.current(&run),
+            audits,
+            run,
+            players,
+            bench,
+            halt,
+            before,
+        })
     }
 
     /// Returns why it stopped early, if it did. Dropping the future stops the work, and the run can be resumed.
@@ -81,7 +95,12 @@ impl Job {
     }
 
     /// `state` is who plays the episode and in which slot, or else how it ended earlier.
-    async fn work(self: Arc<Self>, id: EpisodeId, state: Result<(Arc<dyn Player>, OwnedSemaphorePermit), Summary>, progress: Arc<Progress>) {
+    async fn work(
+        self: Arc<Self>,
+        id: EpisodeId,
+        state: Result<(Arc<dyn Player>, OwnedSemaphorePermit), Summary>,
+        progress: Arc<Progress>,
+    ) {
         let work = async {
             let (outcome, is_new) = match state {
                 Ok((player, _slot)) => (Some(progress.playing(self.play(id, &*player)).await?), true),
@@ -103,7 +122,9 @@ impl Job {
 
     async fn play(self: &Arc<Self>, id: EpisodeId, player: &dyn Player) -> Result<Outcome, Fault> {
         let job = self.clone();
-        let journal = blocking(move || job.run.journal(id)).await.map_err(|error| error.downcast().unwrap_or_else(|other: anyhow::Error| Fault::rejected(other.to_string())))?;
+        let journal = blocking(move || job.run.journal(id)).await.map_err(|error| {
+            error.downcast().unwrap_or_else(|other: anyhow::Error| Fault::rejected(other.to_string()))
+        })?;
         let episode = Episode::of(&self.run, id, journal);
         let outcome = episode.run(player).await?;
         self.summaries.keep(&self.run, id, &episode.journal.read(Summary::of));
@@ -117,16 +138,24 @@ impl Job {
     /// Asks for each vote that is missing, or that failed before.
     async fn grade(&self, id: EpisodeId, answer: &str, progress: &Progress) -> Result<(), Fault> {
         let Some(bench) = &self.bench else { return Ok(()) };
-        let seats = self.rubric(id).iter().enumerate().flat_map(|(index, check)| (0..bench.jury.seats.len()).map(move |seat| (self.run.item(id, index), check, seat)));
-        let votes = seats.filter(|(item, _, seat)| bench.cast.seats.get(item).and_then(|votes| votes[*seat].as_ref()).is_none_or(|it| it.vote == Vote::Error));
+        let seats = self.rubric(id).iter().enumerate().flat_map(|(index, check)| {
+            (0..bench.jury.seats.len()).map(move |seat| (self.run.item(id, index), check, seat))
+        });
+        let votes = seats.filter(|(item, _, seat)| {
+            bench.cast.seats.get(item).and_then(|votes| votes[*seat].as_ref()).is_none_or(|it| it.vote == Vote::Error)
+        });
         let votes: Vec<_> = votes.collect();
         let ballots = votes.into_iter().map(|(item, check, seat)| async move {
             let _turn = bench.at_once.acquire().await;
-            let (verdict, spend) = bench.jury.vote(seat, Case { question: &self.run.question(id).question, answer, check }).await?;
+            let (verdict, spend) =
+                bench.jury.vote(seat, Case { question: &self.run.question(id).question, answer, check }).await?;
             if verdict.vote == Vote::Error {
                 progress.judge_failed(&bench.grading.judges[seat].name, &verdict.reason);
             }
-            bench.ballot_box.append(&Ballot { item, seat, verdict, spend }).inspect_err(|fault| self.halt.stop(&fault.message))?;
+            bench
+                .ballot_box
+                .append(&Ballot { item, seat, verdict, spend })
+                .inspect_err(|fault| self.halt.stop(&fault.message))?;
             bench.ballot_box.sync_soon();
             Ok(())
         });
@@ -140,7 +169,11 @@ impl Job {
         // An audit that fails here is only missing from reports; `tickmark audit` says why.
         let audit = move || {
             let trajectory = self.run.trajectory(id).ok()?;
-            let audit = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| Audit::of(&trajectory, &self.run.bodies(), self.rubric(id)))).ok()?.ok()?;
+            let audit = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| {
+                Audit::of(&trajectory, &self.run.bodies(), self.rubric(id))
+            }))
+            .ok()?
+            .ok()?;
             if !is_new {
                 self.summaries.keep(&self.run, id, &Summary::of(&trajectory));
             }

@@ -7,8 +7,8 @@ mod progress;
 mod reopen;
 pub mod replay;
 mod rig;
-mod setup;
 pub mod sets;
+mod setup;
 
 pub use evaluation::Evaluation;
 pub use job::Job;

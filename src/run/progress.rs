@@ -38,7 +38,8 @@ struct Counts {
 impl Progress {
     pub fn new(total: usize, halt: Arc<Halt>, is_shown: bool) -> Self {
         let style = ProgressStyle::with_template("{spinner} {bar:24} {wide_msg}").expect("a valid template");
-        let bar = (is_shown && std::io::stderr().is_terminal()).then(|| ProgressBar::new(total as u64).with_style(style));
+        let bar =
+            (is_shown && std::io::stderr().is_terminal()).then(|| ProgressBar::new(total as u64).with_style(style));
         Self { total, halt, started: Instant::now(), is_shown, bar, counts: Mutex::default(), said: Mutex::default() }
     }
 
@@ -68,7 +69,8 @@ impl Progress {
             (0.0, true) => "cost unknown".to_owned(),
             (spent, unpriced) => format!("${spent:.2}{} so far", if unpriced { " or more" } else { "" }),
         };
-        let left = (fresh > 0 && running > 0).then(|| self.started.elapsed().mul_f64((self.total - done - failed) as f64 / fresh as f64));
+        let left = (fresh > 0 && running > 0)
+            .then(|| self.started.elapsed().mul_f64((self.total - done - failed) as f64 / fresh as f64));
         let left = left.map(|left| format!(", about {} left", HumanDuration(left))).unwrap_or_default();
         format!("{done}/{} episodes done, {running} running, {failed} failed, {cost}{left}", self.total)
     }

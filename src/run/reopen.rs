@@ -37,18 +37,28 @@ fn open(path: &Path, env: Env, changes: &mut Changes) -> Result<(RunFolder, Rig)
 pub fn reopen(path: &Path, env: Env, mut changes: Changes, cast: &Cast) -> anyhow::Result<Job> {
     let (mut run, mut rig) = open(path, env, &mut changes)?;
     let summaries = run.summaries()?;
-    let has_work = |index: usize, agent: &Agent| agent.kind != AgentKind::Imported && summaries.iter().any(|(id, summary)| id.agent == index && !summary.is_final());
-    let unfinished: Vec<bool> = run.manifest.agents.iter().enumerate().map(|(index, agent)| has_work(index, agent)).collect();
+    let has_work = |index: usize, agent: &Agent| {
+        agent.kind != AgentKind::Imported
+            && summaries.iter().any(|(id, summary)| id.agent == index && !summary.is_final())
+    };
+    let unfinished: Vec<bool> =
+        run.manifest.agents.iter().enumerate().map(|(index, agent)| has_work(index, agent)).collect();
     let mut grading = run.grading(None)?;
     let (manifest, mut changed) = (&mut run.manifest, Vec::new());
     if unfinished.contains(&true) && !changes.elsewhere {
         rig.use_corpus(&manifest.operation.corpus_folders, manifest.settings.corpus.is_some())?;
         let mut sources = rig.sources.describe();
         sources.retain(|tool, _| manifest.settings.sources.contains_key(tool));
-        changed.extend(differences(&manifest.settings.sources, &sources).into_iter().map(|it| format!("the source of {it}")));
-        changed.extend((manifest.settings.corpus != rig.sources.corpus_digest()).then(|| "the corpus: its files are not the same".to_owned()));
+        changed.extend(
+            differences(&manifest.settings.sources, &sources).into_iter().map(|it| format!("the source of {it}")),
+        );
+        changed.extend(
+            (manifest.settings.corpus != rig.sources.corpus_digest())
+                .then(|| "the corpus: its files are not the same".to_owned()),
+        );
     }
-    let playing = manifest.agents.iter_mut().zip(&unfinished).filter(|(_, unfinished)| **unfinished).map(|(agent, _)| agent);
+    let playing =
+        manifest.agents.iter_mut().zip(&unfinished).filter(|(_, unfinished)| **unfinished).map(|(agent, _)| agent);
     let mut paid = Vec::new();
     for agent in playing {
         let now = manifest.operation.overrides.over(rig.config.models.get(&agent.name));
@@ -60,10 +70,18 @@ pub fn reopen(path: &Path, env: Env, mut changes: Changes, cast: &Cast) -> anyho
         paid.push(judge.clone());
     }
     if !changed.is_empty() {
-        bad_input!("these settings affect scores and have changed since the run began (then vs now):\n  {}\nPut them back, or start a new run", changed.join("\n  "));
+        bad_input!(
+            "these settings affect scores and have changed since the run began (then vs now):\n  {}\nPut them back, or start a new run",
+            changed.join("\n  ")
+        );
     }
     check_priced(paid.iter().filter(|_| manifest.operation.max_cost.is_some()))?;
-    let players = run.manifest.agents.iter().zip(unfinished).map(|(agent, unfinished)| unfinished.then(|| cast(&rig, &run.manifest, agent)).transpose());
+    let players = run
+        .manifest
+        .agents
+        .iter()
+        .zip(unfinished)
+        .map(|(agent, unfinished)| unfinished.then(|| cast(&rig, &run.manifest, agent)).transpose());
     let players = players.collect::<Result<_, _>>()?;
     let jury = grading.as_ref().map(|grading| rig.jury(&grading.judges, &grading.prompts)).transpose()?;
     // A full disk must not hide finished work, so a failure to save is left for the first real write to report.
@@ -74,19 +92,33 @@ pub fn reopen(path: &Path, env: Env, mut changes: Changes, cast: &Cast) -> anyho
 /// Takes up a price that has become known, and says which settings differ. Without a configuration, the stored ones stand.
 fn refresh(agent: &mut Agent, now: &ModelSettings, config: &Config) -> Result<Vec<String>, InputError> {
     agent.price = agent.price.or(providers::price(&agent.name, config)?);
-    let changed = differences(&agent.settings, now).into_iter().filter(|_| config.path.is_some() && agent.kind == AgentKind::Model);
+    let changed = differences(&agent.settings, now)
+        .into_iter()
+        .filter(|_| config.path.is_some() && agent.kind == AgentKind::Model);
     Ok(changed.map(|it| format!("{}'s {it}", agent.name)).collect())
 }
 
 /// Adds a grading to a run, with `judges` or else the latest jury, and `rubrics` or else the latest rubrics.
-pub fn regrade(path: &Path, env: Env, mut changes: Changes, (judges, rubrics, name): (&[String], Option<&QuestionSet>, Option<String>), notes: &mut Vec<String>) -> anyhow::Result<Job> {
+pub fn regrade(
+    path: &Path,
+    env: Env,
+    mut changes: Changes,
+    (judges, rubrics, name): (&[String], Option<&QuestionSet>, Option<String>),
+    notes: &mut Vec<String>,
+) -> anyhow::Result<Job> {
     let (run, rig) = open(path, env, &mut changes)?;
     let latest = run.grading(None)?;
     let mut questions = run.set.questions.clone();
-    questions.iter_mut().zip(latest.iter().flat_map(|it| &it.rubrics)).for_each(|(question, checks)| question.checks.clone_from(checks));
+    questions
+        .iter_mut()
+        .zip(latest.iter().flat_map(|it| &it.rubrics))
+        .for_each(|(question, checks)| question.checks.clone_from(checks));
     rubrics.map(|set| correct(&mut questions, set)).transpose()?;
     if questions.iter().all(|question| question.checks.is_empty()) {
-        bad_input!("the questions of {} have no rubrics. Give a set that has them with --questions SET", path.display());
+        bad_input!(
+            "the questions of {} have no rubrics. Give a set that has them with --questions SET",
+            path.display()
+        );
     }
     let judges = match latest.filter(|_| judges.is_empty()) {
         Some(latest) => latest.judges,
@@ -105,9 +137,14 @@ pub fn regrade(path: &Path, env: Env, mut changes: Changes, (judges, rubrics, na
 /// Takes each question's rubric from its twin in `set`. The words must match: a rubric for another question would give a wrong score.
 fn correct(questions: &mut [Question], set: &QuestionSet) -> Result<(), InputError> {
     for question in questions {
-        let twins: Vec<&Question> = set.questions.iter().filter(|other| squeeze(&other.question) == squeeze(&question.question)).collect();
+        let twins: Vec<&Question> =
+            set.questions.iter().filter(|other| squeeze(&other.question) == squeeze(&question.question)).collect();
         let Some(twin) = twins.iter().find(|twin| twin.id == question.id).or(twins.first()) else {
-            bad_input!("{} has no question worded like the run's \"{}\". A regrading can change rubrics, not questions", set.name, question.id);
+            bad_input!(
+                "{} has no question worded like the run's \"{}\". A regrading can change rubrics, not questions",
+                set.name,
+                question.id
+            );
         };
         question.checks.clone_from(&twin.checks);
     }

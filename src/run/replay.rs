@@ -18,17 +18,26 @@ pub struct Replayed {
 }
 
 /// Replays `source` into `out`. With `live_tools`, the tools run for real in that environment.
-pub async fn replay(source: &Path, out: &Path, live_tools: Option<(Env, Vec<std::path::PathBuf>)>, cast: &Cast<'_>) -> anyhow::Result<Replayed> {
+pub async fn replay(
+    source: &Path,
+    out: &Path,
+    live_tools: Option<(Env, Vec<std::path::PathBuf>)>,
+    cast: &Cast<'_>,
+) -> anyhow::Result<Replayed> {
     let recording = Recording::new(RunFolder::open(source)?);
     let old = &recording.run;
-    let mut manifest = Manifest { operation: Operation { max_cost: None, ..old.manifest.operation.clone() }, ..old.manifest.clone() };
+    let mut manifest =
+        Manifest { operation: Operation { max_cost: None, ..old.manifest.operation.clone() }, ..old.manifest.clone() };
     let is_live = live_tools.is_some();
     // A live tool that answered from the cache would only repeat the recording.
     manifest.operation.cache = false;
     let (env, corpus) = live_tools.unwrap_or_default();
     let mut rig = Rig::new(env, Config::default(), &manifest.operation, &manifest.settings.allow_hosts)?;
     if is_live {
-        rig.use_corpus(if corpus.is_empty() { &manifest.operation.corpus_folders } else { &corpus }, manifest.settings.corpus.is_some())?;
+        rig.use_corpus(
+            if corpus.is_empty() { &manifest.operation.corpus_folders } else { &corpus },
+            manifest.settings.corpus.is_some(),
+        )?;
     }
     let settings = &mut manifest.settings;
     let real = rig.tools(settings.retrieval, settings.retrieval_budget);
@@ -50,11 +59,16 @@ pub async fn replay(source: &Path, out: &Path, live_tools: Option<(Env, Vec<std:
         settings.prompts.system = system;
     }
     let is_driven = |kind| !matches!(kind, AgentKind::Command | AgentKind::Imported);
-    rig.additions.models = manifest.agents.iter().map(|agent| (agent.name.clone(), recording.model(&agent.name, is_live))).collect();
+    rig.additions.models =
+        manifest.agents.iter().map(|agent| (agent.name.clone(), recording.model(&agent.name, is_live))).collect();
     // The recorded durations decide when time runs out, not this machine's.
     let mut untimed = manifest.clone();
     untimed.settings.time_is_recorded = true;
-    let players = manifest.agents.iter().map(|agent| is_driven(agent.kind).then(|| cast(&rig, &untimed, agent)).transpose()).collect::<Result<_, _>>()?;
+    let players = manifest
+        .agents
+        .iter()
+        .map(|agent| is_driven(agent.kind).then(|| cast(&rig, &untimed, agent)).transpose())
+        .collect::<Result<_, _>>()?;
     let new = RunFolder::create(out, manifest, old.set.clone(), None)?;
     let (driven, copied): (Vec<_>, Vec<_>) = old.episodes().into_iter().partition(|id| is_driven(old.agent(*id).kind));
     new.copy_from(old, &copied)?;

@@ -39,15 +39,30 @@ pub struct Rig {
 
 impl Rig {
     pub fn new(env: Env, config: Config, operation: &Operation, allow_hosts: &[String]) -> Result<Self, InputError> {
-        let seconds = |seconds| Duration::try_from_secs_f64(seconds).unwrap_or(Duration::MAX).min(Duration::from_secs(1 << 30));
-        let patience = Patience { stall: seconds(operation.request_timeout), retries: operation.retries, max_wait: seconds(operation.max_wait) };
+        let seconds =
+            |seconds| Duration::try_from_secs_f64(seconds).unwrap_or(Duration::MAX).min(Duration::from_secs(1 << 30));
+        let patience = Patience {
+            stall: seconds(operation.request_timeout),
+            retries: operation.retries,
+            max_wait: seconds(operation.max_wait),
+        };
         let net = Net::new(env, patience, allow_hosts, operation.cache)?;
-        Ok(Self { sources: Sources::new(net.clone(), None)?, net, config, halt: Halt::new(operation.max_cost), additions: Additions::default() })
+        Ok(Self {
+            sources: Sources::new(net.clone(), None)?,
+            net,
+            config,
+            halt: Halt::new(operation.max_cost),
+            additions: Additions::default(),
+        })
     }
 
     /// Serves the tools from `folders`, or with none and `or_starter`, from the sample corpus.
     pub fn use_corpus(&mut self, folders: &[std::path::PathBuf], or_starter: bool) -> Result<(), InputError> {
-        let corpus = if folders.is_empty() { or_starter.then(Corpus::starter) } else { Some(Corpus::open(folders, self.net.cache_of("text"))) };
+        let corpus = if folders.is_empty() {
+            or_starter.then(Corpus::starter)
+        } else {
+            Some(Corpus::open(folders, self.net.cache_of("text")))
+        };
         self.sources = Sources::new(self.net.clone(), corpus.transpose()?)?;
         Ok(())
     }
@@ -57,8 +72,12 @@ impl Rig {
         let model = match (self.additions.models.get(name), agent.kind) {
             (Some(model), _) => model.clone(),
             (None, AgentKind::Recorded) => demo::model(name),
-            (None, AgentKind::Model) => return providers::connect(name, &agent.settings, agent.price, (&self.net, &self.config, &self.halt)),
-            (None, _) => bad_input!("{name} is not a model that this command can call. Go on with the program that made the run"),
+            (None, AgentKind::Model) => {
+                return providers::connect(name, &agent.settings, agent.price, (&self.net, &self.config, &self.halt));
+            }
+            (None, _) => {
+                bad_input!("{name} is not a model that this command can call. Go on with the program that made the run")
+            }
         };
         Ok(Caller::new(name, model, self.net.gate(name, usize::MAX, None), self.net.patience, self.halt.clone()))
     }
@@ -70,9 +89,12 @@ impl Rig {
     /// The loop for a model, and a process for an outside agent.
     pub fn player(&self, manifest: &Manifest, agent: &Agent) -> Result<Arc<dyn Player>, InputError> {
         let settings = manifest.settings.clone();
-        let tools = Arc::new(Toolbox::new(settings.tools.clone(), &self.tools(settings.retrieval, settings.retrieval_budget))?);
+        let tools =
+            Arc::new(Toolbox::new(settings.tools.clone(), &self.tools(settings.retrieval, settings.retrieval_budget))?);
         Ok(match &agent.command {
-            Some(command) => Arc::new(Outside::new(command, tools, settings, agent.price, self.net.env.clone(), self.halt.clone())?),
+            Some(command) => {
+                Arc::new(Outside::new(command, tools, settings, agent.price, self.net.env.clone(), self.halt.clone())?)
+            }
             None => Arc::new(Loop { model: self.caller(agent)?, tools, settings }),
         })
     }
@@ -82,10 +104,16 @@ impl Rig {
             if judge.name == jury::NUMERIC {
                 return Ok(Judge::Numeric);
             }
-            let endpoint = (judge.kind == AgentKind::Model).then(|| providers::endpoint(&judge.name, &self.net.env, &self.config)).transpose()?;
+            let endpoint = (judge.kind == AgentKind::Model)
+                .then(|| providers::endpoint(&judge.name, &self.net.env, &self.config))
+                .transpose()?;
             let identity = endpoint.map(|endpoint| fingerprint(&(&judge.name, &judge.settings, endpoint.base)));
             Ok(Judge::Model { caller: self.caller(judge)?, identity })
         };
-        Ok(Jury::new(judges.iter().map(seat).collect::<Result<_, InputError>>()?, prompts.clone(), self.net.cache_of("verdicts")))
+        Ok(Jury::new(
+            judges.iter().map(seat).collect::<Result<_, InputError>>()?,
+            prompts.clone(),
+            self.net.cache_of("verdicts"),
+        ))
     }
 }

@@ -70,14 +70,20 @@ impl Setup {
 
     pub fn plan(mut self, env: Env, config: Config) -> Result<Plan, InputError> {
         self.operation.config.clone_from(&config.path);
-        self.operation.corpus_folders = self.operation.corpus_folders.iter().map(|folder| std::path::absolute(folder).unwrap_or(folder.clone())).collect();
+        self.operation.corpus_folders = self
+            .operation
+            .corpus_folders
+            .iter()
+            .map(|folder| std::path::absolute(folder).unwrap_or(folder.clone()))
+            .collect();
         let mut rig = Rig::new(env, config, &self.operation, &self.settings.allow_hosts)?;
         rig.use_corpus(&self.operation.corpus_folders, builtin::is_starter(&self.set))?;
         rig.additions = std::mem::take(&mut self.additions);
         let (agents, tools) = (self.agents(&rig)?, self.tool_specs(&rig)?);
         let mut sources = rig.sources.describe();
         sources.retain(|tool, _| tools.iter().any(|spec| spec.name == *tool));
-        let mut notes: Vec<String> = sources.keys().filter_map(|tool| Some(format!("{tool} {}.", rig.sources.advice(tool)?))).collect();
+        let mut notes: Vec<String> =
+            sources.keys().filter_map(|tool| Some(format!("{tool} {}.", rig.sources.advice(tool)?))).collect();
         let grading = match self.judges.filter(|_| self.set.has_rubrics()) {
             Some(judges) => Some(new_grading(seat_jury(&judges, &rig, &mut notes)?, &self.set.questions)),
             None => None,
@@ -94,7 +100,8 @@ impl Setup {
         if settings.task != Task::Research {
             settings.prompts.reminder = "That reply was empty. Give your answer.".into();
             settings.prompts.cut_off.clone_from(&settings.prompts.reminder);
-            settings.prompts.system = if settings.task == Task::Direct { DIRECT_PROMPT.trim().into() } else { String::new() };
+            settings.prompts.system =
+                if settings.task == Task::Direct { DIRECT_PROMPT.trim().into() } else { String::new() };
         }
         settings.prompts.system = self.system_prompt.unwrap_or(settings.prompts.system);
         let judges = grading.iter().flat_map(|grading| &grading.judges).filter(|_| self.operation.max_cost.is_some());
@@ -105,9 +112,16 @@ impl Setup {
     }
 
     fn agents(&self, rig: &Rig) -> Result<Vec<Agent>, InputError> {
-        let models = self.models.iter().map(|name| model(name, self.operation.overrides.over(rig.config.models.get(name)), rig));
+        let models =
+            self.models.iter().map(|name| model(name, self.operation.overrides.over(rig.config.models.get(name)), rig));
         let commands = self.commands.iter().map(|(name, command)| {
-            Ok(Agent { name: name.clone(), kind: AgentKind::Command, command: Some(command.clone()), price: providers::price(name, &rig.config)?, ..Agent::default() })
+            Ok(Agent {
+                name: name.clone(),
+                kind: AgentKind::Command,
+                command: Some(command.clone()),
+                price: providers::price(name, &rig.config)?,
+                ..Agent::default()
+            })
         });
         let agents: Vec<Agent> = models.chain(commands).collect::<Result<_, InputError>>()?;
         let mut names = HashSet::new();
@@ -130,11 +144,19 @@ impl Setup {
             specs.push(spec);
         }
         let names: Vec<String> = specs.iter().map(|spec| spec.name.clone()).collect();
-        if let Some(unknown) = self.tools.iter().flatten().chain(self.tool_descriptions.keys()).find(|name| !names.contains(name)) {
+        if let Some(unknown) =
+            self.tools.iter().flatten().chain(self.tool_descriptions.keys()).find(|name| !names.contains(name))
+        {
             bad_input!("there is no tool called \"{unknown}\". The tools are: {}", names.join(", "));
         }
         let is_research = self.settings.task == Task::Research;
-        specs.retain(|spec| if spec.name == SUBMIT { is_research } else { self.tools.as_ref().map_or(is_research, |wanted| wanted.contains(&spec.name)) });
+        specs.retain(|spec| {
+            if spec.name == SUBMIT {
+                is_research
+            } else {
+                self.tools.as_ref().map_or(is_research, |wanted| wanted.contains(&spec.name))
+            }
+        });
         for spec in &mut specs {
             if let Some((description, parameters)) = self.tool_descriptions.get(&spec.name) {
                 spec.description.clone_from(description);
@@ -157,7 +179,10 @@ fn model(name: &str, settings: ModelSettings, rig: &Rig) -> Result<Agent, InputE
 /// A cost limit means nothing for a model whose replies cannot be priced.
 pub fn check_priced<'a>(agents: impl IntoIterator<Item = &'a Agent>) -> Result<(), InputError> {
     let reports_cost = |name: &str| name == jury::NUMERIC || name.starts_with("openrouter/");
-    match agents.into_iter().find(|agent| agent.kind == AgentKind::Model && agent.price.is_none() && !reports_cost(&agent.name)) {
+    match agents
+        .into_iter()
+        .find(|agent| agent.kind == AgentKind::Model && agent.price.is_none() && !reports_cost(&agent.name))
+    {
         Some(Agent { name, .. }) => bad_input!(
             "a cost limit cannot be kept, because the price of {name} is unknown. Put it in tickmark.toml, in dollars for a million tokens (0 if it is free):\n  [prices]\n  \"{name}\" = {{ input = 0, output = 0 }}"
         ),
@@ -171,10 +196,16 @@ pub fn seat_jury(named: &[String], rig: &Rig, notes: &mut Vec<String>) -> Result
     if names.is_empty() {
         let available = providers::available_judges(&rig.net.env);
         if available.is_empty() {
-            bad_input!("there is no jury: no provider has a key. Name judges with --judge MODEL (builtin/numeric needs no key), or run with --no-grade");
+            bad_input!(
+                "there is no jury: no provider has a key. Name judges with --judge MODEL (builtin/numeric needs no key), or run with --no-grade"
+            );
         }
         names = available.iter().cycle().take(SEATS).cloned().collect();
-        let shared = if available.len() < SEATS { " Fewer than three providers have keys, so one model holds several seats." } else { "" };
+        let shared = if available.len() < SEATS {
+            " Fewer than three providers have keys, so one model holds several seats."
+        } else {
+            ""
+        };
         notes.push(format!("No --judge was given, so the jury is {}.{shared}", names.join(", ")));
     } else if names.len() % 2 == 0 {
         notes.push("The jury has an even number of seats, so a tie leaves a check ungraded.".into());
@@ -183,14 +214,24 @@ pub fn seat_jury(named: &[String], rig: &Rig, notes: &mut Vec<String>) -> Result
 }
 
 pub fn new_grading(judges: Vec<Agent>, questions: &[Question]) -> NewGrading {
-    NewGrading { name: None, judges, prompts: jury::shipped_prompts(), rubrics: questions.iter().map(|question| question.checks.clone()).collect() }
+    NewGrading {
+        name: None,
+        judges,
+        prompts: jury::shipped_prompts(),
+        rubrics: questions.iter().map(|question| question.checks.clone()).collect(),
+    }
 }
 
 impl Plan {
     /// Connects every player and judge, and only then creates the folder.
     pub fn start(self, out: &Path, cast: &Cast) -> anyhow::Result<Job> {
         RunFolder::check_free(out)?;
-        let players = self.manifest.agents.iter().map(|agent| cast(&self.rig, &self.manifest, agent).map(Some)).collect::<Result<_, _>>()?;
+        let players = self
+            .manifest
+            .agents
+            .iter()
+            .map(|agent| cast(&self.rig, &self.manifest, agent).map(Some))
+            .collect::<Result<_, _>>()?;
         let jury = self.grading.as_ref().map(|grading| self.rig.jury(&grading.judges, &grading.prompts)).transpose()?;
         Job::new(RunFolder::create(out, self.manifest, self.set, self.grading)?, players, jury, self.rig.halt)
     }

@@ -25,22 +25,30 @@ pub fn cut(bytes: &[u8], as_of: NaiveDate) -> Option<Vec<u8>> {
 
 fn cut_rows(text: &str, as_of: NaiveDate) -> Option<String> {
     let text = crate::text::decode::unix_lines(text);
-    let first_cell = |line| pattern!(r#"^\s*"?([^,;\t"]{6,32}?)"?(?:[,;\t]|\s{2,})"#).captures(line).and_then(|found| found.get(1));
+    let first_cell =
+        |line| pattern!(r#"^\s*"?([^,;\t"]{6,32}?)"?(?:[,;\t]|\s{2,})"#).captures(line).and_then(|found| found.get(1));
     let cells: Vec<Option<&str>> = text.lines().map(|line| first_cell(line).map(|cell| cell.as_str())).collect();
     let order = dates::order_of(cells.iter().flatten().copied()).or(Some(dates::Order::MonthFirst));
-    let days: Vec<_> = cells.iter().map(|cell| dates::parse(cell.filter(|cell| cell.contains(char::is_numeric))?, order).ok()).collect();
+    let days: Vec<_> = cells
+        .iter()
+        .map(|cell| dates::parse(cell.filter(|cell| cell.contains(char::is_numeric))?, order).ok())
+        .collect();
     if days.iter().flatten().count() * 2 < days.len() {
         return None;
     }
     // A series' notes give its last date, which would tell of the rows that were cut.
-    let keep = |(line, day): &(&str, &Option<NaiveDate>)| day.map_or(!pattern!(r"^(Date Range|Last Updated):").is_match(line), |day| day <= as_of);
+    let keep = |(line, day): &(&str, &Option<NaiveDate>)| {
+        day.map_or(!pattern!(r"^(Date Range|Last Updated):").is_match(line), |day| day <= as_of)
+    };
     Some(text.lines().zip(&days).filter(keep).flat_map(|(line, _)| [line, "\n"]).collect())
 }
 
 /// Returns whether anything in `json` was dated.
 fn cut_json(json: &mut Value, as_of: NaiveDate) -> bool {
     let day = |value: &Value| value.as_str()?.get(..10)?.parse::<NaiveDate>().ok();
-    let known_on = |record: &Value| KNOWN_ON.iter().find_map(|field| day(&record[*field]).or_else(|| day(&record["_source"][*field])));
+    let known_on = |record: &Value| {
+        KNOWN_ON.iter().find_map(|field| day(&record[*field]).or_else(|| day(&record["_source"][*field])))
+    };
     let mut dated = false;
     match json {
         Value::Array(records) => {
@@ -50,7 +58,12 @@ fn cut_json(json: &mut Value, as_of: NaiveDate) -> bool {
         }
         // A filing list is parallel columns.
         Value::Object(columns) if columns.get("filingDate").is_some_and(Value::is_array) => {
-            let keep: Vec<bool> = columns["filingDate"].as_array().into_iter().flatten().map(|date| day(date).is_none_or(|day| day <= as_of)).collect();
+            let keep: Vec<bool> = columns["filingDate"]
+                .as_array()
+                .into_iter()
+                .flatten()
+                .map(|date| day(date).is_none_or(|day| day <= as_of))
+                .collect();
             for column in columns.values_mut().filter_map(Value::as_array_mut) {
                 let mut keep = keep.iter();
                 column.retain(|_| keep.next() == Some(&true));
@@ -60,7 +73,11 @@ fn cut_json(json: &mut Value, as_of: NaiveDate) -> bool {
         Value::Object(fields) => {
             fields.values_mut().for_each(|value| dated |= cut_json(value, as_of));
             // A concept that was first reported later would give itself away by its name.
-            let is_emptied = |value: &Value| value["units"].as_object().is_some_and(|units| units.values().all(|facts| facts == &Value::Array(Vec::new())));
+            let is_emptied = |value: &Value| {
+                value["units"]
+                    .as_object()
+                    .is_some_and(|units| units.values().all(|facts| facts == &Value::Array(Vec::new())))
+            };
             fields.retain(|_, value| !is_emptied(value));
         }
         _ => {}

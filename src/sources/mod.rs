@@ -78,9 +78,13 @@ impl Sources {
         let lacks_source = self.describe().get(tool)?.is_none();
         Some(match tool {
             "price_history" if lacks_source => "has no source: the corpus holds no price files".to_owned(),
-            _ if self.corpus.is_some() => lacks_source.then_some("has no source: the corpus holds no documents")?.to_owned(),
+            _ if self.corpus.is_some() => {
+                lacks_source.then_some("has no source: the corpus holds no documents")?.to_owned()
+            }
             "edgar_search" if lacks_source => format!("has no source: {NO_USER_AGENT}"),
-            "web_search" if lacks_source => "has no source: set TAVILY_API_KEY, BRAVE_API_KEY or SEARXNG_BASE_URL".to_owned(),
+            "web_search" if lacks_source => {
+                "has no source: set TAVILY_API_KEY, BRAVE_API_KEY or SEARXNG_BASE_URL".to_owned()
+            }
             "parse_html_page" if !self.net.has_sec() => format!("cannot open filings: {NO_USER_AGENT}"),
             _ => return None,
         })

@@ -27,7 +27,9 @@ impl Sources {
             match corpus.page(&url, asking).await? {
                 Some(page) => return Ok(page),
                 None if self.net.allows(&url) => {}
-                None => mistake!("{url} is not in the local corpus, and nothing else can be fetched here. Use an address from a search result"),
+                None => mistake!(
+                    "{url} is not in the local corpus, and nothing else can be fetched here. Use an address from a search result"
+                ),
             }
         }
         let mut filed = self.date_of(&url, asking).await?;
@@ -36,7 +38,14 @@ impl Sources {
             filed = self.date_of(&response.url, asking).await?.or(filed);
         }
         let (as_of, bytes, url) = (asking.as_of, response.body.clone(), response.url.to_string());
-        let read = move || read_as_of(&response.body.bytes, Origin { url: Some(&response.url), content_type: response.content_type.as_deref() }, filed, as_of);
+        let read = move || {
+            read_as_of(
+                &response.body.bytes,
+                Origin { url: Some(&response.url), content_type: response.content_type.as_deref() },
+                filed,
+                as_of,
+            )
+        };
         Ok(Page { url, bytes, reading: asking.meter.compute(read).await? })
     }
 
@@ -56,15 +65,20 @@ impl Sources {
     pub async fn download(&self, url: Url, asking: Asking<'_>) -> Result<Response, ToolError> {
         let accession = Accession::in_url(&url);
         let freshness = if accession.is_some() { Freshness::Forever } else { Freshness::AsOf(asking.as_of) };
-        let fetch = |check| self.net.fetch(Fetch { forbid: blocked::reason, ..Fetch::get(url.clone(), freshness, check) }, asking.meter);
+        let fetch = |check| {
+            self.net.fetch(Fetch { forbid: blocked::reason, ..Fetch::get(url.clone(), freshness, check) }, asking.meter)
+        };
         let Some(accession) = accession else { return fetch(&check_page).await };
         // The SEC answers 503 for some addresses that do not exist, so its folder's listing is asked before any retry.
-        let doubt = |response: &Response| if response.status == 503 { mistake!("{UNAVAILABLE}") } else { check_page(response) };
+        let doubt =
+            |response: &Response| if response.status == 503 { mistake!("{UNAVAILABLE}") } else { check_page(response) };
         match fetch(&doubt).await {
-            Err(ToolError::Mistake(reason)) if reason == UNAVAILABLE => match self.edgar.lacks(&accession, &url, asking).await? {
-                true => mistake!("{url} was not found. Take addresses from edgar_search rather than building them"),
-                false => fetch(&check_page).await,
-            },
+            Err(ToolError::Mistake(reason)) if reason == UNAVAILABLE => {
+                match self.edgar.lacks(&accession, &url, asking).await? {
+                    true => mistake!("{url} was not found. Take addresses from edgar_search rather than building them"),
+                    false => fetch(&check_page).await,
+                }
+            }
             result => result,
         }
     }
@@ -84,7 +98,12 @@ pub(super) fn check_page(response: &Response) -> Result<(), ToolError> {
 }
 
 /// Reads `bytes` as they may be seen on `as_of`. `known` is their date from elsewhere.
-pub(super) fn read_as_of(bytes: &[u8], origin: Origin, known: Option<NaiveDate>, as_of: NaiveDate) -> Result<Reading, ToolError> {
+pub(super) fn read_as_of(
+    bytes: &[u8],
+    origin: Origin,
+    known: Option<NaiveDate>,
+    as_of: NaiveDate,
+) -> Result<Reading, ToolError> {
     let cut = cutoff::cut(bytes, as_of);
     let reading = document::read(cut.as_deref().unwrap_or(bytes), origin);
     let reading = reading.map_err(|error| ToolError::Mistake(format!("the document cannot be read: {error}")))?;
@@ -99,7 +118,8 @@ pub(super) fn too_late(as_of: NaiveDate) -> ToolError {
 
 /// The date in a news address such as `/2025/03/14/story`.
 pub(super) fn date_in_address(address: &str) -> Option<NaiveDate> {
-    let found = pattern!(r"/(20[0-9]{2})/([01][0-9])/([0-3][0-9])/|/web/(20[0-9]{2})([01][0-9])([0-3][0-9])").captures(address)?;
+    let found = pattern!(r"/(20[0-9]{2})/([01][0-9])/([0-3][0-9])/|/web/(20[0-9]{2})([01][0-9])([0-3][0-9])")
+        .captures(address)?;
     let parts: Vec<&str> = found.iter().skip(1).flatten().map(|part| part.as_str()).collect();
     parts.join("-").parse().ok()
 }
@@ -112,7 +132,9 @@ fn parse_address(address: &str) -> Result<Url, ToolError> {
     };
     // The inline-XBRL viewer is a script; the filing is its `doc`.
     let viewed = url.query_pairs().find(|(name, _)| name == "doc").map(|(_, path)| path.into_owned());
-    if let Some(path) = viewed.filter(|path| path.starts_with('/') && pattern!(r"/ix(\.xhtml|viewer/ix\.html)?$").is_match(url.path())) {
+    if let Some(path) =
+        viewed.filter(|path| path.starts_with('/') && pattern!(r"/ix(\.xhtml|viewer/ix\.html)?$").is_match(url.path()))
+    {
         url.set_path(&path);
         url.set_query(None);
     }

@@ -38,7 +38,8 @@ pub enum Engine {
 impl Engine {
     pub fn new(net: &Net) -> Result<Option<Self>, InputError> {
         let env = &net.env;
-        let service = |name, variable, default| Ok::<_, InputError>(Service::new(net, name, env.url(variable, default)?));
+        let service =
+            |name, variable, default| Ok::<_, InputError>(Service::new(net, name, env.url(variable, default)?));
         Ok(if let Some((_, key)) = env.key(&["TAVILY_API_KEY"])? {
             Some(Self::Tavily(service("Tavily", "TAVILY_BASE_URL", "https://api.tavily.com")?, key.to_owned()))
         } else if let Some((_, key)) = env.key(&["BRAVE_API_KEY", "BRAVE_SEARCH_API_KEY"])? {
@@ -61,7 +62,10 @@ impl Engine {
     pub async fn search(&self, net: &Net, search: &Search, asking: Asking<'_>) -> Result<Vec<Hit>, ToolError> {
         let check = |response: &Response| self.check(response);
         let service = self.service();
-        let get = |path| Fetch { service: Some(service), ..Fetch::get(under(&service.base, path), Freshness::AsOf(asking.as_of), &check) };
+        let get = |path| Fetch {
+            service: Some(service),
+            ..Fetch::get(under(&service.base, path), Freshness::AsOf(asking.as_of), &check)
+        };
         let Period { start, end } = search.period;
         let query: String = squeeze(&search.query).chars().take(399).collect();
         let fetch = match self {
@@ -77,7 +81,12 @@ impl Engine {
                 let mut fetch = Fetch { key: Some(("x-subscription-token", key.clone())), ..get("res/v1/web/search") };
                 let words = query.split(' ').take(50).collect::<Vec<_>>().join(" ");
                 let freshness = format!("{}to{end}", start.unwrap_or_default());
-                let pairs = [("q", words), ("count", search.most.to_string()), ("text_decorations", "false".into()), ("freshness", freshness)];
+                let pairs = [
+                    ("q", words),
+                    ("count", search.most.to_string()),
+                    ("text_decorations", "false".into()),
+                    ("freshness", freshness),
+                ];
                 fetch.url.query_pairs_mut().extend_pairs(pairs);
                 fetch
             }
@@ -89,8 +98,14 @@ impl Engine {
         };
         let body = net.fetch(fetch, asking.meter).await?.json();
         let results = body["results"].as_array().or(body["web"]["results"].as_array());
-        let is_later_filing = |hit: &Hit| hit.url.parse().ok().and_then(|url| Accession::in_url(&url)).is_some_and(|it| it.is_certainly_after(end));
-        let allowed = |hit: &Hit| !blocked::is_blocked(&hit.url) && !is_later_filing(hit) && hit.date.is_none_or(|date| search.period.contains(date));
+        let is_later_filing = |hit: &Hit| {
+            hit.url.parse().ok().and_then(|url| Accession::in_url(&url)).is_some_and(|it| it.is_certainly_after(end))
+        };
+        let allowed = |hit: &Hit| {
+            !blocked::is_blocked(&hit.url)
+                && !is_later_filing(hit)
+                && hit.date.is_none_or(|date| search.period.contains(date))
+        };
         Ok(results.into_iter().flatten().filter_map(hit).filter(allowed).take(search.most).collect())
     }
 
@@ -98,16 +113,25 @@ impl Engine {
         let (body, name) = (response.json(), self.name());
         let fatal = |fix: &str| Err(Fault::fatal(format!("{}. {fix}", response.fault(name))).into());
         let (code, quota) = (body["error"]["code"].as_str().unwrap_or(""), &body["error"]["meta"]);
-        let quota_spent = quota["quota_limit"].as_u64().zip(quota["quota_current"].as_u64()).is_some_and(|(limit, used)| limit > 0 && used >= limit);
+        let quota_spent = quota["quota_limit"]
+            .as_u64()
+            .zip(quota["quota_current"].as_u64())
+            .is_some_and(|(limit, used)| limit > 0 && used >= limit);
         let is_empty = |list: &Value| list.as_array().is_none_or(Vec::is_empty);
         match (self, response.status) {
-            (Self::Searxng(_), 200) if is_empty(&body["results"]) && !is_empty(&body["unresponsive_engines"]) => Err(response.fault(name).into()),
+            (Self::Searxng(_), 200) if is_empty(&body["results"]) && !is_empty(&body["unresponsive_engines"]) => {
+                Err(response.fault(name).into())
+            }
             (Self::Brave(..), 200) if body.is_object() && body["type"] != "ErrorResponse" => Ok(()),
             (_, 200) if body["results"].is_array() => Ok(()),
             (Self::Searxng(_), 403) => fatal("Add json to search.formats in its settings.yml"),
             (Self::Tavily(..), 401 | 403) => fatal("Check TAVILY_API_KEY"),
-            (Self::Brave(..), status) if matches!(status, 401 | 403) || code.contains("TOKEN") => fatal("Check BRAVE_API_KEY"),
-            (_, status) if matches!(status, 402 | 432 | 433) || quota_spent || code.contains("QUOTA") => fatal("Its quota is spent: raise it, then resume"),
+            (Self::Brave(..), status) if matches!(status, 401 | 403) || code.contains("TOKEN") => {
+                fatal("Check BRAVE_API_KEY")
+            }
+            (_, status) if matches!(status, 402 | 432 | 433) || quota_spent || code.contains("QUOTA") => {
+                fatal("Its quota is spent: raise it, then resume")
+            }
             (_, 400 | 422) => mistake!("the search was refused: {}", response.excerpt()),
             _ => Err(response.fault(name).into()),
         }

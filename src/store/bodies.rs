@@ -27,7 +27,12 @@ impl Bodies {
 
     pub fn get(&self, name: &str) -> Result<Blob, Fault> {
         let path = self.path(name);
-        let unreadable = |cause: &dyn std::fmt::Display| Fault::new(FaultKind::Rejected, format!("cannot read {}: {cause}. Restore it from a copy of the run", path.display()));
+        let unreadable = |cause: &dyn std::fmt::Display| {
+            Fault::new(
+                FaultKind::Rejected,
+                format!("cannot read {}: {cause}. Restore it from a copy of the run", path.display()),
+            )
+        };
         let blob = std::fs::read(&path).and_then(Blob::unpack).map_err(|error| unreadable(&error))?;
         if hash(&blob.bytes) == name { Ok(blob) } else { Err(unreadable(&"its content has changed")) }
     }

@@ -36,7 +36,9 @@ impl<T: Serialize + DeserializeOwned> Derived<T> {
     pub fn current(&self, run: &RunFolder) -> HashMap<EpisodeId, T> {
         let lines: Vec<Line<T>> = lines::read(&self.path).unwrap_or_default();
         let exists = |id: EpisodeId| id.agent < run.manifest.agents.len() && id.question < run.set.questions.len();
-        let current = lines.into_iter().filter(|line| exists(line.episode) && line.journal_bytes == journal_bytes(run, line.episode));
+        let current = lines
+            .into_iter()
+            .filter(|line| exists(line.episode) && line.journal_bytes == journal_bytes(run, line.episode));
         current.map(|line| (line.episode, line.value)).collect()
     }
 
@@ -60,7 +62,8 @@ impl RunFolder {
     /// Every episode's summary, reading only the journals that have none.
     pub fn summaries(&self) -> Result<Vec<(EpisodeId, Summary)>, InputError> {
         let mut kept = self.kept_summaries().current(self);
-        let summary = |id| Ok((id, kept.remove(&id).map_or_else(|| self.trajectory(id).map(|it| Summary::of(&it)), Ok)?));
+        let summary =
+            |id| Ok((id, kept.remove(&id).map_or_else(|| self.trajectory(id).map(|it| Summary::of(&it)), Ok)?));
         self.episodes().into_iter().map(summary).collect()
     }
 }

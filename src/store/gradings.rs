@@ -108,7 +108,11 @@ impl Grading {
         for ballot in lines::read::<Ballot>(&self.folder.join("votes.jsonl"))? {
             *votes.spend.entry(ballot.item.model.clone()).or_default() += ballot.spend;
             let seats = votes.seats.entry(ballot.item).or_insert_with(|| vec![None; self.judges.len()]);
-            seats.get_mut(ballot.seat).into_iter().zip([ballot.verdict]).for_each(|(seat, verdict)| *seat = Some(verdict));
+            seats
+                .get_mut(ballot.seat)
+                .into_iter()
+                .zip([ballot.verdict])
+                .for_each(|(seat, verdict)| *seat = Some(verdict));
         }
         Ok(votes)
     }
@@ -147,13 +151,20 @@ impl RunFolder {
     /// Oldest first.
     pub fn gradings(&self) -> Result<Vec<Grading>, InputError> {
         let entries = self.path.join("gradings").read_dir().into_iter().flatten().flatten();
-        let mut folders: Vec<PathBuf> = entries.map(|entry| entry.path()).filter(|folder| folder.join("grading.json").exists()).collect();
-        folders.sort_by_key(|folder| folder.file_name().and_then(|name| name.to_str()?.split('-').next()?.parse::<u32>().ok()));
+        let mut folders: Vec<PathBuf> =
+            entries.map(|entry| entry.path()).filter(|folder| folder.join("grading.json").exists()).collect();
+        folders.sort_by_key(|folder| {
+            folder.file_name().and_then(|name| name.to_str()?.split('-').next()?.parse::<u32>().ok())
+        });
         let read = |folder: PathBuf| {
             let file = folder.join("grading.json");
             let grading = Grading { folder, ..read_json(&file)? };
             let fits = grading.rubrics.len() == self.set.questions.len();
-            if fits { Ok(grading) } else { Err(InputError::in_file(&file, "its rubrics are not for this run's questions. Restore the file")) }
+            if fits {
+                Ok(grading)
+            } else {
+                Err(InputError::in_file(&file, "its rubrics are not for this run's questions. Restore the file"))
+            }
         };
         folders.into_iter().map(read).collect()
     }

@@ -83,7 +83,10 @@ impl Journal {
         let journal = self.clone();
         Meter::reporting(move |fault, pause| {
             // A journal that cannot be written says so again at the next event.
-            let _ = journal.record(turn, Kind::Retry { parent, message: fault.message.clone(), pause_ms: crate::meter::millis(pause) });
+            let _ = journal.record(
+                turn,
+                Kind::Retry { parent, message: fault.message.clone(), pause_ms: crate::meter::millis(pause) },
+            );
         })
     }
 }

@@ -15,13 +15,22 @@ use crate::meter::lock;
 /// The whole lines of `path`, which need not exist. A last line that was cut off is left out.
 pub fn read<T: DeserializeOwned>(path: &Path) -> Result<Vec<T>, InputError> {
     let bytes = read_bytes(path).map_err(|error| InputError::in_file(path, format!("cannot be read: {error}")))?;
-    let lines = bytes[..whole_length(&bytes)].split(|byte| *byte == b'\n').zip(1..).filter(|(line, _)| !line.trim_ascii().is_empty());
-    let damaged = |number, error| InputError::in_file(path, format!("line {number} is damaged ({error}). Restore the file, or delete from that line on"));
+    let lines = bytes[..whole_length(&bytes)]
+        .split(|byte| *byte == b'\n')
+        .zip(1..)
+        .filter(|(line, _)| !line.trim_ascii().is_empty());
+    let damaged = |number, error| {
+        InputError::in_file(
+            path,
+            format!("line {number} is damaged ({error}). Restore the file, or delete from that line on"),
+        )
+    };
     lines.map(|(line, number)| serde_json::from_slice(line).map_err(|error| damaged(number, error))).collect()
 }
 
 fn read_bytes(path: &Path) -> io::Result<Vec<u8>> {
-    std::fs::read(path).or_else(|error| if error.kind() == io::ErrorKind::NotFound { Ok(Vec::new()) } else { Err(error) })
+    std::fs::read(path)
+        .or_else(|error| if error.kind() == io::ErrorKind::NotFound { Ok(Vec::new()) } else { Err(error) })
 }
 
 /// The length without a cut-off last line. One that lacks only its line break is whole.

@@ -53,7 +53,9 @@ impl RunFolder {
     pub fn check_free(path: &Path) -> Result<(), InputError> {
         let shown = path.display();
         if path.join("run.json").exists() {
-            bad_input!("{shown} already holds a run, which is never overwritten. Go on with `tickmark resume {shown}`, or choose another --out");
+            bad_input!(
+                "{shown} already holds a run, which is never overwritten. Go on with `tickmark resume {shown}`, or choose another --out"
+            );
         }
         let is_empty = path.read_dir().is_ok_and(|mut entries| entries.next().is_none());
         if path.exists() && !is_empty && !path.join(STARTING).exists() {
@@ -62,7 +64,12 @@ impl RunFolder {
         Ok(())
     }
 
-    pub fn create(path: &Path, manifest: Manifest, set: QuestionSet, grading: Option<NewGrading>) -> anyhow::Result<Self> {
+    pub fn create(
+        path: &Path,
+        manifest: Manifest,
+        set: QuestionSet,
+        grading: Option<NewGrading>,
+    ) -> anyhow::Result<Self> {
         Self::check_free(path)?;
         let starting = path.join(STARTING);
         std::fs::create_dir_all(path)
@@ -83,13 +90,24 @@ impl RunFolder {
     pub fn open(path: &Path) -> Result<Self, InputError> {
         let file = path.join("run.json");
         if !file.is_file() {
-            bad_input!("{} is not a run folder: it has no run.json. Name a folder that `tickmark run` made", path.display());
+            bad_input!(
+                "{} is not a run folder: it has no run.json. Name a folder that `tickmark run` made",
+                path.display()
+            );
         }
         let format = read_json::<serde_json::Value>(&file)?["format"].as_u64();
         if let Some(format) = format.filter(|format| *format > FORMAT.into()) {
-            bad_input!("{} is in format {format}, and this Tickmark reads formats up to {FORMAT}. Upgrade Tickmark", path.display());
+            bad_input!(
+                "{} is in format {format}, and this Tickmark reads formats up to {FORMAT}. Upgrade Tickmark",
+                path.display()
+            );
         }
-        Ok(Self { path: path.to_owned(), manifest: read_json(&file)?, set: read_json(&path.join("questions.json"))?, _lock: None })
+        Ok(Self {
+            path: path.to_owned(),
+            manifest: read_json(&file)?,
+            set: read_json(&path.join("questions.json"))?,
+            _lock: None,
+        })
     }
 
     pub fn open_to_write(path: &Path) -> Result<Self, InputError> {
@@ -110,7 +128,9 @@ impl RunFolder {
     /// Every episode, in the order of work: a run that stops early has whole trials, and its agents have met the same questions.
     pub fn episodes(&self) -> Vec<EpisodeId> {
         let (agents, questions) = (self.manifest.agents.len(), self.set.questions.len());
-        let in_trial = |trial| (0..questions).flat_map(move |question| (0..agents).map(move |agent| EpisodeId { agent, question, trial }));
+        let in_trial = |trial| {
+            (0..questions).flat_map(move |question| (0..agents).map(move |agent| EpisodeId { agent, question, trial }))
+        };
         (1..=self.manifest.trials).flat_map(in_trial).filter(|id| !self.manifest.absent.contains(id)).collect()
     }
 
@@ -163,17 +183,22 @@ impl RunFolder {
     /// Takes over `other`'s gradings and overrules, and the journals and bodies of some of its episodes.
     pub fn copy_from(&self, other: &Self, episodes: &[EpisodeId]) -> anyhow::Result<()> {
         let gradings = other.path.join("gradings").read_dir().into_iter().flatten().flatten();
-        let mut files: Vec<PathBuf> = gradings.flat_map(|folder| ["grading.json", "votes.jsonl"].map(|name| folder.path().join(name))).collect();
+        let mut files: Vec<PathBuf> =
+            gradings.flat_map(|folder| ["grading.json", "votes.jsonl"].map(|name| folder.path().join(name))).collect();
         files.push(other.path.join("overrules.jsonl"));
         for id in episodes {
             files.push(other.journal_path(*id));
             for stored in other.trajectory(*id)?.results().filter_map(|(_, result)| result.stored.as_ref()) {
-                [&stored.text, &stored.bytes].into_iter().try_for_each(|name| self.bodies().put(&other.bodies().get(name)?).map(drop))?;
+                [&stored.text, &stored.bytes]
+                    .into_iter()
+                    .try_for_each(|name| self.bodies().put(&other.bodies().get(name)?).map(drop))?;
             }
         }
         for file in files.iter().filter(|file| file.exists()) {
             let target = self.path.join(file.strip_prefix(&other.path)?);
-            std::fs::read(file).and_then(|bytes| write_whole(&target, &[&bytes], Keep::Loosely)).map_err(|error| Fault::storage(&target, error))?;
+            std::fs::read(file)
+                .and_then(|bytes| write_whole(&target, &[&bytes], Keep::Loosely))
+                .map_err(|error| Fault::storage(&target, error))?;
         }
         Ok(())
     }
@@ -183,12 +208,17 @@ impl RunFolder {
 const STARTING: &str = ".starting";
 
 fn take_lock(path: &Path) -> Result<File, InputError> {
-    let unwritable = |error| InputError::in_file(path, format!("cannot be written: {error}. Copy it somewhere that can"));
+    let unwritable =
+        |error| InputError::in_file(path, format!("cannot be written: {error}. Copy it somewhere that can"));
     let file = File::options().create(true).append(true).open(path.join(".lock")).map_err(unwritable)?;
     match file.try_lock() {
-        Err(TryLockError::WouldBlock) => bad_input!("{} is in use by another tickmark process. Wait for it, or stop it first", path.display()),
+        Err(TryLockError::WouldBlock) => {
+            bad_input!("{} is in use by another tickmark process. Wait for it, or stop it first", path.display())
+        }
         // Some network file systems have no locks, and a run there is still worth having.
-        Err(TryLockError::Error(error)) => tracing::warn!("cannot lock {} ({error}); use one process at a time", path.display()),
+        Err(TryLockError::Error(error)) => {
+            tracing::warn!("cannot lock {} ({error}); use one process at a time", path.display())
+        }
         Ok(()) => {}
     }
     Ok(file)
@@ -196,7 +226,8 @@ fn take_lock(path: &Path) -> Result<File, InputError> {
 
 fn read_json<T: DeserializeOwned>(path: &Path) -> Result<T, InputError> {
     let text = crate::text::decode::read_text(path)?;
-    serde_json::from_str(&text).map_err(|error| InputError::in_file(path, format!("it is damaged ({error}). Restore it from a copy")))
+    serde_json::from_str(&text)
+        .map_err(|error| InputError::in_file(path, format!("it is damaged ({error}). Restore it from a copy")))
 }
 
 pub fn write_json(path: &Path, value: &impl Serialize) -> Result<(), Fault> {

@@ -32,12 +32,30 @@ pub struct Manifest {
 }
 
 impl Manifest {
-    pub fn new(agents: Vec<Agent>, trials: u32, settings: Settings, operation: Operation, questions: &[Question]) -> Self {
-        let asked: Vec<_> = questions.iter().map(|question| (&question.id, &question.question, settings.as_of(question))).collect();
+    pub fn new(
+        agents: Vec<Agent>,
+        trials: u32,
+        settings: Settings,
+        operation: Operation,
+        questions: &[Question],
+    ) -> Self {
+        let asked: Vec<_> =
+            questions.iter().map(|question| (&question.id, &question.question, settings.as_of(question))).collect();
         let players: Vec<_> = agents.iter().map(|agent| (&agent.name, &agent.settings, &agent.command)).collect();
-        let fingerprint = crate::blob::fingerprint(&(Settings { today: NaiveDate::default(), ..settings.clone() }, players, asked));
+        let fingerprint =
+            crate::blob::fingerprint(&(Settings { today: NaiveDate::default(), ..settings.clone() }, players, asked));
         let tickmark = env!("CARGO_PKG_VERSION").to_owned();
-        Self { format: FORMAT, tickmark, created: Utc::now(), fingerprint, agents, trials, settings, operation, absent: BTreeSet::new() }
+        Self {
+            format: FORMAT,
+            tickmark,
+            created: Utc::now(),
+            fingerprint,
+            agents,
+            trials,
+            settings,
+            operation,
+            absent: BTreeSet::new(),
+        }
     }
 }
 

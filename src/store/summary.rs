@@ -34,7 +34,10 @@ impl Summary {
             spend: trajectory.spend,
             turns: trajectory.turns.len(),
             timings: timings.collect(),
-            calls: trajectory.results().map(|(call, result)| (call.name.clone(), timed.then_some(result.ms), result.is_error)).collect(),
+            calls: trajectory
+                .results()
+                .map(|(call, result)| (call.name.clone(), timed.then_some(result.ms), result.is_error))
+                .collect(),
             worked_ms: (timed && trajectory.attempt > 0).then(|| trajectory.worked_ms()),
             retries: trajectory.retries.len(),
             truncations: trajectory.cuts.len(),

@@ -88,7 +88,10 @@ impl Trajectory {
             Kind::Resume => self.outcome = None,
             Kind::Restart => self.turns.clear(),
             Kind::Request { parent: Some(call), digest, prompt } => {
-                self.call_mut(turn, call).into_iter().zip([Ask { digest, prompt, reply: None }]).for_each(|(call, ask)| call.asks.push(ask));
+                self.call_mut(turn, call)
+                    .into_iter()
+                    .zip([Ask { digest, prompt, reply: None }])
+                    .for_each(|(call, ask)| call.asks.push(ask));
             }
             Kind::Request { parent: None, .. } | Kind::ToolCall { .. } => {}
             Kind::Retry { message, .. } => self.retries.push((turn, message)),
@@ -146,8 +149,12 @@ impl Trajectory {
 
     /// The documents as call `call` of turn `turn` sees them: stored in call order, whenever each finished.
     pub fn documents_before(&self, turn: u32, call: usize) -> BTreeMap<String, Stored> {
-        let numbered = (1..).zip(&self.turns).flat_map(|(number, it)| it.calls.iter().enumerate().map(move |(index, it)| ((number, index), it)));
-        let stored = numbered.filter(|(place, _)| *place < (turn, call)).filter_map(|(_, call)| call.result.as_ref()?.stored.clone());
+        let numbered = (1..)
+            .zip(&self.turns)
+            .flat_map(|(number, it)| it.calls.iter().enumerate().map(move |(index, it)| ((number, index), it)));
+        let stored = numbered
+            .filter(|(place, _)| *place < (turn, call))
+            .filter_map(|(_, call)| call.result.as_ref()?.stored.clone());
         stored.map(|document| (document.key.clone(), document)).collect()
     }
 
@@ -158,7 +165,9 @@ impl Trajectory {
 
     /// What the model is sent next, and how many of those messages were there at the last cut.
     pub fn messages(&self) -> (Vec<Message>, usize) {
-        let said_after = |turns: usize| self.notices.iter().filter(move |(after, _)| *after == turns).map(|(_, text)| Message::User(text.clone()));
+        let said_after = |turns: usize| {
+            self.notices.iter().filter(move |(after, _)| *after == turns).map(|(_, text)| Message::User(text.clone()))
+        };
         let cut = self.cuts.last();
         let mut messages = vec![Message::User(self.start.user.clone())];
         messages.extend(cut.map(|cut| Message::User(cut.notice.clone())));

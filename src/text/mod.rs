@@ -48,15 +48,22 @@ pub fn counted(count: usize, noun: &str) -> String {
 
 /// `text` with control codes made visible, so that a page or a model cannot drive the terminal.
 pub fn printable(text: &str) -> Cow<'_, str> {
-    pattern!(r"\r\n|[\p{Cc}\u{202a}-\u{202e}\u{2066}-\u{2069}&&[^\n\t]]").replace_all(text, |found: &regex::Captures| {
-        if &found[0] == "\r\n" { "\n".to_owned() } else { found[0].escape_default().to_string() }
-    })
+    pattern!(r"\r\n|[\p{Cc}\u{202a}-\u{202e}\u{2066}-\u{2069}&&[^\n\t]]").replace_all(
+        text,
+        |found: &regex::Captures| {
+            if &found[0] == "\r\n" { "\n".to_owned() } else { found[0].escape_default().to_string() }
+        },
+    )
 }
 
 /// `text` for a CSV cell: a spreadsheet would run it if it started like a formula.
 pub fn inert(text: &str) -> String {
     let text = printable(text);
-    if text.trim_start().starts_with(['=', '+', '-', '@']) || text.starts_with(['\t', '\n']) { format!("'{text}") } else { text.into_owned() }
+    if text.trim_start().starts_with(['=', '+', '-', '@']) || text.starts_with(['\t', '\n']) {
+        format!("'{text}")
+    } else {
+        text.into_owned()
+    }
 }
 
 /// A name that is safe as a file name on every system. Different texts may give the same name.

@@ -17,12 +17,17 @@ pub fn conform(value: Value, schema: &Value, place: &str) -> Result<Value, ToolE
     };
     Ok(match (wanted, value) {
         ("object", Value::Object(fields)) => Value::Object(conform_fields(fields, schema)?),
-        ("array", Value::Array(items)) => items.into_iter().map(|item| conform(item, &schema["items"], place)).collect::<Result<_, _>>()?,
+        ("array", Value::Array(items)) => {
+            items.into_iter().map(|item| conform(item, &schema["items"], place)).collect::<Result<_, _>>()?
+        }
         ("array", single) => Value::Array(vec![conform(single, &schema["items"], place)?]),
         ("string", Value::Number(number)) => number.to_string().into(),
         ("string", Value::String(text)) => match schema["enum"].as_array() {
             None => text.into(),
-            Some(choices) => match choices.iter().find(|choice| choice.as_str().is_some_and(|choice| choice.eq_ignore_ascii_case(text.trim()))) {
+            Some(choices) => match choices
+                .iter()
+                .find(|choice| choice.as_str().is_some_and(|choice| choice.eq_ignore_ascii_case(text.trim())))
+            {
                 Some(choice) => choice.clone(),
                 None => mistake!("{place} must be one of {}, not \"{}\"", schema["enum"], clip(&text, 60)),
             },
@@ -50,16 +55,22 @@ fn decoded(text: String, wanted: &str) -> Value {
 
 fn conform_fields(fields: Map<String, Value>, schema: &Value) -> Result<Map<String, Value>, ToolError> {
     let Some(known) = schema["properties"].as_object() else { return Ok(fields) };
-    let conformed = fields.into_iter().filter(|(_, value)| !value.is_null()).map(|(name, value)| match known.get(&name) {
-        Some(schema) => Ok((name.clone(), conform(value, schema, &name)?)),
-        // Ignoring a filter would give results that the model takes for filtered.
-        None => mistake!("there is no parameter \"{}\". Use: {}", clip(&name, 60), known.keys().cloned().collect::<Vec<_>>().join(", ")),
-    });
+    let conformed =
+        fields.into_iter().filter(|(_, value)| !value.is_null()).map(|(name, value)| match known.get(&name) {
+            Some(schema) => Ok((name.clone(), conform(value, schema, &name)?)),
+            // Ignoring a filter would give results that the model takes for filtered.
+            None => mistake!(
+                "there is no parameter \"{}\". Use: {}",
+                clip(&name, 60),
+                known.keys().cloned().collect::<Vec<_>>().join(", ")
+            ),
+        });
     conformed.collect()
 }
 
 pub fn parse<T: DeserializeOwned>(arguments: Value) -> Result<T, ToolError> {
-    serde_json::from_value(arguments).map_err(|error| ToolError::Mistake(error.to_string().replace("missing field", "missing parameter")))
+    serde_json::from_value(arguments)
+        .map_err(|error| ToolError::Mistake(error.to_string().replace("missing field", "missing parameter")))
 }
 
 /// The days asked for, up to the as-of date.
@@ -92,7 +103,10 @@ mod tests {
         let spec: crate::chat::ToolSpec = super::super::shipped_spec!("edgar_search");
         let conformed = |value| conform(value, &spec.parameters, "the arguments").map_err(|error| error.to_string());
         let loose = json!({"search_query": 7, "ciks": 320193, "form_types": "[\"10-K\"]", "page": "2", "top_n_results": 5.0, "end_date": null});
-        assert_eq!(conformed(loose), Ok(json!({"search_query": "7", "ciks": ["320193"], "form_types": ["10-K"], "page": 2, "top_n_results": 5})));
+        assert_eq!(
+            conformed(loose),
+            Ok(json!({"search_query": "7", "ciks": ["320193"], "form_types": ["10-K"], "page": 2, "top_n_results": 5}))
+        );
         assert_eq!(conformed(json!({"page": 0})), Err("page must be at least 1, not 0".into()));
         assert_eq!(conformed(json!({"page": 1.5})), Err("page must be of type integer, not 1.5".into()));
         assert!(conformed(json!({"ticker": "A"})).unwrap_err().starts_with("there is no parameter \"ticker\""));

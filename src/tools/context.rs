@@ -16,8 +16,14 @@ use crate::store::{Journal, Kind, Stored};
 
 /// Documents by the hash of their text, so that episodes share one index for each.
 static LIBRARY: LazyLock<quick_cache::sync::Cache<String, Arc<Document>, ByLength>> = LazyLock::new(|| {
-    let options = quick_cache::OptionsBuilder::new().estimated_items_capacity(128).weight_capacity(48 << 20).shards(1).build();
-    quick_cache::sync::Cache::with_options(options.expect("valid options"), ByLength, Default::default(), Default::default())
+    let options =
+        quick_cache::OptionsBuilder::new().estimated_items_capacity(128).weight_capacity(48 << 20).shards(1).build();
+    quick_cache::sync::Cache::with_options(
+        options.expect("valid options"),
+        ByLength,
+        Default::default(),
+        Default::default(),
+    )
 });
 
 #[derive(Clone)]
@@ -79,8 +85,12 @@ impl Context<'_> {
         let mut followed = 0.0_f64;
         for (index, running) in self.earlier {
             drop(self.meter.wait(running.lock()).await);
-            let work = self.desk.journal.read(|state| state.turn(self.turn)?.calls[*index].result.as_ref().map(|it| it.after_ms + it.ms));
-            followed = followed.max(work.ok_or_else(|| Fault::new(FaultKind::Stopped, "an earlier call did not finish"))?);
+            let work = self
+                .desk
+                .journal
+                .read(|state| state.turn(self.turn)?.calls[*index].result.as_ref().map(|it| it.after_ms + it.ms));
+            followed =
+                followed.max(work.ok_or_else(|| Fault::new(FaultKind::Stopped, "an earlier call did not finish"))?);
         }
         lock(&self.time).after_ms = (followed - self.meter.timing().ms).max(0.0);
         Ok(self.desk.journal.read(|state| state.documents_before(self.turn, self.call)))
@@ -92,7 +102,8 @@ impl Context<'_> {
             return Ok(self.shelve(&stored.text, document));
         }
         let body = self.desk.journal.sink.get(&stored.text).await?;
-        let document = self.meter.compute(move || Document::new(String::from_utf8_lossy(&body.bytes).into_owned())).await;
+        let document =
+            self.meter.compute(move || Document::new(String::from_utf8_lossy(&body.bytes).into_owned())).await;
         Ok(self.shelve(&stored.text, Arc::new(document)))
     }
 
@@ -116,7 +127,13 @@ impl Context<'_> {
         let messages = [Message::User(prompt)];
         let request = Request::new(Purpose::Episode { question: &question, trial, turn, call: parent }, &messages);
         let digest = request.digest();
-        let recorded = journal.read(|state| state.turn(turn)?.calls[self.call].asks.iter().filter(|ask| ask.digest == digest).find_map(|ask| ask.reply.clone()));
+        let recorded = journal.read(|state| {
+            state.turn(turn)?.calls[self.call]
+                .asks
+                .iter()
+                .filter(|ask| ask.digest == digest)
+                .find_map(|ask| ask.reply.clone())
+        });
         if let Some((reply, timing)) = recorded {
             lock(&self.time).reused_ms += timing.ms;
             return Ok(reply);

@@ -26,7 +26,8 @@ pub(crate) use toolbox::{TIMED_OUT, Toolbox};
 
 pub(crate) const SUBMIT: &str = "submit_final_result";
 /// The research tools, in the order in which they are offered and reported.
-pub(crate) const SIX: [&str; 6] = ["edgar_search", "web_search", "parse_html_page", "retrieve_information", "calculator", "price_history"];
+pub(crate) const SIX: [&str; 6] =
+    ["edgar_search", "web_search", "parse_html_page", "retrieve_information", "calculator", "price_history"];
 /// In characters: about 35,000 tokens.
 pub(crate) const RETRIEVAL_BUDGET: usize = 120_000;
 
@@ -70,7 +71,8 @@ pub(crate) fn built_in(sources: &Arc<Sources>, retrieval: Retrieval, budget: usi
 /// The spec in the project's `tools/` folder.
 macro_rules! shipped_spec {
     ($name:literal) => {
-        serde_json::from_str(include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/tools/", $name, ".json"))).expect("a valid tool file")
+        serde_json::from_str(include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/tools/", $name, ".json")))
+            .expect("a valid tool file")
     };
 }
 use shipped_spec;

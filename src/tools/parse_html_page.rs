@@ -40,7 +40,8 @@ impl Tool for ParseHtmlPage {
         let (stored, description) = self.store(&given.url, key, context).await?;
         let mut documents = context.documents().await?;
         let replaced = documents.insert(key.to_owned(), stored.clone());
-        let warning = replaced.map(|old| format!("Warning: this overwrote the document from {}, which had the same key.\n", old.url));
+        let warning = replaced
+            .map(|old| format!("Warning: this overwrote the document from {}, which had the same key.\n", old.url));
         let keys = documents.into_keys().collect::<Vec<_>>().join(", ");
         let text = format!("Stored as {{{{{key}}}}}.\n{}{description}Stored keys: {keys}", warning.unwrap_or_default());
         Ok(Output { text, stored: Some(stored), answer: None })
@@ -59,11 +60,15 @@ impl ParseHtmlPage {
         let (outline, body, document) = context.meter.compute(outlined).await;
         let (text, bytes) = futures::try_join!(context.keep(body.into()), context.keep(bytes))?;
         let document = context.shelve(&text, document.into());
-        let title = title.or_else(|| document.first_heading().map(str::to_owned)).map(|title| clip(&title, 160).into_owned());
+        let title =
+            title.or_else(|| document.first_heading().map(str::to_owned)).map(|title| clip(&title, 160).into_owned());
         let lines = [
             title.as_ref().map(|title| format!("Title: {title}")),
             Some(format!("Date: {}", date.map_or_else(|| "unknown".to_owned(), |date| date.to_string()))),
-            Some(format!("Length: {} characters", document.length()) + &document.pages().map(|pages| format!(", {}", counted(pages, "page"))).unwrap_or_default()),
+            Some(
+                format!("Length: {} characters", document.length())
+                    + &document.pages().map(|pages| format!(", {}", counted(pages, "page"))).unwrap_or_default(),
+            ),
             (!outline.is_empty()).then(|| format!("Outline (character offset: heading):\n{outline}")),
         ];
         let description = lines.into_iter().flatten().map(|line| line + "\n").collect();

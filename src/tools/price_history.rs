@@ -38,9 +38,15 @@ impl Tool for PriceHistory {
         }
         let period = arguments::period(Some(&given.start_date), Some(&given.end_date), context.as_of())?;
         let Some(start) = period.start else { mistake!("start_date is empty. Give it as YYYY-MM-DD") };
-        let series = self.0.prices(&Quote { ticker: ticker.to_owned(), class: given.asset_class, period }, context.asking()).await?;
+        let series = self
+            .0
+            .prices(&Quote { ticker: ticker.to_owned(), class: given.asset_class, period }, context.asking())
+            .await?;
         if series.bars.is_empty() {
-            mistake!("there are no prices for {ticker} from {start} to {}. The market may have been closed: try a wider period", period.end);
+            mistake!(
+                "there are no prices for {ticker} from {start} to {}. The market may have been closed: try a wider period",
+                period.end
+            );
         }
         Ok(series.to_csv().into())
     }

@@ -27,7 +27,10 @@ impl Toolbox {
         for spec in &specs {
             match available.iter().rfind(|tool| tool.spec().name == spec.name) {
                 Some(tool) => tools.push(tool.clone()),
-                None => bad_input!("the run uses the tool \"{}\", which a program added. Go on with that program", spec.name),
+                None => bad_input!(
+                    "the run uses the tool \"{}\", which a program added. Go on with that program",
+                    spec.name
+                ),
             }
         }
         Ok(Self { specs, tools })
@@ -37,7 +40,9 @@ impl Toolbox {
     pub async fn run_turn(&self, desk: &Desk, turn: u32, time_ms: f64) -> Result<(), Fault> {
         let Some(state) = desk.journal.read(|state| state.turn(turn).cloned()) else { return Ok(()) };
         let calls = &state.reply.calls;
-        let submits = |call: &ToolCall| call.name == SUBMIT && self.prepare(call).is_ok_and(|(_, it)| submit_final_result::answer(it).is_ok());
+        let submits = |call: &ToolCall| {
+            call.name == SUBMIT && self.prepare(call).is_ok_and(|(_, it)| submit_final_result::answer(it).is_ok())
+        };
         let last = calls.iter().position(submits).map_or(calls.len(), |index| index + 1);
         let storing = (0..last).filter(|index| calls[*index].name == "parse_html_page");
         let storing: Vec<_> = storing.map(|index| (index, Arc::new(Mutex::new(())))).collect();
@@ -46,7 +51,13 @@ impl Toolbox {
             let running = rest.first().filter(|(own, _)| *own == index).and_then(|(_, own)| own.try_lock().ok());
             async move {
                 let meter = desk.journal.meter(turn, Some(index));
-                let done = self.run_call(&calls[index], Context { desk, turn, call: index, meter, earlier, time: Default::default() }, time_ms).await;
+                let done = self
+                    .run_call(
+                        &calls[index],
+                        Context { desk, turn, call: index, meter, earlier, time: Default::default() },
+                        time_ms,
+                    )
+                    .await;
                 drop(running);
                 done
             }
@@ -58,7 +69,10 @@ impl Toolbox {
     /// Records and runs a call that no reply of ours made, as a turn of its own. `ms` is how long its maker thought.
     pub async fn run_alone(&self, desk: &Desk, name: &str, arguments: String, ms: f64) -> Result<CallResult, Fault> {
         let call = ToolCall { id: format!("call-{:08x}", fastrand::u32(..)), name: name.to_owned(), arguments };
-        let turn = desk.journal.record_at(|latest| latest + 1, Kind::Reply { parent: None, reply: Reply::calling(vec![call]), ms, wait_ms: 0.0 })?;
+        let turn = desk.journal.record_at(
+            |latest| latest + 1,
+            Kind::Reply { parent: None, reply: Reply::calling(vec![call]), ms, wait_ms: 0.0 },
+        )?;
         self.run_turn(desk, turn, f64::INFINITY).await?;
         Ok(desk.journal.read(|state| state.turn(turn)?.calls.first()?.result.clone()).unwrap_or_default())
     }
@@ -81,7 +95,15 @@ impl Toolbox {
         };
         let (Timing { ms, wait_ms }, Borrowed { after_ms, reused_ms }) = (context.meter.timing(), *lock(&context.time));
         let Output { text, stored, answer } = output;
-        let result = CallResult { text, is_error, ms: ms + reused_ms, wait_ms: (wait_ms - after_ms).max(0.0), after_ms, stored, answer };
+        let result = CallResult {
+            text,
+            is_error,
+            ms: ms + reused_ms,
+            wait_ms: (wait_ms - after_ms).max(0.0),
+            after_ms,
+            stored,
+            answer,
+        };
         journal.record(turn, Kind::ToolResult { call: index, result })
     }
 

@@ -7,25 +7,62 @@ fn each_figure_gets_its_mark_and_each_failed_check_its_cause() {
         Net sales were not $48,213 billion. Payroll was $3,141 million, a ratio of 6.51%. Interest was $2,718 million.\nSee https://example.com/never and corpus://acme.htm.";
     let sandbox = Sandbox::with(&serving(move |request| match request.turn() {
         _ if !request.has_tools() => say("Net sales were 48,213 and 45,107. Interest was $2,718 million."),
-        1 => call(&[("parse_html_page", json!({"url": "corpus://acme.htm", "key": "a"})), ("retrieve_information", json!({"prompt": "{{a}}"}))]),
-        2 => call(&["48213/45107", "(1.068859-1)*100", "3141/48213"].map(|expression| ("calculator", json!({"expression": expression})))),
+        1 => call(&[
+            ("parse_html_page", json!({"url": "corpus://acme.htm", "key": "a"})),
+            ("retrieve_information", json!({"prompt": "{{a}}"})),
+        ]),
+        2 => call(
+            &["48213/45107", "(1.068859-1)*100", "3141/48213"]
+                .map(|expression| ("calculator", json!({"expression": expression}))),
+        ),
         _ => submit(answer),
     }));
-    let checks = ["Goodwill was $5,555 million", "Operating income was $7,342 million", "Net sales in 2023 were $45,107 million", "Growth was 6.9%", "Is polite"];
+    let checks = [
+        "Goodwill was $5,555 million",
+        "Operating income was $7,342 million",
+        "Net sales in 2023 were $45,107 million",
+        "Growth was 6.9%",
+        "Is polite",
+    ];
     let rows: String = checks.iter().map(|check| format!("Did sales grow 5%?,\"{check} [FFF]\"\n")).collect();
-    sandbox.write("c/acme.htm", FILING).write("set.csv", format!("question,check\n{rows}")).run(&format!("run set.csv --model vllm/a {JURY} --corpus c --trials 1 --out run")).exits(0);
+    sandbox
+        .write("c/acme.htm", FILING)
+        .write("set.csv", format!("question,check\n{rows}"))
+        .run(&format!("run set.csv --model vllm/a {JURY} --corpus c --trials 1 --out run"))
+        .exits(0);
     let audit = sandbox.run("audit run --json").exits(0).json()["episodes"][0].take();
-    let marks: Vec<String> = audit["figures"].as_array().unwrap().iter().map(|figure| format!("{} {}", figure["text"].as_str().unwrap(), figure["status"].as_str().unwrap())).collect();
+    let marks: Vec<String> = audit["figures"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|figure| format!("{} {}", figure["text"].as_str().unwrap(), figure["status"].as_str().unwrap()))
+        .collect();
     let expected = [
-        "$48.2 billion sourced", "6.89% calculated", "5% given", "$912 million sourced", "$874 million unsupported", "$48,213 billion unsupported", "$3,141 million unsupported",
-        "6.51% unsupported", "$2,718 million unsupported",
+        "$48.2 billion sourced",
+        "6.89% calculated",
+        "5% given",
+        "$912 million sourced",
+        "$874 million unsupported",
+        "$48,213 billion unsupported",
+        "$3,141 million unsupported",
+        "6.51% unsupported",
+        "$2,718 million unsupported",
     ];
     assert_eq!(marks, expected);
     let source = &audit["figures"][0]["source"];
-    assert_eq!(json!([source["url"], source["section"], source["row"], source["column"]]), json!(["corpus://acme.htm", "Item 8. Financial Statements", "Net sales", "2024"]));
+    assert_eq!(
+        json!([source["url"], source["section"], source["row"], source["column"]]),
+        json!(["corpus://acme.htm", "Item 8. Financial Statements", "Net sales", "2024"])
+    );
     assert_eq!(each(&audit["figures"][7]["source"]["inputs"], "status"), json!(["unsupported", "sourced"]));
-    assert_eq!(each(&audit["failed_checks"], "cause"), json!(["never_reached", "not_retrieved", "not_used", "in_answer", null]));
-    assert_eq!((&audit["unseen_citations"], &audit["undated_pages"]), (&json!(["https://example.com/never"]), &json!(["corpus://acme.htm"])));
+    assert_eq!(
+        each(&audit["failed_checks"], "cause"),
+        json!(["never_reached", "not_retrieved", "not_used", "in_answer", null])
+    );
+    assert_eq!(
+        (&audit["unseen_citations"], &audit["undated_pages"]),
+        (&json!(["https://example.com/never"]), &json!(["corpus://acme.htm"]))
+    );
     std::fs::remove_dir_all(sandbox.path("run/bodies")).unwrap();
     let summed = sandbox.model("run")["audit"].take();
     assert_eq!((&summed["grounded"], &summed["causes"]["not_used"]), (&json!(4.0 / 9.0), &json!(1)));

@@ -15,7 +15,13 @@ fn wire(name: &str) -> Response {
 
 /// A sandbox whose SEC is `respond`, behind the SEC's demand for a User-Agent.
 pub fn sec(respond: impl Fn(&Request) -> Response + Send + Sync + 'static) -> (Sandbox, Server) {
-    let server = Server::start(move |request| if request.header("user-agent") == AGENT { respond(request) } else { Response::status(403, "Undeclared Automated Tool") });
+    let server = Server::start(move |request| {
+        if request.header("user-agent") == AGENT {
+            respond(request)
+        } else {
+            Response::status(403, "Undeclared Automated Tool")
+        }
+    });
     (Sandbox::new().env("SEC_BASE_URL", &server.url).env("SEC_USER_AGENT", AGENT), server)
 }
 
@@ -41,9 +47,25 @@ pub fn prices(ticker: &str, class: &str, start: &str, end: &str) -> Value {
 #[test]
 fn full_text_search_sends_what_edgar_needs_and_reads_every_kind_of_hit() {
     let hit = |file: &str, date: Value| json!({"_id": format!("0000000042-25-000007:{file}"), "_score": null, "_source": {"adsh": "0000000042-25-000007", "ciks": ["0000000042"], "display_names": ["Example Corp  (CIK 0000000042)"], "form": "8-K", "file_date": date, "period_ending": null}});
-    let hits = json!([hit("a.htm", json!("2025-02-03")), hit("ex991.htm", json!("2025-02-03")), hit("late.htm", json!("2025-07-01"))]);
-    let (sandbox, server) = sec(move |request| Response::json(200, json!({"hits": {"total": {"value": 10000, "relation": "gte"}, "hits": if request.query("q") == "none" { json!([]) } else { hits.clone() }}})));
-    let found = sandbox.tool("edgar_search", json!({"search_query": "\"a b\" OR c", "form_types": ["8-k"], "ciks": [42], "page": 2}), "--as-of 2025-06-30").exits(0).json();
+    let hits = json!([
+        hit("a.htm", json!("2025-02-03")),
+        hit("ex991.htm", json!("2025-02-03")),
+        hit("late.htm", json!("2025-07-01"))
+    ]);
+    let (sandbox, server) = sec(move |request| {
+        Response::json(
+            200,
+            json!({"hits": {"total": {"value": 10000, "relation": "gte"}, "hits": if request.query("q") == "none" { json!([]) } else { hits.clone() }}}),
+        )
+    });
+    let found = sandbox
+        .tool(
+            "edgar_search",
+            json!({"search_query": "\"a b\" OR c", "form_types": ["8-k"], "ciks": [42], "page": 2}),
+            "--as-of 2025-06-30",
+        )
+        .exits(0)
+        .json();
     let folder = "https://www.sec.gov/Archives/edgar/data/42/000000004225000007";
     assert_eq!(each(&found, "filingUrl"), json!([format!("{folder}/a.htm"), format!("{folder}/ex991.htm")]));
     let sent = ["q", "forms", "ciks", "startdt", "enddt", "from"].map(|name| server.requests()[0].query(name));
@@ -53,25 +75,45 @@ fn full_text_search_sends_what_edgar_needs_and_reads_every_kind_of_hit() {
 
 #[test]
 fn a_made_up_filing_that_answers_503_is_not_found() {
-    let (sandbox, server) = sec(|request| Response::status(if request.path.ends_with("made-up.htm") { 503 } else { 404 }, "no"));
-    sandbox.tool("parse_html_page", json!({"url": "https://www.sec.gov/Archives/edgar/data/42/000000004220000007/made-up.htm", "key": "k"}), "").exits(1).says("Error: ").says("not found");
+    let (sandbox, server) =
+        sec(|request| Response::status(if request.path.ends_with("made-up.htm") { 503 } else { 404 }, "no"));
+    sandbox
+        .tool(
+            "parse_html_page",
+            json!({"url": "https://www.sec.gov/Archives/edgar/data/42/000000004220000007/made-up.htm", "key": "k"}),
+            "",
+        )
+        .exits(1)
+        .says("Error: ")
+        .says("not found");
     assert!(server.requests().iter().all(|request| request.header("user-agent") == AGENT));
 }
 
 #[test]
 fn each_call_has_its_own_retries_and_identical_calls_go_out_once_across_runs() {
     let throttled = Mutex::new(HashSet::new());
-    let search = Server::start(move |request| match throttled.lock().unwrap().insert(request.body["query"].to_string()) {
-        true => Response::status(429, "slow down").header("retry-after", "0"),
-        false => Response::json(200, json!({"results": [{"url": "https://example.com/a", "title": "T", "content": "C"}]})),
-    });
-    let calls: Vec<_> = (0..24).map(|number| ("web_search", json!({"search_query": format!("q{}", number % 12)}))).collect();
-    let sandbox = Sandbox::with(&serving(move |request| if request.turn() == 1 { call(&calls) } else { submit("Done") })).env("TAVILY_BASE_URL", &search.url).env("TAVILY_API_KEY", "tvly-12345678");
+    let search =
+        Server::start(move |request| match throttled.lock().unwrap().insert(request.body["query"].to_string()) {
+            true => Response::status(429, "slow down").header("retry-after", "0"),
+            false => Response::json(
+                200,
+                json!({"results": [{"url": "https://example.com/a", "title": "T", "content": "C"}]}),
+            ),
+        });
+    let calls: Vec<_> =
+        (0..24).map(|number| ("web_search", json!({"search_query": format!("q{}", number % 12)}))).collect();
+    let sandbox =
+        Sandbox::with(&serving(move |request| if request.turn() == 1 { call(&calls) } else { submit("Done") }))
+            .env("TAVILY_BASE_URL", &search.url)
+            .env("TAVILY_API_KEY", "tvly-12345678");
     for run in ["one", "two"] {
         sandbox.run(&format!("run --questions A B --model vllm/a --retries 1 --as-of 2025-01-01 --out {run}")).exits(0);
         assert_eq!((search.count(), &sandbox.model(run)["tool_errors"]), (24, &json!({})));
     }
-    assert_eq!((search.requests()[0].header("authorization"), &search.requests()[0].body["end_date"]), ("Bearer tvly-12345678", &json!("2025-01-01")));
+    assert_eq!(
+        (search.requests()[0].header("authorization"), &search.requests()[0].body["end_date"]),
+        ("Bearer tvly-12345678", &json!("2025-01-01"))
+    );
 }
 
 #[test]
@@ -85,7 +127,10 @@ fn an_error_sent_with_200_is_not_cached() {
     let ask = || sandbox.tool("price_history", prices("BRK.B", "equity", "2024-01-02", "2024-01-02"), "");
     ask().exits(1).says("run over");
     assert_eq!((ask().out, ask().code, tiingo.count()), ("date,close,adjClose\n2024-01-02,10.5,5.25\n".into(), 0, 2));
-    assert!(tiingo.requests()[0].path.to_lowercase().starts_with("/tiingo/daily/brk-b/prices?") && tiingo.requests()[0].header("authorization") == "Token tiingo-12345678");
+    assert!(
+        tiingo.requests()[0].path.to_lowercase().starts_with("/tiingo/daily/brk-b/prices?")
+            && tiingo.requests()[0].header("authorization") == "Token tiingo-12345678"
+    );
 }
 
 #[test]
@@ -96,32 +141,63 @@ fn yahoos_prices_are_made_raw_again_across_a_later_split() {
         "events": {"splits": {"1598880600": {"date": 1_598_880_600, "numerator": 4, "denominator": 1}}},
     }]}});
     let yahoo = Server::start(move |_| Response::json(200, chart.clone()));
-    let rows = Sandbox::new().env("YAHOO_BASE_URL", &yahoo.url).tool("price_history", prices("AAPL", "equity", "2020-08-28", "2020-09-30"), "--as-of 2020-08-28").exits(0).out;
-    assert!(rows.starts_with("date,close,") && rows.contains("\n2020-08-28,499.23,") && !rows.contains("2020-08-31"), "{rows}");
+    let rows = Sandbox::new()
+        .env("YAHOO_BASE_URL", &yahoo.url)
+        .tool("price_history", prices("AAPL", "equity", "2020-08-28", "2020-09-30"), "--as-of 2020-08-28")
+        .exits(0)
+        .out;
+    assert!(
+        rows.starts_with("date,close,") && rows.contains("\n2020-08-28,499.23,") && !rows.contains("2020-08-31"),
+        "{rows}"
+    );
     assert!(yahoo.requests()[0].query("period2").parse::<i64>().unwrap() > 1_790_000_000);
 }
 
 #[test]
 fn a_corpus_never_calls_adjusted_prices_raw_nor_splices_two_files() {
     let sandbox = Sandbox::new();
-    sandbox.write("c/abc-adjusted.csv", "Date,Close\n2024-01-02,5\n2024-01-03,6\n").write("c/ABC.csv", "Date;Close/Last\n04.01.2024;70,5\n31.01.2024;71,5\n");
-    let rows = sandbox.tool("price_history", prices("abc", "equity", "2024-01-01", "2024-01-04"), "--corpus c").exits(0).says("only in ABC.csv").out;
+    sandbox
+        .write("c/abc-adjusted.csv", "Date,Close\n2024-01-02,5\n2024-01-03,6\n")
+        .write("c/ABC.csv", "Date;Close/Last\n04.01.2024;70,5\n31.01.2024;71,5\n");
+    let rows = sandbox
+        .tool("price_history", prices("abc", "equity", "2024-01-01", "2024-01-04"), "--corpus c")
+        .exits(0)
+        .says("only in ABC.csv")
+        .out;
     assert!(rows.starts_with("date,adjClose\n2024-01-02,5\n2024-01-03,6\n#"), "{rows}");
-    sandbox.tool("price_history", prices("abc", "equity", "2024-01-04", "2024-01-04"), "--corpus c").says("date,close\n2024-01-04,70.5\n");
+    sandbox
+        .tool("price_history", prices("abc", "equity", "2024-01-04", "2024-01-04"), "--corpus c")
+        .says("date,close\n2024-01-04,70.5\n");
 }
 
 #[test]
 fn brave_and_searxng_serve_web_search() {
     let server = Server::start(|request| match request.header("x-subscription-token") {
         "" if request.query("q") == "off" => Response::status(403, "Forbidden"),
-        "" => Response::json(200, json!({"results": [{"url": "https://example.com/s", "title": "S", "content": "old", "publishedDate": "2020-01-01T00:00:00"}, {"url": "https://example.com/new", "publishedDate": "2026-01-01T00:00:00"}]})),
+        "" => Response::json(
+            200,
+            json!({"results": [{"url": "https://example.com/s", "title": "S", "content": "old", "publishedDate": "2020-01-01T00:00:00"}, {"url": "https://example.com/new", "publishedDate": "2026-01-01T00:00:00"}]}),
+        ),
         _ if request.query("q") == "none" => Response::json(200, json!({"type": "search"})),
-        _ => Response::json(200, json!({"web": {"results": [{"url": "https://example.com/b", "title": "B", "description": "a &amp; b"}]}})),
+        _ => Response::json(
+            200,
+            json!({"web": {"results": [{"url": "https://example.com/b", "title": "B", "description": "a &amp; b"}]}}),
+        ),
     });
-    let (brave, searxng) = (Sandbox::new().env("BRAVE_BASE_URL", &server.url).env("BRAVE_API_KEY", "brave-12345678"), Sandbox::new().env("SEARXNG_BASE_URL", &server.url));
-    let search = |sandbox: &Sandbox, query| sandbox.tool("web_search", json!({"search_query": query}), "--as-of 2025-01-01");
-    assert_eq!(search(&brave, "x").json(), json!([{"url": "https://example.com/b", "title": "B", "excerpt": "a & b", "date": "unknown"}]));
-    assert_eq!((search(&brave, "none").json(), each(&search(&searxng, "x").json(), "date")), (json!([]), json!(["2020-01-01"])));
+    let (brave, searxng) = (
+        Sandbox::new().env("BRAVE_BASE_URL", &server.url).env("BRAVE_API_KEY", "brave-12345678"),
+        Sandbox::new().env("SEARXNG_BASE_URL", &server.url),
+    );
+    let search =
+        |sandbox: &Sandbox, query| sandbox.tool("web_search", json!({"search_query": query}), "--as-of 2025-01-01");
+    assert_eq!(
+        search(&brave, "x").json(),
+        json!([{"url": "https://example.com/b", "title": "B", "excerpt": "a & b", "date": "unknown"}])
+    );
+    assert_eq!(
+        (search(&brave, "none").json(), each(&search(&searxng, "x").json(), "date")),
+        (json!([]), json!(["2020-01-01"]))
+    );
     search(&searxng, "off").exits(1).says("search.formats");
 }
 
@@ -133,8 +209,18 @@ fn private_addresses_are_refused_even_behind_a_name_or_a_redirect() {
     let (sandbox, port) = (Sandbox::new(), private.address.split(':').nth(1).unwrap());
     sandbox.write("secret.txt", "Private");
     let file = format!("file://{}", sandbox.path("secret.txt").display());
-    for url in [private.url.clone(), format!("http://localhost:{port}/"), format!("http://2130706433:{port}/"), format!("http://[::ffff:127.0.0.1]:{port}/"), allowed.url.clone(), file] {
-        sandbox.tool("parse_html_page", json!({"url": url, "key": "k"}), &format!("--allow-host {}", allowed.address)).exits(1).says("Error: ");
+    for url in [
+        private.url.clone(),
+        format!("http://localhost:{port}/"),
+        format!("http://2130706433:{port}/"),
+        format!("http://[::ffff:127.0.0.1]:{port}/"),
+        allowed.url.clone(),
+        file,
+    ] {
+        sandbox
+            .tool("parse_html_page", json!({"url": url, "key": "k"}), &format!("--allow-host {}", allowed.address))
+            .exits(1)
+            .says("Error: ");
     }
     assert_eq!((private.count(), allowed.count()), (0, 1));
     sandbox.run(&format!("read {} --allow-host {}", private.url, private.address)).exits(0).says("Private");
@@ -143,25 +229,52 @@ fn private_addresses_are_refused_even_behind_a_name_or_a_redirect() {
 #[test]
 fn local_files_join_a_corpus_without_harming_its_manifest() {
     let sandbox = Sandbox::new();
-    sandbox.write("c/old.txt", "Old news").write("c/manifest.csv", "File;Note\r\nold.txt;mine\r\n").write("acme.htm", FILING).write("other/acme.htm", "<p>Other</p>");
+    sandbox
+        .write("c/old.txt", "Old news")
+        .write("c/manifest.csv", "File;Note\r\nold.txt;mine\r\n")
+        .write("acme.htm", FILING)
+        .write("other/acme.htm", "<p>Other</p>");
     sandbox.run("corpus add c acme.htm --company Acme --form 10-K --filed 2025-02-14").exits(0);
     sandbox.run("corpus add c acme.htm").exits(0).says("already there");
     sandbox.run("corpus add c other/acme.htm").exits(1).says("another file of this name");
     assert!(sandbox.read("c/manifest.csv").contains("old.txt,mine"));
     assert_eq!(each(&sandbox.run("corpus list c --json").json()["documents"], "filed"), json!([null, "2025-02-14"]));
-    assert_eq!(each(&sandbox.tool("edgar_search", json!({"search_query": "news OR sales"}), "--corpus c --as-of 2025-01-01").json(), "filedAt"), json!(["unknown"]));
+    assert_eq!(
+        each(
+            &sandbox
+                .tool("edgar_search", json!({"search_query": "news OR sales"}), "--corpus c --as-of 2025-01-01")
+                .json(),
+            "filedAt"
+        ),
+        json!(["unknown"])
+    );
 }
 
 #[test]
 #[ignore = "needs ../shared"]
 fn the_secs_real_bodies_are_read_and_older_filings_found() {
     let (sandbox, _) = real_sec();
-    assert!(sandbox.tool("edgar_search", json!({"search_query": "maqc"}), "").exits(0).json().as_array().unwrap().len() > 50);
-    let older = sandbox.tool("edgar_search", json!({"search_query": "", "ciks": ["1009672"], "form_types": ["10-K"], "end_date": "2004-12-31"}), "").exits(0).json();
+    assert!(
+        sandbox.tool("edgar_search", json!({"search_query": "maqc"}), "").exits(0).json().as_array().unwrap().len()
+            > 50
+    );
+    let older = sandbox
+        .tool(
+            "edgar_search",
+            json!({"search_query": "", "ciks": ["1009672"], "form_types": ["10-K"], "end_date": "2004-12-31"}),
+            "",
+        )
+        .exits(0)
+        .json();
     assert!(older.as_array().unwrap().len() > 1 && older[0]["filedAt"].as_str() < Some("2005"), "{older}");
     sandbox.run("corpus add c --company aapl --form 10-K --limit 2 --to 2024-12-31").exits(0);
-    assert_eq!(each(&sandbox.run("corpus list c --json").json()["documents"], "filed"), json!(["2024-11-01", "2023-11-03"]));
-    sandbox.run("read https://www.sec.gov/Archives/edgar/data/796343/0000796343-23-000044-index.html").says("(https://www.sec.gov/Archives/edgar/data/796343/000079634323000044/adbeex991q123.htm)");
+    assert_eq!(
+        each(&sandbox.run("corpus list c --json").json()["documents"], "filed"),
+        json!(["2024-11-01", "2023-11-03"])
+    );
+    sandbox
+        .run("read https://www.sec.gov/Archives/edgar/data/796343/0000796343-23-000044-index.html")
+        .says("(https://www.sec.gov/Archives/edgar/data/796343/000079634323000044/adbeex991q123.htm)");
 }
 
 #[test]
@@ -175,16 +288,45 @@ fn the_other_services_real_bodies_are_read() {
         ["tiingo", "fx", ..] => wire("tiingo-fx-eurusd.json"),
         _ => wire("yahoo-chart-aapl.json"),
     });
-    let reaching = || ["SEC_API", "TAVILY", "TIINGO", "YAHOO"].iter().fold(Sandbox::new(), |sandbox, name| sandbox.env(&format!("{name}_BASE_URL"), &server.url));
-    let sandbox = reaching().env("SEC_EDGAR_API_KEY", "first-key-1;second-key-2").env("TAVILY_API_KEY", "tvly-12345678").env("TIINGO_API_KEY", "tiingo-12345678");
+    let reaching = || {
+        ["SEC_API", "TAVILY", "TIINGO", "YAHOO"]
+            .iter()
+            .fold(Sandbox::new(), |sandbox, name| sandbox.env(&format!("{name}_BASE_URL"), &server.url))
+    };
+    let sandbox = reaching()
+        .env("SEC_EDGAR_API_KEY", "first-key-1;second-key-2")
+        .env("TAVILY_API_KEY", "tvly-12345678")
+        .env("TIINGO_API_KEY", "tiingo-12345678");
     sandbox.tool("edgar_search", json!({"search_query": "x"}), "").exits(0).says("accessionNo");
-    assert!(server.requests()[0].header("authorization").contains("-key-") && server.requests()[0].body["startDate"].as_str() < Some("2002"));
+    assert!(
+        server.requests()[0].header("authorization").contains("-key-")
+            && server.requests()[0].body["startDate"].as_str() < Some("2002")
+    );
     sandbox.tool("web_search", json!({"search_query": "x"}), "").exits(0).says("excerpt");
-    let header = "date,open,high,low,close,adjOpen,adjHigh,adjLow,adjClose,volume,adjVolume,divCash,splitFactor\n2018-01-05,";
+    let header =
+        "date,open,high,low,close,adjOpen,adjHigh,adjLow,adjClose,volume,adjVolume,divCash,splitFactor\n2018-01-05,";
     sandbox.tool("price_history", prices("GOOGL", "equity", "2018-01-05", "2018-01-19"), "").exits(0).says(header);
-    sandbox.tool("price_history", prices("btcusd", "crypto", "2019-05-01", "2019-05-02"), "").exits(0).says("volumeNotional,tradesDone\n2019-05-01,5");
-    sandbox.tool("price_history", prices("EUR/USD", "fx", "2023-01-01", "2023-01-31"), "").exits(0).says("date,open,high,low,close\n2023-01-0");
-    assert!(reaching().tool("price_history", prices("AAPL", "equity", "2020-01-01", "2026-12-01"), "").exits(0).out.lines().count() > 100);
-    let nvda = sandbox.tool("price_history", prices("NVDA", "equity", "2024-03-08", "2024-03-08"), &format!("--corpus {}", shared("data/prices")));
+    sandbox
+        .tool("price_history", prices("btcusd", "crypto", "2019-05-01", "2019-05-02"), "")
+        .exits(0)
+        .says("volumeNotional,tradesDone\n2019-05-01,5");
+    sandbox
+        .tool("price_history", prices("EUR/USD", "fx", "2023-01-01", "2023-01-31"), "")
+        .exits(0)
+        .says("date,open,high,low,close\n2023-01-0");
+    assert!(
+        reaching()
+            .tool("price_history", prices("AAPL", "equity", "2020-01-01", "2026-12-01"), "")
+            .exits(0)
+            .out
+            .lines()
+            .count()
+            > 100
+    );
+    let nvda = sandbox.tool(
+        "price_history",
+        prices("NVDA", "equity", "2024-03-08", "2024-03-08"),
+        &format!("--corpus {}", shared("data/prices")),
+    );
     nvda.exits(0).says("875.28");
 }

@@ -5,7 +5,13 @@ fn the_demo_needs_nothing_and_keeps_its_scores() {
     let sandbox = Sandbox::new();
     sandbox.run("demo --out run").exits(0).says("replayed from recordings").says("model-labelled").says("--model");
     let models = sandbox.run("report run --json").exits(0).json()["models"].take();
-    let summary = |model: &Value| json!([model["model"], format!("{:.4}", model["partial_credit"]["mean"].as_f64().unwrap()), model["tool_errors"]]);
+    let summary = |model: &Value| {
+        json!([
+            model["model"],
+            format!("{:.4}", model["partial_credit"]["mean"].as_f64().unwrap()),
+            model["tool_errors"]
+        ])
+    };
     assert_eq!(json!([summary(&models[0]), summary(&models[1])]), json!([]));
     assert_eq!(models[0]["categories"].as_object().unwrap().len(), 9);
     sandbox.run("replay run").exits(0);
@@ -17,8 +23,19 @@ fn every_command_has_an_example_in_its_help() {
     let mut commands = vec![String::new()];
     while let Some(command) = commands.pop() {
         let help = sandbox.run(&format!("{command} --help")).exits(0).says("Example").out;
-        let listed = help.split("Commands:\n").nth(1).unwrap_or("").lines().take_while(|line| !line.is_empty()).filter(|line| !line.starts_with("   "));
-        commands.extend(listed.filter_map(|line| line.split_whitespace().next()).filter(|name| *name != "help").map(|name| format!("{command} {name}")));
+        let listed = help
+            .split("Commands:\n")
+            .nth(1)
+            .unwrap_or("")
+            .lines()
+            .take_while(|line| !line.is_empty())
+            .filter(|line| !line.starts_with("   "));
+        commands.extend(
+            listed
+                .filter_map(|line| line.split_whitespace().next())
+                .filter(|name| *name != "help")
+                .map(|name| format!("{command} {name}")),
+        );
     }
     sandbox.run("completions bash").exits(0).says("calibrate");
 }

@@ -53,9 +53,15 @@ fn endless_throttling_ends_as_an_error_within_its_own_bound() {
 #[test]
 fn a_spent_quota_stops_that_provider_at_once_and_the_run_resumes() {
     let asked = AtomicUsize::new(0);
-    let (broke, sound) = (serving(move |_| if asked.fetch_add(1, Ordering::SeqCst) == 0 { error(429, "insufficient_quota") } else { submit("Done") }), serving(|_| submit("Done")));
+    let (broke, sound) = (
+        serving(move |_| {
+            if asked.fetch_add(1, Ordering::SeqCst) == 0 { error(429, "insufficient_quota") } else { submit("Done") }
+        }),
+        serving(|_| submit("Done")),
+    );
     let sandbox = Sandbox::with(&broke).env("OLLAMA_BASE_URL", &sound.url);
-    let output = sandbox.run("run --questions A B C --model vllm/a --model ollama/b --parallelism 1 --out run").exits(1);
+    let output =
+        sandbox.run("run --questions A B C --model vllm/a --model ollama/b --parallelism 1 --out run").exits(1);
     assert_eq!((broke.count(), sound.count(), output.err.matches("error:").count()), (1, 3, 1));
     sandbox.run("resume run").exits(0);
     assert_eq!((broke.count(), sound.count()), (4, 3));
@@ -69,14 +75,26 @@ async fn a_panic_costs_one_episode_and_a_library_run_resumes() {
     impl Model for Fragile {
         async fn complete(&self, request: &tickmark::Request<'_>) -> Result<Reply, Fault> {
             assert!(!self.0 || request.messages[0] != tickmark::Message::User("bad".into()), "a bug");
-            Ok(Reply::calling(vec![ToolCall { id: "1".into(), name: "submit_final_result".into(), arguments: r#"{"final_result": "Done"}"#.into() }]))
+            Ok(Reply::calling(vec![ToolCall {
+                id: "1".into(),
+                name: "submit_final_result".into(),
+                arguments: r#"{"final_result": "Done"}"#.into(),
+            }]))
         }
     }
 
     let folder = tempfile::tempdir().unwrap();
-    let evaluation = |breaks| Evaluation::new(QuestionSet::from_texts(["good", "bad", "fine"]).unwrap()).register("mine", Fragile(breaks)).model("mine").trials(1);
+    let evaluation = |breaks| {
+        Evaluation::new(QuestionSet::from_texts(["good", "bad", "fine"]).unwrap())
+            .register("mine", Fragile(breaks))
+            .model("mine")
+            .trials(1)
+    };
     let report = evaluation(true).run(folder.path()).await.unwrap();
-    assert_eq!(report.models[0].episodes.iter().map(|episode| episode.status).collect::<Vec<_>>(), [Status::Answered, Status::Error, Status::Answered]);
+    assert_eq!(
+        report.models[0].episodes.iter().map(|episode| episode.status).collect::<Vec<_>>(),
+        [Status::Answered, Status::Error, Status::Answered]
+    );
     assert!(evaluation(false).run(folder.path()).await.unwrap_err().is::<tickmark::InputError>());
     assert!(evaluation(false).resume(folder.path()).await.unwrap().complete);
 }

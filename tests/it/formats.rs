@@ -12,7 +12,10 @@ fn exported(format: &str) -> Sandbox {
         _ => researcher(request),
     });
     let sandbox = research(&server, 5);
-    sandbox.write("tickmark.toml", "prices.'vllm/a' = { input = 1, output = 2 }").run(&format!("{RUN} --max-turns 4 --retries 0 --out run")).exits(1);
+    sandbox
+        .write("tickmark.toml", "prices.'vllm/a' = { input = 1, output = 2 }")
+        .run(&format!("{RUN} --max-turns 4 --retries 0 --out run"))
+        .exits(1);
     sandbox.run(&format!("export run --format {format} --out logs")).exits(1).says("Wrote");
     sandbox
 }
@@ -25,7 +28,14 @@ fn export_then_import_keeps_answers_calls_and_tokens() {
         sandbox.run(&format!("grade {out} {JURY}")).exits(1);
         let (ours, theirs) = (outcome(&sandbox, "run"), outcome(&sandbox, out));
         assert_eq!(theirs, ours);
-        let answers = |run| sandbox.events(run).into_iter().filter(|event| event["type"] == "end").map(|event| event["answer"].clone()).collect::<Vec<_>>();
+        let answers = |run| {
+            sandbox
+                .events(run)
+                .into_iter()
+                .filter(|event| event["type"] == "end")
+                .map(|event| event["answer"].clone())
+                .collect::<Vec<_>>()
+        };
         assert_eq!(answers(out), answers("run"));
         assert_close(&sandbox.model(out)["cost_usd"], sandbox.model("run")["cost_usd"].as_f64().unwrap());
     }
@@ -42,17 +52,42 @@ fn vals_logs_are_found_in_sibling_folders_and_their_pickles_left_alone() {
     let steps = json!([{"source": "user", "message": "Question:\nSales?"}, {"source": "agent", "message": "",
         "tool_calls": [{"tool_call_id": "a", "function_name": "retrieve_information", "arguments": {}}, {"tool_call_id": "b", "function_name": "calculator", "arguments": {}}],
         "observation": {"results": [{"source_call_id": "a", "content": "$5 million"}, {"source_call_id": "b", "content": "bad"}]}}]);
-    let (first, second) = ("logs/finance/openai_gpt-5.5/2026-01-01_00-00-00_aaaaaa", "logs/finance/openai_gpt-5.5/2026-01-01_00-00-01_bbbbbb");
-    sandbox.write(&format!("{first}/results.json"), json!([{"question": "Sales?", "result": answered}, {"question": "Debt?", "result": failed}]).to_string());
-    sandbox.write(&format!("{first}/q001/result.json"), answered.to_string()).write(&format!("{second}/q002/result.json"), failed.to_string());
+    let (first, second) = (
+        "logs/finance/openai_gpt-5.5/2026-01-01_00-00-00_aaaaaa",
+        "logs/finance/openai_gpt-5.5/2026-01-01_00-00-01_bbbbbb",
+    );
+    sandbox.write(
+        &format!("{first}/results.json"),
+        json!([{"question": "Sales?", "result": answered}, {"question": "Debt?", "result": failed}]).to_string(),
+    );
+    sandbox
+        .write(&format!("{first}/q001/result.json"), answered.to_string())
+        .write(&format!("{second}/q002/result.json"), failed.to_string());
     sandbox.write(&format!("{first}/q001/trajectory_atif.json"), json!({"schema_version": "ATIF-v1.6", "agent": {"name": "finance", "model_name": "openai/gpt-5.5"}, "steps": steps}).to_string());
-    sandbox.write(&format!("{first}/q001/turns/init/history.bin"), b"\x80\x04").write(&format!("{first}/q001/turns/init/state.json"), "not read");
-    sandbox.write("set.csv", "question,answer\nDebt?,$1\nSales?,$5m\n").run("import logs --questions set.csv --out run").exits(0);
+    sandbox
+        .write(&format!("{first}/q001/turns/init/history.bin"), b"\x80\x04")
+        .write(&format!("{first}/q001/turns/init/state.json"), "not read");
+    sandbox
+        .write("set.csv", "question,answer\nDebt?,$1\nSales?,$5m\n")
+        .run("import logs --questions set.csv --out run")
+        .exits(0);
     let report = sandbox.run("grade run --judge builtin/numeric --json").exits(1).json();
     let model = &report["models"][0];
-    assert_eq!((each(&report["models"], "model"), each(&model["episodes"], "status")), (json!(["openai/gpt-5.5"]), json!(["error", "answered"])));
+    assert_eq!(
+        (each(&report["models"], "model"), each(&model["episodes"], "status")),
+        (json!(["openai/gpt-5.5"]), json!(["error", "answered"]))
+    );
     let episode = &model["episodes"][1];
-    assert_eq!(json!([episode["partial_credit"], episode["tokens"]["input"], episode["tokens"]["output"], episode["cost_usd"], episode["latency_ms"]]), json!([1.0, 200, 20, 1.0, 3500.0]));
+    assert_eq!(
+        json!([
+            episode["partial_credit"],
+            episode["tokens"]["input"],
+            episode["tokens"]["output"],
+            episode["cost_usd"],
+            episode["latency_ms"]
+        ]),
+        json!([1.0, 200, 20, 1.0, 3500.0])
+    );
     assert_eq!(model["tool_errors"], json!({"calculator": 1}));
 }
 
@@ -71,5 +106,8 @@ fn harbor_accepts_every_atif_file() {
 fn inspect_reads_the_export_with_the_same_scores() {
     let sandbox = exported("inspect");
     let (read, model) = (sandbox.python("read_inspect_log.py", &["logs"]).json(), sandbox.model("run"));
-    assert_eq!(read, json!({"mean": model["partial_credit"]["mean"], "samples": each(&model["episodes"], "partial_credit")}));
+    assert_eq!(
+        read,
+        json!({"mean": model["partial_credit"]["mean"], "samples": each(&model["episodes"], "partial_credit")})
+    );
 }

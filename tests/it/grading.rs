@@ -15,10 +15,15 @@ fn a_judge_sees_one_check_and_no_names_and_is_asked_again_for_a_verdict() {
         Some(_) => verdict(false),
     });
     let sandbox = Sandbox::with(&server);
-    sandbox.write("set.csv", "question,check\nWhat?,First check\nWhat?,Second check\n").run("run set.csv --model vllm/secret-name --judge vllm/judge0 --trials 1 --out run").exits(0);
+    sandbox
+        .write("set.csv", "question,check\nWhat?,First check\nWhat?,Second check\n")
+        .run("run set.csv --model vllm/secret-name --judge vllm/judge0 --trials 1 --out run")
+        .exits(0);
     let requests: Vec<String> = server.requests().iter().map(|request| request.body["messages"].to_string()).collect();
     assert!(!requests[0].contains("check") && requests.len() == 5 && credits(&sandbox, "run") == json!([0.0]));
-    assert!(requests[1..].iter().all(|it| it.contains("First check") != it.contains("Second check") && it.contains("What?") && !it.contains("secret-name")));
+    assert!(requests[1..].iter().all(|it| it.contains("First check") != it.contains("Second check")
+        && it.contains("What?")
+        && !it.contains("secret-name")));
 }
 
 #[test]
@@ -38,17 +43,35 @@ fn verdicts_are_cached_by_seat_and_settings_and_agents_replies_never() {
 fn regrading_keeps_earlier_verdicts_and_a_persons_ruling_outlasts_it() {
     let server = serving(|_| submit("Sales were $5.0 million"));
     let sandbox = Sandbox::with(&server);
-    let set = |second: &str| format!("question,check,dealbreaker\nOne,Sales were $5 million [PPF],yes\nTwo,{second},no\n");
-    sandbox.write("set.csv", set("Sales were $6 million [FFF]")).run(&format!("run set.csv --model vllm/a {JURY} --trials 1 --out run")).exits(0).says("split vote: 1");
+    let set =
+        |second: &str| format!("question,check,dealbreaker\nOne,Sales were $5 million [PPF],yes\nTwo,{second},no\n");
+    sandbox
+        .write("set.csv", set("Sales were $6 million [FFF]"))
+        .run(&format!("run set.csv --model vllm/a {JURY} --trials 1 --out run"))
+        .exits(0)
+        .says("split vote: 1");
     let jury = sandbox.run("report run --json").json()["runs"][0]["jury"].take();
     assert_eq!(each(&jury["judges"], "pass_rate"), json!([0.5, 0.5, 0.0]));
-    assert_eq!((&jury["judges"][2]["partial_credit_alone"], &jury["unanimous"]), (&json!({"vllm/a": 0.0}), &json!(0.5)));
+    assert_eq!(
+        (&jury["judges"][2]["partial_credit_alone"], &jury["unanimous"]),
+        (&json!({"vllm/a": 0.0}), &json!(0.5))
+    );
     assert_close(&jury["fleiss_kappa"], 0.25);
     sandbox.run("overrule run q001 --check 1 --fail --reason 'Wrong year' --by reviewer").exits(0);
-    sandbox.write("fixed.csv", set("Sales were $5000 thousand")).run("grade run --questions fixed.csv --judge builtin/numeric --name fixed").exits(0);
-    assert_eq!((credits(&sandbox, "run"), credits(&sandbox, "run --grading grading-1")), (json!([0.0, 1.0]), json!([0.0, 0.0])));
+    sandbox
+        .write("fixed.csv", set("Sales were $5000 thousand"))
+        .run("grade run --questions fixed.csv --judge builtin/numeric --name fixed")
+        .exits(0);
+    assert_eq!(
+        (credits(&sandbox, "run"), credits(&sandbox, "run --grading grading-1")),
+        (json!([0.0, 1.0]), json!([0.0, 0.0]))
+    );
     sandbox.run("show run q001").says("overruled by reviewer").says("Wrong year");
-    sandbox.write("other.csv", "question,check\nAnother,Is right\n").run("grade run --questions other.csv").exits(2).says("not questions");
+    sandbox
+        .write("other.csv", "question,check\nAnother,Is right\n")
+        .run("grade run --questions other.csv")
+        .exits(2)
+        .says("not questions");
     assert_eq!(server.count(), 2 + 6);
 }
 
@@ -56,7 +79,11 @@ fn regrading_keeps_earlier_verdicts_and_a_persons_ruling_outlasts_it() {
 fn answers_from_elsewhere_are_matched_by_id_or_words_and_missing_ones_shown() {
     let sandbox = Sandbox::new();
     sandbox.write("set.csv", "id,question,answer\na,Sales?,$5m\nb,Margin?,12.5%\nc,Debt?,$9bn\n");
-    let grade = |name: &str, answers: &str| sandbox.write(name, answers).run(&format!("grade --questions set.csv --answers {name} --judge builtin/numeric --out run-{name}"));
+    let grade = |name: &str, answers: &str| {
+        sandbox
+            .write(name, answers)
+            .run(&format!("grade --questions set.csv --answers {name} --judge builtin/numeric --out run-{name}"))
+    };
     grade("all.csv", "Question;Answer\n margin? ;0.125\nSales?;$5,000,000\nDebt?;\n").exits(0);
     assert_eq!(credits(&sandbox, "run-all.csv"), json!([1.0, 1.0, 0.0]));
     grade("some.jsonl", "{\"id\": \"a\", \"answer\": \"$6m\"}\n").exits(1).says("incomplete").says("0.0% to 66.7%");
@@ -67,7 +94,9 @@ fn answers_from_elsewhere_are_matched_by_id_or_words_and_missing_ones_shown() {
 /// Two or three models' answers to twelve questions with four checks each.
 fn compared() -> Sandbox {
     let sandbox = Sandbox::new();
-    let checks: String = (0..12).flat_map(|question| (1..=4).map(move |check| format!("Q{question},Cat{},Gives ${check}1.25\n", question % 2))).collect();
+    let checks: String = (0..12)
+        .flat_map(|question| (1..=4).map(move |check| format!("Q{question},Cat{},Gives ${check}1.25\n", question % 2)))
+        .collect();
     let mut random = fastrand::Rng::with_seed(11);
     let mut answers = String::from("model,trial,question,answer\n");
     for (model, most) in [("strong", 4), ("weak", 1), ("middling", 3)] {
@@ -85,11 +114,20 @@ fn compared() -> Sandbox {
 fn compare_says_who_is_better_and_gates_on_it() {
     let sandbox = compared();
     sandbox.run("compare run --fail-if-worse").exits(0).says("strong is better").says("Holm-corrected");
-    let weak: String = sandbox.read("answers.csv").lines().filter(|line| line.starts_with(['w', 'm']) && !line.starts_with("mid")).map(|line| format!("{line}\n")).collect();
+    let weak: String = sandbox
+        .read("answers.csv")
+        .lines()
+        .filter(|line| line.starts_with(['w', 'm']) && !line.starts_with("mid"))
+        .map(|line| format!("{line}\n"))
+        .collect();
     sandbox.write("weak.csv", weak).run("grade --questions set.csv --answers weak.csv --judge builtin/numeric --judge builtin/numeric --judge builtin/numeric --out again").exits(0);
-    let output = sandbox.run("compare again run --fail-if-worse --json").exits(1).says("weak (again) is worse than strong");
+    let output =
+        sandbox.run("compare again run --fail-if-worse --json").exits(1).says("weak (again) is worse than strong");
     let same = &output.json()["pairs"][1];
-    assert_eq!(json!([same["b"], same["difference"], same["ci95"], same["p_value"]]), json!(["weak (run)", 0.0, [0.0, 0.0], 1.0]));
+    assert_eq!(
+        json!([same["b"], same["difference"], same["ci95"], same["p_value"]]),
+        json!(["weak (run)", 0.0, [0.0, 0.0], 1.0])
+    );
     assert!(same["settings_that_differ"][0].as_str().unwrap().starts_with("judges"));
     sandbox.run("compare again").exits(2).says("only one model");
 }
@@ -100,10 +138,16 @@ fn statistics_match_scipy_statsmodels_and_scikit_learn() {
     let sandbox = compared().env("VLLM_BASE_URL", &serving(|_| submit("An answer")).url);
     let mut random = fastrand::Rng::with_seed(2);
     let mut votes = || (0..3).map(|_| if random.u8(..3) == 0 { 'F' } else { 'P' }).collect::<String>();
-    let rows: String = (0..40).map(|number| format!("Q{number},[{}],An answer,{}\n", votes(), votes().starts_with('P'))).collect();
+    let rows: String =
+        (0..40).map(|number| format!("Q{number},[{}],An answer,{}\n", votes(), votes().starts_with('P'))).collect();
     sandbox.write("labelled.csv", format!("question,criteria,model answer,label\n{rows}"));
     sandbox.run(&format!("run labelled.csv --model vllm/a {JURY} --trials 1 --out judged")).exits(0);
-    for (file, command) in [("report", "report run"), ("compare", "compare run"), ("judged", "report judged"), ("calibrate", &format!("calibrate labelled.csv {JURY}"))] {
+    for (file, command) in [
+        ("report", "report run"),
+        ("compare", "compare run"),
+        ("judged", "report judged"),
+        ("calibrate", &format!("calibrate labelled.csv {JURY}")),
+    ] {
         sandbox.write(&format!("{file}.json"), sandbox.run(&format!("{command} --json")).exits(0).out);
     }
     sandbox.python("statistics_oracle.py", &[]).says("all match");
@@ -112,15 +156,28 @@ fn statistics_match_scipy_statsmodels_and_scikit_learn() {
 #[test]
 #[ignore = "needs ../shared"]
 fn the_numeric_judge_agrees_with_peoples_labels() {
-    let judge = Sandbox::new().run(&format!("calibrate {} --judge builtin/numeric --json", shared("data/judged/financebench-answers.jsonl"))).exits(0).json()["judges"][0].take();
-    assert!(judge["items"] == 1040 && judge["decided"].as_u64() >= Some(260) && judge["accuracy"].as_f64() >= Some(0.95), "{}", judge["accuracy"]);
+    let judge = Sandbox::new()
+        .run(&format!("calibrate {} --judge builtin/numeric --json", shared("data/judged/financebench-answers.jsonl")))
+        .exits(0)
+        .json()["judges"][0]
+        .take();
+    assert!(
+        judge["items"] == 1040 && judge["decided"].as_u64() >= Some(260) && judge["accuracy"].as_f64() >= Some(0.95),
+        "{}",
+        judge["accuracy"]
+    );
 }
 
 #[test]
 fn financial_reasoning_shows_abstention_beside_accuracy() {
     let problems = Sandbox::new().run("questions financial-reasoning --count 4 --seed 9 --json").json();
     let server = Server::start(move |request| {
-        let index = problems.as_array().unwrap().iter().position(|problem| request.question().contains(problem["question"].as_str().unwrap())).unwrap();
+        let index = problems
+            .as_array()
+            .unwrap()
+            .iter()
+            .position(|problem| request.question().contains(problem["question"].as_str().unwrap()))
+            .unwrap();
         match (request.seat(), index) {
             (Some(_), _) => say(&json!({"reason": "r", "abstained": index == 0, "pass": index > 1}).to_string()),
             (None, 0) => say("I cannot work that out."),
@@ -130,9 +187,18 @@ fn financial_reasoning_shows_abstention_beside_accuracy() {
         }
     });
     let sandbox = Sandbox::with(&server);
-    for (options, calls) in [("--judge builtin/numeric", json!({})), ("--judge vllm/judge0 --tools calculator", json!({"calculator": 2}))] {
-        let model = sandbox.run(&format!("run financial-reasoning --count 4 --seed 9 --model vllm/a --trials 1 --json {options}")).exits(0).json()["models"][0].take();
-        assert_eq!((&model["reasoning"], &model["tool_calls"]), (&json!({"accuracy": 0.75, "abstention_rate": 0.25, "attempted_accuracy": 2.0 / 3.0}), &calls));
+    for (options, calls) in
+        [("--judge builtin/numeric", json!({})), ("--judge vllm/judge0 --tools calculator", json!({"calculator": 2}))]
+    {
+        let model = sandbox
+            .run(&format!("run financial-reasoning --count 4 --seed 9 --model vllm/a --trials 1 --json {options}"))
+            .exits(0)
+            .json()["models"][0]
+            .take();
+        assert_eq!(
+            (&model["reasoning"], &model["tool_calls"]),
+            (&json!({"accuracy": 0.75, "abstention_rate": 0.25, "attempted_accuracy": 2.0 / 3.0}), &calls)
+        );
     }
 }
 
@@ -140,7 +206,14 @@ fn financial_reasoning_shows_abstention_beside_accuracy() {
 #[ignore = "needs ../shared and Python"]
 fn generated_answers_match_an_independent_derivation_and_own_problems_load() {
     let sandbox = Sandbox::new();
-    sandbox.write("problems.json", sandbox.run("questions financial-reasoning --count 3200 --seed 1 --json").out).python("reasoning_oracle.py", &[]).says("3200 answers of 32 types match");
+    sandbox
+        .write("problems.json", sandbox.run("questions financial-reasoning --count 3200 --seed 1 --json").out)
+        .python("reasoning_oracle.py", &[])
+        .says("3200 answers of 32 types match");
     let own = std::fs::read_dir(shared("data/finben/calculations")).unwrap().next().unwrap().unwrap().path();
-    assert_eq!(sandbox.run(&format!("questions {} --financial-reasoning --json", own.display())).exits(0).json()[0]["checks"][0]["kind"], "calculation");
+    assert_eq!(
+        sandbox.run(&format!("questions {} --financial-reasoning --json", own.display())).exits(0).json()[0]["checks"]
+            [0]["kind"],
+        "calculation"
+    );
 }

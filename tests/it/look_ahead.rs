@@ -6,14 +6,20 @@ use crate::support::*;
 
 #[test]
 fn later_pages_are_refused_and_dated_rows_are_cut() {
-    let page = |date: &str| format!("<html><head><meta property=\"article:published_time\" content=\"{date}T09:00:00Z\"></head><body><main><p>News</p></main></body></html>");
+    let page = |date: &str| {
+        format!(
+            "<html><head><meta property=\"article:published_time\" content=\"{date}T09:00:00Z\"></head><body><main><p>News</p></main></body></html>"
+        )
+    };
     let server = Server::start(move |request| match request.path.as_str() {
         "/rows.csv" => Response::ok("observation_date,DGS10\n2025-06-27,4.29\n2025-06-30,.\n2025-07-01,9.99\n"),
         "/undated" | "/2025/07/02/story" => Response::ok("<p>News</p>"),
         path => Response::ok(page(&path[1..])),
     });
     let (sandbox, options) = (Sandbox::new(), format!("--as-of 2025-06-30 --allow-host {}", server.address));
-    let fetch = |path: &str| sandbox.tool("parse_html_page", json!({"url": format!("{}/{path}", server.url), "key": "k"}), &options);
+    let fetch = |path: &str| {
+        sandbox.tool("parse_html_page", json!({"url": format!("{}/{path}", server.url), "key": "k"}), &options)
+    };
     fetch("2025-06-30").exits(0).says("Date: 2025-06-30");
     fetch("undated").exits(0).says("Date: unknown");
     for later in ["2025-07-01", "2025/07/02/story"] {
@@ -33,8 +39,14 @@ fn each_questions_own_date_binds_every_tool_of_a_corpus() {
     ];
     let server = serving(move |request| if request.turn() == 1 { call(&calls) } else { submit("Done") });
     let sandbox = Sandbox::with(&server);
-    sandbox.write("c/acme.htm", FILING).write("c/acme.csv", "Date,Close\n2025-02-13,11\n2025-02-14,22\n").write("c/manifest.csv", "file,filed\nacme.htm,2025-02-14\n");
-    sandbox.write("set.csv", "question,as of\nbefore,2025-02-13\nafter,2025-02-14\n").run("run set.csv --model vllm/a --corpus c --trials 1 --out run").exits(0);
+    sandbox
+        .write("c/acme.htm", FILING)
+        .write("c/acme.csv", "Date,Close\n2025-02-13,11\n2025-02-14,22\n")
+        .write("c/manifest.csv", "file,filed\nacme.htm,2025-02-14\n");
+    sandbox
+        .write("set.csv", "question,as of\nbefore,2025-02-13\nafter,2025-02-14\n")
+        .run("run set.csv --model vllm/a --corpus c --trials 1 --out run")
+        .exits(0);
     for request in server.requests().iter().filter(|request| request.turn() == 2) {
         let shown = request.said("tool").iter().map(|result| result.contains("2025-02-14")).collect::<Vec<_>>();
         assert_eq!(shown, [request.question() == "after"; 4], "{:?}", request.said("tool"));
@@ -43,7 +55,11 @@ fn each_questions_own_date_binds_every_tool_of_a_corpus() {
 
 #[test]
 fn the_published_rubrics_are_left_out_of_search_results() {
-    let urls = ["https://github.com/vals-ai/finance-agent-v2/blob/main/data/public.csv", "https://huggingface.co/datasets/PatronusAI/financebench", "https://example.com/fine"];
+    let urls = [
+        "https://github.com/vals-ai/finance-agent-v2/blob/main/data/public.csv",
+        "https://huggingface.co/datasets/PatronusAI/financebench",
+        "https://example.com/fine",
+    ];
     let server = Server::start(move |_| Response::json(200, json!({"results": urls.map(|url| json!({"url": url}))})));
     let sandbox = Sandbox::new().env("TAVILY_BASE_URL", &server.url).env("TAVILY_API_KEY", "tvly-12345678");
     assert_eq!(each(&sandbox.tool("web_search", json!({"search_query": "x"}), "").json(), "url"), json!([urls[2]]));

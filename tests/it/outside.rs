@@ -18,20 +18,30 @@ fn the_question_arrives_as_data_without_its_rubric_and_the_output_is_the_answer(
     let question = "What is $(touch pwned); `id` \"worth\"?";
     assert_eq!(sandbox.events("run").last().unwrap()["answer"], format!("{question}\n{question}"));
     assert!(!sandbox.path("pwned").exists() && !sandbox.read("seen").contains("Is right"));
-    assert_eq!(json!([model["partial_credit"]["mean"], model["cost_usd"], model["tokens"]["input"]]), json!([1.0, null, null]));
+    assert_eq!(
+        json!([model["partial_credit"]["mean"], model["cost_usd"], model["tokens"]["input"]]),
+        json!([1.0, null, null])
+    );
     sandbox.run("replay run").exits(0).says("only copied");
 }
 
 #[test]
 fn an_agent_can_report_what_it_used() {
-    let (_, model) = scripted(r#"echo '{"input_tokens": 70, "output_tokens": 5, "cost_usd": 0.25}' > "$TICKMARK_USAGE_FILE"; echo Done"#, "");
+    let (_, model) = scripted(
+        r#"echo '{"input_tokens": 70, "output_tokens": 5, "cost_usd": 0.25}' > "$TICKMARK_USAGE_FILE"; echo Done"#,
+        "",
+    );
     assert_eq!(json!([model["tokens"]["input"], model["tokens"]["output"], model["cost_usd"]]), json!([70, 5, 0.25]));
 }
 
 #[test]
 fn a_crash_scores_zero_and_keeps_its_standard_error() {
     let episode = scripted("echo partial; echo 'KeyError: oops' >&2; exit 3", "").1["episodes"][0].take();
-    assert!(episode["reason"] == "crashed" && episode["partial_credit"] == 0.0 && episode["detail"].as_str().unwrap().contains("KeyError: oops"));
+    assert!(
+        episode["reason"] == "crashed"
+            && episode["partial_credit"] == 0.0
+            && episode["detail"].as_str().unwrap().contains("KeyError: oops")
+    );
     Sandbox::new().run("run --questions Q --agent mine=no-such-program").exits(2).says("was not found");
 }
 
@@ -41,7 +51,9 @@ fn the_time_limit_ends_the_whole_process_group() {
     assert_eq!(model["episodes"][0]["reason"], "time");
     // Opening a pipe to write, without blocking, fails once nobody has it open to read.
     let flags = rustix::fs::OFlags::WRONLY | rustix::fs::OFlags::NONBLOCK;
-    until(|| rustix::fs::open(sandbox.path("alive"), flags, rustix::fs::Mode::empty()).err() == Some(rustix::io::Errno::NXIO));
+    until(|| {
+        rustix::fs::open(sandbox.path("alive"), flags, rustix::fs::Mode::empty()).err() == Some(rustix::io::Errno::NXIO)
+    });
 }
 
 #[test]
@@ -60,15 +72,29 @@ fn the_official_client_calls_every_tool_over_both_transports_and_generations() {
 fn the_example_agent_completes_a_graded_run() {
     let sandbox = Sandbox::with(&serving(|request| {
         let calls = match request.turn() {
-            1 => vec![("parse_html_page", json!({"url": "corpus://acme.htm", "key": "a"})), ("retrieve_information", json!({"prompt": "Net sales? {{a}}"}))],
+            1 => vec![
+                ("parse_html_page", json!({"url": "corpus://acme.htm", "key": "a"})),
+                ("retrieve_information", json!({"prompt": "Net sales? {{a}}"})),
+            ],
             _ => vec![("submit_final_result", json!({"final_result": "Net sales were $48,213 million."}))],
         };
         let calls: Value = calls.iter().map(|(name, arguments)| json!({"id": name, "type": "function", "function": {"name": name, "arguments": arguments.to_string()}})).collect();
-        Response::json(200, json!({"choices": [{"message": {"role": "assistant", "tool_calls": calls}}], "usage": {"prompt_tokens": 100, "completion_tokens": 10}}))
+        Response::json(
+            200,
+            json!({"choices": [{"message": {"role": "assistant", "tool_calls": calls}}], "usage": {"prompt_tokens": 100, "completion_tokens": 10}}),
+        )
     }));
     let agent = format!("mine={} {} any-model", python(), project("examples/agent.py").display());
-    sandbox.write("c/acme.htm", FILING).questions(["Net sales?"]).run(&format!("run set.toml --agent '{agent}' {JURY} --corpus c --trials 2 --out run")).exits(0);
+    sandbox
+        .write("c/acme.htm", FILING)
+        .questions(["Net sales?"])
+        .run(&format!("run set.toml --agent '{agent}' {JURY} --corpus c --trials 2 --out run"))
+        .exits(0);
     let model = sandbox.model("run");
-    assert_eq!(json!([model["partial_credit"]["mean"], model["tokens"]["input"], model["audit"]["grounded"]]), json!([1.0, 400, 1.0]), "{model}");
+    assert_eq!(
+        json!([model["partial_credit"]["mean"], model["tokens"]["input"], model["audit"]["grounded"]]),
+        json!([1.0, 400, 1.0]),
+        "{model}"
+    );
     assert_eq!(model["tool_calls"], json!({"parse_html_page": 2, "retrieve_information": 2, "submit_final_result": 2}));
 }

@@ -14,7 +14,9 @@ fn items(list: &Value) -> Vec<&Value> {
 fn script(request: &Request, turns: usize) -> Option<Vec<(String, &'static str, Value)>> {
     let sum = |nth: usize| (format!("call{turns}{nth}"), "calculator", json!({"expression": "6*7"}));
     match turns {
-        _ if request.body.to_string().contains("were removed") => Some(vec![("last".into(), "submit_final_result", json!({"final_result": "42"}))]),
+        _ if request.body.to_string().contains("were removed") => {
+            Some(vec![("last".into(), "submit_final_result", json!({"final_result": "42"}))])
+        }
         0 => Some(vec![sum(0), sum(1)]),
         1 | 2 => Some(vec![sum(0)]),
         _ => None,
@@ -43,49 +45,98 @@ fn responses(request: &Request) -> Response {
         None => return error(400, "context_length_exceeded"),
     }
     let usage = json!({"input_tokens": 100, "input_tokens_details": {"cached_tokens": 60}, "output_tokens": 10, "output_tokens_details": {"reasoning_tokens": 4}});
-    let done = output.iter().enumerate().map(|(index, item)| json!({"type": "response.output_item.done", "output_index": index, "item": item}));
-    Response::events(done.chain([json!({"type": "response.novel"}), json!({"type": "response.completed", "response": {"status": "completed", "output": output, "usage": usage}})]))
+    let done = output
+        .iter()
+        .enumerate()
+        .map(|(index, item)| json!({"type": "response.output_item.done", "output_index": index, "item": item}));
+    Response::events(done.chain([
+        json!({"type": "response.novel"}),
+        json!({"type": "response.completed", "response": {"status": "completed", "output": output, "usage": usage}}),
+    ]))
 }
 
 fn anthropic(request: &Request) -> Response {
     let (body, messages) = (&request.body, items(&request.body["messages"]));
-    let blocks = |kind: &str| messages.iter().flat_map(|message| items(&message["content"])).filter(|block| block["type"] == kind).collect::<Vec<_>>();
-    let (turns, is_cut) = (messages.iter().filter(|message| message["role"] == "assistant").count(), body.to_string().contains("were removed"));
+    let blocks = |kind: &str| {
+        messages
+            .iter()
+            .flat_map(|message| items(&message["content"]))
+            .filter(|block| block["type"] == kind)
+            .collect::<Vec<_>>()
+    };
+    let (turns, is_cut) = (
+        messages.iter().filter(|message| message["role"] == "assistant").count(),
+        body.to_string().contains("were removed"),
+    );
     let is_sound = request.header("x-api-key") == KEY
         && !request.header("anthropic-version").is_empty()
         && body["max_tokens"].is_u64()
         && body["temperature"].is_null()
         && blocks("text").iter().all(|block| block["text"] != "")
-        && blocks("tool_use").iter().map(|block| &block["id"]).eq(blocks("tool_result").iter().map(|block| &block["tool_use_id"]))
+        && blocks("tool_use")
+            .iter()
+            .map(|block| &block["id"])
+            .eq(blocks("tool_result").iter().map(|block| &block["tool_use_id"]))
         && (is_cut || blocks("thinking").iter().filter(|block| block["signature"] == "signed").count() == turns)
         && (!request.has_tools() || body.to_string().contains("cache_control"));
-    let mut content = vec![(json!({"type": "thinking", "thinking": "", "signature": ""}), json!({"type": "signature_delta", "signature": "signed"}))];
+    let mut content = vec![(
+        json!({"type": "thinking", "thinking": "", "signature": ""}),
+        json!({"type": "signature_delta", "signature": "signed"}),
+    )];
     match script(request, turns) {
         _ if !is_sound => return refuse("malformed"),
-        _ if is_cut && !blocks("thinking").is_empty() => return refuse("thinking is bound to a different conversation"),
-        _ if !request.has_tools() => content.push((json!({"type": "text", "text": ""}), json!({"type": "text_delta", "text": VERDICT}))),
-        Some(calls) => content.extend(calls.iter().map(|(id, name, arguments)| (json!({"type": "tool_use", "id": id, "name": name, "input": {}}), json!({"type": "input_json_delta", "partial_json": arguments.to_string()})))),
+        _ if is_cut && !blocks("thinking").is_empty() => {
+            return refuse("thinking is bound to a different conversation");
+        }
+        _ if !request.has_tools() => {
+            content.push((json!({"type": "text", "text": ""}), json!({"type": "text_delta", "text": VERDICT})))
+        }
+        Some(calls) => content.extend(calls.iter().map(|(id, name, arguments)| {
+            (
+                json!({"type": "tool_use", "id": id, "name": name, "input": {}}),
+                json!({"type": "input_json_delta", "partial_json": arguments.to_string()}),
+            )
+        })),
         None => return refuse("prompt is too long: 9 tokens > 8 maximum"),
     }
     let start = json!({"type": "message_start", "message": {"usage": {"input_tokens": 40, "cache_read_input_tokens": 60, "output_tokens": 1}}});
     let blocks = content.into_iter().enumerate().flat_map(|(index, (block, delta))| {
-        [json!({"type": "content_block_start", "index": index, "content_block": block}), json!({"type": "content_block_delta", "index": index, "delta": delta}), json!({"type": "content_block_stop", "index": index})]
+        [
+            json!({"type": "content_block_start", "index": index, "content_block": block}),
+            json!({"type": "content_block_delta", "index": index, "delta": delta}),
+            json!({"type": "content_block_stop", "index": index}),
+        ]
     });
     let end = json!({"type": "message_delta", "delta": {"stop_reason": "tool_use"}, "usage": {"output_tokens": 10, "output_tokens_details": {"thinking_tokens": 4}}});
-    Response::events([start, json!({"type": "ping"})].into_iter().chain(blocks).chain([end, json!({"type": "message_stop"})]))
+    Response::events(
+        [start, json!({"type": "ping"})].into_iter().chain(blocks).chain([end, json!({"type": "message_stop"})]),
+    )
 }
 
 fn gemini(request: &Request) -> Response {
     let contents = items(&request.body["contents"]);
-    let having = |content: &Value, field: &str| items(&content["parts"]).iter().filter(|part| part[field].is_object()).count();
+    let having =
+        |content: &Value, field: &str| items(&content["parts"]).iter().filter(|part| part[field].is_object()).count();
     let replies: Vec<_> = contents.windows(2).filter(|pair| pair[0]["role"] == "model").collect();
-    let is_answered = |pair: &&[&Value]| having(pair[0], "functionCall") == having(pair[1], "functionResponse") && pair[1]["parts"][0]["functionResponse"]["response"].is_object();
-    let is_signed = |pair: &&[&Value]| items(&pair[0]["parts"]).iter().find(|part| part["functionCall"].is_object()).unwrap()["thoughtSignature"] == "c2lnbmVk";
-    let is_sound = request.header("x-goog-api-key") == KEY && request.path.ends_with(":streamGenerateContent?alt=sse") && replies.iter().all(is_answered) && replies.iter().all(is_signed);
+    let is_answered = |pair: &&[&Value]| {
+        having(pair[0], "functionCall") == having(pair[1], "functionResponse")
+            && pair[1]["parts"][0]["functionResponse"]["response"].is_object()
+    };
+    let is_signed = |pair: &&[&Value]| {
+        items(&pair[0]["parts"]).iter().find(|part| part["functionCall"].is_object()).unwrap()["thoughtSignature"]
+            == "c2lnbmVk"
+    };
+    let is_sound = request.header("x-goog-api-key") == KEY
+        && request.path.ends_with(":streamGenerateContent?alt=sse")
+        && replies.iter().all(is_answered)
+        && replies.iter().all(is_signed);
     let mut parts: Vec<Value> = match script(request, replies.len()) {
         _ if !is_sound => return refuse("malformed"),
         _ if !request.has_tools() => vec![json!({"text": VERDICT})],
-        Some(calls) => calls.iter().map(|(_, name, arguments)| json!({"functionCall": {"name": name, "args": arguments}})).collect(),
+        Some(calls) => calls
+            .iter()
+            .map(|(_, name, arguments)| json!({"functionCall": {"name": name, "args": arguments}}))
+            .collect(),
         None => return refuse("The input token count exceeds the maximum number of tokens allowed"),
     };
     parts[0]["thoughtSignature"] = json!("c2lnbmVk");
@@ -100,8 +151,14 @@ fn gemini(request: &Request) -> Response {
 fn completions(request: &Request) -> Response {
     let replies: Vec<_> = request.messages().iter().filter(|message| message["role"] == "assistant").collect();
     let delta = match script(request, replies.len()) {
-        _ if request.body["response_format"]["type"] == "json_schema" => return refuse("This response_format type is unavailable now"),
-        _ if replies.iter().any(|reply| reply["reasoning_content"] != "hm") || request.body["stream_options"]["include_usage"] != true => return refuse("malformed"),
+        _ if request.body["response_format"]["type"] == "json_schema" => {
+            return refuse("This response_format type is unavailable now");
+        }
+        _ if replies.iter().any(|reply| reply["reasoning_content"] != "hm")
+            || request.body["stream_options"]["include_usage"] != true =>
+        {
+            return refuse("malformed");
+        }
         _ if !request.has_tools() => json!({"content": VERDICT}),
         Some(calls) => {
             let calls = calls.iter().enumerate().map(|(index, (id, name, arguments))| json!({"index": index, "id": id, "type": "function", "function": {"name": name, "arguments": arguments.to_string()}}));
@@ -110,7 +167,11 @@ fn completions(request: &Request) -> Response {
         None => return refuse("This model's maximum context length is 8 tokens"),
     };
     let usage = json!({"prompt_tokens": 100, "prompt_cache_hit_tokens": 60, "completion_tokens": 10, "completion_tokens_details": {"reasoning_tokens": 4}});
-    let events = [json!({"choices": [{"delta": {"reasoning_content": "hm"}}]}), json!({"choices": [{"delta": delta, "finish_reason": "stop"}]}), json!({"choices": [], "usage": usage})];
+    let events = [
+        json!({"choices": [{"delta": {"reasoning_content": "hm"}}]}),
+        json!({"choices": [{"delta": delta, "finish_reason": "stop"}]}),
+        json!({"choices": [], "usage": usage}),
+    ];
     Response::events(events.map(|event| event.to_string()).into_iter().chain(["[DONE]".into()]))
 }
 
@@ -132,7 +193,12 @@ fn reaching(sandbox: Sandbox, model: &str, server: &Server) -> Sandbox {
 fn graded_episode((model, respond, _): Vendor) -> (Sandbox, Server) {
     let server = Server::start(respond);
     let sandbox = reaching(Sandbox::new(), model, &server);
-    sandbox.questions(["Q"]).run(&format!("run set.toml --model {model} --judge {model} --reasoning-effort high --trials 1 --retries 0 --out run")).exits(0);
+    sandbox
+        .questions(["Q"])
+        .run(&format!(
+            "run set.toml --model {model} --judge {model} --reasoning-effort high --trials 1 --retries 0 --out run"
+        ))
+        .exits(0);
     (sandbox, server)
 }
 
@@ -142,7 +208,11 @@ fn each_protocol_carries_calls_reasoning_a_cut_history_and_a_verdict() {
         let (sandbox, server) = graded_episode(vendor);
         let model = sandbox.model("run");
         assert_eq!(model["tokens"], json!({"input": 400, "output": 40, "cache_read": 240, "reasoning": 16}), "{name}");
-        assert_eq!((&model["partial_credit"]["mean"], &model["tool_calls"]["calculator"], &model["truncations"]), (&json!(1.0), &json!(4), &json!(1)), "{name}");
+        assert_eq!(
+            (&model["partial_credit"]["mean"], &model["tool_calls"]["calculator"], &model["truncations"]),
+            (&json!(1.0), &json!(4), &json!(1)),
+            "{name}"
+        );
         assert_close(&model["cost_usd"], 4.0 * cost / 1e6);
         assert!(server.requests()[0].body.to_string().to_lowercase().contains("\"high\""), "{name}");
         sandbox.run("replay run").exits(0);
@@ -154,7 +224,10 @@ fn each_protocol_carries_calls_reasoning_a_cut_history_and_a_verdict() {
 fn request_bodies_fit_the_vendors_own_types() {
     for vendor in VENDORS {
         let (sandbox, server) = graded_episode(vendor);
-        sandbox.write("bodies.json", json!(server.requests().iter().map(|request| &request.body).collect::<Vec<_>>()).to_string());
+        sandbox.write(
+            "bodies.json",
+            json!(server.requests().iter().map(|request| &request.body).collect::<Vec<_>>()).to_string(),
+        );
         sandbox.python("vendor_types.py", &[vendor.0.split('/').next().unwrap(), "bodies.json"]).says("valid");
     }
 }
@@ -169,8 +242,14 @@ fn a_real_server_calls_tools_over_all_three_of_its_protocols() {
         sandbox.write("tickmark.toml", format!("models.'{provider}/smollm2'.extra.temperature = 0"));
         sandbox.run(&format!("run --questions 'Use the calculator to work out 17 * 23.' --model {provider}/smollm2 --tools calculator --max-turns 2 --max-tokens 100 --out run")).exits(0);
         let (model, events) = (sandbox.model("run"), sandbox.events("run"));
-        assert!(events.iter().any(|event| event["type"] == "tool_result" && event["text"] == "391"), "{provider}: {events:?}");
-        assert!(model["episodes"][0]["turns"] == 2 && model["tokens"]["input"].as_u64() > Some(500), "{provider}: {model}");
+        assert!(
+            events.iter().any(|event| event["type"] == "tool_result" && event["text"] == "391"),
+            "{provider}: {events:?}"
+        );
+        assert!(
+            model["episodes"][0]["turns"] == 2 && model["tokens"]["input"].as_u64() > Some(500),
+            "{provider}: {model}"
+        );
     }
 }
 
@@ -182,16 +261,28 @@ fn errors_that_no_retry_can_cure_are_met_once_and_the_others_again() {
         ("openai/m", 429, json!({"error": {"message": "No", "code": "credit_balance_exhausted"}}), 1),
         ("openai/m", 404, json!({"error": {"message": "The model does not exist", "code": "model_not_found"}}), 1),
         ("anthropic/m", 402, json!({"type": "error", "error": {"type": "billing_error", "message": "No"}}), 1),
-        ("anthropic/m", 400, json!({"type": "error", "error": {"type": "invalid_request_error", "message": "Your credit balance is too low"}}), 1),
+        (
+            "anthropic/m",
+            400,
+            json!({"type": "error", "error": {"type": "invalid_request_error", "message": "Your credit balance is too low"}}),
+            1,
+        ),
         ("google/m", 429, quota("GenerateRequestsPerDayPerProject"), 1),
-        ("anthropic/m", 529, json!({"type": "error", "error": {"type": "overloaded_error", "message": "Overloaded"}}), 3),
+        (
+            "anthropic/m",
+            529,
+            json!({"type": "error", "error": {"type": "overloaded_error", "message": "Overloaded"}}),
+            3,
+        ),
         ("openrouter/m", 200, json!({"error": {"code": 502, "message": "Upstream"}}), 3),
         ("google/m", 429, quota("GenerateRequestsPerMinute"), 3),
     ];
     for (model, status, body, least) in cases {
         let shown = body.to_string();
         let server = Server::start(move |_| Response::json(status, body.clone()));
-        reaching(Sandbox::new(), model, &server).run(&format!("run --questions A B --model {model} --parallelism 1 --retries 1 --max-wait 0.5 --out run")).exits(1);
+        reaching(Sandbox::new(), model, &server)
+            .run(&format!("run --questions A B --model {model} --parallelism 1 --retries 1 --max-wait 0.5 --out run"))
+            .exits(1);
         assert!(if least == 1 { server.count() == 1 } else { server.count() >= least }, "{shown}: {}", server.count());
     }
 }
@@ -201,28 +292,56 @@ fn no_key_reaches_a_file_a_message_or_another_host() {
     let elsewhere = Server::start(|_| Response::ok(format!("<p>The key is {KEY}</p>")));
     let page = format!("{}/page", elsewhere.url);
     let server = Server::start(move |request| match (request.question(), request.turn()) {
-        ("echo", _) => Response::json(400, json!({"error": {"message": format!("Bad {}", request.header("authorization"))}})),
+        ("echo", _) => {
+            Response::json(400, json!({"error": {"message": format!("Bad {}", request.header("authorization"))}}))
+        }
         ("moved", _) => Response::status(307, "").header("location", &page),
-        (_, 1) => call(&[("parse_html_page", json!({"url": page, "key": "k"})), ("retrieve_information", json!({"prompt": "{{k}}", "query": "key"}))]),
+        (_, 1) => call(&[
+            ("parse_html_page", json!({"url": page, "key": "k"})),
+            ("retrieve_information", json!({"prompt": "{{k}}", "query": "key"})),
+        ]),
         _ => submit("Done"),
     });
     let sandbox = Sandbox::with(&server);
-    let output = sandbox.write(".env", format!("VLLM_API_KEY={KEY}\n")).run(&format!("run -v --questions echo moved fetch --model vllm/a --retries 0 --allow-host {} --out run", elsewhere.address));
-    assert!(!output.out.contains(KEY) && !output.err.contains(KEY) && server.requests()[0].header("authorization").contains(KEY));
+    let output = sandbox.write(".env", format!("VLLM_API_KEY={KEY}\n")).run(&format!(
+        "run -v --questions echo moved fetch --model vllm/a --retries 0 --allow-host {} --out run",
+        elsewhere.address
+    ));
+    assert!(
+        !output.out.contains(KEY)
+            && !output.err.contains(KEY)
+            && server.requests()[0].header("authorization").contains(KEY)
+    );
     assert!(elsewhere.count() == 1 && !format!("{:?}", elsewhere.requests()).contains(KEY));
     for file in [sandbox.files("run"), sandbox.files("cache")].concat() {
         let bytes = std::fs::read(&file).unwrap();
-        let packed = bytes.windows(4).position(|magic| magic == [0x28, 0xb5, 0x2f, 0xfd]).map(|at| zstd::decode_all(&bytes[at..]).unwrap());
+        let packed = bytes
+            .windows(4)
+            .position(|magic| magic == [0x28, 0xb5, 0x2f, 0xfd])
+            .map(|at| zstd::decode_all(&bytes[at..]).unwrap());
         assert!(!String::from_utf8_lossy(&[bytes, packed.unwrap_or_default()].concat()).contains(KEY), "{file:?}");
     }
 }
 
 #[test]
 fn the_default_jury_comes_from_different_providers_and_is_named() {
-    Sandbox::with(&serving(|_| submit("Done"))).questions(["Q"]).run("run set.toml --model vllm/a").exits(2).says("there is no jury");
+    Sandbox::with(&serving(|_| submit("Done")))
+        .questions(["Q"])
+        .run("run set.toml --model vllm/a")
+        .exits(2)
+        .says("there is no jury");
     let servers = VENDORS.map(|(_, respond, _)| Server::start(respond));
-    let sandbox = VENDORS.iter().zip(&servers).fold(Sandbox::with(&serving(|_| submit("Done"))), |sandbox, ((model, ..), server)| reaching(sandbox, model, server));
-    sandbox.questions(["Q"]).run("run set.toml --model vllm/a --trials 1").exits(0).says("the jury is openai/gpt-6.1-sol, anthropic/claude-sonnet-5-5, google/gemini-3.1-pro-preview");
+    let sandbox = VENDORS
+        .iter()
+        .zip(&servers)
+        .fold(Sandbox::with(&serving(|_| submit("Done"))), |sandbox, ((model, ..), server)| {
+            reaching(sandbox, model, server)
+        });
+    sandbox
+        .questions(["Q"])
+        .run("run set.toml --model vllm/a --trials 1")
+        .exits(0)
+        .says("the jury is openai/gpt-6.1-sol, anthropic/claude-sonnet-5-5, google/gemini-3.1-pro-preview");
     assert_eq!(servers.map(|server| server.count()), [1, 1, 1, 0]);
 }
 
@@ -231,6 +350,12 @@ fn doctor_asks_once_and_says_how_to_fix_what_fails() {
     let (good, bad) = (Server::start(|_| say("ready")), Server::start(|_| error(401, "invalid_api_key")));
     let sandbox = reaching(Sandbox::with(&good), "xai/m", &bad);
     sandbox.run("doctor --model vllm/a --models-only").exits(0).says("answered in");
-    sandbox.run("doctor").exits(1).says("XAI_API_KEY").says("SEC_USER_AGENT").says("TAVILY_API_KEY").says("TIINGO_API_KEY");
+    sandbox
+        .run("doctor")
+        .exits(1)
+        .says("XAI_API_KEY")
+        .says("SEC_USER_AGENT")
+        .says("TAVILY_API_KEY")
+        .says("TIINGO_API_KEY");
     assert_eq!((good.count(), bad.count()), (1, 1));
 }

@@ -11,10 +11,17 @@ fn read(name: &str, content: impl AsRef<[u8]>) -> Output {
 #[test]
 fn a_sheet_means_the_same_however_it_was_saved() {
     let clean = read("set.csv", CLEAN).exits(0).json();
-    assert_eq!(clean[0]["checks"][0], json!({"criteria": "Is 5%", "severity": 1.5, "dealbreaker": true, "kind": "meets"}));
-    assert_eq!((each(&clean, "id"), &clean[0]["checks"][1]["criteria"]), (json!(["a", "b"]), &json!("Cites it, with a page")));
+    assert_eq!(
+        clean[0]["checks"][0],
+        json!({"criteria": "Is 5%", "severity": 1.5, "dealbreaker": true, "kind": "meets"})
+    );
+    assert_eq!(
+        (each(&clean, "id"), &clean[0]["checks"][1]["criteria"]),
+        (json!(["a", "b"]), &json!("Cites it, with a page"))
+    );
     let european = "My questions;;;;;\r\n;;;;;\r\nID;Question;CATEGORY;Check;Severity;Deal-breaker\r\na;Café’s margin?;Ratios;Is 5%;1,5;x\r\n;;;Cites it, with a page;1;\r\n\r\nb;Debt?;Credit;Is nil;2;FALSE\r\n";
-    let utf16: Vec<u8> = format!("\u{feff}{}", european.replace(';', "\t")).encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let utf16: Vec<u8> =
+        format!("\u{feff}{}", european.replace(';', "\t")).encode_utf16().flat_map(u16::to_le_bytes).collect();
     let mut workbook = rust_xlsxwriter::Workbook::new();
     let sheet = workbook.add_worksheet();
     for (row, line) in (0..).zip(european.replace("1,5", "1.5").lines()) {
@@ -46,7 +53,10 @@ fn lines_are_ungraded_questions_and_a_gold_answer_is_one_dealbreaker() {
     let lines = read("set.txt", "What, exactly?\r\n\r\nWhy?\r\n").json();
     assert_eq!((each(&lines, "id"), each(&lines, "checks")), (json!(["q001", "q002"]), json!([[], []])));
     let gold = read("set.jsonl", r#"{"financebench_id": "f1", "question": "Q", "answer": 1577}"#).json();
-    assert_eq!(gold[0]["checks"], json!([{"criteria": "1577", "severity": 1.0, "dealbreaker": true, "kind": "agrees"}]));
+    assert_eq!(
+        gold[0]["checks"],
+        json!([{"criteria": "1577", "severity": 1.0, "dealbreaker": true, "kind": "agrees"}])
+    );
 }
 
 #[test]
@@ -63,7 +73,12 @@ fn a_broken_set_is_refused_by_file_row_and_cause_before_any_call() {
     ];
     for (content, place, cause) in cases {
         let sandbox = Sandbox::with(&server);
-        sandbox.write("set.csv", content).run("run set.csv --model vllm/a --no-grade --out run").exits(2).says(place).says(cause);
+        sandbox
+            .write("set.csv", content)
+            .run("run set.csv --model vllm/a --no-grade --out run")
+            .exits(2)
+            .says(place)
+            .says(cause);
         assert!(!sandbox.path("run").exists());
     }
     assert_eq!(server.count(), 0);
@@ -89,6 +104,12 @@ fn published_sets_are_downloaded_once_and_verified() {
         sandbox.run("questions finance-agent-v1").exits(0).says("50 questions, 250 checks");
     }
     assert_eq!(server.count(), 2);
-    sandbox.run(&format!("questions {}", shared("data/questions/financebench_open_source.jsonl"))).exits(0).says("65 questions, 65 checks, 65 dealbreakers");
-    sandbox.run(&format!("questions {}", shared("data/questions/finance-agent-v2-public.txt"))).exits(0).says("27 questions, 0 checks");
+    sandbox
+        .run(&format!("questions {}", shared("data/questions/financebench_open_source.jsonl")))
+        .exits(0)
+        .says("65 questions, 65 checks, 65 dealbreakers");
+    sandbox
+        .run(&format!("questions {}", shared("data/questions/finance-agent-v2-public.txt")))
+        .exits(0)
+        .says("27 questions, 0 checks");
 }

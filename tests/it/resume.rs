@@ -13,20 +13,34 @@ pub const RUN: &str = "run set.toml --model vllm/a --judge vllm/judge0 --judge v
 
 pub fn research(server: &Server, questions: usize) -> Sandbox {
     let sandbox = Sandbox::with(server);
-    sandbox.write("corpus/acme.htm", FILING).questions((0..questions).map(|number| format!("Question {number} [{}]", ["PPP", "FFP", "PFP"][number % 3])));
+    sandbox
+        .write("corpus/acme.htm", FILING)
+        .questions((0..questions).map(|number| format!("Question {number} [{}]", ["PPP", "FFP", "PFP"][number % 3])));
     sandbox
 }
 
 /// All of a report that must not depend on how the run went.
 pub fn outcome(sandbox: &Sandbox, run: &str) -> Value {
     let model = sandbox.model(run);
-    json!([model["complete"], model["partial_credit"], model["tokens"], model["tool_calls"], model["tool_errors"], each(&model["episodes"], "partial_credit"), each(&model["episodes"], "turns")])
+    json!([
+        model["complete"],
+        model["partial_credit"],
+        model["tokens"],
+        model["tool_calls"],
+        model["tool_errors"],
+        each(&model["episodes"], "partial_credit"),
+        each(&model["episodes"], "turns")
+    ])
 }
 
 /// Each request as its question's number, and its turn or seat.
 fn name(request: &Request) -> String {
-    let number: usize = request.question().split("Question ").nth(1).unwrap().split(' ').next().unwrap().parse().unwrap();
-    let what = request.seat().map_or_else(|| if request.has_tools() { format!("turn {}", request.turn()) } else { "ask".into() }, |seat| format!("seat {seat}"));
+    let number: usize =
+        request.question().split("Question ").nth(1).unwrap().split(' ').next().unwrap().parse().unwrap();
+    let what = request.seat().map_or_else(
+        || if request.has_tools() { format!("turn {}", request.turn()) } else { "ask".into() },
+        |seat| format!("seat {seat}"),
+    );
     format!("q{:03} {what}", number + 1)
 }
 
@@ -42,7 +56,12 @@ fn recorded(sandbox: &Sandbox) -> HashSet<String> {
         }
     }
     let votes = std::fs::read_to_string(sandbox.path("run/gradings/001-grading-1/votes.jsonl")).unwrap_or_default();
-    names.extend(votes.lines().filter_map(|line| serde_json::from_str::<Value>(line).ok()).map(|vote| format!("{} seat {}", vote["question"].as_str().unwrap(), vote["seat"])));
+    names.extend(
+        votes
+            .lines()
+            .filter_map(|line| serde_json::from_str::<Value>(line).ok())
+            .map(|vote| format!("{} seat {}", vote["question"].as_str().unwrap(), vote["seat"])),
+    );
     names
 }
 
@@ -53,7 +72,8 @@ fn a_run_killed_at_fifty_points_ends_as_an_unbroken_one_and_repeats_nothing() {
     sandbox.run(&format!("{RUN} --out unbroken")).exits(0);
     for kill in 0..=50 {
         let (known, from) = (recorded(&sandbox), server.count());
-        let mut process = sandbox.spawn(&if kill == 0 { format!("{RUN} --parallelism 2 --out run") } else { "resume run".into() });
+        let mut process =
+            sandbox.spawn(&if kill == 0 { format!("{RUN} --parallelism 2 --out run") } else { "resume run".into() });
         if kill == 50 {
             assert!(known.len() > 50 && known.len() < 90 * 8, "{} replies before the last resume", known.len());
             process.wait().exits(0);
@@ -64,7 +84,8 @@ fn a_run_killed_at_fifty_points_ends_as_an_unbroken_one_and_repeats_nothing() {
             std::thread::sleep(std::time::Duration::from_micros(random.u64(..4_000)));
             drop(process);
         }
-        let repeated: Vec<String> = server.requests()[from..].iter().map(name).filter(|name| known.contains(name)).collect();
+        let repeated: Vec<String> =
+            server.requests()[from..].iter().map(name).filter(|name| known.contains(name)).collect();
         assert_eq!(repeated, [""; 0], "after kill {kill}");
         assert!(recorded(&sandbox).is_superset(&known));
     }
@@ -76,7 +97,12 @@ fn a_run_killed_at_fifty_points_ends_as_an_unbroken_one_and_repeats_nothing() {
 fn stuck() -> (Server, Arc<AtomicBool>) {
     let released = Arc::new(AtomicBool::new(false));
     let flag = released.clone();
-    (serving(move |request| if request.turn() == 2 && !flag.load(Ordering::SeqCst) { Response::Silence } else { researcher(request) }), released)
+    (
+        serving(move |request| {
+            if request.turn() == 2 && !flag.load(Ordering::SeqCst) { Response::Silence } else { researcher(request) }
+        }),
+        released,
+    )
 }
 
 #[test]
@@ -94,9 +120,17 @@ fn ctrl_c_leaves_a_run_that_goes_on_elsewhere_with_its_documents_and_a_cut_line(
     std::fs::rename(sandbox.path("run"), sandbox.path("moved")).unwrap();
     released.store(true, Ordering::SeqCst);
     sandbox.run("resume moved").exits(0);
-    assert!(server.requests().iter().any(|request| !request.has_tools() && request.question().contains("|Net sales|$48,213|")));
+    assert!(
+        server
+            .requests()
+            .iter()
+            .any(|request| !request.has_tools() && request.question().contains("|Net sales|$48,213|"))
+    );
     let events = sandbox.events("moved");
-    assert_eq!((each(&json!(events), "seq"), &events.last().unwrap()["attempt"]), ((0..events.len()).collect(), &json!(2)));
+    assert_eq!(
+        (each(&json!(events), "seq"), &events.last().unwrap()["attempt"]),
+        ((0..events.len()).collect(), &json!(2))
+    );
     sandbox.run(&format!("{RUN} --out moved")).exits(2).says("never overwritten");
 }
 
@@ -104,11 +138,23 @@ fn ctrl_c_leaves_a_run_that_goes_on_elsewhere_with_its_documents_and_a_cut_line(
 fn changes_that_would_affect_scores_are_refused_by_name() {
     let (server, _) = stuck();
     let sandbox = research(&server, 1);
-    sandbox.write("tickmark.toml", "models.'vllm/a'.temperature = 0.2").run(&format!("{RUN} --out run --request-timeout 1 --retries 0")).exits(1);
+    sandbox
+        .write("tickmark.toml", "models.'vllm/a'.temperature = 0.2")
+        .run(&format!("{RUN} --out run --request-timeout 1 --retries 0"))
+        .exits(1);
     let before = server.count();
     sandbox.run("resume run --max-turns 3").exits(2).says("--max-turns is fixed");
-    sandbox.write("tickmark.toml", "models.'vllm/a'.temperature = 0.9").run("resume run").exits(2).says("vllm/a's temperature: 0.2 vs 0.9");
-    sandbox.write("tickmark.toml", "models.'vllm/a'.temperature = 0.2").write("corpus/new.txt", "More").run("resume run").exits(2).says("the corpus");
+    sandbox
+        .write("tickmark.toml", "models.'vllm/a'.temperature = 0.9")
+        .run("resume run")
+        .exits(2)
+        .says("vllm/a's temperature: 0.2 vs 0.9");
+    sandbox
+        .write("tickmark.toml", "models.'vllm/a'.temperature = 0.2")
+        .write("corpus/new.txt", "More")
+        .run("resume run")
+        .exits(2)
+        .says("the corpus");
     assert_eq!(server.count(), before);
 }
 
@@ -119,7 +165,10 @@ fn a_full_disk_gives_a_clear_error_and_loses_nothing() {
     sandbox.run(&format!("{RUN} --out unbroken")).exits(0);
     // With the signal ignored, a write past this size fails as on a full disk. The votes' file is the first to reach it.
     let limited = format!("trap '' XFSZ; ulimit -f 16; exec \"$TICKMARK\" {RUN} --out run");
-    Output::of(sandbox.program("bash").args(["-c", &limited])).exits(1).says("cannot write").says("tickmark resume run");
+    Output::of(sandbox.program("bash").args(["-c", &limited]))
+        .exits(1)
+        .says("cannot write")
+        .says("tickmark resume run");
     assert_eq!(sandbox.model("run")["complete"], false);
     sandbox.run("resume run").exits(0);
     assert_eq!(outcome(&sandbox, "run"), outcome(&sandbox, "unbroken"));
@@ -129,10 +178,18 @@ fn a_full_disk_gives_a_clear_error_and_loses_nothing() {
 fn a_budget_stops_the_run_and_counts_what_was_spent_before_a_resume() {
     let server = serving(researcher);
     let sandbox = research(&server, 3);
-    let run = "run set.toml --model vllm/a --no-grade --corpus corpus --trials 1 --parallelism 1 --out run --max-cost 0.65";
+    let run =
+        "run set.toml --model vllm/a --no-grade --corpus corpus --trials 1 --parallelism 1 --out run --max-cost 0.65";
     sandbox.run(run).exits(2).says("price of vllm/a is unknown");
-    sandbox.write("tickmark.toml", "prices.'vllm/a' = { input = 1000, output = 0 }").run(run).exits(1).says("budget of $0.65 is spent");
-    assert_eq!((server.count(), each(&sandbox.model("run")["episodes"], "status")), (7, json!(["answered", "pending", "pending"])));
+    sandbox
+        .write("tickmark.toml", "prices.'vllm/a' = { input = 1000, output = 0 }")
+        .run(run)
+        .exits(1)
+        .says("budget of $0.65 is spent");
+    assert_eq!(
+        (server.count(), each(&sandbox.model("run")["episodes"], "status")),
+        (7, json!(["answered", "pending", "pending"]))
+    );
     sandbox.run("resume run").exits(1);
     assert_eq!(server.count(), 7);
     sandbox.run("resume run --max-cost 2").exits(0);
@@ -144,9 +201,13 @@ fn a_run_in_each_released_format_opens_whole() {
     for version in project("tests/fixtures").read_dir().unwrap() {
         let (sandbox, run) = (Sandbox::new(), version.unwrap().path().display().to_string());
         let model = sandbox.model(&run);
-        assert_eq!((each(&model["episodes"], "partial_credit"), &model["tokens"]["input"]), (json!([1.0, 1.0]), &json!(1000)));
+        assert_eq!(
+            (each(&model["episodes"], "partial_credit"), &model["tokens"]["input"]),
+            (json!([1.0, 1.0]), &json!(1000))
+        );
         sandbox.run(&format!("show {run} q002")).exits(0).says("overruled by").says("corpus://acme.htm");
-        let newer = std::fs::read_to_string(format!("{run}/run.json")).unwrap().replacen("\"format\": ", "\"format\": 99", 1);
+        let newer =
+            std::fs::read_to_string(format!("{run}/run.json")).unwrap().replacen("\"format\": ", "\"format\": 99", 1);
         sandbox.write("newer/run.json", newer).run("report newer").exits(2).says("Upgrade Tickmark");
     }
 }

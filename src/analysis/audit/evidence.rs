@@ -42,33 +42,55 @@ pub struct Evidence {
 impl Evidence {
     pub fn gather(trajectory: &Trajectory, bodies: &Bodies) -> Result<Self, Fault> {
         let mut all = Self::default();
-        let results = (1..).zip(&trajectory.turns).flat_map(|(number, turn)| turn.results().map(move |(call, result)| (number, call, result)));
+        let results = (1..)
+            .zip(&trajectory.turns)
+            .flat_map(|(number, turn)| turn.results().map(move |(call, result)| (number, call, result)));
         for (turn, call, result) in results.filter(|(_, call, result)| !result.is_error && call.name != SUBMIT) {
             let arguments = call.parsed_arguments().unwrap_or_default();
-            let argument = |name: &str| arguments[name].as_str().map_or_else(|| arguments[name].to_string(), str::to_owned);
+            let argument =
+                |name: &str| arguments[name].as_str().map_or_else(|| arguments[name].to_string(), str::to_owned);
             match call.name.as_str() {
                 "calculator" => {
                     let value = result.text.rsplit([' ', '=']).next().and_then(|last| last.trim().parse().ok());
-                    all.calculations.extend(value.map(|value| Calculation { turn, expression: argument("expression"), result: result.text.clone(), value }));
+                    all.calculations.extend(value.map(|value| Calculation {
+                        turn,
+                        expression: argument("expression"),
+                        result: result.text.clone(),
+                        value,
+                    }));
                 }
                 "parse_html_page" => {
                     all.addresses.push(argument("url"));
                     let Some(stored) = &result.stored else { continue };
-                    all.undated.extend((stored.date.is_none() && !all.undated.contains(&stored.url)).then(|| stored.url.clone()));
+                    all.undated.extend(
+                        (stored.date.is_none() && !all.undated.contains(&stored.url)).then(|| stored.url.clone()),
+                    );
                     if all.texts.iter().all(|known| known.is_result || known.url != stored.url) {
-                        all.add(&stored.url, String::from_utf8_lossy(&bodies.get(&stored.text)?.bytes).into_owned(), false);
+                        all.add(
+                            &stored.url,
+                            String::from_utf8_lossy(&bodies.get(&stored.text)?.bytes).into_owned(),
+                            false,
+                        );
                     }
                 }
                 "retrieve_information" => {
-                    let asked = trajectory.turns[turn - 1].calls.iter().any(|it| it.result.as_ref() == Some(result) && !it.asks.is_empty());
-                    let is_verbatim = !asked && pattern!(r"(?m)^\[.+, characters [0-9]+ to [0-9]+").is_match(&result.text);
+                    let asked = trajectory.turns[turn - 1]
+                        .calls
+                        .iter()
+                        .any(|it| it.result.as_ref() == Some(result) && !it.asks.is_empty());
+                    let is_verbatim =
+                        !asked && pattern!(r"(?m)^\[.+, characters [0-9]+ to [0-9]+").is_match(&result.text);
                     (if is_verbatim { &mut all.passages } else { &mut all.reports }).extend([&result.text, "\n"]);
                     // An imported episode has passages without their documents.
                     if is_verbatim && all.texts.iter().all(|known| known.is_result) {
                         all.add("retrieve_information", result.text.clone(), true);
                     }
                 }
-                "price_history" => all.add(&format!("price_history:{}", argument("ticker")), price_table(&argument("ticker"), &result.text), true),
+                "price_history" => all.add(
+                    &format!("price_history:{}", argument("ticker")),
+                    price_table(&argument("ticker"), &result.text),
+                    true,
+                ),
                 tool => match serde_json::from_str::<Vec<Value>>(&result.text) {
                     Ok(hits) if tool.ends_with("_search") => hits.iter().for_each(|hit| all.add_hit(hit)),
                     _ => all.add(tool, result.text.clone(), true),
@@ -80,7 +102,8 @@ impl Evidence {
 
     fn add(&mut self, url: &str, text: String, is_result: bool) {
         let value = |digits: &str| if digits.contains(',') { digits.replace(',', "").parse() } else { digits.parse() };
-        let numerals = figures::numerals(&text).filter_map(|span| Some((value(&text[span.clone()]).ok()?, span))).collect();
+        let numerals =
+            figures::numerals(&text).filter_map(|span| Some((value(&text[span.clone()]).ok()?, span))).collect();
         self.addresses.push(url.to_owned());
         self.texts.push(Text { url: url.to_owned(), text, numerals, is_result });
     }
@@ -97,7 +120,9 @@ impl Evidence {
         for cited in pattern!(r#"\b(https?|corpus)://[^\s"'<>\])\\]+"#).find_iter(answer) {
             let cited = cited.as_str().trim_end_matches(['.', ',', ';', ':', '*']);
             let bare = plain(cited);
-            let is_seen = question.contains(&bare) || self.addresses.iter().any(|url| plain(url) == bare) || self.texts.iter().any(|it| it.text.contains(&bare));
+            let is_seen = question.contains(&bare)
+                || self.addresses.iter().any(|url| plain(url) == bare)
+                || self.texts.iter().any(|it| it.text.contains(&bare));
             unseen.extend((!is_seen && !unseen.iter().any(|known| known == cited)).then(|| cited.to_owned()));
         }
         unseen
@@ -106,6 +131,11 @@ impl Evidence {
 
 /// Price rows as a table like a filing's, so that they have a row and a column.
 fn price_table(ticker: &str, csv: &str) -> String {
-    let mut rows = csv.lines().filter(|line| !line.starts_with('#')).map(|line| format!("|{}|", line.replace(',', "|")));
-    format!("# {ticker} share prices\n\n{}\n|---|\n{}", rows.next().unwrap_or_default(), rows.collect::<Vec<_>>().join("\n"))
+    let mut rows =
+        csv.lines().filter(|line| !line.starts_with('#')).map(|line| format!("|{}|", line.replace(',', "|")));
+    format!(
+        "# {ticker} share prices\n\n{}\n|---|\n{}",
+        rows.next().unwrap_or_default(),
+        rows.collect::<Vec<_>>().join("\n")
+    )
 }

@@ -102,8 +102,14 @@ impl Audit {
     }
 
     pub fn failed_checks(&self, episode: &Scored) -> Vec<FailedCheck> {
-        let failed = episode.checks.iter().filter(|judged| judged.passed == Some(false)).map(|judged| &judged.check.criteria);
-        failed.map(|criteria| FailedCheck { criteria: criteria.clone(), cause: self.causes.get(criteria).copied().flatten() }).collect()
+        let failed =
+            episode.checks.iter().filter(|judged| judged.passed == Some(false)).map(|judged| &judged.check.criteria);
+        failed
+            .map(|criteria| FailedCheck {
+                criteria: criteria.clone(),
+                cause: self.causes.get(criteria).copied().flatten(),
+            })
+            .collect()
     }
 
     pub fn findings(&self) -> Findings {
@@ -147,7 +153,9 @@ impl Grounding {
             total.episodes += 1;
             findings.marks.iter().for_each(|(mark, count)| *total.figures.entry(*mark).or_default() += count);
             let failed = episode.checks.iter().filter(|judged| judged.passed == Some(false));
-            failed.filter_map(|judged| *findings.causes.get(&judged.check.criteria)?).for_each(|cause| *total.causes.entry(cause).or_default() += 1);
+            failed
+                .filter_map(|judged| *findings.causes.get(&judged.check.criteria)?)
+                .for_each(|cause| *total.causes.entry(cause).or_default() += 1);
         }
         let all: usize = total.figures.values().sum();
         Self { grounded: share(all - total.figures.get(&Mark::Unsupported).unwrap_or(&0), all), ..total }

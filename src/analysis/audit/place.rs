@@ -41,12 +41,17 @@ impl<'a> Place<'a> {
         let (line, near) = if is_row {
             (start..end, text[..at].rfind('|')? + 1..text[at..end].find('|').map_or(end, |found| at + found))
         } else {
-            let (from, to) = (text.floor_char_boundary(at.saturating_sub(REACH)).max(start), text.ceil_char_boundary(at + REACH).min(end));
+            let (from, to) = (
+                text.floor_char_boundary(at.saturating_sub(REACH)).max(start),
+                text.ceil_char_boundary(at + REACH).min(end),
+            );
             let stop = pattern!(r"[a-z0-9%)]{2}[.;]\s");
-            let sentence = stop.find_iter(&text[from..at]).last().map_or(from, |it| from + it.end())..stop.find(&text[at..to]).map_or(to, |it| at + it.end());
+            let sentence = stop.find_iter(&text[from..at]).last().map_or(from, |it| from + it.end())
+                ..stop.find(&text[at..to]).map_or(to, |it| at + it.end());
             (sentence.clone(), sentence)
         };
-        let figure = figures::find(&text[near.clone()]).into_iter().find(|figure| figure.span.contains(&(at - near.start)))?;
+        let figure =
+            figures::find(&text[near.clone()]).into_iter().find(|figure| figure.span.contains(&(at - near.start)))?;
         let figure = Figure { span: figure.span.start + near.start..figure.span.end + near.start, ..figure };
         Some(Self { text, figure, table: is_row.then(|| Table::of(text, line.clone(), at)), line })
     }
@@ -60,40 +65,71 @@ impl<'a> Place<'a> {
     }
 
     pub fn section(&self) -> Option<&'a str> {
-        self.text[..self.line.start].lines().rev().find(|line| line.starts_with('#')).map(|line| line.trim_start_matches(['#', ' ']))
+        self.text[..self.line.start]
+            .lines()
+            .rev()
+            .find(|line| line.starts_with('#'))
+            .map(|line| line.trim_start_matches(['#', ' ']))
     }
 
     pub fn passage(&self) -> String {
         let line = &self.text[self.line.clone()];
-        self.table.as_ref().map_or_else(|| line.trim().to_owned(), |table| format!("{}\n{}\n{line}", crate::text::clip(table.caption, 200), table.header).trim().to_owned())
+        self.table.as_ref().map_or_else(
+            || line.trim().to_owned(),
+            |table| format!("{}\n{}\n{line}", crate::text::clip(table.caption, 200), table.header).trim().to_owned(),
+        )
     }
 
     /// What the digits may be multiplied by.
     pub fn scales(&self) -> Vec<f64> {
         let stated = |text: &str| {
-            let words = pattern!(r"(?i)(?:^|[^0-9] |[^0-9 ])\b(thousand|million|billion)s?\b|[($] ?(mm?|bn?|k)\b|(\b000'?s|['’$]000)").captures_iter(text);
-            words.filter_map(|found| found.get(1).or(found.get(2)).map_or(Some(1e3), |word| scale_of(word.as_str()))).collect::<Vec<_>>()
+            let words = pattern!(
+                r"(?i)(?:^|[^0-9] |[^0-9 ])\b(thousand|million|billion)s?\b|[($] ?(mm?|bn?|k)\b|(\b000'?s|['’$]000)"
+            )
+            .captures_iter(text);
+            words
+                .filter_map(|found| found.get(1).or(found.get(2)).map_or(Some(1e3), |word| scale_of(word.as_str())))
+                .collect::<Vec<_>>()
         };
         let Some(table) = self.table.as_ref().filter(|_| self.figure.scale.is_none()) else {
             // Some filers say once that all their amounts are in millions.
-            let declared = || pattern!(r"(?i)\b(?:dollars|amounts) (?:are )?in (thousands|millions)").captures(self.text).and_then(|found| scale_of(&found[1]));
-            return self.figure.scale.map_or_else(|| [Some(1.0), declared()].into_iter().flatten().collect(), |scale| vec![scale]);
+            let declared = || {
+                pattern!(r"(?i)\b(?:dollars|amounts) (?:are )?in (thousands|millions)")
+                    .captures(self.text)
+                    .and_then(|found| scale_of(&found[1]))
+            };
+            return self
+                .figure
+                .scale
+                .map_or_else(|| [Some(1.0), declared()].into_iter().flatten().collect(), |scale| vec![scale]);
         };
         let labels: Vec<&str> = table.above.lines().filter_map(|line| cells(line).next()).collect();
-        let own = [table.row, table.group, table.column, table.header, table.caption, &labels.join(" ")].into_iter().map(stated).find(|scales| !scales.is_empty());
+        let own = [table.row, table.group, table.column, table.header, table.caption, &labels.join(" ")]
+            .into_iter()
+            .map(stated)
+            .find(|scales| !scales.is_empty());
         let before = || {
-            let earlier = pattern!(r"(?i)\bin (thousands|millions|billions)\b").captures_iter(&self.text[..self.line.start]);
+            let earlier =
+                pattern!(r"(?i)\bin (thousands|millions|billions)\b").captures_iter(&self.text[..self.line.start]);
             earlier.last().and_then(|found| scale_of(&found[1]))
         };
-        let is_per_unit = pattern!(r"(?i)\bper\b|price|\bEPS\b|fair value").is_match(&format!("{} {} {}", table.row, table.group, table.column));
-        let is_unscaled = own.is_none() || is_per_unit || (self.figure.decimals == 2 && self.figure.digits < 1000.0) || table.caption.contains("except");
+        let is_per_unit = pattern!(r"(?i)\bper\b|price|\bEPS\b|fair value")
+            .is_match(&format!("{} {} {}", table.row, table.group, table.column));
+        let is_unscaled = own.is_none()
+            || is_per_unit
+            || (self.figure.decimals == 2 && self.figure.digits < 1000.0)
+            || table.caption.contains("except");
         own.unwrap_or_else(|| before().into_iter().collect()).into_iter().chain(is_unscaled.then_some(1.0)).collect()
     }
 
     /// Whether a bare number here may be a percentage: tables often mark only a column's first.
     pub fn may_be_rate(&self) -> bool {
         let says = |text: &str| pattern!(r"(?i)%|percent|margin|\brates?\b|yield").is_match(text);
-        self.figure.is_rate() || self.table.as_ref().is_some_and(|table| self.figure.unit == figures::Unit::Plain && [table.row, table.caption, table.above].into_iter().any(says))
+        self.figure.is_rate()
+            || self.table.as_ref().is_some_and(|table| {
+                self.figure.unit == figures::Unit::Plain
+                    && [table.row, table.caption, table.above].into_iter().any(says)
+            })
     }
 }
 

@@ -22,13 +22,18 @@ pub struct Wanted<'a> {
 pub fn search(evidence: &Evidence, wanted: &Wanted) -> Option<Source> {
     let figure = wanted.figure;
     let words = wanted.label.map(|label| (topic_words(label), topic_words_and_synonyms(label)));
-    let reported: Vec<Figure> = figures::find(&evidence.reports).into_iter().filter(|it| could_be(figure, it.digits)).collect();
+    let reported: Vec<Figure> =
+        figures::find(&evidence.reports).into_iter().filter(|it| could_be(figure, it.digits)).collect();
     let mut best: Option<((bool, bool, usize, bool, bool), &Text, Place)> = None;
     for text in &evidence.texts {
         for (digits, span) in text.numerals.iter().filter(|(digits, _)| could_be(figure, *digits)) {
-            let Some(place) = Place::of(&text.text, span.start).filter(|place| is_same_amount(wanted, place)) else { continue };
+            let Some(place) = Place::of(&text.text, span.start).filter(|place| is_same_amount(wanted, place)) else {
+                continue;
+            };
             let line = &text.text[place.line.clone()];
-            let shown = text.is_result || evidence.passages.contains(line.trim()) || reported.iter().any(|it| could_be(it, *digits));
+            let shown = text.is_result
+                || evidence.passages.contains(line.trim())
+                || reported.iter().any(|it| could_be(it, *digits));
             let is_exact = SCALES.iter().any(|scale| (digits * scale - figure.digits).abs() <= figure.digits * 1e-12);
             let shared = words.as_ref().map_or(0, |(own, wider)| label_match(own, wider, &place, shown && is_exact));
             // Rounding widens the target, so that four digits are no longer enough.
@@ -36,7 +41,14 @@ pub fn search(evidence: &Evidence, wanted: &Wanted) -> Option<Source> {
             if !is_distinctive && !(if words.is_some() { shared > 0 } else { shown && is_exact }) {
                 continue;
             }
-            let in_period = wanted.label.is_some_and(|label| crate::text::pattern!(r"20[0-9]{2}").find_iter(label).any(|year| place.table.as_ref().is_some_and(|it| it.column.contains(year.as_str()) || it.row.contains(year.as_str()))));
+            let in_period = wanted.label.is_some_and(|label| {
+                crate::text::pattern!(r"20[0-9]{2}").find_iter(label).any(|year| {
+                    place
+                        .table
+                        .as_ref()
+                        .is_some_and(|it| it.column.contains(year.as_str()) || it.row.contains(year.as_str()))
+                })
+            });
             let rank = (shared > 0, shown, shared, in_period, is_exact);
             if best.as_ref().is_none_or(|(leader, ..)| rank > *leader) {
                 best = Some((rank, text, place));
@@ -66,15 +78,27 @@ fn is_same_amount(wanted: &Wanted, place: &Place) -> bool {
     let (ours, theirs) = (wanted.figure, &place.figure);
     let is = |magnitude: f64| ours.is_rounding_of(magnitude / ours.factor());
     match (ours.unit, theirs.unit) {
-        _ if wanted.label.is_none() => ours.is_rounding_of(theirs.digits) || if place.may_be_rate() && is(theirs.digits / 100.0) { true } else { !theirs.is_rate() && [1e-6, 1e-3, 1e3, 1e6, 1e9].iter().any(|scale| is(theirs.digits * scale)) },
+        _ if wanted.label.is_none() => {
+            ours.is_rounding_of(theirs.digits)
+                || if place.may_be_rate() && is(theirs.digits / 100.0) {
+                    true
+                } else {
+                    !theirs.is_rate() && [1e-6, 1e-3, 1e3, 1e6, 1e9].iter().any(|scale| is(theirs.digits * scale))
+                }
+        }
         _ if ours.is_rate() && theirs.is_rate() => is(theirs.magnitude()),
         _ if ours.is_rate() => place.may_be_rate() && ours.is_rounding_of(theirs.digits),
-        (Unit::Plain, _) if theirs.is_rate() => ours.scale.is_none() && (is(theirs.magnitude()) || (ours.significant >= DISTINCTIVE && is(theirs.digits))),
+        (Unit::Plain, _) if theirs.is_rate() => {
+            ours.scale.is_none() && (is(theirs.magnitude()) || (ours.significant >= DISTINCTIVE && is(theirs.digits)))
+        }
         (Unit::Money, Unit::Multiple) | (Unit::Multiple, Unit::Money) => false,
         _ if theirs.is_rate() => false,
         // Without a scale of its own, it may be quoted in its source's.
         _ if ours.scale.is_none() && ours.is_rounding_of(theirs.digits) => true,
-        _ => place.scales().iter().any(|scale| is(theirs.digits * scale) || wanted.stated_scale.is_some_and(|stated| ours.scale.is_none() && is(theirs.digits * scale / stated))),
+        _ => place.scales().iter().any(|scale| {
+            is(theirs.digits * scale)
+                || wanted.stated_scale.is_some_and(|stated| ours.scale.is_none() && is(theirs.digits * scale / stated))
+        }),
     }
 }
 
@@ -89,7 +113,11 @@ fn label_match(own: &[String], wider: &[String], place: &Place, was_seen: bool) 
         None => all >= own.len().clamp(1, 2) + usize::from(own.len() > 6 && place.figure.significant < 3),
         Some(table) => match topic_words(&table.row.replace("Total", "")) {
             row if row.is_empty() => all > 0 || place.section().is_some_and(|section| count(&topic_words(section)) > 0),
-            row => count(&row) * 2 > row.len() || count(&row) >= own.len().clamp(1, 3) || (count(&row) * 2 == row.len() && all > count(&row)),
+            row => {
+                count(&row) * 2 > row.len()
+                    || count(&row) >= own.len().clamp(1, 3)
+                    || (count(&row) * 2 == row.len() && all > count(&row))
+            }
         },
     };
     if is_match { all.max(1) } else { 0 }

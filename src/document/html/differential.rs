@@ -51,7 +51,8 @@ impl TokenSink for Sink {
             Theirs::CharacterTokens(text) => push_text(&mut seen, &text),
             Theirs::TagToken(tag) if tag.kind == TagKind::EndTag => seen.push(Seen::End(tag.name.to_string())),
             Theirs::TagToken(tag) => {
-                let value = |name: &str| tag.attrs.iter().find(|it| &*it.name.local == name).map(|it| it.value.to_string());
+                let value =
+                    |name: &str| tag.attrs.iter().find(|it| &*it.name.local == name).map(|it| it.value.to_string());
                 let values = ["style", "colspan", "rowspan", "href"].map(value);
                 seen.push(Seen::Start(tag.name.to_string(), values, value("hidden").is_some(), tag.self_closing));
                 if holds_raw_text(&tag.name) && !tag.self_closing {

@@ -52,7 +52,8 @@ impl Grid {
     }
 
     pub fn end_cell(&mut self) {
-        if let (Some(cell), Some(row)) = (self.cell.take().filter(|cell| !cell.blocks.is_empty()), self.rows.last_mut()) {
+        if let (Some(cell), Some(row)) = (self.cell.take().filter(|cell| !cell.blocks.is_empty()), self.rows.last_mut())
+        {
             row.push(cell);
         }
     }

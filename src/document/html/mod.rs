@@ -65,7 +65,8 @@ pub fn depth(html: &str) -> usize {
 
 /// The date on one of EDGAR's filing index pages.
 pub fn filing_date(html: &str) -> Option<chrono::NaiveDate> {
-    let found = pattern!(r#">Filing Date</div>\s*<div class="info">([0-9-]{10})<"#).captures(head_of(html, 32 << 10))?;
+    let found =
+        pattern!(r#">Filing Date</div>\s*<div class="info">([0-9-]{10})<"#).captures(head_of(html, 32 << 10))?;
     dates::parse(&found[1], None).ok()
 }
 
@@ -209,7 +210,9 @@ impl<'a> Reader<'a> {
     /// Closes the elements whose end tags HTML lets a writer leave out.
     fn close_implied(&mut self, role: Role) -> Result<(), ReadError> {
         let closed = match role {
-            Role::Cell => self.find(|open| open.role == Role::Cell, |open| matches!(open.role, Role::Row | Role::Table)),
+            Role::Cell => {
+                self.find(|open| open.role == Role::Cell, |open| matches!(open.role, Role::Row | Role::Table))
+            }
             Role::Row => {
                 let row = self.find(|open| open.role == Role::Row, |open| open.role == Role::Table);
                 row.or_else(|| self.find(|open| open.role == Role::Cell, |open| open.role == Role::Table))
@@ -267,7 +270,9 @@ impl<'a> Reader<'a> {
                 Role::Row => self.grids.last_mut().into_iter().for_each(Grid::end_row),
                 _ if self.look.hidden => {}
                 Role::Preformatted => {
-                    plain::blocks(&std::mem::take(&mut self.preformatted))?.into_iter().for_each(|block| self.emit(block));
+                    plain::blocks(&std::mem::take(&mut self.preformatted))?
+                        .into_iter()
+                        .for_each(|block| self.emit(block));
                 }
                 Role::Link => self.links.end(&mut self.line),
                 role if role.is_block() => self.end_paragraph(),

@@ -6,7 +6,9 @@ use tantivy::collector::TopDocs;
 use tantivy::directory::RamDirectory;
 use tantivy::query::{BooleanQuery, BoostQuery, ConstScoreQuery, DisjunctionMaxQuery, PhraseQuery, Query, TermQuery};
 use tantivy::schema::{Field, IndexRecordOption, STRING, Schema, TextFieldIndexing, TextOptions};
-use tantivy::tokenizer::{AsciiFoldingFilter, Language, LowerCaser, RemoveLongFilter, SimpleTokenizer, Stemmer, TextAnalyzer};
+use tantivy::tokenizer::{
+    AsciiFoldingFilter, Language, LowerCaser, RemoveLongFilter, SimpleTokenizer, Stemmer, TextAnalyzer,
+};
 use tantivy::{ReloadPolicy, Searcher, TantivyDocument, Term};
 
 use super::outline::Document;
@@ -102,7 +104,9 @@ impl Index {
         let is_noise = |word: &String| VOCABULARY.is_noise(word) && !words.iter().all(|word| VOCABULARY.is_noise(word));
         let weighted = |query, weight| -> Box<dyn Query> { Box::new(BoostQuery::new(query, weight)) };
         let mut clauses = Vec::new();
-        for (index, word) in words.iter().enumerate().filter(|(index, word)| !is_noise(word) && !words[..*index].contains(word)) {
+        for (index, word) in
+            words.iter().enumerate().filter(|(index, word)| !is_noise(word) && !words[..*index].contains(word))
+        {
             clauses.push(phrase(self.body, &words[index..=index]));
             clauses.push(weighted(phrase(self.heading, std::slice::from_ref(word)), IN_HEADING));
         }

@@ -89,7 +89,9 @@ impl Columns {
         let covered = self.covered(span);
         let around = covered.start.saturating_sub(1)..(covered.end + 1).min(self.len());
         // Long labels reach far to the right, so touching one says little.
-        let mut touched = around.clone().filter(|column| distance(column) == 0 && (*column >= self.labels || covered.contains(column)));
+        let mut touched = around
+            .clone()
+            .filter(|column| distance(column) == 0 && (*column >= self.labels || covered.contains(column)));
         let first = touched.next().or_else(|| around.min_by_key(distance)).unwrap_or(0);
         first..touched.next_back().unwrap_or(first) + 1
     }

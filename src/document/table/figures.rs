@@ -15,7 +15,8 @@ pub fn is_figure(text: &str) -> bool {
     if digits.is_empty() {
         return text.contains(['-', '–', '—', '−']);
     }
-    digits.contains(|c: char| c.is_ascii_digit()) && digits.bytes().all(|byte| matches!(byte, b'0'..=b'9' | b',' | b'.'))
+    digits.contains(|c: char| c.is_ascii_digit())
+        && digits.bytes().all(|byte| matches!(byte, b'0'..=b'9' | b',' | b'.'))
 }
 
 /// Whether a cell holds a year alone, which may head a column.
@@ -72,6 +73,8 @@ fn takes_suffix(text: &str, suffix: &str) -> bool {
     if suffix.starts_with(')') || suffix.starts_with("%)") {
         return text.matches('(').count() > text.matches(')').count();
     }
-    let ends_in_amount = || without_marks(text).ends_with(|c: char| c.is_ascii_digit() || c == ')') && !text.contains(char::is_alphabetic);
+    let ends_in_amount = || {
+        without_marks(text).ends_with(|c: char| c.is_ascii_digit() || c == ')') && !text.contains(char::is_alphabetic)
+    };
     suffix.starts_with("[^") || (!is_year(text) && (is_figure(text) || ends_in_amount()))
 }

@@ -47,7 +47,8 @@ fn is_units(text: &str) -> bool {
 }
 
 fn is_value(text: &str) -> bool {
-    pattern!(r"(?i)^(n/?[am]|[$€£]\s?[0-9].*|[0-9.]+ ?%? ?(-|–|to) ?[0-9.]+ ?%|[0-9.]+( ?(-|–|to) ?[0-9.]+)? years)$").is_match(text)
+    pattern!(r"(?i)^(n/?[am]|[$€£]\s?[0-9].*|[0-9.]+ ?%? ?(-|–|to) ?[0-9.]+ ?%|[0-9.]+( ?(-|–|to) ?[0-9.]+)? years)$")
+        .is_match(text)
 }
 
 /// One heading for each column, from the header rows above it.

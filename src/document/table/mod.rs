@@ -89,7 +89,11 @@ impl Table {
 fn write_row(cells: &[String], out: &mut String) {
     for cell in cells {
         out.push('|');
-        if cell.contains('|') { out.push_str(&cell.replace('|', "\\|")) } else { out.push_str(cell) }
+        if cell.contains('|') {
+            out.push_str(&cell.replace('|', "\\|"))
+        } else {
+            out.push_str(cell)
+        }
         if cell.ends_with('\\') {
             out.push(' ');
         }

@@ -15,14 +15,18 @@ pub use target::{Fit, Target, target};
 
 pub fn judge(case: Case) -> Verdict {
     let abstain = |reason: &str| Verdict::new(Vote::Abstain, reason);
-    let Some(target) = target(case.question, case.check) else { return abstain("The check does not have exactly one target figure.") };
+    let Some(target) = target(case.question, case.check) else {
+        return abstain("The check does not have exactly one target figure.");
+    };
     if case.check.kind == CheckKind::NoContradiction || target.has_conditions || target.is_detail {
         return abstain("The check asks for more than a figure.");
     }
     let answer = Answer::read(case, &target);
     if case.check.kind == CheckKind::Calculation && pattern!(DECLINES).is_match(case.answer) {
         return match answer.stated.iter().all(|it| it.is_given) {
-            true => Verdict { vote: Vote::Pass, reason: "The answer declines and gives no result.".into(), declined: true },
+            true => {
+                Verdict { vote: Vote::Pass, reason: "The answer declines and gives no result.".into(), declined: true }
+            }
             false => abstain("The answer gives figures but voices doubt."),
         };
     }
@@ -52,8 +56,14 @@ impl<'a> Answer<'a> {
         let scale = figures::stated_scale(text).or(figures::stated_scale(case.question));
         let stated = figures::find(text).into_iter().map(|figure| {
             let after = ends.partition_point(|end| *end <= figure.span.start);
-            let sentence = after.checked_sub(1).map_or(0, |before| ends[before])..ends.get(after).copied().unwrap_or(text.len()).max(figure.span.end);
-            Stated { fit: target.fit(&figure, text, scale), is_given: given.iter().any(|it| it.digits == figure.digits), sentence, figure }
+            let sentence = after.checked_sub(1).map_or(0, |before| ends[before])
+                ..ends.get(after).copied().unwrap_or(text.len()).max(figure.span.end);
+            Stated {
+                fit: target.fit(&figure, text, scale),
+                is_given: given.iter().any(|it| it.digits == figure.digits),
+                sentence,
+                figure,
+            }
         });
         Self { text, target, stated: stated.collect() }
     }
@@ -71,11 +81,17 @@ impl<'a> Answer<'a> {
         let mut equal = self.stated.iter().filter(|it| it.fit == Fit::Equal).peekable();
         let Some(first) = equal.peek().copied() else { return self.without_match() };
         // A short figure can be there by chance, so its sentence must be about the same thing.
-        let is_meant = |it: &&Stated| self.stated.len() <= 2 || it.figure.significant >= 4 || self.target.shares_words_with(&self.text[it.sentence.clone()]);
+        let is_meant = |it: &&Stated| {
+            self.stated.len() <= 2
+                || it.figure.significant >= 4
+                || self.target.shares_words_with(&self.text[it.sentence.clone()])
+        };
         let committed: Vec<&Stated> = equal.filter(|it| !self.is_one_of_several(it)).collect();
         match committed.iter().copied().find(is_meant) {
             Some(found) => self.verdict(Vote::Pass, found, "which equals"),
-            None if committed.is_empty() => self.verdict(Vote::Fail, first, "but only as one of several candidates for"),
+            None if committed.is_empty() => {
+                self.verdict(Vote::Fail, first, "but only as one of several candidates for")
+            }
             None => self.verdict(Vote::Abstain, first, "but perhaps for something other than the check's"),
         }
     }
@@ -85,8 +101,12 @@ impl<'a> Answer<'a> {
         let Some(equal) = self.stated.iter().rfind(|it| it.fit == Fit::Equal) else {
             let worked = kind == CheckKind::Agrees && self.stated.len() > 2;
             return match self.stated.iter().find(|it| it.fit == Fit::Close) {
-                Some(close) if worked => self.verdict(Vote::Abstain, close, "which rounding on the way may have moved from"),
-                None if kind == CheckKind::Calculation && self.stated.iter().all(|it| it.is_given) => Verdict::new(Vote::Abstain, "The answer gives no result."),
+                Some(close) if worked => {
+                    self.verdict(Vote::Abstain, close, "which rounding on the way may have moved from")
+                }
+                None if kind == CheckKind::Calculation && self.stated.iter().all(|it| it.is_given) => {
+                    Verdict::new(Vote::Abstain, "The answer gives no result.")
+                }
                 _ => self.without_match(),
             };
         };
@@ -94,10 +114,14 @@ impl<'a> Answer<'a> {
             return self.verdict(Vote::Fail, equal, "but only as one of several candidates for");
         }
         let is_rival = |it: &&Stated| it.fit != Fit::Unlike && !it.is_given;
-        let concludes = |it: &&Stated| pattern!(r"(?i)\b(therefore|thus|hence|answer|in (summary|conclusion))\b|^\W*so\b|\\boxed").is_match(&self.text[it.sentence.clone()]);
+        let concludes = |it: &&Stated| {
+            pattern!(r"(?i)\b(therefore|thus|hence|answer|in (summary|conclusion))\b|^\W*so\b|\\boxed")
+                .is_match(&self.text[it.sentence.clone()])
+        };
         let marked = self.stated.iter().filter(is_rival).rfind(concludes);
         let last = marked.or(self.stated.iter().rfind(is_rival)).unwrap_or(equal);
-        let opens = |it: &Stated| it.fit == Fit::Equal && it.sentence == self.stated[0].sentence && it.sentence.start < 200;
+        let opens =
+            |it: &Stated| it.fit == Fit::Equal && it.sentence == self.stated[0].sentence && it.sentence.start < 200;
         let is_step = |it: &Stated| pattern!(r"^\W{0,3}[-+*/×÷x] ?[($0-9]").is_match(&self.text[it.figure.span.end..]);
         if self.stated.iter().any(|it| it.fit == Fit::Equal && it.sentence == last.sentence && !is_step(it)) {
             self.verdict(Vote::Pass, equal, "which equals")
@@ -123,18 +147,32 @@ impl<'a> Answer<'a> {
     /// Whether `stated` stands in a list of alternatives or a range, beside a figure that could not pass.
     fn is_one_of_several(&self, stated: &Stated) -> bool {
         let sentence = &self.text[stated.sentence.clone()];
-        let intro = &self.text[self.text.floor_char_boundary(stated.sentence.start.saturating_sub(120))..stated.sentence.end];
-        let hedges = pattern!(r"(?i)\b(either|one of|(could|might|may) be|possibl[ey]|candidates?|perhaps|maybe|alternatively)\b");
-        let is_rival = |it: &&Stated| matches!(it.fit, Fit::Different | Fit::Close) && !it.is_given && it.figure.is_rate() == stated.figure.is_rate();
-        let near = |it: &&Stated| it.figure.span.start.abs_diff(stated.figure.span.start) < 200 && (0.1..10.0).contains(&(it.figure.magnitude() / stated.figure.magnitude()));
+        let intro =
+            &self.text[self.text.floor_char_boundary(stated.sentence.start.saturating_sub(120))..stated.sentence.end];
+        let hedges = pattern!(
+            r"(?i)\b(either|one of|(could|might|may) be|possibl[ey]|candidates?|perhaps|maybe|alternatively)\b"
+        );
+        let is_rival = |it: &&Stated| {
+            matches!(it.fit, Fit::Different | Fit::Close)
+                && !it.is_given
+                && it.figure.is_rate() == stated.figure.is_rate()
+        };
+        let near = |it: &&Stated| {
+            it.figure.span.start.abs_diff(stated.figure.span.start) < 200
+                && (0.1..10.0).contains(&(it.figure.magnitude() / stated.figure.magnitude()))
+        };
         self.stated.iter().filter(is_rival).filter(near).any(|rival| {
             let (one, other) = (&stated.figure.span, &rival.figure.span);
             let between = self.text.get(one.end.min(other.end)..one.start.max(other.start)).unwrap_or("");
             let is_listed = pattern!(r"^[\s,;*-]*$").is_match(between);
             pattern!(r"(?i)^[\s,;*(]*(or( (maybe|perhaps|possibly|about))?|-|–)[\s*]*$").is_match(between)
-                || (between.trim() == "and" && pattern!(r"(?i)\bbetween\W*$").is_match(&self.text[..one.start.min(other.start)]))
+                || (between.trim() == "and"
+                    && pattern!(r"(?i)\bbetween\W*$").is_match(&self.text[..one.start.min(other.start)]))
                 || (rival.sentence == stated.sentence && hedges.is_match(sentence))
-                || (is_listed && (hedges.is_match(intro) || sentence.contains(" or ") || !self.text.contains(char::is_alphabetic)))
+                || (is_listed
+                    && (hedges.is_match(intro)
+                        || sentence.contains(" or ")
+                        || !self.text.contains(char::is_alphabetic)))
         })
     }
 }

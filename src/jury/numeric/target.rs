@@ -5,7 +5,8 @@ use crate::figures::{self, Figure, Sign, Unit};
 use crate::questions::{Check, CheckKind};
 use crate::text::pattern;
 
-const ASKS_QUANTITY: &str = r"(?i)\b(how (much|many)|what (percent|amount|share)|calculate|compute|the (amount|quantity|value) of)";
+const ASKS_QUANTITY: &str =
+    r"(?i)\b(how (much|many)|what (percent|amount|share)|calculate|compute|the (amount|quantity|value) of)";
 
 pub struct Target {
     pub text: String,
@@ -54,19 +55,31 @@ pub fn target(question: &str, check: &Check) -> Option<Target> {
     let text = criteria[figure.span.clone()].to_owned();
     let rest = criteria.replacen(&text, " ", 1);
     // A reference answer is often padded to two places, whatever its precision.
-    let padding = (0..=figure.decimals).find(|places| Figure { digits: (figure.digits * 10_f64.powi(*places)).round() / 10_f64.powi(*places), ..figure.clone() }.is_rounding_of(figure.digits));
-    let is_padded = check.kind == CheckKind::Agrees && figure.unit == Unit::Money && !rest.contains(char::is_alphabetic) && figures::stated_scale(question).is_some();
+    let padding = (0..=figure.decimals).find(|places| {
+        Figure { digits: (figure.digits * 10_f64.powi(*places)).round() / 10_f64.powi(*places), ..figure.clone() }
+            .is_rounding_of(figure.digits)
+    });
+    let is_padded = check.kind == CheckKind::Agrees
+        && figure.unit == Unit::Money
+        && !rest.contains(char::is_alphabetic)
+        && figures::stated_scale(question).is_some();
     let step = 10_f64.powi(-padding.filter(|_| is_padded).unwrap_or(figure.decimals));
     let tolerance = check.tolerance.as_deref().and_then(|text| match text.strip_suffix('%') {
         Some(share) => share.parse().ok().map(|share: f64| figure.digits * share / 100.0),
         None => text.parse().ok(),
     });
-    let conditions = pattern!(r"(?i)^\W*(yes|no)\b|\b(not|never|at (least|most)|(more|less|greater|fewer|higher|lower) than|above|below|exceeds?|under|within|up to|or (more|less))\b|[<>≤≥]");
+    let conditions = pattern!(
+        r"(?i)^\W*(yes|no)\b|\b(not|never|at (least|most)|(more|less|greater|fewer|higher|lower) than|above|below|exceeds?|under|within|up to|or (more|less))\b|[<>≤≥]"
+    );
     let asked = topic_words(question);
     Some(Target {
         has_conditions: conditions.is_match(&rest),
-        is_detail: check.kind == CheckKind::Agrees && !pattern!(ASKS_QUANTITY).is_match(question) && topic_words(&rest).iter().filter(|word| !asked.contains(word)).count() > 1,
-        asked_scale: figures::stated_scale(&rest).or(figures::stated_scale(question)).filter(|_| figure.scale.is_none() && !figure.is_rate()),
+        is_detail: check.kind == CheckKind::Agrees
+            && !pattern!(ASKS_QUANTITY).is_match(question)
+            && topic_words(&rest).iter().filter(|word| !asked.contains(word)).count() > 1,
+        asked_scale: figures::stated_scale(&rest)
+            .or(figures::stated_scale(question))
+            .filter(|_| figure.scale.is_none() && !figure.is_rate()),
         margin: tolerance.unwrap_or(step / 2.0) * (1.0 + 1e-9) + figure.digits * 1e-14,
         direction: direction(criteria, &figure),
         words: topic_words(&rest),
@@ -77,10 +90,17 @@ pub fn target(question: &str, check: &Check) -> Option<Target> {
 
 fn direction(text: &str, figure: &Figure) -> Direction {
     let before = &text[text.floor_char_boundary(figure.span.start.saturating_sub(90))..figure.span.start];
-    let lead = pattern!(r"(?i)\b([a-z]+)(?: (?:[a-z'’]+ ){0,4}?(?:by|of|was))?:?(?: (?:about|approximately|roughly|around|nearly))?[\s*~]*$");
-    let around = [lead.find(before), pattern!(r"(?i)^\**( (net|organic|year.over.year|yoy))? [a-z]+").find(&text[figure.span.end..])];
+    let lead = pattern!(
+        r"(?i)\b([a-z]+)(?: (?:[a-z'’]+ ){0,4}?(?:by|of|was))?:?(?: (?:about|approximately|roughly|around|nearly))?[\s*~]*$"
+    );
+    let around = [
+        lead.find(before),
+        pattern!(r"(?i)^\**( (net|organic|year.over.year|yoy))? [a-z]+").find(&text[figure.span.end..]),
+    ];
     let says = |words: &regex::Regex| around.iter().flatten().any(|near| words.is_match(near.as_str()));
-    let down = pattern!(r"(?i)\b(declin|decreas|fell|fall|drop|down\b|lower|loss|lost|shr[iau]nk|contract(ed|ion)|reduc|outflow|deficit|negative|drawdown|miss(ed)?\b)");
+    let down = pattern!(
+        r"(?i)\b(declin|decreas|fell|fall|drop|down\b|lower|loss|lost|shr[iau]nk|contract(ed|ion)|reduc|outflow|deficit|negative|drawdown|miss(ed)?\b)"
+    );
     let up = pattern!(r"(?i)\b(increas|rose|rise|grew|up\b|higher|gain|expan|improv|inflow|surplus|positive|beat\b)");
     match figure.sign {
         Sign::Minus => Direction::Negative,
@@ -98,7 +118,8 @@ impl Target {
         let readings = self.readings(figure, stated_scale);
         let distance = readings.iter().map(|digits| (digits - own.digits).abs()).fold(f64::INFINITY, f64::min);
         if distance > self.margin {
-            let lacks_scale = own.scale.is_some() && figure.scale.is_none() && !figure.is_rate() && stated_scale.is_none();
+            let lacks_scale =
+                own.scale.is_some() && figure.scale.is_none() && !figure.is_rate() && stated_scale.is_none();
             return match () {
                 () if readings.is_empty() => Fit::Unlike,
                 () if lacks_scale && own.is_rounding_of(figure.digits) => Fit::Doubtful,
@@ -109,7 +130,9 @@ impl Target {
         use Direction::{Bracketed, Down, Negative, Unsaid, Up};
         match (self.direction, direction(text, figure)) {
             _ if own.digits == 0.0 => Fit::Equal,
-            (Negative | Bracketed | Down, Negative | Bracketed | Down) | (Up | Unsaid, Up | Unsaid) | (Unsaid, Down) => Fit::Equal,
+            (Negative | Bracketed | Down, Negative | Bracketed | Down)
+            | (Up | Unsaid, Up | Unsaid)
+            | (Unsaid, Down) => Fit::Equal,
             (Down, Unsaid) | (Up | Unsaid, Bracketed) => Fit::Doubtful,
             (Negative | Bracketed, Up | Unsaid) | (Down, Up) | (Up, Down) | (Up | Unsaid, Negative) => Fit::Different,
         }
@@ -120,14 +143,25 @@ impl Target {
         let own = &self.figure;
         let converted = figure.magnitude() / own.factor();
         match (own.unit, figure.unit) {
-            (Unit::Percent, Unit::Points) | (Unit::Points, Unit::Percent) | (Unit::Money, Unit::Multiple) | (Unit::Multiple, Unit::Money) => Vec::new(),
+            (Unit::Percent, Unit::Points)
+            | (Unit::Points, Unit::Percent)
+            | (Unit::Money, Unit::Multiple)
+            | (Unit::Multiple, Unit::Money) => Vec::new(),
             _ if own.is_rate() && figure.is_rate() => vec![converted],
-            (_, unit) if own.is_rate() => Vec::from_iter((unit == Unit::Plain && figure.scale.is_none()).then_some(converted)),
+            (_, unit) if own.is_rate() => {
+                Vec::from_iter((unit == Unit::Plain && figure.scale.is_none()).then_some(converted))
+            }
             // A bare reference such as 0.042 or 4.2 may stand for 4.2%.
-            (unit, _) if figure.is_rate() => Vec::from_iter([converted, figure.digits].into_iter().filter(|_| unit == Unit::Plain && own.scale.or(self.asked_scale).is_none())),
+            (unit, _) if figure.is_rate() => Vec::from_iter(
+                [converted, figure.digits]
+                    .into_iter()
+                    .filter(|_| unit == Unit::Plain && own.scale.or(self.asked_scale).is_none()),
+            ),
             _ => match (own.scale.or(self.asked_scale), figure.scale) {
                 (Some(ours), Some(_)) => vec![figure.magnitude() / ours],
-                (Some(ours), None) => [Some(1.0), stated_scale].into_iter().flatten().map(|scale| figure.digits * scale / ours).collect(),
+                (Some(ours), None) => {
+                    [Some(1.0), stated_scale].into_iter().flatten().map(|scale| figure.digits * scale / ours).collect()
+                }
                 (None, Some(_)) if own.unit == Unit::Plain => vec![converted, figure.digits],
                 (None, _) => vec![converted],
             },
@@ -136,7 +170,8 @@ impl Target {
 
     /// Whether `digits`, from a source that states no unit, could be the target at some scale.
     pub fn could_be(&self, digits: f64) -> bool {
-        let factors: &[f64] = if self.figure.is_rate() { &[1.0, 1e2, 1e4] } else { &[1.0, 1e-2, 1e-3, 1e-6, 1e-9, 1e3] };
+        let factors: &[f64] =
+            if self.figure.is_rate() { &[1.0, 1e2, 1e4] } else { &[1.0, 1e-2, 1e-3, 1e-6, 1e-9, 1e3] };
         factors.iter().any(|factor| (digits.abs() * factor - self.figure.digits).abs() <= self.margin)
     }
 
@@ -145,8 +180,24 @@ impl Target {
     }
 
     pub fn could_be_in_words(&self, text: &str) -> bool {
-        let words = ["zero|none|no|not", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve"];
+        let words = [
+            "zero|none|no|not",
+            "one",
+            "two",
+            "three",
+            "four",
+            "five",
+            "six",
+            "seven",
+            "eight",
+            "nine",
+            "ten",
+            "eleven",
+            "twelve",
+        ];
         let own = words.get(self.figure.digits as usize).filter(|_| self.figure.digits.fract() == 0.0);
-        own.is_some_and(|own| text.split(|c: char| !c.is_alphabetic()).any(|word| own.split('|').any(|it| it.eq_ignore_ascii_case(word))))
+        own.is_some_and(|own| {
+            text.split(|c: char| !c.is_alphabetic()).any(|word| own.split('|').any(|it| it.eq_ignore_ascii_case(word)))
+        })
     }
 }

@@ -9,13 +9,29 @@ fn vote(check: &Check, answer: &str) -> Vote {
 #[test]
 fn a_figure_passes_at_the_checks_precision_in_any_notation() {
     let cases = [
-        ("Revenue was $1.2bn", "Revenue: 1,200 million", Pass), ("Revenue was $1.2bn", "Revenue: $1.2 million", Fail), ("Revenue was $1.2bn", "Revenue: $1.2", Abstain),
-        ("Revenue was $1.2bn", "(in millions) Revenue: 1,249", Pass), ("Margin is 12.3%", "12.34%", Pass), ("Margin is 12.3%", "12.4%", Fail), ("Margin is 12.3%", "12%", Fail),
-        ("Margin is 12.5%", "0.125", Pass), ("Spread of 1,715 bps", "17.15 percentage points", Pass), ("Rose 2 percentage points", "It rose 2%", Fail),
-        ("Growth was (3.47%)", "Sales fell 3.47%", Pass), ("Growth was -3.47%", "Growth was 3.47%", Fail), ("Growth was 3.47%", "Growth was -3.47%", Fail),
-        ("Sales decreased by 5.5%", "Sales increased by 5.5%", Fail), ("Cash flow was negative $781", "$(781)", Pass), ("Leverage is 6.49x", "6.49 times", Pass),
-        ("Margin is 12.3%", "It is 11.9%, 12.3% or 12.8%.", Fail), ("Margin is 12.3%", "Between 12.3% and 14%", Fail), ("Margin is 12.3%", "Margin rose from 11.9% to 12.3%", Pass),
-        ("Margin rose from 11.9% to 12.3%", "12.3%", Abstain), ("Names the auditor", "EY", Abstain), ("Margin is above 12.3%", "15%", Abstain), ("It has 3 segments", "Three.", Abstain),
+        ("Revenue was $1.2bn", "Revenue: 1,200 million", Pass),
+        ("Revenue was $1.2bn", "Revenue: $1.2 million", Fail),
+        ("Revenue was $1.2bn", "Revenue: $1.2", Abstain),
+        ("Revenue was $1.2bn", "(in millions) Revenue: 1,249", Pass),
+        ("Margin is 12.3%", "12.34%", Pass),
+        ("Margin is 12.3%", "12.4%", Fail),
+        ("Margin is 12.3%", "12%", Fail),
+        ("Margin is 12.5%", "0.125", Pass),
+        ("Spread of 1,715 bps", "17.15 percentage points", Pass),
+        ("Rose 2 percentage points", "It rose 2%", Fail),
+        ("Growth was (3.47%)", "Sales fell 3.47%", Pass),
+        ("Growth was -3.47%", "Growth was 3.47%", Fail),
+        ("Growth was 3.47%", "Growth was -3.47%", Fail),
+        ("Sales decreased by 5.5%", "Sales increased by 5.5%", Fail),
+        ("Cash flow was negative $781", "$(781)", Pass),
+        ("Leverage is 6.49x", "6.49 times", Pass),
+        ("Margin is 12.3%", "It is 11.9%, 12.3% or 12.8%.", Fail),
+        ("Margin is 12.3%", "Between 12.3% and 14%", Fail),
+        ("Margin is 12.3%", "Margin rose from 11.9% to 12.3%", Pass),
+        ("Margin rose from 11.9% to 12.3%", "12.3%", Abstain),
+        ("Names the auditor", "EY", Abstain),
+        ("Margin is above 12.3%", "15%", Abstain),
+        ("It has 3 segments", "Three.", Abstain),
     ];
     for (criteria, answer, expected) in cases {
         assert_eq!(vote(&Check::new(criteria), answer), expected, "{criteria} / {answer}");
@@ -24,8 +40,13 @@ fn a_figure_passes_at_the_checks_precision_in_any_notation() {
 
 #[test]
 fn a_tolerance_replaces_the_precision() {
-    let within = |tolerance: &str, answer| vote(&Check { tolerance: Some(tolerance.into()), ..Check::new("Value is $200 million") }, answer);
-    assert_eq!([within("2%", "$204m"), within("2%", "$204.1m"), within("0.1", "$0.2001 billion"), within("0.1", "$200.2m")], [Pass, Fail, Pass, Fail]);
+    let within = |tolerance: &str, answer| {
+        vote(&Check { tolerance: Some(tolerance.into()), ..Check::new("Value is $200 million") }, answer)
+    };
+    assert_eq!(
+        [within("2%", "$204m"), within("2%", "$204.1m"), within("0.1", "$0.2001 billion"), within("0.1", "$200.2m")],
+        [Pass, Fail, Pass, Fail]
+    );
 }
 
 #[test]

@@ -18,8 +18,12 @@ const TOLERANCE: f64 = 0.0002;
 type Problem = (String, Answer);
 type Kind = (&'static str, fn(&mut Dice) -> Problem);
 
-const AREAS: [(&str, &[Kind]); 4] =
-    [("Interest and time value", time_value::KINDS), ("Ratios and portfolios", ratios::KINDS), ("Risk", risk::KINDS), ("Units and scale", units::KINDS)];
+const AREAS: [(&str, &[Kind]); 4] = [
+    ("Interest and time value", time_value::KINDS),
+    ("Ratios and portfolios", ratios::KINDS),
+    ("Risk", risk::KINDS),
+    ("Units and scale", units::KINDS),
+];
 
 enum Answer {
     Dollars(f64),
@@ -59,9 +63,17 @@ pub fn generate(count: usize, seed: u64) -> QuestionSet {
         let (name, write) = kinds[nth % kinds.len()];
         let id = format!("{name}-{}", nth / kinds.len() + 1);
         let mut dice = Dice(blake3::Hasher::new().update(format!("{seed}/{id}").as_bytes()).finalize_xof());
-        let (question, answer, tolerance) = std::iter::repeat_with(|| pose(write(&mut dice))).flatten().next().expect("an endless supply");
+        let (question, answer, tolerance) =
+            std::iter::repeat_with(|| pose(write(&mut dice))).flatten().next().expect("an endless supply");
         let check = Check { kind: CheckKind::Calculation, tolerance: Some(tolerance), ..Check::agreeing_with(&answer) };
-        Question { id, question, category: Some(area.to_owned()), as_of: None, answer: Some(answer), checks: vec![check] }
+        Question {
+            id,
+            question,
+            category: Some(area.to_owned()),
+            as_of: None,
+            answer: Some(answer),
+            checks: vec![check],
+        }
     });
     QuestionSet { name: NAME.to_owned(), questions: problems.collect() }
 }
@@ -82,15 +94,26 @@ fn pose((words, answer): Problem) -> Option<(String, String, String)> {
         Answer::Number(_) => format!("{rounded:.2}"),
     };
     let is_fair = value.abs() >= 0.25 && ((value * 100.0).fract().abs() - 0.5).abs() > 1e-3;
-    is_fair.then(|| (format!("{words} Answer {unit}, to two decimal places."), written, format!("{:.2}", (value.abs() * TOLERANCE).max(0.01))))
+    is_fair.then(|| {
+        (
+            format!("{words} Answer {unit}, to two decimal places."),
+            written,
+            format!("{:.2}", (value.abs() * TOLERANCE).max(0.01)),
+        )
+    })
 }
 
 /// Makes a user's own prompts and answers a Financial Reasoning set.
 pub fn adopt(set: &mut QuestionSet) -> Result<(), InputError> {
     for question in &mut set.questions {
         match (&mut question.checks[..], &question.answer) {
-            ([check], Some(_)) if matches!(check.kind, CheckKind::Agrees | CheckKind::Calculation) => check.kind = CheckKind::Calculation,
-            _ => bad_input!("the question \"{}\" needs an answer, and no rubric, to be a Financial Reasoning problem", question.id),
+            ([check], Some(_)) if matches!(check.kind, CheckKind::Agrees | CheckKind::Calculation) => {
+                check.kind = CheckKind::Calculation
+            }
+            _ => bad_input!(
+                "the question \"{}\" needs an answer, and no rubric, to be a Financial Reasoning problem",
+                question.id
+            ),
         }
     }
     Ok(())

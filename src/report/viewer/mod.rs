@@ -16,7 +16,14 @@ pub use server::serve;
 
 const PAGE: &str = include_str!("assets/page.html");
 const STYLE: &str = include_str!("assets/style.css");
-const SCRIPT: &str = concat!(include_str!("assets/dom.js"), include_str!("assets/charts.js"), include_str!("assets/overview.js"), include_str!("assets/episodes.js"), include_str!("assets/episode.js"), include_str!("assets/app.js"));
+const SCRIPT: &str = concat!(
+    include_str!("assets/dom.js"),
+    include_str!("assets/charts.js"),
+    include_str!("assets/overview.js"),
+    include_str!("assets/episodes.js"),
+    include_str!("assets/episode.js"),
+    include_str!("assets/app.js")
+);
 /// Characters of each tool result in a file that is meant to be sent.
 const RESULT_IN_FILE: usize = 6_000;
 
@@ -36,7 +43,15 @@ impl Shelf {
 
     fn overview(&self, runs: &[Results]) -> Value {
         let report = Report::of(runs);
-        let texts = |results: &Results| results.run.set.questions.iter().map(|it| (it.id.clone(), json!(crate::text::clip(&it.question, 600)))).collect::<Map<_, _>>();
+        let texts = |results: &Results| {
+            results
+                .run
+                .set
+                .questions
+                .iter()
+                .map(|it| (it.id.clone(), json!(crate::text::clip(&it.question, 600))))
+                .collect::<Map<_, _>>()
+        };
         json!({
             "notes": notes(&report), "standings": standings(&report), "report": report,
             "questions": runs.iter().map(texts).collect::<Vec<_>>(), "finben": runs.iter().map(self.extra).collect::<Vec<_>>(),
@@ -48,7 +63,10 @@ impl Shelf {
         let mut data = vec![embed("overview", &self.overview(runs))];
         for (model, (results, agent)) in models(runs).enumerate() {
             for (index, episode) in results.of_agent(agent).into_iter().enumerate() {
-                data.push(embed(&format!("episode-{model}-{index}"), &Detail::open(results, episode)?.to_json(RESULT_IN_FILE)));
+                data.push(embed(
+                    &format!("episode-{model}-{index}"),
+                    &Detail::open(results, episode)?.to_json(RESULT_IN_FILE),
+                ));
             }
         }
         Ok(page(&data.concat()))
@@ -70,5 +88,10 @@ fn page(data: &str) -> String {
     use base64::Engine;
     use sha2::Digest;
     let hash = base64::engine::general_purpose::STANDARD.encode(sha2::Sha256::digest(SCRIPT));
-    crate::text::fill(PAGE, |name| [("style", STYLE), ("script", SCRIPT), ("hash", &hash), ("data", data)].iter().find(|(known, _)| *known == name).map(|(_, text)| (*text).to_owned().into()))
+    crate::text::fill(PAGE, |name| {
+        [("style", STYLE), ("script", SCRIPT), ("hash", &hash), ("data", data)]
+            .iter()
+            .find(|(known, _)| *known == name)
+            .map(|(_, text)| (*text).to_owned().into())
+    })
 }

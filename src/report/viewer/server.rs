@@ -22,8 +22,15 @@ struct Served {
 }
 
 pub async fn serve(shelf: Shelf, runs: Vec<Results>, listener: tokio::net::TcpListener) -> std::io::Result<()> {
-    let routes = Router::new().route("/", get(async || Html(page("")))).route("/api/overview", get(overview)).route("/api/episode/{model}/{index}", get(episode));
-    axum::serve(listener, routes.layer(middleware::from_fn(guard)).with_state(Arc::new(Served { shelf, runs: Mutex::new(runs.into()) }))).await
+    let routes = Router::new()
+        .route("/", get(async || Html(page(""))))
+        .route("/api/overview", get(overview))
+        .route("/api/episode/{model}/{index}", get(episode));
+    axum::serve(
+        listener,
+        routes.layer(middleware::from_fn(guard)).with_state(Arc::new(Served { shelf, runs: Mutex::new(runs.into()) })),
+    )
+    .await
 }
 
 /// A page elsewhere can make a browser send requests here under its own name, so only loopback's names are served.
@@ -32,7 +39,15 @@ async fn guard(request: Request, next: Next) -> Response {
     if !crate::text::pattern!(r"(?i)^(localhost|127\.0\.0\.1|\[::1\])(:[0-9]+)?$").is_match(host) {
         return (StatusCode::FORBIDDEN, "Open the viewer as localhost or 127.0.0.1.").into_response();
     }
-    ([(header::CACHE_CONTROL, "no-store"), (header::X_CONTENT_TYPE_OPTIONS, "nosniff"), (header::X_FRAME_OPTIONS, "DENY")], next.run(request).await).into_response()
+    (
+        [
+            (header::CACHE_CONTROL, "no-store"),
+            (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),
+            (header::X_FRAME_OPTIONS, "DENY"),
+        ],
+        next.run(request).await,
+    )
+        .into_response()
 }
 
 async fn respond(work: impl FnOnce() -> Result<Option<Value>, InputError> + Send + 'static) -> Response {
@@ -56,7 +71,8 @@ async fn overview(State(served): State<Arc<Served>>) -> Response {
 async fn episode(State(served): State<Arc<Served>>, Path((model, index)): Path<(usize, usize)>) -> Response {
     respond(move || {
         let runs = lock(&served.runs).clone();
-        let found = models(&runs).nth(model).and_then(|(results, agent)| Some((results, *results.of_agent(agent).get(index)?)));
+        let found =
+            models(&runs).nth(model).and_then(|(results, agent)| Some((results, *results.of_agent(agent).get(index)?)));
         found.map(|(results, episode)| Ok(Detail::open(results, episode)?.to_json(usize::MAX))).transpose()
     })
     .await

@@ -46,15 +46,32 @@ pub async fn filings(folder: &Path, sources: &Sources, mut search: Search, limit
         search.page += 1;
     }
     if found.is_empty() {
-        bad_input!("EDGAR lists no {} of {} in that period. Try other forms or dates", search.forms.join(" or "), search.companies.join(", "));
+        bad_input!(
+            "EDGAR lists no {} of {} in that period. Try other forms or dates",
+            search.forms.join(" or "),
+            search.companies.join(", ")
+        );
     }
     let mut outcomes = Vec::new();
     for filing in found.into_iter().take(limit) {
         let url: url::Url = filing.filing_url.parse()?;
-        let name = [filing.accession_no.as_deref().unwrap_or(""), url.path().rsplit('/').next().unwrap_or("")].map(slug).join("-");
+        let name = [filing.accession_no.as_deref().unwrap_or(""), url.path().rsplit('/').next().unwrap_or("")]
+            .map(slug)
+            .join("-");
         let company = filing.company_name_long.map(|name| name.split(" (").next().unwrap_or("").to_owned());
         let (cik, period) = (filing.cik.as_deref().and_then(parse_cik), filing.period_of_report);
-        let about = About { file: name, company, ticker: filing.ticker, cik, form: filing.form_type, filed: filing.filed_at, period, accession: filing.accession_no, url: Some(url.clone()), ..About::default() };
+        let about = About {
+            file: name,
+            company,
+            ticker: filing.ticker,
+            cik,
+            form: filing.form_type,
+            filed: filing.filed_at,
+            period,
+            accession: filing.accession_no,
+            url: Some(url.clone()),
+            ..About::default()
+        };
         let response = sources.download(url, asking).await.map_err(|error| error.to_string());
         outcomes.push(response.and_then(|response| add(folder, &about, &response.body.bytes).map_err(|error| error.0)));
     }
@@ -67,10 +84,16 @@ fn add(folder: &Path, about: &About, bytes: &[u8]) -> Result<String, InputError>
         return Err(InputError::in_file(&path, "the corpus has another file of this name. Rename the new one"));
     }
     let listed = if manifest.exists() { manifest::parse(&manifest, &read_file(&manifest)?)? } else { Vec::new() };
-    if let Some(known) = listed.iter().find(|known| (known.file == about.file || (known.url.is_some() && known.url == about.url)) && folder.join(&known.file).exists()) {
+    if let Some(known) = listed.iter().find(|known| {
+        (known.file == about.file || (known.url.is_some() && known.url == about.url))
+            && folder.join(&known.file).exists()
+    }) {
         return Ok(format!("already there: {}", known.file));
     }
-    let write = |path: &Path, bytes: &[u8]| write_whole(path, &[bytes], Keep::Durably).map_err(|error| InputError::in_file(path, format!("cannot be written: {error}")));
+    let write = |path: &Path, bytes: &[u8]| {
+        write_whole(path, &[bytes], Keep::Durably)
+            .map_err(|error| InputError::in_file(path, format!("cannot be written: {error}")))
+    };
     let table = with_row(&manifest, about)?;
     write(&path, bytes)?;
     if listed.iter().all(|known| known.file != about.file) {
@@ -85,7 +108,10 @@ fn with_row(path: &Path, about: &About) -> Result<Vec<u8>, InputError> {
     let mut rows = records.as_ref().map_or_else(|| vec![Vec::new()], Records::to_rows);
     let words = |text: &Option<String>| text.as_deref().map(inert);
     let cells: [(Names, Option<String>); 9] = [
-        (manifest::NAME, Some(if inert(&about.file) == about.file { about.file.clone() } else { format!("./{}", about.file) })),
+        (
+            manifest::NAME,
+            Some(if inert(&about.file) == about.file { about.file.clone() } else { format!("./{}", about.file) }),
+        ),
         (manifest::COMPANY, words(&about.company)),
         (manifest::TICKER, words(&about.ticker)),
         (&["cik"], about.cik.map(|cik| cik.to_string())),
@@ -97,10 +123,11 @@ fn with_row(path: &Path, about: &About) -> Result<Vec<u8>, InputError> {
     ];
     let mut row = Vec::new();
     for (names, cell) in cells {
-        let column = records.as_ref().map(|records| records.column(names)).transpose()?.flatten().unwrap_or_else(|| {
-            rows[0].push(names[0].to_owned());
-            rows[0].len() - 1
-        });
+        let column =
+            records.as_ref().map(|records| records.column(names)).transpose()?.flatten().unwrap_or_else(|| {
+                rows[0].push(names[0].to_owned());
+                rows[0].len() - 1
+            });
         row.resize(row.len().max(column + 1), String::new());
         row[column] = cell.unwrap_or_default();
     }

@@ -46,7 +46,11 @@ impl About {
         let period_end = self.period.as_ref().and_then(|period| period.parse().ok());
         // A bare year may be a fiscal one, which ends no sooner than that year's January.
         let year = self.period.as_ref().and_then(|period| NaiveDate::from_yo_opt(period.parse().ok()?, 1));
-        let issued = self.accession.as_ref().and_then(|number| number.split('-').nth(1)?.parse::<i32>().ok()).filter(|year| *year < 90);
+        let issued = self
+            .accession
+            .as_ref()
+            .and_then(|number| number.split('-').nth(1)?.parse::<i32>().ok())
+            .filter(|year| *year < 90);
         self.filed.or(period_end.or(year).max(issued.and_then(|year| NaiveDate::from_yo_opt(2000 + year, 1))))
     }
 
@@ -74,7 +78,11 @@ pub fn list(folder: &Path) -> Result<Vec<About>, InputError> {
         let exact = names.iter().find(|name| **name == about.file);
         match exact.or_else(|| names.iter().find(|name| name.eq_ignore_ascii_case(&about.file))) {
             Some(name) => about.file.clone_from(name),
-            None => bad_input!("{}: it lists {}, which is not in the folder. Add the file, or remove its row", folder.join(FILE).display(), about.file),
+            None => bad_input!(
+                "{}: it lists {}, which is not in the folder. Add the file, or remove its row",
+                folder.join(FILE).display(),
+                about.file
+            ),
         }
     }
     // A folder's own notes, and question sets with their answers, are not evidence.
@@ -112,9 +120,15 @@ pub fn parse(path: &Path, bytes: &[u8]) -> Result<Vec<About>, InputError> {
     for row in records.rows() {
         let text = |names: Names| Ok::<_, InputError>(row.get(records.column(names)?).map(str::to_owned));
         let file = row.get(name).ok_or_else(|| row.error("it names no file. Add one, or remove the row"))?;
-        let cik = |cell| crate::sources::edgar::parse_cik(cell).ok_or_else(|| format!("\"{cell}\" is not a CIK. Write its digits"));
-        let url = |cell| Url::parse(cell).map_err(|_| format!("\"{cell}\" is not an address. Write it in full, or leave it empty"));
-        let day = |cell: &str| if cell.eq_ignore_ascii_case("unknown") { Ok(None) } else { dates::parse(cell, order).map(Some) };
+        let cik = |cell| {
+            crate::sources::edgar::parse_cik(cell).ok_or_else(|| format!("\"{cell}\" is not a CIK. Write its digits"))
+        };
+        let url = |cell| {
+            Url::parse(cell).map_err(|_| format!("\"{cell}\" is not an address. Write it in full, or leave it empty"))
+        };
+        let day = |cell: &str| {
+            if cell.eq_ignore_ascii_case("unknown") { Ok(None) } else { dates::parse(cell, order).map(Some) }
+        };
         listed.push(About {
             file: file.replace('\\', "/").trim_start_matches("./").to_owned(),
             title: text(&["title"])?,
@@ -123,7 +137,9 @@ pub fn parse(path: &Path, bytes: &[u8]) -> Result<Vec<About>, InputError> {
             cik: row.read(records.column(&["cik"])?, cik)?,
             form: text(FORM)?,
             filed: row.read(filed, day)?.flatten(),
-            period: row.get(period).map(|cell| dates::parse(cell, order).map_or_else(|_| cell.to_owned(), |date| date.to_string())),
+            period: row
+                .get(period)
+                .map(|cell| dates::parse(cell, order).map_or_else(|_| cell.to_owned(), |date| date.to_string())),
             accession: text(ACCESSION)?,
             url: row.read(records.column(URL)?, url)?,
             adjustment: text(&["adjustment", "adjusted for"])?,

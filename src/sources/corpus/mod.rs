@@ -12,10 +12,10 @@ use std::sync::Arc;
 use include_dir::{Dir, include_dir};
 use url::Url;
 
+use super::Asking;
 use super::pages::{Page, read_as_of, too_late};
 use super::prices::file::{self as price_file, Adjustment, PriceFile};
 use super::prices::{Quote, Series};
-use super::Asking;
 use crate::blob::{Blob, fingerprint, hash};
 use crate::document::Origin;
 use crate::error::{Fault, InputError, ToolError, bad_input, mistake};
@@ -73,7 +73,10 @@ impl Corpus {
         for folder in folders {
             let listed = manifest::list(folder)?;
             if listed.is_empty() {
-                bad_input!("{} holds no documents or price files. Add some with `tickmark corpus add`", folder.display());
+                bad_input!(
+                    "{} holds no documents or price files. Add some with `tickmark corpus add`",
+                    folder.display()
+                );
             }
             files.extend(listed.into_iter().map(|about| (Place::Disk(folder.join(&about.file)), about)));
         }
@@ -90,7 +93,8 @@ impl Corpus {
             if manifest::is_table(&about.file) && price_file::is_price_file(path, &bytes) {
                 let adjustment = Adjustment::described(about.adjustment.as_deref().unwrap_or(stem(&about.file)));
                 for file in price_file::read(path, &bytes, adjustment)? {
-                    let ticker = file.ticker.clone().or(about.ticker.clone()).unwrap_or_else(|| ticker_in(stem(&about.file)));
+                    let ticker =
+                        file.ticker.clone().or(about.ticker.clone()).unwrap_or_else(|| ticker_in(stem(&about.file)));
                     prices.push((ticker.to_uppercase(), about.file.clone(), file));
                 }
                 continue;
@@ -98,7 +102,10 @@ impl Corpus {
             let url = address(&about);
             match documents.iter().find(|known| known.url == url) {
                 Some(known) if known.hash == hash => {}
-                Some(_) => bad_input!("{}: another document of the corpus has the address {url}. Rename one, or give each its own url", path.display()),
+                Some(_) => bad_input!(
+                    "{}: another document of the corpus has the address {url}. Rename one, or give each its own url",
+                    path.display()
+                ),
                 None => documents.push(Entry { about, url, hash, place }),
             }
         }
@@ -117,9 +124,16 @@ impl Corpus {
     /// The document at `url`, if the corpus has it.
     pub(super) async fn page(&self, url: &Url, asking: Asking<'_>) -> Result<Option<Page>, ToolError> {
         // The same page is often written with and without `www.`, a padded CIK or a last slash.
-        let plain = |url: &Url| pattern!(r"^\w+://(www\.)?|/+$|(/data/)0+").replace_all(url.as_str(), "$2").into_owned();
-        let by_name = |entry: &&Entry| url.scheme() == "corpus" && plain(&address(&About { url: None, ..entry.about.clone() })) == plain(url);
-        let found = self.documents.iter().find(|entry| plain(&entry.url) == plain(url)).or_else(|| self.documents.iter().find(by_name));
+        let plain =
+            |url: &Url| pattern!(r"^\w+://(www\.)?|/+$|(/data/)0+").replace_all(url.as_str(), "$2").into_owned();
+        let by_name = |entry: &&Entry| {
+            url.scheme() == "corpus" && plain(&address(&About { url: None, ..entry.about.clone() })) == plain(url)
+        };
+        let found = self
+            .documents
+            .iter()
+            .find(|entry| plain(&entry.url) == plain(url))
+            .or_else(|| self.documents.iter().find(by_name));
         let Some(entry) = found.cloned() else { return Ok(None) };
         let as_of = asking.as_of;
         if entry.about.earliest().is_some_and(|date| date > as_of) {
@@ -137,19 +151,34 @@ impl Corpus {
     /// From the one file that covers most of the period: files differ in their adjustments, so they are never joined.
     pub(super) fn prices(&self, quote: &Quote) -> Result<Series, ToolError> {
         let in_period = |file: &PriceFile| file.series.bars.keys().filter(|date| quote.period.contains(**date)).count();
-        let own: Vec<_> = self.prices.iter().filter(|(ticker, ..)| simplify(ticker) == simplify(&quote.ticker)).collect();
-        let Some((_, name, best)) = own.iter().min_by_key(|(.., file)| (std::cmp::Reverse(in_period(file)), file.adjustment)) else {
-            let tickers: std::collections::BTreeSet<&str> = self.prices.iter().map(|(ticker, ..)| ticker.as_str()).collect();
-            mistake!("the corpus has no prices for {}. It has: {}", quote.ticker, crate::text::clip(&Vec::from_iter(tickers).join(", "), 400));
+        let own: Vec<_> =
+            self.prices.iter().filter(|(ticker, ..)| simplify(ticker) == simplify(&quote.ticker)).collect();
+        let Some((_, name, best)) =
+            own.iter().min_by_key(|(.., file)| (std::cmp::Reverse(in_period(file)), file.adjustment))
+        else {
+            let tickers: std::collections::BTreeSet<&str> =
+                self.prices.iter().map(|(ticker, ..)| ticker.as_str()).collect();
+            mistake!(
+                "the corpus has no prices for {}. It has: {}",
+                quote.ticker,
+                crate::text::clip(&Vec::from_iter(tickers).join(", "), 400)
+            );
         };
         let mut series = best.series.clone();
         series.notes.extend(match best.adjustment {
             Adjustment::None => None,
-            Adjustment::Unknown => Some(format!("{name} does not say whether its open, high, low and close were adjusted for splits or dividends.")),
-            Adjustment::Splits => Some(format!("From {name}, adjusted for splits: before a split, these are not the prices that traded.")),
-            Adjustment::SplitsAndDividends => Some(format!("From {name}, adjusted for splits and dividends. It does not hold the prices that traded.")),
+            Adjustment::Unknown => Some(format!(
+                "{name} does not say whether its open, high, low and close were adjusted for splits or dividends."
+            )),
+            Adjustment::Splits => {
+                Some(format!("From {name}, adjusted for splits: before a split, these are not the prices that traded."))
+            }
+            Adjustment::SplitsAndDividends => Some(format!(
+                "From {name}, adjusted for splits and dividends. It does not hold the prices that traded."
+            )),
         });
-        let is_missing = |date: &chrono::NaiveDate| quote.period.contains(*date) && !best.series.bars.contains_key(date);
+        let is_missing =
+            |date: &chrono::NaiveDate| quote.period.contains(*date) && !best.series.bars.contains_key(date);
         for (_, other, file) in &own {
             let mut missing = file.series.bars.keys().filter(|date| is_missing(date));
             if let Some(first) = missing.next() {
@@ -169,7 +198,8 @@ impl Entry {
 
 fn address(about: &About) -> Url {
     let own = || {
-        let escaped: Vec<String> = about.file.split('/').map(|part| url::form_urlencoded::byte_serialize(part.as_bytes()).collect()).collect();
+        let escaped: Vec<String> =
+            about.file.split('/').map(|part| url::form_urlencoded::byte_serialize(part.as_bytes()).collect()).collect();
         Url::parse(&format!("corpus://{}", escaped.join("/").replace('+', "%20"))).expect("an escaped address")
     };
     about.url.clone().unwrap_or_else(own)

@@ -40,7 +40,9 @@ fn group<'a>(tokens: &mut impl Iterator<Item = &'a str>, field: Field, depth: us
     if required.is_empty() {
         required.push(vec![Box::new(AllQuery)]);
     }
-    clauses.extend(required.into_iter().map(|choices| (Occur::Must, Box::new(BooleanQuery::union(choices)) as Box<dyn Query>)));
+    clauses.extend(
+        required.into_iter().map(|choices| (Occur::Must, Box::new(BooleanQuery::union(choices)) as Box<dyn Query>)),
+    );
     Box::new(BooleanQuery::new(clauses))
 }
 
@@ -49,7 +51,9 @@ fn term(token: &str, field: Field) -> Option<Box<dyn Query>> {
     match &words[..] {
         [] => None,
         // The index holds stems, so a prefix must be tried as one too.
-        [stem] if token.ends_with('*') => Some(Box::new(RegexQuery::from_pattern(&format!("{}.*", regex::escape(stem)), field).ok()?)),
+        [stem] if token.ends_with('*') => {
+            Some(Box::new(RegexQuery::from_pattern(&format!("{}.*", regex::escape(stem)), field).ok()?))
+        }
         _ => Some(phrase(field, &words)),
     }
 }

@@ -46,12 +46,20 @@ impl Corpus {
         meter.wait(self.index.get_or_init(build)).await.clone()
     }
 
-    pub(in crate::sources) async fn filings(&self, search: edgar::Search, meter: &Meter) -> Result<Vec<Filing>, ToolError> {
+    pub(in crate::sources) async fn filings(
+        &self,
+        search: edgar::Search,
+        meter: &Meter,
+    ) -> Result<Vec<Filing>, ToolError> {
         let index = self.index(meter).await?;
         Ok(meter.compute(move || index.filings(&search)).await.map_err(failed)?)
     }
 
-    pub(in crate::sources) async fn pages(&self, search: web::Search, meter: &Meter) -> Result<Vec<web::Hit>, ToolError> {
+    pub(in crate::sources) async fn pages(
+        &self,
+        search: web::Search,
+        meter: &Meter,
+    ) -> Result<Vec<web::Hit>, ToolError> {
         let index = self.index(meter).await?;
         Ok(meter.compute(move || index.pages(&search)).await.map_err(failed)?)
     }
@@ -63,7 +71,11 @@ fn failed(error: tantivy::TantivyError) -> Fault {
 
 impl Index {
     fn build(entries: &[Entry], cache: Option<&Cache>) -> tantivy::Result<Self> {
-        let read = |entry: &Entry| read(entry, cache).inspect_err(|cause| tracing::warn!("{} is left out of searches: {cause}", entry.about.file)).ok();
+        let read = |entry: &Entry| {
+            read(entry, cache)
+                .inspect_err(|cause| tracing::warn!("{} is left out of searches: {cause}", entry.about.file))
+                .ok()
+        };
         let documents: Vec<Indexed> = entries.iter().filter_map(read).collect();
         let mut schema = Schema::builder();
         let (body, names) = (schema.add_text_field("body", text_field()), schema.add_text_field("names", text_field()));
@@ -82,9 +94,15 @@ impl Index {
     /// Best first, and newest first among equals. A document of unknown date is kept unless it must be later.
     fn ranked(&self, query: &dyn Query, period: Period) -> tantivy::Result<Vec<&Indexed>> {
         let hits = self.searcher.search(query, &TopDocs::with_limit(self.documents.len().max(1)).order_by_score())?;
-        let mut hits: Vec<_> = hits.into_iter().map(|(score, hit)| (score, &self.documents[hit.doc_id as usize])).collect();
-        hits.sort_by(|a, b| b.0.total_cmp(&a.0).then(b.1.about.earliest().cmp(&a.1.about.earliest())).then(a.1.url.cmp(&b.1.url)));
-        let in_period = |about: &About| about.filed.is_none_or(|date| period.contains(date)) && about.earliest().is_none_or(|date| date <= period.end);
+        let mut hits: Vec<_> =
+            hits.into_iter().map(|(score, hit)| (score, &self.documents[hit.doc_id as usize])).collect();
+        hits.sort_by(|a, b| {
+            b.0.total_cmp(&a.0).then(b.1.about.earliest().cmp(&a.1.about.earliest())).then(a.1.url.cmp(&b.1.url))
+        });
+        let in_period = |about: &About| {
+            about.filed.is_none_or(|date| period.contains(date))
+                && about.earliest().is_none_or(|date| date <= period.end)
+        };
         Ok(hits.into_iter().map(|(_, document)| document).filter(|document| in_period(&document.about)).collect())
     }
 
@@ -94,19 +112,28 @@ impl Index {
                 || [&about.ticker, &about.company].into_iter().flatten().any(|name| simplify(name) == simplify(wanted))
         };
         let ranked = self.ranked(&*query::parse(&search.query, self.body), search.period)?;
-        let of_companies = ranked.into_iter().filter(|it| search.companies.is_empty() || search.companies.iter().any(|wanted| is_company(&it.about, wanted)));
-        let of_forms = of_companies.map(filing).filter(|it| [&it.form_type, &it.document_type].iter().any(|form| search.wants_form(form.as_deref().unwrap_or(""))));
+        let of_companies = ranked.into_iter().filter(|it| {
+            search.companies.is_empty() || search.companies.iter().any(|wanted| is_company(&it.about, wanted))
+        });
+        let of_forms = of_companies.map(filing).filter(|it| {
+            [&it.form_type, &it.document_type].iter().any(|form| search.wants_form(form.as_deref().unwrap_or("")))
+        });
         Ok(of_forms.skip(search.skipped()).take(PAGE_SIZE).collect())
     }
 
     fn pages(&self, search: &web::Search) -> tantivy::Result<Vec<web::Hit>> {
         let words = words_of(&search.query);
         let in_names = |word| Box::new(BoostQuery::new(phrase(self.names, word), 2.0)) as Box<dyn Query>;
-        let query = BooleanQuery::union(words.chunks(1).flat_map(|word| [phrase(self.body, word), in_names(word)]).collect());
+        let query =
+            BooleanQuery::union(words.chunks(1).flat_map(|word| [phrase(self.body, word), in_names(word)]).collect());
         let hit = |document: &Indexed| web::Hit {
             url: document.url.clone(),
             title: document.about.title().unwrap_or_else(|| document.about.file.clone()),
-            excerpt: if document.has_rows { "A table of dated rows.".to_owned() } else { excerpt(&document.text, &search.query, &words) },
+            excerpt: if document.has_rows {
+                "A table of dated rows.".to_owned()
+            } else {
+                excerpt(&document.text, &search.query, &words)
+            },
             date: document.about.filed,
         };
         Ok(self.ranked(&query, search.period)?.into_iter().take(search.most).map(hit).collect())
@@ -115,7 +142,9 @@ impl Index {
 
 fn read(entry: &Entry, cache: Option<&Cache>) -> Result<Indexed, String> {
     let bytes = entry.place.bytes().map_err(|error| error.0)?;
-    let cache = cache.filter(|_| bytes.starts_with(b"%PDF")).map(|cache| (cache, fingerprint(&(env!("CARGO_PKG_VERSION"), &entry.hash))));
+    let cache = cache
+        .filter(|_| bytes.starts_with(b"%PDF"))
+        .map(|cache| (cache, fingerprint(&(env!("CARGO_PKG_VERSION"), &entry.hash))));
     let reading = match cache.as_ref().and_then(|(cache, key)| cache.get::<()>(key)) {
         Some(((), text)) => Reading { text: String::from_utf8_lossy(&text.bytes).into_owned(), ..Reading::default() },
         None => {
@@ -124,7 +153,11 @@ fn read(entry: &Entry, cache: Option<&Cache>) -> Result<Indexed, String> {
             reading
         }
     };
-    let about = About { filed: entry.about.filed.max(reading.date), title: entry.about.title().or(reading.title), ..entry.about.clone() };
+    let about = About {
+        filed: entry.about.filed.max(reading.date),
+        title: entry.about.title().or(reading.title),
+        ..entry.about.clone()
+    };
     let has_rows = cutoff::cut(&bytes, chrono::NaiveDate::MAX).is_some();
     Ok(Indexed { about, url: entry.url.to_string(), text: Document::new(reading.text), has_rows })
 }

@@ -27,7 +27,10 @@ impl Accession {
 
     /// The middle of the number is the year in which it was issued.
     pub fn is_certainly_after(&self, date: NaiveDate) -> bool {
-        self.number.get(11..13).and_then(|year| year.parse::<i32>().ok()).is_some_and(|year| year < 90 && 2000 + year > date.year())
+        self.number
+            .get(11..13)
+            .and_then(|year| year.parse::<i32>().ok())
+            .is_some_and(|year| year < 90 && 2000 + year > date.year())
     }
 
     pub fn file(&self, name: &str) -> String {
@@ -58,7 +61,9 @@ impl Edgar {
     pub async fn lacks(&self, accession: &Accession, url: &Url, asking: Asking<'_>) -> Result<bool, ToolError> {
         let name = url.path_segments().and_then(|mut parts| parts.next_back()).unwrap_or("");
         match self.json(&accession.file("index.json"), "\"directory\"", Freshness::Forever, asking).await {
-            Ok(listing) => Ok(!name.is_empty() && !name.starts_with(&accession.number) && !listing.to_string().contains(&format!("\"{name}\""))),
+            Ok(listing) => Ok(!name.is_empty()
+                && !name.starts_with(&accession.number)
+                && !listing.to_string().contains(&format!("\"{name}\""))),
             Err(ToolError::Mistake(_)) => Ok(true),
             Err(ToolError::Fault(fault)) if fault.kind == FaultKind::Rejected => Ok(false),
             Err(fault) => Err(fault),

@@ -12,11 +12,17 @@ use crate::text::{pattern, squeeze};
 const LAST_OFFSET: usize = 9_900;
 
 impl Edgar {
-    pub(super) async fn full_text(&self, search: &Search, ciks: &[u64], asking: Asking<'_>) -> Result<Vec<Filing>, ToolError> {
+    pub(super) async fn full_text(
+        &self,
+        search: &Search,
+        ciks: &[u64],
+        asking: Asking<'_>,
+    ) -> Result<Vec<Filing>, ToolError> {
         if search.skipped() > LAST_OFFSET {
             mistake!("only the first 100 pages can be read. Narrow the search");
         }
-        let mut forms: Vec<String> = search.forms.iter().map(|form| form.trim().to_uppercase().trim_end_matches("/A").to_owned()).collect();
+        let mut forms: Vec<String> =
+            search.forms.iter().map(|form| form.trim().to_uppercase().trim_end_matches("/A").to_owned()).collect();
         forms.dedup();
         let pairs = [
             ("q", search.query.trim().to_owned()),
@@ -33,13 +39,17 @@ impl Edgar {
         let body = self.net.fetch(Fetch::get(url, Freshness::AsOf(asking.as_of), &check), asking.meter).await?.json();
         let filings = body["hits"]["hits"].as_array().into_iter().flatten().filter_map(filing);
         // Only root forms can be asked for, so a search for amendments alone is narrowed here.
-        let wants_amendments = !search.forms.is_empty() && search.forms.iter().all(|form| form.to_uppercase().ends_with("/A"));
-        Ok(filings.filter(|filing| !wants_amendments || filing.form_type.as_ref().is_none_or(|form| form.ends_with("/A"))).collect())
+        let wants_amendments =
+            !search.forms.is_empty() && search.forms.iter().all(|form| form.to_uppercase().ends_with("/A"));
+        Ok(filings
+            .filter(|filing| !wants_amendments || filing.form_type.as_ref().is_none_or(|form| form.ends_with("/A")))
+            .collect())
     }
 }
 
 fn check(response: &Response) -> Result<(), ToolError> {
-    let about_query = || pattern!(r"(?i)pars(e|ing)|syntax|query|blank search|result window").is_match(&response.text());
+    let about_query =
+        || pattern!(r"(?i)pars(e|ing)|syntax|query|blank search|result window").is_match(&response.text());
     match response.status {
         200 if response.json()["hits"]["hits"].is_array() => Ok(()),
         status if status == 400 || (status == 200 && response.json().is_object() && about_query()) => {
@@ -56,10 +66,17 @@ fn filing(hit: &Value) -> Option<Filing> {
     // Without a company, the number's first part names the filer, under whom the filing also stands.
     let cik = text(&source["ciks"][0]).and_then(|cik| parse_cik(&cik)).or_else(|| parse_cik(number.get(..10)?))?;
     let name = text(&source["display_names"][0]).map(|name| squeeze(&name));
-    let ticker = name.as_ref().and_then(|name| pattern!(r"\(([A-Z][A-Z0-9.-]*)(?:, [^)]*)?\) \(CIK").captures(name)).map(|found| found[1].to_owned());
+    let ticker = name
+        .as_ref()
+        .and_then(|name| pattern!(r"\(([A-Z][A-Z0-9.-]*)(?:, [^)]*)?\) \(CIK").captures(name))
+        .map(|found| found[1].to_owned());
     let accession = Accession { cik, number };
     Some(Filing {
-        filing_url: accession.file(&if file.is_empty() { format!("{}-index.htm", accession.number) } else { file.to_owned() }),
+        filing_url: accession.file(&if file.is_empty() {
+            format!("{}-index.htm", accession.number)
+        } else {
+            file.to_owned()
+        }),
         accession_no: Some(accession.number),
         cik: Some(cik.to_string()),
         company_name_long: name,

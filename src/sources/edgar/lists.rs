@@ -9,9 +9,15 @@ use crate::net::Freshness;
 use crate::sources::Asking;
 
 impl Edgar {
-    pub(super) async fn list(&self, search: &Search, ciks: &[u64], asking: Asking<'_>) -> Result<Vec<Filing>, ToolError> {
+    pub(super) async fn list(
+        &self,
+        search: &Search,
+        ciks: &[u64],
+        asking: Asking<'_>,
+    ) -> Result<Vec<Filing>, ToolError> {
         let wanted = |filing: &Filing| {
-            filing.filed_at.is_some_and(|date| search.period.contains(date)) && search.wants_form(filing.form_type.as_deref().unwrap_or(""))
+            filing.filed_at.is_some_and(|date| search.period.contains(date))
+                && search.wants_form(filing.form_type.as_deref().unwrap_or(""))
         };
         let mut filings = Vec::new();
         for cik in ciks {
@@ -34,9 +40,17 @@ impl Edgar {
         Ok(filings.into_iter().skip(search.skipped()).take(PAGE_SIZE).collect())
     }
 
-    pub(super) async fn listed_date(&self, accession: &Accession, asking: Asking<'_>) -> Result<Option<NaiveDate>, ToolError> {
+    pub(super) async fn listed_date(
+        &self,
+        accession: &Accession,
+        asking: Asking<'_>,
+    ) -> Result<Option<NaiveDate>, ToolError> {
         let company = self.company(accession.cik, asking).await?;
-        let find = |columns: &Value| rows(&company, accession.cik, columns).find(|row| row.accession_no.as_ref() == Some(&accession.number))?.filed_at;
+        let find = |columns: &Value| {
+            rows(&company, accession.cik, columns)
+                .find(|row| row.accession_no.as_ref() == Some(&accession.number))?
+                .filed_at
+        };
         let mut found = find(&company["filings"]["recent"]);
         for page in company["filings"]["files"].as_array().into_iter().flatten() {
             if found.is_none() && date(&page["filingTo"]).is_none_or(|to| !accession.is_certainly_after(to)) {
@@ -49,7 +63,9 @@ impl Edgar {
     async fn company(&self, cik: u64, asking: Asking<'_>) -> Result<Value, ToolError> {
         let address = format!("https://data.sec.gov/submissions/CIK{cik:010}.json");
         match self.json(&address, "\"filings\"", Freshness::AsOf(asking.as_of), asking).await {
-            Err(ToolError::Mistake(reason)) if reason.contains("not found") => mistake!("no company with the CIK {cik} was found"),
+            Err(ToolError::Mistake(reason)) if reason.contains("not found") => {
+                mistake!("no company with the CIK {cik} was found")
+            }
             result => result,
         }
     }

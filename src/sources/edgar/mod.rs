@@ -84,14 +84,21 @@ impl Edgar {
         let has_words = search.query.contains(char::is_alphanumeric);
         let mut filings = match &self.sec_api {
             _ if !has_words && !ciks.is_empty() && self.net.has_sec() => self.list(search, &ciks, asking).await?,
-            _ if !has_words && ciks.is_empty() && search.forms.is_empty() => mistake!("give words in search_query, or a company in ciks"),
+            _ if !has_words && ciks.is_empty() && search.forms.is_empty() => {
+                mistake!("give words in search_query, or a company in ciks")
+            }
             Some(sec_api) => sec_api.search(&self.net, search, &ciks, asking).await?,
             None => self.full_text(search, &ciks, asking).await?,
         };
         // The services ignore dates that they dislike, so their word is not taken.
         filings.retain(|filing| match filing.filed_at {
             Some(date) => search.period.contains(date),
-            None => !filing.filing_url.parse().ok().and_then(|url| Accession::in_url(&url)).is_some_and(|it| it.is_certainly_after(search.period.end)),
+            None => !filing
+                .filing_url
+                .parse()
+                .ok()
+                .and_then(|url| Accession::in_url(&url))
+                .is_some_and(|it| it.is_certainly_after(search.period.end)),
         });
         Ok(filings)
     }
@@ -100,22 +107,34 @@ impl Edgar {
         if let Some(cik) = parse_cik(company) {
             return Ok(cik);
         }
-        let table = self.json("https://www.sec.gov/files/company_tickers.json", "\"ticker\"", Freshness::AsOf(asking.as_of), asking).await?;
+        let table = self
+            .json("https://www.sec.gov/files/company_tickers.json", "\"ticker\"", Freshness::AsOf(asking.as_of), asking)
+            .await?;
         let wanted = simplify(company);
         let rows = || table.as_object().into_iter().flat_map(|rows| rows.values());
-        let has = |field: &'static str| rows().find(|row| row[field].as_str().is_some_and(|text| simplify(text) == wanted));
+        let has =
+            |field: &'static str| rows().find(|row| row[field].as_str().is_some_and(|text| simplify(text) == wanted));
         match has("ticker").or_else(|| has("title")).and_then(|row| row["cik_str"].as_u64()) {
             Some(cik) => Ok(cik),
-            None => mistake!("\"{company}\" is neither a CIK nor a current ticker. Search for the company's name to find its CIK"),
+            None => mistake!(
+                "\"{company}\" is neither a CIK nor a current ticker. Search for the company's name to find its CIK"
+            ),
         }
     }
 
     /// One of the SEC's JSON files. `mark` is text that the real thing has and an error page lacks.
-    async fn json(&self, address: &str, mark: &str, freshness: Freshness, asking: Asking<'_>) -> Result<Value, ToolError> {
+    async fn json(
+        &self,
+        address: &str,
+        mark: &str,
+        freshness: Freshness,
+        asking: Asking<'_>,
+    ) -> Result<Value, ToolError> {
         let check = |response: &Response| {
             super::pages::check_page(response)?;
             let body = response.body.bytes.trim_ascii();
-            let is_real = body.starts_with(b"{") && body.ends_with(b"}") && memchr::memmem::find(body, mark.as_bytes()).is_some();
+            let is_real =
+                body.starts_with(b"{") && body.ends_with(b"}") && memchr::memmem::find(body, mark.as_bytes()).is_some();
             if is_real { Ok(()) } else { Err(response.fault("the SEC").into()) }
         };
         let url = Url::parse(address).map_err(|error| ToolError::Mistake(error.to_string()))?;
@@ -130,7 +149,11 @@ pub fn parse_cik(text: &str) -> Option<u64> {
 
 /// A field that may be null, empty or a number.
 fn text(value: &Value) -> Option<String> {
-    value.as_str().map(str::to_owned).or_else(|| value.as_u64().map(|number| number.to_string())).filter(|text| !text.is_empty())
+    value
+        .as_str()
+        .map(str::to_owned)
+        .or_else(|| value.as_u64().map(|number| number.to_string()))
+        .filter(|text| !text.is_empty())
 }
 
 fn date(value: &Value) -> Option<NaiveDate> {

@@ -24,7 +24,13 @@ impl SecApi {
         Ok((!keys.is_empty()).then(|| Self { keys, next: 0.into() }))
     }
 
-    pub async fn search(&self, net: &Net, search: &Search, ciks: &[u64], asking: Asking<'_>) -> Result<Vec<Filing>, ToolError> {
+    pub async fn search(
+        &self,
+        net: &Net,
+        search: &Search,
+        ciks: &[u64],
+        asking: Asking<'_>,
+    ) -> Result<Vec<Filing>, ToolError> {
         let mut json = json!({
             "query": search.query,
             // Without a start, it searches only the last 30 days.
@@ -45,12 +51,21 @@ impl SecApi {
             tried += 1;
             // While another key is left to try, a 429 is not worth waiting out.
             let has_more = tried < self.keys.len();
-            let check = |response: &Response| if has_more && response.status == 429 { Err(Fault::rejected("429").into()) } else { check(response) };
+            let check = |response: &Response| {
+                if has_more && response.status == 429 { Err(Fault::rejected("429").into()) } else { check(response) }
+            };
             let get = Fetch::get(under(&service.base, "full-text-search"), Freshness::AsOf(asking.as_of), &check);
-            let fetch = Fetch { service: Some(service), key: Some(("authorization", key.clone())), json: Some(json.clone()), ..get };
+            let fetch = Fetch {
+                service: Some(service),
+                key: Some(("authorization", key.clone())),
+                json: Some(json.clone()),
+                ..get
+            };
             match net.fetch(fetch, asking.meter).await {
                 Err(ToolError::Fault(fault)) if has_more && fault.kind != FaultKind::Transient => {}
-                result => return Ok(result?.json()["filings"].as_array().into_iter().flatten().filter_map(filing).collect()),
+                result => {
+                    return Ok(result?.json()["filings"].as_array().into_iter().flatten().filter_map(filing).collect());
+                }
             }
         }
     }
@@ -59,7 +74,9 @@ impl SecApi {
 fn check(response: &Response) -> Result<(), ToolError> {
     match response.status {
         200 if response.json()["filings"].is_array() => Ok(()),
-        401..=403 => Err(Fault::fatal(format!("{}. Check SEC_EDGAR_API_KEY and its plan", response.fault("sec-api.io"))).into()),
+        401..=403 => {
+            Err(Fault::fatal(format!("{}. Check SEC_EDGAR_API_KEY and its plan", response.fault("sec-api.io"))).into())
+        }
         400 | 422 => mistake!("the search was refused: {}", response.excerpt()),
         _ => Err(response.fault("sec-api.io").into()),
     }

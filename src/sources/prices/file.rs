@@ -63,7 +63,8 @@ pub struct PriceFile {
 /// Whether a table has dates and closing prices.
 pub fn is_price_file(path: &Path, bytes: &[u8]) -> bool {
     let head = crate::text::decode::decode(&bytes[..bytes.len().min(4096)], None).to_lowercase();
-    let is_header = |line: &str| pattern!(r"close|\bopen\b.*\bhigh\b|^\W*date\W+price\W*$").is_match(line) && line.len() < 300;
+    let is_header =
+        |line: &str| pattern!(r"close|\bopen\b.*\bhigh\b|^\W*date\W+price\W*$").is_match(line) && line.len() < 300;
     let in_text = head.lines().take(20).any(is_header) && pattern!(r"date|time|day").is_match(&head);
     in_text || (records::is_workbook(bytes) && Records::parse(path, bytes, CLOSE).is_ok())
 }
@@ -82,7 +83,10 @@ pub fn read(path: &Path, bytes: &[u8], mut adjustment: Adjustment) -> Result<Vec
     } else if adjustment == Adjustment::Unknown && records.column(&["split factor", "split coefficient"])?.is_some() {
         adjustment = Adjustment::None;
     }
-    let kind = [Adjustment::Splits, Adjustment::SplitsAndDividends].iter().position(|it| *it == adjustment).map_or(0, |at| at + 1);
+    let kind = [Adjustment::Splits, Adjustment::SplitsAndDividends]
+        .iter()
+        .position(|it| *it == adjustment)
+        .map_or(0, |at| at + 1);
     let mut columns = Vec::new();
     for (names, ours) in COLUMNS {
         columns.extend(records.column(names)?.map(|column| (column, ours[kind])));
@@ -93,10 +97,15 @@ pub fn read(path: &Path, bytes: &[u8], mut adjustment: Adjustment) -> Result<Vec
     let mut files: Vec<PriceFile> = Vec::new();
     for row in records.rows().filter(|row| !row.is_lone_cell()) {
         // Yahoo's page lists dividends and splits among the prices.
-        if columns.iter().any(|(column, _)| row.get(*column).is_some_and(|cell| cell.contains("Dividend") || cell.contains("Split"))) {
+        if columns
+            .iter()
+            .any(|(column, _)| row.get(*column).is_some_and(|cell| cell.contains("Dividend") || cell.contains("Split")))
+        {
             continue;
         }
-        let day = row.read(date, |cell| dates::parse(cell, order))?.ok_or_else(|| row.error("it has no date. Add one, or remove the row"))?;
+        let day = row
+            .read(date, |cell| dates::parse(cell, order))?
+            .ok_or_else(|| row.error("it has no date. Add one, or remove the row"))?;
         let mut bar = Bar::new();
         for (column, name) in &columns {
             bar.extend(row.read(*column, |cell| value(cell, decimal))?.flatten().map(|value| (*name, value)));

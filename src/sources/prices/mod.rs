@@ -15,8 +15,24 @@ use crate::net::{Net, Service};
 
 /// In the order in which they are printed.
 const COLUMNS: [&str; 18] = [
-    "open", "high", "low", "close", "splitAdjOpen", "splitAdjHigh", "splitAdjLow", "splitAdjClose", "adjOpen", "adjHigh", "adjLow",
-    "adjClose", "volume", "adjVolume", "divCash", "splitFactor", "volumeNotional", "tradesDone",
+    "open",
+    "high",
+    "low",
+    "close",
+    "splitAdjOpen",
+    "splitAdjHigh",
+    "splitAdjLow",
+    "splitAdjClose",
+    "adjOpen",
+    "adjHigh",
+    "adjLow",
+    "adjClose",
+    "volume",
+    "adjVolume",
+    "divCash",
+    "splitFactor",
+    "volumeNotional",
+    "tradesDone",
 ];
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
@@ -82,8 +98,15 @@ impl Feed {
     pub fn new(net: &Net) -> Result<Self, InputError> {
         let env = &net.env;
         Ok(match env.key(&["TIINGO_API_KEY", "PRICING_DATA_API_KEY"])? {
-            Some((_, key)) => Self::Tiingo(Service::new(net, "Tiingo", env.url("TIINGO_BASE_URL", "https://api.tiingo.com")?), key.to_owned()),
-            None => Self::Yahoo(Service::best_effort(net, "Yahoo", env.url("YAHOO_BASE_URL", "https://query2.finance.yahoo.com")?)),
+            Some((_, key)) => Self::Tiingo(
+                Service::new(net, "Tiingo", env.url("TIINGO_BASE_URL", "https://api.tiingo.com")?),
+                key.to_owned(),
+            ),
+            None => Self::Yahoo(Service::best_effort(
+                net,
+                "Yahoo",
+                env.url("YAHOO_BASE_URL", "https://query2.finance.yahoo.com")?,
+            )),
         })
     }
 

@@ -8,9 +8,17 @@ use crate::net::{Fetch, Freshness, Net, Response, Service, under};
 use crate::sources::Asking;
 use crate::text::pattern;
 
-pub async fn history(net: &Net, service: &Service, key: &str, quote: &Quote, asking: Asking<'_>) -> Result<Series, ToolError> {
+pub async fn history(
+    net: &Net,
+    service: &Service,
+    key: &str,
+    quote: &Quote,
+    asking: Asking<'_>,
+) -> Result<Series, ToolError> {
     let (path, mut pairs) = match quote.class {
-        AssetClass::Equity | AssetClass::Etf => (format!("daily/{}", quote.ticker.to_uppercase().replace(['.', '/', ' '], "-")), vec![]),
+        AssetClass::Equity | AssetClass::Etf => {
+            (format!("daily/{}", quote.ticker.to_uppercase().replace(['.', '/', ' '], "-")), vec![])
+        }
         AssetClass::Crypto => ("crypto".to_owned(), vec![("tickers", quote.pair()), ("resampleFreq", "1day".into())]),
         AssetClass::Fx => (format!("fx/{}", quote.pair()), vec![("resampleFreq", "1day".into())]),
     };
@@ -18,9 +26,20 @@ pub async fn history(net: &Net, service: &Service, key: &str, quote: &Quote, ask
     let mut url = under(&service.base, &format!("tiingo/{path}/prices"));
     url.query_pairs_mut().extend_pairs(pairs);
     let get = Fetch::get(url, Freshness::AsOf(asking.as_of), &check);
-    let body = net.fetch(Fetch { service: Some(service), key: Some(("authorization", format!("Token {key}"))), ..get }, asking.meter).await?.json();
+    let body = net
+        .fetch(
+            Fetch { service: Some(service), key: Some(("authorization", format!("Token {key}"))), ..get },
+            asking.meter,
+        )
+        .await?
+        .json();
     let rows = match quote.class {
-        AssetClass::Crypto => body.as_array().into_iter().flatten().find(|it| it["ticker"] == quote.pair()).map_or(&Value::Null, |it| &it["priceData"]),
+        AssetClass::Crypto => body
+            .as_array()
+            .into_iter()
+            .flatten()
+            .find(|it| it["ticker"] == quote.pair())
+            .map_or(&Value::Null, |it| &it["priceData"]),
         _ => &body,
     };
     let bar = |row: &Value| {
@@ -36,7 +55,9 @@ fn check(response: &Response) -> Result<(), ToolError> {
     let said = || response.excerpt();
     match response.status {
         200 if response.json().is_array() => Ok(()),
-        _ if pattern!(r"(?i)run over your|hourly|allocation").is_match(&said()) => fatal("Its allowance is spent: resume once it renews"),
+        _ if pattern!(r"(?i)run over your|hourly|allocation").is_match(&said()) => {
+            fatal("Its allowance is spent: resume once it renews")
+        }
         status if matches!(status, 401 | 403) || said().contains("Invalid token") => fatal("Check TIINGO_API_KEY"),
         status if matches!(status, 400 | 404) || (status == 200 && said().contains("not found")) => {
             mistake!("no prices were found: {}", response.json()["detail"].as_str().map_or_else(said, str::to_owned))

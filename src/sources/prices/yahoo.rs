@@ -14,8 +14,12 @@ pub async fn history(net: &Net, service: &Service, quote: &Quote, asking: Asking
     let pair = quote.pair().to_uppercase();
     let symbol = match quote.class {
         // `BRK.B` is a class of shares, and `SAP.DE` or `BP.L` an exchange.
-        AssetClass::Equity | AssetClass::Etf => pattern!(r"[./ ]([ABC])$").replace(&quote.ticker.to_uppercase(), "-$1").replace('/', "-"),
-        AssetClass::Crypto => pattern!(r"^(.+?)(USDT|USDC|USD|EUR|GBP|JPY|BTC|ETH)$").replace(&pair, "$1-$2").into_owned(),
+        AssetClass::Equity | AssetClass::Etf => {
+            pattern!(r"[./ ]([ABC])$").replace(&quote.ticker.to_uppercase(), "-$1").replace('/', "-")
+        }
+        AssetClass::Crypto => {
+            pattern!(r"^(.+?)(USDT|USDC|USD|EUR|GBP|JPY|BTC|ETH)$").replace(&pair, "$1-$2").into_owned()
+        }
         AssetClass::Fx => format!("{pair}=X"),
     };
     let mut url = under(&service.base, &format!("v8/finance/chart/{symbol}"));
@@ -49,22 +53,32 @@ fn series(chart: &Value, class: AssetClass) -> Series {
     let day = |moment: &Value| Some(DateTime::from_timestamp(moment.as_i64()?, 0)?.with_timezone(&zone).date_naive());
     let events = |kind: &str, value: fn(&Value) -> Option<f64>| -> Vec<(NaiveDate, f64)> {
         let listed = chart["events"][kind].as_object().into_iter().flat_map(|events| events.values());
-        listed.filter_map(|event| Some((day(&event["date"])?, value(event).filter(|value| value.is_normal())?))).collect()
+        listed
+            .filter_map(|event| Some((day(&event["date"])?, value(event).filter(|value| value.is_normal())?)))
+            .collect()
     };
     let splits = events("splits", |split| Some(split["numerator"].as_f64()? / split["denominator"].as_f64()?));
     let dividends = events("dividends", |dividend| dividend["amount"].as_f64());
     let (quote, adjusted) = (&chart["indicators"]["quote"][0], &chart["indicators"]["adjclose"][0]["adjclose"]);
     let mut series = Series::default();
-    for (row, date) in chart["timestamp"].as_array().into_iter().flatten().enumerate().filter_map(|(row, at)| Some((row, day(at)?))) {
+    for (row, date) in
+        chart["timestamp"].as_array().into_iter().flatten().enumerate().filter_map(|(row, at)| Some((row, day(at)?)))
+    {
         let later_splits: f64 = splits.iter().filter(|(split, _)| *split > date).map(|(_, ratio)| ratio).product();
         let raw = |column| Some((column, without_noise(quote[column][row].as_f64()? * later_splits)));
         let mut bar: Bar = ["open", "high", "low", "close"].into_iter().filter_map(raw).collect();
         if bar.is_empty() {
             continue;
         }
-        bar.extend(quote["volume"][row].as_f64().filter(|_| class != AssetClass::Fx).map(|volume| ("volume", (volume / later_splits).round())));
+        bar.extend(
+            quote["volume"][row]
+                .as_f64()
+                .filter(|_| class != AssetClass::Fx)
+                .map(|volume| ("volume", (volume / later_splits).round())),
+        );
         if matches!(class, AssetClass::Equity | AssetClass::Etf) {
-            let on_day = |events: &[(NaiveDate, f64)]| events.iter().find(|(day, _)| *day == date).map(|(_, value)| *value);
+            let on_day =
+                |events: &[(NaiveDate, f64)]| events.iter().find(|(day, _)| *day == date).map(|(_, value)| *value);
             bar.extend(adjusted[row].as_f64().map(|close| ("adjClose", without_noise(close))));
             bar.insert("divCash", without_noise(on_day(&dividends).unwrap_or(0.0) * later_splits));
             bar.insert("splitFactor", on_day(&splits).unwrap_or(1.0));

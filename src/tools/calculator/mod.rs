@@ -17,7 +17,8 @@ use crate::meter::blocking;
 use number::Number;
 
 const FUNCTIONS: &str = "abs, min, max, sum, round, floor, ceil, pow, sqrt, exp, ln, log and log10";
-const MALFORMED: &str = "the expression is not well formed. Check its brackets, and put an operator between any two values";
+const MALFORMED: &str =
+    "the expression is not well formed. Check its brackets, and put an operator between any two values";
 
 pub struct Calculator;
 
@@ -70,14 +71,23 @@ fn binary(operation: Operation, operands: &[Number]) -> Result<Number, String> {
 }
 
 fn function(name: &str, operands: &[Number]) -> Result<Number, String> {
-    let logarithm = |of: &Number, log: fn(f64) -> f64| if of.is_positive() { of.through(log) } else { Err("only a number above zero has a logarithm".to_owned()) };
+    let logarithm = |of: &Number, log: fn(f64) -> f64| {
+        if of.is_positive() { of.through(log) } else { Err("only a number above zero has a logarithm".to_owned()) }
+    };
     match (name, operands) {
         ("abs", [x]) => Ok(if x.is_positive() { x.clone() } else { x.negated() }),
-        ("min", [first, rest @ ..]) => Ok(rest.iter().fold(first, |least, x| if x < least { x } else { least }).clone()),
+        ("min", [first, rest @ ..]) => {
+            Ok(rest.iter().fold(first, |least, x| if x < least { x } else { least }).clone())
+        }
         ("max", [first, rest @ ..]) => Ok(rest.iter().fold(first, |most, x| if x > most { x } else { most }).clone()),
         ("sum", [first, rest @ ..]) => rest.iter().try_fold(first.clone(), |total, x| total.plus(x).bounded()),
         ("round", [x]) => Ok(x.rounded(0)),
-        ("round", [x, places]) => Ok(x.rounded(places.small_integer().filter(|places| places.abs() <= 300).ok_or("round needs a whole number of places")?)),
+        ("round", [x, places]) => Ok(x.rounded(
+            places
+                .small_integer()
+                .filter(|places| places.abs() <= 300)
+                .ok_or("round needs a whole number of places")?,
+        )),
         ("floor", [x]) => Ok(x.floor()),
         ("ceil", [x]) => Ok(x.negated().floor().negated()),
         ("pow", [base, exponent]) => base.power(exponent),
@@ -87,7 +97,9 @@ fn function(name: &str, operands: &[Number]) -> Result<Number, String> {
         ("ln" | "log", [x]) => logarithm(x, f64::ln),
         ("log", [x, base]) => logarithm(x, f64::ln)?.over(&logarithm(base, f64::ln)?),
         ("log10", [x]) => logarithm(x, f64::log10),
-        _ if FUNCTIONS.split([',', ' ']).any(|known| known == name) => Err(format!("{name} does not take {}", crate::text::counted(operands.len(), "value"))),
+        _ if FUNCTIONS.split([',', ' ']).any(|known| known == name) => {
+            Err(format!("{name} does not take {}", crate::text::counted(operands.len(), "value")))
+        }
         _ => Err(format!("there is no function \"{name}\". Use {FUNCTIONS}")),
     }
 }

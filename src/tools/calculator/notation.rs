@@ -60,7 +60,10 @@ pub fn read(expression: &str) -> Result<(String, Vec<Number>), String> {
                     plain.push(')');
                 }
                 ',' if groups.last().is_none_or(|group| group.function.is_none()) => {
-                    return Err("a comma may only group thousands or separate a function's values. Write decimals with a point".into());
+                    return Err(
+                        "a comma may only group thousands or separate a function's values. Write decimals with a point"
+                            .into(),
+                    );
                 }
                 '+' | '-' | '*' | '/' | '^' | '%' | ',' => plain.push(next),
                 ' ' | '$' => {}
@@ -87,24 +90,32 @@ fn constant(name: &str) -> Result<Number, String> {
     match name {
         "pi" => Number::approximately(std::f64::consts::PI),
         "e" => Number::approximately(std::f64::consts::E),
-        _ => Err(format!("\"{}\" is not understood. Write numbers in digits, without units; the functions are {FUNCTIONS}", clip(name, 30))),
+        _ => Err(format!(
+            "\"{}\" is not understood. Write numbers in digits, without units; the functions are {FUNCTIONS}",
+            clip(name, 30)
+        )),
     }
 }
 
 /// The number at `at`, if its commas group thousands. Inside a function they may separate values instead.
 fn with_thousands<'a>(text: &'a str, at: usize, group: Option<&Group>) -> Result<Option<&'a str>, String> {
-    let grouped = pattern!(r"^(([$€£¥] ?)?[1-9][0-9]{0,2}(?:,[0-9]{3})+(?:\.[0-9]*)?(?:e[-+]?[0-9]+)?)(?:[^0-9]|$)").captures(&text[at..]);
+    let grouped = pattern!(r"^(([$€£¥] ?)?[1-9][0-9]{0,2}(?:,[0-9]{3})+(?:\.[0-9]*)?(?:e[-+]?[0-9]+)?)(?:[^0-9]|$)")
+        .captures(&text[at..]);
     let Some(found) = grouped else { return Ok(None) };
     let written = found.get(1).map_or("", |whole| whole.as_str());
     let list = group.filter(|group| matches!(group.function.as_deref(), Some("min" | "max" | "sum" | "pow")));
-    let Some(list) = list.filter(|_| found.get(2).is_none() && !written.contains(",0")) else { return Ok(Some(written)) };
+    let Some(list) = list.filter(|_| found.get(2).is_none() && !written.contains(",0")) else {
+        return Ok(Some(written));
+    };
     // Its commas separate values where grouping would leave the function only one, as in max(100,200).
     let values = own_level(&text[list.content..]);
     let is_even = pattern!(r"^[0-9]{3}(,[0-9]{3})+$").is_match(&values);
     if values.matches(',').count() == 1 || is_even {
         return Ok(None);
     }
-    Err(format!("\"{written}\" is ambiguous: one number, or several? Write numbers without thousands separators, and put a space after each comma between values"))
+    Err(format!(
+        "\"{written}\" is ambiguous: one number, or several? Write numbers without thousands separators, and put a space after each comma between values"
+    ))
 }
 
 /// The text up to the closing bracket, without what is in inner brackets.
@@ -122,7 +133,12 @@ fn is_percent(before: &str, after: &str) -> Result<bool, String> {
     let signed = pattern!(r"^ ?-[0-9.(]").is_match(after) && !pattern!(r"^ ?-[0-9.,]+%").is_match(after);
     match after.trim_start().chars().next() {
         Some('-') if signed && before.ends_with(' ') => Ok(false),
-        Some('-') if signed && after.starts_with('-') && pattern!(r"(^|[^0-9.])[0-9]+$").is_match(before) && pattern!(r"^-[0-9]+($|[^0-9.])").is_match(after) => {
+        Some('-')
+            if signed
+                && after.starts_with('-')
+                && pattern!(r"(^|[^0-9.])[0-9]+$").is_match(before)
+                && pattern!(r"^-[0-9]+($|[^0-9.])").is_match(after) =>
+        {
             Err("this % is ambiguous. Write 7 % -3 for a remainder, or 7% - 3 for percent".into())
         }
         next => Ok(next.is_none_or(|next| "+-*/^),".contains(next))),

@@ -28,14 +28,25 @@ impl Number {
     pub fn parse(text: &str) -> Result<Self, String> {
         let (digits, exponent) = text.split_once('e').unwrap_or((text, "0"));
         let (whole, fraction) = digits.split_once('.').unwrap_or((digits, ""));
-        let exponent = exponent.parse::<i32>().ok().filter(|exponent| (-400..=400).contains(exponent)).ok_or("overflow: an exponent must be within 400 of zero")?;
+        let exponent = exponent
+            .parse::<i32>()
+            .ok()
+            .filter(|exponent| (-400..=400).contains(exponent))
+            .ok_or("overflow: an exponent must be within 400 of zero")?;
         let digits: BigInt = format!("{whole}{fraction}").parse().map_err(|_| format!("\"{text}\" is not a number"))?;
         Self { value: BigRational::from(digits) * power_of_ten(exponent - fraction.len() as i32), error: 0.0 }.bounded()
     }
 
     pub fn approximately(value: f64) -> Result<Self, String> {
         let error = value.abs() * f64::EPSILON;
-        Ok(Self { value: BigRational::from_float(value).ok_or(if value.is_nan() { "the result is not a real number" } else { OVERFLOW })?, error })
+        Ok(Self {
+            value: BigRational::from_float(value).ok_or(if value.is_nan() {
+                "the result is not a real number"
+            } else {
+                OVERFLOW
+            })?,
+            error,
+        })
     }
 
     fn float(&self) -> f64 {
@@ -52,7 +63,11 @@ impl Number {
 
     /// The value without the digits that its error makes meaningless.
     fn settled(&self) -> BigRational {
-        if self.error == 0.0 { self.value.clone() } else { round(&self.value, -(self.error * 2.0).log10().ceil().clamp(-400.0, 400.0) as i32) }
+        if self.error == 0.0 {
+            self.value.clone()
+        } else {
+            round(&self.value, -(self.error * 2.0).log10().ceil().clamp(-400.0, 400.0) as i32)
+        }
     }
 
     pub fn is_positive(&self) -> bool {
@@ -72,7 +87,10 @@ impl Number {
     }
 
     pub fn times(&self, other: &Self) -> Self {
-        Self { value: &self.value * &other.value, error: self.error * other.float().abs() + other.error * self.float().abs() }
+        Self {
+            value: &self.value * &other.value,
+            error: self.error * other.float().abs() + other.error * self.float().abs(),
+        }
     }
 
     pub fn over(&self, other: &Self) -> Result<Self, String> {
@@ -97,12 +115,20 @@ impl Number {
             return Err(DIVISION_BY_ZERO.into());
         }
         match exponent.small_integer() {
-            Some(whole) if self.error == 0.0 && u64::from(whole.unsigned_abs()) * self.bits() <= MOST_BITS => Ok(Self { value: self.value.pow(whole), error: 0.0 }),
-            _ if self.negated().is_positive() && !exponent.settled().is_integer() => Err("a negative number has no real fractional power".into()),
+            Some(whole) if self.error == 0.0 && u64::from(whole.unsigned_abs()) * self.bits() <= MOST_BITS => {
+                Ok(Self { value: self.value.pow(whole), error: 0.0 })
+            }
+            _ if self.negated().is_positive() && !exponent.settled().is_integer() => {
+                Err("a negative number has no real fractional power".into())
+            }
             whole => {
                 let power = whole.map_or_else(|| exponent.float(), f64::from);
                 let result = self.through(|base| base.powf(power))?;
-                let doubt = if whole.is_some() || result.value.is_zero() { 0.0 } else { exponent.error + power.abs() * f64::EPSILON / 2.0 };
+                let doubt = if whole.is_some() || result.value.is_zero() {
+                    0.0
+                } else {
+                    exponent.error + power.abs() * f64::EPSILON / 2.0
+                };
                 let spread = if doubt == 0.0 { 0.0 } else { (result.float() * self.float().abs().ln() * doubt).abs() };
                 Ok(Self { error: result.error + spread, ..result })
             }
@@ -137,7 +163,9 @@ impl fmt::Display for Number {
         let places = if exponent < 21 { (DIGITS - 1 - exponent).max(2) } else { DIGITS - 1 - exponent };
         let digits = (value.abs() * power_of_ten(places)).round().to_integer().to_string();
         let (sign, point) = (if value.is_negative() { "-" } else { "" }, digits.len() as i32 - places);
-        let pointed = |whole: &str, fraction: &str| format!("{sign}{whole}.{fraction}").trim_end_matches('0').trim_end_matches('.').to_owned();
+        let pointed = |whole: &str, fraction: &str| {
+            format!("{sign}{whole}.{fraction}").trim_end_matches('0').trim_end_matches('.').to_owned()
+        };
         match point {
             1..=21 if places > 0 => write!(out, "{}", pointed(&digits[..point as usize], &digits[point as usize..])),
             -11..=0 => write!(out, "{}", pointed("0", &("0".repeat(-point as usize) + &digits))),

@@ -84,23 +84,36 @@ async fn select(given: &Arguments, context: &Context<'_>) -> Result<Vec<Selectio
     for key in keys {
         let Some(document) = documents.get(key) else { mistake!("no document is stored as \"{key}\". {stored}") };
         let ranges = given.input_character_ranges.iter().filter(|range| range.key.trim() == key);
-        selections.push(Selection::new(key, context.open(document).await?, ranges.map(|range| range.start..range.end))?);
+        selections.push(Selection::new(
+            key,
+            context.open(document).await?,
+            ranges.map(|range| range.start..range.end),
+        )?);
     }
     Ok(selections)
 }
 
 fn search(selections: &[Selection], query: &str) -> Result<Output, ToolError> {
     let each = PASSAGES.div_ceil(selections.len()).max(2);
-    let found: Vec<String> = selections.iter().map(|selection| selection.best(query, each)).collect::<Result<_, _>>()?;
+    let found: Vec<String> =
+        selections.iter().map(|selection| selection.best(query, each)).collect::<Result<_, _>>()?;
     Ok(found.join("\n\n").into())
 }
 
 impl RetrieveInformation {
-    async fn ask(&self, model: &Caller, prompt: &str, question: String, selections: Arc<Vec<Selection>>, context: &Context<'_>) -> Result<Output, ToolError> {
+    async fn ask(
+        &self,
+        model: &Caller,
+        prompt: &str,
+        question: String,
+        selections: Arc<Vec<Selection>>,
+        context: &Context<'_>,
+    ) -> Result<Output, ToolError> {
         let mut budget = if self.retrieval == Retrieval::Auto { self.budget } else { usize::MAX };
         loop {
             let (chosen, question, template) = (selections.clone(), question.clone(), prompt.to_owned());
-            let (filled, notes) = context.meter.compute(move || fill_within(&template, &chosen, &question, budget)).await?;
+            let (filled, notes) =
+                context.meter.compute(move || fill_within(&template, &chosen, &question, budget)).await?;
             let sent = filled.len();
             let reply = match context.ask(model, filled).await {
                 Err(fault) if fault.kind != FaultKind::Overflow => return Err(fault.into()),
@@ -108,7 +121,9 @@ impl RetrieveInformation {
                     budget = budget.min(sent) / 2;
                     continue;
                 }
-                Err(_) => mistake!("the text is too long for the model's context. Send less of it with input_character_ranges, or use a query"),
+                Err(_) => mistake!(
+                    "the text is too long for the model's context. Send less of it with input_character_ranges, or use a query"
+                ),
                 Ok(reply) => reply,
             };
             if reply.stop == Stop::Refused || reply.text.trim().is_empty() {
@@ -121,7 +136,12 @@ impl RetrieveInformation {
 }
 
 /// The prompt with its documents in it, and notes on what was left out.
-fn fill_within(template: &str, selections: &[Selection], question: &str, budget: usize) -> Result<(String, String), ToolError> {
+fn fill_within(
+    template: &str,
+    selections: &[Selection],
+    question: &str,
+    budget: usize,
+) -> Result<(String, String), ToolError> {
     // Short texts go whole, and the long ones share what is left.
     let mut order: Vec<&Selection> = selections.iter().collect();
     order.sort_by_key(|selection| selection.length());
@@ -131,6 +151,8 @@ fn fill_within(template: &str, selections: &[Selection], question: &str, budget:
         left -= selection.length().min(share);
         excerpts.push((&selection.key, selection.within(share, question)?));
     }
-    let filled = fill(template, |name| excerpts.iter().find(|(key, _)| *key == name).map(|(_, excerpt)| Cow::from(&excerpt.text)));
+    let filled = fill(template, |name| {
+        excerpts.iter().find(|(key, _)| *key == name).map(|(_, excerpt)| Cow::from(&excerpt.text))
+    });
     Ok((filled, excerpts.iter().filter_map(|(_, excerpt)| Some(format!("\n\n[{}]", excerpt.note.as_ref()?))).collect()))
 }

@@ -22,14 +22,22 @@ pub struct Excerpt {
 }
 
 impl Selection {
-    pub fn new(key: &str, document: Arc<Document>, asked: impl Iterator<Item = Range<usize>>) -> Result<Self, ToolError> {
+    pub fn new(
+        key: &str,
+        document: Arc<Document>,
+        asked: impl Iterator<Item = Range<usize>>,
+    ) -> Result<Self, ToolError> {
         let (length, mut ranges, mut shortened) = (document.length(), Vec::new(), false);
         for Range { start, end } in asked {
             if start >= length {
-                mistake!("the range {start} to {end} is past the end of \"{key}\", whose length is {length} characters");
+                mistake!(
+                    "the range {start} to {end} is past the end of \"{key}\", whose length is {length} characters"
+                );
             }
             if end <= start {
-                mistake!("the range {start} to {end} of \"{key}\" is empty: end must be greater than start. Its length is {length} characters");
+                mistake!(
+                    "the range {start} to {end} of \"{key}\" is empty: end must be greater than start. Its length is {length} characters"
+                );
             }
             shortened |= end > length;
             ranges.push(start..end.min(length));
@@ -46,7 +54,15 @@ impl Selection {
 
     /// The whole selection, each part under its place.
     pub fn labelled(&self) -> String {
-        let part = |range: &Range<usize>| format!("[{}, characters {} to {}]\n{}", self.key, range.start, range.end, self.document.slice(range.clone()));
+        let part = |range: &Range<usize>| {
+            format!(
+                "[{}, characters {} to {}]\n{}",
+                self.key,
+                range.start,
+                range.end,
+                self.document.slice(range.clone())
+            )
+        };
         self.ranges.iter().map(part).collect::<Vec<_>>().join("\n\n")
     }
 
@@ -64,7 +80,9 @@ impl Selection {
         let (key, length) = (&self.key, self.length());
         if length <= budget {
             let parts: Vec<&str> = self.ranges.iter().map(|range| self.document.slice(range.clone())).collect();
-            let note = self.shortened.then(|| format!("The range ran past the end of {key}, whose length is {} characters.", self.document.length()));
+            let note = self.shortened.then(|| {
+                format!("The range ran past the end of {key}, whose length is {} characters.", self.document.length())
+            });
             return Ok(Excerpt { text: parts.join("\n[…]\n"), note });
         }
         // Passages far down the ranking add cost and little else, so they fill half of the budget.
@@ -79,10 +97,15 @@ impl Selection {
         }
         passages.sort_by_key(|passage| passage.start);
         let (text, sent) = match (passages.len(), &self.ranges[0]) {
-            (0, first) => (self.document.slice(first.start..first.end.min(first.start + room)).to_owned(), "its beginning, since no passage matched".to_owned()),
+            (0, first) => (
+                self.document.slice(first.start..first.end.min(first.start + room)).to_owned(),
+                "its beginning, since no passage matched".to_owned(),
+            ),
             (count, _) => (self.join(&passages), format!("the {count} passages that best match the prompt")),
         };
-        let note = format!("{key} is too long to send whole ({length} characters), so the model read only {sent}. Use input_character_ranges to read a part in full.");
+        let note = format!(
+            "{key} is too long to send whole ({length} characters), so the model read only {sent}. Use input_character_ranges to read a part in full."
+        );
         Ok(Excerpt { text, note: Some(note) })
     }
 

@@ -9,7 +9,11 @@ impl Request {
 
     /// What was said in `role`, in order.
     pub fn said(&self, role: &str) -> Vec<&str> {
-        self.messages().iter().filter(|message| message["role"] == role).map(|message| message["content"].as_str().unwrap_or("")).collect()
+        self.messages()
+            .iter()
+            .filter(|message| message["role"] == role)
+            .map(|message| message["content"].as_str().unwrap_or(""))
+            .collect()
     }
 
     pub fn question(&self) -> &str {
@@ -33,7 +37,10 @@ impl Request {
 
 fn stream(deltas: Vec<Value>, finish: &str) -> Response {
     let chunks = deltas.into_iter().map(|delta| json!({"choices": [{"delta": delta}]}).to_string());
-    let end = [json!({"choices": [{"delta": {}, "finish_reason": finish}]}), json!({"choices": [], "usage": {"prompt_tokens": 100, "completion_tokens": 10}})];
+    let end = [
+        json!({"choices": [{"delta": {}, "finish_reason": finish}]}),
+        json!({"choices": [], "usage": {"prompt_tokens": 100, "completion_tokens": 10}}),
+    ];
     Response::events(chunks.chain(end.map(|event| event.to_string())).chain(["[DONE]".into()]))
 }
 
@@ -50,7 +57,10 @@ pub fn call(calls: &[(&str, Value)]) -> Response {
     let deltas = calls.iter().enumerate().flat_map(|(index, (name, arguments))| {
         let arguments = arguments.as_str().map_or_else(|| arguments.to_string(), str::to_owned);
         let (first, rest) = arguments.split_at(arguments.floor_char_boundary(arguments.len() / 2));
-        [json!({"index": index, "id": format!("id{index}"), "function": {"name": name, "arguments": first}}), json!({"index": index, "function": {"arguments": rest}})]
+        [
+            json!({"index": index, "id": format!("id{index}"), "function": {"name": name, "arguments": first}}),
+            json!({"index": index, "function": {"arguments": rest}}),
+        ]
     });
     stream(deltas.map(|call| json!({"tool_calls": [call]})).collect(), "tool_calls")
 }
@@ -74,7 +84,11 @@ pub fn verdict(passes: bool) -> Response {
 /// Votes as the last `[PF?]` in the request says for its seat: pass, fail or nonsense. Without one, it passes.
 pub fn judge(request: &Request) -> Option<Response> {
     let seat = request.seat()?;
-    let votes = regex::Regex::new(r"\[([PF?]{3})\]").unwrap().captures_iter(request.question()).last().map(|found| found[1].as_bytes()[seat]);
+    let votes = regex::Regex::new(r"\[([PF?]{3})\]")
+        .unwrap()
+        .captures_iter(request.question())
+        .last()
+        .map(|found| found[1].as_bytes()[seat]);
     Some(if votes == Some(b'?') { say("Hard to say.") } else { verdict(votes != Some(b'F')) })
 }
 
@@ -92,7 +106,10 @@ pub fn researcher(request: &Request) -> Response {
     let asking = json!({"prompt": format!("{} {{{{acme}}}}", request.question())});
     match request.turn() {
         _ if !request.has_tools() => say("Net sales were $48,213 million."),
-        1 => call(&[("parse_html_page", json!({"url": "corpus://acme.htm", "key": "acme"})), ("calculator", json!({"expression": "1+1"}))]),
+        1 => call(&[
+            ("parse_html_page", json!({"url": "corpus://acme.htm", "key": "acme"})),
+            ("calculator", json!({"expression": "1+1"})),
+        ]),
         2 => call(&[("retrieve_information", asking), ("calculator", json!({"expression": "48213/45107-1"}))]),
         3 => say("Let me think."),
         _ => submit(&format!("{} {}", request.question(), request.said("tool")[2])),

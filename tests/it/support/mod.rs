@@ -26,8 +26,10 @@ pub struct Output {
 impl Sandbox {
     pub fn new() -> Self {
         let nowhere = Server::start(|_| Response::status(404, "nothing here"));
-        let services = ["SEC", "SEC_API", "TAVILY", "BRAVE", "TIINGO", "YAHOO", "GITHUB_RAW"].map(|name| format!("{name}_BASE_URL"));
-        let variables = services.into_iter().chain(["HF_ENDPOINT".into()]).map(|name| (name, nowhere.url.clone())).collect();
+        let services = ["SEC", "SEC_API", "TAVILY", "BRAVE", "TIINGO", "YAHOO", "GITHUB_RAW"]
+            .map(|name| format!("{name}_BASE_URL"));
+        let variables =
+            services.into_iter().chain(["HF_ENDPOINT".into()]).map(|name| (name, nowhere.url.clone())).collect();
         Self { folder: tempfile::tempdir().unwrap(), variables, _nowhere: nowhere }
     }
 
@@ -57,15 +59,25 @@ impl Sandbox {
 
     /// `set.toml`, with a question for each text and one check that the scripted judges pass.
     pub fn questions<T: AsRef<str>>(&self, texts: impl IntoIterator<Item = T>) -> &Self {
-        let entries = texts.into_iter().map(|text| format!("[[question]]\nquestion = {:?}\nchecks = [\"Is right\"]\n", text.as_ref()));
+        let entries = texts
+            .into_iter()
+            .map(|text| format!("[[question]]\nquestion = {:?}\nchecks = [\"Is right\"]\n", text.as_ref()));
         self.write("set.toml", entries.collect::<String>())
     }
 
     /// Any program, in this sandbox.
     pub fn program(&self, program: impl AsRef<std::ffi::OsStr>) -> Command {
         let mut command = Command::new(program);
-        command.current_dir(self.folder.path()).env_clear().env("PATH", std::env::var_os("PATH").unwrap()).env("HOME", self.folder.path());
-        command.env("TICKMARK_CACHE_DIR", self.path("cache")).env("TICKMARK", BINARY).envs(self.variables.iter().cloned()).stdin(Stdio::null());
+        command
+            .current_dir(self.folder.path())
+            .env_clear()
+            .env("PATH", std::env::var_os("PATH").unwrap())
+            .env("HOME", self.folder.path());
+        command
+            .env("TICKMARK_CACHE_DIR", self.path("cache"))
+            .env("TICKMARK", BINARY)
+            .envs(self.variables.iter().cloned())
+            .stdin(Stdio::null());
         command
     }
 
@@ -112,8 +124,13 @@ impl Sandbox {
 
     /// The whole lines of all of a run's journals.
     pub fn events(&self, run: &str) -> Vec<Value> {
-        let journals = self.files(&format!("{run}/episodes")).into_iter().map(|file| String::from_utf8_lossy(&std::fs::read(file).unwrap()).into_owned());
-        journals.flat_map(|text| text.lines().filter_map(|line| serde_json::from_str(line).ok()).collect::<Vec<_>>()).collect()
+        let journals = self
+            .files(&format!("{run}/episodes"))
+            .into_iter()
+            .map(|file| String::from_utf8_lossy(&std::fs::read(file).unwrap()).into_owned());
+        journals
+            .flat_map(|text| text.lines().filter_map(|line| serde_json::from_str(line).ok()).collect::<Vec<_>>())
+            .collect()
     }
 }
 
@@ -164,7 +181,8 @@ impl Running {
 
     pub fn first_line(&mut self) -> String {
         let mut line = String::new();
-        std::io::BufRead::read_line(&mut std::io::BufReader::new(self.child().stdout.as_mut().unwrap()), &mut line).unwrap();
+        std::io::BufRead::read_line(&mut std::io::BufReader::new(self.child().stdout.as_mut().unwrap()), &mut line)
+            .unwrap();
         line.trim().to_owned()
     }
 
@@ -205,11 +223,17 @@ pub fn project(path: &str) -> PathBuf {
 
 /// A path under `../shared`, which must exist.
 pub fn shared(path: &str) -> String {
-    project("../shared").join(path).canonicalize().unwrap_or_else(|_| panic!("../shared/{path} is missing")).display().to_string()
+    project("../shared")
+        .join(path)
+        .canonicalize()
+        .unwrap_or_else(|_| panic!("../shared/{path} is missing"))
+        .display()
+        .to_string()
 }
 
 pub fn python() -> String {
-    std::env::var("TICKMARK_TEST_PYTHON").expect("set TICKMARK_TEST_PYTHON to a Python with tests/python/requirements.txt")
+    std::env::var("TICKMARK_TEST_PYTHON")
+        .expect("set TICKMARK_TEST_PYTHON to a Python with tests/python/requirements.txt")
 }
 
 /// One field of each item of a list.
@@ -225,7 +249,14 @@ pub fn assert_close(value: &Value, expected: f64) {
 /// The small local model, and its address.
 pub fn local_model() -> (Running, String) {
     let port = free_port();
-    let mut server = Running(Some(Command::new(shared("tools/local-model/serve")).arg(port.to_string()).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap()));
+    let mut server = Running(Some(
+        Command::new(shared("tools/local-model/serve"))
+            .arg(port.to_string())
+            .stdout(Stdio::null())
+            .stderr(Stdio::null())
+            .spawn()
+            .unwrap(),
+    ));
     until(|| {
         assert!(!server.has_ended(), "the local model did not start");
         get(&format!("127.0.0.1:{port}"), "/health", "localhost").starts_with("HTTP/1.1 200")
@@ -238,7 +269,8 @@ pub fn get(address: &str, path: &str, host: &str) -> String {
     use std::io::{Read, Write};
     let mut response = String::new();
     if let Ok(mut stream) = std::net::TcpStream::connect(address) {
-        let _ = write!(stream, "GET {path} HTTP/1.1\r\nHost: {host}\r\nConnection: close\r\n\r\n").and_then(|()| stream.read_to_string(&mut response));
+        let _ = write!(stream, "GET {path} HTTP/1.1\r\nHost: {host}\r\nConnection: close\r\n\r\n")
+            .and_then(|()| stream.read_to_string(&mut response));
     }
     response
 }

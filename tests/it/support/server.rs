@@ -54,7 +54,8 @@ impl Response {
     }
 
     pub fn events(events: impl IntoIterator<Item = impl std::fmt::Display>) -> Self {
-        Self::ok(events.into_iter().map(|event| format!("data: {event}\r\n\r\n")).collect::<String>()).header("content-type", "text/event-stream")
+        Self::ok(events.into_iter().map(|event| format!("data: {event}\r\n\r\n")).collect::<String>())
+            .header("content-type", "text/event-stream")
     }
 
     pub fn header(mut self, name: &'static str, value: &str) -> Self {
@@ -76,7 +77,8 @@ impl Response {
 impl Server {
     pub fn start(respond: impl Fn(&Request) -> Response + Send + Sync + 'static) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-        let (address, seen, respond) = (listener.local_addr().unwrap().to_string(), Arc::<Mutex<Vec<Request>>>::default(), Arc::new(respond));
+        let (address, seen, respond) =
+            (listener.local_addr().unwrap().to_string(), Arc::<Mutex<Vec<Request>>>::default(), Arc::new(respond));
         let log = seen.clone();
         std::thread::spawn(move || {
             for stream in listener.incoming().flatten() {
@@ -99,11 +101,20 @@ impl Server {
 fn serve(mut stream: TcpStream, log: &Mutex<Vec<Request>>, respond: &dyn Fn(&Request) -> Response) -> Option<()> {
     let mut reader = BufReader::new(stream.try_clone().ok()?);
     loop {
-        let head: Vec<String> = (&mut reader).lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
-        let headers: HashMap<_, _> = head.iter().filter_map(|line| line.split_once(": ")).map(|(name, value)| (name.to_lowercase(), value.to_owned())).collect();
+        let head: Vec<String> =
+            (&mut reader).lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
+        let headers: HashMap<_, _> = head
+            .iter()
+            .filter_map(|line| line.split_once(": "))
+            .map(|(name, value)| (name.to_lowercase(), value.to_owned()))
+            .collect();
         let mut body = vec![0; headers.get("content-length").map_or(0, |length| length.parse().unwrap())];
         reader.read_exact(&mut body).ok()?;
-        let request = Request { path: head.first()?.split(' ').nth(1)?.to_owned(), headers, body: serde_json::from_slice(&body).unwrap_or_default() };
+        let request = Request {
+            path: head.first()?.split(' ').nth(1)?.to_owned(),
+            headers,
+            body: serde_json::from_slice(&body).unwrap_or_default(),
+        };
         log.lock().unwrap().push(request.clone());
         let (status, headers, body) = match respond(&request) {
             Response::Whole(status, headers, body) => (status, headers, body),
@@ -111,6 +122,11 @@ fn serve(mut stream: TcpStream, log: &Mutex<Vec<Request>>, respond: &dyn Fn(&Req
             Response::Silence => return reader.read(&mut [0]).ok().map(drop),
         };
         let headers: String = headers.iter().map(|(name, value)| format!("{name}: {value}\r\n")).collect();
-        stream.write_all(&[format!("HTTP/1.1 {status} X\r\n{headers}content-length: {}\r\n\r\n", body.len()).as_bytes(), &body].concat()).ok()?;
+        stream
+            .write_all(
+                &[format!("HTTP/1.1 {status} X\r\n{headers}content-length: {}\r\n\r\n", body.len()).as_bytes(), &body]
+                    .concat(),
+            )
+            .ok()?;
     }
 }

@@ -91,7 +91,14 @@ pub fn fleiss_kappa(yeses: &[usize], raters: usize) -> Option<f64> {
     Some((agreement - chance) / (1.0 - chance)).filter(|kappa| kappa.is_finite())
 }
 
-/// The centre and the tail of some durations. Percentiles are interpolated, as NumPy's are.
+/// Interpolated, as NumPy's is.
+pub fn percentile(sorted: &[f64], share: f64) -> Option<f64> {
+    let rank = share * sorted.len().checked_sub(1)? as f64;
+    let (below, above) = (sorted[rank.floor() as usize], sorted[rank.ceil() as usize]);
+    Some(below + (above - below) * rank.fract())
+}
+
+/// The centre and the tail of some durations.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Spread {
@@ -104,12 +111,7 @@ impl Spread {
     pub(crate) fn of(values: impl IntoIterator<Item = f64>) -> Self {
         let mut values: Vec<f64> = values.into_iter().collect();
         values.sort_by(f64::total_cmp);
-        let percentile = |share: f64| {
-            let rank = share * values.len().checked_sub(1)? as f64;
-            let (below, above) = (values[rank.floor() as usize], values[rank.ceil() as usize]);
-            Some(below + (above - below) * rank.fract())
-        };
-        Self { mean: mean(&values), p50: percentile(0.5), p95: percentile(0.95) }
+        Self { mean: mean(&values), p50: percentile(&values, 0.5), p95: percentile(&values, 0.95) }
     }
 }
 

@@ -33,6 +33,9 @@ pub trait Player: Send + Sync {
 
     /// Goes on from the journal's last event.
     async fn play(&self, episode: &Episode) -> Result<Outcome, Fault>;
+
+    /// Called once every episode of the run has ended for good.
+    async fn close(&self) {}
 }
 
 impl Episode {

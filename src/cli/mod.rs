@@ -2,11 +2,13 @@
 
 mod audit;
 mod calibrate;
+mod cluster;
 mod compare;
 mod corpus;
 mod demo;
 mod doctor;
 mod export;
+mod finben;
 mod grade;
 mod import;
 mod mcp;
@@ -64,8 +66,10 @@ enum Command {
     Tool(tool::Args),
     Export(export::Args),
     Import(import::Args),
+    Finben(finben::Args),
     Corpus(corpus::Args),
     Mcp(mcp::Args),
+    Worker(cluster::Args),
     Doctor(doctor::Args),
     /// Print a shell's completion script
     #[command(after_help = "Example:\n  source <(tickmark completions bash)")]
@@ -96,6 +100,8 @@ async fn dispatch(command: Command) -> Done {
         Command::Tool(args) => args.run().await,
         Command::Export(args) => args.run(),
         Command::Import(args) => args.run().await,
+        Command::Finben(args) => args.run().await,
+        Command::Worker(args) => args.run().await,
         Command::Corpus(args) => args.run().await,
         Command::Mcp(args) => args.run().await,
         Command::Doctor(args) => args.run().await,

@@ -4,9 +4,12 @@ use std::path::PathBuf;
 
 use chrono::NaiveDate;
 
+use crate::analysis::Results;
 use crate::config::{Config, ModelSettings};
 use crate::env::Env;
 use crate::error::InputError;
+use crate::finben::neural::Neural;
+use crate::finben::results::Outcome;
 use crate::report::Style;
 use crate::report::viewer::Shelf;
 use crate::run::Rig;
@@ -43,7 +46,7 @@ pub fn date(text: &str) -> Result<NaiveDate, String> {
 #[derive(clap::Args, Clone, Default)]
 #[command(next_help_heading = "Pace and budget")]
 pub struct Pace {
-    /// Episodes at once [default: 8]
+    /// Episodes at once [default: 8, or 256 on a cluster]
     #[arg(long, value_name = "N", value_parser = count::<usize>)]
     pub parallelism: Option<usize>,
     /// Start no new request once agents and judges have cost this much in all
@@ -64,11 +67,18 @@ pub struct Pace {
     /// Settings for models, judges and prices [default: tickmark.toml]
     #[arg(long, value_name = "FILE")]
     pub config: Option<PathBuf>,
+    /// Have workers on this NATS server run the episodes
+    #[arg(long, value_name = "nats://HOST")]
+    pub cluster: Option<String>,
 }
 
 impl Pace {
     pub fn apply(&self, operation: &mut Operation) {
-        operation.parallelism = self.parallelism.unwrap_or(operation.parallelism);
+        // The workers set the pace, so a cluster's queue is kept full.
+        let joins_cluster = self.cluster.is_some() && operation.cluster.is_none();
+        operation.parallelism = self.parallelism.unwrap_or(if joins_cluster { 256 } else { operation.parallelism });
+        operation.cluster =
+            self.cluster.as_deref().map(crate::cluster::without_credentials).or(operation.cluster.take());
         operation.max_cost = self.max_cost.or(operation.max_cost);
         operation.request_timeout = self.request_timeout.unwrap_or(operation.request_timeout);
         operation.retries = self.retries.unwrap_or(operation.retries);
@@ -181,8 +191,19 @@ pub struct Runs {
 
 impl Runs {
     pub fn shelf(self) -> Shelf {
-        Shelf { paths: self.runs, grading: self.grading, extra: |_| None }
+        Shelf {
+            paths: self.runs,
+            grading: self.grading,
+            extra: |results| finben_outcome(results).map(|outcome| serde_json::json!(outcome.sheets())),
+        }
     }
+}
+
+/// A FinBen run's own scores, without computing anything slow.
+pub fn finben_outcome(results: &Results) -> Option<Outcome> {
+    Outcome::of(results, None, &mut Neural::kept_in(&results.run.path))
+        .inspect_err(|error| tracing::warn!("{error}"))
+        .ok()?
 }
 
 pub fn style(markdown: bool) -> Style {

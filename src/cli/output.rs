@@ -8,7 +8,7 @@ use crate::analysis::scoreboard::Report;
 use crate::analysis::{Results, Status};
 use crate::report::{Style, scoreboard};
 use crate::run::Job;
-use crate::store::AgentKind;
+use crate::store::{AgentKind, Task};
 use crate::text::{printable, slug};
 
 /// A reader that has seen enough and closed the pipe is no error.
@@ -64,20 +64,29 @@ pub fn interruption() -> impl Future<Output = ()> {
     }
 }
 
-/// Does a job's work and prints its results.
-pub async fn carry_out(job: Job, as_json: bool) -> Done {
-    let path = job.run.path.clone();
-    let shown = quoted(&path);
-    let interruption = interruption();
+/// Does a job's work, and says whether it got to the end without being interrupted.
+pub async fn work(job: Job) -> bool {
+    let (shown, interruption) = (quoted(&job.run.path), interruption());
     say(format!("Recording to {shown}"));
-    let stopped = tokio::select! {
-        stopped = job.finish(true) => stopped,
+    tokio::select! {
+        stopped = job.finish(true) => stopped.iter().for_each(|reason| say(format!("Stopped: {reason}"))),
         () = interruption => {
             say(format!("\nStopped; the result is incomplete. To go on: tickmark resume {shown}"));
-            return Ok(false);
+            return false;
         }
-    };
-    stopped.iter().for_each(|reason| say(format!("Stopped: {reason}")));
+    }
+    true
+}
+
+/// Does a job's work and prints its results.
+pub async fn carry_out(job: Job, as_json: bool) -> Done {
+    let (path, is_finben) = (job.run.path.clone(), matches!(job.run.manifest.settings.task, Task::Finben { .. }));
+    match work(job).await {
+        false => return Ok(false),
+        true if is_finben => return super::finben::report_as_stored(&path, as_json),
+        true => {}
+    }
+    let shown = quoted(&path);
     let runs = [Results::open(&path, None)?];
     let report = Report::of(&runs);
     if as_json { print_json(&report) } else { print(scoreboard::write(&report, Style::Terminal)) }?;

@@ -4,7 +4,7 @@ use super::Done;
 use super::output::print;
 use crate::env::Env;
 use crate::report::{Page, Style};
-use crate::run::Rig;
+
 use crate::run::replay::replay;
 use crate::store::RunFolder;
 use crate::text::counted;
@@ -33,7 +33,7 @@ impl Args {
         let scratch = tempfile::tempdir()?;
         let live_tools = self.rerun_tools.then(Env::load).transpose()?.map(|env| (env, self.corpus));
         let replayed =
-            replay(&self.run, self.out.as_deref().unwrap_or(scratch.path()), live_tools, &Rig::player).await?;
+            replay(&self.run, self.out.as_deref().unwrap_or(scratch.path()), live_tools, &crate::finben::cast).await?;
         let (run, mut page) = (RunFolder::open(&self.run)?, Page::new(Style::Terminal));
         for (id, divergences) in replayed.diverged.iter().take(EPISODES_SHOWN) {
             page.heading(&format!("{} · {} · trial {} diverged", run.question(*id).id, run.agent(*id).name, id.trial));

@@ -1,7 +1,7 @@
 use std::path::PathBuf;
 
 use super::Done;
-use super::options::{Runs, fraction, style};
+use super::options::{Runs, finben_outcome, fraction, style};
 use super::output::{print, print_json, say};
 use crate::analysis::scoreboard::Report;
 use crate::blob::{Keep, write_whole};
@@ -45,9 +45,17 @@ impl Args {
                     .map_err(|error| InputError::in_file(file, format!("cannot be written: {error}")))?;
                 say(format!("Wrote {}", file.display()));
             }
-            None if self.json => print_json(&report)?,
+            None if self.json => {
+                let mut all = serde_json::json!(report);
+                all["finben"] = runs.iter().map(|results| serde_json::json!(finben_outcome(results))).collect();
+                print_json(&all)?;
+            }
             None if self.csv => print(csv::write(&report)?)?,
-            None => print(scoreboard::write(&report, style(self.markdown)))?,
+            None => {
+                let own =
+                    runs.iter().filter_map(finben_outcome).map(|outcome| outcome.sheets().write(style(self.markdown)));
+                print(own.chain([scoreboard::write(&report, style(self.markdown))]).collect::<Vec<_>>().join("\n\n"))?;
+            }
         }
         if !report.complete && (self.json || self.csv || self.html.is_some()) {
             say("The result is incomplete: some episodes are unscored.");

@@ -4,8 +4,8 @@ use super::Done;
 use super::options::Pace;
 use super::output::carry_out;
 use crate::env::Env;
-use crate::run::{Changes, Rig, reopen};
-use crate::store::Operation;
+use crate::run::{Changes, reopen};
+use crate::store::{Operation, RunFolder};
 
 /// Go on with a run from its last recorded event and vote
 #[derive(clap::Args)]
@@ -19,6 +19,9 @@ pub struct Args {
     /// Where the run's corpus is now, if it has moved
     #[arg(long, value_name = "DIR")]
     corpus: Vec<PathBuf>,
+    /// Go on here with a run that was on a cluster
+    #[arg(long, conflicts_with = "cluster")]
+    local: bool,
     /// Print the report as JSON
     #[arg(long)]
     json: bool,
@@ -28,10 +31,16 @@ pub struct Args {
 
 impl Args {
     pub async fn run(self) -> Done {
-        let Self { run, no_max_cost, corpus, json, pace } = self;
-        let config = pace.config.clone();
+        let Self { run, no_max_cost, corpus, local, json, pace } = self;
+        let (config, env) = (pace.config.clone(), Env::load()?);
+        let stored = RunFolder::open(&run)?;
+        let has_episodes_left = stored.summaries()?.iter().any(|(_, summary)| !summary.is_final());
+        let cluster =
+            pace.cluster.clone().or(stored.manifest.operation.cluster).filter(|_| !local && has_episodes_left);
+        let cast = super::cluster::cast(cluster.as_deref(), &env).await?;
         let change = move |operation: &mut Operation| {
             pace.apply(operation);
+            operation.cluster = operation.cluster.take().filter(|_| !local);
             operation.max_cost = operation.max_cost.filter(|_| !no_max_cost);
             if !corpus.is_empty() {
                 operation.corpus_folders =
@@ -39,12 +48,7 @@ impl Args {
             }
         };
         carry_out(
-            reopen(
-                &run,
-                Env::load()?,
-                Changes { operation: Some(Box::new(change)), config, ..Changes::default() },
-                &Rig::player,
-            )?,
+            reopen(&run, env, Changes { operation: Some(Box::new(change)), config, ..Changes::default() }, &*cast)?,
             json,
         )
         .await

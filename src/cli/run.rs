@@ -10,7 +10,7 @@ use crate::env::Env;
 use crate::error::{InputError, bad_input};
 use crate::questions::{QuestionSet, reasoning};
 use crate::report::plan;
-use crate::run::{Rig, Setup};
+use crate::run::Setup;
 use crate::store::{Operation, Retrieval, Settings, Task};
 use crate::text::decode::{parse_toml, read_text};
 
@@ -125,7 +125,8 @@ impl Args {
             return print(plan::write(&plan, &out)).map(|()| true);
         }
         plan.notes.iter().for_each(|note| say(format!("note: {note}")));
-        carry_out(plan.start(&out, &Rig::player)?, self.json).await
+        let cast = super::cluster::cast(self.pace.cluster.as_deref(), &plan.rig.net.env).await?;
+        carry_out(plan.start(&out, &*cast)?, self.json).await
     }
 
     async fn question_set(&self, env: &Env) -> Result<QuestionSet, InputError> {

@@ -3,6 +3,7 @@
 mod anthropic;
 mod caller;
 mod completions;
+pub(crate) mod embeddings;
 mod errors;
 mod gemini;
 mod http;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use chrono::{NaiveDate, Utc};
-use reqwest::header::{CONTENT_TYPE, LOCATION, USER_AGENT};
+use reqwest::header::{CONTENT_TYPE, HeaderName, LOCATION, USER_AGENT};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use url::Url;
@@ -24,8 +24,8 @@ const MOST_BYTES: usize = crate::document::limits::BYTES;
 pub struct Service {
     pub name: &'static str,
     pub base: Url,
-    gate: Gate,
-    retrier: Retrier,
+    pub(super) gate: Gate,
+    pub(super) retrier: Retrier,
 }
 
 impl Service {
@@ -79,6 +79,9 @@ pub struct Response {
     pub content_type: Option<String>,
     #[serde(skip)]
     pub retry_after: Option<Duration>,
+    /// Hugging Face's `X-Error-Code`.
+    #[serde(skip)]
+    pub error_code: Option<String>,
     #[serde(skip)]
     location: Option<String>,
     #[serde(skip)]
@@ -165,7 +168,8 @@ impl Net {
         if sec.is_some_and(|sec| sec.user_agent.is_none()) {
             mistake!("the SEC's site is not available here (to enable it, {NO_USER_AGENT})");
         }
-        let trusted = service.is_some() || mirrored.is_some() || self.allowed.covers(url);
+        // A service that the user configured may send us on to its own file server, though not with its key.
+        let trusted = fetch.service.is_some() || mirrored.is_some() || self.allowed.covers(url);
         if !trusted {
             guard::check(url).await.map_err(ToolError::Mistake)?;
         }
@@ -180,6 +184,9 @@ impl Net {
             (None, None) => (host, &*page_gate, &page_retrier),
         };
         let attempt = || async {
+            if let Some(shared) = sec.and_then(|sec| sec.shared.get()) {
+                meter.wait(shared.turn()).await?;
+            }
             let target = mirrored.as_ref().unwrap_or(url).clone();
             let mut request = match fetch.json.as_ref().filter(|_| service.is_some()) {
                 Some(json) => client.post(target).header(CONTENT_TYPE, "application/json").body(json.to_string()),
@@ -198,7 +205,9 @@ impl Net {
                     return Err(Fault::transient(format!("{name} cannot be reached: {cause}")));
                 }
             };
-            sec.map_or(Ok(()), |sec| sec.check(&response))?;
+            if let Some(sec) = sec {
+                sec.check(&response).await?;
+            }
             match response.location.is_none().then(|| (fetch.check)(&response)) {
                 Some(Err(ToolError::Fault(fault))) => Err(fault),
                 Some(Err(ToolError::Mistake(reason))) => Ok(Err(reason)),
@@ -245,6 +254,7 @@ impl Net {
             status: response.status().as_u16(),
             content_type: header(CONTENT_TYPE),
             retry_after: retry_after(response.headers()),
+            error_code: header(HeaderName::from_static("x-error-code")),
             location: header(LOCATION).filter(|_| response.status().is_redirection()),
             body: Blob::new(body).into(),
         })

@@ -2,6 +2,8 @@
 
 mod cache;
 mod fetch;
+#[cfg(feature = "neural")]
+mod file;
 mod gate;
 mod guard;
 mod retry;
@@ -20,7 +22,7 @@ pub use cache::{Cache, Turnstile};
 pub use fetch::{Fetch, Freshness, Response, Service};
 pub use gate::Gate;
 pub use retry::{Patience, Retrier, retry_after, seconds};
-pub use sec::{NO_USER_AGENT, is_sec};
+pub use sec::{NO_USER_AGENT, PER_SECOND as SEC_PER_SECOND, SharedPace, is_sec};
 
 pub struct Net {
     pub env: Env,
@@ -66,6 +68,11 @@ impl Net {
         self.allowed.covers(url)
     }
 
+    /// Makes requests to the SEC also wait their turn among other machines.
+    pub fn share_sec(&self, pace: Arc<dyn SharedPace>) {
+        self.sec.shared.get_or_init(|| pace);
+    }
+
     pub fn has_sec(&self) -> bool {
         self.sec.user_agent.is_some()
     }
@@ -108,10 +115,14 @@ impl Patience {
     }
 }
 
-fn build(builder: reqwest::ClientBuilder) -> Result<reqwest::Client, Fault> {
+pub fn install_crypto() {
     // It fails only if a provider is installed already.
     #[allow(deprecated, reason = "ring lacks post-quantum key exchange, but builds with a C compiler alone")]
     let _ = rustls::crypto::ring::default_provider().install_default();
+}
+
+fn build(builder: reqwest::ClientBuilder) -> Result<reqwest::Client, Fault> {
+    install_crypto();
     let builder =
         builder.user_agent(concat!("tickmark/", env!("CARGO_PKG_VERSION"))).redirect(reqwest::redirect::Policy::none());
     let built = builder.connect_timeout(Duration::from_secs(20)).build();

@@ -105,4 +105,5 @@ pub fn retry_after(headers: &HeaderMap) -> Option<Duration> {
         header("retry-after-ms").and_then(|ms| seconds(&(ms.trim().parse::<f64>().ok()? / 1e3).to_string()));
     in_millis
         .or_else(|| header("retry-after").and_then(|text| seconds(text).or_else(|| seconds(&until(text)?.to_string()))))
+        .or_else(|| seconds(&crate::text::pattern!(r"\br=0;\s*t=([0-9]+)").captures(header("ratelimit")?)?[1]))
 }

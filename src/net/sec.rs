@@ -1,5 +1,6 @@
 //! The SEC's rules, applied to every request that goes to it, whichever tool sent it.
 
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use url::Url;
@@ -9,11 +10,20 @@ use crate::env::Env;
 use crate::error::{Fault, FaultKind, InputError};
 
 /// The SEC allows 10 a second, summed over its hosts.
-const PER_SECOND: f64 = 8.0;
+pub const PER_SECOND: f64 = 8.0;
 /// A block lifts after this long without requests, and each request extends it.
 const BLOCK: Duration = Duration::from_secs(600);
 
 pub const NO_USER_AGENT: &str = "set SEC_USER_AGENT to your name and email address, as the SEC requires";
+
+/// A limit that several machines keep together.
+#[async_trait::async_trait]
+pub trait SharedPace: Send + Sync {
+    async fn turn(&self) -> Result<(), Fault>;
+
+    /// Holds back every machine.
+    async fn pause(&self, duration: Duration);
+}
 
 pub struct Sec {
     pub user_agent: Option<String>,
@@ -21,6 +31,7 @@ pub struct Sec {
     mirror: Option<Url>,
     pub gate: Gate,
     pub retrier: Retrier,
+    pub shared: OnceLock<Arc<dyn SharedPace>>,
 }
 
 impl Sec {
@@ -30,6 +41,7 @@ impl Sec {
             mirror: env.get("SEC_BASE_URL").map(|_| env.url("SEC_BASE_URL", "")).transpose()?,
             gate: Gate::new(16, Some(PER_SECOND)),
             retrier: Retrier::new(patience),
+            shared: OnceLock::new(),
         })
     }
 
@@ -41,7 +53,7 @@ impl Sec {
     }
 
     /// Recognises the SEC's two refusals by their text, since their status varies.
-    pub fn check(&self, response: &Response) -> Result<(), Fault> {
+    pub async fn check(&self, response: &Response) -> Result<(), Fault> {
         let page = if response.body.bytes.len() < 16 << 10 { response.text() } else { "".into() };
         if page.contains("Undeclared Automated Tool") {
             return Err(Fault::fatal(format!("the SEC refused the User-Agent: {NO_USER_AGENT}")));
@@ -56,6 +68,9 @@ impl Sec {
                 );
             }
             self.gate.pause(pause);
+            if let Some(shared) = self.shared.get() {
+                shared.pause(pause).await;
+            }
             return Err(Fault::new(FaultKind::Throttled, "the SEC's request rate was exceeded").after(Some(pause)));
         }
         Ok(())

@@ -111,6 +111,7 @@ pub fn read(
             as_of: entry.as_of.or(set.as_of),
             answer: rubric.answer.as_ref().map(plain).filter(|answer| !answer.is_empty()),
             checks: rubric.checks.into_iter().map(|written| written.0).collect(),
+            ..Question::default()
         });
     }
     match (rubrics.keys().next(), rubrics_path) {

@@ -117,6 +117,7 @@ impl Columns {
             as_of: as_of.or(VALS_V2_AS_OF.filter(|_| is_vals_v2)),
             answer: text(self.answer),
             checks: self.checks(row)?,
+            ..Question::default()
         })
     }
 

@@ -1,6 +1,6 @@
 //! CSV with any of the usual separators.
 
-use super::{Line, MOST_TITLE_ROWS, Names, header_index, tidy};
+use super::{Line, MOST_TITLE_ROWS, Names, header_index};
 
 const DELIMITERS: [u8; 4] = [b',', b';', b'\t', b'|'];
 
@@ -41,7 +41,7 @@ fn rows(text: &str, delimiter: u8) -> impl Iterator<Item = (Line, &str)> {
         let is_spaced = row.contains(&spaced) && record.iter().any(|cell| cell.starts_with(" \""));
         let retyped = is_spaced.then(|| row.replace(&spaced, &spaced.replace(' ', "")));
         let again = retyped.and_then(|row| rows_once(&row, delimiter));
-        Some(((number, again.as_ref().unwrap_or(&record).iter().map(tidy).collect()), row))
+        Some(((number, again.as_ref().unwrap_or(&record).iter().map(str::to_owned).collect()), row))
     })
 }
 

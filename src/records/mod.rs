@@ -1,6 +1,7 @@
-//! One reader for users' tabular files: CSV, TSV, spreadsheets, JSON Lines and JSON, as people really save them.
+//! One reader for users' tabular files: CSV, TSV, spreadsheets, JSON Lines, JSON and parquet, as people really save them.
 
 mod delimited;
+mod parquet;
 mod values;
 
 use std::fmt::Display;
@@ -50,7 +51,9 @@ impl Records {
     pub fn parse(path: &Path, bytes: &[u8], key: Names) -> Result<Self, InputError> {
         let fail = |cause: String| InputError::in_file(path, cause);
         let (mut unit, mut uses_semicolons) = ("row", false);
-        let mut lines = if is_workbook(bytes) {
+        let mut lines = if bytes.starts_with(b"PAR1") {
+            parquet::lines(bytes).and_then(|lines| json(&lines)).map_err(fail)?
+        } else if is_workbook(bytes) {
             worksheet(bytes, key).map_err(fail)?
         } else {
             let text = decode(bytes, None);
@@ -64,7 +67,7 @@ impl Records {
                 delimited::lines(&text, delimiter).map_err(fail)?
             }
         };
-        lines.retain(|(_, cells)| cells.iter().any(|cell| !cell.is_empty()));
+        lines.retain(|(_, cells)| cells.iter().any(|cell| !tidy(cell).is_empty()));
         if lines.is_empty() {
             return Err(fail("the file is empty".into()));
         }
@@ -76,16 +79,16 @@ impl Records {
             )));
         };
         let mut rows = lines.split_off(at + 1);
-        let header = lines.swap_remove(at).1;
+        let header: Vec<String> = lines[at].1.iter().map(|title| tidy(title).to_owned()).collect();
         // Files that were pasted together repeat their header.
-        rows.retain(|(_, cells)| *cells != header);
+        rows.retain(|(_, cells)| !cells.iter().map(|cell| tidy(cell)).eq(&header));
         let records = Self { path: path.to_owned(), header, rows, unit, uses_semicolons };
         records.check_widths()?;
         Ok(records)
     }
 
     fn check_widths(&self) -> Result<(), InputError> {
-        let overflows = |row: &Row| row.cells.iter().skip(self.header.len()).any(|cell| !cell.is_empty());
+        let overflows = |row: &Row| row.cells.iter().skip(self.header.len()).any(|cell| !tidy(cell).is_empty());
         match self.rows().find(overflows) {
             Some(row) => {
                 Err(row.error("it has more cells than the header. Put quotes round a cell that holds the separator"))
@@ -157,7 +160,12 @@ impl Records {
 impl<'a> Row<'a> {
     /// The cell's text, unless the column is absent or the cell is empty.
     pub fn get(&self, column: impl Into<Option<usize>>) -> Option<&'a str> {
-        self.cells.get(column.into()?).map(String::as_str).filter(|cell| !cell.is_empty())
+        Some(tidy(self.exact(column))).filter(|cell| !cell.is_empty())
+    }
+
+    /// The cell with any space round it, for prompts and replies, where that matters.
+    pub fn exact(&self, column: impl Into<Option<usize>>) -> &'a str {
+        column.into().and_then(|column| self.cells.get(column)).map_or("", String::as_str)
     }
 
     /// The cell, read by `parse`, whose error is told with the row and the column.
@@ -173,7 +181,7 @@ impl<'a> Row<'a> {
 
     /// Whether only the first cell has text, as in a note under a table.
     pub fn is_lone_cell(&self) -> bool {
-        self.cells.iter().skip(1).all(String::is_empty)
+        self.cells.iter().skip(1).all(|cell| tidy(cell).is_empty())
     }
 
     pub fn error(&self, cause: impl Display) -> InputError {
@@ -191,7 +199,7 @@ fn is_named(title: &str, name: &str) -> bool {
 fn header_index(lines: &[Line], key: Names) -> Option<usize> {
     let names_key = |cells: &[String]| cells.iter().any(|cell| key.iter().any(|name| is_named(cell, name)));
     let candidates = lines.iter().take(MOST_TITLE_ROWS).enumerate().filter(|(_, (_, cells))| names_key(cells));
-    let filled = |cells: &[String]| cells.iter().filter(|cell| !cell.is_empty()).count();
+    let filled = |cells: &[String]| cells.iter().filter(|cell| !tidy(cell).is_empty()).count();
     candidates.min_by_key(|(_, (_, cells))| std::cmp::Reverse(filled(cells))).map(|(index, _)| index)
 }
 
@@ -235,12 +243,12 @@ fn cell_text(cell: &Data) -> String {
             moment.as_datetime().map_or_else(|| cell.to_string(), |moment| moment.date().to_string())
         }
         // Excel writes a carriage return inside a cell this way.
-        other => tidy(&unix_lines(&other.to_string().replace("_x000D_", "\r"))),
+        other => unix_lines(&other.to_string().replace("_x000D_", "\r")).into_owned(),
     }
 }
 
-fn tidy(cell: &str) -> String {
-    cell.trim_matches(|c: char| c.is_whitespace() || matches!(c, '\u{feff}' | '\u{200b}')).to_owned()
+fn tidy(cell: &str) -> &str {
+    cell.trim_matches(|c: char| c.is_whitespace() || matches!(c, '\u{feff}' | '\u{200b}'))
 }
 
 /// Objects as rows under a header of all their keys. Nested values stay JSON.
@@ -270,7 +278,7 @@ fn json(text: &str) -> Result<Vec<Line>, String> {
             cells.resize(cells.len().max(column + 1), String::new());
             cells[column] = match value {
                 Value::Null => String::new(),
-                Value::String(text) => tidy(&unix_lines(&text)),
+                Value::String(text) => unix_lines(&text).into_owned(),
                 other => other.to_string(),
             };
         }

@@ -72,7 +72,7 @@ impl<'a> Detail<'a> {
         };
         let mut detail = json!(episode_report(self.results, self.episode));
         let own = json!({
-            "model": run.agent(id).name, "text": run.question(id).question, "as_of": run.manifest.settings.as_of(run.question(id)), "system": start.system,
+            "model": run.agent(id).name, "text": run.question(id).question, "as_of": run.manifest.settings.as_of(run.question(id)), "system": start.system, "opening": self.notices(0),
             "answer": self.episode.summary.answer(), "judges": self.judges(), "checks": self.episode.checks, "timed": !start.untimed,
             "steps": (1..).zip(&self.trajectory.turns).map(turn).collect::<Vec<_>>(),
             "audit": self.audit.as_ref().ok(), "audit_error": self.audit.as_ref().err(),
@@ -109,6 +109,9 @@ impl<'a> Detail<'a> {
             ));
         }
         self.timeline(page);
+        self.notices(0)
+            .iter()
+            .for_each(|text| page.indented(1, format!("← {}", clip(text, if in_full { usize::MAX } else { BRIEF }))));
         (1..)
             .zip(&self.trajectory.turns)
             .for_each(|(number, turn)| self.turn(page, number, turn, if in_full { usize::MAX } else { BRIEF }));

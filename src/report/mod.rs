@@ -7,8 +7,10 @@ pub mod notes;
 mod page;
 pub mod plan;
 pub mod scoreboard;
+mod sheets;
 pub mod viewer;
 mod words;
 
 pub use page::{Page, Style};
-pub use words::{name_of, percent};
+pub use sheets::{Curve, Line, Sheet, Sheets};
+pub use words::{dollars, name_of, or_dash, percent};

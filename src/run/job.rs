@@ -15,7 +15,7 @@ use crate::jury::{Case, Jury};
 use crate::meter::{Meter, blocking};
 use crate::model::Halt;
 use crate::questions::Check;
-use crate::store::{Appender, Ballot, Derived, EpisodeId, Grading, Outcome, RunFolder, Summary, Vote, Votes};
+use crate::store::{Appender, Ballot, Derived, EpisodeId, Grading, Outcome, RunFolder, Summary, Task, Vote, Votes};
 
 /// A run's remaining work.
 pub struct Job {
@@ -91,6 +91,15 @@ impl Job {
             while tasks.join_next().await.is_some() {}
         };
         progress.show_during(work).await;
+        if progress.is_all_done() {
+            futures::future::join_all(job.players.iter().flatten().map(|player| player.close())).await;
+        }
+        job.players
+            .iter()
+            .flatten()
+            .filter_map(|player| player.check().err())
+            .filter(|fault| fault.kind != FaultKind::Stopped)
+            .for_each(|fault| progress.say_once(&fault.message));
         job.halt.reason().map(str::to_owned)
     }
 
@@ -163,7 +172,8 @@ impl Job {
     }
 
     async fn audit(self: Arc<Self>, id: EpisodeId, is_new: bool) {
-        if !is_new && self.audited.get(&id).is_some_and(|findings| findings.covers(self.rubric(id))) {
+        let is_research = !matches!(self.run.manifest.settings.task, Task::Finben { .. });
+        if !is_research || !is_new && self.audited.get(&id).is_some_and(|findings| findings.covers(self.rubric(id))) {
             return;
         }
         // An audit that fails here is only missing from reports; `tickmark audit` says why.

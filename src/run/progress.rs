@@ -92,6 +92,10 @@ impl Progress {
         counts.fresh += usize::from(is_new);
     }
 
+    pub fn is_all_done(&self) -> bool {
+        lock(&self.counts).done == self.total
+    }
+
     pub fn judge_failed(&self, judge: &str, reason: &str) {
         if lock(&self.said).insert(judge.to_owned()) {
             self.say(&format!("warning: the judge {judge} gave no vote: {reason}"));

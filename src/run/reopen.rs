@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::job::Job;
 use super::rig::{Additions, Cast, Rig};
-use super::setup::{check_priced, new_grading, seat_jury};
+use super::setup::{THE_WORKERS, check_priced, new_grading, seat_jury};
 use crate::config::{Config, ModelSettings};
 use crate::env::Env;
 use crate::error::{InputError, bad_input};
@@ -19,8 +19,6 @@ pub struct Changes {
     pub operation: Option<Box<dyn FnOnce(&mut Operation) + Send>>,
     pub config: Option<PathBuf>,
     pub additions: Additions,
-    /// The episodes run on other machines, whose sources are their own affair.
-    pub elsewhere: bool,
 }
 
 fn open(path: &Path, env: Env, changes: &mut Changes) -> Result<(RunFolder, Rig), InputError> {
@@ -45,10 +43,12 @@ pub fn reopen(path: &Path, env: Env, mut changes: Changes, cast: &Cast) -> anyho
         run.manifest.agents.iter().enumerate().map(|(index, agent)| has_work(index, agent)).collect();
     let mut grading = run.grading(None)?;
     let (manifest, mut changed) = (&mut run.manifest, Vec::new());
-    if unfinished.contains(&true) && !changes.elsewhere {
+    if unfinished.contains(&true) && manifest.operation.cluster.is_none() {
         rig.use_corpus(&manifest.operation.corpus_folders, manifest.settings.corpus.is_some())?;
         let mut sources = rig.sources.describe();
         sources.retain(|tool, _| manifest.settings.sources.contains_key(tool));
+        let theirs = manifest.settings.sources.iter().filter(|(_, source)| source.as_deref() == Some(THE_WORKERS));
+        sources.extend(theirs.map(|(tool, source)| (tool.clone(), source.clone())));
         changed.extend(
             differences(&manifest.settings.sources, &sources).into_iter().map(|it| format!("the source of {it}")),
         );

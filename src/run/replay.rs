@@ -26,8 +26,10 @@ pub async fn replay(
 ) -> anyhow::Result<Replayed> {
     let recording = Recording::new(RunFolder::open(source)?);
     let old = &recording.run;
-    let mut manifest =
-        Manifest { operation: Operation { max_cost: None, ..old.manifest.operation.clone() }, ..old.manifest.clone() };
+    let mut manifest = Manifest {
+        operation: Operation { max_cost: None, cluster: None, ..old.manifest.operation.clone() },
+        ..old.manifest.clone()
+    };
     let is_live = live_tools.is_some();
     // A live tool that answered from the cache would only repeat the recording.
     manifest.operation.cache = false;

@@ -18,6 +18,8 @@ use crate::text::pattern;
 use crate::tools::{RETRIEVAL_BUDGET, SUBMIT};
 
 pub const DIRECT_PROMPT: &str = include_str!("../../tools/direct.md");
+/// The source of a tool in a run that began on a cluster.
+pub const THE_WORKERS: &str = "the workers' own";
 const SEATS: usize = 3;
 
 /// What a user asks for.
@@ -84,6 +86,10 @@ impl Setup {
         sources.retain(|tool, _| tools.iter().any(|spec| spec.name == *tool));
         let mut notes: Vec<String> =
             sources.keys().filter_map(|tool| Some(format!("{tool} {}.", rig.sources.advice(tool)?))).collect();
+        if self.operation.cluster.is_some() && rig.sources.corpus_digest().is_none() {
+            sources.values_mut().for_each(|source| *source = Some(THE_WORKERS.into()));
+            notes.clear();
+        }
         let grading = match self.judges.filter(|_| self.set.has_rubrics()) {
             Some(judges) => Some(new_grading(seat_jury(&judges, &rig, &mut notes)?, &self.set.questions)),
             None => None,

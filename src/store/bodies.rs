@@ -37,6 +37,10 @@ impl Bodies {
         if hash(&blob.bytes) == name { Ok(blob) } else { Err(unreadable(&"its content has changed")) }
     }
 
+    pub fn has(&self, name: &str) -> bool {
+        self.path(name).exists()
+    }
+
     /// A name comes from a journal, which anyone may have written, so it must not lead out of the folder.
     fn path(&self, name: &str) -> PathBuf {
         self.folder.join(format!("{}.zst", crate::text::slug(name)))

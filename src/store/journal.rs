@@ -9,7 +9,7 @@ use super::events::{Event, Kind};
 use super::lines::Appender;
 use super::trajectory::Trajectory;
 use crate::blob::Blob;
-use crate::error::Fault;
+use crate::error::{Fault, FaultKind};
 use crate::meter::{Meter, blocking, lock};
 
 /// Where an episode's events and bodies go.
@@ -20,6 +20,11 @@ pub trait Sink: Send + Sync {
     /// Returns once every event so far would outlive this process.
     async fn flush(&self) -> Result<(), Fault> {
         Ok(())
+    }
+
+    /// The events so far, where they are kept on this machine.
+    fn events(&self) -> Result<Vec<Event>, Fault> {
+        Ok(Vec::new())
     }
 
     /// The bodies on this machine.
@@ -73,6 +78,18 @@ impl Journal {
         Ok(turn)
     }
 
+    /// Takes over an event that was recorded elsewhere. It must be the next one.
+    pub fn adopt(&self, event: Event) -> Result<(), Fault> {
+        let mut state = lock(&self.state);
+        if event.seq != state.events {
+            return Err(Fault::new(
+                FaultKind::Storage,
+                format!("event {} arrived where {} was due. Resume to repair it", event.seq, state.events),
+            ));
+        }
+        self.sink.append(&event).map(|()| state.apply(event))
+    }
+
     /// Records an event after the latest turn.
     pub fn note(&self, kind: Kind) -> Result<(), Fault> {
         self.record_at(|latest| latest, kind).map(drop)
@@ -105,6 +122,10 @@ impl Sink for OnDisk {
             self.lines.sync_soon();
         }
         Ok(())
+    }
+
+    fn events(&self) -> Result<Vec<Event>, Fault> {
+        super::lines::read(&self.lines.path).map_err(|error| Fault::rejected(error.0))
     }
 
     fn bodies(&self) -> &Bodies {

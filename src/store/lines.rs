@@ -42,7 +42,7 @@ fn whole_length(bytes: &[u8]) -> usize {
 }
 
 pub struct Appender {
-    path: PathBuf,
+    pub(super) path: PathBuf,
     file: Arc<File>,
     /// The length of the whole lines, or why no more can be written.
     length: Mutex<Result<u64, Fault>>,

@@ -164,6 +164,8 @@ pub struct Operation {
     pub cache: bool,
     pub corpus_folders: Vec<PathBuf>,
     pub config: Option<PathBuf>,
+    /// The NATS server whose workers run the episodes, without credentials.
+    pub cluster: Option<String>,
     /// The settings given on the command line, which stand over the configuration's.
     pub overrides: ModelSettings,
 }
@@ -179,6 +181,7 @@ impl Default for Operation {
             cache: true,
             corpus_folders: Vec::new(),
             config: None,
+            cluster: None,
             overrides: ModelSettings::default(),
         }
     }

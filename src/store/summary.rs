@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::events::Outcome;
 use super::trajectory::Trajectory;
-use crate::chat::Spend;
+use crate::chat::{Spend, Stop};
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Summary {
@@ -18,6 +18,8 @@ pub struct Summary {
     pub calls: Vec<(String, Option<f64>, bool)>,
     /// The agent's working time, where it was measured.
     pub worked_ms: Option<f64>,
+    /// Replies that reached the limit on output tokens.
+    pub cut_off: usize,
     pub retries: usize,
     pub truncations: usize,
 }
@@ -39,6 +41,7 @@ impl Summary {
                 .map(|(call, result)| (call.name.clone(), timed.then_some(result.ms), result.is_error))
                 .collect(),
             worked_ms: (timed && trajectory.attempt > 0).then(|| trajectory.worked_ms()),
+            cut_off: trajectory.turns.iter().filter(|turn| turn.reply.stop == Stop::CutOff).count(),
             retries: trajectory.retries.len(),
             truncations: trajectory.cuts.len(),
         }

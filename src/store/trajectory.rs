@@ -84,7 +84,7 @@ impl Trajectory {
         (self.attempt, self.events) = (event.attempt, event.seq + 1);
         let turn = event.turn;
         match event.kind {
-            Kind::Start(start) => self.start = start,
+            Kind::Start(start) => (self.start, self.outcome) = (start, None),
             Kind::Resume => self.outcome = None,
             Kind::Restart => self.turns.clear(),
             Kind::Request { parent: Some(call), digest, prompt } => {

@@ -140,11 +140,12 @@ impl Context<'_> {
         }
         model.check()?;
         journal.record(turn, Kind::Request { parent, digest, prompt: Some(self.keep(body).await?) })?;
+        self.meter.wait(journal.sink.flush()).await?;
         let before = self.meter.timing();
         let reply = model.ask(&request, &self.meter).await?;
         let Timing { ms, wait_ms } = self.meter.timing().since(before);
         journal.record(turn, Kind::Reply { parent, reply: reply.clone(), ms, wait_ms })?;
-        journal.sink.flush().await?;
+        self.meter.wait(journal.sink.flush()).await?;
         Ok(reply)
     }
 }

@@ -2,10 +2,12 @@
 
 mod agent;
 mod audit;
+mod cluster;
 mod data;
 mod demo;
 mod documents;
 mod faults;
+mod finben;
 mod formats;
 mod grading;
 mod look_ahead;
@@ -16,4 +18,5 @@ mod replay;
 mod resume;
 mod scores;
 mod support;
+mod trading;
 mod viewer;

@@ -70,9 +70,9 @@ pub fn generate(count: usize, seed: u64) -> QuestionSet {
             id,
             question,
             category: Some(area.to_owned()),
-            as_of: None,
             answer: Some(answer),
             checks: vec![check],
+            ..Question::default()
         }
     });
     QuestionSet { name: NAME.to_owned(), questions: problems.collect() }

@@ -115,7 +115,7 @@ function rubric({ checks, judges, failed_checks }) {
 }
 
 /** @type {(episode: any, longest: number) => Child} */
-function timeline({ steps, system, timed }, longest) {
+function timeline({ steps, system, opening, timed }, longest) {
   const span = (from, ms, part) => ({ from: from / longest, to: (from + ms) / longest, fill: `var(--${part})` });
   const block = (title, text, tone) => text && h("div", {}, h("small", { class: tone }, title), h("pre", { tabindex: 0 }, text));
   const turn = (step, index) => {
@@ -133,6 +133,7 @@ function timeline({ steps, system, timed }, longest) {
         h("span", {}, counted.join(", ") || h("span", { class: "soft" }, "no tool call"), errors > 0 && [" ", pill(`${errors} failed`, "bad")]),
         h("div", {}, timed && [track(bars, `Model ${duration(model_ms)}, tools ${duration(tools_ms)}, waiting ${duration(wait_ms)}`), lanes.length > 1 && lanes]),
         h("span", {}, timed && duration(wallTime(step)))),
+      index === 0 && opening.map((text) => block("Told to the model", text)),
       step.retries.map((message) => block("Retried", message, "warn")),
       block("Reasoning", step.reasoning),
       block("Model", step.text),

@@ -162,7 +162,7 @@ function finbenCards({ tables, curves, notes }) {
   };
   return [
     notes.map((note) => h("div", { class: "note" }, note)),
-    tables.map(({ title, header, rows }) => card(title, "", table(header, rows))),
+    tables.map(({ title, header, rows }) => card(title, "", table(header, rows, { 1: "left", [header.indexOf("Also")]: "left soft" }))),
     h("div", { class: "grid" }, curves.map(curve)),
   ];
 }

@@ -1,0 +1,63 @@
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::Done;
+use super::options::count;
+use super::output::{interruption, say};
+use crate::cluster::{Bus, Remote, Worker, without_credentials};
+use crate::config::Config;
+use crate::env::Env;
+use crate::error::InputError;
+use crate::run::{Cast, Rig};
+use crate::store::Operation;
+
+/// Run episodes for `tickmark run --cluster`, with this machine's keys
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  tickmark worker --cluster nats://queue.internal --parallelism 32")]
+pub struct Args {
+    /// The NATS server, with JetStream on
+    #[arg(long, value_name = "nats://HOST")]
+    cluster: String,
+    /// Episodes at once
+    #[arg(long, value_name = "N", value_parser = count::<usize>, default_value_t = 8)]
+    parallelism: usize,
+    /// This machine's copy of the runs' corpus
+    #[arg(long, value_name = "DIR")]
+    corpus: Vec<PathBuf>,
+    /// A private address that runs may open to the tools
+    #[arg(long, value_name = "HOST:PORT")]
+    allow_host: Vec<String>,
+    /// An outside agent that this worker may run
+    #[arg(long, value_name = "NAME=COMMAND", value_parser = super::run::named_command)]
+    agent: Vec<(String, String)>,
+    /// Silence after which a worker's episodes go to others; the server's first worker sets it
+    #[arg(long, value_name = "SECONDS", default_value_t = 15, value_parser = clap::value_parser!(u64).range(1..=3600))]
+    lease: u64,
+    /// Settings for providers [default: tickmark.toml]
+    #[arg(long, value_name = "FILE")]
+    config: Option<PathBuf>,
+}
+
+impl Args {
+    pub async fn run(self) -> Done {
+        let (env, config, interruption) = (Env::load()?, Config::load(self.config.as_deref())?, interruption());
+        Rig::new(env.clone(), config.clone(), &Operation::default(), &self.allow_host)?
+            .use_corpus(&self.corpus, false)?;
+        let bus = Bus::connect(&self.cluster, &env).await?;
+        say(format!("Waiting for episodes from {}", without_credentials(&self.cluster)));
+        let Self { corpus, allow_host: allow_hosts, agent: commands, parallelism, lease, .. } = self;
+        let worker =
+            Worker { env, config, corpus, allow_hosts, commands, parallelism, lease: Duration::from_secs(lease) };
+        tokio::select! { served = worker.serve(bus) => served?, () = interruption => {} }
+        Ok(true)
+    }
+}
+
+/// Who plays a run's episodes: the workers on `cluster`, or this process.
+pub async fn cast(cluster: Option<&str>, env: &Env) -> Result<Box<Cast<'static>>, InputError> {
+    let Some(address) = cluster else { return Ok(Box::new(crate::finben::cast)) };
+    let bus = Bus::connect(address, env).await?;
+    say(format!("Episodes run on the workers of {}, and wait until there are some.", without_credentials(address)));
+    Ok(Box::new(move |rig, manifest, _| Ok(Arc::new(Remote::new(bus.clone(), manifest, rig.halt.clone())))))
+}

@@ -1,0 +1,189 @@
+//! The connection to NATS, its streams, and payloads of any size.
+
+use std::fmt::Display;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use async_nats::jetstream::stream::{Config, RetentionPolicy, Stream};
+use async_nats::jetstream::{self, object_store};
+use async_nats::{Client, ConnectOptions};
+use bytes::Bytes;
+use tokio::io::AsyncReadExt;
+use url::Url;
+
+use crate::blob::{Blob, hash};
+use crate::env::Env;
+use crate::error::{Fault, FaultKind, InputError, bad_input};
+
+/// How long an operation is tried again while the server is away.
+const OUTAGE: Duration = Duration::from_secs(300);
+/// What a run that was never finished leaves behind goes after this long.
+const KEPT: Duration = Duration::from_secs(30 * 86_400);
+/// Marks a payload that is the name of an object, which no JSON value can be mistaken for.
+const BY_NAME: &str = "@";
+
+pub struct Bus {
+    pub client: Client,
+    pub jetstream: jetstream::Context,
+    pub work: Stream,
+    pub events: Stream,
+    pub sec: Stream,
+}
+
+/// The address as it may be stored and shown.
+pub fn without_credentials(address: &str) -> String {
+    crate::text::pattern!(r"://[^/,]*@").replace_all(address, "://").into_owned()
+}
+
+impl Bus {
+    pub async fn connect(address: &str, env: &Env) -> Result<Arc<Self>, InputError> {
+        let shown = without_credentials(address);
+        let Some(url) = address
+            .split(',')
+            .next()
+            .and_then(|first| Url::parse(first).ok())
+            .filter(|url| matches!(url.scheme(), "nats" | "tls"))
+        else {
+            bad_input!("\"{shown}\" is not a NATS server. Write it as nats://HOST or tls://HOST:PORT");
+        };
+        crate::net::install_crypto();
+        let fix = "Check that `nats-server -js` runs there, and the NATS_* variables for credentials and TLS";
+        let failed = |cause: &dyn Display| {
+            InputError(format!("cannot use NATS at {shown}: {}. {fix}", env.scrub(&cause.to_string())))
+        };
+        let client = options(&url, env)
+            .await
+            .map_err(|error| failed(&error))?
+            .connect(shown.as_str())
+            .await
+            .map_err(|error| failed(&error))?;
+        let jetstream = jetstream::new(client.clone());
+        let stream = async |name: &str, config: Config| {
+            let config = Config {
+                name: format!("TICKMARK_{}", name.to_uppercase()),
+                subjects: vec![format!("tickmark.{name}.>")],
+                max_age: KEPT,
+                ..config
+            };
+            jetstream.get_or_create_stream(config).await.map_err(|error| failed(&error))
+        };
+        let work = stream("work", Config { retention: RetentionPolicy::WorkQueue, ..Config::default() }).await?;
+        let (events, sec) = (
+            stream("events", Config::default()).await?,
+            stream("sec", Config { max_messages: 1, ..Config::default() }).await?,
+        );
+        Ok(Arc::new(Self { client, jetstream, work, events, sec }))
+    }
+
+    pub async fn open_bucket(&self, run: &str) -> Result<(), Fault> {
+        let config = object_store::Config { bucket: bucket(run), max_age: KEPT, ..Default::default() };
+        patiently(|| self.jetstream.create_object_store(config.clone())).await.map(drop)
+    }
+
+    /// Removes all that a finished run has on the server. What is left by a failure here expires.
+    pub async fn forget(&self, run: &str) {
+        let _ = self.events.purge().filter(format!("tickmark.events.{run}.>")).await;
+        let _ = self.work.purge().filter(format!("tickmark.work.{run}.>")).await;
+        let _ = self.jetstream.delete_object_store(bucket(run)).await;
+    }
+
+    /// Stores a body under its hash, unless it is there.
+    pub async fn put(&self, run: &str, body: &Blob) -> Result<String, Fault> {
+        let (name, packed) = (hash(&body.bytes), body.packed().map_err(|error| Fault::rejected(error.to_string()))?);
+        let put = || async {
+            let store = self.jetstream.get_object_store(bucket(run)).await?;
+            if store.info(&name).await.is_err() {
+                store.put(name.as_str(), &mut &packed[..]).await?;
+            }
+            anyhow::Ok(())
+        };
+        patiently(put).await.map(|()| name)
+    }
+
+    pub async fn get(&self, run: &str, name: &str) -> Result<Blob, Fault> {
+        let get = || async {
+            let mut packed = Vec::new();
+            self.jetstream.get_object_store(bucket(run)).await?.get(name).await?.read_to_end(&mut packed).await?;
+            let body = Blob::unpack(packed)?;
+            anyhow::ensure!(hash(&body.bytes) == name, "the object {name} is damaged");
+            Ok(body)
+        };
+        patiently(get).await
+    }
+
+    /// A value as a message's payload. One too large for that goes through the object store.
+    pub async fn pack(&self, run: &str, value: &impl serde::Serialize) -> Result<Bytes, Fault> {
+        let json = Bytes::from(serde_json::to_vec(value).map_err(|error| Fault::rejected(error.to_string()))?);
+        if json.len() < self.client.server_info().max_payload / 2 {
+            return Ok(json);
+        }
+        Ok(format!("{BY_NAME}{}", self.put(run, &Blob::new(json)).await?).into())
+    }
+
+    pub async fn unpack<T: serde::de::DeserializeOwned>(&self, run: &str, payload: &Bytes) -> Result<T, Fault> {
+        let json = match payload.strip_prefix(BY_NAME.as_bytes()) {
+            Some(name) => self.get(run, &String::from_utf8_lossy(name)).await?.bytes,
+            None => payload.clone(),
+        };
+        serde_json::from_slice(&json)
+            .map_err(|error| Fault::rejected(format!("a message on NATS cannot be read: {error}")))
+    }
+}
+
+fn bucket(run: &str) -> String {
+    format!("tickmark-{run}")
+}
+
+/// Credentials come from the address, or from the variables that NATS's own tools read.
+async fn options(url: &Url, env: &Env) -> std::io::Result<ConnectOptions> {
+    let decoded = |text: &str| {
+        url::form_urlencoded::parse(text.replace('+', "%2B").replace('=', "%3D").replace('&', "%26").as_bytes())
+            .map(|(part, _)| part)
+            .collect::<String>()
+    };
+    let variable = |name: &str| env.get(name).map(str::to_owned);
+    let user = Some(decoded(url.username())).filter(|user| !user.is_empty()).or_else(|| variable("NATS_USER"));
+    let mut options =
+        match (user, url.password().map(decoded).or_else(|| variable("NATS_PASSWORD")), variable("NATS_TOKEN")) {
+            (Some(user), Some(password), _) => ConnectOptions::with_user_and_password(user, password),
+            (Some(token), None, _) | (None, _, Some(token)) => ConnectOptions::with_token(token),
+            _ => ConnectOptions::new(),
+        };
+    if let Some(file) = env.get("NATS_CREDS") {
+        options = options.credentials_file(file).await?;
+    }
+    if let Some(file) = env.get("NATS_NKEY") {
+        options = options.nkey(std::fs::read_to_string(file)?.trim().to_owned());
+    }
+    if let Some(file) = env.get("NATS_CA") {
+        options = options.add_root_certificates(file.into()).require_tls(true);
+    }
+    if let Some((certificate, key)) = env.get("NATS_CERT").zip(env.get("NATS_KEY")) {
+        options = options.add_client_certificate(certificate.into(), key.into());
+    }
+    Ok(options
+        .name("tickmark")
+        .reconnect_delay_callback(|attempts| Duration::from_millis(100 * attempts.min(20) as u64)))
+}
+
+/// Outlasts a restart of the server. If it stays away, the episode is left pending.
+pub async fn patiently<T, E: Display, F: Future<Output = Result<T, E>>>(
+    mut attempt: impl FnMut() -> F,
+) -> Result<T, Fault> {
+    let started = Instant::now();
+    loop {
+        let cause = match tokio::time::timeout(Duration::from_secs(60), attempt()).await {
+            Ok(Ok(value)) => return Ok(value),
+            Ok(Err(error)) => error.to_string(),
+            Err(_) => "no answer".to_owned(),
+        };
+        if started.elapsed() > OUTAGE {
+            return Err(Fault::new(
+                FaultKind::Storage,
+                format!("NATS cannot be used: {cause}. Resume once it is back"),
+            ));
+        }
+        tracing::debug!(cause, "trying NATS again");
+        tokio::time::sleep(Duration::from_millis(250)).await;
+    }
+}

@@ -1,0 +1,100 @@
+//! A subject that only whoever has read its last message can add to.
+
+use std::sync::Arc;
+
+use async_nats::jetstream::context::PublishErrorKind;
+use async_nats::jetstream::message::{PublishMessage, StreamMessage};
+use async_nats::jetstream::stream::{LastRawMessageErrorKind, Stream};
+use bytes::Bytes;
+
+use super::bus::{Bus, patiently};
+use crate::error::Fault;
+use crate::store::{Event, Kind};
+
+pub async fn last(stream: &Stream, subject: &str) -> Result<Option<StreamMessage>, Fault> {
+    let get = || async {
+        match stream.get_last_raw_message_by_subject(subject).await {
+            Err(error) if error.kind() == LastRawMessageErrorKind::NoMessageFound => Ok(None),
+            found => found.map(Some),
+        }
+    };
+    patiently(get).await
+}
+
+/// Publishes after the message numbered `after` (0 for none), and gives the new number. `None` if another came first.
+pub async fn append(
+    bus: &Bus,
+    stream: &Stream,
+    subject: &str,
+    after: u64,
+    payload: Bytes,
+) -> Result<Option<u64>, Fault> {
+    let publish = || async {
+        let message = PublishMessage::build().payload(payload.clone()).expected_last_subject_sequence(after);
+        match bus.jetstream.send_publish(subject.to_owned(), message).await?.await {
+            Err(error) if error.kind() == PublishErrorKind::WrongLastSequence => Ok(None),
+            stored => stored.map(|stored| Some(stored.sequence)),
+        }
+    };
+    match patiently(publish).await? {
+        // An earlier attempt may have been stored, with only its acknowledgement lost.
+        None => Ok(last(stream, subject)
+            .await?
+            .filter(|message| message.payload == payload)
+            .map(|message| message.sequence)),
+        stored => Ok(stored),
+    }
+}
+
+/// An episode's events.
+pub struct Log {
+    pub bus: Arc<Bus>,
+    pub run: String,
+    pub subject: String,
+    /// The stream's number for the last message read or written.
+    position: u64,
+}
+
+impl Log {
+    pub fn new(bus: Arc<Bus>, run: String, id: crate::store::EpisodeId) -> Self {
+        Self { subject: super::subject("events", &run, id), bus, run, position: 0 }
+    }
+
+    /// The events since the last call.
+    pub async fn read(&mut self) -> Result<Vec<Event>, Fault> {
+        let (mut events, end) =
+            (Vec::new(), last(&self.bus.events, &self.subject).await?.map_or(0, |message| message.sequence));
+        while self.position < end {
+            let message =
+                patiently(|| self.bus.events.get_first_raw_message_by_subject(&self.subject, self.position + 1))
+                    .await?;
+            events.push(self.bus.unpack(&self.run, &message.payload).await?);
+            self.position = message.sequence;
+        }
+        Ok(events)
+    }
+
+    /// False if somebody else has written since we read: the episode is theirs now.
+    pub async fn write(&mut self, event: &Event) -> Result<bool, Fault> {
+        let stored =
+            append(&self.bus, &self.bus.events, &self.subject, self.position, self.bus.pack(&self.run, event).await?)
+                .await?;
+        Ok(stored.map(|position| self.position = position).is_some())
+    }
+
+    pub async fn clear(&mut self) -> Result<(), Fault> {
+        self.position = 0;
+        patiently(|| self.bus.events.purge().filter(&self.subject).into_future()).await.map(drop)
+    }
+}
+
+/// The bodies that an event names.
+pub fn bodies_of(event: &Event) -> Vec<&str> {
+    match &event.kind {
+        Kind::Request { prompt, .. } => Vec::from_iter(prompt.as_deref()),
+        Kind::ToolResult { result, .. } => {
+            result.stored.iter().flat_map(|stored| [stored.text.as_str(), &stored.bytes]).collect()
+        }
+        _ => Vec::new(),
+    }
+}

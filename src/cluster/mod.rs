@@ -1,0 +1,62 @@
+//! Episodes on many machines. JetStream does the queueing, the leases and the redelivery.
+//!
+//! An episode's events go to a subject of their own, each with the sequence number of the one before, so only one
+//! worker can ever extend it. The submitter copies them into the run folder, and grants each model request.
+
+mod bus;
+mod log;
+mod pace;
+mod sink;
+mod submitter;
+mod worker;
+
+use chrono::NaiveDate;
+use serde::{Deserialize, Serialize};
+
+use crate::questions::Question;
+use crate::store::{EpisodeId, Manifest};
+pub use bus::{Bus, without_credentials};
+pub use submitter::Remote;
+pub use worker::Worker;
+
+/// One episode, as the queue holds it.
+#[derive(Serialize, Deserialize)]
+struct Order {
+    /// Differs for each start and resume, so that workers meet a resumed run with fresh connections.
+    submission: String,
+    manifest: Manifest,
+    id: EpisodeId,
+    question: Question,
+    as_of: NaiveDate,
+    /// How many events the episode had when it was ordered.
+    from: u64,
+}
+
+/// The part of an order that every release can read.
+#[derive(Serialize, Deserialize)]
+struct Envelope<T> {
+    version: String,
+    /// Where the submitter listens.
+    reply_to: String,
+    order: T,
+}
+
+/// What a worker says to the submitter, which answers `GO` or anything else.
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Word {
+    MayISpend,
+    Refused(String),
+}
+
+const GO: &str = "go";
+const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+fn run_id(manifest: &Manifest) -> String {
+    crate::blob::fingerprint(&(&manifest.created, &manifest.fingerprint))[..20].to_owned()
+}
+
+/// The subject of one kind of message about an episode.
+fn subject(kind: &str, run: &str, id: EpisodeId) -> String {
+    format!("tickmark.{kind}.{run}.{}-{}-{}", id.agent, id.question, id.trial)
+}

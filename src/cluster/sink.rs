@@ -1,0 +1,127 @@
+//! A worker's journal: events to the episode's subject, in order, and bodies to the object store.
+
+use std::sync::{Arc, OnceLock};
+use std::time::{Duration, Instant};
+
+use async_trait::async_trait;
+use tokio::sync::{mpsc, oneshot};
+
+use super::bus::Bus;
+use super::log::Log;
+use super::{GO, Word};
+use crate::blob::Blob;
+use crate::error::{Fault, FaultKind};
+use crate::meter::blocking;
+use crate::store::{Bodies, Event, Kind, Sink};
+
+/// How long a submitter may be silent before its episode is put aside until it resumes.
+const SILENCE: Duration = Duration::from_secs(8);
+
+enum Step {
+    Write(Box<Event>),
+    Tell(oneshot::Sender<()>),
+}
+
+/// Why a worker must leave an episode.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Leaving {
+    /// Another worker has it, or NATS is gone: its order is not ours to acknowledge.
+    Displaced,
+    /// The submitter said stop, or is not there.
+    Told,
+}
+
+pub struct Published {
+    bus: Arc<Bus>,
+    run: String,
+    steps: mpsc::UnboundedSender<Step>,
+    pub leaving: Arc<OnceLock<Leaving>>,
+    bodies: Bodies,
+    _folder: tempfile::TempDir,
+}
+
+/// Whether the submitter lets the episode spend more.
+pub async fn may_spend(bus: &Bus, submitter: &str) -> bool {
+    let started = Instant::now();
+    while started.elapsed() < SILENCE {
+        match bus.client.request(submitter.to_owned(), serde_json::json!(Word::MayISpend).to_string().into()).await {
+            Ok(answer) => return answer.payload == GO,
+            Err(_) => tokio::time::sleep(Duration::from_millis(200)).await,
+        }
+    }
+    false
+}
+
+impl Published {
+    pub fn new(mut log: Log, submitter: String) -> Result<Self, Fault> {
+        let folder = tempfile::tempdir().map_err(|error| Fault::storage(&std::env::temp_dir(), error))?;
+        let ((steps, mut queue), leaving) = (mpsc::unbounded_channel(), Arc::new(OnceLock::new()));
+        let sink = Self {
+            bus: log.bus.clone(),
+            run: log.run.clone(),
+            steps,
+            leaving: leaving.clone(),
+            bodies: Bodies::new(folder.path().to_owned()),
+            _folder: folder,
+        };
+        tokio::spawn(async move {
+            let mut is_displaced = false;
+            while let Some(step) = queue.recv().await {
+                match step {
+                    Step::Tell(waiting) => drop(waiting.send(())),
+                    Step::Write(_) if is_displaced => {}
+                    Step::Write(event) if log.write(&event).await != Ok(true) => {
+                        is_displaced = true;
+                        leaving.get_or_init(|| Leaving::Displaced);
+                    }
+                    Step::Write(event)
+                        if matches!(event.kind, Kind::Request { .. })
+                            && leaving.get().is_none()
+                            && !may_spend(&log.bus, &submitter).await =>
+                    {
+                        leaving.get_or_init(|| Leaving::Told);
+                    }
+                    Step::Write(_) => {}
+                }
+            }
+        });
+        Ok(sink)
+    }
+}
+
+#[async_trait]
+impl Sink for Published {
+    fn append(&self, event: &Event) -> Result<(), Fault> {
+        self.steps
+            .send(Step::Write(Box::new(event.clone())))
+            .map_err(|_| Fault::new(FaultKind::Stopped, "the worker is stopping"))
+    }
+
+    async fn flush(&self) -> Result<(), Fault> {
+        let (tell, told) = oneshot::channel();
+        let _ = self.steps.send(Step::Tell(tell));
+        match (told.await, self.leaving.get()) {
+            (Ok(()), None) => Ok(()),
+            _ => Err(Fault::new(FaultKind::Stopped, "the episode goes on elsewhere, or later")),
+        }
+    }
+
+    fn bodies(&self) -> &Bodies {
+        &self.bodies
+    }
+
+    async fn put(&self, body: Arc<Blob>) -> Result<String, Fault> {
+        // Compressing it for the disk, off the async threads, also compresses it for the wire.
+        let (bodies, local) = (self.bodies.clone(), body.clone());
+        blocking(move || bodies.put(&local)).await?;
+        self.bus.put(&self.run, &body).await
+    }
+
+    async fn get(&self, name: &str) -> Result<Blob, Fault> {
+        let (bodies, local) = (self.bodies.clone(), name.to_owned());
+        match blocking(move || bodies.get(&local)).await {
+            Err(_) => self.bus.get(&self.run, name).await,
+            found => found,
+        }
+    }
+}

@@ -1,0 +1,49 @@
+//! FinBen, on the same models, scheduler and journal as everything else.
+
+pub mod datasets;
+pub mod hub;
+pub mod neural;
+mod player;
+pub mod results;
+pub mod rows;
+pub mod scoring;
+mod script;
+pub mod trading;
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use crate::agent::Player;
+use crate::error::InputError;
+use crate::run::Rig;
+use crate::store::{Agent, Manifest, Task};
+pub use player::questions;
+
+/// What a run's settings say about its FinBen task.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(tag = "task", rename_all = "snake_case")]
+pub enum Options {
+    Datasets { scoring: scoring::Scoring, shots: usize, seed: u64 },
+    Trading(trading::Options),
+}
+
+impl Options {
+    pub fn of(manifest: &Manifest) -> Option<Self> {
+        let Task::Finben { options } = &manifest.settings.task else { return None };
+        serde_json::from_value(options.clone()).ok()
+    }
+
+    pub fn into_task(self) -> Task {
+        Task::Finben { options: serde_json::json!(self) }
+    }
+}
+
+/// A player for any run: FinBen's own for its tasks, and otherwise the rig's.
+pub fn cast(rig: &Rig, manifest: &Manifest, agent: &Agent) -> Result<Arc<dyn Player>, InputError> {
+    Ok(match Options::of(manifest) {
+        None => return rig.player(manifest, agent),
+        Some(Options::Datasets { .. }) => Arc::new(player::Answerer::new(rig, agent)?),
+        Some(Options::Trading(options)) => Arc::new(trading::Trader::new(rig, agent, options)?),
+    })
+}

@@ -1,0 +1,207 @@
+//! A FinBen run's scores: for programs as JSON, and for people as tables.
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+
+use super::Options;
+use super::datasets::{ALL, Dataset};
+use super::neural::Neural;
+use super::player::Item;
+use super::scoring::{Score, Scoring, score};
+use super::trading;
+use crate::analysis::scoreboard::group;
+use crate::analysis::{Results, Scored};
+use crate::error::InputError;
+use crate::report::{Sheet, Sheets, or_dash};
+use crate::stats::{mean, standard_error};
+
+#[derive(Serialize)]
+#[serde(untagged)]
+pub enum Outcome {
+    Datasets(Scores),
+    Trading(trading::Performance),
+}
+
+#[derive(Serialize)]
+pub struct Scores {
+    pub scoring: Scoring,
+    pub results: Vec<DatasetScore>,
+    pub notes: Vec<String>,
+}
+
+/// One model on one dataset. The metrics, the interval and the counts of replies are means over trials.
+#[derive(Serialize)]
+pub struct DatasetScore {
+    pub dataset: &'static str,
+    pub model: String,
+    pub complete: bool,
+    #[serde(flatten)]
+    pub score: Score,
+    /// Of the leading metric, over trials.
+    pub sem: Option<f64>,
+    /// Replies that reached the limit on output tokens.
+    pub cut_off: usize,
+}
+
+impl Outcome {
+    /// `None` for a run of another kind. Without a `scoring`, it is the run's own.
+    pub fn of(results: &Results, scoring: Option<Scoring>, neural: &mut Neural) -> Result<Option<Self>, InputError> {
+        Ok(match Options::of(&results.run.manifest) {
+            None => None,
+            Some(Options::Trading(options)) => Some(Self::Trading(trading::Performance::of_run(results, &options)?)),
+            Some(Options::Datasets { scoring: own, .. }) => {
+                Some(Self::Datasets(Scores::of_run(results, scoring.unwrap_or(own), neural)?))
+            }
+        })
+    }
+
+    pub fn sheets(&self) -> Sheets {
+        match self {
+            Self::Datasets(scores) => scores.sheets(),
+            Self::Trading(performance) => performance.sheets(),
+        }
+    }
+}
+
+impl Scores {
+    fn of_run(results: &Results, scoring: Scoring, neural: &mut Neural) -> Result<Self, InputError> {
+        let items: Vec<Item> = results.run.set.questions.iter().map(Item::of).collect::<Result<_, _>>()?;
+        let place =
+            |episode: &Scored| ALL.iter().position(|dataset| dataset.name == items[episode.id.question].dataset);
+        let mut scores = Vec::new();
+        for ((dataset, agent), episodes) in group(&results.episodes, |episode| (place(episode), episode.id.agent)) {
+            let Some(dataset) = dataset.map(|index| &ALL[index]) else { continue };
+            let mut trials = Vec::new();
+            for episodes in
+                group(episodes.iter().filter(|episode| episode.summary.is_final()), |episode| episode.id.trial)
+                    .into_values()
+            {
+                // A row that the model had no reply for, as after an overflow, counts as an empty reply.
+                let replies = episodes.iter().flat_map(|episode| {
+                    let item = &items[episode.id.question];
+                    item.rows.iter().zip(
+                        episode
+                            .summary
+                            .answer()
+                            .map(|answer| item.replies(answer))
+                            .into_iter()
+                            .flatten()
+                            .chain(std::iter::repeat(String::new())),
+                    )
+                });
+                let replies: Vec<_> = replies.collect();
+                trials.push(neural.add_to(score(
+                    dataset,
+                    scoring,
+                    &replies.iter().map(|(row, reply)| (*row, reply.as_str())).collect::<Vec<_>>(),
+                ))?);
+            }
+            let (complete, cut_off) = (
+                episodes.iter().all(|episode| episode.summary.is_final()),
+                episodes.iter().map(|episode| episode.summary.cut_off).sum(),
+            );
+            scores.push(DatasetScore::over_trials(
+                dataset,
+                &results.run.manifest.agents[agent].name,
+                &trials,
+                complete,
+                cut_off,
+            ));
+        }
+        Ok(Self::new(scoring, scores, neural))
+    }
+
+    pub fn new(scoring: Scoring, results: Vec<DatasetScore>, neural: &Neural) -> Self {
+        let own = ALL
+            .iter()
+            .filter(|dataset| results.iter().any(|it| it.dataset == dataset.name))
+            .filter_map(|it| Some(format!("{}: {}", it.title, it.note.as_ref()?)));
+        let quirks = (scoring == Scoring::Reference).then(|| {
+            "Scored as the reference code does, faults included. Use it only to compare with the paper.".to_owned()
+        });
+        let incomplete = results
+            .iter()
+            .any(|it| !it.complete)
+            .then(|| "The result is incomplete: rows without a reply are left out.".to_owned());
+        Self {
+            scoring,
+            notes: incomplete.into_iter().chain(quirks).chain(own).chain(neural.notes()).collect(),
+            results,
+        }
+    }
+
+    /// One table for each spectrum and ability, as in the paper's Table 3.
+    pub fn sheets(&self) -> Sheets {
+        let figure = |value: Option<f64>| or_dash(value, |value| format!("{value:.3}"));
+        let mut tables: Vec<Sheet> = Vec::new();
+        for (result, dataset) in
+            self.results.iter().filter_map(|result| Some((result, ALL.iter().find(|it| it.name == result.dataset)?)))
+        {
+            let (score, title) = (&result.score, format!("Spectrum {}: {}", dataset.spectrum, dataset.ability));
+            if tables.last().is_none_or(|last| last.title != title) {
+                let header = [
+                    "Task",
+                    "Dataset",
+                    "Model",
+                    "Metric",
+                    "Score",
+                    "95% interval",
+                    "Majority baseline",
+                    "Unparsed",
+                    "Cut off",
+                    "Rows",
+                    "Also",
+                ];
+                tables.push(Sheet { title, header: header.map(str::to_owned).to_vec(), rows: Vec::new() });
+            }
+            let lead = |metrics: &BTreeMap<String, Option<f64>>| metrics.get(score.lead).copied().flatten();
+            let others = score
+                .metrics
+                .iter()
+                .filter(|(name, _)| *name != score.lead && *name != "missing")
+                .filter_map(|(name, value)| Some(format!("{name} {:.3}", (*value)?)));
+            let names = [&dataset.task, &dataset.title, &result.model, score.lead].map(str::to_owned);
+            let sem = result.sem.map(|sem| format!(" ± {sem:.3}")).unwrap_or_default();
+            let figures = [
+                figure(lead(&score.metrics)) + &sem,
+                or_dash(score.ci95, |[low, high]| format!("{low:.3} to {high:.3}")),
+                figure(score.baseline.as_ref().and_then(lead)),
+            ];
+            let rows = format!("{}{}", score.n, if result.complete { "" } else { ", incomplete" });
+            let counts =
+                [score.unparsed.to_string(), result.cut_off.to_string(), rows, others.collect::<Vec<_>>().join(", ")];
+            tables.last_mut().into_iter().for_each(|table| table.rows.push([&names[..], &figures, &counts].concat()));
+        }
+        Sheets { tables, curves: Vec::new(), notes: self.notes.clone() }
+    }
+}
+
+impl DatasetScore {
+    pub fn over_trials(
+        dataset: &'static Dataset,
+        model: &str,
+        trials: &[Score],
+        complete: bool,
+        cut_off: usize,
+    ) -> Self {
+        let first = trials.first().cloned().unwrap_or_default();
+        let values = |name: &str| trials.iter().filter_map(|trial| *trial.metrics.get(name)?).collect::<Vec<_>>();
+        let end = |side: usize| mean(&trials.iter().filter_map(|trial| Some(trial.ci95?[side])).collect::<Vec<_>>());
+        let each = |total: usize| total.div_ceil(trials.len().max(1));
+        let score = Score {
+            metrics: first.metrics.keys().map(|name| (name.clone(), mean(&values(name)))).collect(),
+            ci95: end(0).zip(end(1)).map(Into::into),
+            unparsed: each(trials.iter().map(|trial| trial.unparsed).sum()),
+            ..first
+        };
+        Self {
+            dataset: &dataset.name,
+            model: model.to_owned(),
+            complete,
+            sem: standard_error(&values(score.lead)),
+            score,
+            cut_off: each(cut_off),
+        }
+    }
+}

@@ -1,0 +1,227 @@
+//! FinBen's datasets.
+
+use crate::support::chat::*;
+use crate::support::*;
+
+fn lines(rows: impl IntoIterator<Item = Value>) -> String {
+    rows.into_iter().map(|row| format!("{row}\n")).collect()
+}
+
+fn shared_rows(file: &str) -> Vec<Value> {
+    std::fs::read_to_string(shared(&format!("data/finben/{file}")))
+        .unwrap()
+        .lines()
+        .map(|line| serde_json::from_str(line).unwrap())
+        .collect()
+}
+
+fn sentiments(count: usize) -> String {
+    lines((0..count).map(|id| json!({"id": id, "query": format!("Text {id}\nAnswer:"), "answer": (["positive", "neutral", "neutral"][id % 3]), "text": format!("Text {id}")})))
+}
+
+#[test]
+fn all_thirty_five_are_listed_and_chosen_by_task_or_spectrum() {
+    let sandbox = Sandbox::new();
+    assert_eq!(sandbox.run("finben list --json").exits(0).json().as_array().unwrap().len(), 35);
+    sandbox
+        .write("rows/FPB.jsonl", sentiments(2))
+        .run("finben run sentiment --data rows --model vllm/a")
+        .exits(2)
+        .says("no rows of FiQA-SA");
+    sandbox.run("finben run II --data rows --model vllm/a").exits(2).says("no rows of ECTSum");
+    sandbox.run("finben run fomk --model vllm/a").exits(2).says("Did you mean fomc?");
+}
+
+#[test]
+fn a_run_has_seeded_examples_a_baseline_and_the_usual_resume_and_replay() {
+    let server = serving(|request| match request.question().rsplit("Text ").next().unwrap() {
+        "0\nAnswer:" => say("Positive."),
+        "3\nAnswer:" => ending("Let me th", "length"),
+        _ => say("It is neutral"),
+    });
+    let sandbox = Sandbox::with(&server);
+    sandbox
+        .write("rows.jsonl", sentiments(30))
+        .write("tickmark.toml", "prices.'vllm/a' = { input = 1000, output = 0 }");
+    let run = "finben run fpb --data rows.jsonl --model vllm/a --limit 6 --shots 2 --parallelism 1";
+    sandbox.run(&format!("{run} --trials 2 --max-cost 0.25 --out run")).exits(1).says("incomplete");
+    let result = sandbox.run("resume run --max-cost 9 --json").exits(0).json()["results"][0].take();
+    assert_eq!(
+        json!([server.count(), result["n"], result["unparsed"], result["cut_off"], result["sem"]]),
+        json!([12, 6, 1, 1, 0.0])
+    );
+    assert_eq!((&result["metrics"]["acc"], &result["baseline"]["acc"]), (&json!(5.0 / 6.0), &json!(4.0 / 6.0)));
+    sandbox.run("report run").exits(0).says("Spectrum I: quantification").says("Majority baseline");
+    sandbox.run("replay run").exits(0);
+    for seed in [0, 1] {
+        sandbox.run(&format!("{run} --seed {seed}")).exits(0);
+    }
+    let prompts = [0, 12, 18].map(|index| server.requests()[index].question().to_owned());
+    assert!(
+        prompts[0] == prompts[1]
+            && prompts[0] != prompts[2]
+            && prompts[0].matches("Answer:").count() == 3
+            && prompts[0].matches("Text 0").count() == 1,
+        "{prompts:?}"
+    );
+}
+
+#[test]
+fn a_dialogue_goes_in_order_with_the_models_own_earlier_replies() {
+    let server = serving(|request| say(&request.question().len().to_string()));
+    let row = |dialogue, turn, query: &str, answer: &str| json!({"dialogue_id": dialogue, "turn": turn, "query": query, "answer": answer});
+    let sandbox = Sandbox::with(&server);
+    sandbox.write(
+        "rows.jsonl",
+        lines([
+            row(7, 2, "{answer0}, {answer1}!", "5"),
+            row(8, 0, "b", "1"),
+            row(7, 0, "aaa", "3"),
+            row(7, 1, "{answer0}?", "9"),
+        ]),
+    );
+    let results =
+        sandbox.run("finben run convfinqa --data rows.jsonl --model vllm/a --parallelism 1 --json").exits(0).json();
+    assert_eq!(server.requests().iter().map(Request::question).collect::<Vec<_>>(), ["aaa", "3?", "3, 2!", "b"]);
+    assert_eq!(results["results"][0]["metrics"]["acc"], 0.75);
+}
+
+#[test]
+fn replies_from_elsewhere_are_matched_by_id_and_missing_ones_shown() {
+    let sandbox = Sandbox::new();
+    sandbox
+        .write("rows.csv", "id,query,answer,choices,gold\na,Q,bad,['good' 'bad'],1\nb,Q,good,\"['good', 'bad']\",0\n");
+    let score = |replies: &str| {
+        sandbox.write("replies.csv", replies).run("finben score german --data rows.csv --replies replies.csv --json")
+    };
+    assert_eq!(score("id;reply\nb;Good\na;Bad\n").exits(0).json()["metrics"]["mcc"], 1.0);
+    score("id,reply\nb,Good\n").exits(1).says("incomplete");
+    score("id,reply\nc,Good\n").exits(2).says("row 2").says("no row of the data has the id \"c\"");
+}
+
+#[test]
+#[ignore = "needs Python"]
+fn rows_come_from_the_hub_as_parquet_once_and_a_gated_set_says_so() {
+    let maker = Sandbox::new();
+    maker.write("rows.jsonl", sentiments(4).replace("\"text\"", "\"choices\":[\"positive\",\"neutral\"],\"text\""));
+    let convert =
+        "import pyarrow.json as j, pyarrow.parquet as p; p.write_table(j.read_json('rows.jsonl'), 'rows.parquet')";
+    Output::of(maker.program(python()).args(["-c", convert])).exits(0);
+    let parquet = std::fs::read(maker.path("rows.parquet")).unwrap();
+    let files = Server::start(move |_| Response::ok(&parquet));
+    let elsewhere = files.url.clone();
+    let hub = Server::start(move |request| match (request.header("authorization"), request.path.as_str()) {
+        ("", _) => Response::status(401, "Restricted").header("x-error-code", "GatedRepo"),
+        (_, "/api/datasets/TheFinAI/flare-fpb/parquet") => {
+            Response::json(200, json!({"default": {"train": ["/no"], "test": ["/shard/0", "/shard/1"]}}))
+        }
+        (_, path) => Response::status(302, "").header("location", &format!("{elsewhere}{path}")),
+    });
+    let sandbox = Sandbox::with(&serving(|_| say("neutral"))).env("HF_ENDPOINT", &hub.url);
+    sandbox.run("finben run fpb --model vllm/a").exits(2).says("gated").says("HF_TOKEN");
+    let sandbox = sandbox.env("HF_TOKEN", "hf_0123456789");
+    for _ in 0..2 {
+        assert_eq!(sandbox.run("finben run fpb --model vllm/a --json").exits(0).json()["results"][0]["n"], 8);
+    }
+    assert!(
+        hub.count() == 4
+            && files.count() == 2
+            && files.requests().iter().all(|request| request.header("authorization").is_empty())
+    );
+}
+
+#[test]
+#[ignore = "needs ../shared"]
+fn the_reference_scoring_gives_every_recorded_figure() {
+    let (sandbox, folder) = (Sandbox::new(), shared("data/finben"));
+    sandbox.write(
+        "gold.jsonl",
+        lines(shared_rows("rebuilt/ner.jsonl").iter().map(|row| json!({"id": row["id"], "reply": row["answer"]}))),
+    );
+    let expected: Value =
+        serde_json::from_slice(&std::fs::read(format!("{folder}/replies/expected_scores.json")).unwrap()).unwrap();
+    for (name, figures) in expected.as_object().unwrap() {
+        let (dataset, replies) = if name.starts_with("ner") {
+            ("ner", "gold.jsonl".into())
+        } else {
+            (name.as_str(), format!("{folder}/replies/{name}.jsonl"))
+        };
+        let scored = sandbox
+            .run(&format!(
+                "finben score {dataset} --data {folder}/{} --replies {replies} --scoring reference --json",
+                figures["rows"].as_str().unwrap()
+            ))
+            .exits(0)
+            .json();
+        for (metric, value) in
+            figures.as_object().unwrap().iter().filter_map(|(metric, value)| Some((metric, value.as_f64()?)))
+        {
+            let ours = if metric == "n" { &scored["n"] } else { &scored["metrics"][metric] };
+            assert!((ours.as_f64().unwrap() - value).abs() < 1e-6, "{name} {metric}: {ours}, not {value}");
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs ../shared and Python"]
+fn on_all_real_rows_gold_replies_score_perfectly_and_metrics_match_the_reference_libraries() {
+    Sandbox::new()
+        .python("finben_oracle.py", &[&shared("data/finben")])
+        .says("33 datasets score perfectly")
+        .says("metrics match");
+}
+
+#[test]
+#[ignore = "needs ../shared"]
+fn the_local_model_completes_a_classification_set_a_qa_set_and_twenty_trading_days() {
+    let ((_model, url), folder) = (local_model(), shared("data/finben"));
+    let sandbox = Sandbox::new().env("LLAMACPP_BASE_URL", &format!("{url}/v1"));
+    let run = |what: String| {
+        sandbox
+            .run(&format!("finben {what} --model llamacpp/smollm2 --parallelism 1 --temperature 0 --json"))
+            .exits(0)
+            .json()
+    };
+    assert_eq!(
+        run(format!("run fpb --data {folder}/rebuilt/fpb.jsonl --limit 5 --max-tokens 8"))["results"][0]["n"],
+        5
+    );
+    assert_eq!(
+        run(format!("run tatqa --data {folder}/exact/tatqa.jsonl --limit 2 --max-tokens 8"))["results"][0]["n"],
+        2
+    );
+    let traded = run(format!(
+        "trade --prices {folder}/trading/prices/TSLA.csv --from 2022-10-06 --to 2022-11-03 --warm-up 0 --max-tokens 4"
+    ));
+    assert_eq!(traded["results"][0]["dates"].as_array().unwrap().len(), 21);
+}
+
+#[test]
+#[cfg(not(feature = "neural"))]
+fn without_the_feature_the_neural_metrics_are_said_not_to_be_computed() {
+    let sandbox = Sandbox::new();
+    let scored = sandbox
+        .write("rows.jsonl", lines([json!({"query": "Q", "answer": "Sales rose"})]))
+        .run("finben score edtsum --data rows.jsonl --replies rows.jsonl --json");
+    assert_eq!(
+        scored.exits(0).says("not computed").json()["metrics"],
+        json!({"bart_score": null, "bert_score_f1": null, "rouge1": 1.0, "rouge2": 1.0, "rougeL": 1.0})
+    );
+}
+
+/// `tests/python/neural_oracle.py` gives the expected values.
+#[test]
+#[cfg(feature = "neural")]
+#[ignore = "downloads two models"]
+fn bertscore_and_bartscore_match_the_reference_packages() {
+    let (sandbox, cases) =
+        (Sandbox::new().env("HF_ENDPOINT", ""), project("tests/python/summaries.jsonl").display().to_string());
+    let mut command = sandbox.command(&format!("finben score edtsum --data {cases} --replies {cases} --json"));
+    command.envs(std::env::vars().filter(|(name, _)| {
+        name.starts_with("SSL_CERT") || name.to_uppercase().ends_with("_PROXY") || name == "HF_ENDPOINT"
+    }));
+    let metrics = Output::of(&mut command).exits(0).says("BARTScore facebook/bart-large-cnn").json()["metrics"].take();
+    for (name, expected) in [("bert_score_f1", 0.0), ("bart_score", 0.0)] {
+        assert!((metrics[name].as_f64().unwrap() - expected).abs() < 1e-4, "{metrics}");
+    }
+}

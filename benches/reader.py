@@ -44,7 +44,8 @@ def tables() -> None:
 def speed() -> None:
     """Ours is the whole process, start-up and output included; selectolax's is the parse and the text alone."""
     pages = {filing: filing.read_bytes() for filing in sorted(FILINGS.glob("*-10k-*.htm"))}
-    rounds = []
+        rounds = []
+
     for _ in range(ROUNDS):
         ours = theirs = 0.0
         for filing, page in pages.items():
@@ -59,6 +60,11 @@ def speed() -> None:
     print(
         f"{megabytes:.1f} MB: ours {megabytes / ours:.0f} MB/s, selectolax {megabytes / theirs:.0f} MB/s, ratio {ratio:.2f}"
     )
+    with tempfile.NamedTemporaryFile("w", suffix=".htm") as empty:
+        empty.write("<p>Text</p>")
+        empty.flush()
+        start_up = statistics.median(measure([TICKMARK, "read", empty.name]).cpu for _ in range(ROUNDS))
+    print(f"without {start_up * 1e3:.1f} ms of start-up for each filing: ratio {theirs / (ours - start_up * len(pages)):.2f}")
 
 
 def retrieval() -> None:

@@ -5,7 +5,7 @@ use super::output::{carry_out, fresh_folder, print, quoted};
 use crate::config::Config;
 use crate::env::Env;
 use crate::questions::builtin;
-use crate::replay::demo::{AGENTS, JUDGES, MAX_TURNS, record};
+use crate::replay::demo::{AGENTS, JUDGES, MAX_TURNS, record, trials};
 use crate::run::{Rig, Setup};
 use crate::store::RunFolder;
 
@@ -35,8 +35,11 @@ impl Args {
             ..Setup::new(builtin::starter()?)
         };
         setup.settings.max_turns = Some(MAX_TURNS);
-        let is_complete =
-            carry_out(setup.plan(Env::default(), Config::default())?.start(&out, &Rig::player)?, false).await?;
+        let mut plan = setup.plan(Env::default(), Config::default())?;
+        for (agent, name) in AGENTS.into_iter().enumerate() {
+            (trials(name) + 1..=plan.manifest.trials).for_each(|trial| plan.manifest.leave_out(agent, trial, plan.set.questions.len()));
+        }
+        let is_complete = carry_out(plan.start(&out, &Rig::player)?, false).await?;
         print(format!(
             "\nThe loop, the tools and the scoring ran for real, over condensed sample documents. Only the agents' and judges'\n\
              replies were replayed from recordings, and the verdicts are model-labelled.\n\n\

@@ -65,7 +65,7 @@ impl Args {
     }
 
     async fn reading(&self) -> anyhow::Result<Reading> {
-        if pattern!(r"^\w\w+://").is_match(&self.document) {
+        if self.document.contains("://") {
             let asking = Asking {
                 as_of: self.data.as_of.unwrap_or_else(|| chrono::Local::now().date_naive()),
                 meter: &Meter::start(),
@@ -84,7 +84,7 @@ impl Args {
             document::limits::check_size(usize::try_from(about.len()).unwrap_or(usize::MAX))
                 .map_err(|error| InputError::in_file(path, error))?;
         }
-        let content_type = pattern!(r"(?i)\.[ct]sv$").is_match(&self.document).then_some("text/csv");
+        let content_type = pattern!(r"(?i-u)\.[ct]sv$").is_match(&self.document).then_some("text/csv");
         Ok(document::read(&read_file(path)?, Origin { url: None, content_type })
             .map_err(|error| InputError::in_file(path, error))?)
     }

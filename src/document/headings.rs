@@ -23,13 +23,13 @@ impl Headings {
         }
         let stands_out = paragraph.strong || is_capitals(text);
         let is_title = stands_out || reads_as_title(text);
-        if !is_title || pattern!(r"(?i)\bcontinued\)?$").is_match(text) {
+        if !is_title || pattern!(r"(?i-u)\bcontinued\)?$").is_match(text) {
             return None;
         }
-        if pattern!(r"(?i)^part [ivx]{1,4}\b[^,]*$").is_match(text) && (stands_out || !ends_with_page(text)) {
+        if pattern!(r"(?i-u)^part [ivx]{1,4}\b(?u-i:[^,])*$").is_match(text) && (stands_out || !ends_with_page(text)) {
             return Some(1);
         }
-        if pattern!(r"(?i)^items? ?[0-9]{1,2}[a-z]?\b").is_match(text) && !ends_with_page(text) {
+        if pattern!(r"(?i-u)^items? ?[0-9]{1,2}[a-z]?\b").is_match(text) && !ends_with_page(text) {
             self.note = None;
             return Some(2);
         }
@@ -46,14 +46,14 @@ impl Headings {
     }
 
     fn is_statement_or_note(&mut self, text: &str) -> bool {
-        if ends_with_page(text) && !pattern!(r"(?i)^note [0-9]+$").is_match(text) {
+        if ends_with_page(text) && !pattern!(r"(?i-u)^note [0-9]+$").is_match(text) {
             return false;
         }
-        if pattern!(r"(?i)^notes to (the )?(\w+ ){0,4}financial statements\b").is_match(text) {
+        if pattern!(r"(?i-u)^notes to (the )?(\w+ ){0,4}financial statements\b").is_match(text) {
             self.note.get_or_insert(0);
             return true;
         }
-        let numbered = pattern!(r"^(?:((?i:note)) ?([0-9]{1,2})\b|\(?([0-9]{1,2})[.)] ?\p{Lu})").captures(text);
+        let numbered = pattern!(r"(?-u)^(?:((?i:note)) ?([0-9]{1,2})\b|\(?([0-9]{1,2})[.)] ?[A-Z])").captures(text);
         if let Some(found) = numbered {
             let number = found.get(2).or(found.get(3)).and_then(|number| number.as_str().parse().ok());
             // Without the word "Note", only the next number in turn is a note and not a list item.
@@ -69,19 +69,20 @@ impl Headings {
 
 pub fn is_statement(text: &str) -> bool {
     let statements = pattern!(
-        r"(?ix)^ (.{0,60}\ consolidated\ | ((unaudited|condensed|consolidated|combined|interim|group|u\.?s\.?\ gaap)\ )*)
+        r"(?ix-u)^ ((?u-i:.)*\ consolidated\ | ((unaudited|condensed|consolidated|combined|interim|group|u\.?s\.?\ gaap)\ )*)
         ( balance\ sheets? | (income|cash\ flows?|comprehensive\ income)\ statements?
         | statements?\ of\ (consolidated\ )?(changes\ in\ )?
-          (income|operations|earnings|cash\ flows?|financial\ (position|condition)|comprehensive|profit|loss|(\S+\ ){0,2}(equity|deficit))
+          (income|operations|earnings|cash\ flows?|financial\ (position|condition)|comprehensive|profit|loss|((?u-i:[^\ ])+\ ){0,2}(equity|deficit))
           (\ (and|or|other|comprehensive|income|loss|earnings|equity))*
-        ) (\ ?[(\[—–-].*)? $"
+        ) (\ ?(?u-i:[(\[—–-].*))? $"
     );
-    statements.is_match(text)
+    // A company's name may come first, but not a whole sentence.
+    statements.is_match(text) && text.to_ascii_lowercase().find(" consolidated ").is_none_or(|at| at <= 60)
 }
 
 /// A line of a table of contents.
 fn ends_with_page(text: &str) -> bool {
-    pattern!(r"[\p{L})\]]\.*[ .](F-)?[0-9]{1,3}$").is_match(text) && !pattern!(r"(?i)^items? [0-9]+$").is_match(text)
+    pattern!(r"[a-zA-Z)\]]\.*[ .](F-)?[0-9]{1,3}$").is_match(text) && !pattern!(r"(?i-u)^items? [0-9]+$").is_match(text)
 }
 
 fn is_capitals(text: &str) -> bool {

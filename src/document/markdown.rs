@@ -123,10 +123,10 @@ fn shape(block: &Block) -> Option<String> {
         _ => return None,
     };
     // Units and amounts belong to the page's content, however often they repeat.
-    if text.len() > 100 || pattern!(r"(?i)millions|thousands|billions|[$%]|[0-9][,.][0-9]").is_match(&text) {
+    if text.len() > 100 || pattern!(r"(?i-u)millions|thousands|billions|[$%]|[0-9][,.][0-9]").is_match(&text) {
         return None;
     }
     let numbered =
-        pattern!(r"(?i)^(page |F-|- ?)?[0-9]{1,3}( ?-)?( |$)|(\| ?|page |10-[KQ] |report )[0-9]{1,3}( of [0-9]+)?$");
+        pattern!(r"(?i-u)^(page |F-|- ?)?[0-9]{1,3}( ?-)?( |$)|(\| ?|page |10-[KQ] |report )[0-9]{1,3}( of [0-9]+)?$");
     Some(numbered.replace_all(&text, "#").into_owned())
 }

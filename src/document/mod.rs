@@ -68,10 +68,10 @@ pub fn read(bytes: &[u8], origin: Origin) -> Result<Reading, ReadError> {
 
 fn read_plain_bytes(bytes: &[u8], origin: Origin) -> Result<Reading, ReadError> {
     let head = String::from_utf8_lossy(&bytes[..bytes.len().min(2048)]);
-    if pattern!(r"^[^<]{0,1024}%PDF-\d").is_match(&head) {
+    if head.find("%PDF-").is_some_and(|at| at <= 1024 && !head[..at].contains('<')) {
         return pdf::read(bytes);
     }
-    let charset = pattern!(r#"(?i)(?:charset|encoding)\s*=\s*["']?([\w-]+)"#);
+    let charset = pattern!(r#"(?i-u)(?:charset|encoding)\s*=\s*["']?([\w-]+)"#);
     let declared = origin.content_type.and_then(|kind| charset.captures(kind)).or_else(|| charset.captures(&head));
     let text = decode(bytes, declared.as_ref().map(|found| &found[1]));
     if is_binary(head_of(&text, 2048)) {

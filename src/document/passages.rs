@@ -196,7 +196,7 @@ impl Splitter<'_> {
 }
 
 fn states_units(text: &str) -> bool {
-    pattern!(r"(?i)\b(million|thousand|billion)s\b").is_match(text)
+    pattern!(r"(?i-u)\b(million|thousand|billion)s\b").is_match(text)
 }
 
 /// Where to end a part of `bytes` that is at most `room` long: after a line, else a sentence, else a word.

@@ -6,12 +6,12 @@ use crate::text::{dates, pattern};
 
 pub fn is_submission(text: &str) -> bool {
     let starts =
-        pattern!(r"(?i)^\s*(-----BEGIN PRIVACY-ENHANCED|<(SEC-DOCUMENT|SEC-HEADER|IMS-DOCUMENT|SUBMISSION|DOCUMENT)>)");
-    starts.is_match(text) && pattern!(r"(?i)<TEXT>").is_match(text)
+        pattern!(r"(?i-u)^\s*(-----BEGIN PRIVACY-ENHANCED|<(SEC-DOCUMENT|SEC-HEADER|IMS-DOCUMENT|SUBMISSION|DOCUMENT)>)");
+    starts.is_match(text) && pattern!(r"(?i-u)<TEXT>").is_match(text)
 }
 
 pub fn read(text: &str, origin: Origin) -> Result<Reading, ReadError> {
-    let mut parts = pattern!(r"(?i)<DOCUMENT>\s*<TYPE>").split(text);
+    let mut parts = pattern!(r"(?i-u)<DOCUMENT>\s*<TYPE>").split(text);
     let header = parts.next().unwrap_or("");
     let documents: Vec<&str> = parts.collect();
     let company = field(header, "COMPANY CONFORMED NAME:");
@@ -33,7 +33,7 @@ pub fn read(text: &str, origin: Origin) -> Result<Reading, ReadError> {
             blocks.push(Block::Heading(1, format!("{kind} {name}").trim_end().to_owned()));
         }
         title = title.or_else(|| field(about, "<DESCRIPTION>").map(str::to_owned));
-        let body = pattern!(r"(?i)^\s*<(XBRL|XML)>").find(body).map_or(body, |wrapper| &body[wrapper.end()..]);
+        let body = pattern!(r"(?i-u)^\s*<(XBRL|XML)>").find(body).map_or(body, |wrapper| &body[wrapper.end()..]);
         if html::is_markup(body) {
             blocks.extend(html::blocks(body, origin.url)?.0);
         } else {
@@ -45,9 +45,9 @@ pub fn read(text: &str, origin: Origin) -> Result<Reading, ReadError> {
 
 /// What is said about a document, and the document. A download that was cut off has no closing tag.
 fn split_body(document: &str) -> Option<(&str, &str)> {
-    let open = pattern!(r"(?i)<TEXT>").find(document)?;
+    let open = pattern!(r"(?i-u)<TEXT>").find(document)?;
     let body = &document[open.end()..];
-    let close = pattern!(r"(?i)</TEXT>\s*</DOCUMENT>").find(body).map_or(body.len(), |close| close.start());
+    let close = pattern!(r"(?i-u)</TEXT>\s*</DOCUMENT>").find(body).map_or(body.len(), |close| close.start());
     Some((&document[..open.start()], &body[..close]))
 }
 

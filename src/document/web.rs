@@ -18,11 +18,12 @@ const TABLE_MARK: char = '\u{f8f0}';
 /// Whether markup is a page of a web site, and not a filing.
 pub fn is_page(markup: &str) -> bool {
     let head = head_of(markup, 512 << 10);
-    let is_filing = pattern!(r"(?i)xmlns:ix|<title>\s*EDGAR Filing Documents").is_match(head_of(head, 8 << 10));
-    let marks = pattern!(
+    let is_filing = pattern!(r"(?i-u)xmlns:ix|<title>\s*EDGAR Filing Documents").is_match(head_of(head, 8 << 10));
+    if is_filing { return false; }
+ let marks = pattern!(
         r#"(?i-u)<(nav|main|article|header|footer|aside)[\s>]|<meta (property|name)=["']?(og:|article:|viewport|date)|ld\+json|(class|id|role)=["']?(nav|menu|sidebar)"#
     );
-    !is_filing && marks.is_match(head)
+    marks.is_match(head)
 }
 
 pub fn read(markup: &str, base: Option<&Url>) -> Result<Reading, ReadError> {

@@ -73,11 +73,7 @@ impl Import {
         let lacking = (0..manifest.agents.len())
             .flat_map(|agent| (1..=most).map(move |trial| (agent, trial)))
             .filter(|it| !trials.contains(it));
-        manifest.absent = lacking
-            .flat_map(|(agent, trial)| {
-                (0..set.questions.len()).map(move |question| EpisodeId { agent, question, trial })
-            })
-            .collect();
+        lacking.for_each(|(agent, trial)| manifest.leave_out(agent, trial, set.questions.len()));
         Ok(Self { set, manifest, episodes })
     }
 

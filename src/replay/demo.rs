@@ -16,8 +16,8 @@ use crate::store::RunFolder;
 const PREFIX: &str = "recorded/";
 pub const AGENTS: [&str; 2] = ["recorded/analyst", "recorded/smollm2"];
 pub const JUDGES: [&str; 3] = ["recorded/judge-1", "recorded/judge-2", "recorded/judge-3"];
-/// The limit under which they were recorded.
-pub const MAX_TURNS: u32 = 12;
+/// The weak agent can go round in circles for longer than was recorded.
+pub const MAX_TURNS: u32 = 8;
 
 #[derive(Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(untagged)]
@@ -52,6 +52,12 @@ struct Recorded(String);
 
 pub fn is_recorded(name: &str) -> bool {
     AGENTS.contains(&name) || JUDGES.contains(&name)
+}
+
+/// How many trials of an agent were recorded.
+pub fn trials(name: &str) -> u32 {
+    let trials = REPLIES.keys().filter_map(|key| if let Key::Turn { model, trial, .. } = key { (model == name).then_some(*trial) } else { None });
+    trials.max().unwrap_or(0)
 }
 
 pub fn model(name: &str) -> Arc<dyn Model> {

@@ -32,6 +32,11 @@ pub struct Manifest {
 }
 
 impl Manifest {
+    /// Notes that an agent does not have this trial.
+    pub fn leave_out(&mut self, agent: usize, trial: u32, questions: usize) {
+        self.absent.extend((0..questions).map(|question| super::EpisodeId { agent, question, trial }));
+    }
+
     pub fn new(
         agents: Vec<Agent>,
         trials: u32,

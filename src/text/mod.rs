@@ -6,7 +6,8 @@ pub mod decode;
 use std::borrow::Cow;
 use std::sync::LazyLock;
 
-/// A regular expression that is compiled once, on first use.
+/// A regular expression that is compiled once, on first use. Repeating a Unicode class such as `\w` makes that
+/// slow, and a Unicode `\b` slows matching, so patterns on busy paths turn Unicode off with `(?-u)`.
 macro_rules! pattern {
     ($source:expr) => {{
         static PATTERN: std::sync::LazyLock<regex::Regex> =

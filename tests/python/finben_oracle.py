@@ -19,7 +19,7 @@ random.seed(1)
 
 
 def read(file):
-    return [json.loads(line) for line in (folder / file).read_text().splitlines()]
+    return [json.loads(line) for line in (folder / file).read_bytes().splitlines()]
 
 
 def score(name, rows, replies):

@@ -35,7 +35,9 @@ pub fn search(evidence: &Evidence, wanted: &Wanted) -> Option<Source> {
                 || evidence.passages.contains(line.trim())
                 || reported.iter().any(|it| could_be(it, *digits));
             let is_exact = SCALES.iter().any(|scale| (digits * scale - figure.digits).abs() <= figure.digits * 1e-12);
-            let shared = words.as_ref().map_or(0, |(own, wider)| label_match(own, wider, &place, shown && is_exact));
+            // A label such as "United States" is made of words that say little one by one.
+            let is_quoted = place.table.as_ref().zip(wanted.label).is_some_and(|(table, label)| table.row.contains(' ') && label.contains(table.row));
+            let shared = words.as_ref().map_or(0, |(own, wider)| label_match(own, wider, &place, shown && is_exact)).max(is_quoted.into());
             // Rounding widens the target, so that four digits are no longer enough.
             let is_distinctive = figure.significant >= DISTINCTIVE + usize::from(!is_exact && !shown);
             if !is_distinctive && !(if words.is_some() { shared > 0 } else { shown && is_exact }) {

@@ -130,9 +130,10 @@ fn span(attribute: Option<&str>) -> usize {
 fn is_list_item(row: &[Placed]) -> bool {
     let [marker, text] = row else { return false };
     let markers = pattern!(
-        r"(?i)^(\(?([0-9]{1,2}|[a-z]|[ivx]{1,5})[.)]|[0-9]{1,2}(\.[0-9]+)+|(\[\^[^\]]+\])+|[^\w$€£¥]{1,3}|o|(item|note|part|section) [0-9ivx]+[a-z]?[0-9.:]*( ?[-–—])?)$"
+        r"(?i-u)^(\(?([0-9]{1,2}|[a-z]|[ivx]{1,5})[.)]|[0-9]{1,2}(\.[0-9]+)+|(\[\^(?u-i:[^\]])+\])+|o|(item|note|part|section) [0-9ivx]+[a-z]?[0-9.:]*( ?(?u-i:[-–—]))?)$"
     );
-    marker.only_text().is_some_and(|marker| markers.is_match(marker) || marker.starts_with(BULLETS) && marker.len() < 5)
+    let is_symbol = |marker: &str| (1..=3).contains(&marker.chars().count()) && !marker.contains(|c: char| c.is_alphanumeric() || "_$€£¥".contains(c));
+    marker.only_text().is_some_and(|marker| is_symbol(marker) || markers.is_match(marker) || marker.starts_with(BULLETS) && marker.len() < 5)
         && !text.only_text().is_some_and(is_figure)
 }
 

@@ -34,7 +34,7 @@ pub fn read(html: &str, base: Option<&Url>) -> Result<Reading, ReadError> {
 
 /// The document's blocks, and its title.
 pub fn blocks(html: &str, base: Option<&Url>) -> Result<(Vec<Block>, Option<String>), ReadError> {
-    let is_xml = pattern!(r"^\s*<\?xml").is_match(html) && !pattern!(r"(?i)<html").is_match(head_of(html, 16 << 10));
+    let is_xml = pattern!(r"(?-u)^\s*<\?xml").is_match(html) && !pattern!(r"(?i-u)<html").is_match(head_of(html, 16 << 10));
     let mut reader = Reader { links: Links::new(html, base), is_xml, ..Reader::default() };
     for token in Scanner::new(html) {
         match token {
@@ -66,7 +66,7 @@ pub fn depth(html: &str) -> usize {
 /// The date on one of EDGAR's filing index pages.
 pub fn filing_date(html: &str) -> Option<chrono::NaiveDate> {
     let found =
-        pattern!(r#">Filing Date</div>\s*<div class="info">([0-9-]{10})<"#).captures(head_of(html, 32 << 10))?;
+        pattern!(r#"(?-u)>Filing Date</div>\s*<div class="info">([0-9-]{10})<"#).captures(head_of(html, 32 << 10))?;
     dates::parse(&found[1], None).ok()
 }
 

@@ -43,11 +43,11 @@ fn numbers_columns(row: &[Cell]) -> bool {
 }
 
 fn is_units(text: &str) -> bool {
-    pattern!(r"(?i)\b(million|thousand|billion)s\b|\bunaudited\b|\b000s?\)").is_match(text)
+    pattern!(r"(?i-u)\b(million|thousand|billion)s\b|\bunaudited\b|\b000s?\)").is_match(text)
 }
 
 fn is_value(text: &str) -> bool {
-    pattern!(r"(?i)^(n/?[am]|[$€£]\s?[0-9].*|[0-9.]+ ?%? ?(-|–|to) ?[0-9.]+ ?%|[0-9.]+( ?(-|–|to) ?[0-9.]+)? years)$")
+    pattern!(r"^((?i-u:n/?[am])|[$€£] ?[0-9].*|[0-9.]+ ?%? ?(-|–|to) ?[0-9.]+ ?%|[0-9.]+( ?(-|–|to) ?[0-9.]+)? (?i-u:years))$")
         .is_match(text)
 }
 

@@ -248,10 +248,11 @@ pub fn assert_close(value: &Value, expected: f64) {
 
 /// The small local model, and its address.
 pub fn local_model() -> (Running, String) {
-    let port = free_port();
+    // Its default attention is several times slower on a CPU.
+    let (port, faster) = (free_port(), "-np 1 -fa off -ctk f32 -ctv f32");
     let mut server = Running(Some(
         Command::new(shared("tools/local-model/serve"))
-            .arg(port.to_string())
+            .arg(port.to_string()).args(faster.split(' '))
             .stdout(Stdio::null())
             .stderr(Stdio::null())
             .spawn()

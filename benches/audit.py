@@ -9,10 +9,12 @@ import re
 import sys
 import tempfile
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
 import lxml.html
+
 from measure import SHARED, TICKMARK, measure
 from scripted import Calls, Server
 
@@ -34,13 +36,17 @@ class Claim:
         return min(6, len((digits.replace(".", "") if "." in digits else digits.rstrip("0")).lstrip("0")))
 
 
+def words(parts: Iterable[object]) -> str:
+    return " ".join("".join(map(str, parts)).split())
+
+
 def facts(filing: Path) -> list[tuple[str, int, int]]:
     """Each dollar amount in a table: its row's label, its digits and its power of ten."""
     found = set()
     for row in lxml.html.fromstring(filing.read_bytes()).iter("tr"):
-        label = next((" ".join(cell.text_content().split()) for cell in row if cell.text_content().strip()), "")
+        label = next(filter(None, (words(cell.itertext()) for cell in row)), "")
         for tag in row.iter("ix:nonfraction"):
-            value, power = tag.text_content().replace(",", ""), tag.get("scale")
+            value, power = words(tag.itertext()).replace(",", ""), tag.get("scale", "")
             is_dollars = re.search("usd", tag.get("unitref", ""), re.I) and power in ("3", "6")
             if is_dollars and value.isdigit() and int(value) > 0 and re.fullmatch(r"[A-Za-z ,’&-]{6,80}", label):
                 found.add((label, int(value), int(power)))
@@ -60,13 +66,22 @@ def claims(filing: Path, dice: random.Random) -> list[Claim]:
                 if digits[0] != "0" and (wrong := int("".join(digits))) not in own:
                     return wrong
 
-        made += [Claim("true", label, f"${value:,} {WORDS[power]}"), Claim("changed digit", label, f"${changed():,} {WORDS[power]}")]
-        made.append(Claim("wrong scale", label, f"${value:,} {WORDS[dice.choice([other for other in WORDS if other != power])]}"))
+        made += [
+            Claim("true", label, f"${value:,} {WORDS[power]}"),
+            Claim("changed digit", label, f"${changed():,} {WORDS[power]}"),
+        ]
+        made.append(
+            Claim(
+                "wrong scale", label, f"${value:,} {WORDS[dice.choice([other for other in WORDS if other != power])]}"
+            )
+        )
         if value >= 1000:
             made.append(Claim("true", label, f"${value / 1000:.1f} {WORDS[power + 3]}"))
             base = dice.choice([other for _, other, _ in known if other >= 1000 and other != value])
             for kind, numerator in (("true", value), ("invented input", changed())):
-                made.append(Claim(kind, f"the ratio for {label}", f"{numerator / base * 100:.2f}%", f"{numerator}/{base}*100"))
+                made.append(
+                    Claim(kind, f"the ratio for {label}", f"{numerator / base * 100:.2f}%", f"{numerator}/{base}*100")
+                )
     return made
 
 
@@ -74,7 +89,12 @@ def main(seed: int) -> None:
     dice = random.Random(seed)
     # Each filing has two episodes: one with its true claims, and one with its false ones.
     made = {filing: claims(filing, dice) for filing in FILINGS}
-    episodes = [(filing, [claim for claim in own if (claim.kind == "true") == is_true]) for filing, own in made.items() for is_true in (True, False) if own]
+    episodes = [
+        (filing, [claim for claim in own if (claim.kind == "true") == is_true])
+        for filing, own in made.items()
+        for is_true in (True, False)
+        if own
+    ]
 
     def script(question: str, turn: int) -> Calls:
         filing, own = episodes[int(question.removeprefix("q"))]
@@ -86,10 +106,24 @@ def main(seed: int) -> None:
     with tempfile.TemporaryDirectory() as folder:
         env = {"HOME": folder, "VLLM_BASE_URL": f"http://{Server(script, 0).address}"}
         questions = [f"q{number}" for number in range(len(episodes))]
-        measure([TICKMARK, "run", "--questions", *questions, "--model", "vllm/m", "--corpus", FILINGS[0].parent, "--out", f"{folder}/run"], env)
+        measure(
+            [
+                TICKMARK,
+                "run",
+                "--questions",
+                *questions,
+                "--model",
+                "vllm/m",
+                "--corpus",
+                FILINGS[0].parent,
+                "--out",
+                f"{folder}/run",
+            ],
+            env,
+        )
         audits = json.loads(measure([TICKMARK, "audit", f"{folder}/run", "--json"]).output)["episodes"]
 
-    flagged, counted = Counter[tuple[str, int | str]](), Counter[tuple[str, int | str]]()
+    flagged, counted = Counter[tuple[str, object]](), Counter[tuple[str, object]]()
     for (_, own), audit in zip(episodes, audits, strict=True):
         for claim, figure in zip(own, audit["figures"], strict=True):
             assert claim.figure == figure["text"], (claim, figure)

@@ -17,7 +17,11 @@ from measure import ROOT, SHARED, TICKMARK, Used, measure
 from scripted import Calls, Server
 
 FILINGS = [(SHARED / f"data/filings/{name}.htm").read_bytes() for name in ("wmt-10k-2025-03-14", "crm-10k-2025-03-05")]
-ASKED = ["What were total revenues? {{0}}", "What was capital expenditure? {{1}}", "Compare operating margins: {{0}} {{1}}"]
+ASKED = [
+    "What were total revenues? {{0}}",
+    "What was capital expenditure? {{1}}",
+    "Compare operating margins: {{0}} {{1}}",
+]
 ANSWER = "Revenues were $680,985 million and $37,895 million, with operating margins of 4.31% and 19.01%."
 
 
@@ -32,20 +36,41 @@ def script(question: str, turn: int) -> Calls:
     if turn <= 5:
         return [("retrieve_information", {"prompt": ASKED[turn - 3]})]
     if turn <= 11:
-        return [("calculator", {"expression": f"{29348 + turn}/{680985 + nth}"}) for nth in range(4 if turn <= 7 else 3)]
-    return [("submit", {"answer": ANSWER})] if question.startswith("inspect") else [("submit_final_result", {"final_result": ANSWER})]
+        return [
+            ("calculator", {"expression": f"{29348 + turn}/{680985 + nth}"}) for nth in range(4 if turn <= 7 else 3)
+        ]
+    return (
+        [("submit", {"answer": ANSWER})]
+        if question.startswith("inspect")
+        else [("submit_final_result", {"final_result": ANSWER})]
+    )
 
 
 server = Server(script, 0.2, page)
 
 
 def environment(model: Server, folder: Path) -> dict[str, str]:
-    return {"PATH": os.environ["PATH"], "HOME": str(folder), "VLLM_BASE_URL": f"http://{model.address}/v1", "VLLM_API_KEY": "none"}
+    return {
+        "PATH": os.environ["PATH"],
+        "HOME": str(folder),
+        "VLLM_BASE_URL": f"http://{model.address}/v1",
+        "VLLM_API_KEY": "none",
+    }
 
 
 def run(folder: Path, count: int, *options: str, model: Server = server) -> Used:
     (folder / "set.txt").write_text("".join(f"ours-{number}\n" for number in range(count)))
-    command = [TICKMARK, "run", "--question-file", folder / "set.txt", "--model", "vllm/m", "--out", folder / "run", "--json"]
+    command: list[str | Path] = [
+        TICKMARK,
+        "run",
+        "--question-file",
+        folder / "set.txt",
+        "--model",
+        "vllm/m",
+        "--out",
+        folder / "run",
+        "--json",
+    ]
     model.latencies.clear()
     used = measure([*command, *options], environment(model, folder))
     assert json.loads(used.output)["models"][0]["tool_errors"] == {}
@@ -59,15 +84,21 @@ def described(used: Used, recorded: float) -> str:
 
 def ours(folder: Path, count: int, at_once: int) -> Used:
     used = run(folder, count, "--parallelism", str(at_once), "--allow-host", server.address)
-    print(f"Tickmark, {count} episodes: {described(used, json.loads(used.output)['models'][0]['model_latency_ms']['mean'] / 1e3)}")
+    print(
+        f"Tickmark, {count} episodes: {described(used, json.loads(used.output)['models'][0]['model_latency_ms']['mean'] / 1e3)}"
+    )
     return used
 
 
 def peer(folder: Path) -> None:
     used = ours(folder, 27, 27)
     server.latencies.clear()
-    theirs = measure([sys.executable, ROOT / "benches/inspect_peer.py", "27", folder / "logs"], environment(server, folder))
-    print(f"Inspect, 27 episodes: {described(theirs, float(theirs.output))}\nCPU: 1/{theirs.cpu / used.cpu:.1f} of Inspect's")
+    theirs = measure(
+        [sys.executable, ROOT / "benches/inspect_peer.py", "27", folder / "logs"], environment(server, folder)
+    )
+    print(
+        f"Inspect, 27 episodes: {described(theirs, float(theirs.output))}\nCPU: 1/{theirs.cpu / used.cpu:.1f} of Inspect's"
+    )
 
 
 @contextmanager
@@ -104,7 +135,9 @@ def cluster(folder: Path) -> None:
         for workers in (1, 2, 4):
             with ExitStack() as stack:
                 for _ in range(workers):
-                    stack.enter_context(background([TICKMARK, "worker", *flag, "--parallelism", "8"], environment(slow, folder)))
+                    stack.enter_context(
+                        background([TICKMARK, "worker", *flag, "--parallelism", "8"], environment(slow, folder))
+                    )
                 rates.append(96 / run(Path(tempfile.mkdtemp(dir=folder)), 96, *flag, model=slow).wall)
             print(f"{workers} workers: {rates[-1]:.2f} episodes a second, {rates[-1] / rates[0]:.2f}x")
 

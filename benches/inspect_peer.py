@@ -64,7 +64,14 @@ if __name__ == "__main__":
     count = int(sys.argv[1])
     agent = react(tools=[parse_html_page(), retrieve_information(), calculator()], submit=AgentSubmit(name="submit"))
     task = Task(dataset=[Sample(input=f"inspect-{number}") for number in range(count)], solver=agent)
-    [log] = eval(task, model="openai-api/vllm/m", max_connections=count, max_samples=count, log_dir=sys.argv[2], display="none")
-    events = [event for sample in log.samples or [] for event in sample.events if isinstance(event, ModelEvent) and event.tools]
+    [log] = eval(
+        task, model="openai-api/vllm/m", max_connections=count, max_samples=count, log_dir=sys.argv[2], display="none"
+    )
+    events = [
+        event
+        for sample in log.samples or []
+        for event in sample.events
+        if isinstance(event, ModelEvent) and event.tools
+    ]
     assert log.status == "success" and len(events) == 12 * count, (log.error, len(events))
     print(statistics.mean(event.working_time or 0 for event in events))

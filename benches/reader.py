@@ -8,8 +8,9 @@ import time
 from collections import Counter
 from pathlib import Path
 
-from measure import SHARED, TICKMARK, measure, peak_mb
 from selectolax.lexbor import LexborHTMLParser
+
+from measure import SHARED, TICKMARK, measure, peak_mb
 
 FILINGS = SHARED / "data/filings"
 ROUNDS = 15
@@ -44,8 +45,7 @@ def tables() -> None:
 def speed() -> None:
     """Ours is the whole process, start-up and output included; selectolax's is the parse and the text alone."""
     pages = {filing: filing.read_bytes() for filing in sorted(FILINGS.glob("*-10k-*.htm"))}
-        rounds = []
-
+    rounds = []
     for _ in range(ROUNDS):
         ours = theirs = 0.0
         for filing, page in pages.items():
@@ -64,7 +64,9 @@ def speed() -> None:
         empty.write("<p>Text</p>")
         empty.flush()
         start_up = statistics.median(measure([TICKMARK, "read", empty.name]).cpu for _ in range(ROUNDS))
-    print(f"without {start_up * 1e3:.1f} ms of start-up for each filing: ratio {theirs / (ours - start_up * len(pages)):.2f}")
+    print(
+        f"without {start_up * 1e3:.1f} ms of start-up for each filing: ratio {theirs / (ours - start_up * len(pages)):.2f}"
+    )
 
 
 def retrieval() -> None:

@@ -33,7 +33,9 @@ class Server:
                     request = json.loads(await reader.readexactly(int(head.split("content-length:")[1].split()[0])))
                     await asyncio.sleep(self.delay)
                     kind, body = self.reply(request)
-                writer.write(f"HTTP/1.1 200 OK\r\ncontent-type: {kind}\r\ncontent-length: {len(body)}\r\n\r\n".encode() + body)
+                writer.write(
+                    f"HTTP/1.1 200 OK\r\ncontent-type: {kind}\r\ncontent-length: {len(body)}\r\n\r\n".encode() + body
+                )
                 await writer.drain()
                 if request.get("tools"):
                     self.latencies.append(time.perf_counter() - started)
@@ -48,10 +50,21 @@ class Server:
             calls = self.script(next(earlier["content"] for earlier in messages if earlier["role"] == "user"), turn)
             message["content"] = None
             message["tool_calls"] = [
-                {"index": index, "id": f"c{turn}-{index}", "type": "function", "function": {"name": name, "arguments": json.dumps(arguments)}}
+                {
+                    "index": index,
+                    "id": f"c{turn}-{index}",
+                    "type": "function",
+                    "function": {"name": name, "arguments": json.dumps(arguments)},
+                }
                 for index, (name, arguments) in enumerate(calls)
             ]
         usage = {"prompt_tokens": 100, "completion_tokens": 10, "total_tokens": 110}
         choice = {"index": 0, "finish_reason": "stop", "delta" if request.get("stream") else "message": message}
-        whole = json.dumps({"id": "1", "object": "chat.completion", "created": 0, "model": "m", "choices": [choice], "usage": usage})
-        return ("text/event-stream", f"data: {whole}\n\ndata: [DONE]\n\n".encode()) if request.get("stream") else ("application/json", whole.encode())
+        whole = json.dumps(
+            {"id": "1", "object": "chat.completion", "created": 0, "model": "m", "choices": [choice], "usage": usage}
+        )
+        return (
+            ("text/event-stream", f"data: {whole}\n\ndata: [DONE]\n\n".encode())
+            if request.get("stream")
+            else ("application/json", whole.encode())
+        )

@@ -37,7 +37,8 @@ impl Args {
         setup.settings.max_turns = Some(MAX_TURNS);
         let mut plan = setup.plan(Env::default(), Config::default())?;
         for (agent, name) in AGENTS.into_iter().enumerate() {
-            (trials(name) + 1..=plan.manifest.trials).for_each(|trial| plan.manifest.leave_out(agent, trial, plan.set.questions.len()));
+            (trials(name) + 1..=plan.manifest.trials)
+                .for_each(|trial| plan.manifest.leave_out(agent, trial, plan.set.questions.len()));
         }
         let is_complete = carry_out(plan.start(&out, &Rig::player)?, false).await?;
         print(format!(

@@ -12,7 +12,7 @@ use crate::store::{NewGrading, Operation, RunFolder};
 /// Judge a run again with another jury or rubric, or grade answers produced elsewhere
 #[derive(clap::Args)]
 #[command(
-    after_help = "Examples:\n  tickmark grade runs/first --judge builtin/numeric --name numbers-only\n  tickmark grade --questions set.csv --answers answers.xlsx --judge openai/gpt-5.5 --out runs/theirs"
+    after_help = "Examples:\n  tickmark grade runs/first --judge google/gemini-3.1-pro-preview --name second-opinion\n  tickmark grade --questions set.csv --answers answers.xlsx --judge openai/gpt-5.5 --out runs/theirs"
 )]
 pub struct Args {
     /// The run to judge again. Its earlier gradings are kept

@@ -17,7 +17,7 @@ use crate::text::decode::{parse_toml, read_text};
 /// Run a question set against models or agents, and grade the answers
 #[derive(clap::Args)]
 #[command(
-    after_help = "Examples:\n  tickmark run starter --model openai/gpt-5.5 --judge builtin/numeric\n  tickmark run questions.xlsx --model anthropic/claude-sonnet-5-5 --max-cost 20 --dry-run",
+    after_help = "Examples:\n  tickmark run starter --model openai/gpt-5.5 --out runs/first\n  tickmark run questions.xlsx --model anthropic/claude-sonnet-5-5 --max-cost 20 --dry-run",
     group = clap::ArgGroup::new("asked").args(["set", "questions", "question_file"]).required(true),
 )]
 pub struct Args {

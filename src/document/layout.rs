@@ -94,9 +94,12 @@ impl Page<'_> {
                 }
                 has_amounts |= amounts;
                 end = index + 1;
-            } else if index - end >= 4 || self.is_full(line) || line.is_list_item() || is_section(line) {
-                break;
-            } else if has_amounts && line.spaced && line.start() > self.left + self.width / 3 {
+            } else if index - end >= 4
+                || self.is_full(line)
+                || line.is_list_item()
+                || is_section(line)
+                || (has_amounts && line.spaced && line.start() > self.left + self.width / 3)
+            {
                 break;
             }
         }

@@ -5,8 +5,9 @@ use super::{Origin, ReadError, Reading, head_of, html, markdown, plain};
 use crate::text::{dates, pattern};
 
 pub fn is_submission(text: &str) -> bool {
-    let starts =
-        pattern!(r"(?i-u)^\s*(-----BEGIN PRIVACY-ENHANCED|<(SEC-DOCUMENT|SEC-HEADER|IMS-DOCUMENT|SUBMISSION|DOCUMENT)>)");
+    let starts = pattern!(
+        r"(?i-u)^\s*(-----BEGIN PRIVACY-ENHANCED|<(SEC-DOCUMENT|SEC-HEADER|IMS-DOCUMENT|SUBMISSION|DOCUMENT)>)"
+    );
     starts.is_match(text) && pattern!(r"(?i-u)<TEXT>").is_match(text)
 }
 

@@ -19,8 +19,10 @@ const TABLE_MARK: char = '\u{f8f0}';
 pub fn is_page(markup: &str) -> bool {
     let head = head_of(markup, 512 << 10);
     let is_filing = pattern!(r"(?i-u)xmlns:ix|<title>\s*EDGAR Filing Documents").is_match(head_of(head, 8 << 10));
-    if is_filing { return false; }
- let marks = pattern!(
+    if is_filing {
+        return false;
+    }
+    let marks = pattern!(
         r#"(?i-u)<(nav|main|article|header|footer|aside)[\s>]|<meta (property|name)=["']?(og:|article:|viewport|date)|ld\+json|(class|id|role)=["']?(nav|menu|sidebar)"#
     );
     marks.is_match(head)

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::datasets::{Dataset, Scorer};
 use crate::error::InputError;
 use crate::records::{self, Names, Records};
-use crate::text::pattern;
+use crate::text::{pattern, simplify};
 
 const QUERY: Names = &["query", "prompt"];
 const REPLY: Names = &["reply", "response", "prediction", "output", "model answer", "answer"];
@@ -96,7 +96,7 @@ fn settle(dataset: &Dataset, row: &mut Row, gold: Option<usize>) -> Result<(), S
             if row.choices.is_empty() {
                 row.choices.clone_from(&dataset.labels);
             }
-            let named = || row.choices.iter().find(|choice| choice.eq_ignore_ascii_case(row.answer.trim()));
+            let named = || row.choices.iter().find(|choice| simplify(choice) == simplify(&row.answer));
             row.answer = gold
                 .map_or_else(named, |gold| row.choices.get(gold))
                 .ok_or_else(|| format!("its answer is not one of {}", row.choices.join(", ")))?

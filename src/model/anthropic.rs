@@ -138,8 +138,7 @@ impl Assembler for Events {
 
     fn finish(self: Box<Self>, ended: bool) -> Result<Reply, Broken> {
         let Self { blocks, usage, stop } = *self;
-        let mut reply = Reply::default();
-        reply.stop = match stop.as_str() {
+        let stop = match stop.as_str() {
             _ if !ended => return Err(CUT),
             "model_context_window_exceeded" => return Err(Broken::Overflow),
             "schema_enforcement_failed" => return Err(Broken::Incomplete("the reply did not follow its schema")),
@@ -147,6 +146,7 @@ impl Assembler for Events {
             "refusal" => Stop::Refused,
             _ => Stop::Finished,
         };
+        let mut reply = Reply { stop, ..Reply::default() };
         let mut raw = Vec::new();
         for (_, mut block, input) in blocks {
             reply.text.push_str(&string(&block["text"]));

@@ -103,9 +103,8 @@ impl Pass<'_> {
                 (state.limit, state.successes, state.lowered) = (limit, 0, Instant::now());
             }
             Some(fault) if fault.kind == FaultKind::Fatal => {
-                if gate.closed.set(fault.clone()).is_ok() {
-                    gate.seats.close();
-                }
+                gate.closed.get_or_init(|| fault.clone());
+                gate.seats.close();
             }
             _ => {}
         }

@@ -6,7 +6,7 @@ pub(crate) mod reasoning;
 mod rubric;
 mod sheet;
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
 use chrono::NaiveDate;
@@ -131,7 +131,7 @@ impl QuestionSet {
         if questions.is_empty() {
             return Err(InputError::in_file(path, "there are no questions in it"));
         }
-        let mut ids = HashSet::new();
+        let (mut ids, mut categories) = (HashSet::new(), HashMap::new());
         for (index, question) in questions.iter_mut().enumerate() {
             if question.id.is_empty() {
                 question.id = default_id(index);
@@ -143,6 +143,10 @@ impl QuestionSet {
                     question.id
                 );
                 return Err(InputError::in_file(path, cause));
+            }
+            // "Ratios" and "ratios" must not be scored as two categories.
+            if let Some(category) = &mut question.category {
+                *category = categories.entry(crate::text::folded(category)).or_insert_with(|| category.clone()).clone();
             }
             if question.checks.is_empty() {
                 question.checks.extend(question.answer.as_deref().map(Check::agreeing_with));

@@ -5,7 +5,7 @@ use chrono::NaiveDate;
 use super::{Check, Question, rubric};
 use crate::error::InputError;
 use crate::records::{self, Decimal, Names, Records, Row};
-use crate::text::{clip, dates, pattern};
+use crate::text::{clip, dates, folded, pattern};
 
 pub const QUESTION: Names = &["question", "question text", "questions", "prompt", "query", "input"];
 const ID: Names = &["id", "question id", "financebench_id", "qid", "question number", "question no", "number", "no"];
@@ -83,12 +83,13 @@ pub fn read(records: &Records) -> Result<Vec<Question>, InputError> {
         let earlier = match (found.id.as_str(), found.question.as_str()) {
             ("", "") => current,
             ("", text) if one_check => {
-                let same =
-                    |known: &Question| known.question == text && found.as_of.is_none_or(|day| known.as_of == Some(day));
+                let same = |known: &Question| {
+                    folded(&known.question) == folded(text) && found.as_of.is_none_or(|day| known.as_of == Some(day))
+                };
                 questions.iter().rposition(same)
             }
             ("", _) => None,
-            (id, _) => questions.iter().rposition(|known| known.id == id),
+            (id, _) => questions.iter().rposition(|known| folded(&known.id) == folded(id)),
         };
         match earlier {
             Some(_) if found.checks.is_empty() => {
@@ -148,9 +149,9 @@ impl Columns {
 
 /// Adds a later row of the same question.
 fn merge(question: &mut Question, row: Question) -> Result<(), String> {
-    fn agree<T: PartialEq + ToString>(what: &str, known: &mut Option<T>, new: Option<T>) -> Result<(), String> {
+    fn agree<T: ToString>(what: &str, known: &mut Option<T>, new: Option<T>) -> Result<(), String> {
         match (&known, new) {
-            (Some(known), Some(new)) if *known != new => {
+            (Some(known), Some(new)) if folded(&known.to_string()) != folded(&new.to_string()) => {
                 let (known, new) = (known.to_string(), new.to_string());
                 let (known, new) = (clip(&known, 60), clip(&new, 60));
                 Err(format!(
@@ -167,8 +168,10 @@ fn merge(question: &mut Question, row: Question) -> Result<(), String> {
     agree("category", &mut question.category, row.category)?;
     agree("as-of date", &mut question.as_of, row.as_of)?;
     agree("answer", &mut question.answer, row.answer)?;
-    if let Some(twice) =
-        row.checks.iter().find(|new| question.checks.iter().any(|known| known.criteria == new.criteria))
+    if let Some(twice) = row
+        .checks
+        .iter()
+        .find(|new| question.checks.iter().any(|known| folded(&known.criteria) == folded(&new.criteria)))
     {
         return Err(format!(
             "the check \"{}\" is there already, and would count twice. Remove one",

@@ -56,7 +56,9 @@ pub fn is_recorded(name: &str) -> bool {
 
 /// How many trials of an agent were recorded.
 pub fn trials(name: &str) -> u32 {
-    let trials = REPLIES.keys().filter_map(|key| if let Key::Turn { model, trial, .. } = key { (model == name).then_some(*trial) } else { None });
+    let trials = REPLIES.keys().filter_map(|key| {
+        if let Key::Turn { model, trial, .. } = key { (model == name).then_some(*trial) } else { None }
+    });
     trials.max().unwrap_or(0)
 }
 

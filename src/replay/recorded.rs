@@ -16,11 +16,14 @@ use crate::tools::{Context, Output, SUBMIT, TIMED_OUT, Tool};
 /// Tools whose results depend on nothing outside the run, so that a replay runs them for real.
 const PURE: [&str; 3] = ["calculator", "retrieve_information", SUBMIT];
 
+/// An episode, a turn, and the call that asks, where it is a tool that does.
+type Position = (EpisodeId, u32, Option<usize>);
+
 pub struct Recording {
     pub run: RunFolder,
     open: quick_cache::sync::Cache<EpisodeId, Arc<Trajectory>>,
     /// How often each request has been made, since those that overflowed were made again.
-    asked: Mutex<HashMap<(EpisodeId, u32, Option<usize>), usize>>,
+    asked: Mutex<HashMap<Position, usize>>,
 }
 
 impl Recording {

@@ -13,10 +13,12 @@ use crate::questions::{Question, QuestionSet};
 use crate::store::{Agent, AgentKind, Operation, RunFolder, differences};
 use crate::text::squeeze;
 
+type Adjust = Box<dyn FnOnce(&mut Operation) + Send>;
+
 /// What may differ from the first time. None of it affects scores.
 #[derive(Default)]
 pub struct Changes {
-    pub operation: Option<Box<dyn FnOnce(&mut Operation) + Send>>,
+    pub operation: Option<Adjust>,
     pub config: Option<PathBuf>,
     pub additions: Additions,
 }

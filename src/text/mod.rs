@@ -6,6 +6,8 @@ pub mod decode;
 use std::borrow::Cow;
 use std::sync::LazyLock;
 
+use unicode_normalization::UnicodeNormalization;
+
 /// A regular expression that is compiled once, on first use. Repeating a Unicode class such as `\w` makes that
 /// slow, and a Unicode `\b` slows matching, so patterns on busy paths turn Unicode off with `(?-u)`.
 macro_rules! pattern {
@@ -33,6 +35,11 @@ pub fn squeeze(text: &str) -> String {
 /// Letters and digits only, in lower case: the form in which names that people type are compared.
 pub fn simplify(text: &str) -> String {
     text.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
+}
+
+/// The form in which two typings of one text are equal, whatever their case, spacing or encoding of accents.
+pub fn folded(text: &str) -> String {
+    squeeze(text).to_lowercase().nfc().collect()
 }
 
 /// `1234567` as `1,234,567`.

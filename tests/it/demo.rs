@@ -12,7 +12,10 @@ fn the_demo_needs_nothing_and_keeps_its_scores() {
             model["tool_errors"]
         ])
     };
-    assert_eq!(json!([summary(&models[0]), summary(&models[1])]), json!([]));
+    assert_eq!(summary(&models[0]), json!(["recorded/analyst", "0.9861", {}]));
+    // These are the mistakes that the small model made when it was recorded.
+    let mistakes = json!({"edgar_search": 1, "price_history": 9, "retrieve_information": 7, "web_search": 1});
+    assert_eq!(summary(&models[1]), json!(["recorded/smollm2", "0.0000", mistakes]));
     assert_eq!(models[0]["categories"].as_object().unwrap().len(), 9);
     sandbox.run("replay run").exits(0);
 }

@@ -209,19 +209,21 @@ fn without_the_feature_the_neural_metrics_are_said_not_to_be_computed() {
     );
 }
 
-/// `tests/python/neural_oracle.py` gives the expected values.
+/// `tests/python/neural_oracle.py` gives the expected values. One model is downloaded, and the other is a folder.
 #[test]
-#[cfg(feature = "neural")]
-#[ignore = "downloads two models"]
+#[ignore = "needs a binary with the neural feature, and its two models"]
 fn bertscore_and_bartscore_match_the_reference_packages() {
-    let (sandbox, cases) =
-        (Sandbox::new().env("HF_ENDPOINT", ""), project("tests/python/summaries.jsonl").display().to_string());
-    let mut command = sandbox.command(&format!("finben score edtsum --data {cases} --replies {cases} --json"));
-    command.envs(std::env::vars().filter(|(name, _)| {
-        name.starts_with("SSL_CERT") || name.to_uppercase().ends_with("_PROXY") || name == "HF_ENDPOINT"
-    }));
-    let metrics = Output::of(&mut command).exits(0).says("BARTScore facebook/bart-large-cnn").json()["metrics"].take();
-    for (name, expected) in [("bert_score_f1", 0.0), ("bart_score", 0.0)] {
+    let models = std::env::var("TICKMARK_TEST_MODELS").expect("set TICKMARK_TEST_MODELS as .ci/run does");
+    let bart = format!("{models}/facebook/bart-large-cnn");
+    let hub = Server::start(move |request| {
+        Response::ok(std::fs::read(format!("{models}{}", request.path.replace("/resolve/main", ""))).unwrap())
+    });
+    let cases = project("tests/python/summaries.jsonl").display().to_string();
+    let scored = Sandbox::new()
+        .env("HF_ENDPOINT", &hub.url)
+        .run(&format!("finben score edtsum --data {cases} --replies {cases} --bart-checkpoint {bart} --json"));
+    let metrics = scored.exits(0).says(&format!("BARTScore {bart}")).json()["metrics"].take();
+    for (name, expected) in [("bert_score_f1", 0.790143), ("bart_score", -3.176286)] {
         assert!((metrics[name].as_f64().unwrap() - expected).abs() < 1e-4, "{metrics}");
     }
 }

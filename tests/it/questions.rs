@@ -49,6 +49,14 @@ fn a_sheet_means_the_same_however_it_was_saved() {
 }
 
 #[test]
+fn case_spacing_and_accents_do_not_split_a_question_or_a_category() {
+    let set = "question,category,check\nCafé’s margin?,Crédit,Is 5%\ncafe\u{301}’s  margin?,CRÉDIT,Cites it\nDebt?,cre\u{301}dit,Is nil\n";
+    let questions = read("set.csv", set).exits(0).json();
+    assert_eq!(each(&questions, "category"), json!(["Crédit", "Crédit"]));
+    assert_eq!(each(&questions[0]["checks"], "criteria"), json!(["Is 5%", "Cites it"]));
+}
+
+#[test]
 fn lines_are_ungraded_questions_and_a_gold_answer_is_one_dealbreaker() {
     let lines = read("set.txt", "What, exactly?\r\n\r\nWhy?\r\n").json();
     assert_eq!((each(&lines, "id"), each(&lines, "checks")), (json!(["q001", "q002"]), json!([[], []])));

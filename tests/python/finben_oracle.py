@@ -24,7 +24,9 @@ def read(file):
 
 def score(name, rows, replies):
     Path("rows.jsonl").write_text("\n".join(json.dumps(row | {"id": index}) for index, row in enumerate(rows)))
-    Path("replies.jsonl").write_text("\n".join(json.dumps({"id": index, "reply": reply}) for index, reply in enumerate(replies)))
+    Path("replies.jsonl").write_text(
+        "\n".join(json.dumps({"id": index, "reply": reply}) for index, reply in enumerate(replies))
+    )
     command = ["finben", "score", name, "--data", "rows.jsonl", "--replies", "replies.jsonl", "--json", "--no-neural"]
     return json.loads(subprocess.check_output([os.environ["TICKMARK"], *command]))["metrics"]
 
@@ -38,31 +40,51 @@ def tagged(tokens, spans):
     labels = ["O"] * len(tokens)
     for start, end, kind in spans:
         labels[start:end] = [f"B-{kind}"] + [f"I-{kind}"] * (end - start - 1)
-    return {"query": "Tag.", "answer": tagging(tokens, labels), "text": " ".join(tokens), "token": tokens, "label": labels}
+    return {
+        "query": "Tag.",
+        "answer": tagging(tokens, labels),
+        "text": " ".join(tokens),
+        "token": tokens,
+        "label": labels,
+    }
 
 
 def causal(row):
     starts = {kind: len(row["Text"][: row["Text"].find(row[kind])].split()) for kind in ("Cause", "Effect")}
     tokens = row["Text"].split()
-    return tagged(tokens, [(at, min(at + len(row[kind].split()), len(tokens)), kind.upper()) for kind, at in starts.items()])
+    return tagged(
+        tokens, [(at, min(at + len(row[kind].split()), len(tokens)), kind.upper()) for kind, at in starts.items()]
+    )
 
 
 def numerals(row):
     tags = [(tag.split(":")[-1], value) for tag, values in row["numerals-tags"].items() for value in values]
-    return tagged(row["tokens"], [(at, at + 1, tag) for tag, value in tags for at, token in enumerate(row["tokens"]) if token == value])
+    return tagged(
+        row["tokens"],
+        [(at, at + 1, tag) for tag, value in tags for at, token in enumerate(row["tokens"]) if token == value],
+    )
 
 
 def roles(row):
     known = "QUANT TIME MANNER THEME VALUE WHOLE LOCATION AGENT CAUSE SOURCE REF_TIME CONDITION".split()
-    return tagged(row["tokens"], [(*span, kind.upper()) for span, kinds, *_ in row["nodes"] for kind in kinds if kind.upper() in known])
+    return tagged(
+        row["tokens"],
+        [(*span, kind.upper()) for span, kinds, *_ in row["nodes"] for kind in kinds if kind.upper() in known],
+    )
 
 
 sets = {file.stem: read(file) for file in sorted([*folder.glob("exact/*.jsonl"), *folder.glob("rebuilt/*.jsonl")])}
 sets["german"] += sets.pop("german_calm")
 for name, convert in (("cd", causal), ("fnxl", numerals), ("fsrl", roles)):
     sets[name] = [convert(row) for row in read(f"original/{name}.jsonl")]
-sets["ectsum"] = [{"query": "Mark.", "answer": row["labels"], "text": row["doc"], "label": row["labels"].split()} for row in read("original/ectsum.jsonl")]
-sets["australian"] = [{"query": line[:-1], "answer": "good" if line.endswith("1") else "bad"} for line in (folder / "original/australian.dat").read_text().splitlines()]
+sets["ectsum"] = [
+    {"query": "Mark.", "answer": row["labels"], "text": row["doc"], "label": row["labels"].split()}
+    for row in read("original/ectsum.jsonl")
+]
+sets["australian"] = [
+    {"query": line[:-1], "answer": "good" if line.endswith("1") else "bad"}
+    for line in (folder / "original/australian.dat").read_text().splitlines()
+]
 
 for name, rows in sets.items():
     has_classes = len({row["answer"] for row in rows}) > 1
@@ -77,17 +99,28 @@ for name in ("fpb", "mlesg", "ccfraud"):
     ours, labels = score(name, sets[name], replies), sorted(set(gold))
     f1 = [metrics.f1_score(gold, replies, labels=labels, average=average) for average in ("weighted", "macro", "micro")]
     mcc = metrics.matthews_corrcoef(gold, [reply if reply in labels else "?" for reply in replies])
-    assert_allclose([ours[metric] for metric in ("acc", "f1", "macro_f1", "micro_f1", "mcc")], [metrics.accuracy_score(gold, replies), *f1, mcc])
+    assert_allclose(
+        [ours[metric] for metric in ("acc", "f1", "macro_f1", "micro_f1", "mcc")],
+        [metrics.accuracy_score(gold, replies), *f1, mcc],
+    )
 
 values = [round(random.uniform(-1, 1), 3) for _ in sets["tsa"]]
-assert_allclose(score("tsa", sets["tsa"], map(str, values))["rmse"], metrics.root_mean_squared_error([row["answer"] for row in sets["tsa"]], values))
+assert_allclose(
+    score("tsa", sets["tsa"], map(str, values))["rmse"],
+    metrics.root_mean_squared_error([row["answer"] for row in sets["tsa"]], values),
+)
 
 for name in ("finer_ord", "fsrl"):
     gold = [row["label"] for row in sets[name]]
     kinds = sorted({label for row in gold for label in row})
     guessed = [[label if random.random() < 0.9 else random.choice(kinds) for label in row] for row in gold]
-    ours = score(name, sets[name], [tagging(row["token"], labels) for row, labels in zip(sets[name], guessed, strict=True)])
-    assert_allclose([ours["entity_f1"], ours["f1"]], [span_f1(gold, guessed), metrics.f1_score(sum(gold, []), sum(guessed, []), average="weighted")])
+    ours = score(
+        name, sets[name], [tagging(row["token"], labels) for row, labels in zip(sets[name], guessed, strict=True)]
+    )
+    assert_allclose(
+        [ours["entity_f1"], ours["f1"]],
+        [span_f1(gold, guessed), metrics.f1_score(sum(gold, []), sum(guessed, []), average="weighted")],
+    )
 
 calls = read("original/ectsum.jsonl")
 pairs = [(row["summaries"], row["doc"][:900]) for row in calls]

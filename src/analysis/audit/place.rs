@@ -76,7 +76,10 @@ impl<'a> Place<'a> {
         let line = &self.text[self.line.clone()];
         self.table.as_ref().map_or_else(
             || line.trim().to_owned(),
-            |table| format!("{}\n{}\n{line}", crate::text::clip(table.caption, 200), table.header).trim().to_owned(),
+            |table| {
+                let caption = crate::text::clip(table.caption.rsplit("\n\n").next().unwrap_or(""), 200);
+                format!("{caption}\n{}\n{line}", table.header).trim().to_owned()
+            },
         )
     }
 

@@ -24,7 +24,7 @@ pub fn search(evidence: &Evidence, wanted: &Wanted) -> Option<Source> {
     let words = wanted.label.map(|label| (topic_words(label), topic_words_and_synonyms(label)));
     let reported: Vec<Figure> =
         figures::find(&evidence.reports).into_iter().filter(|it| could_be(figure, it.digits)).collect();
-    let mut best: Option<((bool, bool, usize, bool, bool), &Text, Place)> = None;
+    let mut best: Option<(_, &Text, Place)> = None;
     for text in &evidence.texts {
         for (digits, span) in text.numerals.iter().filter(|(digits, _)| could_be(figure, *digits)) {
             let Some(place) = Place::of(&text.text, span.start).filter(|place| is_same_amount(wanted, place)) else {
@@ -36,8 +36,15 @@ pub fn search(evidence: &Evidence, wanted: &Wanted) -> Option<Source> {
                 || reported.iter().any(|it| could_be(it, *digits));
             let is_exact = SCALES.iter().any(|scale| (digits * scale - figure.digits).abs() <= figure.digits * 1e-12);
             // A label such as "United States" is made of words that say little one by one.
-            let is_quoted = place.table.as_ref().zip(wanted.label).is_some_and(|(table, label)| table.row.contains(' ') && label.contains(table.row));
-            let shared = words.as_ref().map_or(0, |(own, wider)| label_match(own, wider, &place, shown && is_exact)).max(is_quoted.into());
+            let is_quoted = place
+                .table
+                .as_ref()
+                .zip(wanted.label)
+                .is_some_and(|(table, label)| table.row.contains(' ') && label.contains(table.row));
+            let shared = words
+                .as_ref()
+                .map_or(0, |(own, wider)| label_match(own, wider, &place, shown && is_exact))
+                .max(is_quoted.into());
             // Rounding widens the target, so that four digits are no longer enough.
             let is_distinctive = figure.significant >= DISTINCTIVE + usize::from(!is_exact && !shown);
             if !is_distinctive && !(if words.is_some() { shared > 0 } else { shown && is_exact }) {

@@ -137,7 +137,8 @@ impl<'a> Tracer<'a> {
             let written = expression[span.clone()].replace(',', "");
             let (whole, fraction) = written.split_once('.').unwrap_or((written.trim_end_matches('0'), ""));
             // An input is copied and not rounded, so the zero of 3760 is a digit like the others.
-            let significant = format!("{whole}{fraction}").trim_start_matches('0').len() + usize::from(fraction.is_empty() && whole.len() < written.len());
+            let significant = format!("{whole}{fraction}").trim_start_matches('0').len()
+                + usize::from(fraction.is_empty() && whole.len() < written.len());
             let figure = Figure {
                 span,
                 digits: written.parse().ok()?,

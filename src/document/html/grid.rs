@@ -132,9 +132,13 @@ fn is_list_item(row: &[Placed]) -> bool {
     let markers = pattern!(
         r"(?i-u)^(\(?([0-9]{1,2}|[a-z]|[ivx]{1,5})[.)]|[0-9]{1,2}(\.[0-9]+)+|(\[\^(?u-i:[^\]])+\])+|o|(item|note|part|section) [0-9ivx]+[a-z]?[0-9.:]*( ?(?u-i:[-–—]))?)$"
     );
-    let is_symbol = |marker: &str| (1..=3).contains(&marker.chars().count()) && !marker.contains(|c: char| c.is_alphanumeric() || "_$€£¥".contains(c));
-    marker.only_text().is_some_and(|marker| is_symbol(marker) || markers.is_match(marker) || marker.starts_with(BULLETS) && marker.len() < 5)
-        && !text.only_text().is_some_and(is_figure)
+    let is_symbol = |marker: &str| {
+        (1..=3).contains(&marker.chars().count())
+            && !marker.contains(|c: char| c.is_alphanumeric() || "_$€£¥".contains(c))
+    };
+    marker.only_text().is_some_and(|marker| {
+        is_symbol(marker) || markers.is_match(marker) || marker.starts_with(BULLETS) && marker.len() < 5
+    }) && !text.only_text().is_some_and(is_figure)
 }
 
 fn write_as_prose(row: Vec<Placed>, out: &mut Vec<Block>) {

@@ -21,7 +21,8 @@ pub struct Links<'a> {
 
 impl<'a> Links<'a> {
     pub fn new(html: &str, base: Option<&'a Url>) -> Self {
-        let titles = pattern!(r"(?i-u)<title>\s*(EDGAR (Filing Documents|Search Results)|(SEC\.gov \| )?Directory List)");
+        let titles =
+            pattern!(r"(?i-u)<title>\s*(EDGAR (Filing Documents|Search Results)|(SEC\.gov \| )?Directory List)");
         Self { base, is_index: titles.is_match(head_of(html, 8 << 10)), ..Self::default() }
     }
 

@@ -34,7 +34,8 @@ pub fn read(html: &str, base: Option<&Url>) -> Result<Reading, ReadError> {
 
 /// The document's blocks, and its title.
 pub fn blocks(html: &str, base: Option<&Url>) -> Result<(Vec<Block>, Option<String>), ReadError> {
-    let is_xml = pattern!(r"(?-u)^\s*<\?xml").is_match(html) && !pattern!(r"(?i-u)<html").is_match(head_of(html, 16 << 10));
+    let is_xml =
+        pattern!(r"(?-u)^\s*<\?xml").is_match(html) && !pattern!(r"(?i-u)<html").is_match(head_of(html, 16 << 10));
     let mut reader = Reader { links: Links::new(html, base), is_xml, ..Reader::default() };
     for token in Scanner::new(html) {
         match token {

@@ -18,8 +18,10 @@ const BERT_LAYERS: usize = 9;
 /// In order of preference: the first is the name of BARTScore's own fine-tuned weights.
 const WEIGHTS: [&str; 3] = ["bart_score.pth", "model.safetensors", "pytorch_model.bin"];
 
+type Metric = fn(&Checkpoint, &[(String, String)]) -> Result<Vec<f64>>;
+
 pub fn score(net: &Net, [bert, bart]: &[String; 2], pairs: &[(String, String)]) -> Result<[f64; 2], InputError> {
-    let with = |name: &str, metric: fn(&Checkpoint, &[(String, String)]) -> Result<Vec<f64>>| {
+    let with = |name: &str, metric: Metric| {
         let scores = fetch(net, name).and_then(|folder| metric(&Checkpoint::load(&folder)?, pairs));
         scores.map(|scores| mean(&scores).unwrap_or(0.0)).map_err(|error| {
             InputError(format!(

@@ -59,8 +59,10 @@ impl Strategy {
             .map(|(pair, held)| f64::from(*held) * (pair[1].price / pair[0].price).ln() + 0.0)
             .collect();
         let running = |step: fn(f64, f64) -> f64, start: f64| {
-            std::iter::once(start)
-                .chain(returns.iter().scan(start, move |level, it| Some(*level = step(*level, *it)).map(|()| *level)))
+            std::iter::once(start).chain(returns.iter().scan(start, move |level, it| {
+                *level = step(*level, *it);
+                Some(*level)
+            }))
         };
         let drawdown = |step| {
             running(step, 1.0)

@@ -7,7 +7,8 @@ use serde::Serialize;
 use url::Url;
 
 use crate::error::{InputError, bad_input};
-use crate::records::{Names, Records};
+use crate::records::{Decimal, Names, Records};
+use crate::sources::edgar::parse_cik;
 use crate::text::decode::read_file;
 use crate::text::{dates, pattern};
 
@@ -121,7 +122,9 @@ pub fn parse(path: &Path, bytes: &[u8]) -> Result<Vec<About>, InputError> {
         let text = |names: Names| Ok::<_, InputError>(row.get(records.column(names)?).map(str::to_owned));
         let file = row.get(name).ok_or_else(|| row.error("it names no file. Add one, or remove the row"))?;
         let cik = |cell| {
-            crate::sources::edgar::parse_cik(cell).ok_or_else(|| format!("\"{cell}\" is not a CIK. Write its digits"))
+            let reformatted =
+                || crate::records::number(cell, Some(Decimal::Point)).ok().and_then(|it| parse_cik(&it.to_string()));
+            parse_cik(cell).or_else(reformatted).ok_or_else(|| format!("\"{cell}\" is not a CIK. Write its digits"))
         };
         let url = |cell| {
             Url::parse(cell).map_err(|_| format!("\"{cell}\" is not an address. Write it in full, or leave it empty"))

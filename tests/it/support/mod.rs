@@ -75,7 +75,7 @@ impl Sandbox {
             .env("HOME", self.folder.path());
         command
             .env("TICKMARK_CACHE_DIR", self.path("cache"))
-            .env("TICKMARK", BINARY)
+            .env("TICKMARK", binary())
             .envs(self.variables.iter().cloned())
             .stdin(Stdio::null());
         command
@@ -83,7 +83,7 @@ impl Sandbox {
 
     /// `line` is split as a shell would.
     pub fn command(&self, line: &str) -> Command {
-        let mut command = self.program(BINARY);
+        let mut command = self.program(binary());
         command.args(shlex::split(line).unwrap());
         command
     }
@@ -134,7 +134,11 @@ impl Sandbox {
     }
 }
 
-pub const BINARY: &str = env!("CARGO_BIN_EXE_tickmark");
+/// The command under test: Cargo's build, unless an installed one is named.
+fn binary() -> String {
+    std::env::var("TICKMARK_TEST_BINARY").unwrap_or(env!("CARGO_BIN_EXE_tickmark").into())
+}
+
 pub const JURY: &str = "--judge vllm/judge0 --judge vllm/judge1 --judge vllm/judge2";
 
 impl Output {
@@ -252,7 +256,8 @@ pub fn local_model() -> (Running, String) {
     let (port, faster) = (free_port(), "-np 1 -fa off -ctk f32 -ctv f32");
     let mut server = Running(Some(
         Command::new(shared("tools/local-model/serve"))
-            .arg(port.to_string()).args(faster.split(' '))
+            .arg(port.to_string())
+            .args(faster.split(' '))
             .stdout(Stdio::null())
             .stderr(Stdio::null())
             .spawn()

@@ -61,7 +61,7 @@ function scatter(points, xName, xText, most) {
       const ring = point.isOnFront ? { stroke: point.fill, "stroke-width": 7, "stroke-opacity": 0.3 } : {};
       return [
         svg("circle", { cx, cy, r: 6, fill: point.fill, ...ring }, svg("title", {}, `${point.name}: ${percent(point.y)}, ${xText(point.x)}`)),
-        svg("text", { x: cx + (cx > 380 ? -10 : 10), y: line, "text-anchor": cx > 380 ? "end" : "start" }, point.name),
+        svg("text", { x: cx + (cx > 380 ? -10 : 10), y: line, style: `fill:${point.fill};font-weight:600`, "text-anchor": cx > 380 ? "end" : "start" }, point.name),
       ];
     }),
   ];

@@ -42,7 +42,7 @@ const COLOURS = ["#3f7fdb", "#e08a2e", "#2fa384", "#c65a9a", "#8a6fdf", "#a39a2c
 /** @type {(index: number) => string} */
 const colour = (index) => COLOURS[index % COLOURS.length];
 /** @type {(fill: string, name: string) => HTMLElement} */
-const keyed = (fill, name) => h("span", {}, h("span", { class: "dot", style: `background:${fill}` }), name);
+const keyed = (fill, name) => h("span", { class: "keyed" }, h("span", { class: "dot", style: `background:${fill}` }), name);
 /** @type {(text: string, tone: string) => HTMLElement} */
 const pill = (text, tone) => h("span", { class: `pill ${tone}` }, text);
 /** @type {(title: string, hint: string, ...body: Child[]) => HTMLElement} */

@@ -44,7 +44,7 @@ function episodesPage(data, query) {
       (!filters.dealbreaker || episode.failed_dealbreaker) &&
       words.every((word) => `${episode.question} ${episode.text} ${episode.detail ?? ""}`.toLowerCase().includes(word)));
     const row = (episode) => [
-      [h("a", { href: `#/episode/${episode.key}` }, episode.question), h("div", { class: "soft" }, episode.text.length > 90 ? `${episode.text.slice(0, 90)}…` : episode.text)],
+      [h("a", { href: `#/episode/${episode.key}` }, episode.question), h("div", { class: "soft clipped" }, episode.text.slice(0, 200))],
       keyed(colour(episode.model), episode.label),
       episode.trial,
       [statusPill(episode), episode.failed_dealbreaker && [" ", pill("dealbreaker", "bad")]],

@@ -77,11 +77,14 @@ function tradeOffs(graded, models) {
     graded.map((model) => ({ name: model.label, fill: model.fill, x: x(model), y: model.partial_credit.mean, isOnFront: model.standing[front] }));
   const hint = "Ringed models are on the Pareto front: none is better for less.";
   const cost = (value) => `$${+value.toPrecision(3)}`;
+  const slowest = Math.max(...graded.map((model) => model.episode_latency_ms.mean ?? 0));
+  const [unit, ms] = slowest >= 120e3 ? ["min", 60e3] : slowest >= 1e3 ? ["s", 1e3] : ["ms", 1];
+  const time = ({ episode_latency_ms: { mean } }) => (mean == null ? null : mean / ms);
   return h(
     "div",
     { class: "grid" },
     card("Accuracy against cost", hint, scatter(points((it) => it.cost_per_episode_usd, "on_cost_front"), "Cost per episode", cost)),
-    card("Accuracy against latency", hint, scatter(points((it) => it.episode_latency_ms.mean, "on_latency_front"), "Time per episode", duration)),
+    card("Accuracy against latency", hint, scatter(points(time, "on_latency_front"), "Time per episode", (value) => `${+value.toPrecision(3)} ${unit}`)),
     card("Partial Credit against All-Pass", "The further left, the more answers were right only in part.",
       scatter(points((it) => it.all_pass.mean), "All-Pass", (value) => `${Math.round(value * 100)}%`, 1)),
     toolMix(models),
@@ -117,13 +120,13 @@ function latency(models) {
   const rows = (names, pick) => names.map((name) => [name, ...models.map((model) => spread(pick(model, name)))]);
   const parts = { "Whole turn": "turn_latency_ms", Model: "model_latency_ms", Tools: "tool_latency_ms", Waiting: "wait_ms" };
   const tools = [...new Set(models.flatMap((model) => Object.keys(model.latency_by_tool_ms)))];
-  const header = ["", ...models.map((model) => keyed(model.fill, model.label))];
+  const header = () => ["", ...models.map((model) => keyed(model.fill, model.label))];
   return h(
     "div",
     { class: models.length < 4 && "grid" },
     card("Latency per turn", "Median / 95th percentile. Waiting for rate limits and retries is no part of a turn.",
-      table(header, rows(Object.keys(parts), (model, name) => model[parts[name]]))),
-    tools.length > 0 && card("Latency per tool", "Median / 95th percentile.", table(header, rows(tools, (model, name) => model.latency_by_tool_ms[name]))),
+      table(header(), rows(Object.keys(parts), (model, name) => model[parts[name]]))),
+    tools.length > 0 && card("Latency per tool", "Median / 95th percentile.", table(header(), rows(tools, (model, name) => model.latency_by_tool_ms[name]))),
   );
 }
 

@@ -42,7 +42,7 @@ impl Env {
         if value.is_empty() {
             return;
         }
-        if pattern!(r"(?i)(^|_)(KEY|TOKEN|SECRET|PASSWORD)$").is_match(name) {
+        if pattern!(r"(?i)(^|_)(KEYS?|TOKEN|SECRET|PASSWORD)$").is_match(name) {
             self.hide(value);
         } else if let Some(password) = Url::parse(value).ok().as_ref().and_then(Url::password) {
             self.hide(password);
@@ -52,11 +52,18 @@ impl Env {
 
     /// Treats `value`, or each of several joined by `;`, as a secret.
     pub(crate) fn hide(&mut self, value: &str) {
-        // Local servers are often given a word for a key, and a word may stand in any filing.
-        let is_word = |key: &str| key.len() < 16 && key.bytes().all(|byte| byte.is_ascii_alphabetic());
+        // Local servers are often given a word or a number for a key, and either may stand in any filing.
+        let is_word = |key: &str| key.len() < 16 && pattern!(r"^([A-Za-z_]+|[0-9]+)$").is_match(key);
         let keys = value.split(';').map(str::trim).filter(|key| key.len() >= SHORTEST_SECRET && !is_word(key));
-        self.secrets.extend(keys.map(str::to_owned));
+        // Some servers escape the slashes in their JSON.
+        self.secrets.extend(
+            keys.flat_map(|key| [Some(key.to_owned()), key.contains('/').then(|| key.replace('/', "\\/"))]).flatten(),
+        );
         self.secrets.sort_by_key(|secret| std::cmp::Reverse(secret.len()));
+    }
+
+    pub(crate) fn variables(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.variables.iter().map(|(name, value)| (name.as_str(), value.as_str()))
     }
 
     pub(crate) fn get(&self, name: &str) -> Option<&str> {
@@ -139,6 +146,9 @@ mod tests {
         let mut env = Env::default();
         env.set("SEC_EDGAR_API_KEY", "first-key-1;second-key-2");
         env.set("VLLM_API_KEY", "EMPTY");
+        env.set("A_API_KEY", "abc/def+ghi1==");
+        env.set("B_API_KEY", "12345678");
+        assert_eq!(env.scrub(r"abc\/def+ghi1== 9123456780"), "[hidden] 9123456780");
         assert_eq!(env.scrub("bad second-key-2, EMPTY"), "bad [hidden], EMPTY");
     }
 }

@@ -4,6 +4,8 @@ use std::fmt::Display;
 use std::path::Path;
 use std::time::Duration;
 
+use crate::chat::Usage;
+
 /// Something the user gave us cannot be used. It stops the command before any money is spent.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 #[error("{0}")]
@@ -51,7 +53,7 @@ pub enum FaultKind {
 }
 
 /// A failure outside the agent's control. It never counts against a score.
-#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[derive(Debug, Clone, PartialEq, thiserror::Error)]
 #[error("{message}")]
 #[non_exhaustive]
 pub struct Fault {
@@ -59,11 +61,19 @@ pub struct Fault {
     pub message: String,
     /// How long the service asked us to wait.
     pub retry_after: Option<Duration>,
+    /// What a reply that was of no use is charged for all the same.
+    pub(crate) billed: Option<Box<Billed>>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) struct Billed {
+    pub usage: Usage,
+    pub cost_usd: Option<f64>,
 }
 
 impl Fault {
     pub fn new(kind: FaultKind, message: impl Into<String>) -> Self {
-        Self { kind, message: message.into(), retry_after: None }
+        Self { kind, message: message.into(), retry_after: None, billed: None }
     }
 
     pub(crate) fn transient(message: impl Into<String>) -> Self {
@@ -93,7 +103,7 @@ impl Fault {
 }
 
 /// Why a tool gave no result.
-#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[derive(Debug, Clone, PartialEq, thiserror::Error)]
 pub enum ToolError {
     /// The model can do something about it, so it is told and the episode goes on.
     #[error("{0}")]

@@ -5,20 +5,27 @@ use std::time::{Duration, Instant};
 
 use tokio::sync::Semaphore;
 
-use crate::error::Fault;
+use crate::error::{Billed, Fault};
 
 /// Locks a mutex whose data stays valid even if a holder panicked: one episode's panic must not spread.
 pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-type OnRetry = dyn Fn(&Fault, Duration) + Send + Sync;
+/// What a failed attempt leaves on the record.
+pub enum Setback<'a> {
+    /// It is tried again after this pause.
+    Retry(&'a Fault, Duration),
+    Billed(Billed),
+}
+
+type Report = dyn Fn(Setback) + Send + Sync;
 
 /// Times one model call or tool call.
 pub struct Meter {
     started: Instant,
     waits: Mutex<Waits>,
-    on_retry: Option<Arc<OnRetry>>,
+    report: Option<Arc<Report>>,
 }
 
 #[derive(Default)]
@@ -49,12 +56,12 @@ pub fn millis(duration: Duration) -> f64 {
 
 impl Meter {
     pub fn start() -> Self {
-        Self { started: Instant::now(), waits: Mutex::default(), on_retry: None }
+        Self { started: Instant::now(), waits: Mutex::default(), report: None }
     }
 
-    /// A meter that reports each failed attempt, and the pause after it.
-    pub fn reporting(on_retry: impl Fn(&Fault, Duration) + Send + Sync + 'static) -> Self {
-        Self { on_retry: Some(Arc::new(on_retry)), ..Self::start() }
+    /// A meter that reports each failed attempt.
+    pub fn reporting(report: impl Fn(Setback) + Send + Sync + 'static) -> Self {
+        Self { report: Some(Arc::new(report)), ..Self::start() }
     }
 
     pub fn waited(&self) -> Duration {
@@ -95,8 +102,10 @@ impl Meter {
         lock(&self.waits).past += lost;
     }
 
-    pub fn retrying(&self, fault: &Fault, pause: Duration) {
-        self.on_retry.iter().for_each(|report| report(fault, pause));
+    pub fn report(&self, setback: Setback) {
+        if let Some(report) = &self.report {
+            report(setback);
+        }
     }
 
     /// Returns once `ms` of work have been done.

@@ -1,5 +1,6 @@
 //! One agent on one question in one trial, and whatever can play it.
 
+use std::collections::BTreeMap;
 use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 
@@ -33,6 +34,11 @@ pub trait Player: Send + Sync {
 
     /// Goes on from the journal's last event.
     async fn play(&self, episode: &Episode) -> Result<Outcome, Fault>;
+
+    /// What served the tools, where that was not this machine's choice.
+    async fn sources(&self) -> Option<BTreeMap<String, Option<String>>> {
+        None
+    }
 
     /// Called once every episode of the run has ended for good.
     async fn close(&self) {}

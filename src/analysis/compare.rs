@@ -10,11 +10,11 @@ use super::scoreboard::{ModelReport, NO_CATEGORY, Report, group};
 use crate::error::{InputError, bad_input};
 use crate::questions::Question;
 use crate::stats::{holm, interval, mean, p_value};
-use crate::store::differences;
+use crate::store::{Task, differences};
 use crate::text::squeeze;
 
 /// With fewer questions than this, a t-test on bounded scores is not to be trusted.
-const FEW_QUESTIONS: usize = 10;
+pub const FEW_QUESTIONS: usize = 10;
 const LEVEL: f64 = 0.05;
 const LARGEST_SHOWN: usize = 5;
 
@@ -37,6 +37,9 @@ pub struct Pair {
     pub categories: BTreeMap<String, Test>,
     pub largest_differences: Vec<Difference>,
     pub settings_that_differ: Vec<String>,
+    /// `a` is a candidate, and `b` what it is held against.
+    #[serde(skip)]
+    is_gated: bool,
 }
 
 /// On Partial Credit, a minus b, with trials averaged within each question.
@@ -85,15 +88,26 @@ struct Side<'a> {
 
 pub fn compare(runs: &[Results]) -> Result<Comparison, InputError> {
     let report = Report::of(runs);
+    if let Some(finben) = runs.iter().find(|results| matches!(results.run.manifest.settings.task, Task::Finben { .. }))
+    {
+        bad_input!(
+            "{} is a FinBen run, which has no Partial Credit. `tickmark finben report` gives its scores with their intervals",
+            finben.run.path.display()
+        );
+    }
     if let Some(ungraded) = runs.iter().find(|results| results.grading.is_none()) {
         bad_input!("{0} has no scores to compare. Grade it with `tickmark grade {0}`", ungraded.run.path.display());
     }
     if report.models.len() < 2 {
         bad_input!("there is only one model to compare. Name a run with several models, or several runs");
     }
-    let sides: Vec<Side> = report.models.iter().map(|model| side(&runs[model.run], model)).collect();
-    let mut pairs: Vec<Pair> =
-        sides.iter().enumerate().flat_map(|(index, a)| sides[index + 1..].iter().map(move |b| pair(a, b))).collect();
+    let all = &report.models;
+    let sides: Vec<Side> = all.iter().map(|model| side(&runs[model.run], model)).collect();
+    let mut pairs: Vec<Pair> = sides
+        .iter()
+        .enumerate()
+        .flat_map(|(index, a)| sides[index + 1..].iter().map(move |b| pair(a, b, all)))
+        .collect();
     if pairs.iter().all(|pair| pair.test.questions == 0) {
         bad_input!("these models have no scored question in common. Compare finished runs of the same question set");
     }
@@ -127,7 +141,17 @@ fn side<'a>(results: &'a Results, report: &'a ModelReport) -> Side<'a> {
     Side { results, report, scores }
 }
 
-fn pair(a: &Side, b: &Side) -> Pair {
+/// In one run the first model is the candidate. Across runs each model of the first is, against its namesakes if it has any.
+fn is_gated(a: &ModelReport, b: &ModelReport, all: &[ModelReport]) -> bool {
+    let has_namesake = all.iter().any(|other| other.run > 0 && other.model == a.model);
+    if all.iter().all(|model| model.run == 0) {
+        a.label == all[0].label
+    } else {
+        a.run == 0 && b.run > 0 && (a.model == b.model || !has_namesake)
+    }
+}
+
+fn pair(a: &Side, b: &Side, all: &[ModelReport]) -> Pair {
     let mut shared: Vec<(&Question, f64, f64)> =
         a.scores.iter().filter_map(|(key, (question, ours))| Some((*question, *ours, b.scores.get(key)?.1))).collect();
     shared.sort_by(|one, other| {
@@ -147,6 +171,7 @@ fn pair(a: &Side, b: &Side) -> Pair {
             .map(|(question, a, b)| Difference { question: question.id.clone(), a: *a, b: *b })
             .collect(),
         settings_that_differ: differences(&conditions(a), &conditions(b)),
+        is_gated: is_gated(a.report, b.report, all),
     }
 }
 
@@ -209,7 +234,9 @@ pub fn standings(report: &Report) -> Vec<Standing> {
 
 impl Pair {
     /// For a gate, which must not wave a clear regression through because the set is small.
-    pub fn is_a_worse(&self) -> bool {
-        self.test.difference.is_some_and(|difference| difference < 0.0) && self.p_holm.is_some_and(|p| p < LEVEL)
+    pub fn is_regression(&self) -> bool {
+        self.is_gated
+            && self.test.difference.is_some_and(|difference| difference < 0.0)
+            && self.p_holm.is_some_and(|p| p < LEVEL)
     }
 }

@@ -37,6 +37,9 @@ pub struct RunReport {
     pub grading_fingerprint: Option<String>,
     /// Its replies and votes came from recordings.
     pub recorded: bool,
+    /// Its episodes came from other logs, which hold no documents.
+    pub imported: bool,
+    pub questions_without_rubric: usize,
     pub tools_without_source: Vec<String>,
     pub jury: Option<JuryHealth>,
 }
@@ -161,6 +164,13 @@ fn run_report(results: &Results) -> RunReport {
         grading: grading.map(|it| it.name.clone()),
         grading_fingerprint: grading.map(|it| it.fingerprint.clone()),
         recorded: run.manifest.agents.iter().any(|agent| agent.kind == AgentKind::Recorded),
+        imported: run.manifest.agents.iter().any(|agent| agent.kind == AgentKind::Imported),
+        questions_without_rubric: results
+            .grading
+            .iter()
+            .flat_map(|it| &it.rubrics)
+            .filter(|checks| checks.is_empty())
+            .count(),
         tools_without_source: run
             .manifest
             .settings

@@ -3,8 +3,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::Done;
+use super::job::interruption;
 use super::options::count;
-use super::output::{interruption, say};
+use super::output::say;
 use crate::cluster::{Bus, Remote, Worker, without_credentials};
 use crate::config::Config;
 use crate::env::Env;

@@ -19,7 +19,7 @@ pub struct Args {
     /// Print Markdown, as for a pull request
     #[arg(long)]
     markdown: bool,
-    /// Exit 1 if the first model is significantly worse than any other (Holm-corrected p below 0.05)
+    /// Exit 1 if a model of the first run (in a lone run, its first model) is worse at a Holm-corrected p below 0.05
     #[arg(long)]
     fail_if_worse: bool,
 }
@@ -33,12 +33,10 @@ impl Args {
         } else {
             print(findings::comparison(&comparison, &notes(&Report::of(&runs)), style(self.markdown)))
         }?;
-        let worse: Vec<_> = comparison
-            .pairs
+        let worse: Vec<_> = comparison.pairs.iter().filter(|pair| self.fail_if_worse && pair.is_regression()).collect();
+        worse
             .iter()
-            .filter(|pair| self.fail_if_worse && pair.a == comparison.models[0].model && pair.is_a_worse())
-            .collect();
-        worse.iter().for_each(|pair| say(format!("{} is worse than {}", pair.a, pair.b)));
+            .for_each(|pair| say(format!("The gate fails: {} is worse than {} at p below 0.05", pair.a, pair.b)));
         Ok(comparison.complete && worse.is_empty())
     }
 }

@@ -1,7 +1,8 @@
 use std::path::PathBuf;
 
 use super::Done;
-use super::output::{carry_out, fresh_folder, print, quoted};
+use super::job::carry_out;
+use super::output::{fresh_folder, print, quoted};
 use crate::config::Config;
 use crate::env::Env;
 use crate::questions::builtin;

@@ -1,8 +1,9 @@
 use std::path::PathBuf;
 
 use super::Done;
+use super::job::carry_out;
 use super::options::{Generated, Pace};
-use super::output::{carry_out, say};
+use super::output::say;
 use crate::env::Env;
 use crate::error::bad_input;
 use crate::formats::{Import, answers};

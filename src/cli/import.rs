@@ -35,7 +35,8 @@ impl Args {
             Some(set) => Some(self.generated.load(set, &Env::load()?).await?),
             None => None,
         };
-        let episodes = read_logs(&self.logs)?;
+        let (episodes, unread) = read_logs(&self.logs)?;
+        unread.iter().for_each(|error| say(format!("Left out: {error}")));
         let count = episodes.len();
         let run = Import::new(episodes, set)?.save(&self.out, Operation::default(), None)?;
         // With nothing to play or judge, a job only audits.
@@ -46,6 +47,6 @@ impl Args {
             counted(count, "episode"),
             quoted(&self.out)
         ))
-        .map(|()| true)
+        .map(|()| unread.is_empty())
     }
 }

@@ -1,6 +1,7 @@
 use super::Done;
+use super::job::interruption;
 use super::options::{Data, Pace};
-use super::output::{interruption, print, say};
+use super::output::{print, say};
 use crate::mcp::{Toolkit, serve_http, serve_stdio};
 use crate::tools::SIX;
 

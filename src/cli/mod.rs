@@ -11,6 +11,7 @@ mod export;
 mod finben;
 mod grade;
 mod import;
+mod job;
 mod mcp;
 mod options;
 mod output;

@@ -4,11 +4,9 @@ use std::path::PathBuf;
 
 use chrono::NaiveDate;
 
-use crate::analysis::Results;
 use crate::config::{Config, ModelSettings};
 use crate::env::Env;
 use crate::error::InputError;
-use crate::finben::neural::Neural;
 use crate::finben::results::Outcome;
 use crate::report::Style;
 use crate::report::viewer::Shelf;
@@ -21,7 +19,7 @@ pub fn positive(text: &str) -> Result<f64, String> {
         .parse()
         .ok()
         .filter(|value: &f64| value.is_finite() && *value > 0.0)
-        .ok_or_else(|| "give a number above 0".into())
+        .ok_or_else(|| "give a number above 0, without a unit".into())
 }
 
 pub fn count<T: std::str::FromStr + PartialOrd + From<u8>>(text: &str) -> Result<T, String> {
@@ -194,16 +192,9 @@ impl Runs {
         Shelf {
             paths: self.runs,
             grading: self.grading,
-            extra: |results| finben_outcome(results).map(|outcome| serde_json::json!(outcome.sheets())),
+            extra: |results| Outcome::kept(results).map(|outcome| serde_json::json!(outcome.sheets())),
         }
     }
-}
-
-/// A FinBen run's own scores, without computing anything slow.
-pub fn finben_outcome(results: &Results) -> Option<Outcome> {
-    Outcome::of(results, None, &mut Neural::kept_in(&results.run.path))
-        .inspect_err(|error| tracing::warn!("{error}"))
-        .ok()?
 }
 
 pub fn style(markdown: bool) -> Style {

@@ -3,12 +3,6 @@
 use std::io::{ErrorKind, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 
-use super::Done;
-use crate::analysis::scoreboard::Report;
-use crate::analysis::{Results, Status};
-use crate::report::{Style, scoreboard};
-use crate::run::Job;
-use crate::store::{AgentKind, Task};
 use crate::text::{printable, slug};
 
 /// A reader that has seen enough and closed the pipe is no error.
@@ -44,64 +38,4 @@ pub fn fresh_folder(parent: Option<&Path>, name: &str) -> PathBuf {
         parent.unwrap_or(Path::new("runs")).join(if nth == 1 { stem.clone() } else { format!("{stem}-{nth}") })
     });
     candidates.into_iter().find(|folder| !folder.exists()).unwrap_or_default()
-}
-
-/// Returns on Ctrl-C, or when the system asks us to stop. It listens from the moment that it is called.
-pub fn interruption() -> impl Future<Output = ()> {
-    #[cfg(unix)]
-    let signals = {
-        use tokio::signal::unix::{SignalKind, signal};
-        signal(SignalKind::interrupt()).and_then(|first| Ok((first, signal(SignalKind::terminate())?))).ok()
-    };
-    async move {
-        #[cfg(unix)]
-        if let Some((mut interrupt, mut terminate)) = signals {
-            return tokio::select! { _ = interrupt.recv() => {}, _ = terminate.recv() => {} };
-        }
-        if tokio::signal::ctrl_c().await.is_err() {
-            std::future::pending().await
-        }
-    }
-}
-
-/// Does a job's work, and says whether it got to the end without being interrupted.
-pub async fn work(job: Job) -> bool {
-    let (shown, interruption) = (quoted(&job.run.path), interruption());
-    say(format!("Recording to {shown}"));
-    tokio::select! {
-        stopped = job.finish(true) => stopped.iter().for_each(|reason| say(format!("Stopped: {reason}"))),
-        () = interruption => {
-            say(format!("\nStopped; the result is incomplete. To go on: tickmark resume {shown}"));
-            return false;
-        }
-    }
-    true
-}
-
-/// Does a job's work and prints its results.
-pub async fn carry_out(job: Job, as_json: bool) -> Done {
-    let (path, is_finben) = (job.run.path.clone(), matches!(job.run.manifest.settings.task, Task::Finben { .. }));
-    match work(job).await {
-        false => return Ok(false),
-        true if is_finben => return super::finben::report_as_stored(&path, as_json),
-        true => {}
-    }
-    let shown = quoted(&path);
-    let runs = [Results::open(&path, None)?];
-    let report = Report::of(&runs);
-    if as_json { print_json(&report) } else { print(scoreboard::write(&report, Style::Terminal)) }?;
-    let can_go_on = |episode: &crate::analysis::Scored| {
-        episode.status() == Status::Answered || runs[0].run.agent(episode.id).kind != AgentKind::Imported
-    };
-    match runs[0].episodes.iter().find(|episode| !episode.is_complete() && can_go_on(episode)) {
-        Some(open) if open.has_every_vote() => say(format!(
-            "\nThe judges left some checks undecided. Use `tickmark grade {shown} --judge MODEL`, or `tickmark overrule`."
-        )),
-        Some(_) => say(format!("\nTo go on: tickmark resume {shown}")),
-        None => say(format!(
-            "\nNext: tickmark view {shown}, or tickmark show {shown} {}",
-            quoted(Path::new(&runs[0].run.set.questions[0].id))
-        )),
-    }
-    Ok(report.complete)
 }

@@ -9,7 +9,7 @@ use crate::store::{Overrule, RunFolder};
 /// Put your own ruling on one check on the record, over the jury's
 #[derive(clap::Args)]
 #[command(
-    after_help = "Example:\n  tickmark overrule runs/first q003 --trial 2 --check 1 --pass --reason \"Same figure, in billions\"",
+    after_help = "Example:\n  tickmark overrule runs/first margin --model openai/gpt-5.5 --trial 2 --check 1 --pass --reason \"Same figure, in billions\"",
     group = clap::ArgGroup::new("ruling").args(["pass", "fail"]).required(true),
 )]
 pub struct Args {
@@ -44,7 +44,12 @@ impl Args {
     pub fn run(self) -> Done {
         let (run, results) = (RunFolder::open_to_write(&self.run)?, Results::open(&self.run, None)?);
         let [episode] = results.select(&self.question, self.model.as_deref(), self.trial)?[..] else {
-            bad_input!("several episodes have this question. Say which with --model and --trial");
+            let open = [
+                ("--model", self.model.is_none() && run.manifest.agents.len() > 1),
+                ("--trial", self.trial.is_none() && run.manifest.trials > 1),
+            ];
+            let flags: Vec<&str> = open.into_iter().filter_map(|(flag, is_open)| is_open.then_some(flag)).collect();
+            bad_input!("several episodes have this question. Say which with {}", flags.join(" and "));
         };
         let Some(judged) = self.check.checked_sub(1).and_then(|index| episode.checks.get(index)) else {
             bad_input!(

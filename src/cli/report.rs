@@ -1,11 +1,12 @@
 use std::path::PathBuf;
 
 use super::Done;
-use super::options::{Runs, finben_outcome, fraction, style};
+use super::options::{Runs, fraction, style};
 use super::output::{print, print_json, say};
 use crate::analysis::scoreboard::Report;
 use crate::blob::{Keep, write_whole};
-use crate::error::InputError;
+use crate::error::{InputError, bad_input};
+use crate::finben::results::Outcome;
 use crate::report::{csv, percent, scoreboard};
 
 /// Print the scoreboard: scores, tool mix, tokens, latency and the jury's health
@@ -39,6 +40,12 @@ impl Args {
         let shelf = self.runs.shelf();
         let runs = shelf.open()?;
         let report = Report::of(&runs);
+        if let Some(results) = runs.iter().find(|results| self.fail_under.is_some() && results.grading.is_none()) {
+            bad_input!(
+                "--fail-under tests Partial Credit, and {} has none: no jury graded it",
+                results.run.path.display()
+            );
+        }
         match &self.html {
             Some(file) => {
                 write_whole(file, &[shelf.html(&runs)?.as_bytes()], Keep::Loosely)
@@ -47,13 +54,13 @@ impl Args {
             }
             None if self.json => {
                 let mut all = serde_json::json!(report);
-                all["finben"] = runs.iter().map(|results| serde_json::json!(finben_outcome(results))).collect();
+                all["finben"] = runs.iter().map(|results| serde_json::json!(Outcome::kept(results))).collect();
                 print_json(&all)?;
             }
             None if self.csv => print(csv::write(&report)?)?,
             None => {
                 let own =
-                    runs.iter().filter_map(finben_outcome).map(|outcome| outcome.sheets().write(style(self.markdown)));
+                    runs.iter().filter_map(Outcome::kept).map(|outcome| outcome.sheets().write(style(self.markdown)));
                 print(own.chain([scoreboard::write(&report, style(self.markdown))]).collect::<Vec<_>>().join("\n\n"))?;
             }
         }

@@ -1,8 +1,8 @@
 use std::path::PathBuf;
 
 use super::Done;
+use super::job::carry_out;
 use super::options::Pace;
-use super::output::carry_out;
 use crate::env::Env;
 use crate::run::{Changes, reopen};
 use crate::store::{Operation, RunFolder};

@@ -1,18 +1,16 @@
-use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use serde_json::Value;
-
 use super::Done;
+use super::job::carry_out;
 use super::options::{Data, Generated, Pace, Sampling, count, positive};
-use super::output::{carry_out, fresh_folder, print, say};
+use super::output::{fresh_folder, print, say};
 use crate::env::Env;
 use crate::error::{InputError, bad_input};
 use crate::questions::{QuestionSet, reasoning};
 use crate::report::plan;
-use crate::run::Setup;
+use crate::run::{Setup, descriptions};
 use crate::store::{Operation, Retrieval, Settings, Task};
-use crate::text::decode::{parse_toml, read_text};
+use crate::text::decode::read_text;
 
 /// Run a question set against models or agents, and grade the answers
 #[derive(clap::Args)]
@@ -26,7 +24,7 @@ pub struct Args {
     /// Questions to run without grading: one trial and 50 turns by default
     #[arg(long, value_name = "TEXT", num_args = 1..)]
     questions: Vec<String>,
-    /// The same, from a file with one question a line
+    /// The same defaults, for a file with one question a line
     #[arg(long, value_name = "FILE")]
     question_file: Option<PathBuf>,
     /// A model to test, as provider/name
@@ -120,8 +118,9 @@ impl Args {
         let env = Env::load()?;
         let setup = self.setup(self.question_set(&env).await?)?;
         let out = self.out.clone().unwrap_or_else(|| fresh_folder(self.log_dir.as_deref(), &setup.set.name));
-        let plan = setup.plan(env, self.pace.config()?)?;
+        let mut plan = setup.plan(env, self.pace.config()?)?;
         if self.dry_run {
+            plan.notes.extend(plan.obstacles(&out).iter().map(|cause| format!("The run would be refused: {cause}")));
             return print(plan::write(&plan, &out)).map(|()| true);
         }
         plan.notes.iter().for_each(|note| say(format!("note: {note}")));
@@ -133,6 +132,12 @@ impl Args {
         let mut set = match (&self.set, &self.question_file) {
             (Some(set), _) => self.generated.load(set, env).await?,
             (_, Some(file)) => QuestionSet::read(file)?,
+            _ if self.questions.len() == 1 && Path::new(&self.questions[0]).is_file() => {
+                bad_input!(
+                    "--questions takes the questions' own words. To run that file: tickmark run {}",
+                    self.questions[0]
+                )
+            }
             _ => QuestionSet::from_texts(&self.questions)?,
         };
         let names = |question: &crate::questions::Question, wanted: &String| {
@@ -180,35 +185,10 @@ impl Args {
             tool_descriptions: conditions
                 .tool_descriptions
                 .as_deref()
-                .map(tool_descriptions)
+                .map(descriptions::read)
                 .transpose()?
                 .unwrap_or_default(),
             ..defaults
         })
     }
-}
-
-/// `{"calculator": "words"}`, or objects with a description and parameters, by name or in a list as providers take them.
-fn tool_descriptions(path: &Path) -> Result<BTreeMap<String, (String, Option<Value>)>, InputError> {
-    let text = read_text(path)?;
-    let is_json = crate::text::pattern!(r"^\s*(\{|\[\s*\{)").is_match(&text);
-    let entries: Vec<(String, Value)> = match if is_json {
-        serde_json::from_str(&text).map_err(|error| InputError::in_file(path, error))?
-    } else {
-        parse_toml(path, &text)?
-    } {
-        Value::Array(tools) => tools
-            .into_iter()
-            .map(|tool| tool.get("function").cloned().unwrap_or(tool))
-            .map(|tool| (tool["name"].as_str().unwrap_or("").to_owned(), tool))
-            .collect(),
-        other => other.as_object().cloned().unwrap_or_default().into_iter().collect(),
-    };
-    let described = entries.into_iter().map(|(name, entry)| match entry.as_str().or(entry["description"].as_str()) {
-        Some(description) => {
-            Ok((name, (description.to_owned(), entry.get("parameters").filter(|schema| schema.is_object()).cloned())))
-        }
-        None => Err(InputError::in_file(path, format!("\"{name}\" has no description. Add one"))),
-    });
-    described.collect()
 }

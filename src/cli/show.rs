@@ -8,7 +8,7 @@ use crate::report::{Page, Style};
 
 /// Print a question's episodes: timeline, calls, answer, votes and audit
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  tickmark show runs/first q003 --trial 2")]
+#[command(after_help = "Example:\n  tickmark show runs/first margin --trial 2")]
 pub struct Args {
     /// The run's folder
     run: PathBuf,

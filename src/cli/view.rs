@@ -1,6 +1,7 @@
 use super::Done;
+use super::job::interruption;
 use super::options::Runs;
-use super::output::{interruption, print};
+use super::output::print;
 use crate::error::InputError;
 use crate::report::viewer::serve;
 

@@ -32,7 +32,7 @@ pub struct Bus {
 
 /// The address as it may be stored and shown.
 pub fn without_credentials(address: &str) -> String {
-    crate::text::pattern!(r"://[^/,]*@").replace_all(address, "://").into_owned()
+    crate::text::pattern!(r"(^|://)[^,]*@").replace_all(address, "$1").into_owned()
 }
 
 impl Bus {
@@ -44,7 +44,9 @@ impl Bus {
             .and_then(|first| Url::parse(first).ok())
             .filter(|url| matches!(url.scheme(), "nats" | "tls"))
         else {
-            bad_input!("\"{shown}\" is not a NATS server. Write it as nats://HOST or tls://HOST:PORT");
+            bad_input!(
+                "\"{shown}\" is not a NATS server. Write it as nats://HOST or tls://HOST:PORT, with any password percent-encoded"
+            );
         };
         crate::net::install_crypto();
         let fix = "Check that `nats-server -js` runs there, and the NATS_* variables for credentials and TLS";
@@ -73,6 +75,13 @@ impl Bus {
             stream("sec", Config { max_messages: 1, ..Config::default() }).await?,
         );
         Ok(Arc::new(Self { client, jetstream, work, events, sec }))
+    }
+
+    /// Makes the streams again, for a server that has come back without its store.
+    pub async fn restore(&self) {
+        for stream in [&self.work, &self.events, &self.sec] {
+            let _ = self.jetstream.get_or_create_stream(stream.cached_info().config.clone()).await;
+        }
     }
 
     pub async fn open_bucket(&self, run: &str) -> Result<(), Fault> {

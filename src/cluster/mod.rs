@@ -60,3 +60,8 @@ fn run_id(manifest: &Manifest) -> String {
 fn subject(kind: &str, run: &str, id: EpisodeId) -> String {
     format!("tickmark.{kind}.{run}.{}-{}-{}", id.agent, id.question, id.trial)
 }
+
+/// Where the first worker says what serves a run's tools.
+fn sources_subject(run: &str) -> String {
+    format!("tickmark.events.{run}.sources")
+}

@@ -40,13 +40,19 @@ pub struct Published {
     _folder: tempfile::TempDir,
 }
 
-/// Whether the submitter lets the episode spend more.
-pub async fn may_spend(bus: &Bus, submitter: &str) -> bool {
+/// Whether the submitter lets the episode spend more; `None` if it does not answer.
+pub async fn ask_to_spend(bus: &Bus, submitter: &str) -> Option<bool> {
+    let answer = bus.client.request(submitter.to_owned(), serde_json::json!(Word::MayISpend).to_string().into()).await;
+    Some(answer.ok()?.payload == GO)
+}
+
+/// The same for an episode under way, which is worth waiting for a submitter that is reconnecting.
+async fn may_spend(bus: &Bus, submitter: &str) -> bool {
     let started = Instant::now();
     while started.elapsed() < SILENCE {
-        match bus.client.request(submitter.to_owned(), serde_json::json!(Word::MayISpend).to_string().into()).await {
-            Ok(answer) => return answer.payload == GO,
-            Err(_) => tokio::time::sleep(Duration::from_millis(200)).await,
+        match ask_to_spend(bus, submitter).await {
+            Some(may) => return may,
+            None => tokio::time::sleep(Duration::from_millis(200)).await,
         }
     }
     false

@@ -1,7 +1,8 @@
 //! The submitter's player: it orders an episode, copies its events into the run folder, and keeps the budget.
 
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, OnceLock};
+use std::collections::BTreeMap;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use async_trait::async_trait;
@@ -9,9 +10,10 @@ use futures::{FutureExt, StreamExt};
 
 use super::bus::{Bus, patiently};
 use super::log::{Log, bodies_of, last};
-use super::{Envelope, GO, Order, VERSION, Word, run_id, subject};
+use super::{Envelope, GO, Order, VERSION, Word, run_id, sources_subject, subject};
 use crate::agent::{Episode, Player};
 use crate::error::{Fault, FaultKind};
+use crate::meter::lock;
 use crate::model::Halt;
 use crate::store::{Event, Kind, Manifest, Operation, Outcome};
 
@@ -28,8 +30,11 @@ pub struct Remote {
     run: String,
     submission: String,
     bucket: tokio::sync::OnceCell<()>,
-    is_served: AtomicBool,
-    refusal: OnceLock<(Instant, String)>,
+    /// The refusals since a worker last took part: when the first and the latest came, and why.
+    refusal: Mutex<Option<(Instant, Instant, String)>>,
+    has_warned: AtomicBool,
+    /// Episodes that a worker has taken and has not been refused since. While there are any, some worker accepts the run.
+    under_way: AtomicUsize,
 }
 
 impl Remote {
@@ -46,8 +51,9 @@ impl Remote {
             run,
             submission,
             bucket: Default::default(),
-            is_served: false.into(),
-            refusal: OnceLock::new(),
+            refusal: Mutex::default(),
+            has_warned: false.into(),
+            under_way: 0.into(),
         }
     }
 
@@ -119,11 +125,14 @@ impl Remote {
 #[async_trait]
 impl Player for Remote {
     fn check(&self) -> Result<(), Fault> {
-        let hopeless = self
-            .refusal
-            .get()
-            .filter(|(since, _)| since.elapsed() > REFUSALS && !self.is_served.load(Ordering::Relaxed));
-        hopeless.map_or(Ok(()), |(_, reason)| Err(Fault::rejected(format!("no worker accepts the run: {reason}"))))
+        match &*lock(&self.refusal) {
+            Some((first, latest, reason))
+                if *latest - *first > REFUSALS && self.under_way.load(Ordering::Relaxed) == 0 =>
+            {
+                Err(Fault::rejected(format!("no worker accepts the run: {reason}")))
+            }
+            _ => Ok(()),
+        }
     }
 
     async fn play(&self, episode: &Episode) -> Result<Outcome, Fault> {
@@ -141,13 +150,14 @@ impl Player for Remote {
         let (from, mut ticks) = (episode.journal.read(|state| state.events), tokio::time::interval(TICK));
         ticks.set_missed_tick_behavior(tokio::time::MissedTickBehavior::Delay);
         let stopped = || Err(Fault::new(FaultKind::Stopped, "the run is stopping"));
+        let mut held = None;
         loop {
             let (outcome, is_taken) = episode.journal.read(|state| (state.outcome.clone(), state.events > from));
             if let Some(outcome) = outcome.filter(|outcome| outcome.is_final() || is_taken) {
                 return Ok(outcome);
             }
             // One that a worker has is followed to its next request, so that the reply under way is kept.
-            if !is_taken && (self.halt.check().is_err() || self.check().is_err()) {
+            if (!is_taken && self.halt.check().is_err()) || self.check().is_err() {
                 return stopped();
             }
             let word = tokio::select! {
@@ -159,13 +169,21 @@ impl Player for Remote {
             self.collect(episode, &log.read().await?).await?;
             let Some(word) = word else { continue };
             if let Ok(Word::Refused(reason)) = serde_json::from_slice(&word.payload) {
-                self.refusal.get_or_init(|| {
+                if !self.has_warned.swap(true, Ordering::Relaxed) {
                     tracing::warn!("a worker refused {}: {}", episode.agent, crate::text::printable(&reason));
-                    (Instant::now(), reason)
-                });
+                }
+                let (mut refusal, now) = (lock(&self.refusal), Instant::now());
+                *refusal = Some((refusal.as_ref().map_or(now, |(first, ..)| *first), now, reason));
+                held = None;
                 continue;
             }
-            self.is_served.store(true, Ordering::Relaxed);
+            *lock(&self.refusal) = None;
+            held.get_or_insert_with(|| {
+                self.under_way.fetch_add(1, Ordering::Relaxed);
+                scopeguard::guard(&self.under_way, |count| {
+                    count.fetch_sub(1, Ordering::Relaxed);
+                })
+            });
             let may_spend = self.halt.check().is_ok();
             if let Some(reply) = word.reply {
                 let _ = self.bus.client.publish(reply, if may_spend { GO } else { "stop" }.into()).await;
@@ -175,6 +193,10 @@ impl Player for Remote {
                 return stopped();
             }
         }
+    }
+
+    async fn sources(&self) -> Option<BTreeMap<String, Option<String>>> {
+        serde_json::from_slice(&last(&self.bus.events, &sources_subject(&self.run)).await.ok()??.payload).ok()
     }
 
     async fn close(&self) {

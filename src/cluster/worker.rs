@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use async_nats::jetstream::consumer::{PullConsumer, pull};
 use async_nats::jetstream::{AckKind, Message};
@@ -14,8 +14,8 @@ use tokio::sync::Semaphore;
 use super::bus::{Bus, patiently};
 use super::log::{Log, append, last};
 use super::pace::Turns;
-use super::sink::{Leaving, Published, may_spend};
-use super::{Envelope, Order, VERSION, Word, run_id};
+use super::sink::{Leaving, Published, ask_to_spend};
+use super::{Envelope, Order, VERSION, Word, run_id, sources_subject};
 use crate::agent::{Episode, Player};
 use crate::config::Config;
 use crate::env::Env;
@@ -26,6 +26,8 @@ use crate::text::printable;
 
 /// How long an order that this worker refused waits before it is offered again.
 const AFTER_REFUSAL: Duration = Duration::from_secs(1);
+/// How often an idle worker makes sure that its queue still exists.
+const RECHECK: Duration = Duration::from_secs(5);
 
 /// What this machine offers.
 pub struct Worker {
@@ -67,7 +69,7 @@ impl Worker {
             bus,
             players: quick_cache::sync::Cache::new(256),
         });
-        let mut tasks = tokio::task::JoinSet::new();
+        let (mut tasks, mut checked) = (tokio::task::JoinSet::new(), Instant::now());
         loop {
             let slot = slots.clone().acquire_owned().await?;
             let next = async {
@@ -75,6 +77,11 @@ impl Worker {
             };
             let Ok(Some(message)) = tokio::time::timeout(Duration::from_secs(4), next).await else {
                 tokio::time::sleep(Duration::from_millis(20)).await;
+                if checked.elapsed() > RECHECK {
+                    shift.bus.restore().await;
+                    let _ = shift.bus.work.get_or_create_consumer("workers", config.clone()).await;
+                    checked = Instant::now();
+                }
                 continue;
             };
             let shift = shift.clone();
@@ -132,7 +139,8 @@ impl Shift {
             }
         };
         let mut log = Log::new(self.bus.clone(), run.to_owned(), order.id);
-        if !may_spend(&self.bus, &reply_to).await {
+        // An order whose submitter has gone must not hold a slot. One that is only away orders again.
+        if ask_to_spend(&self.bus, &reply_to).await != Some(true) {
             return Ok(Some(AckKind::Ack));
         }
         let events = log.read().await?;
@@ -199,14 +207,13 @@ impl Shift {
                 "its corpus is not this worker's. Start the worker with --corpus and the same files"
             );
         }
-        let mut sources = rig.sources.describe();
-        sources.retain(|tool, _| settings.sources.contains_key(tool));
+        let sources = rig.sources.describe_for(&settings.tools);
         Ok((crate::finben::cast(&rig, manifest, &Agent { command, ..agent.clone() })?, json!(sources)))
     }
 
     /// The first worker's data sources become the run's, since episodes with other sources would not be comparable.
     async fn agree_on(&self, manifest: &Manifest, ours: Value) -> Result<Result<(), String>, Fault> {
-        let subject = format!("tickmark.events.{}.sources", run_id(manifest));
+        let subject = sources_subject(&run_id(manifest));
         append(&self.bus, &self.bus.events, &subject, 0, ours.to_string().into()).await?;
         let agreed: Option<Value> =
             last(&self.bus.events, &subject).await?.and_then(|message| serde_json::from_slice(&message.payload).ok());

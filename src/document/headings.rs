@@ -4,7 +4,7 @@ use super::block::Paragraph;
 use crate::text::pattern;
 
 /// Parts, Items, and statements and notes are levels 1, 2 and 3.
-pub const STATEMENT: usize = 3;
+const STATEMENT: usize = 3;
 /// Any other heading.
 pub const MINOR: usize = 4;
 
@@ -67,6 +67,17 @@ impl Headings {
     }
 }
 
+/// An Item's heading and the text that runs on after it in the same paragraph.
+pub fn split_run_in(text: &str) -> Option<(&str, &str)> {
+    if !text.starts_with("Item ") && !text.starts_with("ITEM ") {
+        return None;
+    }
+    let heading = pattern!(r"^.{5}[0-9]{1,2}[A-C]?\. [A-Z][^.]{3,120}\. ").find(text)?.as_str();
+    let rest = &text[heading.len()..];
+    (reads_as_title(heading) && rest.starts_with(char::is_uppercase) && rest.len() > 40)
+        .then(|| (heading.trim_end(), rest))
+}
+
 pub fn is_statement(text: &str) -> bool {
     let statements = pattern!(
         r"(?ix-u)^ ((?u-i:.)*\ consolidated\ | ((unaudited|condensed|consolidated|combined|interim|group|u\.?s\.?\ gaap)\ )*)
@@ -82,7 +93,8 @@ pub fn is_statement(text: &str) -> bool {
 
 /// A line of a table of contents.
 fn ends_with_page(text: &str) -> bool {
-    pattern!(r"[a-zA-Z)\]]\.*[ .](F-)?[0-9]{1,3}$").is_match(text) && !pattern!(r"(?i-u)^items? [0-9]+$").is_match(text)
+    pattern!(r"[a-zA-Z)\]]\.*[ .](F-)?[0-9]{1,3}$").is_match(text)
+        && !pattern!(r"(?i-u)(^items?|\b(topic|asc|ifrs|section|rule|no\.)) [0-9]+$").is_match(text)
 }
 
 fn is_capitals(text: &str) -> bool {

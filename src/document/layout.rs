@@ -89,7 +89,12 @@ impl Page<'_> {
             if line.has_columns() {
                 let amounts = line.cells.iter().skip(1).any(|cell| is_figure(&cell.text) && !is_year(&cell.text));
                 // Headings after a gap start the next table.
-                if has_amounts && !amounts && line.spaced && line.start() > self.left + self.width / 4 {
+                let has_years = || line.cells.iter().filter(|cell| is_year(&cell.text)).count() > 1;
+                if has_amounts
+                    && !amounts
+                    && ((line.spaced && line.start() > self.left + self.width / 4)
+                        || ((line.spaced || index > end) && has_years()))
+                {
                     break;
                 }
                 has_amounts |= amounts;

@@ -3,7 +3,7 @@
 use foldhash::{HashMap, HashSet};
 
 use super::block::{BULLETS, Block, Paragraph};
-use super::headings::Headings;
+use super::headings::{Headings, split_run_in};
 use crate::text::pattern;
 
 /// How many blocks from the top or bottom of a page a running header may stand.
@@ -58,9 +58,13 @@ impl Writer {
     }
 
     fn paragraph(&mut self, paragraph: &Paragraph, continues: bool, in_list: bool) {
-        let text = paragraph.text.as_str();
+        let mut text = paragraph.text.as_str();
         if let Some(level) = self.headings.level(paragraph) {
             return self.heading(level, text);
+        }
+        if let Some((heading, rest)) = split_run_in(text) {
+            self.paragraph(&Paragraph { text: heading.into(), strong: true }, false, false);
+            text = rest;
         }
         if let Some(item) = text.strip_prefix(BULLETS) {
             self.separate(if in_list { "\n" } else { "\n\n" });

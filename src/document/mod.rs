@@ -17,6 +17,7 @@ mod sgml;
 mod table;
 mod web;
 
+use std::borrow::Cow;
 use std::io::Read;
 
 use chrono::NaiveDate;
@@ -55,11 +56,7 @@ pub struct ReadError(String);
 /// Reads any supported format. The bytes decide which, since servers and file names are often wrong.
 pub fn read(bytes: &[u8], origin: Origin) -> Result<Reading, ReadError> {
     limits::check_size(bytes.len())?;
-    let reading = if bytes.starts_with(&[0x1f, 0x8b]) {
-        read_plain_bytes(&gunzip(bytes)?, origin)
-    } else {
-        read_plain_bytes(bytes, origin)
-    }?;
+    let reading = read_plain_bytes(&unzipped(bytes)?, origin)?;
     if reading.text.trim().is_empty() {
         return Err(ReadError("the document has no text; it may be empty, or drawn by scripts".into()));
     }
@@ -91,12 +88,16 @@ fn read_plain_bytes(bytes: &[u8], origin: Origin) -> Result<Reading, ReadError> 
     }
 }
 
-fn gunzip(bytes: &[u8]) -> Result<Vec<u8>, ReadError> {
+/// What a gzip file holds, and any other bytes as they are.
+pub fn unzipped(bytes: &[u8]) -> Result<Cow<'_, [u8]>, ReadError> {
+    if !bytes.starts_with(&[0x1f, 0x8b]) {
+        return Ok(bytes.into());
+    }
     let mut plain = Vec::new();
     let mut decoder = flate2::read::MultiGzDecoder::new(bytes).take(limits::BYTES as u64 + 1);
     decoder.read_to_end(&mut plain).map_err(|error| ReadError(format!("the gzip file is damaged: {error}")))?;
     limits::check_size(plain.len())?;
-    Ok(plain)
+    Ok(plain.into())
 }
 
 fn is_binary(head: &str) -> bool {

@@ -9,7 +9,7 @@ use super::outline::{Document, heading, page};
 use crate::text::{clip, pattern};
 
 /// The most characters in a passage, with any repeated header.
-pub const MOST: usize = 4_000;
+const MOST: usize = 4_000;
 /// A passage that is this long ends at the next minor heading.
 const ENOUGH: usize = 1_500;
 /// The most that is repeated at the top of each later part of a table.

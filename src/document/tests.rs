@@ -57,6 +57,68 @@ fn headers_stand_over_their_values() {
 }
 
 #[test]
+fn styles_decide_what_runs_on_stands_apart_or_is_raised() {
+    let cases = [
+        (r#"<div>Up $<div style="display: inline">41.7</div> million</div>"#, "Up $41.7 million"),
+        (r#"<p>$310<font style="vertical-align:top;font-size:70%">2</font>"#, "$310[^2]"),
+        (r#"<p>$310<span style="vertical-align:4pt">2</span>"#, "$310[^2]"),
+        (r#"<p>$310<span style="vertical-align:top;font-size:6pt">2</span>"#, "$310 2"),
+        (r#"<p><span style="float:left">120</span><span style="position:absolute">135</span>"#, "120 135"),
+        (
+            "<style>.h,.i{display:none} span.s{vertical-align:super} @media print{.p{display:none}}</style>\
+             <p class=p>310<span class='x s'>2</span><span class=i>999</span>",
+            "310[^2]",
+        ),
+        ("<p>6<sup>1</sup>/<sub>2</sub>% notes", "6 1/2% notes"),
+    ];
+    for (html, expected) in cases {
+        assert_eq!(text(html), expected, "{html}");
+    }
+}
+
+#[test]
+fn a_first_row_of_any_kind_stands_under_its_years() {
+    let inner = |figure| format!("<table><tr><td>$<td>{figure}</table>");
+    let cases = [
+        ("<td colspan=2>BBB+<td colspan=2>BBB".to_owned(), "BBB+|BBB"),
+        ("<td colspan=2>1 204<td colspan=2>45 1/2".into(), "1 204|45 1/2"),
+        ("<td>RMB<td>1,204<td>HK$<td>900".into(), "RMB1,204|HK$900"),
+        ("<td>1,204<td>€<td>900<td>€".into(), "1,204€|900€"),
+        ("<td>(300<td>)(a)<td>(250<td>)".into(), "(300)(a)|(250)"),
+        ("<td>1,204<td style=visibility:hidden>)<td>900".into(), "1,204|900"),
+        (format!("<td colspan=2>{}<td colspan=2>{}", inner(12), inner(9)), "$12|$9"),
+    ];
+    for (cells, expected) in cases {
+        for (corner, first, second) in [("", "2024", "2023"), ("4", "31.12.2024", "31.12.2023")] {
+            let table = format!(
+                "<table><tr><td>{corner}<td colspan=2>{first}<td colspan=2>{second}<tr><td>EUR{cells}\
+                 <tr><td>Debt<td colspan=2>300<td colspan=2>250</table>"
+            );
+            assert_eq!(
+                text(table),
+                format!("|{corner}|{first}|{second}|\n|---|---|---|\n|EUR|{expected}|\n|Debt|300|250|")
+            );
+        }
+    }
+}
+
+#[test]
+fn a_heading_may_run_in_or_end_in_a_number() {
+    let risks = "Our business is subject to many risks, which are described below.";
+    assert_eq!(
+        text(format!("<p><b>Item 1A. Risk Factors.</b> {risks}<p><b>Note 3 - Revenue under Topic 606</b>")),
+        format!("## Item 1A. Risk Factors.\n\n{risks}\n\n### Note 3 - Revenue under Topic 606")
+    );
+}
+
+#[test]
+fn years_after_a_sentence_start_another_table() {
+    let table = |label| format!("Quarter        2022     2021\n{label}         $554     $541\n");
+    let read = text(format!("{}It also had hotels:\n{}", table("Casino"), table("Hotels")));
+    assert_eq!(read.matches("|Quarter|2022|2021|\n|---").count(), 2, "{read}");
+}
+
+#[test]
 fn layout_tables_become_prose() {
     let list = "<table><tr><td>•<td>First point<tr><td>•<td>Second point</table>";
     assert_eq!(text(list), "- First point\n- Second point");

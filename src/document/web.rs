@@ -5,8 +5,10 @@ use scraper::{ElementRef, Html, Node, Selector};
 use url::Url;
 
 use super::block::raised;
+use super::html::style::Style;
 use super::{ReadError, Reading, head_of, html};
-use crate::text::{dates, pattern, squeeze};
+use crate::text::dates::{self, Order};
+use crate::text::{pattern, squeeze};
 
 /// Past these a tree costs too much, and the streaming reader takes the page.
 const MOST_BYTES: usize = 8 << 20;
@@ -23,7 +25,7 @@ pub fn is_page(markup: &str) -> bool {
         return false;
     }
     let marks = pattern!(
-        r#"(?i-u)<(nav|main|article|header|footer|aside)[\s>]|<meta (property|name)=["']?(og:|article:|viewport|date)|ld\+json|(class|id|role)=["']?(nav|menu|sidebar)"#
+        r#"(?i-u)<(nav|main|article|header|footer|aside)[\s>]|<meta (property|name)=["']?(og:|article:|viewport|date)|(published|pub(lish)?[-_]?date)[\w]*["']|ld\+json|(class|id|role)=["']?(nav|menu|sidebar)"#
     );
     marks.is_match(head)
 }
@@ -87,14 +89,21 @@ fn published(page: &Html) -> Option<NaiveDate> {
     let named = |meta: &ElementRef| {
         ["property", "name", "itemprop"].iter().filter_map(|key| meta.attr(key)).any(|name| names.is_match(name))
     };
-    let stated = select(page, "meta").filter(named).filter_map(|meta| meta.attr("content").map(str::to_owned));
+    let stated = select(page, "meta, [itemprop][content]")
+        .filter(named)
+        .filter_map(|meta| meta.attr("content").map(str::to_owned));
     let linked = select(page, r#"script[type="application/ld+json"]"#).filter_map(|script| {
         let data: String = script.text().collect();
         pattern!(r#""datePublished"\s*:\s*"([^"]+)""#).captures(&data).map(|found| found[1].to_owned())
     });
-    let times = select(page, "time[pubdate], time[itemprop=datePublished], article time[datetime]");
+    let times =
+        select(page, "time[pubdate], time[itemprop=datePublished], article time[datetime], main time[datetime]");
     let timed = times.filter_map(|time| time.attr("datetime").map(str::to_owned));
-    stated.chain(linked).chain(timed).find_map(|date| dates::parse(&date, None).ok())
+    // Of two readings the later is taken, so that a page from after the as-of date cannot slip through.
+    let latest = |date: String| {
+        [Order::MonthFirst, Order::DayFirst].into_iter().filter_map(|order| dates::parse(&date, Some(order)).ok()).max()
+    };
+    stated.chain(linked).chain(timed).find_map(latest)
 }
 
 /// Writes the content again as simple HTML, with its tables set aside for our own table layout.
@@ -125,10 +134,7 @@ impl Cleaner<'_> {
 
     fn element(&mut self, element: ElementRef) -> Result<(), ReadError> {
         let is_page_frame = |table: ElementRef| {
-            table
-                .descendent_elements()
-                .skip(1)
-                .any(|inner| matches!(inner.value().name(), "table" | "h1" | "h2" | "nav"))
+            table.descendent_elements().skip(1).any(|inner| matches!(inner.value().name(), "table" | "h1" | "nav"))
         };
         let name = match element.value().name() {
             "table" if !is_page_frame(element) => {
@@ -136,7 +142,15 @@ impl Cleaner<'_> {
                 self.html.push_str(&format!("<p>{TABLE_MARK}</p>"));
                 return Ok(());
             }
-            "sup" => {
+            "span" if element.attr("style").is_some_and(|css| Style::parse(css).spaced) => {
+                self.text(" ");
+                self.children(element)?;
+                self.text(" ");
+                return Ok(());
+            }
+            name if name == "sup"
+                || (name == "span" && element.attr("style").is_some_and(|css| Style::parse(css).raised)) =>
+            {
                 self.text(&raised(&element.text().collect::<String>()));
                 return Ok(());
             }
@@ -147,7 +161,8 @@ impl Cleaner<'_> {
             "a" => return self.link(element),
             name @ ("p" | "h1" | "h2" | "h3" | "h4" | "h5" | "h6" | "ul" | "ol" | "li" | "pre" | "blockquote") => name,
             "span" | "b" | "strong" | "i" | "em" | "u" | "font" | "small" | "abbr" | "time" | "sub" | "code"
-            | "mark" => {
+            | "mark" | "data" | "ins" | "del" | "s" | "q" | "cite" | "label" | "var" | "bdi" | "big" | "nobr"
+            | "tt" | "wbr" => {
                 return self.children(element);
             }
             name if name.contains(':') => return self.children(element),

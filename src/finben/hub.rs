@@ -11,7 +11,7 @@ use crate::meter::Meter;
 use crate::net::{Fetch, Freshness, Net, Response, Service, under};
 
 const HOME: &str = "https://huggingface.co";
-const NOT_LISTED: &str = "it has no test split there";
+const NOT_LISTED: &str = "no test split was found there";
 
 pub fn service(net: &Net) -> Result<Service, InputError> {
     Ok(Service::new(net, "Hugging Face", net.env.url("HF_ENDPOINT", HOME)?))

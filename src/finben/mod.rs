@@ -4,6 +4,7 @@ pub mod datasets;
 pub mod hub;
 pub mod neural;
 mod player;
+pub mod replies;
 pub mod results;
 pub mod rows;
 pub mod scoring;

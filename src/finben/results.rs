@@ -45,6 +45,13 @@ pub struct DatasetScore {
 }
 
 impl Outcome {
+    /// A FinBen run's own scores, without computing anything slow.
+    pub fn kept(results: &Results) -> Option<Self> {
+        Self::of(results, None, &mut Neural::kept_in(&results.run.path))
+            .inspect_err(|error| tracing::warn!("{error}"))
+            .ok()?
+    }
+
     /// `None` for a run of another kind. Without a `scoring`, it is the run's own.
     pub fn of(results: &Results, scoring: Option<Scoring>, neural: &mut Neural) -> Result<Option<Self>, InputError> {
         Ok(match Options::of(&results.run.manifest) {

@@ -1,6 +1,5 @@
-//! A dataset's rows, and replies made elsewhere.
+//! A dataset's rows.
 
-use std::collections::HashMap;
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
@@ -11,7 +10,6 @@ use crate::records::{self, Names, Records};
 use crate::text::{pattern, simplify};
 
 const QUERY: Names = &["query", "prompt"];
-const REPLY: Names = &["reply", "response", "prediction", "output", "model answer", "answer"];
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -85,6 +83,16 @@ pub fn parse(dataset: &Dataset, path: &Path, bytes: &[u8]) -> Result<Vec<Row>, I
             .map_err(|cause| cells.error(format!("{cause}. Check that these are rows of {}", dataset.title)))?;
         rows.push(row);
     }
+    let is_foreign = |row: &Row| {
+        !row.choices.is_empty()
+            && !row.choices.iter().any(|choice| dataset.labels.iter().any(|label| simplify(label) == simplify(choice)))
+    };
+    if !dataset.labels.is_empty() && rows.first().is_some_and(is_foreign) {
+        tracing::warn!(
+            "{}",
+            records.error(format!("its choices are not those of {}. Check that these are its rows", dataset.title))
+        );
+    }
     if rows.is_empty() { Err(records.error("there are no rows in it")) } else { Ok(rows) }
 }
 
@@ -120,35 +128,17 @@ fn list(cell: &str) -> Result<Vec<String>, String> {
         .strip_prefix('[')
         .and_then(|rest| rest.strip_suffix(']'))
         .ok_or("the cell is not a list. Write it as [\"a\", \"b\"]")?;
+    let unescaped = |found: &regex::Captures| {
+        let coded = found.get(2).and_then(|code| char::from_u32(u32::from_str_radix(code.as_str(), 16).ok()?));
+        coded.map_or_else(|| found[0][1..].to_owned(), String::from)
+    };
     let items = pattern!(r#"'((?:[^'\\]|\\.)*)'|"((?:[^"\\]|\\.)*)"|([^\s,]+)"#).captures_iter(inner);
     Ok(items
         .filter_map(|found| found.iter().skip(1).flatten().next())
-        .map(|item| pattern!(r#"\\(['"\\])"#).replace_all(item.as_str(), "$1").into_owned())
+        .map(|item| {
+            pattern!(r#"\\(['"\\])|\\[xuU]([0-9a-f]{8}\b|[0-9a-f]{4}|[0-9a-f]{2})"#)
+                .replace_all(item.as_str(), unescaped)
+                .into_owned()
+        })
         .collect())
-}
-
-/// The reply to each row, by id where the file has ids and otherwise by position. `None` where there is none.
-pub fn replies(path: &Path, rows: &[Row]) -> Result<Vec<Option<String>>, InputError> {
-    let records = Records::read(path, REPLY)?;
-    let reply = records.required(REPLY)?;
-    let Some(id) = records.column(&["id"])? else {
-        let replies: Vec<_> = records.rows().map(|row| Some(row.exact(reply).to_owned())).collect();
-        let mismatch = format!(
-            "it has {} replies for {} rows, and no \"id\" column to match them by. Add one",
-            replies.len(),
-            rows.len()
-        );
-        return if replies.len() == rows.len() { Ok(replies) } else { Err(records.error(mismatch)) };
-    };
-    let (mut places, mut replies) = (HashMap::<&str, Vec<usize>>::new(), vec![None; rows.len()]);
-    rows.iter().enumerate().rev().for_each(|(index, row)| places.entry(&row.id).or_default().push(index));
-    for row in records.rows() {
-        let id = row.get(id).unwrap_or("");
-        let free = places.get_mut(id).ok_or_else(|| {
-            row.error(format!("no row of the data has the id \"{id}\". Give the rows that these replies answer"))
-        })?;
-        replies[free.pop().ok_or_else(|| row.error(format!("\"{id}\" has an earlier reply. Keep one")))?] =
-            Some(row.exact(reply).to_owned());
-    }
-    Ok(replies)
 }

@@ -1,6 +1,6 @@
 //! The Agent Trajectory Interchange Format. It allows no unknown keys, so all that is ours goes under `extra`.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 
@@ -94,6 +94,23 @@ fn agent_step(turn: &Turn, trajectory: &Trajectory) -> Value {
     }))
 }
 
+/// The files that a log names as parts of itself: its continuation, and the logs of the agents that it called.
+pub fn parts(path: &Path, log: &Value) -> (Option<PathBuf>, Vec<PathBuf>) {
+    let beside = |name: &Value| path.parent()?.join(name.as_str()?).canonicalize().ok();
+    let results = items(&log["steps"]).flat_map(|step| items(&step["observation"]["results"]));
+    let called = results.flat_map(|result| items(&result["subagent_trajectory_ref"]));
+    (beside(&log["continued_trajectory_ref"]), called.filter_map(|it| beside(&it["trajectory_path"])).collect())
+}
+
+/// Adds a log's continuation to it. Its opening repeats what went before, and neither part's totals are the whole's.
+pub fn join(log: &mut Value, next: &Value) {
+    let new = items(&next["steps"])
+        .filter(|step| step["is_copied_context"] != true)
+        .skip_while(|step| step["source"] != "agent");
+    log["steps"] = items(&log["steps"]).chain(new).cloned().collect();
+    log["final_metrics"] = Value::Null;
+}
+
 /// `None` for JSON that is something else.
 pub fn read(path: &Path, log: &Value) -> Result<Option<Foreign>, InputError> {
     if !log["schema_version"]
@@ -115,6 +132,7 @@ pub fn read(path: &Path, log: &Value) -> Result<Option<Foreign>, InputError> {
             .find_map(Value::as_str)
             .unwrap_or("imported")
             .to_owned(),
+        harness: text(&log["agent"]["name"]),
         question: serde_json::from_value(extra["question"].clone()).unwrap_or_default(),
         trial: extra["trial"].as_u64().filter(|trial| (1..=1000).contains(trial)).map(|trial| trial as u32),
         total: (usage(totals, "total_"), totals["total_cost_usd"].as_f64()),
@@ -140,11 +158,13 @@ pub fn read(path: &Path, log: &Value) -> Result<Option<Foreign>, InputError> {
     Ok(Some(episode))
 }
 
-/// The submitted answer, or else a last reply that called no tool.
+/// The submitted answer, or else the last words after the last use of a tool. MCP clients put a prefix before a tool's name.
 fn outcome(turns: &[ForeignTurn], log: &Value) -> Outcome {
-    let calls = turns.iter().rev().flat_map(|turn| &turn.reply.calls).filter(|call| call.name == SUBMIT);
+    let calls = turns.iter().rev().flat_map(|turn| &turn.reply.calls).filter(|call| call.name.ends_with(SUBMIT));
     let submitted = calls.filter_map(|call| Some(call.parsed_arguments().ok()?["final_result"].as_str()?.to_owned()));
-    let said = turns.last().filter(|turn| turn.reply.calls.is_empty()).map(|turn| turn.reply.text.clone());
+    let only_ends = |call: &ToolCall| crate::text::pattern!(r"(?i)(^|_)(complete|finish|done)$").is_match(&call.name);
+    let closing = turns.iter().rev().take_while(|turn| turn.reply.calls.iter().all(only_ends));
+    let said = closing.map(|turn| turn.reply.text.clone());
     let last = items(&log["steps"]).last().unwrap_or(&Value::Null);
     match submitted.chain(said).find(|answer| !answer.trim().is_empty()) {
         Some(answer) => Outcome::Answered { answer },

@@ -18,8 +18,12 @@ pub struct Foreign {
     /// Its file, and row if it has one, for messages.
     pub origin: String,
     pub model: String,
+    /// The program that drove the model, where the log names it.
+    pub harness: String,
     /// Its id or its words may be empty.
     pub question: Question,
+    /// Its id is its question's position in the set.
+    pub is_numbered: bool,
     pub trial: Option<u32>,
     pub system: String,
     pub turns: Vec<ForeignTurn>,
@@ -123,7 +127,10 @@ fn find(set: &QuestionSet, words: &[String], episode: &Foreign) -> Result<usize,
             .position(|it| it.id == id)
             .or_else(|| set.questions.iter().position(|it| it.id.eq_ignore_ascii_case(id)))
     };
-    let numbered = by_id(&own.id);
+    // A log without the question's words has only its place in the list that was run.
+    let by_position =
+        || own.id.strip_prefix('q')?.parse::<usize>().ok()?.checked_sub(1).filter(|index| *index < words.len());
+    let numbered = by_id(&own.id).or_else(|| by_position().filter(|_| asked.is_empty() && episode.is_numbered));
     let mut worded: Vec<usize> = (0..words.len()).filter(|index| words[*index] == asked).collect();
     if worded.is_empty() {
         // A harness may wrap the question in instructions of its own.

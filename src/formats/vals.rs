@@ -40,8 +40,7 @@ pub fn read(files: &[PathBuf]) -> Result<(Vec<Foreign>, Vec<&PathBuf>), InputErr
             episodes.push(episode(file, &entry["result"], Some(&entry), &[])?);
         }
     }
-    let is_other =
-        |file: &&PathBuf| !file.ends_with("state.json") && !folders.iter().any(|folder| file.starts_with(folder));
+    let is_other = |file: &&PathBuf| !folders.iter().any(|folder| file.starts_with(folder));
     Ok((episodes, files.iter().filter(is_other).collect()))
 }
 
@@ -50,8 +49,15 @@ fn episode(folder: &Path, result: &Value, entry: Option<&Value>, files: &[PathBu
     let exported = if files.contains(&export) { atif::read(&export, &read_json(&export)?)? } else { None };
     let absolute = std::path::absolute(folder).unwrap_or_default();
     let name = |up: usize| absolute.ancestors().nth(up).and_then(Path::file_name).unwrap_or_default().to_string_lossy();
-    let mut episode =
-        exported.unwrap_or_else(|| Foreign { model: name(2).replacen('_', "/", 1), ..Foreign::default() });
+    // A folder's name has lost the model's slashes, which another question's export still has.
+    let is_sibling =
+        |file: &&PathBuf| file.ends_with("trajectory_atif.json") && file.ancestors().nth(2) == folder.parent();
+    let model =
+        || files.iter().filter(is_sibling).find_map(|file| Some(atif::read(file, &read_json(file).ok()?).ok()??.model));
+    let mut episode = exported.unwrap_or_else(|| Foreign {
+        model: model().unwrap_or_else(|| name(2).replacen('_', "/", 1)),
+        ..Foreign::default()
+    });
     if episode.turns.is_empty() {
         for file in files.iter().filter(|file| file.starts_with(folder.join("turns")) && file.ends_with("result.json"))
         {
@@ -66,6 +72,7 @@ fn episode(folder: &Path, result: &Value, entry: Option<&Value>, files: &[PathBu
         episode.question.question = text(&entry["question"]);
     }
     episode.question.id = Some(name(0).into_owned()).filter(|id| !id.ends_with(".json")).unwrap_or_default();
+    episode.is_numbered = true;
     episode.origin = folder.display().to_string();
     // Its totals leave out the model calls that tools made, so they are used only where the turns are missing.
     let totals = spent(&result["final_aggregated_metadata"]);

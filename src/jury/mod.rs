@@ -10,7 +10,7 @@ use std::sync::Arc;
 use crate::blob::{Blob, fingerprint};
 use crate::chat::{Message, Spend};
 use crate::error::{Fault, FaultKind};
-use crate::meter::{Meter, blocking};
+use crate::meter::{Meter, Setback, blocking};
 use crate::model::{Caller, Purpose, Request};
 use crate::net::{Cache, Turnstile};
 use crate::questions::Check;
@@ -95,16 +95,23 @@ impl Jury {
         let (mut messages, mut failure) = (vec![Message::User(user)], String::new());
         for asked in 0..ASKS {
             let purpose = Purpose::Vote { criteria: &case.check.criteria, answer: case.answer };
-            let reply = match caller
-                .ask(&Request { system, schema: Some(&schema), ..Request::new(purpose, &messages) }, &Meter::start())
-                .await
-            {
+            let (billed, bills) = std::sync::mpsc::channel();
+            let meter = Meter::reporting(move |setback| {
+                if let Setback::Billed(it) = setback {
+                    let _ = billed.send(it);
+                }
+            });
+            let reply = caller
+                .ask(&Request { system, schema: Some(&schema), ..Request::new(purpose, &messages) }, &meter)
+                .await;
+            spend += bills.try_iter().map(|it| Spend::of(Some(it.usage), it.cost_usd)).sum();
+            let reply = match reply {
                 Ok(reply) => reply,
                 Err(fault) if fault.kind == FaultKind::Stopped && asked == 0 => return Err(fault),
                 Err(fault) => return Ok((Verdict::new(Vote::Error, fault.message), spend)),
             };
             spend += reply.spend();
-            if let Some(verdict) = prompt::read_verdict(&reply.text, case.check) {
+            if let Some(verdict) = prompt::read_verdict(&reply.text, case) {
                 return Ok((verdict, spend));
             }
             failure = format!(

@@ -36,11 +36,10 @@ pub struct Outside {
 #[derive(Default, Deserialize)]
 struct Reported {
     #[serde(alias = "input")]
-    input_tokens: Option<u64>,
+    input_tokens: Option<f64>,
     #[serde(alias = "output")]
-    output_tokens: Option<u64>,
-    #[serde(default)]
-    cached_tokens: u64,
+    output_tokens: Option<f64>,
+    cached_tokens: Option<f64>,
     cost_usd: Option<f64>,
 }
 
@@ -102,9 +101,9 @@ impl Outside {
         });
         let Reported { input_tokens, output_tokens, cached_tokens, cost_usd } = reported.unwrap_or_default();
         let usage = input_tokens.zip(output_tokens).map(|(input, output)| Usage {
-            input,
-            output,
-            cache_read: cached_tokens,
+            input: input as u64,
+            output: output as u64,
+            cache_read: cached_tokens.unwrap_or(0.0) as u64,
             ..Usage::default()
         });
         // The total is of many requests, so a rate for long ones does not apply to it.
@@ -137,7 +136,15 @@ impl Player for Outside {
             ("TICKMARK_AS_OF", &as_of),
             ("TICKMARK_SYSTEM_PROMPT", &system),
         ];
-        let mut process = Process::start(&self.words, &question.question, &variables).map_err(failed)?;
+        let variables: Vec<_> =
+            self.env.variables().filter(|(name, _)| std::env::var_os(name).is_none()).chain(variables).collect();
+        let process = Process::start(&self.words, &question.question, &variables).map_err(failed)?;
+        // An attempt that is interrupted has been paid for as far as it has reported.
+        let mut process = scopeguard::guard(process, |process| {
+            if process.usage_file().exists() {
+                let _ = self.record_usage(episode, &process);
+            }
+        });
         let (desk, busy) = (Desk::new(journal.clone(), None), Mutex::new((0, Instant::now())));
         let counter = Arc::new(Counter {
             tools: self.tools.clone(),
@@ -171,7 +178,7 @@ impl Player for Outside {
             };
             journal.record_at(|latest| latest + 1, last)?;
         }
-        self.record_usage(episode, &process)?;
+        self.record_usage(episode, &scopeguard::ScopeGuard::into_inner(process))?;
         ending.clone()
     }
 }

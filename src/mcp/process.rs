@@ -19,15 +19,23 @@ pub fn parse(command: &str) -> Result<Vec<String>, InputError> {
     };
     let on_path = || {
         std::env::split_paths(&std::env::var_os("PATH").unwrap_or_default())
-            .any(|folder| folder.join(&words[0]).is_file())
+            .any(|folder| is_program(&folder.join(&words[0])))
     };
-    if cfg!(unix) && !(if words[0].contains('/') { Path::new(&words[0]).is_file() } else { on_path() }) {
+    if cfg!(unix) && !(if words[0].contains('/') { is_program(Path::new(&words[0])) } else { on_path() }) {
         bad_input!(
-            "the agent's program \"{}\" was not found. The command is not run by a shell: give a program and its arguments",
+            "the agent's program \"{}\" was not found, or is not executable. The command is not run by a shell: give a program and its arguments",
             words[0]
         );
     }
     Ok(words)
+}
+
+fn is_program(path: &Path) -> bool {
+    #[cfg(unix)]
+    let may_run = |about: std::fs::Metadata| std::os::unix::fs::MetadataExt::mode(&about) & 0o111 != 0;
+    #[cfg(not(unix))]
+    let may_run = |_| true;
+    path.is_file() && path.metadata().is_ok_and(may_run)
 }
 
 pub struct Process {
@@ -43,10 +51,11 @@ impl Process {
         let file = |name: &str| folder.path().join(name);
         std::fs::write(file("in"), input)?;
         let mut command = tokio::process::Command::new(&words[0]);
-        command.args(&words[1..]).env("TICKMARK_USAGE_FILE", file("usage.json")).kill_on_drop(true);
+        command.args(&words[1..]).kill_on_drop(true);
         command.envs(
             variables.iter().filter(|(_, value)| value.len() < LONGEST_VARIABLE && !value.contains('\0')).copied(),
         );
+        command.env("TICKMARK_USAGE_FILE", file("usage.json"));
         command.stdin(File::open(file("in"))?).stdout(File::create(file("out"))?).stderr(File::create(file("err"))?);
         #[cfg(unix)]
         command.process_group(0);

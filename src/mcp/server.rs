@@ -3,7 +3,11 @@
 use std::sync::Arc;
 
 use async_trait::async_trait;
+use axum::extract::Request;
 use axum::extract::connect_info::{ConnectInfo, Connected};
+use axum::http::header::{COOKIE, SET_COOKIE};
+use axum::middleware::{Next, from_fn};
+use axum::response::Response;
 use axum::serve::IncomingStream;
 use rmcp::model::{
     CacheScope, CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation, JsonObject,
@@ -18,6 +22,8 @@ use tokio::net::TcpListener;
 use crate::chat::ToolSpec;
 use crate::store::CallResult;
 
+const CLIENT_COOKIE: &str = "tickmark_client=";
+
 /// Whoever runs the calls.
 #[async_trait]
 pub trait Host: Send + Sync {
@@ -30,7 +36,7 @@ pub trait Host: Send + Sync {
 
 /// How a request's sender is known.
 pub enum Client {
-    /// By its process or its session, for as long as it lasts.
+    /// By its process, its session or its cookie, for as long as it lasts.
     Known(String),
     /// Only by its connection, which a stateless client may replace at any time.
     Connected(String),
@@ -92,12 +98,30 @@ fn client(context: &RequestContext<RoleServer>) -> Client {
         return Client::Known("stdio".into());
     };
     let session = request.headers.get("mcp-session-id").and_then(|id| id.to_str().ok());
-    match request.uri.query().or(session) {
+    let cookies = request.headers.get_all(COOKIE).into_iter().filter_map(|line| line.to_str().ok());
+    let cookie = cookies.flat_map(|line| line.split(';')).find_map(|pair| pair.trim().strip_prefix(CLIENT_COOKIE));
+    match request.uri.query().or(session).or(cookie) {
         Some(name) => Client::Known(name.to_owned()),
         None => Client::Connected(
             request.extensions.get::<ConnectInfo<Connection>>().map_or_else(super::secret, |it| it.0.0.clone()),
         ),
     }
+}
+
+/// The stateless protocol has no sessions, but most clients return a cookie, and so keep their documents on a new connection.
+async fn name_client(ConnectInfo(connection): ConnectInfo<Connection>, request: Request, next: Next) -> Response {
+    let is_named = request
+        .headers()
+        .get_all(COOKIE)
+        .iter()
+        .any(|line| line.to_str().is_ok_and(|line| line.contains(CLIENT_COOKIE)));
+    let mut response = next.run(request).await;
+    if let Some(cookie) =
+        format!("{CLIENT_COOKIE}{}; HttpOnly; SameSite=Strict", connection.0).parse().ok().filter(|_| !is_named)
+    {
+        response.headers_mut().append(SET_COOKIE, cookie);
+    }
+    response
 }
 
 /// Serves one client until it closes standard input.
@@ -120,5 +144,5 @@ pub async fn serve_http(host: Arc<dyn Host>, listener: TcpListener, path: &str) 
     sessions.session_config.keep_alive = Some(std::time::Duration::from_secs(24 * 3600));
     let service = StreamableHttpService::new(move || Ok(Server(host.clone())), Arc::new(sessions), config);
     let router = axum::Router::new().route_service(path, service.clone()).route_service(&format!("{path}/"), service);
-    axum::serve(listener, router.into_make_service_with_connect_info::<Connection>()).await
+    axum::serve(listener, router.layer(from_fn(name_client)).into_make_service_with_connect_info::<Connection>()).await
 }

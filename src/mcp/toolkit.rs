@@ -69,6 +69,13 @@ impl Toolkit {
             result.text +=
                 &format!("\nworkspace: {key} (give it as `workspace` in later calls, to reach these documents)");
         }
+        if result.is_error
+            && name == "retrieve_information"
+            && named.is_none()
+            && matches!(client, Client::Connected(_))
+        {
+            result.text += " If parse_html_page named a workspace, give it as `workspace`.";
+        }
         Ok(result)
     }
 }

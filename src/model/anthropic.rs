@@ -136,8 +136,21 @@ impl Assembler for Events {
         Ok(message["content"].is_array())
     }
 
+    fn usage(&self) -> Option<Usage> {
+        let usage = &self.usage;
+        let (cache_read, cache_write) =
+            (count(&usage["cache_read_input_tokens"]), count(&usage["cache_creation_input_tokens"]));
+        usage["input_tokens"].as_u64().map(|uncached| Usage {
+            input: uncached.saturating_add(cache_read).saturating_add(cache_write),
+            output: count(&usage["output_tokens"]),
+            cache_read,
+            cache_write,
+            reasoning: count(&usage["output_tokens_details"]["thinking_tokens"]),
+        })
+    }
+
     fn finish(self: Box<Self>, ended: bool) -> Result<Reply, Broken> {
-        let Self { blocks, usage, stop } = *self;
+        let (usage, Self { blocks, stop, .. }) = (self.usage(), *self);
         let stop = match stop.as_str() {
             _ if !ended => return Err(CUT),
             "model_context_window_exceeded" => return Err(Broken::Overflow),
@@ -146,7 +159,7 @@ impl Assembler for Events {
             "refusal" => Stop::Refused,
             _ => Stop::Finished,
         };
-        let mut reply = Reply { stop, ..Reply::default() };
+        let mut reply = Reply { stop, usage, ..Reply::default() };
         let mut raw = Vec::new();
         for (_, mut block, input) in blocks {
             reply.text.push_str(&string(&block["text"]));
@@ -162,15 +175,6 @@ impl Assembler for Events {
                 raw.push(block);
             }
         }
-        let (cache_read, cache_write) =
-            (count(&usage["cache_read_input_tokens"]), count(&usage["cache_creation_input_tokens"]));
-        reply.usage = usage["input_tokens"].as_u64().map(|uncached| Usage {
-            input: uncached.saturating_add(cache_read).saturating_add(cache_write),
-            output: count(&usage["output_tokens"]),
-            cache_read,
-            cache_write,
-            reasoning: count(&usage["output_tokens_details"]["thinking_tokens"]),
-        });
         Ok(Reply { raw: raw.into(), ..reply })
     }
 }

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 use super::{Model, Request};
 use crate::chat::Reply;
 use crate::error::{Fault, FaultKind};
-use crate::meter::{Meter, lock};
+use crate::meter::{Meter, Setback, lock};
 use crate::net::{Gate, Patience, Retrier};
 
 /// Says when a run must stop paying for replies. Those under way still finish and are kept.
@@ -95,7 +95,12 @@ impl Caller {
     pub async fn ask(&self, request: &Request<'_>, meter: &Meter) -> Result<Reply, Fault> {
         let attempt = || async {
             self.check()?;
-            self.model.complete(request).await
+            self.model.complete(request).await.inspect_err(|fault| {
+                if let Some(billed) = &fault.billed {
+                    self.halt.charge(&self.name, billed.cost_usd);
+                    meter.report(Setback::Billed(**billed));
+                }
+            })
         };
         let reply = self.retrier.run(&self.gate, meter, attempt).await.inspect_err(|fault| {
             if fault.kind == FaultKind::NoSuchModel {

@@ -155,6 +155,9 @@ impl Chunks {
         // Some servers number every call 0, or none at all: a new id, or else a second name, starts a new call.
         let continues = |call: &Value| match (id, name) {
             (Some(id), _) if call["id"] == id => index.is_some() || name.is_none(),
+            (None, Some(name)) if call["function"]["name"] == name && index.is_some() => {
+                serde_json::from_str::<Value>(&string(&call["function"]["arguments"])).is_err()
+            }
             (_, Some(_)) => call["function"]["name"].is_null(),
             (_, None) => true,
         };
@@ -200,9 +203,13 @@ impl Assembler for Chunks {
         self.event(response).map(|_| true)
     }
 
+    fn usage(&self) -> Option<Usage> {
+        read_usage(&self.usage)
+    }
+
     fn finish(self: Box<Self>, ended: bool) -> Result<Reply, Broken> {
         let Self { mut message, calls, details, finish, usage, has_choice } = *self;
-        if !has_choice || !(ended || (finish.is_some() && usage.is_object())) {
+        if !has_choice || !(ended || finish.is_some()) {
             return Err(CUT);
         }
         let stop = match finish.as_deref() {

@@ -20,7 +20,9 @@ pub fn classify(endpoint: &Endpoint, status: Option<u16>, headers: &HeaderMap, b
     let status = status.or_else(|| u16::try_from(error["code"].as_u64()?).ok());
     let details = || error["details"].as_array().into_iter().flatten();
 
-    if pattern!(r"invalid_prompt|content_policy_violation|cyber_policy|content_filter").is_match(&labels) {
+    if pattern!(r"invalid_prompt|content_policy_violation|cyber_policy|content_filter").is_match(&labels)
+        || (status == Some(403) && pattern!(r"(?i)moderation|flagged").is_match(said))
+    {
         // A request that is turned away is not billed.
         return Ok(Reply { stop: Stop::Refused, usage: Some(Default::default()), ..Reply::saying(said) });
     }
@@ -37,7 +39,7 @@ pub fn classify(endpoint: &Endpoint, status: Option<u16>, headers: &HeaderMap, b
     let overflow = status == Some(413)
         || pattern!(r"context_length_exceeded|exceed_context_size|request_too_large|string_above_max_length").is_match(&labels)
         || pattern!(
-            r"(?i)prompt is too long|exceeds? (the )?(available |model's )?context|maximum (context|prompt|model) length|maximum number of tokens|context length exceeded"
+            r"(?i)prompt is too long|exceeds? (the )?(available |model's )?context|maximum (context|prompt|model) length|maximum number of tokens|context length exceeded|longer than the model's context|exceeded model token limit|max_new_tokens\W* must be"
         )
         .is_match(said) || pattern!(r"maximum context length").is_match(body);
     let should_retry = headers.get("x-should-retry").map(|value| value == "true");
@@ -57,7 +59,12 @@ pub fn classify(endpoint: &Endpoint, status: Option<u16>, headers: &HeaderMap, b
         }
         Some(300..400 | 403..=405) => (
             FaultKind::NoSuchModel,
-            format!(" Check the name \"{}\", the key's access to it, and the base address.", endpoint.model),
+            format!(
+                " Check the name \"{}\", the key's access to it, and the base address {}{}.",
+                endpoint.model,
+                endpoint.base.origin().ascii_serialization(),
+                endpoint.base.path()
+            ),
         ),
         _ if said.contains("--enable-auto-tool-choice") || said.contains("--jinja") => {
             (FaultKind::NoSuchModel, " Start the server with tool calling on.".to_owned())
@@ -67,7 +74,9 @@ pub fn classify(endpoint: &Endpoint, status: Option<u16>, headers: &HeaderMap, b
     let delay = retry_after(headers)
         .or_else(|| details().find_map(|detail| seconds(detail["retryDelay"].as_str()?.strip_suffix('s')?)));
     let how = status.map_or_else(|| "failed".to_owned(), |status| format!("answered HTTP {status}"));
-    let said = squeeze(said);
+    // Even a key that is too plain a word to be hidden everywhere is hidden here.
+    let said =
+        endpoint.key.iter().filter(|key| key.len() > 5).fold(squeeze(said), |said, key| said.replace(key, "[hidden]"));
     let message = format!("{provider} {how}: {}.{fix}", clip(said.trim_end_matches('.'), 400));
     Err(Fault::new(kind, message).after(delay))
 }
@@ -119,5 +128,6 @@ mod tests {
         }
         assert_eq!(classified(Some(429), quota("PerMinute")).unwrap_err().retry_after.unwrap().as_secs(), 36);
         assert_eq!(classified(Some(400), json!({"code": "cyber_policy"})).unwrap().stop, Stop::Refused);
+        assert_eq!(classified(Some(403), json!({"message": "Your input was flagged"})).unwrap().stop, Stop::Refused);
     }
 }

@@ -128,6 +128,13 @@ impl Assembler for Chunks {
         Some(json!({"continuationToken": self.continuation.take()}))
     }
 
+    fn usage(&self) -> Option<Usage> {
+        self.usage.map(|mut usage| {
+            usage += self.earlier_usage;
+            usage
+        })
+    }
+
     fn finish(self: Box<Self>, _: bool) -> Result<Reply, Broken> {
         let stop = match self.finish.as_deref() {
             _ if self.blocked => Stop::Refused,
@@ -159,10 +166,7 @@ impl Assembler for Chunks {
             reasoning: text(true),
             calls: self.parts.iter().filter_map(|part| part.get("functionCall")).map(call).collect(),
             stop,
-            usage: self.usage.map(|mut usage| {
-                usage += self.earlier_usage;
-                usage
-            }),
+            usage: self.usage(),
             cost_usd: None,
             raw: self.parts.clone().into(),
         })

@@ -14,9 +14,9 @@ use url::Url;
 
 use super::providers::Endpoint;
 use super::{Model, Request, anthropic, completions, errors, gemini, responses};
-use crate::chat::{Reply, ToolCall};
+use crate::chat::{Reply, ToolCall, Usage};
 use crate::config::{ModelSettings, Price, Protocol};
-use crate::error::{Fault, FaultKind, InputError};
+use crate::error::{Billed, Fault, FaultKind, InputError};
 use crate::net::{Net, unless_stalled};
 
 /// No reply is this long; a stream that passes it is broken.
@@ -45,6 +45,9 @@ pub trait Assembler: Send {
     fn continuation(&mut self) -> Option<Value> {
         None
     }
+
+    /// What the provider has said so far that the reply uses.
+    fn usage(&self) -> Option<Usage>;
 
     /// `ended` is false where the stream stopped without its last event.
     fn finish(self: Box<Self>, ended: bool) -> Result<Reply, Broken>;
@@ -121,7 +124,11 @@ impl HttpModel {
             match (read, assembler.continuation()) {
                 (Ok(_), Some(fields)) => merge(&mut outgoing.body, &fields),
                 (read, _) => {
-                    return read.and_then(|ended| assembler.finish(ended)).or_else(|broken| self.explain(broken));
+                    let billed = assembler
+                        .usage()
+                        .map(|usage| Box::new(Billed { usage, cost_usd: self.price.map(|price| price.cost(usage)) }));
+                    let reply = read.and_then(|ended| assembler.finish(ended)).or_else(|broken| self.explain(broken));
+                    return reply.map_err(|fault| Fault { billed, ..fault });
                 }
             }
         }
@@ -168,7 +175,10 @@ impl HttpModel {
     ) -> Result<Result<bool, Broken>, Fault> {
         // Some servers leave out the blank line after their last event.
         let mut events = Box::pin(chunks.chain(stream::iter([Ok(Bytes::from_static(b"\n\n"))])).eventsource());
-        while let Some(event) = events.next().await {
+        // The clock runs from one event to the next, since comment lines can keep a dead stream open.
+        while let Some(event) =
+            unless_stalled(self.net.patience.stall, events.next()).await.map_err(|cause| self.unreachable(&cause))?
+        {
             let event = event.map_err(|error| match error {
                 EventStreamError::Transport(cause) => self.unreachable(&cause),
                 _ => self.unreachable("the stream is garbled"),
@@ -188,7 +198,13 @@ impl HttpModel {
     }
 
     fn parse(&self, json: &str) -> Result<Value, Broken> {
-        let value: Value = serde_json::from_str(&self.net.env.scrub(json))
+        let json = self.net.env.scrub(json);
+        // Some servers cut a character in two between events, which leaves half of a surrogate pair in each.
+        let mended = |_| {
+            serde_json::from_str(&crate::text::pattern!(r"(?i)\\ud[89a-f][0-9a-f]{2}").replace_all(&json, "\u{fffd}"))
+        };
+        let value: Value = serde_json::from_str(&json)
+            .or_else(mended)
             .map_err(|_| Broken::Incomplete("the reply is not valid JSON"))?;
         if value["error"].is_null() && value["type"] != "error" && value["object"] != "error" {
             Ok(value)

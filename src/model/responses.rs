@@ -83,11 +83,22 @@ impl Assembler for Events {
         Ok(self.response["output"].is_array() || !self.done.is_empty())
     }
 
+    fn usage(&self) -> Option<Usage> {
+        let usage = &self.response["usage"];
+        usage["input_tokens"].as_u64().map(|input| Usage {
+            input,
+            output: count(&usage["output_tokens"]),
+            cache_read: count(&usage["input_tokens_details"]["cached_tokens"]),
+            cache_write: count(&usage["input_tokens_details"]["cache_write_tokens"]),
+            reasoning: count(&usage["output_tokens_details"]["reasoning_tokens"]),
+        })
+    }
+
     fn finish(self: Box<Self>, ended: bool) -> Result<Reply, Broken> {
         if !ended {
             return Err(CUT);
         }
-        let Self { done, response } = *self;
+        let (usage, Self { done, response }) = (self.usage(), *self);
         let listed: Vec<Value> = items(&response["output"]).cloned().collect();
         let from_stream =
             |item: Value| done.iter().find(|it| !it["id"].is_null() && it["id"] == item["id"]).cloned().unwrap_or(item);
@@ -101,7 +112,6 @@ impl Assembler for Events {
             name: string(&item["name"]),
             arguments: string(&item["arguments"]),
         };
-        let usage = &response["usage"];
         Ok(Reply {
             text: parts().map(|part| string(&part["text"]) + &string(&part["refusal"])).collect(),
             reasoning: thoughts.map(|part| string(&part["text"])).collect::<Vec<_>>().join("\n"),
@@ -112,13 +122,7 @@ impl Assembler for Events {
                 _ if response["status"] == "incomplete" => Stop::CutOff,
                 _ => Stop::Finished,
             },
-            usage: usage["input_tokens"].as_u64().map(|input| Usage {
-                input,
-                output: count(&usage["output_tokens"]),
-                cache_read: count(&usage["input_tokens_details"]["cached_tokens"]),
-                cache_write: count(&usage["input_tokens_details"]["cache_write_tokens"]),
-                reasoning: count(&usage["output_tokens_details"]["reasoning_tokens"]),
-            }),
+            usage,
             cost_usd: None,
             raw: output.clone().into(),
         })

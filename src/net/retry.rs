@@ -7,7 +7,7 @@ use reqwest::header::HeaderMap;
 
 use super::Gate;
 use crate::error::{Fault, FaultKind};
-use crate::meter::Meter;
+use crate::meter::{Meter, Setback};
 
 const FIRST_PAUSE: Duration = Duration::from_millis(250);
 const LONGEST_PAUSE: Duration = Duration::from_secs(30);
@@ -75,7 +75,7 @@ impl Retrier {
                 return Err(Fault { message: format!("{fault} (gave up after {tried})"), ..fault });
             }
             tracing::debug!(%fault, ?pause, "retrying");
-            meter.retrying(&fault, pause);
+            meter.report(Setback::Retry(&fault, pause));
             meter.wait(tokio::time::sleep(pause)).await;
         }
     }

@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use super::sheet::{CRITERIA, DEALBREAKER, SEVERITY};
 use super::{Check, CheckKind};
 use crate::records;
 use crate::text::{pattern, simplify};
@@ -25,20 +26,21 @@ pub fn parse(cell: &str) -> Result<Vec<Check>, String> {
 }
 
 fn check(item: &Value) -> Result<Check, String> {
-    let field = |name: &str| {
+    let field = |names: records::Names| {
         let objects = [item, &item["modifiers"]].into_iter().filter_map(Value::as_object);
-        let (_, value) = objects.flatten().find(|(key, value)| simplify(key) == name && !value.is_null())?;
+        let (_, value) = objects
+            .flatten()
+            .find(|(key, value)| names.iter().any(|name| simplify(key) == simplify(name)) && !value.is_null())?;
         Some(value.as_str().map_or_else(|| value.to_string(), str::to_owned))
     };
-    let criteria =
-        item.as_str().map(str::to_owned).or_else(|| field("criteria")).filter(|text| !text.trim().is_empty());
-    let must_pass = field("category").is_some_and(|category| simplify(&category) == "mustpass");
+    let criteria = item.as_str().map(str::to_owned).or_else(|| field(CRITERIA)).filter(|text| !text.trim().is_empty());
+    let must_pass = field(&["category"]).is_some_and(|category| simplify(&category) == "mustpass");
     Ok(Check {
-        severity: field("severity")
+        severity: field(SEVERITY)
             .map_or(Ok(1.0), |text| records::number(&text, Some(records::Decimal::Point)).and_then(severity))?,
-        dealbreaker: field("dealbreaker").map_or(Ok(must_pass), |text| records::flag(&text))?,
-        kind: field("kind").or_else(|| field("operator")).map_or(Ok(CheckKind::Meets), |name| kind(&name))?,
-        tolerance: field("tolerance").map(|text| tolerance(&text)).transpose()?,
+        dealbreaker: field(DEALBREAKER).map_or(Ok(must_pass), |text| records::flag(&text))?,
+        kind: field(&["kind", "operator"]).map_or(Ok(CheckKind::Meets), |name| kind(&name))?,
+        tolerance: field(&["tolerance"]).map(|text| tolerance(&text)).transpose()?,
         ..Check::new(&criteria.ok_or("it has no \"criteria\". Add them")?)
     })
 }

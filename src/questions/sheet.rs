@@ -5,17 +5,18 @@ use chrono::NaiveDate;
 use super::{Check, Question, rubric};
 use crate::error::InputError;
 use crate::records::{self, Decimal, Names, Records, Row};
-use crate::text::{clip, dates, folded, pattern};
+use crate::text::{clip, dates, folded};
 
 pub const QUESTION: Names = &["question", "question text", "questions", "prompt", "query", "input"];
 const ID: Names = &["id", "question id", "financebench_id", "qid", "question number", "question no", "number", "no"];
 const CATEGORY: Names = &["category", "question type", "type", "topic"];
 const AS_OF: Names = &["as of", "as of date", "cutoff", "cutoff date"];
 const ANSWER: Names =
-    &["answer", "gold answer", "reference answer", "expected answer", "correct answer", "gold", "target"];
-const CRITERIA: Names = &["criteria", "criterion", "check", "checks", "rubric", "rubric item", "check text"];
-const SEVERITY: Names = &["severity", "weight", "points"];
-const DEALBREAKER: Names = &["dealbreaker", "dealbreakers", "is dealbreaker", "must pass", "required", "critical"];
+    &["answer", "gold answer", "reference answer", "expected answer", "expected", "correct answer", "gold", "target"];
+pub(super) const CRITERIA: Names = &["criteria", "criterion", "check", "checks", "rubric", "rubric item", "check text"];
+pub(super) const SEVERITY: Names = &["severity", "weight", "weighting", "points"];
+pub(super) const DEALBREAKER: Names =
+    &["dealbreaker", "dealbreakers", "is dealbreaker", "must pass", "required", "mandatory", "critical"];
 const KIND: Names = &["kind", "operator"];
 const TOLERANCE: Names = &["tolerance"];
 
@@ -24,8 +25,7 @@ const VALS_V2_AS_OF: Option<NaiveDate> = NaiveDate::from_ymd_opt(2026, 3, 1);
 
 /// Whether a text file is a table, as Excel's "Unicode Text" is, and not a list of questions.
 pub fn has_header(text: &str) -> bool {
-    let header = pattern!(r#"(?i)^([^?]*[\t,;])?"?question"?([\t,;][^?]*)?$"#);
-    text.lines().take(10).any(|line| line.contains(['\t', ',', ';']) && line.len() < 200 && header.is_match(line))
+    text.lines().take(10).any(|line| records::is_header(line, &["question", "question text"]))
 }
 
 struct Columns {
@@ -55,21 +55,22 @@ pub fn read(records: &Records) -> Result<Vec<Question>, InputError> {
         DEALBREAKER,
         TOLERANCE,
     ])?;
-    let (as_of, severity) = (records.column(AS_OF)?, records.column(SEVERITY)?);
+    let (as_of, severity) = (records.column(AS_OF)?, records.column_like(SEVERITY)?);
     let columns = Columns {
         question: records.required(QUESTION)?,
         id: records.column(ID)?,
         category: records.column(CATEGORY)?,
         as_of,
-        answer: records.column(ANSWER)?,
-        criteria: records.column(CRITERIA)?,
+        answer: records.column_like(ANSWER)?,
+        criteria: records.column_like(CRITERIA)?,
         severity,
-        dealbreaker: records.column(DEALBREAKER)?,
+        dealbreaker: records.column_like(DEALBREAKER)?,
         kind: records.column(KIND)?,
-        tolerance: records.column(TOLERANCE)?,
+        tolerance: records.column_like(TOLERANCE)?,
         date_order: dates::order_of(records.cells(as_of)),
         decimal: Decimal::of(records.cells(severity)).or(records.uses_semicolons.then_some(Decimal::Comma)),
     };
+    columns.warn_of_unused(records);
     let mut questions: Vec<Question> = Vec::new();
     let mut current = None;
     let has_checks = records.cells(columns.criteria).next().is_some();
@@ -99,7 +100,16 @@ pub fn read(records: &Records) -> Result<Vec<Question>, InputError> {
             None if found.question.is_empty() => {
                 return Err(row.error("it has no question. Write one, or remove the row"));
             }
-            None => questions.push(found),
+            None => {
+                if one_check
+                    && questions
+                        .last()
+                        .is_some_and(|last| (&last.question, last.as_of) == (&found.question, found.as_of))
+                {
+                    tracing::warn!("{}", row.error("it repeats the question above under another id, so it is run and scored apart. Checks of one question need the same id"));
+                }
+                questions.push(found);
+            }
         }
         current = earlier.or(Some(questions.len() - 1));
     }
@@ -107,6 +117,24 @@ pub fn read(records: &Records) -> Result<Vec<Question>, InputError> {
 }
 
 impl Columns {
+    /// A column under a name that we do not know may be a part of the rubric.
+    fn warn_of_unused(&self, records: &Records) {
+        let rubric = [self.criteria, self.severity, self.dealbreaker];
+        let others = [Some(self.question), self.id, self.category, self.as_of, self.answer, self.kind, self.tolerance];
+        let unused = records.unused(&[&rubric[..], &others].concat());
+        let is_whole =
+            records.cells(self.criteria).any(rubric::is_list) || (self.criteria.is_none() && self.answer.is_some());
+        if !unused.is_empty() && rubric.contains(&None) && !is_whole {
+            tracing::warn!(
+                "{}",
+                records.error(format!(
+                    "these columns are not used: {}. A rubric's are check, severity and dealbreaker",
+                    unused.join(", ")
+                ))
+            );
+        }
+    }
+
     fn question(&self, row: Row) -> Result<Question, InputError> {
         let text = |column: Option<usize>| row.get(column).map(str::to_owned);
         let is_vals_v2 = row.get(self.criteria).is_some_and(|cell| cell.contains(rubric::VALS_V2));
@@ -128,6 +156,9 @@ impl Columns {
         let dealbreaker = row.read(self.dealbreaker, records::flag)?.unwrap_or(false);
         let tolerance = row.read(self.tolerance, rubric::tolerance)?;
         let check = match (row.get(self.criteria), row.get(self.answer)) {
+            (Some(cell), _) if rubric::is_list(cell) && (severity.is_some() || dealbreaker) => {
+                return Err(row.error("its severity or dealbreaker mark stands beside a list of checks. Put them in the list, or write one check a row"));
+            }
             (Some(cell), _) if rubric::is_list(cell) => {
                 return Ok(row.read(self.criteria, rubric::parse)?.unwrap_or_default());
             }

@@ -123,6 +123,17 @@ impl Records {
         self.column(names)?.ok_or_else(missing)
     }
 
+    /// Like `column`, for a table whose columns people name freely.
+    pub fn column_like(&self, names: Names) -> Result<Option<usize>, InputError> {
+        Ok(self.column(names)?.or_else(|| self.header.iter().position(|title| is_made_of(title, names))))
+    }
+
+    /// The titles of the columns that hold something and are not among `used`.
+    pub fn unused(&self, used: &[Option<usize>]) -> Vec<&str> {
+        let is_unused = |column: &usize| !used.contains(&Some(*column)) && self.cells(*column).next().is_some();
+        (0..self.header.len()).filter(is_unused).map(|column| self.header[column].as_str()).collect()
+    }
+
     /// Refuses a column that is nearly one of `known`: ignoring a misspelt one would change results silently.
     pub fn refuse_misspellings(&self, known: &[Names]) -> Result<(), InputError> {
         let is_known = |title: &String| known.iter().copied().flatten().any(|name| is_named(title, name));
@@ -130,7 +141,7 @@ impl Records {
         let absent: Vec<String> = absent.flat_map(|names| names.iter().map(|name| simplify(name))).collect();
         for title in self.header.iter().filter(|title| !is_known(title)) {
             if let Some(meant) =
-                nearest(&simplify(title), absent.iter().map(String::as_str).filter(|name| name.len() > 5))
+                nearest(&simplify(title), absent.iter().map(String::as_str).filter(|name| name.len() > 4))
             {
                 return Err(self.error(format!("the column \"{title}\" looks like \"{meant}\" misspelt. Rename it")));
             }
@@ -195,6 +206,20 @@ fn is_named(title: &str, name: &str) -> bool {
     plain.len() < 60 && simplify(plain) == simplify(name)
 }
 
+/// Whether a title is made of several of one column's names, as "Severity weight" and "Dealbreaker flag" are.
+fn is_made_of(title: &str, names: Names) -> bool {
+    let is_name = |word: &&str| names.iter().any(|name| is_named(word, name));
+    let is_filler = |word: &&str| ["flag", "text", "level", "description", "item"].iter().any(|it| is_named(word, it));
+    let words: Vec<&str> = title.split([' ', '_', '/', '\n']).filter(|word| !word.is_empty()).collect();
+    words.iter().any(is_name) && words.iter().all(|word| is_name(word) || is_filler(word))
+}
+
+/// Whether a line of text is a header of several columns, with one of `names` among them.
+pub fn is_header(line: &str, names: Names) -> bool {
+    let titles: Vec<&str> = line.split(['\t', ',', ';']).collect();
+    titles.len() > 1 && line.len() < 400 && titles.iter().any(|title| names.iter().any(|name| is_named(title, name)))
+}
+
 /// The fullest of the first rows that names `key`: a title such as "Questions" may name it too.
 fn header_index(lines: &[Line], key: Names) -> Option<usize> {
     let names_key = |cells: &[String]| cells.iter().any(|cell| key.iter().any(|name| is_named(cell, name)));
@@ -221,8 +246,19 @@ fn worksheet(bytes: &[u8], key: Names) -> Result<Vec<Line>, String> {
     let mut sheets = Vec::new();
     for name in names {
         let Ok(range) = workbook.worksheet_range(&name) else { continue };
-        let first = range.start().map_or(0, |(row, _)| row as usize) + 1;
-        let lines: Vec<Line> = (first..).zip(range.rows().map(|row| row.iter().map(cell_text).collect())).collect();
+        let (top, left) = range.start().unwrap_or_default();
+        let styles = workbook.worksheet_style(&name).ok();
+        let is_percent = |at| {
+            let format = styles.as_ref().and_then(|styles| styles.get(at)?.number_format.as_ref());
+            format.is_some_and(|format| format.format_code.contains('%') && !format.format_code.contains(['"', '\\']))
+        };
+        let line = |(row, cells): (u32, &[Data])| {
+            (
+                row as usize + 1,
+                (left..).zip(cells).map(|(column, cell)| cell_text(cell, is_percent((row, column)))).collect(),
+            )
+        };
+        let lines: Vec<Line> = (top..).zip(range.rows()).map(line).collect();
         sheets.push((name, lines));
     }
     let matching: Vec<usize> =
@@ -237,8 +273,10 @@ fn worksheet(bytes: &[u8], key: Names) -> Result<Vec<Line>, String> {
     Ok(sheets.into_iter().nth(matching.first().copied().unwrap_or(0)).map(|(_, lines)| lines).unwrap_or_default())
 }
 
-fn cell_text(cell: &Data) -> String {
+fn cell_text(cell: &Data, is_percent: bool) -> String {
     match cell {
+        // A tolerance typed as 2% is stored as 0.02, which would mean something else.
+        Data::Float(share) if is_percent => format!("{}%", (share * 1e12).round() / 1e10),
         Data::DateTime(moment) => {
             moment.as_datetime().map_or_else(|| cell.to_string(), |moment| moment.date().to_string())
         }

@@ -49,7 +49,7 @@ pub fn write(report: &Report) -> anyhow::Result<String> {
                 cell(it.tokens.input),
                 cell(it.tokens.output),
                 cell(it.cost_usd),
-                cell(it.latency_ms.map(f64::round)),
+                cell(it.latency_ms.map(|ms| ms.round().abs())),
             ];
             let bounds =
                 [model.complete.to_string(), cell(model.partial_credit.lowest), cell(model.partial_credit.highest)];

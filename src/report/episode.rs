@@ -88,7 +88,7 @@ impl<'a> Detail<'a> {
         page.indented(1, &run.question(id).question);
         let ending = row.reason.map(|reason| format!(" ({})", name_of(reason))).unwrap_or_default();
         page.heading(&format!(
-            "Status: {}{ending}, {}, tokens {} in and {} out, cost {}",
+            "Status: {}{ending}, {}, input tokens {}, output tokens {}, cost {}",
             name_of(row.status),
             counted(row.turns, "turn"),
             tokens(row.tokens.input),

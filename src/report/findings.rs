@@ -4,7 +4,7 @@ use super::words::{dollars, duration, estimate, name_of, or_dash, percent, range
 use super::{Page, Style};
 use crate::analysis::Scored;
 use crate::analysis::audit::{Audit, Mark, Source, Traced};
-use crate::analysis::compare::{Comparison, Conclusion, Pair, Test};
+use crate::analysis::compare::{Comparison, Conclusion, FEW_QUESTIONS, Pair, Test};
 use crate::jury::calibration::{Agreement, Calibration};
 use crate::text::{clip, counted, squeeze};
 
@@ -73,7 +73,9 @@ fn test_cells(test: &Test) -> Vec<String> {
     vec![
         test.questions.to_string(),
         points(test.difference),
-        or_dash(test.ci95[0], |low| format!("{} to {}", points(Some(low)), points(test.ci95[1]))),
+        or_dash(test.ci95[0], |low| {
+            format!("{} to {}", points(Some(low.max(-1.0))), points(test.ci95[1].map(|high| high.min(1.0))))
+        }),
         probability(test.p_value),
     ]
 }
@@ -113,7 +115,10 @@ fn pair(page: &mut Page, pair: &Pair, is_one_of_several: bool) {
             "No difference is shown. The set is too small to tell apart models within about {margin:.1} points."
         ),
         Conclusion::TooFewQuestions => {
-            format!("The set is too small to tell: {} scored for both.", counted(test.questions, "question"))
+            format!(
+                "The set is too small to tell: {} scored for both, and a conclusion needs {FEW_QUESTIONS}.",
+                counted(test.questions, "question")
+            )
         }
     };
     page.indented(
@@ -161,7 +166,8 @@ pub fn calibration(calibration: &Calibration) -> String {
         ]
         .concat()
     };
-    let header = ["Judge", "Decided", "Accuracy", "Kappa", "False passes (rate)", "False fails (rate)"];
+    let header =
+        ["Judge", "Decided", "Accuracy", "Kappa", "False passes (interval of rate)", "False fails (interval of rate)"];
     page.table("Agreement with the labels (95% intervals)", header, all().map(|it| row(&it.judge, &it.all)));
     page.table(
         "Without the refusals",

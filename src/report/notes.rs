@@ -5,7 +5,11 @@ use std::collections::BTreeMap;
 use super::words::{name_of, percent};
 use crate::analysis::Status;
 use crate::analysis::scoreboard::{ModelReport, Report};
+use crate::store::Limit;
 use crate::text::{clip, counted};
+
+pub const WITHOUT_DOCUMENTS: &str =
+    "imported logs hold no documents, so the audit calls a figure from one unsupported even where it is right.";
 
 pub fn notes(report: &Report) -> Vec<String> {
     let mut notes: Vec<String> = report.models.iter().filter(|model| !model.complete).map(incomplete).collect();
@@ -32,8 +36,35 @@ pub fn notes(report: &Report) -> Vec<String> {
             .find(|episode| episode.status == Status::Error)
             .and_then(|episode| episode.detail.as_ref());
         notes.extend(error.map(|error| format!("{}: the first error was: {}", model.label, clip(error, 300))));
+        let crash = model
+            .episodes
+            .iter()
+            .find(|episode| episode.reason == Some(Limit::Crashed))
+            .and_then(|episode| episode.detail.as_deref());
+        notes.extend(crash.map(|detail| {
+            format!("{}: the first crash ended with: {}", model.label, clip(detail.lines().last().unwrap_or(""), 300))
+        }));
+        let answers = model.episodes.iter().filter(|episode| episode.status == Status::Answered).count();
+        if !model.tool_calls.is_empty() && model.complete && model.audit.episodes < answers {
+            notes.push(format!(
+                "{}: only {} of {} have been audited. `tickmark resume` audits the rest.",
+                model.label,
+                model.audit.episodes,
+                counted(answers, "answer")
+            ));
+        }
+        if !model.tool_calls.is_empty() && report.runs[model.run].imported {
+            notes.push(format!("{}: {WITHOUT_DOCUMENTS}", model.label));
+        }
     }
     for run in &report.runs {
+        notes.extend((run.questions_without_rubric > 0).then(|| {
+            format!(
+                "{}: the scores leave out {} without a rubric.",
+                run.run,
+                counted(run.questions_without_rubric, "question")
+            )
+        }));
         let failed = run
             .jury
             .iter()

@@ -32,11 +32,11 @@ pub fn write(plan: &Plan, out: &Path) -> String {
                 grading.judges.iter().filter(|judge| judge.name != NUMERIC).count(),
             );
             format!(
-                "Judge calls: up to {} ({} × {} × {} that are models)",
+                "Judge calls: up to {} ({} × {} × {})",
                 thousands(checks * repeats * paid),
                 counted(checks, "check"),
                 counted(repeats, "answer"),
-                counted(paid, "judge")
+                counted(paid, "paid judge")
             )
         },
     ));

@@ -21,7 +21,7 @@ pub fn write(report: &Report, style: Style) -> String {
             .map(|jury| jury.judges.iter().map(|judge| judge.judge.as_str()).collect::<Vec<_>>().join(", "));
         let graded = judges.map_or_else(|| "not graded".to_owned(), |judges| format!("judged by {judges}"));
         page.line(format!(
-            "{}: {} of {}, {}, {graded}",
+            "{}: {} from the set {}, {}, {graded}",
             run.run,
             counted(run.questions, "question"),
             run.set,

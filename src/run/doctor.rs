@@ -114,7 +114,11 @@ async fn sources(rig: &Rig) -> Result<Vec<Finding>, InputError> {
             tool,
             result.map_err(|cause| {
                 if source.starts_with("Yahoo") {
-                    format!("{cause}. For a dependable source, set TIINGO_API_KEY")
+                    if cause.contains("TIINGO") {
+                        cause
+                    } else {
+                        format!("{cause}. For a dependable source, set TIINGO_API_KEY")
+                    }
                 } else {
                     cause
                 }

@@ -92,6 +92,12 @@ impl Job {
         };
         progress.show_during(work).await;
         if progress.is_all_done() {
+            if let Some(player) = job.players.iter().flatten().next()
+                && let Some(sources) = player.sources().await
+            {
+                job.run.record_sources(sources).unwrap_or_else(|fault| progress.say_once(&fault.message));
+            }
+
             futures::future::join_all(job.players.iter().flatten().map(|player| player.close())).await;
         }
         job.players
@@ -187,7 +193,7 @@ impl Job {
             if !is_new {
                 self.summaries.keep(&self.run, id, &Summary::of(&trajectory));
             }
-            self.audits.keep(&self.run, id, &audit.findings());
+            self.audits.keep(&self.run, id, &audit.findings().with_earlier(self.audited.get(&id).filter(|_| !is_new)));
             Some(())
         };
         Meter::start().compute(audit).await;

@@ -1,5 +1,6 @@
 //! Starting, scheduling and continuing runs.
 
+pub mod descriptions;
 pub mod doctor;
 mod evaluation;
 mod job;

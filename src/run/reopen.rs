@@ -47,8 +47,7 @@ pub fn reopen(path: &Path, env: Env, mut changes: Changes, cast: &Cast) -> anyho
     let (manifest, mut changed) = (&mut run.manifest, Vec::new());
     if unfinished.contains(&true) && manifest.operation.cluster.is_none() {
         rig.use_corpus(&manifest.operation.corpus_folders, manifest.settings.corpus.is_some())?;
-        let mut sources = rig.sources.describe();
-        sources.retain(|tool, _| manifest.settings.sources.contains_key(tool));
+        let mut sources = rig.sources.describe_for(&manifest.settings.tools);
         let theirs = manifest.settings.sources.iter().filter(|(_, source)| source.as_deref() == Some(THE_WORKERS));
         sources.extend(theirs.map(|(tool, source)| (tool.clone(), source.clone())));
         changed.extend(

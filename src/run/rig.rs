@@ -38,7 +38,14 @@ pub struct Rig {
 }
 
 impl Rig {
-    pub fn new(env: Env, config: Config, operation: &Operation, allow_hosts: &[String]) -> Result<Self, InputError> {
+    pub fn new(
+        mut env: Env,
+        config: Config,
+        operation: &Operation,
+        allow_hosts: &[String],
+    ) -> Result<Self, InputError> {
+        let keys = config.providers.values().filter_map(|provider| env.get(provider.key_variable.as_deref()?));
+        keys.map(str::to_owned).collect::<Vec<_>>().iter().for_each(|key| env.hide(key));
         let seconds =
             |seconds| Duration::try_from_secs_f64(seconds).unwrap_or(Duration::MAX).min(Duration::from_secs(1 << 30));
         let patience = Patience {

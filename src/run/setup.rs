@@ -1,6 +1,6 @@
 //! From what a user asks for to a run's stored settings. Whatever can be wrong is found here, before money is spent.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::Path;
 
 use super::job::Job;
@@ -14,7 +14,7 @@ use crate::jury;
 use crate::model::providers;
 use crate::questions::{Question, QuestionSet, builtin};
 use crate::store::{Agent, AgentKind, Manifest, NewGrading, Operation, RunFolder, Settings, Task};
-use crate::text::pattern;
+use crate::text::{counted, nearest, pattern};
 use crate::tools::{RETRIEVAL_BUDGET, SUBMIT};
 
 pub const DIRECT_PROMPT: &str = include_str!("../../tools/direct.md");
@@ -82,8 +82,7 @@ impl Setup {
         rig.use_corpus(&self.operation.corpus_folders, builtin::is_starter(&self.set))?;
         rig.additions = std::mem::take(&mut self.additions);
         let (agents, tools) = (self.agents(&rig)?, self.tool_specs(&rig)?);
-        let mut sources = rig.sources.describe();
-        sources.retain(|tool, _| tools.iter().any(|spec| spec.name == *tool));
+        let mut sources = rig.sources.describe_for(&tools);
         let mut notes: Vec<String> =
             sources.keys().filter_map(|tool| Some(format!("{tool} {}.", rig.sources.advice(tool)?))).collect();
         if self.operation.cluster.is_some() && rig.sources.corpus_digest().is_none() {
@@ -94,6 +93,21 @@ impl Setup {
             Some(judges) => Some(new_grading(seat_jury(&judges, &rig, &mut notes)?, &self.set.questions)),
             None => None,
         };
+        let unscored =
+            self.set.questions.iter().filter(|question| grading.is_some() && question.checks.is_empty()).count();
+        notes.extend((unscored > 0).then(|| {
+            format!(
+                "{} will run without being scored, for want of a check or an answer.",
+                counted(unscored, "question")
+            )
+        }));
+        for agent in agents.iter().filter(|agent| !rig.config.models.contains_key(&agent.name)) {
+            let unused = rig.config.models.keys().filter(|name| !self.models.contains(name)).map(String::as_str);
+            notes.extend(
+                nearest(&agent.name, unused)
+                    .map(|name| format!("{} has no settings: those in the configuration are for {name}.", agent.name)),
+            );
+        }
         let mut settings = Settings {
             prompts: shipped_prompts(),
             tools,
@@ -121,6 +135,9 @@ impl Setup {
         let models =
             self.models.iter().map(|name| model(name, self.operation.overrides.over(rig.config.models.get(name)), rig));
         let commands = self.commands.iter().map(|(name, command)| {
+            if rig.net.env.is_leaked_in(command.as_bytes()) {
+                bad_input!("the command of {name} holds a key, and would be stored in the run. Have it read the key from its environment");
+            }
             Ok(Agent {
                 name: name.clone(),
                 kind: AgentKind::Command,
@@ -175,6 +192,9 @@ impl Setup {
 
 fn model(name: &str, settings: ModelSettings, rig: &Rig) -> Result<Agent, InputError> {
     let kind = match name {
+        _ if name.starts_with("builtin/") && name != jury::NUMERIC => {
+            bad_input!("there is no {name}. The built-in judge is {}", jury::NUMERIC)
+        }
         _ if rig.additions.models.contains_key(name) => AgentKind::Custom,
         _ if crate::replay::demo::is_recorded(name) => AgentKind::Recorded,
         _ => AgentKind::Model,
@@ -185,15 +205,18 @@ fn model(name: &str, settings: ModelSettings, rig: &Rig) -> Result<Agent, InputE
 /// A cost limit means nothing for a model whose replies cannot be priced.
 pub fn check_priced<'a>(agents: impl IntoIterator<Item = &'a Agent>) -> Result<(), InputError> {
     let reports_cost = |name: &str| name == jury::NUMERIC || name.starts_with("openrouter/");
-    match agents
+    let unpriced = agents
         .into_iter()
-        .find(|agent| agent.kind == AgentKind::Model && agent.price.is_none() && !reports_cost(&agent.name))
-    {
-        Some(Agent { name, .. }) => bad_input!(
-            "a cost limit cannot be kept, because the price of {name} is unknown. Put it in tickmark.toml, in dollars for a million tokens (0 if it is free):\n  [prices]\n  \"{name}\" = {{ input = 0, output = 0 }}"
-        ),
-        None => Ok(()),
+        .filter(|agent| agent.kind == AgentKind::Model && agent.price.is_none() && !reports_cost(&agent.name));
+    let names = Vec::from_iter(unpriced.map(|agent| agent.name.as_str()).collect::<BTreeSet<_>>());
+    if !names.is_empty() {
+        let lines: String = names.iter().map(|name| format!("\n  \"{name}\" = {{ input = 0, output = 0 }}")).collect();
+        bad_input!(
+            "a cost limit cannot be kept, because the price of {} is unknown. Put it in tickmark.toml, in dollars for a million tokens (0 if it is free):\n  [prices]{lines}",
+            names.join(" and ")
+        );
     }
+    Ok(())
 }
 
 /// The judges named, or else the configuration's, or else one from each of three providers that have keys.
@@ -229,6 +252,18 @@ pub fn new_grading(judges: Vec<Agent>, questions: &[Question]) -> NewGrading {
 }
 
 impl Plan {
+    /// What `start` would refuse on this machine.
+    pub fn obstacles(&self, out: &Path) -> BTreeSet<String> {
+        let (rig, manifest) = (&self.rig, &self.manifest);
+        let players = manifest
+            .agents
+            .iter()
+            .filter(|_| manifest.operation.cluster.is_none())
+            .map(|agent| rig.player(manifest, agent).map(drop));
+        let jury = self.grading.iter().map(|grading| rig.jury(&grading.judges, &grading.prompts).map(drop));
+        players.chain(jury).chain([RunFolder::check_free(out)]).filter_map(|found| Some(found.err()?.0)).collect()
+    }
+
     /// Connects every player and judge, and only then creates the folder.
     pub fn start(self, out: &Path, cast: &Cast) -> anyhow::Result<Job> {
         RunFolder::check_free(out)?;

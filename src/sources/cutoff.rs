@@ -2,7 +2,7 @@
 //!
 //! Data is recognised by its shape, not its address, so a copy on another host is cut too.
 
-use chrono::NaiveDate;
+use chrono::{Days, Months, NaiveDate};
 use serde_json::Value;
 
 use crate::text::{dates, pattern};
@@ -25,15 +25,24 @@ pub fn cut(bytes: &[u8], as_of: NaiveDate) -> Option<Vec<u8>> {
 
 fn cut_rows(text: &str, as_of: NaiveDate) -> Option<String> {
     let text = crate::text::decode::unix_lines(text);
-    let first_cell =
-        |line| pattern!(r#"^\s*"?([^,;\t"]{6,32}?)"?(?:[,;\t]|\s{2,})"#).captures(line).and_then(|found| found.get(1));
-    let cells: Vec<Option<&str>> = text.lines().map(|line| first_cell(line).map(|cell| cell.as_str())).collect();
-    let order = dates::order_of(cells.iter().flatten().copied()).or(Some(dates::Order::MonthFirst));
-    let days: Vec<_> = cells
-        .iter()
-        .map(|cell| dates::parse(cell.filter(|cell| cell.contains(char::is_numeric))?, order).ok())
-        .collect();
-    if days.iter().flatten().count() * 2 < days.len() {
+    let is_date_title =
+        |title: &str| pattern!(r"(?i)^\W*((observation|trade)[_ ])?(date|datetime|timestamp)\W*$").is_match(title);
+    let header = text.lines().take(100).enumerate().find_map(|(row, line)| {
+        let column = cells(line).take(4).position(is_date_title).filter(|_| cells(line).count() > 1)?;
+        Some((row, column))
+    });
+    let (first_row, column) = header.unwrap_or_default();
+    let written: Vec<Option<&str>> =
+        text.lines().map(|line| cells(line).nth(column).filter(|_| cells(line).nth(1).is_some())).collect();
+    let order = dates::order_of(written.iter().flatten().copied()).or(Some(dates::Order::MonthFirst));
+    let day = |cell: &str| match cell.len() {
+        // A month's figure is known once it is over.
+        7 => Some(format!("{cell}-01").parse::<NaiveDate>().ok()? + Months::new(1) - Days::new(1)),
+        6..=32 => dates::parse(cell, order).ok(),
+        _ => None,
+    };
+    let days: Vec<_> = written.iter().map(|cell| day((*cell)?)).collect();
+    if days.iter().flatten().count() * 2 < days.len() - first_row {
         return None;
     }
     // A series' notes give its last date, which would tell of the rows that were cut.
@@ -41,6 +50,17 @@ fn cut_rows(text: &str, as_of: NaiveDate) -> Option<String> {
         day.map_or(!pattern!(r"^(Date Range|Last Updated):").is_match(line), |day| day <= as_of)
     };
     Some(text.lines().zip(&days).filter(keep).flat_map(|(line, _)| [line, "\n"]).collect())
+}
+
+/// A row's cells: between separators, or else between wide gaps, or else between spaces.
+fn cells(line: &str) -> impl Iterator<Item = &str> {
+    let cell = match line.trim() {
+        line if line.contains(['\t', ';']) => pattern!(r#""[^"]*"|[^;\t]+"#),
+        line if line.contains("  ") => pattern!(r"\S+( \S+)*"),
+        line if line.contains(',') => pattern!(r#""[^"]*"|[^,]+"#),
+        _ => pattern!(r"\S+"),
+    };
+    cell.find_iter(line).map(|cell| cell.as_str().trim_matches(['"', ' ']))
 }
 
 /// Returns whether anything in `json` was dated.
@@ -99,6 +119,19 @@ mod tests {
     fn later_rows_go() {
         assert_eq!(cut_text("DATE,DGS10\r\n2024-03-01,.\r\n2024-03-04,4.2\r\n").unwrap(), "DATE,DGS10\n2024-03-01,.\n");
         assert_eq!(cut_text("Some prose.\nMore prose, dated 2030-01-01.\n"), None);
+    }
+
+    #[test]
+    fn the_dates_are_found_in_any_layout() {
+        for (kept, later) in [
+            ("ticker,date,close\nA,2024-03-01,5\n", "A,2024-03-04,6\n"),
+            ("Date,Price\n\"Mar 01, 2024\",5\n", "\"Mar 04, 2024\",6\n"),
+            ("month;rate\n2024-02;5\n", "2024-03;6\n"),
+            ("Title: A\nUnits: B\nSource: C\nNotes: D\n\nDATE VALUE\n2024-03-01 5\n", "2024-03-04 6\n"),
+        ] {
+            assert_eq!(cut_text(&format!("{kept}{later}")).as_deref(), Some(kept));
+        }
+        assert_eq!(cut_text("bond,maturity date\nA,2030-01-01\nB,2031-01-01\n"), None);
     }
 
     #[test]

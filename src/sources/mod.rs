@@ -73,6 +73,11 @@ impl Sources {
         tools.into_iter().zip(served).map(|(tool, source)| (tool.to_owned(), source.map(str::to_owned))).collect()
     }
 
+    /// The same, for the tools that a run offers.
+    pub fn describe_for(&self, tools: &[crate::chat::ToolSpec]) -> BTreeMap<String, Option<String>> {
+        self.describe().into_iter().filter(|(tool, _)| tools.iter().any(|spec| spec.name == *tool)).collect()
+    }
+
     /// What to tell the user about a tool that lacks all or part of its source.
     pub fn advice(&self, tool: &str) -> Option<String> {
         let lacks_source = self.describe().get(tool)?.is_none();
@@ -109,9 +114,34 @@ impl Sources {
         self.require("web_search")?;
         match (&self.corpus, &self.web) {
             (Some(corpus), _) => corpus.pages(search, asking.meter).await,
-            (None, Some(engine)) => engine.search(&self.net, &search, asking).await,
+            (None, Some(engine)) => {
+                self.without_later_filings(engine.search(&self.net, &search, asking).await?, asking).await
+            }
             (None, None) => Ok(Vec::new()),
         }
+    }
+
+    /// A search engine does not date filings, and the number of one from the as-of year does not settle it.
+    async fn without_later_filings(&self, hits: Vec<web::Hit>, asking: Asking<'_>) -> Result<Vec<web::Hit>, ToolError> {
+        let mut kept = Vec::new();
+        let year_before = asking.as_of - chrono::Months::new(12);
+        for hit in hits {
+            let doubtful = hit
+                .url
+                .parse()
+                .ok()
+                .filter(|url| edgar::Accession::in_url(url).is_some_and(|it| it.is_certainly_after(year_before)));
+            let date = match &doubtful {
+                Some(url) => self.date_of(url, asking).await,
+                None => Ok(None),
+            };
+            match date {
+                Ok(date) => kept.push(web::Hit { date: date.or(hit.date), ..hit }),
+                Err(ToolError::Mistake(_)) => {}
+                Err(fault) => return Err(fault),
+            }
+        }
+        Ok(kept)
     }
 
     pub async fn prices(&self, quote: &prices::Quote, asking: Asking<'_>) -> Result<prices::Series, ToolError> {

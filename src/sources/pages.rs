@@ -50,13 +50,23 @@ impl Sources {
     }
 
     /// The date that can be known from an address, checked before anything is downloaded.
-    async fn date_of(&self, url: &Url, asking: Asking<'_>) -> Result<Option<NaiveDate>, ToolError> {
+    pub(super) async fn date_of(&self, url: &Url, asking: Asking<'_>) -> Result<Option<NaiveDate>, ToolError> {
         if is_sec(url) && pattern!(r"^/(cgi-bin/(browse|srch|current|own-disp)|api/xbrl/frames/|Archives/edgar/((daily|full)-index|data/[0-9]+/?(index\.\w+)?$))").is_match(url.path()) {
             mistake!("this listing shows the SEC's records as they are now, not as of {}. Use edgar_search", asking.as_of);
+        }
+        // These hold a whole series in a form whose rows cannot be cut.
+        if pattern!(r"^\w+://fred\.stlouisfed\.org/(data|series)/\w+/?($|\?)").is_match(url.as_str()) {
+            mistake!(
+                "this page shows the series as it is now. Open https://fred.stlouisfed.org/graph/fredgraph.csv?id=SERIES"
+            );
+        }
+        if pattern!(r"^/v[0-9]+/finance/(chart|spark|quote)").is_match(url.path()) {
+            mistake!("this address gives prices as they are now. Use price_history");
         }
         let date = match Accession::in_url(url) {
             Some(accession) if accession.is_certainly_after(asking.as_of) => return Err(too_late(asking.as_of)),
             Some(accession) => self.edgar.filing_date(&accession, asking).await?,
+            None if is_of_later_month(url.as_str(), asking.as_of) => return Err(too_late(asking.as_of)),
             None => date_in_address(url.as_str()),
         };
         if date.is_some_and(|date| date > asking.as_of) { Err(too_late(asking.as_of)) } else { Ok(date) }
@@ -88,7 +98,14 @@ const UNAVAILABLE: &str = "unavailable";
 
 pub(super) fn check_page(response: &Response) -> Result<(), ToolError> {
     let url = &response.url;
+    let body = response.body.bytes.trim_ascii_start();
+    let is_page_for_data = pattern!(r"\.(json|csv)$").is_match(url.path()) && body.starts_with(b"<");
     match response.status {
+        // An error sent as a success must not reach the cache.
+        200..300 if body.is_empty() => mistake!("{url} answered with an empty page"),
+        200..300 if is_page_for_data => {
+            mistake!("{url} answered with a web page, not its data: {}", response.excerpt())
+        }
         200..300 => Ok(()),
         404 | 410 => mistake!("{url} was not found (HTTP {})", response.status),
         403 if is_sec(url) && response.text().contains("<Code>AccessDenied") => mistake!("{url} was not found"),
@@ -104,9 +121,10 @@ pub(super) fn read_as_of(
     known: Option<NaiveDate>,
     as_of: NaiveDate,
 ) -> Result<Reading, ToolError> {
-    let cut = cutoff::cut(bytes, as_of);
-    let reading = document::read(cut.as_deref().unwrap_or(bytes), origin);
-    let reading = reading.map_err(|error| ToolError::Mistake(format!("the document cannot be read: {error}")))?;
+    let unreadable = |error| ToolError::Mistake(format!("the document cannot be read: {error}"));
+    let bytes = document::unzipped(bytes).map_err(unreadable)?;
+    let cut = cutoff::cut(&bytes, as_of);
+    let reading = document::read(cut.as_deref().unwrap_or(&bytes), origin).map_err(unreadable)?;
     let date = known.max(reading.date).or(cut.map(|_| as_of));
     if date.is_some_and(|date| date > as_of) { Err(too_late(as_of)) } else { Ok(Reading { date, ..reading }) }
 }
@@ -116,12 +134,21 @@ pub(super) fn too_late(as_of: NaiveDate) -> ToolError {
     ToolError::Mistake(format!("this document is dated after {as_of}, the as-of date, so it is not available"))
 }
 
-/// The date in a news address such as `/2025/03/14/story`.
+/// The date in a news address such as `/2025/03/14/story` or `/story-2025-03-14/`.
 pub(super) fn date_in_address(address: &str) -> Option<NaiveDate> {
-    let found = pattern!(r"/(20[0-9]{2})/([01][0-9])/([0-3][0-9])/|/web/(20[0-9]{2})([01][0-9])([0-3][0-9])")
-        .captures(address)?;
-    let parts: Vec<&str> = found.iter().skip(1).flatten().map(|part| part.as_str()).collect();
+    let dated = pattern!(
+        r"^[^?]*?(?:/(20[0-9]{2})/([01]?[0-9])/([0-3]?[0-9])/|[-/](20[0-9]{2})-([01][0-9])-([0-3][0-9])(?:[-/.?]|$)|/(20[0-9]{2})([01][0-9])([0-3][0-9])(?:[0-9]{6}[a-z_]*)?/)"
+    );
+    let parts: Vec<&str> = dated.captures(address)?.iter().skip(1).flatten().map(|part| part.as_str()).collect();
     parts.join("-").parse().ok()
+}
+
+/// Whether an address such as `/2025/03/story` names a month that had not begun on `as_of`.
+pub(super) fn is_of_later_month(address: &str, as_of: NaiveDate) -> bool {
+    let month = pattern!(r"^[^?]*?/(20[0-9]{2})/([01][0-9])/").captures(address);
+    month
+        .and_then(|found| format!("{}-{}-01", &found[1], &found[2]).parse().ok())
+        .is_some_and(|first: NaiveDate| first > as_of)
 }
 
 fn parse_address(address: &str) -> Result<Url, ToolError> {

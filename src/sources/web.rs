@@ -104,6 +104,7 @@ impl Engine {
         let allowed = |hit: &Hit| {
             !blocked::is_blocked(&hit.url)
                 && !is_later_filing(hit)
+                && !pages::is_of_later_month(&hit.url, end)
                 && hit.date.is_none_or(|date| search.period.contains(date))
         };
         Ok(results.into_iter().flatten().filter_map(hit).filter(allowed).take(search.most).collect())

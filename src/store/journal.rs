@@ -10,7 +10,7 @@ use super::lines::Appender;
 use super::trajectory::Trajectory;
 use crate::blob::Blob;
 use crate::error::{Fault, FaultKind};
-use crate::meter::{Meter, blocking, lock};
+use crate::meter::{Meter, Setback, blocking, lock};
 
 /// Where an episode's events and bodies go.
 #[async_trait]
@@ -98,12 +98,15 @@ impl Journal {
     /// A meter whose failed attempts are recorded.
     pub fn meter(self: &Arc<Self>, turn: u32, parent: Option<usize>) -> Meter {
         let journal = self.clone();
-        Meter::reporting(move |fault, pause| {
+        Meter::reporting(move |setback| {
+            let kind = match setback {
+                Setback::Retry(fault, pause) => {
+                    Kind::Retry { parent, message: fault.message.clone(), pause_ms: crate::meter::millis(pause) }
+                }
+                Setback::Billed(billed) => Kind::Spent { usage: Some(billed.usage), cost_usd: billed.cost_usd },
+            };
             // A journal that cannot be written says so again at the next event.
-            let _ = journal.record(
-                turn,
-                Kind::Retry { parent, message: fault.message.clone(), pause_ms: crate::meter::millis(pause) },
-            );
+            let _ = journal.record(turn, kind);
         })
     }
 }

@@ -89,6 +89,9 @@ impl RunFolder {
     /// Opens a run to read it, even while another process writes to it.
     pub fn open(path: &Path) -> Result<Self, InputError> {
         let file = path.join("run.json");
+        if !path.exists() {
+            bad_input!("{}: there is no such folder. Name one that `tickmark run` made", path.display());
+        }
         if !file.is_file() {
             bad_input!(
                 "{} is not a run folder: it has no run.json. Name a folder that `tickmark run` made",
@@ -117,6 +120,14 @@ impl RunFolder {
 
     pub fn save_manifest(&self) -> Result<(), Fault> {
         write_json(&self.path.join("run.json"), &self.manifest)
+    }
+
+    /// Records what served a finished run's tools, and so changes its fingerprint.
+    pub fn record_sources(&self, sources: std::collections::BTreeMap<String, Option<String>>) -> Result<(), Fault> {
+        let mut manifest = self.manifest.clone();
+        manifest.settings.sources = sources;
+        manifest.fingerprint = manifest.fingerprint_for(&self.set.questions);
+        write_json(&self.path.join("run.json"), &manifest)
     }
 
     /// The folder's own name.

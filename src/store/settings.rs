@@ -44,23 +44,28 @@ impl Manifest {
         operation: Operation,
         questions: &[Question],
     ) -> Self {
-        let asked: Vec<_> =
-            questions.iter().map(|question| (&question.id, &question.question, settings.as_of(question))).collect();
-        let players: Vec<_> = agents.iter().map(|agent| (&agent.name, &agent.settings, &agent.command)).collect();
-        let fingerprint =
-            crate::blob::fingerprint(&(Settings { today: NaiveDate::default(), ..settings.clone() }, players, asked));
         let tickmark = env!("CARGO_PKG_VERSION").to_owned();
-        Self {
+        let manifest = Self {
             format: FORMAT,
             tickmark,
             created: Utc::now(),
-            fingerprint,
+            fingerprint: String::new(),
             agents,
             trials,
             settings,
             operation,
             absent: BTreeSet::new(),
-        }
+        };
+        Self { fingerprint: manifest.fingerprint_for(questions), ..manifest }
+    }
+
+    pub(super) fn fingerprint_for(&self, questions: &[Question]) -> String {
+        let Self { agents, settings, .. } = self;
+        let asked: Vec<_> =
+            questions.iter().map(|question| (&question.id, &question.question, settings.as_of(question))).collect();
+        let players: Vec<_> = agents.iter().map(|agent| (&agent.name, &agent.settings, &agent.command)).collect();
+
+        crate::blob::fingerprint(&(Settings { today: NaiveDate::default(), ..settings.clone() }, players, asked))
     }
 }
 
@@ -209,7 +214,7 @@ pub fn differences(one: &impl Serialize, other: &impl Serialize) -> Vec<String> 
                     walk(format!("{path}.{name}").trim_start_matches('.'), &one[name], &other[name], found);
                 }
             }
-            _ if show(one).len() + show(other).len() > 120 => found.push(format!("{path} differs")),
+            _ if show(one).len() + show(other).len() > 120 => found.push(format!("{path}: not the same")),
             _ => found.push(format!("{path}: {} vs {}", show(one), show(other))),
         }
     }

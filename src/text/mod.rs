@@ -42,6 +42,11 @@ pub fn folded(text: &str) -> String {
     squeeze(text).to_lowercase().nfc().collect()
 }
 
+/// A reply without the reasoning that some models open it with.
+pub fn without_thinking(reply: &str) -> &str {
+    pattern!(r"(?s)^\s*<think(ing)?>.*?(</think(ing)?>|$)").find(reply).map_or(reply, |thought| &reply[thought.end()..])
+}
+
 /// `1234567` as `1,234,567`.
 pub fn thousands(number: impl ToString) -> String {
     let digits = number.to_string();

@@ -67,3 +67,18 @@ fn each_figure_gets_its_mark_and_each_failed_check_its_cause() {
     let summed = sandbox.model("run")["audit"].take();
     assert_eq!((&summed["grounded"], &summed["causes"]["not_used"]), (&json!(4.0 / 9.0), &json!(1)));
 }
+
+#[test]
+fn a_result_or_a_table_at_the_wrong_scale_is_unsupported() {
+    let answer = "Sales rose $3.1 billion, **$3,106** million, $3.1 million or $3,106 billion: by 6.9%, 0.07% or $6.9 billion.\n\n\
+        | $ in thousands | 2024 |\n|---|---|\n| Net sales | 48,213 |\n| Operating income | 7,342,000 |";
+    let sandbox = Sandbox::with(&serving(move |request| match request.turn() {
+        1 => call(&[("parse_html_page", json!({"url": "corpus://acme.htm", "key": "a"}))]),
+        2 => call(&["48213-45107", "48213/45107-1"].map(|it| ("calculator", json!({"expression": it})))),
+        _ => submit(answer),
+    }));
+    sandbox.write("c/acme.htm", FILING).run("run --questions Growth? --model vllm/a --corpus c --out run").exits(0);
+    let figures = sandbox.run("audit run --json").json()["episodes"][0]["figures"].take();
+    let (right, wrong) = ("calculated", "unsupported");
+    assert_eq!(each(&figures, "status"), json!([right, right, wrong, wrong, right, wrong, wrong, wrong, "sourced"]));
+}

@@ -197,6 +197,21 @@ fn a_worker_runs_only_its_own_agents_and_its_own_corpus() {
         .says("its corpus is not this worker's");
     unknown.wait().exits(1).says("--agent other=COMMAND");
     assert!(!worker.1.path("ran").exists() && server.count() == 0);
+    sandbox.run("report known").says("no source served edgar_search, web_search");
+}
+
+#[test]
+#[ignore = "needs nats-server"]
+fn a_worker_outlives_a_server_that_comes_back_empty() {
+    let (server, mut nats) = (serving(|_| submit("Done")), Nats::start(&[]));
+    let (sandbox, _worker) = (Sandbox::new(), nats.worker(&server, ""));
+    for _ in 0..2 {
+        sandbox.run(&format!("run --questions Q --model vllm/a {}", nats.flag())).exits(0);
+        nats.process = None;
+        nats.folder = tempfile::tempdir().unwrap();
+        nats.restart(&[]);
+    }
+    assert_eq!(server.count(), 2);
 }
 
 #[tokio::test]

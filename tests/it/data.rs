@@ -134,6 +134,42 @@ fn an_error_sent_with_200_is_not_cached() {
 }
 
 #[test]
+fn an_empty_page_or_a_page_in_place_of_data_is_not_cached() {
+    let server =
+        Server::start(|request| Response::ok(if request.path == "/empty" { "" } else { "<p>File Unavailable</p>" }));
+    let sandbox = Sandbox::new();
+    for path in ["empty", "facts.json", "empty", "facts.json"] {
+        let page = json!({"url": format!("{}/{path}", server.url), "key": "k"});
+        sandbox.tool("parse_html_page", page, &format!("--as-of 2025-06-30 --allow-host {}", server.address)).exits(1);
+    }
+    assert_eq!(server.count(), 4);
+}
+
+#[test]
+#[ignore = "needs ../shared"]
+fn a_block_by_the_sec_holds_back_every_episode() {
+    let times = std::sync::Arc::new(std::sync::Mutex::new(Vec::new()));
+    let seen = times.clone();
+    let (sandbox, _sec) = sec(move |_| {
+        let mut seen = seen.lock().unwrap();
+        seen.push(std::time::Instant::now());
+        if seen.len() == 1 {
+            wire("sec-rate-limit.html").header("retry-after", "2")
+        } else {
+            wire("efts-search-maqc.json")
+        }
+    });
+    let model = serving(|request| match request.turn() {
+        1 => call(&[("edgar_search", json!({"search_query": request.question()}))]),
+        _ => submit("Done"),
+    });
+    sandbox.env("VLLM_BASE_URL", &model.url).run("run --questions a b c d e f --model vllm/a").exits(0);
+    let times = times.lock().unwrap();
+    // One more may have left before the block was read.
+    assert!(times.len() >= 7 && (times[2] - times[0]).as_secs() >= 2, "{times:?}");
+}
+
+#[test]
 fn yahoos_prices_are_made_raw_again_across_a_later_split() {
     let chart = json!({"chart": {"error": null, "result": [{
         "meta": {"currency": "USD", "exchangeTimezoneName": "America/New_York"}, "timestamp": [1_598_621_400, 1_598_880_600, 1_598_967_000],

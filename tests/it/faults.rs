@@ -44,6 +44,46 @@ fn waiting_is_recorded_apart_and_not_charged_to_the_time_limit() {
 }
 
 #[test]
+fn a_stream_of_comments_alone_has_stalled_and_is_not_the_agents_failure() {
+    let sandbox = Sandbox::with(&serving(|_| Response::Comments));
+    sandbox.run("run --questions Q --model vllm/a --request-timeout 0.5 --retries 1 --out run").exits(1);
+    assert_eq!(sandbox.model("run")["episodes"][0]["status"], "error");
+}
+
+#[test]
+fn a_reply_that_is_billed_but_of_no_use_counts_in_the_cost() {
+    let asked = AtomicUsize::new(0);
+    let server = Server::start(move |request| match asked.fetch_add(1, Ordering::SeqCst) {
+        0 | 2 => ending("", "error"),
+        _ => judge(request).unwrap_or_else(|| submit("Done")),
+    });
+    let sandbox = Sandbox::with(&server);
+    let price = json!({"input_cost_per_token": 0.01, "output_cost_per_token": 0.1});
+    sandbox
+        .write("litellm.json", json!({"a": price, "judge0": price}).to_string())
+        .write("tickmark.toml", "price_file = 'litellm.json'");
+    sandbox.questions(["Q"]).run("run set.toml --model vllm/a --judge vllm/judge0 --trials 1 --out run").exits(0);
+    let model = sandbox.model("run");
+    assert_eq!(model["tokens"]["input"], 200);
+    assert_close(&model["cost_usd"], 4.0);
+    assert_close(&model["judge_cost_usd"], 4.0);
+    sandbox.run("replay run").exits(0);
+}
+
+#[test]
+fn a_stream_that_repeats_a_calls_name_or_ends_without_usage_is_whole() {
+    let part = |arguments| json!({"choices": [{"delta": {"tool_calls": [{"index": 0, "function": {"name": "submit_final_result", "arguments": arguments}}]}}]});
+    let events = [
+        part(r#"{"final_result":"#),
+        part(r#""Done"}"#),
+        json!({"choices": [{"delta": {}, "finish_reason": "tool_calls"}]}),
+    ];
+    let server = serving(move |_| Response::events(&events));
+    Sandbox::with(&server).run("run --questions Q --model vllm/a --max-turns 1").exits(0).says("q001:\nDone");
+    assert_eq!(server.count(), 1);
+}
+
+#[test]
 fn endless_throttling_ends_as_an_error_within_its_own_bound() {
     let sandbox = Sandbox::with(&serving(|_| error(429, "rate_limit_exceeded").header("retry-after-ms", "100")));
     sandbox.run("run --questions Q --model vllm/a --max-wait 0.5 --out run").exits(1).says("gave up");

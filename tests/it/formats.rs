@@ -43,6 +43,40 @@ fn export_then_import_keeps_answers_calls_and_tokens() {
 }
 
 #[test]
+fn other_harnesses_atif_files_keep_their_answers() {
+    let step = |message: &str, tool: Option<&str>| {
+        let calls =
+            tool.map(|name| json!([{"tool_call_id": "1", "function_name": name, "arguments": {"final_result": "$5"}}]));
+        json!({"source": "agent", "message": message, "tool_calls": calls})
+    };
+    let log = |harness: &str, question: &str, steps: &[Value]| {
+        let steps = [&[json!({"source": "user", "message": question})], steps].concat();
+        json!({"schema_version": "ATIF-v1.6", "agent": {"name": harness, "model_name": "m"}, "steps": steps})
+    };
+    let mut opening = log("alpha", "Two", &[step("Searching", Some("search"))]);
+    opening["continued_trajectory_ref"] = "b-more.json".into();
+    opening["steps"][1]["observation"] =
+        json!({"results": [{"subagent_trajectory_ref": [{"trajectory_path": "called.json"}]}]});
+    let logs = [
+        ("a", log("alpha", "One", &[step("", Some("mcp__tickmark__submit_final_result"))])),
+        ("b", opening),
+        ("b-more", log("alpha", "A summary", &[step("$5", None)])),
+        ("called", log("alpha", "Find the 10-K", &[step("Found", None)])),
+        ("c", log("beta", "One", &[step("$5", Some("mark_task_complete")), step("", None)])),
+        ("d", log("beta", "Two", &[step("$5 perhaps", Some("search"))])),
+    ];
+    let sandbox = Sandbox::new();
+    logs.iter().for_each(|(name, log)| {
+        sandbox.write(&format!("logs/{name}.json"), log.to_string());
+    });
+    sandbox.write("logs/cut.json", "{").write("set.csv", "question,answer\nOne,$5\nTwo,$5\n");
+    sandbox.run("import logs --questions set.csv --out run").exits(1).says("cut.json");
+    let models = sandbox.run("grade run --judge builtin/numeric --json").exits(0).json()["models"].take();
+    assert_eq!(each(&models, "model"), json!(["m (alpha)", "m (beta)"]));
+    assert_eq!(each(&each(&models, "partial_credit"), "mean"), json!([1.0, 0.5]));
+}
+
+#[test]
 fn vals_logs_are_found_in_sibling_folders_and_their_pickles_left_alone() {
     let sandbox = Sandbox::new();
     let used = json!({"in_tokens": 40, "cache_read_tokens": 60, "out_tokens": 6, "reasoning_tokens": 4, "duration_seconds": 2.0, "cost": {"total": 0.5}});

@@ -66,6 +66,10 @@ fn regrading_keeps_earlier_verdicts_and_a_persons_ruling_outlasts_it() {
         (credits(&sandbox, "run"), credits(&sandbox, "run --grading grading-1")),
         (json!([0.0, 1.0]), json!([0.0, 0.0]))
     );
+    assert_eq!(
+        sandbox.model("run --grading grading-1")["audit"]["causes"],
+        json!({"in_answer": 1, "never_reached": 1})
+    );
     sandbox.run("show run q001").says("overruled by reviewer").says("Wrong year");
     sandbox
         .write("other.csv", "question,check\nAnother,Is right\n")
@@ -111,6 +115,22 @@ fn compared() -> Sandbox {
 }
 
 #[test]
+fn the_cost_front_holds_the_models_that_none_beats_for_less() {
+    let sandbox = Sandbox::with(&serving(|request| submit(if request.body["model"] == "cheap" { "$4" } else { "$5" })));
+    let prices = [("cheap", 1), ("good", 2), ("dear", 3)]
+        .map(|(name, price)| format!("{name} = {{ input = {price}, output = 0 }}\n"));
+    sandbox
+        .write("tickmark.toml", format!("[prices]\n{}", prices.concat()))
+        .write("set.csv", "question,answer\nQ,$5\nUngraded,\n");
+    let models = "--model vllm/cheap --model vllm/good --model vllm/dear";
+    sandbox
+        .run(&format!("run set.csv {models} --judge builtin/numeric --out run"))
+        .exits(0)
+        .says("leave out 1 question");
+    assert_eq!(each(&sandbox.run("compare run --json").json()["models"], "on_cost_front"), json!([true, true, false]));
+}
+
+#[test]
 fn compare_says_who_is_better_and_gates_on_it() {
     let sandbox = compared();
     sandbox.run("compare run --fail-if-worse").exits(0).says("strong is better").says("Holm-corrected");
@@ -121,8 +141,10 @@ fn compare_says_who_is_better_and_gates_on_it() {
         .map(|line| format!("{line}\n"))
         .collect();
     sandbox.write("weak.csv", weak).run("grade --questions set.csv --answers weak.csv --judge builtin/numeric --judge builtin/numeric --judge builtin/numeric --out again").exits(0);
-    let output =
-        sandbox.run("compare again run --fail-if-worse --json").exits(1).says("weak (again) is worse than strong");
+    let output = sandbox.run("compare again run --fail-if-worse --json").exits(0);
+    sandbox.write("worse.csv", sandbox.read("answers.csv").replace("middling,", "gone,").replace("weak,", "middling,"));
+    sandbox.run("grade --questions set.csv --answers worse.csv --judge builtin/numeric --out worse").exits(0);
+    sandbox.run("compare worse run --fail-if-worse").exits(1).says("middling (worse) is worse than middling (run)");
     let same = &output.json()["pairs"][1];
     assert_eq!(
         json!([same["b"], same["difference"], same["ci95"], same["p_value"]]),

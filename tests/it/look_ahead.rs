@@ -1,6 +1,6 @@
 //! No tool shows anything from after the as-of date.
 
-use crate::data::{prices, real_sec};
+use crate::data::{prices, real_sec, sec};
 use crate::support::chat::*;
 use crate::support::*;
 
@@ -13,20 +13,45 @@ fn later_pages_are_refused_and_dated_rows_are_cut() {
     };
     let server = Server::start(move |request| match request.path.as_str() {
         "/rows.csv" => Response::ok("observation_date,DGS10\n2025-06-27,4.29\n2025-06-30,.\n2025-07-01,9.99\n"),
-        "/undated" | "/2025/07/02/story" => Response::ok("<p>News</p>"),
-        path => Response::ok(page(&path[1..])),
+        "/bare" => Response::ok("<meta content='07/01/2025' name='pubdate'><p>News</p>"),
+        "/timed" => Response::ok("<main><time datetime='2025-07-01'>Tuesday</time><p>News</p></main>"),
+        path if path == "/undated" || path.contains("story") => Response::ok("<p>News</p>"),
+        path => Response::ok(page(&path[3..])),
     });
     let (sandbox, options) = (Sandbox::new(), format!("--as-of 2025-06-30 --allow-host {}", server.address));
     let fetch = |path: &str| {
         sandbox.tool("parse_html_page", json!({"url": format!("{}/{path}", server.url), "key": "k"}), &options)
     };
-    fetch("2025-06-30").exits(0).says("Date: 2025-06-30");
+    fetch("on2025-06-30").exits(0).says("Date: 2025-06-30");
     fetch("undated").exits(0).says("Date: unknown");
-    for later in ["2025-07-01", "2025/07/02/story"] {
+    for later in [
+        "on2025-07-01",
+        "bare",
+        "timed",
+        "2025/7/2/story",
+        "2025/07/story",
+        "story-2025-07-01/",
+        "20250701005123/story",
+    ] {
         fetch(later).exits(1).says("after 2025-06-30");
     }
     let rows = sandbox.run(&format!("read {}/rows.csv {options}", server.url)).exits(0).says("4.29").out;
     assert!(!rows.contains("9.99"));
+}
+
+#[test]
+fn a_search_drops_a_filing_from_later_in_the_same_year() {
+    let (sandbox, _sec) = sec(|request| {
+        let day = if request.path.contains("000001") { "2025-06-30" } else { "2025-07-01" };
+        Response::ok(format!(r#"<div>Filing Date</div><div class="info">{day}</div>"#))
+    });
+    let hit = |number, words| json!({"url": format!("https://www.sec.gov/Archives/edgar/data/7/000000000725{number}/a.htm"), "content": words});
+    let results = json!({"results": [hit("000001", "Earlier"), hit("000002", "Later")]});
+    let tavily = Server::start(move |_| Response::json(200, results.clone()));
+    let sandbox = sandbox.env("TAVILY_BASE_URL", &tavily.url).env("TAVILY_API_KEY", "tvly-0123456789");
+    let found =
+        sandbox.tool("web_search", json!({"search_query": "sales"}), "--as-of 2025-06-30").exits(0).says("Earlier");
+    assert!(!found.out.contains("Later"), "{}", found.out);
 }
 
 #[test]

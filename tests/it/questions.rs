@@ -57,6 +57,32 @@ fn case_spacing_and_accents_do_not_split_a_question_or_a_category() {
 }
 
 #[test]
+fn a_rubric_is_found_under_other_names_and_what_is_unused_is_named() {
+    let expected = json!([{"criteria": "A", "severity": 3.0, "dealbreaker": true, "kind": "meets"}]);
+    for (name, content) in [
+        ("set.csv", "Question,Rubric Criteria,Severity weight,Dealbreaker flag\nQ,A,3,yes\n"),
+        ("set.txt", "Question Text\tCriteria\tWeighting\tDealbreaker?\nQ\tA\t3\tyes\n"),
+        ("set.jsonl", r#"{"question": "Q", "checks": [{"criteria": "A", "weight": 3, "must_pass": true}]}"#),
+    ] {
+        assert_eq!(read(name, content).exits(0).json()[0]["checks"], expected, "{content}");
+    }
+    read("set.csv", "question,check,showstopper\nQ,A,yes\n").exits(0).says("not used: showstopper");
+    read("set.csv", "id,question,check\nc1,Q,A\nc2,Q,B\n").exits(0).says("row 3: it repeats the question");
+    read("set.csv", "question,chek\nQ,A\n").exits(2).says("misspelt");
+}
+
+#[test]
+fn a_workbooks_percent_cell_stays_a_percentage() {
+    let (mut workbook, percent) =
+        (rust_xlsxwriter::Workbook::new(), rust_xlsxwriter::Format::new().set_num_format_index(9));
+    let sheet = workbook.add_worksheet();
+    sheet.write_row(2, 1, ["question", "answer", "tolerance"]).unwrap().write(3, 1, "Margin?").unwrap();
+    sheet.write_row_with_format(3, 2, [0.315, 0.07], &percent).unwrap();
+    let check = read("set.xlsx", workbook.save_to_buffer().unwrap()).exits(0).json()[0]["checks"][0].take();
+    assert_eq!((&check["criteria"], &check["tolerance"]), (&json!("31.5%"), &json!("7%")));
+}
+
+#[test]
 fn lines_are_ungraded_questions_and_a_gold_answer_is_one_dealbreaker() {
     let lines = read("set.txt", "What, exactly?\r\n\r\nWhy?\r\n").json();
     assert_eq!((each(&lines, "id"), each(&lines, "checks")), (json!(["q001", "q002"]), json!([[], []])));

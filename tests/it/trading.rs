@@ -54,6 +54,21 @@ fn changing_the_future_changes_no_earlier_prompt_of_the_test_period() {
 }
 
 #[test]
+fn news_from_after_the_close_or_of_another_company_is_not_seen_that_day() {
+    let server = serving(trader);
+    let news = "date,ticker,news\n2024-01-02T20:59:00Z,ACME,Before\n2024-01-02T16:30:00-05:00,ACME,Overnight\n2024-01-02,OTHER,Foreign\n2023-01-02,ACME,Stale\n";
+    Sandbox::with(&server)
+        .write("acme.csv", "date,adj close\n2024-01-02,5\n2024-01-03,6\n2024-01-04,7\n")
+        .write("news.csv", news)
+        .run("finben trade --prices acme.csv --news news.csv --model vllm/a --warm-up 0")
+        .exits(0);
+    let seen = |day: usize| {
+        ["Before", "Overnight", "Foreign", "Stale"].map(|word| server.requests()[day].question().contains(word))
+    };
+    assert_eq!([seen(0), seen(1)], [[true, false, false, false], [true, true, false, false]]);
+}
+
+#[test]
 fn embeddings_rank_memories_and_are_recorded_for_replay() {
     let server = serving(trader);
     let sandbox = Sandbox::with(&server);

@@ -2,7 +2,6 @@
 
 import asyncio
 import os
-import re
 import sys
 
 import pytest
@@ -27,16 +26,13 @@ async def check(server, mode, version):
     async with Client(server, mode=mode) as client, Client(server, mode=mode) as other:
         assert client.protocol_version == version
         assert [tool.name for tool in (await client.list_tools()).tools] == [name for name, *_ in CALLS]
-        texts = {}
         for name, arguments, expected in CALLS:
             result = await client.call_tool(name, arguments)
-            texts[name] = result.content[0].text
-            assert not result.is_error and expected in texts[name], result
+            assert not result.is_error and expected in result.content[0].text, result
         assert (await other.call_tool("retrieve_information", {"prompt": "{{doc}}"})).is_error
-        if handle := re.search(r"workspace: (\w+)", texts["parse_html_page"]):
-            assert not (
-                await other.call_tool("retrieve_information", {"prompt": "{{doc}}", "workspace": handle[1]})
-            ).is_error
+        # Calls at the same time take new connections, which must reach the same documents.
+        again = [client.call_tool("retrieve_information", {"prompt": "Net sales? {{doc}}"}) for _ in range(4)]
+        assert not any(result.is_error for result in await asyncio.gather(*again))
         later = await client.call_tool("parse_html_page", {"url": "corpus://hd-10k-2024.htm", "key": "later"})
         assert later.is_error and "2025-01-01" in later.content[0].text
         with pytest.raises(MCPError) as refusal:

@@ -4,6 +4,7 @@ mod evidence;
 mod place;
 mod search;
 mod trace;
+mod worked;
 
 use std::collections::BTreeMap;
 
@@ -61,12 +62,18 @@ pub enum Source {
         passage: String,
         /// The agent saw it, or a model's report of it.
         shown: bool,
+        /// What it may amount to, at the scales that its place allows.
+        #[serde(skip)]
+        amounts: Vec<f64>,
     },
     Calculation {
         turn: usize,
         expression: String,
         result: String,
         inputs: Vec<Traced>,
+        /// The same for the result, at the scales of its inputs.
+        #[serde(skip)]
+        amounts: Vec<f64>,
     },
 }
 
@@ -127,6 +134,14 @@ pub struct Findings {
 }
 
 impl Findings {
+    /// Keeps the causes of checks that only earlier gradings have.
+    pub fn with_earlier(mut self, earlier: Option<&Self>) -> Self {
+        for (criteria, cause) in earlier.into_iter().flat_map(|it| &it.causes) {
+            self.causes.entry(criteria.clone()).or_insert(*cause);
+        }
+        self
+    }
+
     pub fn covers(&self, checks: &[Check]) -> bool {
         checks.iter().all(|check| self.causes.contains_key(&check.criteria))
     }

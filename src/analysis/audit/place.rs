@@ -116,12 +116,15 @@ impl<'a> Place<'a> {
                 pattern!(r"(?i)\bin (thousands|millions|billions)\b").captures_iter(&self.text[..self.line.start]);
             earlier.last().and_then(|found| scale_of(&found[1]))
         };
-        let is_per_unit = pattern!(r"(?i)\bper\b|price|\bEPS\b|fair value")
-            .is_match(&format!("{} {} {}", table.row, table.group, table.column));
+        let says = |words: &regex::Regex| [table.row, table.group, table.column].iter().any(|it| words.is_match(it));
+        let has_cents = self.figure.decimals == 2 && self.figure.digits < 1000.0;
+        if has_cents && says(pattern!(r"(?i)\bper (\w+ )?share|\bEPS\b")) {
+            return vec![1.0];
+        }
         let is_unscaled = own.is_none()
-            || is_per_unit
-            || (self.figure.decimals == 2 && self.figure.digits < 1000.0)
-            || table.caption.contains("except");
+            || has_cents
+            || says(pattern!(r"(?i)\bper\b|price|\bEPS\b|fair value"))
+            || (table.caption.contains("except") && says(pattern!(r"(?i)\b(shares?|units|number|employees|stores)\b")));
         own.unwrap_or_else(|| before().into_iter().collect()).into_iter().chain(is_unscaled.then_some(1.0)).collect()
     }
 

@@ -16,6 +16,8 @@ pub struct Wanted<'a> {
     pub label: Option<&'a str>,
     /// The scale that its surroundings state.
     pub stated_scale: Option<f64>,
+    /// It stands in a table that sets that scale, so no other will do.
+    pub is_bound: bool,
 }
 
 /// The best place where `wanted` stands: one that the agent saw, if there is any.
@@ -74,6 +76,12 @@ pub fn search(evidence: &Evidence, wanted: &Wanted) -> Option<Source> {
         written: text.text[place.figure.span.clone()].to_owned(),
         passage: place.passage(),
         shown,
+        amounts: place
+            .scales()
+            .iter()
+            .map(|scale| place.figure.digits * scale)
+            .filter(|_| !place.figure.is_rate())
+            .collect(),
     })
 }
 
@@ -103,7 +111,7 @@ fn is_same_amount(wanted: &Wanted, place: &Place) -> bool {
         (Unit::Money, Unit::Multiple) | (Unit::Multiple, Unit::Money) => false,
         _ if theirs.is_rate() => false,
         // Without a scale of its own, it may be quoted in its source's.
-        _ if ours.scale.is_none() && ours.is_rounding_of(theirs.digits) => true,
+        _ if ours.scale.is_none() && !wanted.is_bound && ours.is_rounding_of(theirs.digits) => true,
         _ => place.scales().iter().any(|scale| {
             is(theirs.digits * scale)
                 || wanted.stated_scale.is_some_and(|stated| ours.scale.is_none() && is(theirs.digits * scale / stated))

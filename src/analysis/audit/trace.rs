@@ -3,6 +3,7 @@
 use super::evidence::{Calculation, Evidence};
 use super::place::Place;
 use super::search::{DISTINCTIVE, Wanted, could_be, search};
+use super::worked::Worked;
 use super::{Cause, Mark, Source, Traced};
 use crate::figures::{self, Figure, Sign, Unit};
 use crate::jury::{Fit, target};
@@ -22,8 +23,7 @@ pub struct Tracer<'a> {
     answer: &'a str,
     /// The answer's figures, each with its source where it has one.
     stated: Vec<(Figure, Option<Source>)>,
-    /// The inputs of each calculation.
-    inputs: Vec<Vec<Traced>>,
+    calculations: Vec<Worked<'a>>,
 }
 
 fn is_constant(digits: f64) -> bool {
@@ -60,10 +60,14 @@ impl<'a> Tracer<'a> {
         };
         let stated_scale = figures::stated_scale(answer).or(figures::stated_scale(question));
         let stated = figures::find(answer).into_iter().filter(|figure| !is_arithmetic(figure)).map(|figure| {
-            let source = search(
-                evidence,
-                &Wanted { figure: &figure, label: Some(&label(answer, &figure, question)), stated_scale },
-            );
+            let own_scale = place(answer, &figure).and_then(|place| figures::stated_scale(place.table?.header));
+            let wanted = Wanted {
+                figure: &figure,
+                label: Some(&label(answer, &figure, question)),
+                stated_scale: own_scale.or(stated_scale),
+                is_bound: own_scale.is_some(),
+            };
+            let source = search(evidence, &wanted);
             (figure, source)
         });
         let mut tracer = Self {
@@ -72,11 +76,12 @@ impl<'a> Tracer<'a> {
             given: figures::find(question),
             answer,
             stated: stated.collect(),
-            inputs: Vec::new(),
+            calculations: Vec::new(),
         };
         for calculation in &evidence.calculations {
             let inputs = tracer.inputs_of(calculation);
-            tracer.inputs.push(inputs);
+            let units = tracer.units_of(&inputs);
+            tracer.calculations.push(Worked { calculation, inputs, units });
         }
         tracer
     }
@@ -88,17 +93,7 @@ impl<'a> Tracer<'a> {
                     && given.magnitude() > 0.0
                     && (figure.magnitude() / given.magnitude() - 1.0).abs() < 1e-12
             });
-            // A scale cannot be checked against a bare result, but a percentage must be the result or a hundred times it.
-            let is_result = |value: f64| match figure.unit {
-                _ if figure.is_rate() => [1.0, 1.0 / figure.factor(), 0.01 / figure.factor()]
-                    .iter()
-                    .any(|scale| figure.is_rounding_of(value.abs() * scale)),
-                _ if figure.scale.is_none() && figure.significant < DISTINCTIVE => figure.is_rounding_of(value.abs()),
-                _ => [1.0, 1e-3, 1e-6, 1e-9, 1e-12, 1e3, 1e6]
-                    .iter()
-                    .any(|scale| figure.is_rounding_of(value.abs() * scale)),
-            };
-            match (is_given, source, self.calculated(is_result)) {
+            match (is_given, source, self.calculated(|worked| worked.gives(figure))) {
                 (true, ..) => (Mark::Given, None),
                 (_, Some(Source::Text { shown: true, .. }), _) if figure.significant >= DISTINCTIVE => {
                     (Mark::Sourced, source.clone())
@@ -113,19 +108,37 @@ impl<'a> Tracer<'a> {
     }
 
     /// The calculation so far whose result fits: a sound one if there is any.
-    fn calculated(&self, is_result: impl Fn(f64) -> bool) -> Option<(Mark, Option<Source>)> {
-        let fitting =
-            self.evidence.calculations.iter().zip(&self.inputs).filter(|(calculation, _)| is_result(calculation.value));
-        let is_sound = |inputs: &[Traced]| inputs.iter().all(|input| input.status != Mark::Unsupported);
-        let (calculation, inputs) = fitting.max_by_key(|(_, inputs)| is_sound(inputs))?;
-        let Calculation { turn, expression, result, .. } = calculation;
-        let source = Source::Calculation {
-            turn: *turn,
-            expression: expression.clone(),
-            result: result.clone(),
-            inputs: inputs.clone(),
-        };
-        Some((if is_sound(inputs) { Mark::Calculated } else { Mark::Unsupported }, Some(source)))
+    fn calculated(&self, fits: impl Fn(&Worked) -> bool) -> Option<(Mark, Option<Source>)> {
+        let worked = self.calculations.iter().filter(|worked| fits(worked)).max_by_key(|worked| worked.is_sound())?;
+        Some((if worked.is_sound() { Mark::Calculated } else { Mark::Unsupported }, Some(worked.source())))
+    }
+
+    /// What one unit of each input is worth: a thousand, for a figure copied from a table in thousands.
+    fn units_of(&self, inputs: &[Traced]) -> Vec<f64> {
+        let asked = figures::stated_scale(self.question);
+        let units = inputs.iter().flat_map(|input| {
+            let digits: f64 = input.text.replace(',', "").parse().unwrap_or(1.0);
+            let amounts = match &input.source {
+                Some(Source::Text { amounts, .. } | Source::Calculation { amounts, .. }) => amounts.clone(),
+                None => {
+                    let given = self.given.iter().filter(|it| !it.is_rate() && input.status == Mark::Given);
+                    given.flat_map(|it| [it.magnitude(), it.digits * asked.unwrap_or(it.factor())]).collect()
+                }
+            };
+            let powers = amounts.into_iter().map(move |amount| (amount / digits).log10());
+            powers.filter(|power| (power - power.round()).abs() < 0.05).map(|power| 10_f64.powf(power.round()))
+        });
+        let mut units: Vec<f64> = units.collect();
+        if inputs.is_empty() {
+            // Its small whole numbers were taken for constants, but may be amounts that the answer has sourced.
+            let known = self.stated.iter().filter(|(_, source)| source.is_some()).map(|(figure, _)| figure);
+            units.extend(
+                known.chain(&self.given).filter(|it| is_constant(it.digits)).filter_map(|it| it.scale).chain([1.0]),
+            );
+        }
+        units.sort_by(f64::total_cmp);
+        units.dedup();
+        units
     }
 
     fn inputs_of(&self, calculation: &Calculation) -> Vec<Traced> {
@@ -170,7 +183,8 @@ impl<'a> Tracer<'a> {
         let is_copy = |value: f64| {
             figure.significant > DISTINCTIVE && (value.abs() - figure.digits).abs() < 10_f64.powi(-figure.decimals)
         };
-        let earlier = self.calculated(|value| {
+        let earlier = self.calculated(|worked| {
+            let value = worked.calculation.value;
             is_copy(value) || readings().any(|reading| reading.significant > 1 && could_be(reading, value))
         });
         let source = || {
@@ -181,7 +195,9 @@ impl<'a> Tracer<'a> {
                     .find_map(|(_, source)| source.clone())
             };
             readings()
-                .find_map(|reading| search(self.evidence, &Wanted { figure: reading, label: None, stated_scale: None }))
+                .find_map(|reading| {
+                    search(self.evidence, &Wanted { figure: reading, label: None, stated_scale: None, is_bound: false })
+                })
                 .or_else(in_answer)
         };
         match earlier {
@@ -205,9 +221,14 @@ impl<'a> Tracer<'a> {
             return Some(Cause::InAnswer);
         }
         let label = label(&check.criteria, &target.figure, self.question);
-        let source =
-            search(self.evidence, &Wanted { figure: &target.figure, label: Some(&label), stated_scale: scale });
-        let is_calculated = self.evidence.calculations.iter().any(|calculation| target.could_be(calculation.value));
+        let source = search(
+            self.evidence,
+            &Wanted { figure: &target.figure, label: Some(&label), stated_scale: scale, is_bound: false },
+        );
+        let is_calculated = self.calculations.iter().any(|worked| {
+            target.could_be(worked.calculation.value)
+                && (target.figure.significant >= 3 || worked.gives(&target.figure))
+        });
         Some(match source {
             Some(Source::Text { shown: true, .. }) => Cause::NotUsed,
             _ if is_calculated || holds(&self.evidence.reports) => Cause::NotUsed,
@@ -220,22 +241,23 @@ impl<'a> Tracer<'a> {
 /// An input's own inputs are left out, or a long chain would repeat itself at every link.
 fn without_inputs(source: Source) -> Source {
     match source {
-        Source::Calculation { turn, expression, result, .. } => {
-            Source::Calculation { turn, expression, result, inputs: Vec::new() }
+        Source::Calculation { turn, expression, result, amounts, .. } => {
+            Source::Calculation { turn, expression, result, amounts, inputs: Vec::new() }
         }
         text @ Source::Text { .. } => text,
     }
 }
 
+fn place<'a>(text: &'a str, figure: &Figure) -> Option<Place<'a>> {
+    Place::of(text, figure.span.start + figures::numerals(&text[figure.span.clone()]).next()?.start)
+}
+
 /// The words that say what a figure of `text` is. A bare answer takes them from the question.
 fn label(text: &str, figure: &Figure, question: &str) -> String {
-    let label = figures::numerals(&text[figure.span.clone()])
-        .next()
-        .and_then(|digits| Place::of(text, figure.span.start + digits.start))
-        .map(|place| match &place.table {
-            Some(table) => format!("{} {} {}", table.group, table.row, table.column),
-            None => place.label(),
-        });
+    let label = place(text, figure).map(|place| match &place.table {
+        Some(table) => format!("{} {} {}", table.group, table.row, table.column),
+        None => place.label(),
+    });
     let label = label.unwrap_or_default();
     if crate::document::topic_words(&label).is_empty() { format!("{label} {question}") } else { label }
 }

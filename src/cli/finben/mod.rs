@@ -7,8 +7,9 @@ use std::path::{Path, PathBuf};
 use serde_json::json;
 
 use super::Done;
+use super::job::work;
 use super::options::{Pace, Sampling};
-use super::output::{fresh_folder, print, print_json, quoted, say, work};
+use super::output::{fresh_folder, print, print_json, quoted, say};
 use crate::analysis::Results;
 use crate::analysis::scoreboard::Report;
 use crate::env::Env;

@@ -38,7 +38,8 @@ impl Args {
     pub fn run(self) -> Done {
         let dataset = datasets::find(&self.dataset)?;
         let rows = rows::read(dataset, &self.data)?;
-        let (replies, mut neural) = (rows::replies(&self.replies, &rows)?, self.checkpoints.apply(Neural::default())?);
+        let (replies, mut neural) =
+            (crate::finben::replies::read(&self.replies, &rows)?, self.checkpoints.apply(Neural::default())?);
         let answered: Vec<_> =
             rows.iter().zip(&replies).filter_map(|(row, reply)| Some((row, reply.as_deref()?))).collect();
         let (name, complete) =

@@ -11,7 +11,7 @@ use super::scan::{Scanner, Token, holds_raw_text};
 #[derive(Debug, PartialEq)]
 enum Seen {
     Text(String),
-    Start(String, [Option<String>; 4], bool, bool),
+    Start(String, [Option<String>; 5], bool, bool),
     End(String),
 }
 
@@ -31,7 +31,7 @@ fn ours(html: &str) -> Vec<Seen> {
             Token::Raw(text) => push_text(&mut seen, text),
             Token::End(name) => seen.push(Seen::End(name.to_ascii_lowercase())),
             Token::Start(name, it) => {
-                let values = [it.style, it.colspan, it.rowspan, it.href];
+                let values = [it.style, it.class, it.colspan, it.rowspan, it.href];
                 let values = values.map(|value| value.map(|value| htmlize::unescape_attribute(value).into_owned()));
                 seen.push(Seen::Start(name.to_ascii_lowercase(), values, it.hidden, it.self_closing));
             }
@@ -53,7 +53,7 @@ impl TokenSink for Sink {
             Theirs::TagToken(tag) => {
                 let value =
                     |name: &str| tag.attrs.iter().find(|it| &*it.name.local == name).map(|it| it.value.to_string());
-                let values = ["style", "colspan", "rowspan", "href"].map(value);
+                let values = ["style", "class", "colspan", "rowspan", "href"].map(value);
                 seen.push(Seen::Start(tag.name.to_string(), values, value("hidden").is_some(), tag.self_closing));
                 if holds_raw_text(&tag.name) && !tag.self_closing {
                     return TokenSinkResult::RawData(RawKind::Rawtext);

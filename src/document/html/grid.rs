@@ -72,7 +72,12 @@ impl Grid {
         if self.is_layout() {
             self.rows.into_iter().for_each(|row| write_as_prose(row, &mut blocks));
         } else {
-            blocks.push(Block::Table(Table::arrange(self.into_cells()?, Geometry::Grid)?));
+            let table = Table::arrange(self.into_cells()?, Geometry::Grid)?;
+            // A table that only lines up a figure with its sign must not break the table round it.
+            blocks.push(match (&table.header[..], &table.rows[..]) {
+                ([heading], [row]) if heading.is_empty() => Block::prose(&row[0]),
+                _ => Block::Table(table),
+            });
         }
         Ok(blocks)
     }

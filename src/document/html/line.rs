@@ -18,6 +18,10 @@ impl Line {
     pub fn push(&mut self, mut source: &str, strong: bool, is_raised: bool) {
         if is_raised {
             self.raised_from.get_or_insert(self.text.len());
+        } else if let Some(start) = self.raised_from.filter(|start| is_numerator(&self.text[*start..], source)) {
+            self.raised_from = None;
+            let numerator = self.text.split_off(start);
+            push_clean(&mut self.text, &format!(" {numerator}"));
         } else {
             self.lower();
         }
@@ -69,4 +73,10 @@ impl Line {
         self.has_plain = false;
         paragraph
     }
+}
+
+/// Whether raised text is the top of a fraction, as in a coupon of 6 1/2%.
+fn is_numerator(raised: &str, next: &str) -> bool {
+    raised.trim().parse::<u8>().is_ok()
+        && ["/", "⁄", "&#8260;", "&#x2044;", "&frasl;"].iter().any(|slash| next.starts_with(slash))
 }

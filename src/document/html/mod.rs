@@ -4,7 +4,7 @@ mod grid;
 mod line;
 mod links;
 mod scan;
-mod style;
+pub(super) mod style;
 
 use foldhash::HashMap;
 use url::Url;
@@ -16,7 +16,7 @@ use grid::Grid;
 use line::Line;
 use links::Links;
 use scan::{Attributes, Scanner, Token};
-use style::{Role, Style};
+use style::{Classes, Role, Style};
 
 /// How far back an end tag looks for its start tag, so that broken markup cannot take quadratic time.
 const LOOK_BACK: usize = 256;
@@ -101,7 +101,8 @@ struct Reader<'a> {
     blocks: Vec<Block>,
     title: Option<String>,
     /// A filing repeats a few hundred styles many thousands of times.
-    styles: HashMap<&'a str, Style>,
+    styles: HashMap<(&'a str, &'a str), Style>,
+    classes: Classes,
     links: Links<'a>,
     /// Data such as an insider's Form 4, where the names of the elements say what the values are.
     is_xml: bool,
@@ -123,7 +124,9 @@ impl<'a> Reader<'a> {
     }
 
     fn raw(&mut self, text: &str) {
-        if self.title.is_none() && self.open.last().is_some_and(|open| open.role == Role::Title) {
+        if self.open.last().is_some_and(|open| open.name.eq_ignore_ascii_case("style")) {
+            self.classes.learn(text);
+        } else if self.title.is_none() && self.open.last().is_some_and(|open| open.role == Role::Title) {
             self.title = Some(squeeze(&htmlize::unescape(text))).filter(|title| !title.is_empty());
         }
     }
@@ -134,17 +137,21 @@ impl<'a> Reader<'a> {
 
     fn start(&mut self, name: &'a str, attributes: &Attributes<'a>) -> Result<(), ReadError> {
         let mut role = self.role(name);
-        let mut style = match attributes.style {
-            Some(css) => *self.styles.entry(css).or_insert_with(|| Style::parse(css)),
-            None => Style::default(),
-        };
+        let mut style =
+            match (attributes.class.filter(|_| !self.classes.is_empty()).unwrap_or(""), attributes.style.unwrap_or(""))
+            {
+                ("", "") => Style::default(),
+                (classes, css) => {
+                    *self.styles.entry((classes, css)).or_insert_with(|| self.classes.style(classes, css))
+                }
+            };
         style.hidden |= attributes.hidden || matches!(role, Role::Hidden | Role::Title);
-        if self.look.preformatted && role == Role::Table {
-            // Text filings mark their fixed-width tables this way.
+        // Text filings mark their fixed-width tables as tables.
+        if (self.look.preformatted && role == Role::Table) || (style.inline && role == Role::Block) {
             role = Role::Inline;
         }
         self.close_implied(role)?;
-        let visible = !self.look.hidden && !style.hidden;
+        let visible = !self.look.hidden && !style.hidden && !style.blank;
         if visible && (style.breaks_before || (style.breaks_after && matches!(role, Role::Rule | Role::LineBreak))) {
             self.page_break();
         }
@@ -180,7 +187,7 @@ impl<'a> Reader<'a> {
         limits::check(self.open.len() + 1, limits::NESTING, "nested elements")?;
         self.open.push(Open { name, role, style, outside: self.look });
         let look = &mut self.look;
-        look.hidden |= style.hidden;
+        look.hidden |= style.hidden || style.blank;
         look.strong = style.strong.unwrap_or(look.strong || role == Role::Strong);
         match role {
             Role::Raised => look.raised = true,

@@ -18,6 +18,7 @@ pub enum Token<'a> {
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub struct Attributes<'a> {
     pub style: Option<&'a str>,
+    pub class: Option<&'a str>,
     pub colspan: Option<&'a str>,
     pub rowspan: Option<&'a str>,
     pub href: Option<&'a str>,
@@ -91,6 +92,7 @@ impl<'a> Scanner<'a> {
         let value = if self.byte(self.at)? == b'=' { self.value()? } else { "" };
         let slot = match name.len() {
             5 if name.eq_ignore_ascii_case(b"style") => &mut attributes.style,
+            5 if name.eq_ignore_ascii_case(b"class") => &mut attributes.class,
             7 if name.eq_ignore_ascii_case(b"colspan") => &mut attributes.colspan,
             7 if name.eq_ignore_ascii_case(b"rowspan") => &mut attributes.rowspan,
             4 if name.eq_ignore_ascii_case(b"href") => &mut attributes.href,

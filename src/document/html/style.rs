@@ -1,4 +1,8 @@
-//! What an element's name and inline style mean for its text.
+//! What an element's name and style mean for its text.
+
+use foldhash::HashMap;
+
+use crate::text::pattern;
 
 /// The role of an element. Those that are not listed are inline and plain.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -64,6 +68,10 @@ impl Role {
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub struct Style {
     pub hidden: bool,
+    /// Hidden, but it keeps its place.
+    pub blank: bool,
+    /// It runs on in its line, though its element is a block.
+    pub inline: bool,
     pub strong: Option<bool>,
     pub raised: bool,
     /// Set apart from the text before it, as a list item's text is from its bullet.
@@ -76,20 +84,29 @@ impl Style {
     pub fn parse(css: &str) -> Self {
         let css = css.to_ascii_lowercase();
         let mut style = Self::default();
-        let (mut relative, mut lifted, mut underlined) = (false, false, false);
+        let (mut relative, mut lifted, mut underlined, mut at_top, mut size) = (false, false, false, false, "");
         for (property, value) in css.split(';').filter_map(|declaration| declaration.split_once(':')) {
             let value = value.trim().trim_end_matches("!important").trim_end();
             match property.trim() {
                 "display" => {
-                    style.hidden |= value == "none";
+                    style.hidden = value == "none";
+                    style.inline = matches!(value, "inline" | "inline-block");
                     style.spaced |= matches!(value, "inline-block" | "block" | "table-cell");
                 }
-                "visibility" => style.hidden |= value == "hidden",
+                "visibility" => style.blank = value == "hidden",
                 "font-weight" => style.strong = Some(value.starts_with("bold") || length(value) >= 600.0),
                 "font" if value.contains("bold") => style.strong = Some(true),
                 "text-decoration" => underlined = value.contains("underline"),
-                "vertical-align" => style.raised |= value == "super",
-                "position" => relative = value == "relative",
+                "font-size" => size = value,
+                "vertical-align" => {
+                    at_top = value.ends_with("top");
+                    style.raised |= value == "super" || length(value) >= if value.ends_with("em") { 0.2 } else { 2.0 };
+                }
+                "position" => {
+                    relative = value == "relative";
+                    style.spaced |= value == "absolute";
+                }
+                "float" => style.spaced |= value != "none",
                 "top" => lifted |= length(value) < 0.0,
                 "bottom" => lifted |= length(value) > 0.0,
                 "padding-left" | "margin-left" => style.spaced |= length(value) >= 2.0 || value.ends_with("in"),
@@ -98,7 +115,10 @@ impl Style {
                 _ => {}
             }
         }
-        style.raised |= relative && lifted;
+        // Small type at the top of the line is a footnote mark, unless all the text round it is as small.
+        let is_smaller = size == "smaller" || (size.ends_with('%') && length(size) < 90.0);
+        style.raised |= (relative && lifted) || (at_top && is_smaller);
+        style.spaced |= at_top && !is_smaller && (0.1..8.0).contains(&length(size));
         if underlined {
             style.strong = Some(true);
         }
@@ -109,4 +129,31 @@ impl Style {
 /// The number that a CSS value starts with.
 fn length(value: &str) -> f32 {
     value.trim_end_matches(|c: char| c.is_alphabetic() || c == '%').parse().unwrap_or(0.0)
+}
+
+/// The declarations that a document's own style sheets give to single classes.
+#[derive(Default)]
+pub struct Classes(HashMap<String, String>);
+
+impl Classes {
+    pub fn learn(&mut self, sheet: &str) {
+        // What holds only in print or on a phone is left out.
+        let sheet = pattern!(r"(?s)/\*.*?\*/|@media[^{]*\{([^{}]*\{[^{}]*\})*[^{}]*\}").replace_all(sheet, "");
+        for (selectors, css) in sheet.split('}').filter_map(|rule| rule.split_once('{')) {
+            let class = pattern!(r"(?-u)^\s*\w*\.([\w-]+)\s*$");
+            for found in selectors.split(',').filter_map(|selector| class.captures(selector)) {
+                self.0.entry(found[1].to_owned()).or_default().extend([css, ";"]);
+            }
+        }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// The style of an element with these classes and this inline style.
+    pub fn style(&self, classes: &str, inline: &str) -> Style {
+        let own = classes.split_whitespace().filter_map(|class| self.0.get(class)).map(String::as_str);
+        Style::parse(&own.chain([inline]).collect::<String>())
+    }
 }

@@ -14,7 +14,10 @@ const MOST_ROWS: usize = 10;
 pub fn row_count(rows: &[Vec<Cell>]) -> usize {
     let left = rows.iter().filter_map(|row| row.first()).map(|cell| cell.span.start).min().unwrap_or(0);
     let is_amount = |cell: &Cell| is_figure(&cell.text) && !is_year(&cell.text);
-    let first_values = rows.iter().position(|row| row.iter().any(is_amount) && !numbers_columns(row));
+    // Some filers leave a stray digit in the corner, beside the years.
+    let has_values =
+        |row: &[Cell]| row.iter().skip(usize::from(years(row) > 1 && row[0].text.len() <= 2)).any(is_amount);
+    let first_values = rows.iter().position(|row| has_values(row) && !numbers_columns(row));
     let Some(end) = first_values.filter(|end| *end <= MOST_ROWS) else {
         return usize::from(rows.len() > 1 && rows[0].len() > 1 && rows[0].iter().all(|cell| cell.text.len() < 100));
     };
@@ -26,7 +29,16 @@ pub fn row_count(rows: &[Vec<Cell>]) -> usize {
         if own.clone().any(|cell| !is_label(cell)) || row.len() > 1 {
             // After the headings, a row of words or ranges beside its label is content.
             let has_label = row.first().is_some_and(|cell| !cell.repeated && is_label(cell) && !is_units(&cell.text));
-            if count > 0 && has_label && (count < index || row[1..].iter().any(|cell| is_value(&cell.text))) {
+            let fills_years = |above: &[Cell]| {
+                years(above) > 1
+                    && years(row) == 0
+                    && above.iter().filter(|cell| !is_label(cell)).count() == row.len() - 1
+                    && !row.iter().any(|cell| is_units(&cell.text))
+            };
+            if count > 0
+                && has_label
+                && (count < index || row[1..].iter().any(|cell| is_value(&cell.text)) || fills_years(&rows[index - 1]))
+            {
                 break;
             }
             count = index + 1;
@@ -35,6 +47,11 @@ pub fn row_count(rows: &[Vec<Cell>]) -> usize {
         }
     }
     count
+}
+
+/// How many of a row's cells end in a year.
+fn years(row: &[Cell]) -> usize {
+    row.iter().filter(|cell| cell.text.rsplit([' ', '.', '/']).next().is_some_and(is_year)).count()
 }
 
 /// `(1) (2) (3)`, as pay tables number their columns.
@@ -47,7 +64,7 @@ fn is_units(text: &str) -> bool {
 }
 
 fn is_value(text: &str) -> bool {
-    pattern!(r"^((?i-u:n/?[am])|[$€£] ?[0-9].*|[0-9.]+ ?%? ?(-|–|to) ?[0-9.]+ ?%|[0-9.]+( ?(-|–|to) ?[0-9.]+)? (?i-u:years))$")
+    pattern!(r"^((?i-u:n/?[am]|none|nil)|[0-9]{1,3}( [0-9]{3})+|[0-9]+ [0-9]+[/⁄][0-9]+|[0-9]+[.,][0-9.,]+ ?\([0-9a-z]\)|[$€£] ?[0-9].*|[0-9.]+ ?%? ?(-|–|to) ?[0-9.]+ ?%|[0-9.]+( ?(-|–|to) ?[0-9.]+)? (?i-u:years|yrs))$")
         .is_match(text)
 }
 

@@ -4,7 +4,7 @@ use super::{Reading, Row, Scoring};
 use crate::figures::{self, Figure, Sign};
 use crate::text::pattern;
 
-/// Rounding may move a result by this share at most: 0.2 is no answer for 0.24.
+/// Rounding to a single digit may move a result by this share at most: 0.2 is no answer for 0.24.
 const MOST_ROUNDING: f64 = 0.01;
 
 pub fn value(scoring: Scoring, row: &Row, reply: &str) -> Reading {
@@ -15,7 +15,7 @@ pub fn value(scoring: Scoring, row: &Row, reply: &str) -> Reading {
             .map(|value: f64| value.min(1.0)),
         Scoring::Sound => {
             // A reply may restate the scale before it gives its score.
-            let reply = pattern!(r"(?i)-1(\.0)? ?(to|and|,) ?\+?1(\.0)?\b").replace_all(reply, " ");
+            let reply = pattern!(r"(?i)-1(\.0)?( \([^()]*\))? ?(to|and|,) ?\+?1(\.0)?\b").replace_all(reply, " ");
             let scores = figures::find(&reply)
                 .into_iter()
                 .filter(|figure| figure.unit == figures::Unit::Plain && figure.scale.is_none() && figure.digits <= 1.0);
@@ -35,8 +35,12 @@ pub fn exact(scoring: Scoring, row: &Row, reply: &str) -> Reading {
         .last()
         .filter(|tail| tail.contains(char::is_alphanumeric))
         .unwrap_or(reply);
+    // To the reader of figures "3 years" is a span of time, but here it may be what was asked for.
+    let timeless = pattern!(r"(?i)^(\D*[0-9.]+) (years?|months?|weeks?)\W*$").replace(stated, "$1");
+    let is_announced = stated.len() < reply.len();
     match the_figure(gold) {
         Some(target) => {
+            let stated = &*timeless;
             // A number that looks like a year is no figure, unless that is what was asked for.
             let years = pattern!(r"-?\b(19|20)[0-9]{2}\b")
                 .find_iter(stated)
@@ -46,7 +50,10 @@ pub fn exact(scoring: Scoring, row: &Row, reply: &str) -> Reading {
                 .chain(figures::find(stated))
                 .collect();
             found.sort_by_key(|figure| figure.span.start);
-            let last = if stated.len() < reply.len() && !stated.contains('=') { found.first() } else { found.last() };
+            let starts_sum = |first: &Figure| {
+                stated.contains('=') && pattern!(r"^\)* ?[-+*/×÷x−]").is_match(&stated[first.span.end..])
+            };
+            let last = found.first().filter(|first| is_announced && !starts_sum(first)).or(found.last());
             Reading::Match {
                 is_right: last.is_some_and(|figure| is_same(&target, figure, stated)),
                 is_read: last.is_some(),
@@ -73,7 +80,10 @@ fn the_figure(text: &str) -> Option<Figure> {
 }
 
 fn is_same(gold: &Figure, reply: &Figure, text: &str) -> bool {
-    let says_down = pattern!(r"(?i)decreas|declin|\bfell\b|\bloss\b|\bdrop").is_match(text);
+    let (before, after) =
+        (&text[..reply.span.start], text[reply.span.end..].split(['.', ',', ';']).next().unwrap_or(""));
+    let says_down = pattern!(r"(?i)decreas|declin|\bfell\b|\bloss\b|\bdrop").is_match(&format!("{before} {after}"))
+        && !pattern!(r"(?i)(increas|\brose\b|\bgrew\b)[^.,;]*$").is_match(before);
     let signs_agree = (gold.sign == Sign::None) == (reply.sign == Sign::None)
         || gold.digits == 0.0
         || (reply.sign == Sign::None && says_down);
@@ -83,7 +93,8 @@ fn is_same(gold: &Figure, reply: &Figure, text: &str) -> bool {
     let is_equal = |factor: f64| {
         let converted = reply.digits * factor;
         (gold.is_rounding_of(converted) || reply.is_rounding_of(gold.digits / factor))
-            && (converted - gold.digits).abs() <= gold.digits * MOST_ROUNDING
+            && (reply.significant.min(gold.significant) > 1
+                || (converted - gold.digits).abs() <= gold.digits * MOST_ROUNDING)
     };
     signs_agree && factors.into_iter().flatten().any(is_equal)
 }

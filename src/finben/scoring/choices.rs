@@ -43,13 +43,12 @@ struct Mention<'a> {
 
 /// The stated answer if there is one, and otherwise the only choice that the reply affirms.
 fn stated<'a>(choices: &'a [String], reply: &str) -> Option<&'a str> {
-    let reply = pattern!(r"(?s)<think>.*?</think>").replace(reply, "");
     // Among many topics, a rationale names some in passing.
     let reply = pattern!(r"(?i)\b(rationale|explanation|reasoning):")
-        .split(&reply)
+        .split(reply)
         .next()
         .filter(|head| choices.len() > 3 && !head.trim().is_empty())
-        .unwrap_or(&reply);
+        .unwrap_or(reply);
     let mentions = mentions(choices, reply);
     let affirmed = || mentions.iter().filter(|mention| !mention.is_negated);
     let is_listed = |it: &Mention| {
@@ -103,13 +102,24 @@ fn mentions<'a>(choices: &'a [String], reply: &str) -> Vec<Mention<'a>> {
             continue;
         };
         let is_closed = pattern!(r#"^['"*’” ]*($|[\n.,;:!()–—-])"#).is_match(&reply[span.end..]);
+        let answers_no = || {
+            pattern!(r"(?i)answer( is)?\W*$").is_match(&reply[..span.start])
+                || (start == 0 && pattern!(r"(?i)^ (it|the|this|there)\b").is_match(&reply[span.end..]))
+        };
         // "No" is also a plain word of English, and so are "pay" and "board" in lower case.
-        let is_ordinary = (choice.eq_ignore_ascii_case("no")
+        let is_ordinary = ((choice.eq_ignore_ascii_case("no") && !answers_no())
             || (choices.len() > 3 && !choice.contains(' ') && reply[span.clone()] != *choice && start > 0))
             && !is_closed;
         let before = &reply[reply.floor_char_boundary(span.start.saturating_sub(40))..span.start];
-        let is_negated = pattern!(r#"(?i)(\b(not|never|no|neither|nor|non|rather than)|n['’]t)[ -]((a|an|be|been|yet|very|to|considered) ){0,2}['"]?$"#).is_match(before);
-        found.extend((!is_ordinary).then_some(Mention { choice, span, is_negated, is_closed }));
+        let is_negated = pattern!(r#"(?i)(\b(not|never|no|neither|nor|non|rather than)|n['’]t)[ -]((a|an|be|been|yet|very|really|to|considered) ){0,2}['"]?$"#).is_match(before);
+        // After "I cannot say whether" or "I do not expect", a label is not affirmed, and its opposite need not be.
+        let clause = pattern!(r"(?i)[.,;:!\n]|\b(but|so|and|because|therefore)\b")
+            .split(&reply[..span.start])
+            .last()
+            .unwrap_or("");
+        let is_doubted =
+            !is_negated && pattern!(r"(?i)\b(cannot|unable|whether|unlikely|not)\b|n['’]t\b").is_match(clause);
+        found.extend((!is_ordinary && !is_doubted).then_some(Mention { choice, span, is_negated, is_closed }));
     }
     found
 }

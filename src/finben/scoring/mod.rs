@@ -80,6 +80,7 @@ pub struct Score {
 
 impl Reading {
     fn of(dataset: &Dataset, scoring: Scoring, row: &Row, reply: &str) -> Self {
+        let reply = if scoring == Scoring::Sound { crate::text::without_thinking(reply) } else { reply };
         match dataset.scorer {
             Scorer::Choice | Scorer::Decision | Scorer::Headlines | Scorer::Trading => {
                 choices::read(dataset.scorer, scoring, row, reply)
@@ -166,14 +167,15 @@ fn baseline(readings: &[Reading]) -> Option<Vec<Reading>> {
     let average = mean(
         &readings
             .iter()
-            .filter_map(|it| if let Reading::Value { gold, .. } = it { Some(*gold) } else { None })
+            .filter_map(|it| if let Reading::Value { gold, predicted: Some(_) } = it { Some(*gold) } else { None })
             .collect::<Vec<_>>(),
     );
     let guess = |reading: &Reading| match reading {
         Reading::Label { gold, group, .. } => {
             Some(Reading::Label { gold: gold.clone(), predicted: Some(commonest[group].clone()), group: group.clone() })
         }
-        Reading::Value { gold, .. } => Some(Reading::Value { gold: *gold, predicted: average }),
+        // The error is over the replies that were read, so the baseline must be over the same rows.
+        Reading::Value { gold, predicted } => Some(Reading::Value { gold: *gold, predicted: predicted.and(average) }),
         Reading::Items { gold, tokens, .. } if !tokens.is_empty() => Some(Reading::Items {
             gold: gold.clone(),
             predicted: Vec::new(),

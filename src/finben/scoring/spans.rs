@@ -40,7 +40,8 @@ pub fn entities(scoring: Scoring, row: &Row, reply: &str) -> Reading {
         let entity = pattern!(
             r#"(?m)^(?:\s*(?:[-*•]|[0-9]{1,2}[.)]) )?(.+?)\s*[,:(–-]\s*['"*]*((?i:PER(?:son)?|ORG(?:ani[sz]ation)?|LOC(?:ation)?))\W*$"#
         );
-        let lines = pattern!(r#"\b(PER|ORG|LOC)['")]*[;,] "#).replace_all(text, "$1\n");
+        let lines = pattern!(r#"\b(PER|ORG|LOC)['")]*(?:; ?|, )"#).replace_all(text, "$1\n");
+        let lines = pattern!(r"(?i)^\W*(answer|entities)\W*:").replace(&lines, "");
         entity
             .captures_iter(&lines)
             .map(|found| format!("{} {}", found[2][..3].to_uppercase(), simplify(&found[1])))
@@ -97,7 +98,8 @@ pub fn tokens(dataset: &Dataset, scoring: Scoring, row: &Row, reply: &str) -> Re
                 .map(|(_, label)| label.to_owned());
         }
     } else {
-        let pairs = pattern!(r#"(?m)(\S+?) ?: ?((?:[BIbi]-[\w-]+)|[Oo])['",]*(?:\s|$)"#).captures_iter(reply);
+        let reply = pattern!(r#"(?m)\*\*([^*\n]+)\*\*|^'(\S+:\S+)',?$"#).replace_all(reply, "$1$2");
+        let pairs = pattern!(r#"(?m)(\S+?) ?: ?((?:[BIbi]-[\w-]+)|[Oo])['",]*(?:\s|$)"#).captures_iter(&reply);
         let (words, labels): (Vec<String>, Vec<String>) =
             pairs.map(|found| (found[1].to_lowercase(), found[2].to_owned())).unzip();
         // The last word of a token is what stands before its colon.

@@ -18,6 +18,10 @@ fn a_choice_is_what_the_reply_states_and_not_a_substring() {
         ("sc", "This is not causal.", Some("noise"), Some("causal")),
         ("polish", "I cannot say; I have no data.", None, Some("no")),
         ("acl18", "The enterprise will fall.", Some("fall"), Some("rise")),
+        ("acl18", "I cannot predict whether it will rise.", None, Some("rise")),
+        ("acl18", "It is unlikely to rise.", None, Some("rise")),
+        ("acl18", "<think>Rise?</think>Fall", Some("fall"), Some("rise")),
+        ("headlines", "No it does not.", Some("no"), Some("no")),
         ("acl18", "Sorry.", None, Some("fall")),
         ("finarg_arc", "No relation", Some("norelation"), None),
         ("fpb", "Negative. Nothing here is positive.", Some("negative"), Some("positive")),
@@ -54,6 +58,11 @@ fn an_answer_is_its_final_number_at_a_fair_rounding() {
         ("688.0", "688", true),
         ("0.21651", "In 2019 it was 21.7%.", true),
         ("0.24", "0.2", false),
+        ("0.02439", "2.4%", true),
+        ("5.2", "The answer is 5.2 (= 10.4 / 2)", true),
+        ("5.2", "The answer is 10.4 / 2 = 5.2", true),
+        ("3", "3 years", true),
+        ("-12.5", "It increased by 12.5, after a loss", false),
         ("-4.0", "It decreased by $4 million", true),
         ("-4.0", "4", false),
         ("12122", "$12,122 thousand", true),
@@ -84,7 +93,14 @@ fn each_fault_of_the_reference_costs_only_under_its_own_scoring() {
         Row { token: strings("At 9:30 Acme Corp rose"), label: strings("O O B-ORG I-ORG O"), ..Row::default() };
     let named = Row { text: "Ann met Acme Corp".into(), label: strings("B-PER O B-ORG I-ORG"), ..Row::default() };
     let cases = [
-        ("tsa", Row { answer: "-0.5".into(), ..Row::default() }, "On a scale of -1 to 1: -0.5", "rmse", 0.0, 1.5),
+        (
+            "tsa",
+            Row { answer: "-0.5".into(), ..Row::default() },
+            "From -1 (bearish) to 1 (bullish): -0.5",
+            "rmse",
+            0.0,
+            1.5,
+        ),
         ("finer_ord", tagged, "Here you go\nAt:O\n9:30:O\nAcme: B-ORG\nCorp:I-ORG\nrose:O", "f1", 1.0, 0.0),
         ("ner", named.clone(), "Ann, PER\nAcme Corp, ORG", "entity_f1", 1.0, 2.0 / 3.0),
         ("ner", named, "Ann, PER; Acme Corp, ORG", "entity_f1", 1.0, 0.0),

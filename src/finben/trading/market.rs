@@ -81,16 +81,33 @@ impl Market {
         }
     }
 
-    /// A text from a day without trading is first seen on the next trading day.
+    /// A text from after the close, or from a day without trading, is first seen on the next trading day.
     fn add_texts(&mut self, records: &Records) -> Result<(), InputError> {
         let columns = [
             records.column(&["news", "headline", "summary", "text"])?,
             records.column(&["10q", "filing q"])?,
             records.column(&["10k", "filing k"])?,
         ];
-        for (date, row) in dated(records)? {
+        let (stamp, ticker) = (records.required(DATE)?, records.column(&["ticker", "symbol"])?);
+        let is_own = |cell: &str| simplify(cell) == simplify(&self.ticker);
+        if records.cells(ticker).any(|cell| Some(cell) != records.cells(ticker).next())
+            && !records.cells(ticker).any(is_own)
+        {
+            return Err(records.error(format!(
+                "it is of several tickers, and {} is none of them. Name the price file after its ticker",
+                self.ticker
+            )));
+        }
+        let has_own = records.cells(ticker).any(is_own);
+        for (date, row) in dated(records)?.into_iter().filter(|(_, row)| !has_own || row.get(ticker).is_none_or(is_own))
+        {
+            let date = row.get(stamp).and_then(first_close).unwrap_or(date);
             let next = self.days.partition_point(|day| day.date < date);
-            for (texts, column) in self.days.get_mut(next).into_iter().flat_map(|day| &mut day.texts).zip(columns) {
+            // An old filing is still the latest, but old news is not news.
+            let is_stale = next == 0 && self.days.first().is_some_and(|day| (day.date - date).num_days() > CLOSED_DAYS);
+            for (texts, column) in
+                self.days.get_mut(next).into_iter().flat_map(|day| &mut day.texts).zip(columns).skip(is_stale.into())
+            {
                 texts.extend(
                     row.get(column)
                         .into_iter()
@@ -151,6 +168,14 @@ impl Market {
             |row: &records::Row| row.get(ticker).is_none_or(|ticker| simplify(ticker) == simplify(&self.ticker));
         // A price file's name need not be its ticker, so actions for a single ticker are taken as meant for it.
         let is_single = is_only_market && records.cells(ticker).all(|cell| Some(cell) == records.cells(ticker).next());
+        if let Some(other) =
+            records.cells(ticker).next().filter(|it| is_single && simplify(it) != simplify(&self.ticker))
+        {
+            tracing::warn!(
+                "{}",
+                records.error(format!("its actions for {other} are applied to the prices of {}", self.ticker))
+            );
+        }
         let mut actions = BTreeMap::new();
         for (date, row) in dated(&records)?.into_iter().filter(|(_, row)| is_single || is_own(row)) {
             if actions.insert(date, row.read(action, read)?).is_some() {
@@ -171,6 +196,18 @@ impl Market {
             .map(|day| actions.get(&day.date).copied().flatten().ok_or_else(|| missing(day)))
             .collect()
     }
+}
+
+/// The first day whose close, at four in New York, comes after a time. One without a zone is New York's.
+fn first_close(stamp: &str) -> Option<NaiveDate> {
+    let stamp = stamp.trim_end_matches(" UTC").replacen(' ', "T", 1) + if stamp.ends_with(" UTC") { "Z" } else { "" };
+    let zoned = chrono::DateTime::parse_from_rfc3339(&stamp).ok();
+    // Midnight stands for a date without a time.
+    let local = match zoned.filter(|time| time.time() != chrono::NaiveTime::MIN) {
+        Some(time) => time.with_timezone(&chrono_tz::America::New_York).naive_local(),
+        None => chrono::NaiveDateTime::parse_and_remainder(&stamp, "%Y-%m-%dT%H:%M").ok()?.0,
+    };
+    Some((local + chrono::TimeDelta::hours(8)).date())
 }
 
 pub fn position(action: &str) -> Option<i8> {

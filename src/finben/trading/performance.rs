@@ -12,7 +12,7 @@ use crate::finben::scoring::Metrics;
 use crate::report::{Curve, Line, Sheet, Sheets, or_dash};
 use crate::stats::{deviation, mean, standard_error};
 
-pub const BUY_AND_HOLD: &str = "Buy and Hold";
+const BUY_AND_HOLD: &str = "Buy and Hold";
 const TRADING_DAYS: f64 = 252.0;
 /// The paper's five, then their sound counterparts. All but the Sharpe ratios are in percent.
 const NAMES: [&str; 8] =

@@ -1,5 +1,6 @@
 //! `builtin/numeric`: decides a check that has one target figure, and abstains wherever meaning would have to be guessed.
 
+mod subject;
 mod target;
 #[cfg(test)]
 mod tests;
@@ -45,7 +46,7 @@ struct Stated {
     figure: Figure,
     fit: Fit,
     sentence: Range<usize>,
-    /// It repeats a figure of the question.
+    /// It repeats a figure of the question, or is the 1 of a formula's `1 + r`.
     is_given: bool,
 }
 
@@ -60,7 +61,8 @@ impl<'a> Answer<'a> {
                 ..ends.get(after).copied().unwrap_or(text.len()).max(figure.span.end);
             Stated {
                 fit: target.fit(&figure, text, scale),
-                is_given: given.iter().any(|it| it.digits == figure.digits),
+                is_given: given.iter().any(|it| it.digits == figure.digits)
+                    || pattern!(r"^1 ?[-+] ?[a-z]").is_match(&text[figure.span.start..]),
                 sentence,
                 figure,
             }
@@ -122,10 +124,17 @@ impl<'a> Answer<'a> {
         let last = marked.or(self.stated.iter().rfind(is_rival)).unwrap_or(equal);
         let opens =
             |it: &Stated| it.fit == Fit::Equal && it.sentence == self.stated[0].sentence && it.sentence.start < 200;
+        // After an opening result, "so you earn" draws a consequence and gives no other result.
+        let is_remark = |it: &Stated| {
+            self.stated.iter().any(opens)
+                && !pattern!(r"(?i)\b(therefore|answer)\b|\\boxed").is_match(&self.text[it.sentence.clone()])
+        };
         let is_step = |it: &Stated| pattern!(r"^\W{0,3}[-+*/×÷x] ?[($0-9]").is_match(&self.text[it.figure.span.end..]);
         if self.stated.iter().any(|it| it.fit == Fit::Equal && it.sentence == last.sentence && !is_step(it)) {
             self.verdict(Vote::Pass, equal, "which equals")
-        } else if marked.is_some_and(|it| it.sentence.start > equal.sentence.start && it.fit == Fit::Different) {
+        } else if marked
+            .is_some_and(|it| it.sentence.start > equal.sentence.start && it.fit == Fit::Different && !is_remark(it))
+        {
             self.verdict(Vote::Fail, last, "as its result, not")
         } else if marked.is_none() && self.stated.iter().any(opens) && !self.text.contains('=') {
             self.verdict(Vote::Pass, equal, "which equals")
@@ -136,7 +145,7 @@ impl<'a> Answer<'a> {
 
     fn without_match(&self) -> Verdict {
         if let Some(doubtful) = self.stated.iter().find(|it| it.fit == Fit::Doubtful) {
-            return self.verdict(Vote::Abstain, doubtful, "whose sign or scale is unclear beside");
+            return self.verdict(Vote::Abstain, doubtful, "whose sign, unit or subject is unclear beside");
         }
         if self.target.could_be_in_words(self.text) {
             return Verdict::new(Vote::Abstain, "The answer may give the figure in words.");
@@ -165,10 +174,16 @@ impl<'a> Answer<'a> {
             let (one, other) = (&stated.figure.span, &rival.figure.span);
             let between = self.text.get(one.end.min(other.end)..one.start.max(other.start)).unwrap_or("");
             let is_listed = pattern!(r"^[\s,;*-]*$").is_match(between);
-            pattern!(r"(?i)^[\s,;*(]*(or( (maybe|perhaps|possibly|about))?|-|–)[\s*]*$").is_match(between)
-                || (between.trim() == "and"
-                    && pattern!(r"(?i)\bbetween\W*$").is_match(&self.text[..one.start.min(other.start)]))
-                || (rival.sentence == stated.sentence && hedges.is_match(sentence))
+            let lead = &self.text[stated.sentence.start.min(one.start).min(other.start)..one.start.min(other.start)];
+            pattern!(r"(?i)^[\s,;*(]*or( (maybe|perhaps|possibly|about))?[\s*]*$").is_match(between)
+                || (matches!(between.trim(), "-" | "–") && !sentence.contains(['=', '+']))
+                || (between.trim() == "to"
+                    && pattern!(r"(?i)\b(is|was|range of|about|around|roughly)\W*$").is_match(lead))
+                || (between.trim() == "and" && pattern!(r"(?i)\bbetween\W*$").is_match(lead))
+                || (rival.sentence == stated.sentence
+                    && (hedges.is_match(lead)
+                        || hedges.is_match(between)
+                        || between.contains(", or ") && between.contains(" if ")))
                 || (is_listed
                     && (hedges.is_match(intro)
                         || sentence.contains(" or ")

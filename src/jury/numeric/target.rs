@@ -1,5 +1,6 @@
 //! A check's one target figure, and how another figure compares with it.
 
+use super::subject::Subject;
 use crate::document::{topic_words, topic_words_and_synonyms};
 use crate::figures::{self, Figure, Sign, Unit};
 use crate::questions::{Check, CheckKind};
@@ -7,6 +8,10 @@ use crate::text::pattern;
 
 const ASKS_QUANTITY: &str =
     r"(?i)\b(how (much|many)|what (percent|amount|share)|calculate|compute|the (amount|quantity|value) of)";
+
+const DOWN: &str = r"(?i)\b(declin|decreas|fell|fall|drop|down\b|lower|loss|los[te]|shr[iau]nk|contract(ed|ion)|reduc|outflow|deficit|negative|drawdown|miss(ed)?\b)";
+/// Items that statements show with either sign.
+const TWO_SIDED: &str = r"(?i)\b(capex|expen[sd]|costs?\b|charges?\b|dividends?|(re)?purchases?|buybacks?|paid|payments?|benefit|less:|used in)|\(gains?\)";
 
 pub struct Target {
     pub text: String,
@@ -17,6 +22,11 @@ pub struct Target {
     pub is_detail: bool,
     /// The question's, for a target without its own.
     asked_scale: Option<f64>,
+    /// The question names the rate's unit, so that an answer may leave it out.
+    asks_rate: bool,
+    /// It is an outlay or a loss, whose sign is a matter of convention.
+    is_two_sided: bool,
+    subject: Subject,
     /// How far off a figure may be, in the target's own digits.
     margin: f64,
     direction: Direction,
@@ -26,7 +36,7 @@ pub struct Target {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Fit {
     Equal,
-    /// Its digits are right, but its sign or scale cannot be told.
+    /// Its digits are right, but its sign, unit or subject is in doubt.
     Doubtful,
     /// Off by less than a percent, or by one in the last place.
     Close,
@@ -48,6 +58,7 @@ enum Direction {
 pub fn target(question: &str, check: &Check) -> Option<Target> {
     let (criteria, given) = (&check.criteria, figures::find(question));
     let mut found = figures::find(criteria);
+    found.retain(|figure| !is_name(criteria, figure));
     if found.len() > 1 {
         found.retain(|figure| !given.iter().any(|it| it.magnitude() == figure.magnitude()));
     }
@@ -73,7 +84,14 @@ pub fn target(question: &str, check: &Check) -> Option<Target> {
     );
     let asked = topic_words(question);
     Some(Target {
-        has_conditions: conditions.is_match(&rest),
+        has_conditions: conditions.is_match(&rest)
+            || pattern!(r"(?i)\b(over|nearly|almost) $").is_match(&criteria[..figure.span.start]),
+        asks_rate: pattern!(r"(?i)\b(as a percent|in (units of )?percent|in basis points|in bps)|\(%\)")
+            .is_match(question),
+        is_two_sided: [pattern!(TWO_SIDED), pattern!(DOWN)]
+            .iter()
+            .any(|words| words.is_match(if check.kind == CheckKind::Meets { &rest } else { question })),
+        subject: Subject::of(&rest, question),
         is_detail: check.kind == CheckKind::Agrees
             && !pattern!(ASKS_QUANTITY).is_match(question)
             && topic_words(&rest).iter().filter(|word| !asked.contains(word)).count() > 1,
@@ -88,6 +106,13 @@ pub fn target(question: &str, check: &Check) -> Option<Target> {
     })
 }
 
+/// Whether a bare whole number belongs to a name, as in "Microsoft 365" and "737 MAX".
+fn is_name(text: &str, figure: &Figure) -> bool {
+    text[figure.span.clone()].bytes().all(|byte| byte.is_ascii_digit())
+        && (pattern!(r"\s[A-Z][A-Za-z]+ $").is_match(&text[..figure.span.start])
+            || pattern!(r"^[ -][A-Z]").is_match(&text[figure.span.end..]))
+}
+
 fn direction(text: &str, figure: &Figure) -> Direction {
     let before = &text[text.floor_char_boundary(figure.span.start.saturating_sub(90))..figure.span.start];
     let lead = pattern!(
@@ -98,13 +123,12 @@ fn direction(text: &str, figure: &Figure) -> Direction {
         pattern!(r"(?i)^\**( (net|organic|year.over.year|yoy))? [a-z]+").find(&text[figure.span.end..]),
     ];
     let says = |words: &regex::Regex| around.iter().flatten().any(|near| words.is_match(near.as_str()));
-    let down = pattern!(
-        r"(?i)\b(declin|decreas|fell|fall|drop|down\b|lower|loss|lost|shr[iau]nk|contract(ed|ion)|reduc|outflow|deficit|negative|drawdown|miss(ed)?\b)"
-    );
+    let down = pattern!(DOWN);
     let up = pattern!(r"(?i)\b(increas|rose|rise|grew|up\b|higher|gain|expan|improv|inflow|surplus|positive|beat\b)");
     match figure.sign {
         Sign::Minus => Direction::Negative,
         Sign::Brackets => Direction::Bracketed,
+        Sign::None if before.ends_with(" +") => Direction::Up,
         Sign::None if says(down) && !says(up) => Direction::Down,
         Sign::None if says(up) && !says(down) => Direction::Up,
         Sign::None => Direction::Unsaid,
@@ -118,8 +142,9 @@ impl Target {
         let readings = self.readings(figure, stated_scale);
         let distance = readings.iter().map(|digits| (digits - own.digits).abs()).fold(f64::INFINITY, f64::min);
         if distance > self.margin {
-            let lacks_scale =
-                own.scale.is_some() && figure.scale.is_none() && !figure.is_rate() && stated_scale.is_none();
+            let lacks_scale = figure.scale.is_none()
+                && !figure.is_rate()
+                && ((own.scale.is_some() && stated_scale.is_none()) || own.is_rate());
             return match () {
                 () if readings.is_empty() => Fit::Unlike,
                 () if lacks_scale && own.is_rounding_of(figure.digits) => Fit::Doubtful,
@@ -127,13 +152,23 @@ impl Target {
                 () => Fit::Different,
             };
         }
+        let before = &text[text.floor_char_boundary(figure.span.start.saturating_sub(90))..figure.span.start];
+        let lead = pattern!(r"[.!?]\s|\n").split(before).last().unwrap_or("");
+        let currency = |text: &str| text.chars().find(|c| "$€£¥".contains(*c));
+        let currencies = currency(&self.text).zip(currency(&text[figure.span.clone()]));
+        let is_by_convention = self.is_two_sided || pattern!(TWO_SIDED).is_match(lead);
         use Direction::{Bracketed, Down, Negative, Unsaid, Up};
         match (self.direction, direction(text, figure)) {
+            _ if pattern!(r"(?i)(\bnot|n['’]t)[ *]+$").is_match(lead) => Fit::Different,
+            _ if currencies.is_some_and(|(ours, theirs)| ours != theirs) || self.subject.differs(text, figure) => {
+                Fit::Doubtful
+            }
             _ if own.digits == 0.0 => Fit::Equal,
-            (Negative | Bracketed | Down, Negative | Bracketed | Down)
-            | (Up | Unsaid, Up | Unsaid)
-            | (Unsaid, Down) => Fit::Equal,
-            (Down, Unsaid) | (Up | Unsaid, Bracketed) => Fit::Doubtful,
+            (Negative | Bracketed | Down, Negative | Bracketed | Down) | (Up | Unsaid, Up | Unsaid) => Fit::Equal,
+            (Unsaid, Down) if self.is_two_sided => Fit::Equal,
+            (Down, Unsaid) | (Up | Unsaid, Bracketed) | (Unsaid, Down) => Fit::Doubtful,
+            (Negative | Bracketed, Unsaid) if is_by_convention || pattern!(DOWN).is_match(lead) => Fit::Doubtful,
+            (Unsaid, Negative) | (Bracketed, Up) if is_by_convention => Fit::Doubtful,
             (Negative | Bracketed, Up | Unsaid) | (Down, Up) | (Up, Down) | (Up | Unsaid, Negative) => Fit::Different,
         }
     }
@@ -148,13 +183,14 @@ impl Target {
             | (Unit::Money, Unit::Multiple)
             | (Unit::Multiple, Unit::Money) => Vec::new(),
             _ if own.is_rate() && figure.is_rate() => vec![converted],
-            (_, unit) if own.is_rate() => {
-                Vec::from_iter((unit == Unit::Plain && figure.scale.is_none()).then_some(converted))
+            (_, Unit::Plain) if own.is_rate() && figure.scale.is_none() => {
+                std::iter::once(converted).chain(self.asks_rate.then_some(figure.digits)).collect()
             }
+            _ if own.is_rate() => Vec::new(),
             // A bare reference such as 0.042 or 4.2 may stand for 4.2%.
             (unit, _) if figure.is_rate() => Vec::from_iter(
-                [converted, figure.digits]
-                    .into_iter()
+                std::iter::once(converted)
+                    .chain((own.digits >= 1.0 || self.asks_rate).then_some(figure.digits))
                     .filter(|_| unit == Unit::Plain && own.scale.or(self.asked_scale).is_none()),
             ),
             _ => match (own.scale.or(self.asked_scale), figure.scale) {
@@ -162,7 +198,7 @@ impl Target {
                 (Some(ours), None) => {
                     [Some(1.0), stated_scale].into_iter().flatten().map(|scale| figure.digits * scale / ours).collect()
                 }
-                (None, Some(_)) if own.unit == Unit::Plain => vec![converted, figure.digits],
+                (None, Some(_)) if own.unit == Unit::Plain && own.digits >= 1.0 => vec![converted, figure.digits],
                 (None, _) => vec![converted],
             },
         }

@@ -88,7 +88,11 @@ fn add(folder: &Path, about: &About, bytes: &[u8]) -> Result<String, InputError>
         (known.file == about.file || (known.url.is_some() && known.url == about.url))
             && folder.join(&known.file).exists()
     }) {
-        return Ok(format!("already there: {}", known.file));
+        return Ok(format!(
+            "already there: {} (to change what is known of it, edit {})",
+            known.file,
+            manifest.display()
+        ));
     }
     let write = |path: &Path, bytes: &[u8]| {
         write_whole(path, &[bytes], Keep::Durably)

@@ -18,7 +18,19 @@ pub const NAME: Names = &["file", "filename", "path"];
 pub const COMPANY: Names = &["company", "company name"];
 pub const TICKER: Names = &["ticker", "symbol"];
 pub const FORM: Names = &["form", "form type", "doc type", "type"];
-pub const FILED: Names = &["filed", "filing date", "filed at", "published", "date"];
+pub const FILED: Names = &[
+    "filed",
+    "filing date",
+    "filed at",
+    "date filed",
+    "filed on",
+    "filed date",
+    "published",
+    "published on",
+    "date published",
+    "publication date",
+    "date",
+];
 pub const PERIOD: Names = &["period", "period of report", "doc period"];
 pub const ACCESSION: Names = &["accession", "accession no", "accession number"];
 pub const URL: Names = &["url", "address", "link"];

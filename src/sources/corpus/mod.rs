@@ -211,6 +211,6 @@ fn stem(file: &str) -> &str {
 
 /// The ticker in a name such as `AAPL (1)`, `aapl_us_d`, `BRK-B-adjusted` or `BTC-USD`.
 pub fn ticker_in(stem: &str) -> String {
-    let found = pattern!(r"(?i)^(?:(?:historical_?data|daily|prices?)[-_ ])?([a-z0-9]+(?:[-.](?:[a-z]|usd|eur|de|to|hk|pa))?)(?:[^a-z0-9]|$)").captures(stem);
+    let found = pattern!(r"(?i)^(?:(?:historical_?data|daily|prices?|download data - [a-z]+_[a-z]{2}_[a-z]{4})[-_ ])?([a-z0-9]+(?:[-.](?:[a-z]|usd|eur|de|to|hk|pa))?)(?:[^a-z0-9]|$)").captures(stem);
     found.map_or_else(|| stem.to_owned(), |found| found[1].to_owned())
 }

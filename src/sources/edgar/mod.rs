@@ -93,6 +93,14 @@ impl Edgar {
         // The services ignore dates that they dislike, so their word is not taken.
         filings.retain(|filing| match filing.filed_at {
             Some(date) => search.period.contains(date),
+            None if filing
+                .period_of_report
+                .as_ref()
+                .and_then(|day| day.parse().ok())
+                .is_some_and(|day: NaiveDate| day > search.period.end) =>
+            {
+                false
+            }
             None => !filing
                 .filing_url
                 .parse()

@@ -41,10 +41,15 @@ impl Adjustment {
     /// From a manifest's words, or a file's name.
     pub fn described(words: &str) -> Self {
         let says = |pattern: &regex::Regex| pattern.is_match(words);
-        if says(pattern!(r"(?i)^(none|no|as traded)\b|(^|[^a-z])(raw|unadjusted|not adjusted)([^a-z]|$)")) {
-            Self::None
-        } else if says(pattern!(r"(?i)only for splits|splits? only|^splits?$|split[-_ ]adjusted")) {
+        let denies_dividends = says(pattern!(r"(?i)\b(no|not|without|excluding)\b[^,;]*dividends"));
+        let affirms_splits =
+            says(pattern!(r"(?i)split")) && !says(pattern!(r"(?i)\b(no|not|without|unadjusted)\b[^,;]*split"));
+        if says(pattern!(r"(?i)only for splits|splits? only"))
+            || (affirms_splits && (denies_dividends || !says(pattern!(r"(?i)div"))))
+        {
             Self::Splits
+        } else if says(pattern!(r"(?i)^(none|no|as traded)\b|(^|[^a-z])(raw|unadjusted|not adjusted)([^a-z]|$)")) {
+            Self::None
         } else if says(pattern!(r"(?i)adjusted|dividends|(^|[^a-z])adj([^a-z]|$)")) {
             Self::SplitsAndDividends
         } else {
@@ -63,8 +68,10 @@ pub struct PriceFile {
 /// Whether a table has dates and closing prices.
 pub fn is_price_file(path: &Path, bytes: &[u8]) -> bool {
     let head = crate::text::decode::decode(&bytes[..bytes.len().min(4096)], None).to_lowercase();
-    let is_header =
-        |line: &str| pattern!(r"close|\bopen\b.*\bhigh\b|^\W*date\W+price\W*$").is_match(line) && line.len() < 300;
+    let is_header = |line: &str| {
+        [&CLOSE[..4], ADJUSTED_CLOSE].iter().any(|names| records::is_header(line, names))
+            || (pattern!(r"\bopen\b.*\bhigh\b|^\W*date\W+price\W*$").is_match(line) && line.len() < 300)
+    };
     let in_text = head.lines().take(20).any(is_header) && pattern!(r"date|time|day").is_match(&head);
     in_text || (records::is_workbook(bytes) && Records::parse(path, bytes, CLOSE).is_ok())
 }
@@ -83,6 +90,12 @@ pub fn read(path: &Path, bytes: &[u8], mut adjustment: Adjustment) -> Result<Vec
     } else if adjustment == Adjustment::Unknown && records.column(&["split factor", "split coefficient"])?.is_some() {
         adjustment = Adjustment::None;
     }
+    if adjustment == Adjustment::SplitsAndDividends
+        && records.column(ADJUSTED_CLOSE)?.and(records.column(CLOSE)?).is_some()
+    {
+        // A plain close beside an adjusted one cannot be that too.
+        adjustment = Adjustment::Unknown;
+    }
     let kind = [Adjustment::Splits, Adjustment::SplitsAndDividends]
         .iter()
         .position(|it| *it == adjustment)
@@ -92,8 +105,9 @@ pub fn read(path: &Path, bytes: &[u8], mut adjustment: Adjustment) -> Result<Vec
         columns.extend(records.column(names)?.map(|column| (column, ours[kind])));
     }
     let order = dates::order_of(records.cells(date));
-    let numbers = columns.iter().flat_map(|(column, _)| records.cells(*column));
-    let decimal = Decimal::of(numbers).or(records.uses_semicolons.then_some(Decimal::Comma));
+    let numbers = || columns.iter().flat_map(|(column, _)| records.cells(*column));
+    let has_commas = records.uses_semicolons && numbers().any(|cell| cell.contains(','));
+    let decimal = Decimal::of(numbers()).or(has_commas.then_some(Decimal::Comma));
     let mut files: Vec<PriceFile> = Vec::new();
     for row in records.rows().filter(|row| !row.is_lone_cell()) {
         // Yahoo's page lists dividends and splits among the prices.
@@ -132,5 +146,33 @@ fn value(cell: &str, decimal: Option<Decimal>) -> Result<Option<f64>, String> {
     match scale {
         Some((letter, scale)) => Ok(Some((records::number(cell.trim_end_matches(letter), decimal)? * scale).round())),
         None => records::number(cell, decimal).map(Some),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn words_say_what_prices_are_adjusted_for() {
+        let cases = [
+            ("not adjusted for dividends; adjusted for splits", Adjustment::Splits),
+            ("adjusted for splits", Adjustment::Splits),
+            ("splits and dividends", Adjustment::SplitsAndDividends),
+            ("not adjusted for splits or dividends", Adjustment::None),
+            ("ACME_adjusted", Adjustment::SplitsAndDividends),
+            ("ACME", Adjustment::Unknown),
+        ];
+        for (words, expected) in cases {
+            assert_eq!(Adjustment::described(words), expected, "{words}");
+        }
+    }
+
+    #[test]
+    fn only_a_column_of_closes_makes_a_price_file_and_a_point_stays_a_point() {
+        let path = Path::new("a.csv");
+        assert!(!is_price_file(path, b"Year end date,Stores opened,Stores closed\n2024-01-31,5,2\n"));
+        let files = read(path, b"Date;Close\n2024-03-14;10.375\n", Adjustment::Unknown).unwrap();
+        assert_eq!(files[0].series.bars.values().next().unwrap()["close"], 10.375);
     }
 }

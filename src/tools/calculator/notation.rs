@@ -103,14 +103,16 @@ fn with_thousands<'a>(text: &'a str, at: usize, group: Option<&Group>) -> Result
         .captures(&text[at..]);
     let Some(found) = grouped else { return Ok(None) };
     let written = found.get(1).map_or("", |whole| whole.as_str());
-    let list = group.filter(|group| matches!(group.function.as_deref(), Some("min" | "max" | "sum" | "pow")));
-    let Some(list) = list.filter(|_| found.get(2).is_none() && !written.contains(",0")) else {
+    let function = group.and_then(|group| group.function.as_deref());
+    let list = group.filter(|_| matches!(function, Some("min" | "max" | "sum" | "pow" | "log")));
+    let Some(values) = list.map(|list| own_level(&text[list.content..])) else { return Ok(Some(written)) };
+    let is_alone = values.matches(',').count() == written.matches(',').count();
+    if written.contains(",0") || (found.get(2).is_some() && (!is_alone || function == Some("log"))) {
         return Ok(Some(written));
-    };
-    // Its commas separate values where grouping would leave the function only one, as in max(100,200).
-    let values = own_level(&text[list.content..]);
-    let is_even = pattern!(r"^[0-9]{3}(,[0-9]{3})+$").is_match(&values);
-    if values.matches(',').count() == 1 || is_even {
+    }
+    // Its commas separate values only where little else can be meant, as in max(100,200) and pow(2,100).
+    let is_even = function != Some("log") && pattern!(r"^[0-9]{3}(,[0-9]{3})+$").is_match(&values);
+    if is_even || (function == Some("pow") && values.matches(',').count() == 1) {
         return Ok(None);
     }
     Err(format!(
@@ -140,6 +142,9 @@ fn is_percent(before: &str, after: &str) -> Result<bool, String> {
                 && pattern!(r"^-[0-9]+($|[^0-9.])").is_match(after) =>
         {
             Err("this % is ambiguous. Write 7 % -3 for a remainder, or 7% - 3 for percent".into())
+        }
+        Some('(') if after.starts_with('(') && pattern!(r"\.[0-9]+$").is_match(before) => {
+            Err("this % is ambiguous. Write 12.5% * (80) for percent, or 12.5 % (80) for a remainder".into())
         }
         next => Ok(next.is_none_or(|next| "+-*/^),".contains(next))),
     }

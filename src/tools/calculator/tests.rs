@@ -64,6 +64,11 @@ fn what_has_no_one_value_is_refused_with_its_cause() {
     let cases = [
         ("min(1,500, 900)", "ambiguous"),
         ("sum(1,500,2,300)", "ambiguous"),
+        ("max($100,200)", "ambiguous"),
+        ("sum(1,250.50)", "ambiguous"),
+        ("max(2,500-100)", "ambiguous"),
+        ("log(100,100)", "ambiguous"),
+        ("12.5%(80)", "ambiguous"),
         ("7%-3", "ambiguous"),
         ("1/0", "division by zero"),
         ("5%0", "division by zero"),

@@ -20,6 +20,8 @@ pub enum Response {
     Reset,
     /// Nothing, until the client gives up.
     Silence,
+    /// A stream of comment lines, for as long.
+    Comments,
 }
 
 pub struct Server {
@@ -119,6 +121,13 @@ fn serve(mut stream: TcpStream, log: &Mutex<Vec<Request>>, respond: &dyn Fn(&Req
         let (status, headers, body) = match respond(&request) {
             Response::Whole(status, headers, body) => (status, headers, body),
             Response::Reset => return None,
+            Response::Comments => {
+                stream.write_all(b"HTTP/1.1 200 X\r\n\r\n").ok()?;
+                loop {
+                    stream.write_all(b": PROCESSING\n\n").ok()?;
+                    std::thread::sleep(std::time::Duration::from_millis(50));
+                }
+            }
             Response::Silence => return reader.read(&mut [0]).ok().map(drop),
         };
         let headers: String = headers.iter().map(|(name, value)| format!("{name}: {value}\r\n")).collect();

@@ -52,8 +52,11 @@ function answerCard({ answer, audit, audit_error }) {
   let at = 0;
   for (const figure of figures.filter((it, index) => !index || it.start >= figures[index - 1].end)) {
     const attributes = { class: `figure ${figure.status === "unsupported" ? "bad" : "good"}`, title: figure.status, "aria-label": `${figure.text}, ${figure.status}` };
-    pieces.push(characters.slice(at, figure.start).join(""), h("button", { ...attributes, click: () => openSource(figure) }, figure.text));
-    at = figure.end;
+    const button = h("button", { ...attributes, click: () => openSource(figure) }, figure.text);
+    // A line may break after any button, which would strand the punctuation that follows it.
+    const [closing] = characters.slice(figure.end, figure.end + 3).join("").match(/^[).,;:]*/);
+    pieces.push(characters.slice(at, figure.start).join(""), h("span", { class: "unbroken" }, button, closing));
+    at = figure.end + closing.length;
   }
   const grounded = figures.filter((figure) => figure.status !== "unsupported").length;
   const warnings = (urls, text) => (urls ?? []).map((url) => h("div", { class: "note" }, text, address(url)));

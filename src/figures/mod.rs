@@ -1,8 +1,11 @@
 //! The one reader of financial figures in prose and tables: `$1.2bn`, `(3.47%)`, `negative $781`, `1,715 bps`, `6.49x`.
 
+mod plain;
+
 use std::ops::Range;
 
 use crate::text::pattern;
+use plain::Plain;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Unit {
@@ -82,7 +85,7 @@ pub fn scale_of(word: &str) -> Option<f64> {
 /// The scale that a caption or a question sets, as in "(in USD millions)".
 pub fn stated_scale(text: &str) -> Option<f64> {
     let stated = pattern!(
-        r"(?i)(?:\bin\s+(?:(?:US\s?\$|USD|EUR|[$€£]|dollars)\s*)?|\((?:USD|US\$|[$€£])?\s*)(thousand|million|billion)s?\b|\((?:US)?[$€£] ?(mm?|bn?|k)\)"
+        r"(?i)(?:\bin\s+(?:(?:US\s?\$|USD|EUR|[$€£]|dollars)\s*)?|\((?:USD|US\$|[$€£])?\s*)(thousand|million|billion)s?\b|(?:[$€£]|\bUSD) ?(?:in )?(mm?|bn?|k|thousands|millions|billions) ?[)|,:\n]"
     );
     let found = stated.captures(text)?;
     scale_of(found.get(1).or(found.get(2))?.as_str())
@@ -96,14 +99,18 @@ fn names(text: &str) -> Vec<Range<usize>> {
         r"|\b(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(?:uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)?\.? [0-3]?[0-9](?:(?:[-–]| and | to )[0-3]?[0-9])?(?:,? (?:19|20)[0-9]{2}\b|[.,]?(?:[^0-9.,%]|$))",
         r"|\b[0-3]?[0-9] (?:january|february|march|april|may|june|july|august|september|october|november|december|jan|feb|mar|apr|jun|jul|aug|sept?|oct|nov|dec)\b",
         r"|\b(?:10-?K|10-?Q|8-?K|6-K|11-K|20-F|40-F|1[34][A-G](?:-?9)?|424B[0-9]|10b5-1|401\(k\))(?:s|/A)?\b|S&P ?[0-9]+|\b(?:nasdaq|russell|fortune|ftse)[- ][0-9]+",
+        r"|\b(?:items|notes|pages|pp\.) [0-9]{1,3}[a-c]?(?:(?:[-–]|, | and )[0-9]{1,3}[a-c]?\b)+",
         r"|\b(?:items?|notes?|exhibits?|sections?|forms?|rules?|parts?|pages?|pp?\.|steps?|tables?|levels?|tiers?|phase|class|series|schedule|chapter|asc|asu|ifrs|topic|cik|no\.|fy|fiscal|year|quarter) ?#?[0-9]+(?:[.-][0-9]+)?[a-z]?(?:[.,]?(?:[^0-9.,%]|$))",
         r"|^[ \t*#>-]*\(?[0-9]{1,2}[.)]\**\s|\[[0-9]{1,2}\]|[\s:;]\([1-9]\)\s+[a-z]|['’][0-9]{2}\b|\b[0-9]+[- ](?:years?|yr|months?|weeks?)\b|\b[0-9]+-(?:day|quarter|for-[0-9]+)\b",
+        r"|\b[0-9]+-(?:calendar|trading|business)\b|\b[0-9]+ (?:calendar|trading|business) day\b|\bcik: ?[0-9]+|【[^】]*】|\[\^[0-9]+\]",
     ));
     named.find_iter(text).map(|found| found.range()).collect()
 }
 
 /// Every figure in `text`, in order. Years, dates, list numbers and the names of forms are not figures.
-pub fn find(text: &str) -> Vec<Figure> {
+pub fn find(source: &str) -> Vec<Figure> {
+    let plain = Plain::of(source);
+    let text = &*plain.text;
     let (named, mut figures) = (names(text), Vec::<Figure>::new());
     for digits in numerals(text) {
         let is_named = named
@@ -128,7 +135,7 @@ pub fn find(text: &str) -> Vec<Figure> {
             (figures[index - 1].scale, figures[index - 1].unit) = (second.scale, second.unit);
         }
     }
-    figures
+    figures.into_iter().map(|figure| Figure { span: plain.source_of(&figure.span), ..figure }).collect()
 }
 
 fn in_address(text: &str, figure: &Figure) -> bool {
@@ -162,11 +169,11 @@ fn read(text: &str, digits: Range<usize>, previous: Option<&Figure>) -> Option<F
     let from = text
         .floor_char_boundary(digits.start.saturating_sub(24))
         .max(previous.map_or(0, |it| it.span.end.min(digits.start)));
-    let before = pattern!(r"(?i)(?P<word>\b(?:negative|minus) )?(?P<minus>[-−–])?(?P<open>\()?(?P<minus2>[-−–])?(?P<money>(?:US|C|A)?\\?\$ ?|[€£¥] ?|\b(?:USD|EUR|GBP) ?)?(?P<open2>\()?(?P<minus3>[-−–])?$").captures(&text[from..digits.start])?;
+    let before = pattern!(r"(?i)(?P<word>\b(?:negative|minus) )?(?P<minus>[-−–])?(?P<open>\()?(?P<minus2>[-−–])?(?P<money>(?:US|C|A)?\$ ?|[€£¥] ?|\b(?:USD|EUR|GBP) ?)?(?P<open2>\()?(?P<minus3>[-−–])?$").captures(&text[from..digits.start])?;
     let after = pattern!(concat!(
-        r"^(?P<power>[eE][-+]?[0-9]{1,2}\b)?(?P<close>\))?(?:(?i:[\s-]?(?P<scale>(?:thousand|million|billion|trillion)s?|bn|mn|mm|mln|bln|mil|bil|tn)\b)|(?P<letter>[kKmMbBtT]| [KMBT])\b)?",
-        r"(?i:[ \u{a0}]?(?:(?P<points>percentage[ -]points?\b|% ?(?:points?|pts?)\b|pp\b|p\.p\.|ppts?\b|pts\b)|(?P<percent>\\?%|per ?cent\b|pct\b)|(?P<bps>bps?\b|basis[ -]points?\b)",
-        r"|(?P<times>times\b)|(?P<cents>cents\b)|(?P<money>dollars\b|USD\b|euros?\b))|(?P<x>x\b|×))?(?P<close2>\))?",
+        r"^(?P<power>[eE][-+]?[0-9]{1,2}\b)?(?P<close>\))?(?:(?i:[\s-]{0,2}(?P<scale>(?:thousand|million|billion|trillion)s?|bn|mn|mm|mln|bln|mil|bil|tn)\b)|(?P<letter>[kKmMbBtT]| [KMBT])\b)?",
+        r"(?i: {0,2}(?:(?P<points>percentage[ -]points?\b|% ?(?:points?|pts?)\b|pp\b|p\.p\.|ppts?\b|pts\b)|(?P<percent>%|per ?cent\b|pct\b)|(?P<bps>bps?\b|basis[ -]points?\b)",
+        r"|(?P<times>times\b)|(?P<cents>cents\b)|(?P<money>dollars\b|USD\b|euros?\b))|(?P<x>[xX]\b|×))?(?P<close2>\))?",
     ))
     .captures(&text[digits.end..])?;
     let has = |found: &regex::Captures, names: &[&str]| names.iter().any(|name| found.name(name).is_some());
@@ -301,6 +308,25 @@ mod tests {
     }
 
     #[test]
+    fn typography_changes_no_figure() {
+        let cases = [
+            ("\u{2011}34.31\u{202f}%", "-34.31%"),
+            ("-**34.31%**", "-34.31%"),
+            ("**$4,061** million", "$4,061 million"),
+            (r"\boxed{\$14{,}181.30}", "$14,181.30"),
+            (r"8,\!954.24 \text{ million}", "8,954.24 million"),
+            (r"\mathbf{12.34}\,\%", "12.34%"),
+            ("1.05**10", "1.05^10"),
+            ("10\u{2011}K of 2025\u{2011}02\u{2011}01, Items 7 and 8, pp. 45–47, CIK: 1234, the 14-Calendar Day", ""),
+        ];
+        for (styled, plain) in cases {
+            assert_eq!(values(styled), values(plain), "{styled}");
+        }
+        let text = r"é **\$5{,}100** and **7\%**";
+        assert_eq!(find(text).into_iter().map(|it| &text[it.span]).collect::<Vec<_>>(), [r"\$5{,}100", r"7\%"]);
+    }
+
+    #[test]
     fn years_dates_list_numbers_and_names_are_not_figures() {
         let text = "1. In FY2024 (2023: Q4), per 3M's 10-K, Item 7A and Note 12 of September 28, 2024\n2) the 8-K of 2024-11-01, 3/31/24, \
             COVID-19, the S&P 500, its 2nd 5-year plan for 2022-23 at https://x.com/a/12345.67?b=5%20 [3]";
@@ -310,7 +336,7 @@ mod tests {
     proptest! {
         #![proptest_config(crate::testing::seeded(500))]
         #[test]
-        fn any_text_gives_figures_that_lie_in_it(text in r"([0-9]{1,4}|[-−–(),.$€% xMé\n]|negative |million|e5|to){0,16}") {
+        fn any_text_gives_figures_that_lie_in_it(text in r"([0-9]{1,4}|[-−–(),.$€% xMé\n]|negative |million|e5|to|\*\*|\\[$%,!]|\\text\{|\}|\{,\}|\u{2011}){0,16}") {
             for figure in find(&text) {
                 prop_assert!(text[figure.span].contains(|c: char| c.is_ascii_digit()));
             }

@@ -1,0 +1,113 @@
+//! Doing a run's work until it ends or is interrupted, and saying what to do next.
+
+use std::path::Path;
+
+use super::Done;
+use super::output::{print, print_json, quoted, say};
+use crate::analysis::scoreboard::Report;
+use crate::analysis::{Results, Scored, Status};
+use crate::report::{Style, scoreboard};
+use crate::run::Job;
+use crate::store::{AgentKind, Task};
+use crate::text::printable;
+
+/// A run that is not graded and has no more episodes than this was made for its answers.
+const ANSWERS_SHOWN: usize = 5;
+
+/// Returns on Ctrl-C, or when the system asks us to stop. It listens from the moment that it is called.
+pub fn interruption() -> impl Future<Output = ()> {
+    #[cfg(unix)]
+    let signals = {
+        use std::io::IsTerminal;
+        use tokio::signal::unix::{SignalKind, signal};
+        // Only a process on a terminal ends with it: one under nohup must go on.
+        [SignalKind::interrupt(), SignalKind::terminate()]
+            .into_iter()
+            .chain(std::io::stderr().is_terminal().then(SignalKind::hangup))
+            .map(signal)
+            .collect::<Result<Vec<_>, _>>()
+            .ok()
+    };
+    async move {
+        #[cfg(unix)]
+        if let Some(mut signals) = signals {
+            futures::future::select_all(signals.iter_mut().map(|signal| Box::pin(signal.recv()))).await;
+            return;
+        }
+        if tokio::signal::ctrl_c().await.is_err() {
+            std::future::pending().await
+        }
+    }
+}
+
+/// Does a job's work, and says whether it got to the end without being interrupted.
+pub async fn work(job: Job) -> bool {
+    let (shown, interruption) = (quoted(&job.run.path), interruption());
+    say(format!("Recording to {shown}"));
+    tokio::select! {
+        stopped = job.finish(true) => stopped.iter().for_each(|reason| say(format!("Stopped: {reason}"))),
+        () = interruption => {
+            say(format!("\nStopped; the result is incomplete. To go on: tickmark resume {shown}"));
+            return false;
+        }
+    }
+    true
+}
+
+/// Does a job's work and prints its results.
+pub async fn carry_out(job: Job, as_json: bool) -> Done {
+    let (path, is_finben) = (job.run.path.clone(), matches!(job.run.manifest.settings.task, Task::Finben { .. }));
+    match work(job).await {
+        false => return Ok(false),
+        true if is_finben => return super::finben::report_as_stored(&path, as_json),
+        true => {}
+    }
+    let results = Results::open(&path, None)?;
+    let report = Report::of(std::slice::from_ref(&results));
+    if as_json {
+        print_json(&report)
+    } else {
+        print(scoreboard::write(&report, Style::Terminal) + &answers(&results))
+    }?;
+    say(format!("\n{}", next_step(&results)));
+    Ok(report.complete)
+}
+
+fn answers(results: &Results) -> String {
+    let shown =
+        results.episodes.iter().filter(|_| results.grading.is_none() && results.episodes.len() <= ANSWERS_SHOWN);
+    let answer = |episode: &Scored| {
+        let (run, answer) = (&results.run, episode.summary.answer()?);
+        Some(
+            printable(&format!("\n\n{} on {}:\n{answer}", run.agent(episode.id).name, run.question(episode.id).id))
+                .into_owned(),
+        )
+    };
+    shown.filter_map(answer).collect()
+}
+
+fn next_step(results: &Results) -> String {
+    let (run, shown) = (&results.run, quoted(&results.run.path));
+    let can_go_on =
+        |episode: &Scored| episode.status() == Status::Answered || run.agent(episode.id).kind != AgentKind::Imported;
+    let word = |text: &str| quoted(Path::new(text));
+    let failed = results.episodes.iter().find(|episode| episode.score.is_some_and(|score| score.all_pass.high == 0.0));
+    match (results.episodes.iter().find(|episode| !episode.is_complete() && can_go_on(episode)), failed) {
+        (Some(open), _) if open.has_every_vote() => format!(
+            "The judges left some checks undecided. Use `tickmark grade {shown} --judge MODEL`, or `tickmark overrule`."
+        ),
+        (Some(_), _) if results.episodes.iter().all(|episode| episode.summary.is_final()) => {
+            format!("To go on: tickmark resume {shown}\nFor another jury: tickmark grade {shown} --judge MODEL")
+        }
+        (Some(_), _) => format!("To go on: tickmark resume {shown}"),
+        (None, Some(Scored { id, .. })) => format!(
+            "Next: tickmark view {shown}\nOne that failed: tickmark show {shown} {} --model {} --trial {}",
+            word(&run.question(*id).id),
+            word(&run.agent(*id).name),
+            id.trial
+        ),
+        (None, None) => {
+            format!("Next: tickmark view {shown}, or tickmark show {shown} {}", word(&run.set.questions[0].id))
+        }
+    }
+}

@@ -82,22 +82,23 @@ def described(used: Used, recorded: float) -> str:
     return f"CPU {used.cpu:.2f} s, wall {used.wall:.1f} s, {used.peak_mb:.0f} MB; latency {recorded * 1e3:.1f} ms, {recorded / served:.3f}x the server's"
 
 
-def ours(folder: Path, count: int, at_once: int) -> Used:
-    used = run(folder, count, "--parallelism", str(at_once), "--allow-host", server.address)
+def ours(folder: Path, count: int, at_once: int, *options: str) -> Used:
+    used = run(folder, count, "--parallelism", str(at_once), "--allow-host", server.address, *options)
     print(
-        f"Tickmark, {count} episodes: {described(used, json.loads(used.output)['models'][0]['model_latency_ms']['mean'] / 1e3)}"
+        f"{' '.join(['Tickmark', *options])}, {count} episodes: {described(used, json.loads(used.output)['models'][0]['model_latency_ms']['mean'] / 1e3)}"
     )
     return used
 
 
 def peer(folder: Path) -> None:
     used = ours(folder, 27, 27)
+    whole = ours(Path(tempfile.mkdtemp(dir=folder)), 27, 27, "--retrieval", "full")
     server.latencies.clear()
     theirs = measure(
         [sys.executable, ROOT / "benches/inspect_peer.py", "27", folder / "logs"], environment(server, folder)
     )
     print(
-        f"Inspect, 27 episodes: {described(theirs, float(theirs.output))}\nCPU: 1/{theirs.cpu / used.cpu:.1f} of Inspect's"
+        f"Inspect, 27 episodes: {described(theirs, float(theirs.output))}\nCPU: 1/{theirs.cpu / used.cpu:.1f} of Inspect's; sending whole texts as it does, 1/{theirs.cpu / whole.cpu:.1f}"
     )
 
 

@@ -72,9 +72,9 @@ pub fn split_run_in(text: &str) -> Option<(&str, &str)> {
     if !text.starts_with("Item ") && !text.starts_with("ITEM ") {
         return None;
     }
-    let heading = pattern!(r"^.{5}[0-9]{1,2}[A-C]?\. [A-Z][^.]{3,120}\. ").find(text)?.as_str();
+    let heading = pattern!(r"^[A-Za-z]+ [0-9]{1,2}[A-C]?\. [A-Z][^.]+\. ").find(text)?.as_str();
     let rest = &text[heading.len()..];
-    (reads_as_title(heading) && rest.starts_with(char::is_uppercase) && rest.len() > 40)
+    (heading.len() < 130 && reads_as_title(heading) && rest.starts_with(char::is_uppercase) && rest.len() > 40)
         .then(|| (heading.trim_end(), rest))
 }
 

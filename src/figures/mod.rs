@@ -100,7 +100,7 @@ fn names(text: &str) -> Vec<Range<usize>> {
         r"|\b[0-3]?[0-9] (?:january|february|march|april|may|june|july|august|september|october|november|december|jan|feb|mar|apr|jun|jul|aug|sept?|oct|nov|dec)\b",
         r"|\b(?:10-?K|10-?Q|8-?K|6-K|11-K|20-F|40-F|1[34][A-G](?:-?9)?|424B[0-9]|10b5-1|401\(k\))(?:s|/A)?\b|S&P ?[0-9]+|\b(?:nasdaq|russell|fortune|ftse)[- ][0-9]+",
         r"|\b(?:items|notes|pages|pp\.) [0-9]{1,3}[a-c]?(?:(?:[-–]|, | and )[0-9]{1,3}[a-c]?\b)+",
-        r"|\b(?:items?|notes?|exhibits?|sections?|forms?|rules?|parts?|pages?|pp?\.|steps?|tables?|levels?|tiers?|phase|class|series|schedule|chapter|asc|asu|ifrs|topic|cik|no\.|fy|fiscal|year|quarter) ?#?[0-9]+(?:[.-][0-9]+)?[a-z]?(?:[.,]?(?:[^0-9.,%]|$))",
+        r"|\b(?:items?|notes?|exhibits?|sections?|forms?|rules?|parts?|pages?|pp?\.|steps?|tables?|levels?|tiers?|phase|class|series|schedule|chapter|asc|asu|ifrs|topic|cik|no\.|fy|fiscal|year|quarter) ?#?[0-9]+(?:[.-][0-9]+)*[a-z]?(?:[.,]?(?:[^0-9.,%]|$))",
         r"|^[ \t*#>-]*\(?[0-9]{1,2}[.)]\**\s|\[[0-9]{1,2}\]|[\s:;]\([1-9]\)\s+[a-z]|['’][0-9]{2}\b|\b[0-9]+[- ](?:years?|yr|months?|weeks?)\b|\b[0-9]+-(?:day|quarter|for-[0-9]+)\b",
         r"|\b[0-9]+-(?:calendar|trading|business)\b|\b[0-9]+ (?:calendar|trading|business) day\b|\bcik: ?[0-9]+|【[^】]*】|\[\^[0-9]+\]",
     ));

@@ -1,6 +1,6 @@
 //! Dates as people and spreadsheets write them.
 
-use chrono::{Days, NaiveDate};
+use chrono::{DateTime, Days, NaiveDate, NaiveDateTime};
 
 use super::pattern;
 
@@ -61,6 +61,13 @@ pub fn parse(text: &str, order: Option<Order>) -> Result<NaiveDate, String> {
         &["%d %B %y"]
     };
     formats.iter().find_map(|format| NaiveDate::parse_from_str(&words, format).ok()).ok_or_else(unreadable)
+}
+
+/// The clock's time in a named zone at a Unix time. A zone that is unknown counts as UTC.
+pub fn local_time(seconds: i64, zone: &str) -> Option<NaiveDateTime> {
+    let zone = jiff::tz::TimeZone::get(zone).unwrap_or(jiff::tz::TimeZone::UTC);
+    let offset = zone.to_offset(jiff::Timestamp::from_second(seconds).ok()?).seconds();
+    Some(DateTime::from_timestamp(seconds + i64::from(offset), 0)?.naive_utc())
 }
 
 fn without_time(text: &str) -> &str {

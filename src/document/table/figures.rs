@@ -12,7 +12,8 @@ const UNITS: [&str; 9] = ["x", "pt", "pts", "bp", "bps", "pp", "ppt", "ppts", "�
 /// Whether a cell holds one number, or a dash in place of one.
 pub fn is_figure(text: &str) -> bool {
     let text = without_marks(text);
-    let is_sign = |c: char| CURRENCIES.contains(&c) || "()+-−–—%* ".contains(c);
+    let is_sign =
+        |c: char| CURRENCIES.contains(&c) || matches!(c, '(' | ')' | '+' | '-' | '−' | '–' | '—' | '%' | '*' | ' ');
     let unit = text.trim_end_matches(|c: char| c.is_ascii_lowercase() || c == '¢');
     let text = if UNITS.contains(&&text[unit.len()..]) { unit } else { text };
     let digits = without_code(text).trim_matches(is_sign);

@@ -204,7 +204,7 @@ fn first_close(stamp: &str) -> Option<NaiveDate> {
     let zoned = chrono::DateTime::parse_from_rfc3339(&stamp).ok();
     // Midnight stands for a date without a time.
     let local = match zoned.filter(|time| time.time() != chrono::NaiveTime::MIN) {
-        Some(time) => time.with_timezone(&chrono_tz::America::New_York).naive_local(),
+        Some(time) => dates::local_time(time.timestamp(), "America/New_York")?,
         None => chrono::NaiveDateTime::parse_and_remainder(&stamp, "%Y-%m-%dT%H:%M").ok()?.0,
     };
     Some((local + chrono::TimeDelta::hours(8)).date())

@@ -1,7 +1,6 @@
 //! Yahoo's unofficial chart endpoint, whose prices are adjusted for every split up to today.
 
-use chrono::{DateTime, Days, NaiveDate, NaiveTime, Utc};
-use chrono_tz::Tz;
+use chrono::{Days, NaiveDate, NaiveTime, Utc};
 use serde_json::Value;
 
 use super::{AssetClass, Bar, Quote, Series};
@@ -49,8 +48,8 @@ fn check(response: &Response) -> Result<(), ToolError> {
 }
 
 fn series(chart: &Value, class: AssetClass) -> Series {
-    let zone: Tz = chart["meta"]["exchangeTimezoneName"].as_str().and_then(|name| name.parse().ok()).unwrap_or(Tz::UTC);
-    let day = |moment: &Value| Some(DateTime::from_timestamp(moment.as_i64()?, 0)?.with_timezone(&zone).date_naive());
+    let zone = chart["meta"]["exchangeTimezoneName"].as_str().unwrap_or("UTC");
+    let day = |moment: &Value| Some(crate::text::dates::local_time(moment.as_i64()?, zone)?.date());
     let events = |kind: &str, value: fn(&Value) -> Option<f64>| -> Vec<(NaiveDate, f64)> {
         let listed = chart["events"][kind].as_object().into_iter().flat_map(|events| events.values());
         listed

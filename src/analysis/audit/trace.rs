@@ -32,8 +32,8 @@ fn is_constant(digits: f64) -> bool {
 
 /// Whether a bare number stands beside an operator, where it has no label of its own.
 fn is_operand(text: &str, figure: &Figure) -> bool {
-    let before = &text[text.floor_char_boundary(figure.span.start.saturating_sub(8))..figure.span.start];
-    let is_beside = pattern!(r"([/×÷^+−]| [x*]|[0-9)] ?[-*]) ?\(*$").is_match(before)
+    let before = &text[text.floor_char_boundary(figure.span.start.saturating_sub(12))..figure.span.start];
+    let is_beside = pattern!(r"([/×÷^+−]| [x*]|[0-9)] ?[-*]|[ (][a-z] [-=]( [0-9] to)?) ?\(*$").is_match(before)
         || pattern!(r"^\)*( ?[/×÷^+−]| [-*x] |\*[0-9(])").is_match(&text[figure.span.end..]);
     is_beside && matches!(figure.unit, Unit::Plain | Unit::Percent) && figure.scale.is_none()
 }

@@ -6,10 +6,10 @@ use serde::Serialize;
 use serde_json::json;
 
 use super::Results;
-use super::scoreboard::{ModelReport, NO_CATEGORY, Report, group};
+use super::scoreboard::{ModelReport, NO_CATEGORY, Report};
 use crate::error::{InputError, bad_input};
 use crate::questions::Question;
-use crate::stats::{holm, interval, mean, p_value};
+use crate::stats::{group, holm, interval, mean, p_value};
 use crate::store::{Task, differences};
 use crate::text::squeeze;
 

@@ -4,10 +4,9 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use super::scoreboard::means;
 use super::{Judged, Results, Scored};
 use crate::jury::score::Score;
-use crate::stats::{fleiss_kappa, mean, share};
+use crate::stats::{fleiss_kappa, mean, means, share};
 use crate::store::Vote;
 
 #[derive(Debug, Clone, Serialize)]

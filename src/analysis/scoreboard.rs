@@ -10,7 +10,7 @@ use super::{Results, Scored, Status};
 use crate::chat::Spend;
 use crate::jury::score::{Bounds, Score};
 use crate::questions::CheckKind;
-use crate::stats::{Spread, interval, mean, share, standard_error};
+use crate::stats::{Spread, group, interval, mean, means, share, standard_error};
 use crate::store::{AgentKind, Limit, Outcome};
 
 pub const NO_CATEGORY: &str = "Uncategorised";
@@ -284,20 +284,6 @@ fn tokens(spend: Spend) -> Tokens {
         cache_read: usage.map(|it| it.cache_read),
         reasoning: usage.map(|it| it.reasoning),
     }
-}
-
-pub fn group<T, K: Ord>(items: impl IntoIterator<Item = T>, key: impl Fn(&T) -> K) -> BTreeMap<K, Vec<T>> {
-    let mut groups = BTreeMap::<K, Vec<T>>::new();
-    items.into_iter().for_each(|item| groups.entry(key(&item)).or_default().push(item));
-    groups
-}
-
-/// The mean of each group of values that share a key.
-pub fn means<K: Ord + Copy>(values: impl IntoIterator<Item = (K, f64)>) -> Vec<f64> {
-    group(values, |(key, _)| *key)
-        .into_values()
-        .filter_map(|values| mean(&values.iter().map(|(_, value)| *value).collect::<Vec<_>>()))
-        .collect()
 }
 
 fn scores(episodes: &[&Scored]) -> Category {

@@ -2,6 +2,7 @@
 
 pub mod datasets;
 pub mod hub;
+mod item;
 pub mod neural;
 mod player;
 pub mod replies;
@@ -9,6 +10,7 @@ pub mod results;
 pub mod rows;
 pub mod scoring;
 mod script;
+mod sheets;
 pub mod trading;
 
 use std::sync::Arc;
@@ -19,7 +21,7 @@ use crate::agent::Player;
 use crate::error::InputError;
 use crate::run::Rig;
 use crate::store::{Agent, Manifest, Task};
-pub use player::questions;
+pub use item::questions;
 
 /// What a run's settings say about its FinBen task.
 #[derive(Debug, Clone, Serialize, Deserialize)]

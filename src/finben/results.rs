@@ -1,20 +1,16 @@
 //! A FinBen run's scores: for programs as JSON, and for people as tables.
 
-use std::collections::BTreeMap;
-
 use serde::Serialize;
 
 use super::Options;
 use super::datasets::{ALL, Dataset};
+use super::item::Item;
 use super::neural::Neural;
-use super::player::Item;
 use super::scoring::{Score, Scoring, score};
 use super::trading;
-use crate::analysis::scoreboard::group;
 use crate::analysis::{Results, Scored};
 use crate::error::InputError;
-use crate::report::{Sheet, Sheets, or_dash};
-use crate::stats::{mean, standard_error};
+use crate::stats::{group, mean, standard_error};
 
 #[derive(Serialize)]
 #[serde(untagged)]
@@ -61,13 +57,6 @@ impl Outcome {
                 Some(Self::Datasets(Scores::of_run(results, scoring.unwrap_or(own), neural)?))
             }
         })
-    }
-
-    pub fn sheets(&self) -> Sheets {
-        match self {
-            Self::Datasets(scores) => scores.sheets(),
-            Self::Trading(performance) => performance.sheets(),
-        }
     }
 }
 
@@ -136,51 +125,6 @@ impl Scores {
             notes: incomplete.into_iter().chain(quirks).chain(own).chain(neural.notes()).collect(),
             results,
         }
-    }
-
-    /// One table for each spectrum and ability, as in the paper's Table 3.
-    pub fn sheets(&self) -> Sheets {
-        let figure = |value: Option<f64>| or_dash(value, |value| format!("{value:.3}"));
-        let mut tables: Vec<Sheet> = Vec::new();
-        for (result, dataset) in
-            self.results.iter().filter_map(|result| Some((result, ALL.iter().find(|it| it.name == result.dataset)?)))
-        {
-            let (score, title) = (&result.score, format!("Spectrum {}: {}", dataset.spectrum, dataset.ability));
-            if tables.last().is_none_or(|last| last.title != title) {
-                let header = [
-                    "Task",
-                    "Dataset",
-                    "Model",
-                    "Metric",
-                    "Score",
-                    "95% interval",
-                    "Majority baseline",
-                    "Unparsed",
-                    "Cut off",
-                    "Rows",
-                    "Also",
-                ];
-                tables.push(Sheet { title, header: header.map(str::to_owned).to_vec(), rows: Vec::new() });
-            }
-            let lead = |metrics: &BTreeMap<String, Option<f64>>| metrics.get(score.lead).copied().flatten();
-            let others = score
-                .metrics
-                .iter()
-                .filter(|(name, _)| *name != score.lead && *name != "missing")
-                .filter_map(|(name, value)| Some(format!("{name} {:.3}", (*value)?)));
-            let names = [&dataset.task, &dataset.title, &result.model, score.lead].map(str::to_owned);
-            let sem = result.sem.map(|sem| format!(" ± {sem:.3}")).unwrap_or_default();
-            let figures = [
-                figure(lead(&score.metrics)) + &sem,
-                or_dash(score.ci95, |[low, high]| format!("{low:.3} to {high:.3}")),
-                figure(score.baseline.as_ref().and_then(lead)),
-            ];
-            let rows = format!("{}{}", score.n, if result.complete { "" } else { ", incomplete" });
-            let counts =
-                [score.unparsed.to_string(), result.cut_off.to_string(), rows, others.collect::<Vec<_>>().join(", ")];
-            tables.last_mut().into_iter().for_each(|table| table.rows.push([&names[..], &figures, &counts].concat()));
-        }
-        Sheets { tables, curves: Vec::new(), notes: self.notes.clone() }
     }
 }
 

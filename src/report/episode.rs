@@ -136,7 +136,7 @@ impl<'a> Detail<'a> {
                     .zip(["█", "▒", "·"])
                     .map(|(ms, mark)| mark.repeat((ms / longest * BAR).round() as usize))
                     .collect();
-                let calls = crate::analysis::scoreboard::group(&turn.reply.calls, |call| call.name.as_str());
+                let calls = crate::stats::group(&turn.reply.calls, |call| call.name.as_str());
                 let calls: Vec<String> = calls
                     .iter()
                     .map(

@@ -14,8 +14,7 @@ use serde::{Deserialize, Serialize};
 
 use super::datasets::{Dataset, Scorer};
 use super::rows::Row;
-use crate::analysis::scoreboard::group;
-use crate::stats::{mean, percentile};
+use crate::stats::{group, mean, percentile};
 
 const RESAMPLES: usize = 200;
 

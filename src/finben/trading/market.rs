@@ -62,6 +62,7 @@ impl Market {
         } else {
             let records = Records::parse(path, &bytes, DATE)?;
             let price = records.required(&["adj close", "prices", "price", "close"])?;
+            market.is_adjusted = records.column(&["close"])? != Some(price);
             let (decimal, mut prices) = (Decimal::of(records.cells(price)), BTreeMap::new());
             for (date, row) in dated(&records)? {
                 let value = row

@@ -8,7 +8,7 @@ mod performance;
 use serde::{Deserialize, Serialize};
 
 pub use agent::Trader;
-pub use performance::{Performance, Strategy};
+pub use performance::{NAMES, Performance, Strategy};
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Options {

@@ -6,16 +6,14 @@ use super::Options;
 use super::agent::Trades;
 use super::market::Market;
 use crate::analysis::Results;
-use crate::analysis::scoreboard::group;
 use crate::error::InputError;
 use crate::finben::scoring::Metrics;
-use crate::report::{Curve, Line, Sheet, Sheets, or_dash};
-use crate::stats::{deviation, mean, standard_error};
+use crate::stats::{deviation, group, mean, standard_error};
 
 const BUY_AND_HOLD: &str = "Buy and Hold";
 const TRADING_DAYS: f64 = 252.0;
 /// The paper's five, then their sound counterparts. All but the Sharpe ratios are in percent.
-const NAMES: [&str; 8] =
+pub const NAMES: [&str; 8] =
     ["CR", "SR", "DV", "AV", "MD", "compounded_return", "sharpe_by_returns", "compounded_drawdown"];
 
 /// One way of trading one ticker, once.
@@ -172,49 +170,5 @@ impl Performance {
         } else {
             performance
         })
-    }
-
-    pub fn sheets(&self) -> Sheets {
-        let titles = ["CR %", "SR", "DV %", "AV %", "MD %", "Compounded return %"];
-        let header = |first: [&str; 2], last: &[&str]| {
-            [&first[..], &titles, last].concat().into_iter().map(str::to_owned).collect()
-        };
-        let cells =
-            |write: &dyn Fn(&str) -> String| NAMES[..titles.len()].iter().map(|name| write(name)).collect::<Vec<_>>();
-        let name = |it: &Strategy| {
-            if it.trial > 1 { format!("{}, trial {}", it.strategy, it.trial) } else { it.strategy.clone() }
-        };
-        let by_ticker = group(&self.results, |it| it.ticker.clone());
-        let rows = by_ticker.values().flatten().map(|it| {
-            [
-                vec![it.ticker.clone(), name(it)],
-                cells(&|metric| or_dash(it.metrics[metric], |value| format!("{value:.4}"))),
-                vec![it.unparsed.to_string()],
-            ]
-            .concat()
-        });
-        let mut tables = vec![Sheet {
-            title: "Spectrum III: trading (CR is the sum of log returns)".into(),
-            header: header(["Ticker", "Strategy"], &["Unparsed days"]),
-            rows: rows.collect(),
-        }];
-        let averages = self.averages.iter().map(|it| {
-            let cell = |metric: &str| {
-                or_dash(it.metrics[metric], |value| format!("{value:.2}"))
-                    + &it.margins[metric].map(|margin| format!(" ± {margin:.2}")).unwrap_or_default()
-            };
-            [vec![it.strategy.clone(), it.tickers.to_string()], cells(&cell)].concat()
-        });
-        tables.extend((by_ticker.len() > 1).then(|| Sheet {
-            title: "Mean over tickers, with its 95% interval".into(),
-            header: header(["Strategy", "Tickers"], &[]),
-            rows: averages.collect(),
-        }));
-        let curve = |(title, own): (String, Vec<&Strategy>)| Curve {
-            title,
-            dates: own[0].dates.clone(),
-            lines: own.iter().map(|it| Line { name: name(it), values: it.cumulative_return.clone() }).collect(),
-        };
-        Sheets { tables, curves: by_ticker.into_iter().map(curve).collect(), notes: self.notes.clone() }
     }
 }

@@ -158,7 +158,8 @@ fn read(entry: &Entry, cache: Option<&Cache>) -> Result<Indexed, String> {
         title: entry.about.title().or(reading.title),
         ..entry.about.clone()
     };
-    let has_rows = cutoff::cut(&bytes, chrono::NaiveDate::MAX).is_some();
+    let has_rows =
+        crate::document::unzipped(&bytes).is_ok_and(|bytes| cutoff::cut(&bytes, chrono::NaiveDate::MAX).is_some());
     Ok(Indexed { about, url: entry.url.to_string(), text: Document::new(reading.text), has_rows })
 }
 

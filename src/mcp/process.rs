@@ -1,4 +1,4 @@
-//! An outside agent's process, which takes all that it started with it when it is dropped.
+//! An outside agent's process, which takes all that it started with it when it is dropped or Tickmark dies.
 
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
@@ -41,6 +41,7 @@ fn is_program(path: &Path) -> bool {
 pub struct Process {
     child: tokio::process::Child,
     group: Option<u32>,
+    _watchdog: Option<tokio::process::Child>,
     /// Its input and output are files, so that no pipe can fill up or be held open by a grandchild.
     folder: tempfile::TempDir,
 }
@@ -60,7 +61,7 @@ impl Process {
         #[cfg(unix)]
         command.process_group(0);
         let child = command.spawn()?;
-        Ok(Self { group: child.id(), child, folder })
+        Ok(Self { group: child.id(), _watchdog: child.id().and_then(watch), child, folder })
     }
 
     pub async fn exited(&mut self) -> io::Result<ExitStatus> {
@@ -85,6 +86,22 @@ impl Process {
             .and_then(|mut file| position(&mut file).and_then(|_| file.take(MOST_OUTPUT).read_to_end(&mut bytes)));
         String::from_utf8_lossy(&bytes).trim().to_owned()
     }
+}
+
+/// After kill -9 nothing is dropped, and the agent would go on spending. So a member of its group waits for our end
+/// of a pipe to close, and then ends the group.
+#[cfg(unix)]
+fn watch(group: u32) -> Option<tokio::process::Child> {
+    use std::process::Stdio;
+    let mut command = tokio::process::Command::new("/bin/sh");
+    command.args(["-c", "read _; kill -s KILL 0"]).env_clear().process_group(group.try_into().ok()?);
+    let watchdog = command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn();
+    watchdog.inspect_err(|error| tracing::warn!("the agent would outlive a crash of Tickmark: {error}")).ok()
+}
+
+#[cfg(not(unix))]
+fn watch(_: u32) -> Option<tokio::process::Child> {
+    None
 }
 
 impl Drop for Process {

@@ -49,11 +49,24 @@ fn a_crash_scores_zero_and_keeps_its_standard_error() {
 fn the_time_limit_ends_the_whole_process_group() {
     let (sandbox, model) = scripted("mkfifo alive; sleep 900 3<>alive & wait", "--max-time 2");
     assert_eq!(model["episodes"][0]["reason"], "time");
-    // Opening a pipe to write, without blocking, fails once nobody has it open to read.
+    until(|| has_died(&sandbox));
+}
+
+#[test]
+fn an_agent_does_not_outlive_a_killed_run() {
+    let sandbox = Sandbox::new();
+    sandbox.write("agent.sh", "mkfifo alive; exec 3<>alive; sleep 900 & sleep 1; touch started; wait");
+    let mut run = sandbox.spawn("run --questions Q --agent 'mine=sh agent.sh' --out run");
+    until(|| sandbox.path("started").exists());
+    assert!(!has_died(&sandbox));
+    run.signal(rustix::process::Signal::KILL);
+    until(|| has_died(&sandbox));
+}
+
+/// Opening a pipe to write, without blocking, fails once nobody has it open to read.
+fn has_died(sandbox: &Sandbox) -> bool {
     let flags = rustix::fs::OFlags::WRONLY | rustix::fs::OFlags::NONBLOCK;
-    until(|| {
-        rustix::fs::open(sandbox.path("alive"), flags, rustix::fs::Mode::empty()).err() == Some(rustix::io::Errno::NXIO)
-    });
+    rustix::fs::open(sandbox.path("alive"), flags, rustix::fs::Mode::empty()).err() == Some(rustix::io::Errno::NXIO)
 }
 
 #[test]

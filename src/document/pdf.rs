@@ -17,7 +17,12 @@ use super::{ReadError, Reading, layout, limits, markdown};
 use crate::error::panic_message;
 
 pub fn read(bytes: &[u8]) -> Result<Reading, ReadError> {
-    catch_unwind(AssertUnwindSafe(|| pages(bytes))).unwrap_or_else(|panic| {
+    contained(|| pages(bytes))
+}
+
+/// A panic in the PDF library costs one document, not the episode.
+fn contained(read: impl FnOnce() -> Result<Reading, ReadError>) -> Result<Reading, ReadError> {
+    catch_unwind(AssertUnwindSafe(read)).unwrap_or_else(|panic| {
         Err(ReadError(format!("the PDF is damaged, and its reader gave up ({})", panic_message(&*panic))))
     })
 }
@@ -95,4 +100,13 @@ impl<'a> Device<'a> for Collector {
     fn push_transparency_group(&mut self, _: f32, _: Option<SoftMask<'a>>, _: BlendMode) {}
     fn pop_clip(&mut self) {}
     fn pop_transparency_group(&mut self) {}
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_panic_is_one_error() {
+        let error = super::contained(|| panic!("bad xref")).err().unwrap();
+        assert_eq!(error.0, "the PDF is damaged, and its reader gave up (bad xref)");
+    }
 }

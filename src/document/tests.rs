@@ -81,6 +81,7 @@ fn a_first_row_of_any_kind_stands_under_its_years() {
     let inner = |figure| format!("<table><tr><td>$<td>{figure}</table>");
     let cases = [
         ("<td colspan=2>BBB+<td colspan=2>BBB".to_owned(), "BBB+|BBB"),
+        ("<td colspan=2>2010<td colspan=2>1985".into(), "2010|1985"),
         ("<td colspan=2>1 204<td colspan=2>45 1/2".into(), "1 204|45 1/2"),
         ("<td>RMB<td>1,204<td>HK$<td>900".into(), "RMB1,204|HK$900"),
         ("<td>1,204<td>€<td>900<td>€".into(), "1,204€|900€"),
@@ -100,6 +101,18 @@ fn a_first_row_of_any_kind_stands_under_its_years() {
             );
         }
     }
+}
+
+#[test]
+fn guidance_without_a_header_keeps_its_first_row() {
+    for amount in ["~$1.70 billion", "$4.75 billion to $4.78 billion", "GAAP: $2.65 - $2.70", "approximately 20%"] {
+        for rate in ["21%", "~21%"] {
+            let table = format!("<table><tr><td>Revenue<td colspan=2>{amount}<tr><td>Tax<td>{rate}<td>{rate}</table>");
+            assert_eq!(text(table), format!("||||\n|---|---|---|\n|Revenue|{amount}||\n|Tax|{rate}|{rate}|"));
+        }
+    }
+    let sizes = "<table><tr><td>Size<td>Under $1 million<td>$1 to $5 million<tr><td>Loans<td>7<td>3</table>";
+    assert_eq!(text(sizes), "|Size|Under $1 million|$1 to $5 million|\n|---|---|---|\n|Loans|7|3|");
 }
 
 #[test]

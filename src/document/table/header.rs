@@ -17,6 +17,12 @@ pub fn row_count(rows: &[Vec<Cell>]) -> usize {
     // Some filers leave a stray digit in the corner, beside the years.
     let has_values =
         |row: &[Cell]| row.iter().skip(usize::from(years(row) > 1 && row[0].text.len() <= 2)).any(is_amount);
+    // Guidance often has no header, and its amounts are in words or ranges.
+    let first = rows.first().filter(|row| row.len() > 1 && row[0].span.start == left);
+    if first.is_some_and(|row| !is_worded_amount(&row[0].text) && row[1..].iter().all(|it| is_worded_amount(&it.text)))
+    {
+        return 0;
+    }
     let first_values = rows.iter().position(|row| has_values(row) && !numbers_columns(row));
     let Some(end) = first_values.filter(|end| *end <= MOST_ROWS) else {
         return usize::from(rows.len() > 1 && rows[0].len() > 1 && rows[0].iter().all(|cell| cell.text.len() < 100));
@@ -30,9 +36,14 @@ pub fn row_count(rows: &[Vec<Cell>]) -> usize {
             // After the headings, a row of words or ranges beside its label is content.
             let has_label = row.first().is_some_and(|cell| !cell.repeated && is_label(cell) && !is_units(&cell.text));
             let fills_years = |above: &[Cell]| {
+                let headings = above.iter().filter(|cell| !is_label(cell));
+                // `Stores, 2010, 1985` under `2024, 2023` holds counts that only look like years.
+                let strays = |(heading, cell): (&Cell, &Cell)| {
+                    is_year(&cell.text) && year(heading).zip(year(cell)).is_some_and(|(a, b)| a.abs_diff(b) > 1)
+                };
                 years(above) > 1
-                    && years(row) == 0
-                    && above.iter().filter(|cell| !is_label(cell)).count() == row.len() - 1
+                    && headings.clone().count() == row.len() - 1
+                    && (years(row) == 0 || headings.zip(&row[1..]).any(strays))
                     && !row.iter().any(|cell| is_units(&cell.text))
             };
             if count > 0
@@ -49,9 +60,13 @@ pub fn row_count(rows: &[Vec<Cell>]) -> usize {
     count
 }
 
-/// How many of a row's cells end in a year.
+/// The year that a cell ends in.
+fn year(cell: &Cell) -> Option<u32> {
+    cell.text.rsplit([' ', '.', '/']).next().filter(|word| is_year(word))?.get(..4)?.parse().ok()
+}
+
 fn years(row: &[Cell]) -> usize {
-    row.iter().filter(|cell| cell.text.rsplit([' ', '.', '/']).next().is_some_and(is_year)).count()
+    row.iter().filter_map(year).count()
 }
 
 /// `(1) (2) (3)`, as pay tables number their columns.
@@ -66,6 +81,14 @@ fn is_units(text: &str) -> bool {
 fn is_value(text: &str) -> bool {
     pattern!(r"^((?i-u:n/?[am]|none|nil)|[0-9]{1,3}( [0-9]{3})+|[0-9]+ [0-9]+[/⁄][0-9]+|[0-9]+[.,][0-9.,]+ ?\([0-9a-z]\)|[$€£] ?[0-9].*|[0-9.]+ ?%? ?(-|–|to) ?[0-9.]+ ?%|[0-9.]+( ?(-|–|to) ?[0-9.]+)? (?i-u:years|yrs))$")
         .is_match(text)
+}
+
+/// `~$1.70 billion`, `GAAP: $10.85 to $11.15`, `20% to 21%`.
+fn is_worded_amount(text: &str) -> bool {
+    text.contains(['$', '€', '£', '%'])
+        && !is_figure(text)
+        && pattern!(r"^([A-Za-z-]+: )?(~ ?|[Aa]pproximately |[Aa]bout )?([$€£]?[0-9][0-9.,]*(%| [mb]illion)?( to | ?[-–] ?|$)){1,2}$")
+            .is_match(text)
 }
 
 /// One heading for each column, from the header rows above it.

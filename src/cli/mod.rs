@@ -118,10 +118,7 @@ async fn dispatch(command: Command) -> Done {
 pub fn command_line() -> ExitCode {
     let result = parse().and_then(|cli| {
         start_logging(cli.verbose);
-        // The threads that read documents and wait for the disk. More would only take memory.
-        let blocking_threads = 16 + 2 * std::thread::available_parallelism().map_or(2, usize::from);
-        let runtime =
-            tokio::runtime::Builder::new_multi_thread().max_blocking_threads(blocking_threads).enable_all().build()?;
+        let runtime = runtime(&cli.command)?;
         let result = runtime.block_on(dispatch(cli.command));
         runtime.shutdown_timeout(std::time::Duration::from_millis(500));
         result
@@ -133,6 +130,16 @@ pub fn command_line() -> ExitCode {
             ExitCode::from(if error.is::<InputError>() { 2 } else { 1 })
         }
     }
+}
+
+fn runtime(command: &Command) -> std::io::Result<tokio::runtime::Runtime> {
+    // One document needs no pool of workers, and starting one is a fair part of the time that it takes.
+    if matches!(command, Command::Read(_)) {
+        return tokio::runtime::Builder::new_current_thread().enable_all().build();
+    }
+    // The threads that read documents and wait for the disk. More would only take memory.
+    let blocking_threads = 16 + 2 * std::thread::available_parallelism().map_or(2, usize::from);
+    tokio::runtime::Builder::new_multi_thread().max_blocking_threads(blocking_threads).enable_all().build()
 }
 
 fn parse() -> anyhow::Result<Cli> {

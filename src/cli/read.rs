@@ -10,7 +10,7 @@ use crate::error::{InputError, ToolError};
 use crate::meter::Meter;
 use crate::sources::Asking;
 use crate::text::decode::read_file;
-use crate::text::pattern;
+use crate::text::light_pattern;
 
 /// Print a document as an agent would get it, or search it
 #[derive(clap::Args)]
@@ -84,7 +84,7 @@ impl Args {
             document::limits::check_size(usize::try_from(about.len()).unwrap_or(usize::MAX))
                 .map_err(|error| InputError::in_file(path, error))?;
         }
-        let content_type = pattern!(r"(?i-u)\.[ct]sv$").is_match(&self.document).then_some("text/csv");
+        let content_type = light_pattern!(r"(?i-u)\.[ct]sv$").is_match(&self.document).then_some("text/csv");
         Ok(document::read(&read_file(path)?, Origin { url: None, content_type })
             .map_err(|error| InputError::in_file(path, error))?)
     }

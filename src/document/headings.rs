@@ -1,7 +1,7 @@
 //! Finds the headings of a filing, which are only paragraphs to its markup.
 
 use super::block::Paragraph;
-use crate::text::pattern;
+use crate::text::{light_pattern, pattern};
 
 /// Parts, Items, and statements and notes are levels 1, 2 and 3.
 const STATEMENT: usize = 3;
@@ -23,7 +23,7 @@ impl Headings {
         }
         let stands_out = paragraph.strong || is_capitals(text);
         let is_title = stands_out || reads_as_title(text);
-        if !is_title || pattern!(r"(?i-u)\bcontinued\)?$").is_match(text) {
+        if !is_title || light_pattern!(r"(?i-u)\bcontinued\)?$").is_match(text) {
             return None;
         }
         if pattern!(r"(?i-u)^part [ivx]{1,4}\b(?u-i:[^,])*$").is_match(text) && (stands_out || !ends_with_page(text)) {
@@ -79,7 +79,7 @@ pub fn split_run_in(text: &str) -> Option<(&str, &str)> {
 }
 
 pub fn is_statement(text: &str) -> bool {
-    let statements = pattern!(
+    let statements = light_pattern!(
         r"(?ix-u)^ ((?u-i:.)*\ consolidated\ | ((unaudited|condensed|consolidated|combined|interim|group|u\.?s\.?\ gaap)\ )*)
         ( balance\ sheets? | (income|cash\ flows?|comprehensive\ income)\ statements?
         | statements?\ of\ (consolidated\ )?(changes\ in\ )?
@@ -93,8 +93,8 @@ pub fn is_statement(text: &str) -> bool {
 
 /// A line of a table of contents.
 fn ends_with_page(text: &str) -> bool {
-    pattern!(r"[a-zA-Z)\]]\.*[ .](F-)?[0-9]{1,3}$").is_match(text)
-        && !pattern!(r"(?i-u)(^items?|\b(topic|asc|ifrs|section|rule|no\.)) [0-9]+$").is_match(text)
+    light_pattern!(r"[a-zA-Z)\]]\.*[ .](F-)?[0-9]{1,3}$").is_match(text)
+        && !light_pattern!(r"(?i-u)(^items?|\b(topic|asc|ifrs|section|rule|no\.)) [0-9]+$").is_match(text)
 }
 
 fn is_capitals(text: &str) -> bool {

@@ -4,7 +4,7 @@ use foldhash::{HashMap, HashSet};
 
 use super::block::{BULLETS, Block, Paragraph};
 use super::headings::{Headings, split_run_in};
-use crate::text::pattern;
+use crate::text::{light_pattern, pattern};
 
 /// How many blocks from the top or bottom of a page a running header may stand.
 const MARGIN: usize = 3;
@@ -127,7 +127,7 @@ fn shape(block: &Block) -> Option<String> {
         _ => return None,
     };
     // Units and amounts belong to the page's content, however often they repeat.
-    if text.len() > 100 || pattern!(r"(?i-u)millions|thousands|billions|[$%]|[0-9][,.][0-9]").is_match(&text) {
+    if text.len() > 100 || light_pattern!(r"(?i-u)millions|thousands|billions|[$%]|[0-9][,.][0-9]").is_match(&text) {
         return None;
     }
     let numbered =

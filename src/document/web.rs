@@ -8,7 +8,7 @@ use super::block::raised;
 use super::html::style::Style;
 use super::{ReadError, Reading, head_of, html};
 use crate::text::dates::{self, Order};
-use crate::text::{pattern, squeeze};
+use crate::text::{light_pattern, pattern, squeeze};
 
 /// Past these a tree costs too much, and the streaming reader takes the page.
 const MOST_BYTES: usize = 8 << 20;
@@ -20,7 +20,7 @@ const TABLE_MARK: char = '\u{f8f0}';
 /// Whether markup is a page of a web site, and not a filing.
 pub fn is_page(markup: &str) -> bool {
     let head = head_of(markup, 512 << 10);
-    let is_filing = pattern!(r"(?i-u)xmlns:ix|<title>\s*EDGAR Filing Documents").is_match(head_of(head, 8 << 10));
+    let is_filing = light_pattern!(r"(?i-u)xmlns:ix|<title>\s*EDGAR Filing Documents").is_match(head_of(head, 8 << 10));
     if is_filing {
         return false;
     }

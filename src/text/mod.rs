@@ -19,6 +19,20 @@ macro_rules! pattern {
 }
 pub(crate) use pattern;
 
+/// A pattern that is only asked whether short texts match, on the path of every filing. It skips the literal search
+/// that `pattern!` prepares, which takes longer to build than it saves there.
+macro_rules! light_pattern {
+    ($source:expr) => {{
+        use regex_automata::meta::Regex;
+        static PATTERN: std::sync::LazyLock<Regex> = std::sync::LazyLock::new(|| {
+            let config = Regex::config().auto_prefilter(false).onepass(false).dfa(false);
+            Regex::builder().configure(config).build($source).expect("a valid pattern")
+        });
+        &*PATTERN
+    }};
+}
+pub(crate) use light_pattern;
+
 /// At most `limit` characters of `text`, with an ellipsis where it was cut.
 pub fn clip(text: &str, limit: usize) -> Cow<'_, str> {
     match text.char_indices().nth(limit) {

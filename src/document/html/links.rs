@@ -4,7 +4,7 @@ use url::Url;
 
 use super::line::Line;
 use crate::document::head_of;
-use crate::text::pattern;
+use crate::text::light_pattern;
 
 #[derive(Default)]
 pub struct Links<'a> {
@@ -22,7 +22,7 @@ pub struct Links<'a> {
 impl<'a> Links<'a> {
     pub fn new(html: &str, base: Option<&'a Url>) -> Self {
         let titles =
-            pattern!(r"(?i-u)<title>\s*(EDGAR (Filing Documents|Search Results)|(SEC\.gov \| )?Directory List)");
+            light_pattern!(r"(?i-u)<title>\s*(EDGAR (Filing Documents|Search Results)|(SEC\.gov \| )?Directory List)");
         Self { base, is_index: titles.is_match(head_of(html, 8 << 10)), ..Self::default() }
     }
 

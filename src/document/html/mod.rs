@@ -11,7 +11,7 @@ use url::Url;
 
 use super::block::{Block, push_space};
 use super::{ReadError, Reading, head_of, limits, markdown, plain};
-use crate::text::{dates, pattern, squeeze};
+use crate::text::{dates, light_pattern, pattern, squeeze};
 use grid::Grid;
 use line::Line;
 use links::Links;
@@ -23,7 +23,7 @@ const LOOK_BACK: usize = 256;
 
 pub fn is_markup(text: &str) -> bool {
     let head = head_of(text, 16 << 10);
-    let marks = pattern!(r"(?i-u)<(!doctype html|html|body|div|span|font|p|br|t[dr]|h[1-6]|meta|sup)[\s>/]");
+    let marks = light_pattern!(r"(?i-u)<(!doctype html|html|body|div|span|font|p|br|t[dr]|h[1-6]|meta|sup)[\s>/]");
     marks.is_match(head) || pattern!(r"(?i-u)^\s*<(\?xml|[a-z][\w:]*)[\s>]").is_match(head) && !plain::is_tagged(head)
 }
 
@@ -34,8 +34,8 @@ pub fn read(html: &str, base: Option<&Url>) -> Result<Reading, ReadError> {
 
 /// The document's blocks, and its title.
 pub fn blocks(html: &str, base: Option<&Url>) -> Result<(Vec<Block>, Option<String>), ReadError> {
-    let is_xml =
-        pattern!(r"(?-u)^\s*<\?xml").is_match(html) && !pattern!(r"(?i-u)<html").is_match(head_of(html, 16 << 10));
+    let is_xml = pattern!(r"(?-u)^\s*<\?xml").is_match(html)
+        && !light_pattern!(r"(?i-u)<html").is_match(head_of(html, 16 << 10));
     let mut reader = Reader { links: Links::new(html, base), is_xml, ..Reader::default() };
     for token in Scanner::new(html) {
         match token {
@@ -100,8 +100,9 @@ struct Reader<'a> {
     grids: Vec<Grid>,
     blocks: Vec<Block>,
     title: Option<String>,
-    /// A filing repeats a few hundred styles many thousands of times.
-    styles: HashMap<(&'a str, &'a str), Style>,
+    /// By class and inline style: a filing repeats a few hundred many thousands of times. An absent one is `None`,
+    /// since comparing `""`, which points at no mapped page, stalls glibc's AVX-512 `memcmp`.
+    styles: HashMap<(Option<&'a str>, Option<&'a str>), Style>,
     classes: Classes,
     links: Links<'a>,
     /// Data such as an insider's Form 4, where the names of the elements say what the values are.
@@ -137,14 +138,11 @@ impl<'a> Reader<'a> {
 
     fn start(&mut self, name: &'a str, attributes: &Attributes<'a>) -> Result<(), ReadError> {
         let mut role = self.role(name);
-        let mut style =
-            match (attributes.class.filter(|_| !self.classes.is_empty()).unwrap_or(""), attributes.style.unwrap_or(""))
-            {
-                ("", "") => Style::default(),
-                (classes, css) => {
-                    *self.styles.entry((classes, css)).or_insert_with(|| self.classes.style(classes, css))
-                }
-            };
+        let mut style = match (attributes.class.filter(|_| !self.classes.is_empty()), attributes.style) {
+            (None, None) => Style::default(),
+            (classes, css) => *(self.styles.entry((classes, css)))
+                .or_insert_with(|| self.classes.style(classes.unwrap_or(""), css.unwrap_or(""))),
+        };
         style.hidden |= attributes.hidden || matches!(role, Role::Hidden | Role::Title);
         // Text filings mark their fixed-width tables as tables.
         if (self.look.preformatted && role == Role::Table) || (style.inline && role == Role::Block) {

@@ -43,9 +43,8 @@ impl<'a> Scanner<'a> {
     }
 
     fn skip_while(&mut self, test: impl Fn(u8) -> bool) {
-        while self.byte(self.at).is_some_and(&test) {
-            self.at += 1;
-        }
+        let rest = self.html.as_bytes().get(self.at..).unwrap_or_default();
+        self.at += rest.iter().position(|byte| !test(*byte)).unwrap_or(rest.len());
     }
 
     fn skip_past(&mut self, byte: u8) {
@@ -174,7 +173,8 @@ impl<'a> Iterator for Scanner<'a> {
 
 #[inline]
 fn ends_name(byte: u8) -> bool {
-    byte.is_ascii_whitespace() || byte == b'/' || byte == b'>'
+    // Letters, which most are, take one comparison.
+    byte <= b'>' && (byte.is_ascii_whitespace() || byte == b'/' || byte == b'>')
 }
 
 #[inline]

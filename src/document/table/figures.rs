@@ -11,6 +11,12 @@ const UNITS: [&str; 9] = ["x", "pt", "pts", "bp", "bps", "pp", "ppt", "ppts", "�
 
 /// Whether a cell holds one number, or a dash in place of one.
 pub fn is_figure(text: &str) -> bool {
+    // Most cells are plain amounts or plain words, and each is asked about many times.
+    match text.as_bytes() {
+        [b'0'..=b'9', rest @ ..] if rest.iter().all(|byte| matches!(byte, b'0'..=b'9' | b',')) => return true,
+        [b'A'..=b'Z', b'a'..=b'z', b'a'..=b'z', ..] => return false,
+        _ => {}
+    }
     let text = without_marks(text);
     let is_sign =
         |c: char| CURRENCIES.contains(&c) || matches!(c, '(' | ')' | '+' | '-' | '−' | '–' | '—' | '%' | '*' | ' ');

@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::columns::Columns;
 use super::figures::{is_figure, is_year};
 use super::{Cell, Geometry};
-use crate::text::pattern;
+use crate::text::light_pattern;
 
 /// More rows than this above the first figure are the table's content, not its header.
 const MOST_ROWS: usize = 10;
@@ -75,11 +75,11 @@ fn numbers_columns(row: &[Cell]) -> bool {
 }
 
 fn is_units(text: &str) -> bool {
-    pattern!(r"(?i-u)\b(million|thousand|billion)s\b|\bunaudited\b|\b000s?\)").is_match(text)
+    light_pattern!(r"(?i-u)\b(million|thousand|billion)s\b|\bunaudited\b|\b000s?\)").is_match(text)
 }
 
 fn is_value(text: &str) -> bool {
-    pattern!(r"^((?i-u:n/?[am]|none|nil)|[0-9]{1,3}( [0-9]{3})+|[0-9]+ [0-9]+[/⁄][0-9]+|[0-9]+[.,][0-9.,]+ ?\([0-9a-z]\)|[$€£] ?[0-9].*|[0-9.]+ ?%? ?(-|–|to) ?[0-9.]+ ?%|[0-9.]+( ?(-|–|to) ?[0-9.]+)? (?i-u:years|yrs))$")
+    light_pattern!(r"^((?i-u:n/?[am]|none|nil)|[0-9]{1,3}( [0-9]{3})+|[0-9]+ [0-9]+[/⁄][0-9]+|[0-9]+[.,][0-9.,]+ ?\([0-9a-z]\)|[$€£] ?[0-9].*|[0-9.]+ ?%? ?(-|–|to) ?[0-9.]+ ?%|[0-9.]+( ?(-|–|to) ?[0-9.]+)? (?i-u:years|yrs))$")
         .is_match(text)
 }
 
@@ -87,7 +87,7 @@ fn is_value(text: &str) -> bool {
 fn is_worded_amount(text: &str) -> bool {
     text.contains(['$', '€', '£', '%'])
         && !is_figure(text)
-        && pattern!(r"^([A-Za-z-]+: )?(~ ?|[Aa]pproximately |[Aa]bout )?([$€£]?[0-9][0-9.,]*(%| [mb]illion)?( to | ?[-–] ?|$)){1,2}$")
+        && light_pattern!(r"^([A-Za-z-]+: )?(~ ?|[Aa]pproximately |[Aa]bout )?([$€£]?[0-9][0-9.,]*(%| [mb]illion)?( to | ?[-–] ?|$)){1,2}$")
             .is_match(text)
 }
 
@@ -104,7 +104,7 @@ pub fn join(rows: &[Vec<Cell>], columns: &Columns, geometry: Geometry) -> Vec<St
             };
             // What holds for every value is said once, in the corner; a date stays over its values.
             let covers_all = under.len() > 1 && under.start <= columns.labels && under.end == columns.len();
-            if covers_all && columns.labels > 0 && !pattern!(r"(19|20)[0-9]{2}").is_match(&cell.text) {
+            if covers_all && columns.labels > 0 && !light_pattern!(r"(19|20)[0-9]{2}").is_match(&cell.text) {
                 under = 0..1;
             } else if under.start < columns.labels && under.end <= columns.labels {
                 under.end = under.end.min(under.start + 1);

@@ -111,8 +111,10 @@ fn guidance_without_a_header_keeps_its_first_row() {
             assert_eq!(text(table), format!("||||\n|---|---|---|\n|Revenue|{amount}||\n|Tax|{rate}|{rate}|"));
         }
     }
-    let sizes = "<table><tr><td>Size<td>Under $1 million<td>$1 to $5 million<tr><td>Loans<td>7<td>3</table>";
-    assert_eq!(text(sizes), "|Size|Under $1 million|$1 to $5 million|\n|---|---|---|\n|Loans|7|3|");
+    for (low, high) in [("Under $1 million", "$1 to $5 million"), ("0-60%", "60-80%")] {
+        let bands = format!("<table><tr><td>Size<td>{low}<td>{high}<tr><td>Loans<td>7<td>3</table>");
+        assert_eq!(text(bands), format!("|Size|{low}|{high}|\n|---|---|---|\n|Loans|7|3|"));
+    }
 }
 
 #[test]

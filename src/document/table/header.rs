@@ -17,10 +17,7 @@ pub fn row_count(rows: &[Vec<Cell>]) -> usize {
     // Some filers leave a stray digit in the corner, beside the years.
     let has_values =
         |row: &[Cell]| row.iter().skip(usize::from(years(row) > 1 && row[0].text.len() <= 2)).any(is_amount);
-    // Guidance often has no header, and its amounts are in words or ranges.
-    let first = rows.first().filter(|row| row.len() > 1 && row[0].span.start == left);
-    if first.is_some_and(|row| !is_worded_amount(&row[0].text) && row[1..].iter().all(|it| is_worded_amount(&it.text)))
-    {
+    if rows.first().is_some_and(|row| is_guidance(row) && row[0].span.start == left) {
         return 0;
     }
     let first_values = rows.iter().position(|row| has_values(row) && !numbers_columns(row));
@@ -81,6 +78,15 @@ fn is_units(text: &str) -> bool {
 fn is_value(text: &str) -> bool {
     light_pattern!(r"^((?i-u:n/?[am]|none|nil)|[0-9]{1,3}( [0-9]{3})+|[0-9]+ [0-9]+[/⁄][0-9]+|[0-9]+[.,][0-9.,]+ ?\([0-9a-z]\)|[$€£] ?[0-9].*|[0-9.]+ ?%? ?(-|–|to) ?[0-9.]+ ?%|[0-9.]+( ?(-|–|to) ?[0-9.]+)? (?i-u:years|yrs))$")
         .is_match(text)
+}
+
+/// A label and an amount that needs no heading: it stands alone, or names itself. Several bare ranges are headings,
+/// as in `LTV, 0-60%, 60-80%`.
+fn is_guidance(row: &[Cell]) -> bool {
+    let [label, amounts @ ..] = row else { return false };
+    let needs_no_heading =
+        |cell: &Cell| (amounts.len() == 1 || cell.text.contains(':')) && is_worded_amount(&cell.text);
+    !amounts.is_empty() && amounts.iter().all(needs_no_heading) && !is_worded_amount(&label.text)
 }
 
 /// `~$1.70 billion`, `GAAP: $10.85 to $11.15`, `20% to 21%`.

@@ -17,6 +17,8 @@ mod questions;
 mod replay;
 mod resume;
 mod scores;
+mod snapshots;
+mod stored;
 mod support;
 mod trading;
 mod viewer;

@@ -220,6 +220,24 @@ fn each_protocol_carries_calls_reasoning_a_cut_history_and_a_verdict() {
 }
 
 #[test]
+fn the_requests_of_each_protocol_match_their_snapshot() {
+    for (model, respond, _) in VENDORS {
+        let server = Server::start(respond);
+        let sandbox = reaching(Sandbox::new(), model, &server);
+        let conditions = "--as-of 2025-06-30 --tools calculator --reasoning-effort high --trials 1 --retries 0";
+        sandbox.questions(["Q"]).run(&format!("run set.toml --model {model} --judge {model} {conditions}")).exits(0);
+        let mut sent = String::new();
+        for request in server.requests() {
+            let mut headers: Vec<_> = request.headers.iter().collect();
+            headers.retain(|(name, _)| !["host", "user-agent"].contains(&name.as_str()));
+            headers.sort();
+            sent += &format!("POST {}\n{headers:?}\n{:#}\n\n", request.path, request.body);
+        }
+        insta::assert_snapshot!(model.split('/').next().unwrap(), sent);
+    }
+}
+
+#[test]
 #[ignore = "needs Python"]
 fn request_bodies_fit_the_vendors_own_types() {
     for vendor in VENDORS {

@@ -195,19 +195,3 @@ fn a_budget_stops_the_run_and_counts_what_was_spent_before_a_resume() {
     sandbox.run("resume run --max-cost 2").exits(0);
     assert_eq!(server.count(), 15);
 }
-
-#[test]
-fn a_run_in_each_released_format_opens_whole() {
-    for version in project("tests/fixtures").read_dir().unwrap() {
-        let (sandbox, run) = (Sandbox::new(), version.unwrap().path().display().to_string());
-        let model = sandbox.model(&run);
-        assert_eq!(
-            (each(&model["episodes"], "partial_credit"), &model["tokens"]["input"]),
-            (json!([1.0, 1.0]), &json!(1000))
-        );
-        sandbox.run(&format!("show {run} q002")).exits(0).says("overruled by").says("corpus://acme.htm");
-        let newer =
-            std::fs::read_to_string(format!("{run}/run.json")).unwrap().replacen("\"format\": ", "\"format\": 99", 1);
-        sandbox.write("newer/run.json", newer).run("report newer").exits(2).says("Upgrade Tickmark");
-    }
-}

@@ -122,6 +122,25 @@ impl Sandbox {
         files
     }
 
+    pub fn edit_json(&self, name: &str, edit: impl FnOnce(&mut Value)) {
+        let mut value = serde_json::from_str(&self.read(name)).unwrap();
+        edit(&mut value);
+        self.write(name, format!("{value:#}\n"));
+    }
+
+    /// Rewrites each event of each of a run's journals.
+    pub fn edit_events(&self, run: &str, edit: impl Fn(&mut Value)) {
+        for journal in self.files(&format!("{run}/episodes")) {
+            let mut edited = String::new();
+            for line in std::fs::read_to_string(&journal).unwrap().lines() {
+                let mut event = serde_json::from_str(line).unwrap();
+                edit(&mut event);
+                edited += &format!("{event}\n");
+            }
+            std::fs::write(journal, edited).unwrap();
+        }
+    }
+
     /// The whole lines of all of a run's journals.
     pub fn events(&self, run: &str) -> Vec<Value> {
         let journals = self

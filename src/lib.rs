@@ -5,42 +5,31 @@
 
 mod agent;
 mod analysis;
-mod blob;
-mod chat;
+mod base;
 mod cli;
 mod cluster;
-mod config;
 mod document;
-mod env;
-mod error;
-mod figures;
 mod finben;
 mod formats;
 mod jury;
 mod mcp;
-mod meter;
 mod model;
 mod net;
 mod questions;
-mod records;
 mod replay;
 mod report;
 mod run;
 mod sources;
-mod stats;
 mod store;
-#[cfg(test)]
-mod testing;
-mod text;
 mod tools;
 
 pub use analysis::Status;
 pub use analysis::scoreboard::{EpisodeReport, Estimate, ModelReport, Report};
 /// For implementing [`Model`] and [`Tool`].
 pub use async_trait::async_trait;
-pub use chat::{Message, Reply, Stop, ToolCall, ToolResult, ToolSpec, Usage};
+pub use base::chat::{Message, Reply, Stop, ToolCall, ToolResult, ToolSpec, Usage};
+pub use base::error::{Fault, FaultKind, InputError, ToolError};
 pub use cli::command_line;
-pub use error::{Fault, FaultKind, InputError, ToolError};
 pub use model::{Model, Request};
 pub use questions::{Check, CheckKind, Question, QuestionSet};
 pub use run::Evaluation;

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 
-use crate::error::{Fault, FaultKind};
+use crate::base::error::{Fault, FaultKind};
 use crate::model::Caller;
 use crate::store::{Kind, Limit, Outcome, Settings};
 use crate::tools::{Desk, Toolbox};

@@ -2,9 +2,9 @@
 
 use chrono::NaiveDate;
 
-use crate::chat::Stop;
+use crate::base::chat::Stop;
+use crate::base::text::{counted, fill};
 use crate::store::{Kind, Limit, Outcome, Prompts, Settings, Task, Trajectory, Turn};
-use crate::text::{counted, fill};
 
 const MOST_REPLIES_WITHOUT_CALLS: usize = 5;
 /// An agent that loses its whole history this many turns running is going round in a circle.

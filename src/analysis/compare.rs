@@ -7,11 +7,11 @@ use serde_json::json;
 
 use super::Results;
 use super::scoreboard::{ModelReport, NO_CATEGORY, Report};
-use crate::error::{InputError, bad_input};
+use crate::base::error::{InputError, bad_input};
+use crate::base::stats::{group, holm, interval, mean, p_value};
+use crate::base::text::squeeze;
 use crate::questions::Question;
-use crate::stats::{group, holm, interval, mean, p_value};
 use crate::store::{Task, differences};
-use crate::text::squeeze;
 
 /// With fewer questions than this, a t-test on bounded scores is not to be trusted.
 pub const FEW_QUESTIONS: usize = 10;

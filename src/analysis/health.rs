@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use super::{Judged, Results, Scored};
+use crate::base::stats::{fleiss_kappa, mean, means, share};
 use crate::jury::score::Score;
-use crate::stats::{fleiss_kappa, mean, means, share};
 use crate::store::Vote;
 
 #[derive(Debug, Clone, Serialize)]

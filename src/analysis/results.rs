@@ -6,12 +6,12 @@ use std::path::Path;
 use serde::Serialize;
 
 use super::audit::{self, Findings};
-use crate::chat::Spend;
-use crate::error::{InputError, bad_input};
+use crate::base::chat::Spend;
+use crate::base::error::{InputError, bad_input};
+use crate::base::text::nearest;
 use crate::jury::score::{Score, decide};
 use crate::questions::Check;
 use crate::store::{EpisodeId, Grading, Outcome, Overrule, RunFolder, Summary, Verdict, Vote, Votes};
-use crate::text::nearest;
 
 pub struct Results {
     pub run: RunFolder,
@@ -143,7 +143,7 @@ impl Results {
         let Some(index) = questions.iter().position(|it| it.id == question).or_else(by_number) else {
             let ids = || questions.iter().map(|it| it.id.as_str());
             let hint = nearest(question, ids()).map_or_else(|| ids().collect::<Vec<_>>().join(", "), str::to_owned);
-            bad_input!("the run has no question \"{question}\". Try: {}", crate::text::clip(&hint, 300));
+            bad_input!("the run has no question \"{question}\". Try: {}", crate::base::text::clip(&hint, 300));
         };
         if let Some(model) = model.filter(|model| manifest.agents.iter().all(|agent| agent.name != *model)) {
             bad_input!(

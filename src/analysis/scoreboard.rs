@@ -7,10 +7,10 @@ use serde::Serialize;
 use super::audit::Grounding;
 use super::health::JuryHealth;
 use super::{Results, Scored, Status};
-use crate::chat::Spend;
+use crate::base::chat::Spend;
+use crate::base::stats::{Spread, group, interval, mean, means, share, standard_error};
 use crate::jury::score::{Bounds, Score};
 use crate::questions::CheckKind;
-use crate::stats::{Spread, group, interval, mean, means, share, standard_error};
 use crate::store::{AgentKind, Limit, Outcome};
 
 pub const NO_CATEGORY: &str = "Uncategorised";

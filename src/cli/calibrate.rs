@@ -3,11 +3,11 @@ use std::path::PathBuf;
 use super::Done;
 use super::options::{Pace, count};
 use super::output::{print, print_json, say};
+use crate::base::text::counted;
 use crate::jury::calibration::{calibrate, read};
 use crate::jury::shipped_prompts;
 use crate::report::findings;
 use crate::run::{check_priced, seat_jury};
-use crate::text::counted;
 
 /// Score judges against answers that have labels
 #[derive(clap::Args)]
@@ -37,7 +37,7 @@ impl Args {
     pub async fn run(self) -> Done {
         let (mut items, rig) = (read(&self.file)?, self.pace.rig()?);
         if let Some(size) = self.sample {
-            items = crate::stats::sample(items, size, self.seed);
+            items = crate::base::stats::sample(items, size, self.seed);
         }
         let judges = seat_jury(&self.judge, &rig, &mut Vec::new())?;
         check_priced(judges.iter().filter(|_| self.pace.max_cost.is_some()))?;

@@ -6,10 +6,10 @@ use super::Done;
 use super::job::interruption;
 use super::options::count;
 use super::output::say;
+use crate::base::config::Config;
+use crate::base::env::Env;
+use crate::base::error::InputError;
 use crate::cluster::{Bus, Remote, Worker, without_credentials};
-use crate::config::Config;
-use crate::env::Env;
-use crate::error::InputError;
 use crate::run::{Cast, Rig};
 use crate::store::Operation;
 

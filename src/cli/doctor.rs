@@ -2,8 +2,8 @@ use std::path::PathBuf;
 
 use super::Done;
 use super::output::{print, print_json};
-use crate::config::Config;
-use crate::env::Env;
+use crate::base::config::Config;
+use crate::base::env::Env;
 use crate::report::{Page, Style};
 use crate::run::Rig;
 use crate::run::doctor::examine;

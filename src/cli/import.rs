@@ -4,13 +4,13 @@ use super::Done;
 use super::options::Generated;
 use super::output::{print, quoted, say};
 use crate::analysis::scoreboard::Report;
-use crate::env::Env;
+use crate::base::env::Env;
+use crate::base::text::counted;
 use crate::formats::{Import, read_logs};
 use crate::model::Halt;
 use crate::report::notes::notes;
 use crate::run::Job;
 use crate::store::Operation;
-use crate::text::counted;
 
 /// Make a run from ATIF files or the Vals harness's logs
 #[derive(clap::Args)]

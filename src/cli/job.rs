@@ -6,10 +6,10 @@ use super::Done;
 use super::output::{print, print_json, quoted, say};
 use crate::analysis::scoreboard::Report;
 use crate::analysis::{Results, Scored, Status};
+use crate::base::text::printable;
 use crate::report::{Style, scoreboard};
 use crate::run::Job;
 use crate::store::{AgentKind, Task};
-use crate::text::printable;
 
 /// A run that is not graded and has no more episodes than this was made for its answers.
 const ANSWERS_SHOWN: usize = 5;

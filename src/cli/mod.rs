@@ -32,7 +32,7 @@ use std::process::ExitCode;
 use clap::error::{ContextKind, ErrorKind};
 use clap::{CommandFactory, Parser, Subcommand};
 
-use crate::error::InputError;
+use crate::base::error::InputError;
 
 /// Runs finance-research questions against LLM agents, records every step and grades the answers with a jury.
 #[derive(Parser)]
@@ -126,7 +126,7 @@ pub fn command_line() -> ExitCode {
     match result {
         Ok(is_well) => ExitCode::from(u8::from(!is_well)),
         Err(error) => {
-            let _ = writeln!(std::io::stderr(), "error: {}", crate::text::printable(&format!("{error:#}")));
+            let _ = writeln!(std::io::stderr(), "error: {}", crate::base::text::printable(&format!("{error:#}")));
             ExitCode::from(if error.is::<InputError>() { 2 } else { 1 })
         }
     }

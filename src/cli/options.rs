@@ -4,9 +4,9 @@ use std::path::PathBuf;
 
 use chrono::NaiveDate;
 
-use crate::config::{Config, ModelSettings};
-use crate::env::Env;
-use crate::error::InputError;
+use crate::base::config::{Config, ModelSettings};
+use crate::base::env::Env;
+use crate::base::error::InputError;
 use crate::finben::results::Outcome;
 use crate::report::Style;
 use crate::report::viewer::Shelf;
@@ -37,7 +37,7 @@ pub fn fraction(text: &str) -> Result<f64, String> {
 }
 
 pub fn date(text: &str) -> Result<NaiveDate, String> {
-    crate::text::dates::parse(text, None)
+    crate::base::text::dates::parse(text, None)
 }
 
 /// How work is carried out. None of it affects scores.

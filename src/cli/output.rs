@@ -3,7 +3,7 @@
 use std::io::{ErrorKind, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 
-use crate::text::{printable, slug};
+use crate::base::text::{printable, slug};
 
 /// A reader that has seen enough and closed the pipe is no error.
 pub fn print(text: impl AsRef<str>) -> anyhow::Result<()> {

@@ -3,7 +3,7 @@ use std::path::PathBuf;
 use super::Done;
 use super::output::print;
 use crate::analysis::Results;
-use crate::error::bad_input;
+use crate::base::error::bad_input;
 use crate::store::{Overrule, RunFolder};
 
 /// Put your own ruling on one check on the record, over the jury's
@@ -74,7 +74,7 @@ impl Args {
             reason: self.reason,
             at: chrono::Utc::now(),
         })?;
-        print(crate::text::printable(&format!(
+        print(crate::base::text::printable(&format!(
             "Now {}: {}",
             if self.pass { "passed" } else { "failed" },
             judged.check.criteria

@@ -1,9 +1,9 @@
 use super::Done;
 use super::options::Generated;
 use super::output::{print, print_json};
-use crate::env::Env;
+use crate::base::env::Env;
+use crate::base::text::{clip, counted, squeeze};
 use crate::report::{Page, Style};
-use crate::text::{clip, counted, squeeze};
 
 /// Check a question set and list it
 #[derive(clap::Args)]

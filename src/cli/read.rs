@@ -5,12 +5,12 @@ use serde_json::json;
 use super::Done;
 use super::options::{Data, Pace, count};
 use super::output::{print, print_json};
+use crate::base::error::{InputError, ToolError};
+use crate::base::meter::Meter;
+use crate::base::text::decode::read_file;
+use crate::base::text::light_pattern;
 use crate::document::{self, Document, Origin, Reading};
-use crate::error::{InputError, ToolError};
-use crate::meter::Meter;
 use crate::sources::Asking;
-use crate::text::decode::read_file;
-use crate::text::light_pattern;
 
 /// Print a document as an agent would get it, or search it
 #[derive(clap::Args)]

@@ -2,12 +2,12 @@ use std::path::PathBuf;
 
 use super::Done;
 use super::output::print;
-use crate::env::Env;
+use crate::base::env::Env;
 use crate::report::{Page, Style};
 
+use crate::base::text::counted;
 use crate::run::replay::replay;
 use crate::store::RunFolder;
-use crate::text::counted;
 
 const EPISODES_SHOWN: usize = 20;
 

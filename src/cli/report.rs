@@ -4,8 +4,8 @@ use super::Done;
 use super::options::{Runs, fraction, style};
 use super::output::{print, print_json, say};
 use crate::analysis::scoreboard::Report;
-use crate::blob::{Keep, write_whole};
-use crate::error::{InputError, bad_input};
+use crate::base::blob::{Keep, write_whole};
+use crate::base::error::{InputError, bad_input};
 use crate::finben::results::Outcome;
 use crate::report::{csv, percent, scoreboard};
 

@@ -3,7 +3,7 @@ use std::path::PathBuf;
 use super::Done;
 use super::job::carry_out;
 use super::options::Pace;
-use crate::env::Env;
+use crate::base::env::Env;
 use crate::run::{Changes, reopen};
 use crate::store::{Operation, RunFolder};
 

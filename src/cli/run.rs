@@ -4,13 +4,13 @@ use super::Done;
 use super::job::carry_out;
 use super::options::{Data, Generated, Pace, Sampling, count, positive};
 use super::output::{fresh_folder, print, say};
-use crate::env::Env;
-use crate::error::{InputError, bad_input};
+use crate::base::env::Env;
+use crate::base::error::{InputError, bad_input};
+use crate::base::text::decode::read_text;
 use crate::questions::{QuestionSet, reasoning};
 use crate::report::plan;
 use crate::run::{Setup, descriptions};
 use crate::store::{Operation, Retrieval, Settings, Task};
-use crate::text::decode::read_text;
 
 /// Run a question set against models or agents, and grade the answers
 #[derive(clap::Args)]

@@ -5,7 +5,7 @@ use serde_json::json;
 use super::Done;
 use super::options::{Data, Pace};
 use super::output::print;
-use crate::error::{InputError, bad_input};
+use crate::base::error::{InputError, bad_input};
 use crate::mcp::scratch_desk;
 use crate::model::Caller;
 use crate::run::Rig;

@@ -2,7 +2,7 @@ use super::Done;
 use super::job::interruption;
 use super::options::Runs;
 use super::output::print;
-use crate::error::InputError;
+use crate::base::error::InputError;
 use crate::report::viewer::serve;
 
 const USUAL_PORT: u16 = 7575;

@@ -11,9 +11,9 @@ use bytes::Bytes;
 use tokio::io::AsyncReadExt;
 use url::Url;
 
-use crate::blob::{Blob, hash};
-use crate::env::Env;
-use crate::error::{Fault, FaultKind, InputError, bad_input};
+use crate::base::blob::{Blob, hash};
+use crate::base::env::Env;
+use crate::base::error::{Fault, FaultKind, InputError, bad_input};
 
 /// How long an operation is tried again while the server is away.
 const OUTAGE: Duration = Duration::from_secs(300);
@@ -32,7 +32,7 @@ pub struct Bus {
 
 /// The address as it may be stored and shown.
 pub fn without_credentials(address: &str) -> String {
-    crate::text::pattern!(r"(^|://)[^,]*@").replace_all(address, "$1").into_owned()
+    crate::base::text::pattern!(r"(^|://)[^,]*@").replace_all(address, "$1").into_owned()
 }
 
 impl Bus {

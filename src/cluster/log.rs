@@ -8,7 +8,7 @@ use async_nats::jetstream::stream::{LastRawMessageErrorKind, Stream};
 use bytes::Bytes;
 
 use super::bus::{Bus, patiently};
-use crate::error::Fault;
+use crate::base::error::Fault;
 use crate::store::{Event, Kind};
 
 pub async fn last(stream: &Stream, subject: &str) -> Result<Option<StreamMessage>, Fault> {

@@ -53,7 +53,7 @@ const GO: &str = "go";
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 
 fn run_id(manifest: &Manifest) -> String {
-    crate::blob::fingerprint(&(&manifest.created, &manifest.fingerprint))[..20].to_owned()
+    crate::base::blob::fingerprint(&(&manifest.created, &manifest.fingerprint))[..20].to_owned()
 }
 
 /// The subject of one kind of message about an episode.

@@ -9,9 +9,9 @@ use tokio::sync::{mpsc, oneshot};
 use super::bus::Bus;
 use super::log::Log;
 use super::{GO, Word};
-use crate::blob::Blob;
-use crate::error::{Fault, FaultKind};
-use crate::meter::blocking;
+use crate::base::blob::Blob;
+use crate::base::error::{Fault, FaultKind};
+use crate::base::meter::blocking;
 use crate::store::{Bodies, Event, Kind, Sink};
 
 /// How long a submitter may be silent before its episode is put aside until it resumes.

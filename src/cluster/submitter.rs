@@ -12,8 +12,8 @@ use super::bus::{Bus, patiently};
 use super::log::{Log, bodies_of, last};
 use super::{Envelope, GO, Order, VERSION, Word, run_id, sources_subject, subject};
 use crate::agent::{Episode, Player};
-use crate::error::{Fault, FaultKind};
-use crate::meter::lock;
+use crate::base::error::{Fault, FaultKind};
+use crate::base::meter::lock;
 use crate::model::Halt;
 use crate::store::{Event, Kind, Manifest, Operation, Outcome};
 
@@ -170,7 +170,7 @@ impl Player for Remote {
             let Some(word) = word else { continue };
             if let Ok(Word::Refused(reason)) = serde_json::from_slice(&word.payload) {
                 if !self.has_warned.swap(true, Ordering::Relaxed) {
-                    tracing::warn!("a worker refused {}: {}", episode.agent, crate::text::printable(&reason));
+                    tracing::warn!("a worker refused {}: {}", episode.agent, crate::base::text::printable(&reason));
                 }
                 let (mut refusal, now) = (lock(&self.refusal), Instant::now());
                 *refusal = Some((refusal.as_ref().map_or(now, |(first, ..)| *first), now, reason));

@@ -17,12 +17,12 @@ use super::pace::Turns;
 use super::sink::{Leaving, Published, ask_to_spend};
 use super::{Envelope, Order, VERSION, Word, run_id, sources_subject};
 use crate::agent::{Episode, Player};
-use crate::config::Config;
-use crate::env::Env;
-use crate::error::Fault;
+use crate::base::config::Config;
+use crate::base::env::Env;
+use crate::base::error::Fault;
+use crate::base::text::printable;
 use crate::run::Rig;
 use crate::store::{Agent, AgentKind, Journal, Manifest, Trajectory, differences};
-use crate::text::printable;
 
 /// How long an order that this worker refused waits before it is offered again.
 const AFTER_REFUSAL: Duration = Duration::from_secs(1);

@@ -2,7 +2,7 @@
 
 use super::table::Table;
 use super::{Origin, ReadError, Reading, head_of, limits};
-use crate::text::squeeze;
+use crate::base::text::squeeze;
 
 /// Reads `text` if it is JSON or CSV.
 pub fn read(text: &str, origin: Origin) -> Result<Option<Reading>, ReadError> {

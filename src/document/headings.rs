@@ -1,7 +1,7 @@
 //! Finds the headings of a filing, which are only paragraphs to its markup.
 
 use super::block::Paragraph;
-use crate::text::{light_pattern, pattern};
+use crate::base::text::{light_pattern, pattern};
 
 /// Parts, Items, and statements and notes are levels 1, 2 and 3.
 const STATEMENT: usize = 3;

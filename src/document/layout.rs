@@ -4,7 +4,7 @@ use super::ReadError;
 use super::block::{BULLETS, Block, Paragraph};
 use super::headings::{Headings, MINOR};
 use super::table::{Cell, Geometry, Table, is_figure};
-use crate::text::pattern;
+use crate::base::text::pattern;
 
 /// A printed line: its runs of text, which wide gaps separate.
 #[derive(Debug, Clone, Default)]

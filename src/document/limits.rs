@@ -1,7 +1,7 @@
 //! Bounds on what is read. Each stands far above any real filing, so passing one means a broken or hostile file.
 
 use super::ReadError;
-use crate::text::thousands;
+use crate::base::text::thousands;
 
 /// Of a document, before and after decompression.
 pub const BYTES: usize = 256 << 20;

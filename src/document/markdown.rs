@@ -4,7 +4,7 @@ use foldhash::{HashMap, HashSet};
 
 use super::block::{BULLETS, Block, Paragraph};
 use super::headings::{Headings, split_run_in};
-use crate::text::{light_pattern, pattern};
+use crate::base::text::{light_pattern, pattern};
 
 /// How many blocks from the top or bottom of a page a running header may stand.
 const MARGIN: usize = 3;

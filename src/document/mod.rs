@@ -28,8 +28,8 @@ pub use outline::Document;
 pub use passages::Passage;
 pub use search::{index_in_memory, phrase, text_field, topic_words, topic_words_and_synonyms, words_of};
 
-use crate::text::decode::decode;
-use crate::text::pattern;
+use crate::base::text::decode::decode;
+use crate::base::text::pattern;
 
 /// What is known about some bytes besides themselves.
 #[derive(Debug, Clone, Copy, Default)]

@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 use super::headings::MINOR;
 use super::passages::{self, Passage};
 use super::search::Index;
-use crate::text::{clip, thousands};
+use crate::base::text::{clip, thousands};
 
 /// Bytes between the places where the count of characters is noted.
 const STRIDE: usize = 4096;

@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::headings::MINOR;
 use super::outline::{Document, heading, page};
-use crate::text::{clip, pattern};
+use crate::base::text::{clip, pattern};
 
 /// The most characters in a passage, with any repeated header.
 const MOST: usize = 4_000;

@@ -14,7 +14,7 @@ use hayro_interpret::{
 use super::block::Block;
 use super::glyphs::{self, Mark};
 use super::{ReadError, Reading, layout, limits, markdown};
-use crate::error::panic_message;
+use crate::base::error::panic_message;
 
 pub fn read(bytes: &[u8]) -> Result<Reading, ReadError> {
     contained(|| pages(bytes))

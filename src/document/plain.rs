@@ -4,8 +4,8 @@ use super::ReadError;
 use super::block::{Block, push_clean};
 use super::layout::{self, Line};
 use super::table::{Cell, is_figure};
-use crate::text::decode::unix_lines;
-use crate::text::pattern;
+use crate::base::text::decode::unix_lines;
+use crate::base::text::pattern;
 
 /// Whether text has the few tags that EDGAR allows in plain-text filings.
 pub fn is_tagged(text: &str) -> bool {

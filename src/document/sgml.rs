@@ -2,7 +2,7 @@
 
 use super::block::Block;
 use super::{Origin, ReadError, Reading, head_of, html, markdown, plain};
-use crate::text::{dates, pattern};
+use crate::base::text::{dates, pattern};
 
 pub fn is_submission(text: &str) -> bool {
     let starts = pattern!(

@@ -302,10 +302,10 @@ fn markdown() -> impl Strategy<Value = String> {
 }
 
 proptest! {
-    #![proptest_config(crate::testing::seeded(1_500))]
+    #![proptest_config(crate::base::testing::seeded(1_500))]
 
     #[test]
-    fn any_markup_gives_tables_of_even_width(html in crate::testing::markup(), wrapper in "|<main>|<DOCUMENT>\n<TYPE>A\n<TEXT>") {
+    fn any_markup_gives_tables_of_even_width(html in crate::base::testing::markup(), wrapper in "|<main>|<DOCUMENT>\n<TYPE>A\n<TEXT>") {
         let reading = read(format!("{wrapper}{html}").as_bytes(), Origin::default()).unwrap_or_default();
         for table in reading.text.split("\n\n").filter(|block| block.starts_with('|')) {
             let widths: Vec<_> = table.lines().map(|row| row.replace("\\|", "").matches('|').count()).collect();
@@ -332,7 +332,7 @@ proptest! {
 }
 
 proptest! {
-    #![proptest_config(crate::testing::seeded(200))]
+    #![proptest_config(crate::base::testing::seeded(200))]
 
     #[test]
     fn passages_are_short_and_leave_nothing_out(text in markdown()) {

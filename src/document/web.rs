@@ -7,8 +7,8 @@ use url::Url;
 use super::block::raised;
 use super::html::style::Style;
 use super::{ReadError, Reading, head_of, html};
-use crate::text::dates::{self, Order};
-use crate::text::{light_pattern, pattern, squeeze};
+use crate::base::text::dates::{self, Order};
+use crate::base::text::{light_pattern, pattern, squeeze};
 
 /// Past these a tree costs too much, and the streaming reader takes the page.
 const MOST_BYTES: usize = 8 << 20;

@@ -4,8 +4,8 @@ use std::sync::LazyLock;
 
 use serde::{Deserialize, Serialize};
 
-use crate::error::{InputError, bad_input};
-use crate::text::{nearest, simplify};
+use crate::base::error::{InputError, bad_input};
+use crate::base::text::{nearest, simplify};
 
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -59,7 +59,7 @@ impl Dataset {
     /// By its name, its title, or its name on Hugging Face with or without the prefixes.
     fn is_called(&self, wanted: &str) -> bool {
         let bare = |name: &str| {
-            simplify(&crate::text::pattern!(r"(?i)^(TheFinAI/)?((flare|finben|cra)[-_])*").replace(name, ""))
+            simplify(&crate::base::text::pattern!(r"(?i)^(TheFinAI/)?((flare|finben|cra)[-_])*").replace(name, ""))
         };
         [&self.name, &self.title]
             .into_iter()

@@ -6,8 +6,8 @@ use url::Url;
 
 use super::datasets::Dataset;
 use super::rows::{self, Row};
-use crate::error::{InputError, ToolError, mistake};
-use crate::meter::Meter;
+use crate::base::error::{InputError, ToolError, mistake};
+use crate::base::meter::Meter;
 use crate::net::{Fetch, Freshness, Net, Response, Service, under};
 
 const HOME: &str = "https://huggingface.co";

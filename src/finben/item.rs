@@ -7,7 +7,7 @@ use serde_json::json;
 
 use super::datasets::Dataset;
 use super::rows::Row;
-use crate::error::InputError;
+use crate::base::error::InputError;
 use crate::questions::Question;
 
 /// A question's `data`.
@@ -41,7 +41,7 @@ pub fn questions(dataset: &Dataset, mut rows: Vec<Row>, limit: usize, shots: usi
     rows.sort_by_key(|row| (first_seen[&row.dialogue], row.turn));
     let (asked, spare) = rows.split_at(limit.min(rows.len()));
     let drawn =
-        |rows| crate::stats::sample(<[Row]>::iter(rows).filter(|row| row.turn == 0).collect(), shots * 20, seed);
+        |rows| crate::base::stats::sample(<[Row]>::iter(rows).filter(|row| row.turn == 0).collect(), shots * 20, seed);
     let (pool, mut ids) = ([drawn(spare), drawn(asked)].concat(), HashSet::new());
     let question = |(index, rows): (usize, &[Row])| {
         let is_other = |example: &&&Row| {

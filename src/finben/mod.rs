@@ -18,7 +18,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use crate::agent::Player;
-use crate::error::InputError;
+use crate::base::error::InputError;
 use crate::run::Rig;
 use crate::store::{Agent, Manifest, Task};
 pub use item::questions;

@@ -9,11 +9,11 @@ use super::datasets::{self, Scorer};
 use super::item::Item;
 use super::script::Script;
 use crate::agent::{Episode, Player};
-use crate::error::{Fault, FaultKind, InputError};
+use crate::base::error::{Fault, FaultKind, InputError};
+use crate::base::text::pattern;
 use crate::model::Caller;
 use crate::run::Rig;
 use crate::store::{Agent, Limit, Outcome};
-use crate::text::pattern;
 
 /// Output tokens for a label or a figure, and for tagging or summarising a whole text. Both leave room to reason.
 const LIMITS: [u32; 2] = [2_048, 8_192];

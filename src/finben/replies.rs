@@ -4,8 +4,8 @@ use std::collections::HashMap;
 use std::path::Path;
 
 use super::rows::Row;
-use crate::error::InputError;
-use crate::records::{Names, Records};
+use crate::base::error::InputError;
+use crate::base::records::{Names, Records};
 
 const REPLY: Names =
     &["reply", "response", "prediction", "output", "completion", "generation", "model answer", "answer"];

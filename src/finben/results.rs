@@ -9,8 +9,8 @@ use super::neural::Neural;
 use super::scoring::{Score, Scoring, score};
 use super::trading;
 use crate::analysis::{Results, Scored};
-use crate::error::InputError;
-use crate::stats::{group, mean, standard_error};
+use crate::base::error::InputError;
+use crate::base::stats::{group, mean, standard_error};
 
 #[derive(Serialize)]
 #[serde(untagged)]

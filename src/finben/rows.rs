@@ -5,9 +5,9 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 
 use super::datasets::{Dataset, Scorer};
-use crate::error::InputError;
-use crate::records::{self, Names, Records};
-use crate::text::{pattern, simplify};
+use crate::base::error::InputError;
+use crate::base::records::{self, Names, Records};
+use crate::base::text::{pattern, simplify};
 
 const QUERY: Names = &["query", "prompt"];
 
@@ -41,7 +41,7 @@ impl Row {
 }
 
 pub fn read(dataset: &Dataset, path: &Path) -> Result<Vec<Row>, InputError> {
-    parse(dataset, path, &crate::text::decode::read_file(path)?)
+    parse(dataset, path, &crate::base::text::decode::read_file(path)?)
 }
 
 pub fn parse(dataset: &Dataset, path: &Path, bytes: &[u8]) -> Result<Vec<Row>, InputError> {

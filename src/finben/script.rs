@@ -3,8 +3,8 @@
 use serde_json::Value;
 
 use crate::agent::Episode;
-use crate::chat::{Message, Reply};
-use crate::error::Fault;
+use crate::base::chat::{Message, Reply};
+use crate::base::error::Fault;
 use crate::model::{Caller, Request};
 use crate::store::Kind;
 

@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use super::datasets::ALL;
 use super::results::{Outcome, Scores};
 use super::trading::{NAMES, Performance, Strategy};
+use crate::base::stats::group;
 use crate::report::{Curve, Line, Sheet, Sheets, or_dash};
-use crate::stats::group;
 
 impl Outcome {
     pub fn sheets(&self) -> Sheets {

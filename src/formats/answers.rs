@@ -3,9 +3,9 @@
 use std::path::Path;
 
 use super::Foreign;
-use crate::error::InputError;
+use crate::base::error::InputError;
+use crate::base::records::{self, Names, Records};
 use crate::questions::Question;
-use crate::records::{self, Names, Records};
 use crate::store::{Limit, Outcome};
 
 const ANSWER: Names = &["model answer", "final answer", "final result", "response", "answer", "output", "prediction"];

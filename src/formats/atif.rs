@@ -8,9 +8,9 @@ use super::foreign::{Foreign, ForeignTurn};
 use super::{arguments, compact, items};
 use crate::analysis::scoreboard::episode_report;
 use crate::analysis::{Results, Scored};
-use crate::chat::{Reply, ToolCall, Usage};
-use crate::error::InputError;
-use crate::meter::Timing;
+use crate::base::chat::{Reply, ToolCall, Usage};
+use crate::base::error::InputError;
+use crate::base::meter::Timing;
 use crate::questions::Question;
 use crate::store::{CallResult, Limit, Outcome, Trajectory, Turn};
 use crate::tools::SUBMIT;
@@ -162,7 +162,8 @@ pub fn read(path: &Path, log: &Value) -> Result<Option<Foreign>, InputError> {
 fn outcome(turns: &[ForeignTurn], log: &Value) -> Outcome {
     let calls = turns.iter().rev().flat_map(|turn| &turn.reply.calls).filter(|call| call.name.ends_with(SUBMIT));
     let submitted = calls.filter_map(|call| Some(call.parsed_arguments().ok()?["final_result"].as_str()?.to_owned()));
-    let only_ends = |call: &ToolCall| crate::text::pattern!(r"(?i)(^|_)(complete|finish|done)$").is_match(&call.name);
+    let only_ends =
+        |call: &ToolCall| crate::base::text::pattern!(r"(?i)(^|_)(complete|finish|done)$").is_match(&call.name);
     let closing = turns.iter().rev().take_while(|turn| turn.reply.calls.iter().all(only_ends));
     let said = closing.map(|turn| turn.reply.text.clone());
     let last = items(&log["steps"]).last().unwrap_or(&Value::Null);

@@ -3,15 +3,15 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
-use crate::chat::{Reply, Spend, Usage};
-use crate::error::{Fault, InputError, bad_input};
-use crate::meter::Timing;
+use crate::base::chat::{Reply, Spend, Usage};
+use crate::base::error::{Fault, InputError, bad_input};
+use crate::base::meter::Timing;
+use crate::base::text::{clip, simplify};
 use crate::questions::{Question, QuestionSet};
 use crate::store::{
     Agent, AgentKind, CallResult, EpisodeId, Journal, Kind, Manifest, NewGrading, Operation, Outcome, RunFolder,
     Settings, Start,
 };
-use crate::text::{clip, simplify};
 
 #[derive(Default)]
 pub struct Foreign {

@@ -5,10 +5,10 @@ use serde_json::{Value, json};
 use super::{arguments, compact};
 use crate::analysis::scoreboard::{EpisodeReport, Estimate, ModelReport};
 use crate::analysis::{Results, Scored};
-use crate::chat::Spend;
-use crate::error::InputError;
+use crate::base::chat::Spend;
+use crate::base::error::InputError;
+use crate::base::text::slug;
 use crate::store::{Outcome, RunFolder, Trajectory};
-use crate::text::slug;
 
 /// Inspect lists a JSON log only if its name starts with a time.
 pub fn file_name(run: &RunFolder, agent: usize) -> String {

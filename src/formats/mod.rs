@@ -12,9 +12,9 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 
 use crate::analysis::Results;
-use crate::blob::{Keep, write_whole};
-use crate::error::{Fault, InputError};
-use crate::text::decode::read_text;
+use crate::base::blob::{Keep, write_whole};
+use crate::base::error::{Fault, InputError};
+use crate::base::text::decode::read_text;
 pub use foreign::{Foreign, Import};
 
 #[derive(Debug, Clone, Copy, clap::ValueEnum)]
@@ -145,6 +145,6 @@ fn compact(mut value: Value) -> Value {
 }
 
 /// Both formats need an object, so arguments that are not one go inside one.
-fn arguments(call: &crate::chat::ToolCall) -> Value {
+fn arguments(call: &crate::base::chat::ToolCall) -> Value {
     call.parsed_arguments().unwrap_or_else(|_| serde_json::json!({"raw_arguments": call.arguments}))
 }

@@ -7,9 +7,9 @@ use serde_json::Value;
 use super::atif::{self, text};
 use super::foreign::{Foreign, ForeignTurn};
 use super::{items, read_json};
-use crate::chat::{Reply, ToolCall, Usage};
-use crate::error::InputError;
-use crate::meter::Timing;
+use crate::base::chat::{Reply, ToolCall, Usage};
+use crate::base::error::InputError;
+use crate::base::meter::Timing;
 use crate::store::{CallResult, Limit, Outcome};
 
 /// The episodes among `files`, and the files that are not part of any.

@@ -6,13 +6,13 @@ use futures::{StreamExt, TryStreamExt};
 use serde::Serialize;
 
 use super::{Case, Jury, score};
-use crate::chat::Spend;
-use crate::error::{Fault, InputError};
+use crate::base::chat::Spend;
+use crate::base::error::{Fault, InputError};
+use crate::base::records::{self, Names, Records};
+use crate::base::stats::{cohen_kappa, share, wilson};
+use crate::base::text::simplify;
 use crate::questions::Check;
-use crate::records::{self, Names, Records};
-use crate::stats::{cohen_kappa, share, wilson};
 use crate::store::{Verdict, Vote};
-use crate::text::simplify;
 
 const ANSWER: Names = &["model answer", "answer", "response", "output"];
 const GOLD: Names =

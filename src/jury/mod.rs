@@ -7,15 +7,15 @@ pub mod score;
 
 use std::sync::Arc;
 
-use crate::blob::{Blob, fingerprint};
-use crate::chat::{Message, Spend};
-use crate::error::{Fault, FaultKind};
-use crate::meter::{Meter, Setback, blocking};
+use crate::base::blob::{Blob, fingerprint};
+use crate::base::chat::{Message, Spend};
+use crate::base::error::{Fault, FaultKind};
+use crate::base::meter::{Meter, Setback, blocking};
+use crate::base::text::clip;
 use crate::model::{Caller, Purpose, Request};
 use crate::net::{Cache, Turnstile};
 use crate::questions::Check;
 use crate::store::{JudgePrompts, Verdict, Vote};
-use crate::text::clip;
 pub use numeric::{Fit, target};
 pub use prompt::shipped_prompts;
 

@@ -5,10 +5,10 @@ use std::borrow::Cow;
 use serde_json::{Value, json};
 
 use super::Case;
-use crate::blob::hash;
+use crate::base::blob::hash;
+use crate::base::text::{fill, without_thinking};
 use crate::questions::{Check, CheckKind};
 use crate::store::{JudgePrompts, Verdict, Vote};
-use crate::text::{fill, without_thinking};
 
 pub fn shipped_prompts() -> JudgePrompts {
     toml::from_str(include_str!("../../rubrics/judge.toml")).expect("a valid prompt file")

@@ -54,7 +54,7 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
-    use crate::testing::seeded;
+    use crate::base::testing::seeded;
 
     fn rubric() -> impl Strategy<Value = (Vec<Check>, Vec<Option<bool>>)> {
         let line = (1..9_u8, any::<bool>(), any::<Option<bool>>());

@@ -5,7 +5,7 @@ use std::io::{self, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 use std::process::ExitStatus;
 
-use crate::error::{InputError, bad_input};
+use crate::base::error::{InputError, bad_input};
 
 const MOST_OUTPUT: u64 = 8 << 20;
 const ERROR_TAIL: i64 = 4_000;

@@ -19,7 +19,7 @@ use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 use tokio::net::TcpListener;
 
-use crate::chat::ToolSpec;
+use crate::base::chat::ToolSpec;
 use crate::store::CallResult;
 
 const CLIENT_COOKIE: &str = "tickmark_client=";

@@ -8,8 +8,8 @@ use rmcp::model::JsonObject;
 use serde_json::{Value, json};
 
 use super::server::{Client, Host};
-use crate::chat::ToolSpec;
-use crate::error::Fault;
+use crate::base::chat::ToolSpec;
+use crate::base::error::Fault;
 use crate::model::Caller;
 use crate::store::{CallResult, Journal, Kind, Start};
 use crate::tools::{Desk, Toolbox};

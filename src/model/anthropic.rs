@@ -5,9 +5,9 @@ use serde_json::{Value, json};
 use super::Request;
 use super::http::{Assembler, Broken, CUT, EMPTY_REPLY, Outgoing, append, count, items, merge, string};
 use super::providers::Endpoint;
-use crate::chat::{Message, Reply, Stop, ToolCall, ToolSpec, Usage};
-use crate::config::ModelSettings;
-use crate::error::{InputError, bad_input};
+use crate::base::chat::{Message, Reply, Stop, ToolCall, ToolSpec, Usage};
+use crate::base::config::ModelSettings;
+use crate::base::error::{InputError, bad_input};
 use crate::net::under;
 
 /// The API demands a limit.
@@ -28,7 +28,7 @@ pub fn outgoing(endpoint: &Endpoint, settings: &ModelSettings, request: &Request
             Message::User(text) => ("user", vec![json!({"type": "text", "text": text})]),
             Message::Assistant(reply) => ("assistant", assistant(reply, index < request.before_cut)),
             Message::Results(results) => {
-                let block = |it: &crate::chat::ToolResult| json!({"type": "tool_result", "tool_use_id": it.id, "content": it.text, "is_error": it.is_error});
+                let block = |it: &crate::base::chat::ToolResult| json!({"type": "tool_result", "tool_use_id": it.id, "content": it.text, "is_error": it.is_error});
                 ("user", results.iter().map(block).collect())
             }
         };

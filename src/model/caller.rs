@@ -4,9 +4,9 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, OnceLock};
 
 use super::{Model, Request};
-use crate::chat::Reply;
-use crate::error::{Fault, FaultKind};
-use crate::meter::{Meter, Setback, lock};
+use crate::base::chat::Reply;
+use crate::base::error::{Fault, FaultKind};
+use crate::base::meter::{Meter, Setback, lock};
 use crate::net::{Gate, Patience, Retrier};
 
 /// Says when a run must stop paying for replies. Those under way still finish and are kept.

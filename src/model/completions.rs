@@ -5,8 +5,8 @@ use serde_json::{Value, json};
 use super::Request;
 use super::http::{Assembler, Broken, CUT, EMPTY_REPLY, Outgoing, append, count, items, merge, string};
 use super::providers::Endpoint;
-use crate::chat::{Message, Reply, Stop, ToolCall, Usage};
-use crate::config::ModelSettings;
+use crate::base::chat::{Message, Reply, Stop, ToolCall, Usage};
+use crate::base::config::ModelSettings;
 use crate::net::under;
 
 pub fn outgoing(endpoint: &Endpoint, settings: &ModelSettings, request: &Request) -> Outgoing {

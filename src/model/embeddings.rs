@@ -7,9 +7,9 @@ use serde_json::{Value, json};
 
 use super::providers::{Endpoint, endpoint};
 use super::{Model, Request, errors};
-use crate::chat::{Message, Reply, Usage};
-use crate::config::{Config, Price};
-use crate::error::{Fault, InputError};
+use crate::base::chat::{Message, Reply, Usage};
+use crate::base::config::{Config, Price};
+use crate::base::error::{Fault, InputError};
 use crate::net::{Net, under, unless_stalled};
 
 /// It takes a JSON list of texts, and replies with a JSON list: the cosine of each later text with the first.

@@ -4,10 +4,10 @@ use reqwest::header::HeaderMap;
 use serde_json::Value;
 
 use super::providers::Endpoint;
-use crate::chat::{Reply, Stop};
-use crate::error::{Fault, FaultKind};
+use crate::base::chat::{Reply, Stop};
+use crate::base::error::{Fault, FaultKind};
+use crate::base::text::{clip, pattern, squeeze};
 use crate::net::{retry_after, seconds};
-use crate::text::{clip, pattern, squeeze};
 
 /// The fault in `body`, or a refusal where the provider's policy blocked the request.
 pub fn classify(endpoint: &Endpoint, status: Option<u16>, headers: &HeaderMap, body: &str) -> Result<Reply, Fault> {
@@ -86,7 +86,7 @@ mod tests {
     use serde_json::json;
 
     use super::*;
-    use crate::error::FaultKind::*;
+    use crate::base::error::FaultKind::*;
 
     fn classified(status: Option<u16>, error: Value) -> Result<Reply, Fault> {
         let endpoint = super::super::providers::endpoint("vllm/m", &Default::default(), &Default::default()).unwrap();

@@ -5,8 +5,8 @@ use serde_json::{Value, json};
 use super::Request;
 use super::http::{Assembler, Broken, CUT, EMPTY_REPLY, Outgoing, append, count, items, string};
 use super::providers::Endpoint;
-use crate::chat::{Message, Reply, Stop, ToolCall, ToolResult, ToolSpec, Usage};
-use crate::config::ModelSettings;
+use crate::base::chat::{Message, Reply, Stop, ToolCall, ToolResult, ToolSpec, Usage};
+use crate::base::config::ModelSettings;
 use crate::net::under;
 
 pub fn outgoing(endpoint: &Endpoint, settings: &ModelSettings, request: &Request) -> Outgoing {
@@ -48,7 +48,7 @@ pub fn outgoing(endpoint: &Endpoint, settings: &ModelSettings, request: &Request
         },
     });
     body["contents"] = contents.into();
-    let has_version = crate::text::pattern!(r"/v1(alpha|beta)?/?$").is_match(endpoint.base.path());
+    let has_version = crate::base::text::pattern!(r"/v1(alpha|beta)?/?$").is_match(endpoint.base.path());
     let model = endpoint.model.trim_start_matches("models/");
     let mut url = under(
         &endpoint.base,

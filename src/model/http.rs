@@ -14,9 +14,9 @@ use url::Url;
 
 use super::providers::Endpoint;
 use super::{Model, Request, anthropic, completions, errors, gemini, responses};
-use crate::chat::{Reply, ToolCall, Usage};
-use crate::config::{ModelSettings, Price, Protocol};
-use crate::error::{Billed, Fault, FaultKind, InputError};
+use crate::base::chat::{Reply, ToolCall, Usage};
+use crate::base::config::{ModelSettings, Price, Protocol};
+use crate::base::error::{Billed, Fault, FaultKind, InputError};
 use crate::net::{Net, unless_stalled};
 
 /// No reply is this long; a stream that passes it is broken.
@@ -201,7 +201,9 @@ impl HttpModel {
         let json = self.net.env.scrub(json);
         // Some servers cut a character in two between events, which leaves half of a surrogate pair in each.
         let mended = |_| {
-            serde_json::from_str(&crate::text::pattern!(r"(?i)\\ud[89a-f][0-9a-f]{2}").replace_all(&json, "\u{fffd}"))
+            serde_json::from_str(
+                &crate::base::text::pattern!(r"(?i)\\ud[89a-f][0-9a-f]{2}").replace_all(&json, "\u{fffd}"),
+            )
         };
         let value: Value = serde_json::from_str(&json)
             .or_else(mended)
@@ -237,8 +239,9 @@ impl Model for HttpModel {
         let plain = Request { schema: None, ..*request };
         let attempt = async {
             let request = if self.lacks_schemas.load(Ordering::Relaxed) { &plain } else { request };
-            let about_schema =
-                |fault: &Fault| crate::text::pattern!(r"(?i)response_format|schema|grammar").is_match(&fault.message);
+            let about_schema = |fault: &Fault| {
+                crate::base::text::pattern!(r"(?i)response_format|schema|grammar").is_match(&fault.message)
+            };
             match self.exchange(request).await {
                 Err(fault)
                     if request.schema.is_some() && (fault.kind == FaultKind::Rejected || about_schema(&fault)) =>

@@ -14,8 +14,8 @@ mod responses;
 use async_trait::async_trait;
 use serde_json::Value;
 
-use crate::chat::{Message, Reply, ToolSpec};
-use crate::error::Fault;
+use crate::base::chat::{Message, Reply, ToolSpec};
+use crate::base::error::Fault;
 pub(crate) use caller::{Caller, Halt};
 
 /// A language model. Retries, rate limits, timing and recording are done around it.
@@ -64,7 +64,7 @@ impl<'a> Request<'a> {
 
     /// A hash of everything that the model is sent.
     pub(crate) fn digest(&self) -> String {
-        crate::blob::fingerprint(&(self.system, self.messages, self.tools))
+        crate::base::blob::fingerprint(&(self.system, self.messages, self.tools))
     }
 
     /// A rough count, at three and a half characters to a token.

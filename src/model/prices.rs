@@ -6,11 +6,11 @@ use std::path::Path;
 use chrono::NaiveDate;
 use serde_json::Value;
 
-use crate::chat::Usage;
-use crate::config::{Config, LongPrice, Price};
-use crate::error::{InputError, bad_input};
-use crate::text::decode::{parse_toml, read_text};
-use crate::text::pattern;
+use crate::base::chat::Usage;
+use crate::base::config::{Config, LongPrice, Price};
+use crate::base::error::{InputError, bad_input};
+use crate::base::text::decode::{parse_toml, read_text};
+use crate::base::text::pattern;
 
 /// The price of `model` (`provider/name`) on `today`: the user's, or else ours.
 pub fn find(config: &Config, model: &str, today: NaiveDate) -> Result<Option<Price>, InputError> {

@@ -4,11 +4,11 @@ use std::sync::Arc;
 
 use super::http::HttpModel;
 use super::{Caller, Halt, prices};
-use crate::config::{Config, ModelSettings, Price, Protocol};
-use crate::env::{Env, parse_base_url};
-use crate::error::{InputError, bad_input};
+use crate::base::config::{Config, ModelSettings, Price, Protocol};
+use crate::base::env::{Env, parse_base_url};
+use crate::base::error::{InputError, bad_input};
+use crate::base::text::nearest;
 use crate::net::Net;
-use crate::text::nearest;
 
 /// Requests at once to a provider, until it says to slow down.
 const CONCURRENCY: usize = 1024;

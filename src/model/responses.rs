@@ -6,9 +6,9 @@ use super::completions::bearer;
 use super::http::{Assembler, Broken, CUT, Outgoing, count, items, string};
 use super::providers::Endpoint;
 use super::{Purpose, Request};
-use crate::blob::fingerprint;
-use crate::chat::{Message, Reply, Stop, ToolCall, Usage};
-use crate::config::ModelSettings;
+use crate::base::blob::fingerprint;
+use crate::base::chat::{Message, Reply, Stop, ToolCall, Usage};
+use crate::base::config::ModelSettings;
 use crate::net::under;
 
 pub fn outgoing(endpoint: &Endpoint, settings: &ModelSettings, request: &Request) -> Outgoing {
@@ -32,7 +32,7 @@ pub fn outgoing(endpoint: &Endpoint, settings: &ModelSettings, request: &Request
         }
     }
     // Without `strict: false`, optional parameters can become mandatory.
-    let tool = |it: &crate::chat::ToolSpec| json!({"type": "function", "name": it.name, "description": it.description, "parameters": it.parameters, "strict": false});
+    let tool = |it: &crate::base::chat::ToolSpec| json!({"type": "function", "name": it.name, "description": it.description, "parameters": it.parameters, "strict": false});
     let cache_key = match request.purpose {
         Purpose::Episode { question, trial, call: None, .. } => Some(fingerprint(&(request.system, question, trial))),
         _ => None,

@@ -7,8 +7,8 @@ use std::sync::{Arc, Mutex, Once, Weak};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::blob::{Blob, Keep, write_whole};
-use crate::meter::lock;
+use crate::base::blob::{Blob, Keep, write_whole};
+use crate::base::meter::lock;
 
 /// An entry is one line of JSON, then the compressed body. A damaged entry is a miss.
 #[derive(Clone)]

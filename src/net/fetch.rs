@@ -11,10 +11,10 @@ use serde_json::Value;
 use url::Url;
 
 use super::{Gate, NO_USER_AGENT, Net, Retrier, guard, is_sec, retry_after, unless_stalled};
-use crate::blob::{Blob, fingerprint};
-use crate::error::{Fault, FaultKind, ToolError, mistake};
-use crate::meter::{Meter, blocking};
-use crate::text::{clip, squeeze};
+use crate::base::blob::{Blob, fingerprint};
+use crate::base::error::{Fault, FaultKind, ToolError, mistake};
+use crate::base::meter::{Meter, blocking};
+use crate::base::text::{clip, squeeze};
 
 const MOST_REDIRECTS: usize = 10;
 /// After decompression.
@@ -110,7 +110,8 @@ impl Response {
 
     pub fn excerpt(&self) -> String {
         let head = String::from_utf8_lossy(&self.body.bytes[..self.body.bytes.len().min(8 << 10)]);
-        let words = crate::text::pattern!(r"(?is)<(style|script).*?</(style|script)>|<[^>]*>").replace_all(&head, " ");
+        let words =
+            crate::base::text::pattern!(r"(?is)<(style|script).*?</(style|script)>|<[^>]*>").replace_all(&head, " ");
         clip(&squeeze(&words), 200).into_owned()
     }
 }

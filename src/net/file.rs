@@ -4,8 +4,8 @@ use std::io::Write;
 use std::path::Path;
 
 use super::{Net, Service, unless_stalled};
-use crate::error::Fault;
-use crate::meter::Meter;
+use crate::base::error::Fault;
+use crate::base::meter::Meter;
 
 const MOST_REDIRECTS: usize = 10;
 

@@ -6,8 +6,8 @@ use std::time::{Duration, Instant};
 use governor::{DefaultDirectRateLimiter, Quota, RateLimiter};
 use tokio::sync::{Semaphore, SemaphorePermit};
 
-use crate::error::{Fault, FaultKind};
-use crate::meter::lock;
+use crate::base::error::{Fault, FaultKind};
+use crate::base::meter::lock;
 
 pub struct Gate {
     rate: Option<DefaultDirectRateLimiter>,

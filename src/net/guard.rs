@@ -5,7 +5,7 @@ use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
 use reqwest::dns::{Addrs, Name, Resolve, Resolving};
 use url::{Host, Url};
 
-use crate::error::{InputError, bad_input};
+use crate::base::error::{InputError, bad_input};
 
 pub const NOT_PUBLIC: &str = "is not a public address, and only public web pages may be fetched";
 

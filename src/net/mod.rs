@@ -15,9 +15,9 @@ use std::time::Duration;
 
 use url::Url;
 
-use crate::env::Env;
-use crate::error::{Fault, InputError};
-use crate::meter::lock;
+use crate::base::env::Env;
+use crate::base::error::{Fault, InputError};
+use crate::base::meter::lock;
 pub use cache::{Cache, Turnstile};
 pub use fetch::{Fetch, Freshness, Response, Service};
 pub use gate::Gate;

@@ -6,8 +6,8 @@ use std::time::Duration;
 use reqwest::header::HeaderMap;
 
 use super::Gate;
-use crate::error::{Fault, FaultKind};
-use crate::meter::{Meter, Setback};
+use crate::base::error::{Fault, FaultKind};
+use crate::base::meter::{Meter, Setback};
 
 const FIRST_PAUSE: Duration = Duration::from_millis(250);
 const LONGEST_PAUSE: Duration = Duration::from_secs(30);
@@ -71,7 +71,7 @@ impl Retrier {
                 if self.is_down.load(Ordering::Relaxed) { self.patience.retries.min(1) } else { self.patience.retries };
             if failures > retries || lost > self.patience.max_wait {
                 self.is_down.store(true, Ordering::Relaxed);
-                let tried = crate::text::counted(attempts as usize, "attempt");
+                let tried = crate::base::text::counted(attempts as usize, "attempt");
                 return Err(Fault { message: format!("{fault} (gave up after {tried})"), ..fault });
             }
             tracing::debug!(%fault, ?pause, "retrying");
@@ -105,5 +105,5 @@ pub fn retry_after(headers: &HeaderMap) -> Option<Duration> {
         header("retry-after-ms").and_then(|ms| seconds(&(ms.trim().parse::<f64>().ok()? / 1e3).to_string()));
     in_millis
         .or_else(|| header("retry-after").and_then(|text| seconds(text).or_else(|| seconds(&until(text)?.to_string()))))
-        .or_else(|| seconds(&crate::text::pattern!(r"\br=0;\s*t=([0-9]+)").captures(header("ratelimit")?)?[1]))
+        .or_else(|| seconds(&crate::base::text::pattern!(r"\br=0;\s*t=([0-9]+)").captures(header("ratelimit")?)?[1]))
 }

@@ -6,8 +6,8 @@ use std::time::Duration;
 use url::Url;
 
 use super::{Gate, Patience, Response, Retrier};
-use crate::env::Env;
-use crate::error::{Fault, FaultKind, InputError};
+use crate::base::env::Env;
+use crate::base::error::{Fault, FaultKind, InputError};
 
 /// The SEC allows 10 a second, summed over its hosts.
 pub const PER_SECOND: f64 = 8.0;

@@ -5,7 +5,7 @@ use std::path::Path;
 use sha2::{Digest, Sha256};
 
 use super::{QuestionSet, own};
-use crate::error::{InputError, bad_input};
+use crate::base::error::{InputError, bad_input};
 
 pub const STARTER: &str = "starter";
 

@@ -12,9 +12,9 @@ use std::path::Path;
 use chrono::NaiveDate;
 use serde::{Deserialize, Serialize};
 
-use crate::error::InputError;
-use crate::records::{self, Records};
-use crate::text::decode::{decode, read_file, unix_lines};
+use crate::base::error::InputError;
+use crate::base::records::{self, Records};
+use crate::base::text::decode::{decode, read_file, unix_lines};
 
 /// Questions with their rubrics.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -112,7 +112,7 @@ impl QuestionSet {
                 || records::is_json(&text)
                 || sheet::has_header(&text);
         let questions = if extension == "toml" || text.lines().any(|line| line.trim() == "[[question]]") {
-            own::read(name, path, &text, &crate::text::decode::read_text)?
+            own::read(name, path, &text, &crate::base::text::decode::read_text)?
         } else if is_table {
             sheet::read(&Records::parse(path, bytes, sheet::QUESTION)?)?
         } else if text.contains('\0') || text.starts_with("%PDF") || text.starts_with("{\\rtf") {
@@ -146,7 +146,8 @@ impl QuestionSet {
             }
             // "Ratios" and "ratios" must not be scored as two categories.
             if let Some(category) = &mut question.category {
-                *category = categories.entry(crate::text::folded(category)).or_insert_with(|| category.clone()).clone();
+                *category =
+                    categories.entry(crate::base::text::folded(category)).or_insert_with(|| category.clone()).clone();
             }
             if question.checks.is_empty() {
                 question.checks.extend(question.answer.as_deref().map(Check::agreeing_with));

@@ -9,10 +9,10 @@ use serde::{Deserialize, Deserializer};
 use toml::Value;
 
 use super::{Check, Question, rubric};
-use crate::error::InputError;
-use crate::records;
-use crate::text::dates;
-use crate::text::decode::parse_toml;
+use crate::base::error::InputError;
+use crate::base::records;
+use crate::base::text::dates;
+use crate::base::text::decode::parse_toml;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]

@@ -4,8 +4,8 @@ use serde_json::Value;
 
 use super::sheet::{CRITERIA, DEALBREAKER, SEVERITY};
 use super::{Check, CheckKind};
-use crate::records;
-use crate::text::{pattern, simplify};
+use crate::base::records;
+use crate::base::text::{pattern, simplify};
 
 /// The operator that marks the Vals v2 layout.
 pub const VALS_V2: &str = "finance_agent_v2_operator";

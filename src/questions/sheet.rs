@@ -3,9 +3,9 @@
 use chrono::NaiveDate;
 
 use super::{Check, Question, rubric};
-use crate::error::InputError;
-use crate::records::{self, Decimal, Names, Records, Row};
-use crate::text::{clip, dates, folded};
+use crate::base::error::InputError;
+use crate::base::records::{self, Decimal, Names, Records, Row};
+use crate::base::text::{clip, dates, folded};
 
 pub const QUESTION: Names = &["question", "question text", "questions", "prompt", "query", "input"];
 const ID: Names = &["id", "question id", "financebench_id", "qid", "question number", "question no", "number", "no"];

@@ -7,9 +7,9 @@ use async_trait::async_trait;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use crate::blob::hash;
-use crate::chat::Reply;
-use crate::error::{Fault, InputError};
+use crate::base::blob::hash;
+use crate::base::chat::Reply;
+use crate::base::error::{Fault, InputError};
 use crate::model::{Model, Purpose, Request};
 use crate::store::RunFolder;
 

@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 use serde_json::json;
 
+use crate::base::text::clip;
 use crate::store::{Event, Kind};
-use crate::text::clip;
 
 #[derive(Debug, Clone, PartialEq, Serialize)]
 pub struct Divergence {

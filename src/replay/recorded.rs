@@ -6,9 +6,9 @@ use std::sync::{Arc, Mutex};
 use async_trait::async_trait;
 use serde_json::Value;
 
-use crate::chat::{Reply, ToolSpec};
-use crate::error::{Fault, FaultKind, ToolError};
-use crate::meter::lock;
+use crate::base::chat::{Reply, ToolSpec};
+use crate::base::error::{Fault, FaultKind, ToolError};
+use crate::base::meter::lock;
 use crate::model::{Model, Purpose, Request};
 use crate::store::{EpisodeId, Limit, Outcome, RunFolder, Trajectory};
 use crate::tools::{Context, Output, SUBMIT, TIMED_OUT, Tool};
@@ -133,7 +133,7 @@ impl Tool for RecordedTool {
         }
         for name in result.stored.iter().flat_map(|stored| [stored.text.clone(), stored.bytes.clone()]) {
             let bodies = self.recording.run.bodies();
-            journal.sink.put(crate::meter::blocking(move || bodies.get(&name)).await?.into()).await?;
+            journal.sink.put(crate::base::meter::blocking(move || bodies.get(&name)).await?.into()).await?;
         }
         match result.is_error {
             true => Err(ToolError::Mistake(result.text.strip_prefix("Error: ").unwrap_or(&result.text).to_owned())),

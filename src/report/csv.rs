@@ -2,7 +2,7 @@
 
 use super::name_of;
 use crate::analysis::scoreboard::Report;
-use crate::text::inert;
+use crate::base::text::inert;
 
 const HEADER: [&str; 18] = [
     "run",

@@ -7,9 +7,9 @@ use super::{Page, findings};
 use crate::analysis::audit::Audit;
 use crate::analysis::scoreboard::episode_report;
 use crate::analysis::{Results, Scored};
-use crate::error::InputError;
+use crate::base::error::InputError;
+use crate::base::text::{clip, counted};
 use crate::store::{Trajectory, Turn};
-use crate::text::{clip, counted};
 
 const BAR: f64 = 40.0;
 /// Characters of each message, unless all are asked for.
@@ -136,7 +136,7 @@ impl<'a> Detail<'a> {
                     .zip(["█", "▒", "·"])
                     .map(|(ms, mark)| mark.repeat((ms / longest * BAR).round() as usize))
                     .collect();
-                let calls = crate::stats::group(&turn.reply.calls, |call| call.name.as_str());
+                let calls = crate::base::stats::group(&turn.reply.calls, |call| call.name.as_str());
                 let calls: Vec<String> = calls
                     .iter()
                     .map(

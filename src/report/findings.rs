@@ -5,8 +5,8 @@ use super::{Page, Style};
 use crate::analysis::Scored;
 use crate::analysis::audit::{Audit, Mark, Source, Traced};
 use crate::analysis::compare::{Comparison, Conclusion, FEW_QUESTIONS, Pair, Test};
+use crate::base::text::{clip, counted, squeeze};
 use crate::jury::calibration::{Agreement, Calibration};
-use crate::text::{clip, counted, squeeze};
 
 const DISAGREEMENTS_SHOWN: usize = 25;
 

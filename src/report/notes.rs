@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use super::words::{name_of, percent};
 use crate::analysis::Status;
 use crate::analysis::scoreboard::{ModelReport, Report};
+use crate::base::text::{clip, counted};
 use crate::store::Limit;
-use crate::text::{clip, counted};
 
 pub const WITHOUT_DOCUMENTS: &str =
     "imported logs hold no documents, so the audit calls a figure from one unsupported even where it is right.";

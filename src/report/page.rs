@@ -2,7 +2,7 @@
 
 use comfy_table::{CellAlignment, Table};
 
-use crate::text::{pattern, printable, squeeze};
+use crate::base::text::{pattern, printable, squeeze};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Style {

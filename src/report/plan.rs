@@ -3,10 +3,10 @@
 use std::path::Path;
 
 use super::{Page, Style};
+use crate::base::text::{counted, thousands};
 use crate::jury::NUMERIC;
 use crate::run::Plan;
 use crate::store::Agent;
-use crate::text::{counted, thousands};
 
 pub fn write(plan: &Plan, out: &Path) -> String {
     let (mut page, manifest, settings) = (Page::new(Style::Terminal), &plan.manifest, &plan.manifest.settings);
@@ -42,7 +42,7 @@ pub fn write(plan: &Plan, out: &Path) -> String {
     ));
     let dates: std::collections::BTreeSet<String> =
         plan.set.questions.iter().map(|question| settings.as_of(question).to_string()).collect();
-    page.line(format!("As of: {}", crate::text::clip(&Vec::from_iter(dates).join(", "), 100)));
+    page.line(format!("As of: {}", crate::base::text::clip(&Vec::from_iter(dates).join(", "), 100)));
     let limits = [
         settings.max_turns.map(|turns| counted(turns as usize, "turn")),
         Some(format!("{} s", settings.max_time)),

@@ -7,7 +7,7 @@ use super::{Page, Style, notes::notes};
 use crate::analysis::Status;
 use crate::analysis::audit::Cause;
 use crate::analysis::scoreboard::{ModelReport, Report, RunReport};
-use crate::text::{clip, counted};
+use crate::base::text::{clip, counted};
 use crate::tools::SIX;
 
 const SPLITS_SHOWN: usize = 10;

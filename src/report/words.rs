@@ -1,7 +1,7 @@
 //! Figures as people read them. What is unknown never looks like zero.
 
 use crate::analysis::scoreboard::Estimate;
-use crate::stats::Spread;
+use crate::base::stats::Spread;
 
 pub fn or_dash<T>(value: Option<T>, write: impl FnOnce(T) -> String) -> String {
     value.map_or_else(|| "–".to_owned(), write)
@@ -27,7 +27,7 @@ pub fn dollars(cost: Option<f64>) -> String {
 }
 
 pub fn tokens(count: Option<u64>) -> String {
-    count.map_or_else(|| "unknown".to_owned(), crate::text::thousands)
+    count.map_or_else(|| "unknown".to_owned(), crate::base::text::thousands)
 }
 
 pub fn duration(ms: f64) -> String {

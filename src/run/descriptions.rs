@@ -5,13 +5,13 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use crate::error::InputError;
-use crate::text::decode::{parse_toml, read_text};
+use crate::base::error::InputError;
+use crate::base::text::decode::{parse_toml, read_text};
 
 /// `{"calculator": "words"}`, or objects with a description and parameters, by name or in a list as providers take them.
 pub fn read(path: &Path) -> Result<BTreeMap<String, (String, Option<Value>)>, InputError> {
     let text = read_text(path)?;
-    let is_json = crate::text::pattern!(r"^\s*(\{|\[\s*\{)").is_match(&text);
+    let is_json = crate::base::text::pattern!(r"^\s*(\{|\[\s*\{)").is_match(&text);
     let entries: Vec<(String, Value)> = match if is_json {
         serde_json::from_str(&text).map_err(|error| InputError::in_file(path, error))?
     } else {

@@ -4,11 +4,11 @@ use serde::Serialize;
 use serde_json::json;
 
 use super::Rig;
-use crate::blob::{Keep, write_whole};
-use crate::chat::Message;
-use crate::error::InputError;
+use crate::base::blob::{Keep, write_whole};
+use crate::base::chat::Message;
+use crate::base::error::InputError;
+use crate::base::meter::Meter;
 use crate::mcp::scratch_desk;
-use crate::meter::Meter;
 use crate::model::{Purpose, Request, providers};
 use crate::store::{Agent, Retrieval};
 use crate::tools::Toolbox;

@@ -7,10 +7,10 @@ use std::time::{Duration, Instant};
 
 use indicatif::{HumanDuration, ProgressBar, ProgressStyle};
 
-use crate::meter::lock;
+use crate::base::meter::lock;
+use crate::base::text::printable;
 use crate::model::Halt;
 use crate::store::Outcome;
-use crate::text::printable;
 
 const BETWEEN_LINES: Duration = Duration::from_secs(5);
 /// Distinct messages that are printed; the report has the rest.

@@ -4,8 +4,8 @@ use std::path::Path;
 
 use super::{Cast, DIRECT_PROMPT, Job, Rig};
 use crate::agent::shipped_prompts;
-use crate::config::Config;
-use crate::env::Env;
+use crate::base::config::Config;
+use crate::base::env::Env;
 use crate::replay::Recording;
 use crate::replay::diverge::{Divergence, divergences};
 use crate::store::{AgentKind, EpisodeId, Manifest, Operation, RunFolder, Task};

@@ -5,10 +5,10 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use crate::agent::{Loop, Player};
-use crate::blob::fingerprint;
-use crate::config::Config;
-use crate::env::Env;
-use crate::error::{InputError, bad_input};
+use crate::base::blob::fingerprint;
+use crate::base::config::Config;
+use crate::base::env::Env;
+use crate::base::error::{InputError, bad_input};
 use crate::jury::{self, Judge, Jury};
 use crate::mcp::Outside;
 use crate::model::{Caller, Halt, Model, providers};

@@ -2,10 +2,10 @@
 
 use std::path::Path;
 
-use crate::blob::{Keep, write_whole};
-use crate::env::Env;
-use crate::error::{InputError, ToolError, bad_input};
-use crate::meter::Meter;
+use crate::base::blob::{Keep, write_whole};
+use crate::base::env::Env;
+use crate::base::error::{InputError, ToolError, bad_input};
+use crate::base::meter::Meter;
 use crate::net::{Fetch, Freshness, Net, Patience, Response, Service, under};
 use crate::questions::builtin::{self, PUBLISHED, Published, STARTER};
 use crate::questions::{QuestionSet, reasoning};

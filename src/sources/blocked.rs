@@ -2,7 +2,7 @@
 
 use url::Url;
 
-use crate::text::pattern;
+use crate::base::text::pattern;
 
 pub fn reason(url: &Url) -> Option<String> {
     is_blocked(url.as_str())

@@ -5,7 +5,7 @@
 use chrono::{Days, Months, NaiveDate};
 use serde_json::Value;
 
-use crate::text::{dates, pattern};
+use crate::base::text::{dates, pattern};
 
 /// The fields that say when a record became known, the most telling first.
 const KNOWN_ON: [&str; 5] = ["filed", "filingFrom", "file_date", "date", "from"];
@@ -19,12 +19,12 @@ pub fn cut(bytes: &[u8], as_of: NaiveDate) -> Option<Vec<u8>> {
             let mut json: Value = serde_json::from_slice(start).ok()?;
             cut_json(&mut json, as_of).then(|| json.to_string().into_bytes())
         }
-        _ => cut_rows(&crate::text::decode::decode(bytes, None), as_of).map(String::into_bytes),
+        _ => cut_rows(&crate::base::text::decode::decode(bytes, None), as_of).map(String::into_bytes),
     }
 }
 
 fn cut_rows(text: &str, as_of: NaiveDate) -> Option<String> {
-    let text = crate::text::decode::unix_lines(text);
+    let text = crate::base::text::decode::unix_lines(text);
     let is_date_title =
         |title: &str| pattern!(r"(?i)^\W*((observation|trade)[_ ])?(date|datetime|timestamp)\W*$").is_match(title);
     let header = text.lines().take(100).enumerate().find_map(|(row, line)| {

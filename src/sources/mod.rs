@@ -13,8 +13,8 @@ use std::sync::Arc;
 
 use chrono::NaiveDate;
 
-use crate::error::{InputError, ToolError, mistake};
-use crate::meter::Meter;
+use crate::base::error::{InputError, ToolError, mistake};
+use crate::base::meter::Meter;
 use crate::net::{NO_USER_AGENT, Net};
 use corpus::Corpus;
 pub use pages::Page;
@@ -74,7 +74,7 @@ impl Sources {
     }
 
     /// The same, for the tools that a run offers.
-    pub fn describe_for(&self, tools: &[crate::chat::ToolSpec]) -> BTreeMap<String, Option<String>> {
+    pub fn describe_for(&self, tools: &[crate::base::chat::ToolSpec]) -> BTreeMap<String, Option<String>> {
         self.describe().into_iter().filter(|(tool, _)| tools.iter().any(|spec| spec.name == *tool)).collect()
     }
 

@@ -7,11 +7,11 @@ use url::Url;
 
 use super::edgar::Accession;
 use super::{Asking, Sources, blocked, cutoff};
-use crate::blob::Blob;
+use crate::base::blob::Blob;
+use crate::base::error::{ToolError, mistake};
+use crate::base::text::pattern;
 use crate::document::{self, Origin, Reading};
-use crate::error::{ToolError, mistake};
 use crate::net::{Fetch, Freshness, Response, is_sec};
-use crate::text::pattern;
 
 pub struct Page {
     /// After redirects.

@@ -6,9 +6,9 @@ use serde_json::{Value, json};
 
 use super::edgar::Accession;
 use super::{Asking, Period, blocked, pages};
-use crate::error::{Fault, InputError, ToolError, mistake};
+use crate::base::error::{Fault, InputError, ToolError, mistake};
+use crate::base::text::{clip, dates, pattern, squeeze};
 use crate::net::{Fetch, Freshness, Net, Response, Service, under};
-use crate::text::{clip, dates, pattern, squeeze};
 
 pub struct Search {
     pub query: String,

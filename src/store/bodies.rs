@@ -2,8 +2,8 @@
 
 use std::path::PathBuf;
 
-use crate::blob::{Blob, Keep, hash, write_whole};
-use crate::error::{Fault, FaultKind};
+use crate::base::blob::{Blob, Keep, hash, write_whole};
+use crate::base::error::{Fault, FaultKind};
 
 #[derive(Debug, Clone)]
 pub struct Bodies {
@@ -43,6 +43,6 @@ impl Bodies {
 
     /// A name comes from a journal, which anyone may have written, so it must not lead out of the folder.
     fn path(&self, name: &str) -> PathBuf {
-        self.folder.join(format!("{}.zst", crate::text::slug(name)))
+        self.folder.join(format!("{}.zst", crate::base::text::slug(name)))
     }
 }

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::lines::{self, Appender};
 use super::{EpisodeId, RunFolder, Summary};
-use crate::error::InputError;
+use crate::base::error::InputError;
 
 #[derive(Serialize, Deserialize)]
 struct Line<T> {

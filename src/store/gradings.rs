@@ -9,11 +9,11 @@ use serde::{Deserialize, Serialize};
 use super::lines::{self, Appender};
 use super::settings::Agent;
 use super::{RunFolder, read_json, write_json};
-use crate::blob::fingerprint;
-use crate::chat::Spend;
-use crate::error::{Fault, InputError, bad_input};
+use crate::base::blob::fingerprint;
+use crate::base::chat::Spend;
+use crate::base::error::{Fault, InputError, bad_input};
+use crate::base::text::slug;
 use crate::questions::Check;
-use crate::text::slug;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Grading {

@@ -8,9 +8,9 @@ use super::bodies::Bodies;
 use super::events::{Event, Kind};
 use super::lines::Appender;
 use super::trajectory::Trajectory;
-use crate::blob::Blob;
-use crate::error::{Fault, FaultKind};
-use crate::meter::{Meter, Setback, blocking, lock};
+use crate::base::blob::Blob;
+use crate::base::error::{Fault, FaultKind};
+use crate::base::meter::{Meter, Setback, blocking, lock};
 
 /// Where an episode's events and bodies go.
 #[async_trait]
@@ -101,7 +101,7 @@ impl Journal {
         Meter::reporting(move |setback| {
             let kind = match setback {
                 Setback::Retry(fault, pause) => {
-                    Kind::Retry { parent, message: fault.message.clone(), pause_ms: crate::meter::millis(pause) }
+                    Kind::Retry { parent, message: fault.message.clone(), pause_ms: crate::base::meter::millis(pause) }
                 }
                 Setback::Billed(billed) => Kind::Spent { usage: Some(billed.usage), cost_usd: billed.cost_usd },
             };

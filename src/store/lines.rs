@@ -9,8 +9,8 @@ use std::sync::{Arc, Mutex};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::error::{Fault, InputError};
-use crate::meter::lock;
+use crate::base::error::{Fault, InputError};
+use crate::base::meter::lock;
 
 /// The whole lines of `path`, which need not exist. A last line that was cut off is left out.
 pub fn read<T: DeserializeOwned>(path: &Path) -> Result<Vec<T>, InputError> {

@@ -17,10 +17,10 @@ use std::sync::Arc;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::blob::{Keep, write_whole};
-use crate::error::{Fault, InputError, bad_input};
+use crate::base::blob::{Keep, write_whole};
+use crate::base::error::{Fault, InputError, bad_input};
+use crate::base::text::slug;
 use crate::questions::{Question, QuestionSet};
-use crate::text::slug;
 pub use bodies::Bodies;
 pub use derived::Derived;
 pub use events::{CallResult, Event, Kind, Limit, Outcome, Start, Stored};
@@ -236,7 +236,7 @@ fn take_lock(path: &Path) -> Result<File, InputError> {
 }
 
 fn read_json<T: DeserializeOwned>(path: &Path) -> Result<T, InputError> {
-    let text = crate::text::decode::read_text(path)?;
+    let text = crate::base::text::decode::read_text(path)?;
     serde_json::from_str(&text)
         .map_err(|error| InputError::in_file(path, format!("it is damaged ({error}). Restore it from a copy")))
 }

@@ -7,8 +7,8 @@ use chrono::{DateTime, NaiveDate, Utc};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::chat::ToolSpec;
-use crate::config::{ModelSettings, Price};
+use crate::base::chat::ToolSpec;
+use crate::base::config::{ModelSettings, Price};
 use crate::questions::Question;
 
 /// The version of the run folder's layout and of every file in it.
@@ -65,7 +65,7 @@ impl Manifest {
             questions.iter().map(|question| (&question.id, &question.question, settings.as_of(question))).collect();
         let players: Vec<_> = agents.iter().map(|agent| (&agent.name, &agent.settings, &agent.command)).collect();
 
-        crate::blob::fingerprint(&(Settings { today: NaiveDate::default(), ..settings.clone() }, players, asked))
+        crate::base::blob::fingerprint(&(Settings { today: NaiveDate::default(), ..settings.clone() }, players, asked))
     }
 }
 

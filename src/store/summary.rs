@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::events::Outcome;
 use super::trajectory::Trajectory;
-use crate::chat::{Spend, Stop};
+use crate::base::chat::{Spend, Stop};
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Summary {

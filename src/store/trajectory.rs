@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use super::events::{CallResult, Event, Kind, Outcome, Start, Stored};
-use crate::chat::{Message, Reply, Spend, ToolCall, ToolResult};
-use crate::meter::Timing;
+use crate::base::chat::{Message, Reply, Spend, ToolCall, ToolResult};
+use crate::base::meter::Timing;
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Trajectory {

@@ -4,9 +4,9 @@ use chrono::NaiveDate;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
-use crate::error::{ToolError, mistake};
+use crate::base::error::{ToolError, mistake};
+use crate::base::text::clip;
 use crate::sources::Period;
-use crate::text::clip;
 
 /// Gives `value` the types that `schema` names. `place` is what it is called in a message.
 pub fn conform(value: Value, schema: &Value, place: &str) -> Result<Value, ToolError> {
@@ -85,7 +85,7 @@ pub fn period(start: Option<&str>, end: Option<&str>, as_of: NaiveDate) -> Resul
 
 fn day(name: &str, text: Option<&str>) -> Result<Option<NaiveDate>, ToolError> {
     let Some(text) = text.map(str::trim).filter(|text| !text.is_empty()) else { return Ok(None) };
-    let found = crate::text::pattern!(r"^([12][0-9]{3}-[0-9]{1,2}-[0-9]{1,2})([T ].*)?$").captures(text);
+    let found = crate::base::text::pattern!(r"^([12][0-9]{3}-[0-9]{1,2}-[0-9]{1,2})([T ].*)?$").captures(text);
     match found.and_then(|found| found[1].parse().ok()) {
         None => mistake!("{name} must be a date written YYYY-MM-DD, not \"{}\"", clip(text, 40)),
         date => Ok(date),
@@ -100,7 +100,7 @@ mod tests {
 
     #[test]
     fn slips_with_one_meaning_are_forgiven_and_others_explained() {
-        let spec: crate::chat::ToolSpec = super::super::shipped_spec!("edgar_search");
+        let spec: crate::base::chat::ToolSpec = super::super::shipped_spec!("edgar_search");
         let conformed = |value| conform(value, &spec.parameters, "the arguments").map_err(|error| error.to_string());
         let loose = json!({"search_query": 7, "ciks": 320193, "form_types": "[\"10-K\"]", "page": "2", "top_n_results": 5.0, "end_date": null});
         assert_eq!(

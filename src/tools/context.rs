@@ -5,11 +5,11 @@ use std::sync::{Arc, LazyLock, Mutex};
 
 use chrono::NaiveDate;
 
-use crate::blob::Blob;
-use crate::chat::{Message, Reply};
+use crate::base::blob::Blob;
+use crate::base::chat::{Message, Reply};
+use crate::base::error::{Fault, FaultKind};
+use crate::base::meter::{Meter, Timing, lock};
 use crate::document::Document;
-use crate::error::{Fault, FaultKind};
-use crate::meter::{Meter, Timing, lock};
 use crate::model::{Caller, Purpose, Request};
 use crate::sources::Asking;
 use crate::store::{Journal, Kind, Stored};

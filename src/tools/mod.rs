@@ -16,8 +16,8 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use serde_json::Value;
 
-use crate::chat::ToolSpec;
-use crate::error::ToolError;
+use crate::base::chat::ToolSpec;
+use crate::base::error::ToolError;
 use crate::sources::Sources;
 use crate::store::{Retrieval, Stored};
 pub use context::Context;

@@ -6,13 +6,13 @@ use serde_json::Value;
 use tokio::sync::Semaphore;
 
 use super::{Context, Output, Tool, arguments, shipped_spec};
-use crate::blob::Blob;
-use crate::chat::ToolSpec;
+use crate::base::blob::Blob;
+use crate::base::chat::ToolSpec;
+use crate::base::error::{ToolError, mistake};
+use crate::base::text::{clip, counted};
 use crate::document::Document;
-use crate::error::{ToolError, mistake};
 use crate::sources::{Page, Sources};
 use crate::store::Stored;
-use crate::text::{clip, counted};
 
 /// Pages whose bytes are in memory at once, however many episodes there are.
 static IN_MEMORY: Semaphore = Semaphore::const_new(24);

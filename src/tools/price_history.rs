@@ -5,11 +5,11 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::{Context, Output, Tool, arguments, shipped_spec};
-use crate::chat::ToolSpec;
-use crate::error::{ToolError, mistake};
+use crate::base::chat::ToolSpec;
+use crate::base::error::{ToolError, mistake};
+use crate::base::text::{clip, pattern};
 use crate::sources::Sources;
 use crate::sources::prices::{AssetClass, Quote};
-use crate::text::{clip, pattern};
 
 pub struct PriceHistory(pub Arc<Sources>);
 

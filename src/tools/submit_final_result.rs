@@ -3,8 +3,8 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::{Context, Output, Tool, arguments, shipped_spec};
-use crate::chat::ToolSpec;
-use crate::error::{ToolError, mistake};
+use crate::base::chat::ToolSpec;
+use crate::base::error::{ToolError, mistake};
 
 pub struct SubmitFinalResult;
 

@@ -7,11 +7,11 @@ use tokio::sync::Mutex;
 
 use super::context::{Borrowed, Context, Desk};
 use super::{Output, SUBMIT, Tool, arguments, submit_final_result};
-use crate::chat::{Reply, ToolCall, ToolSpec};
-use crate::error::{Fault, InputError, ToolError, bad_input, mistake};
-use crate::meter::{Timing, lock};
+use crate::base::chat::{Reply, ToolCall, ToolSpec};
+use crate::base::error::{Fault, InputError, ToolError, bad_input, mistake};
+use crate::base::meter::{Timing, lock};
+use crate::base::text::clip;
 use crate::store::{CallResult, Kind};
-use crate::text::clip;
 
 pub const TIMED_OUT: &str = "Error: the time limit was reached";
 

@@ -5,8 +5,8 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::{Context, Output, Tool, arguments, json_list, shipped_spec};
-use crate::chat::ToolSpec;
-use crate::error::{ToolError, mistake};
+use crate::base::chat::ToolSpec;
+use crate::base::error::{ToolError, mistake};
 use crate::sources::Sources;
 use crate::sources::web::Search;
 

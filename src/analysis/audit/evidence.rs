@@ -4,10 +4,10 @@ use std::ops::Range;
 
 use serde_json::Value;
 
-use crate::error::Fault;
-use crate::figures;
+use crate::base::error::Fault;
+use crate::base::figures;
+use crate::base::text::pattern;
 use crate::store::{Bodies, Trajectory};
-use crate::text::pattern;
 use crate::tools::SUBMIT;
 
 /// A text that figures can be sourced to.

@@ -11,9 +11,9 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::Scored;
-use crate::error::Fault;
+use crate::base::error::Fault;
+use crate::base::stats::share;
 use crate::questions::Check;
-use crate::stats::share;
 use crate::store::{Bodies, Derived, RunFolder, Trajectory};
 use evidence::Evidence;
 use trace::Tracer;

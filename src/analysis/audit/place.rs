@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use crate::figures::{self, Figure, scale_of};
-use crate::text::pattern;
+use crate::base::figures::{self, Figure, scale_of};
+use crate::base::text::pattern;
 
 /// How far round a number in prose, in bytes, its sentence is looked for.
 const REACH: usize = 320;
@@ -77,7 +77,7 @@ impl<'a> Place<'a> {
         self.table.as_ref().map_or_else(
             || line.trim().to_owned(),
             |table| {
-                let caption = crate::text::clip(table.caption.rsplit("\n\n").next().unwrap_or(""), 200);
+                let caption = crate::base::text::clip(table.caption.rsplit("\n\n").next().unwrap_or(""), 200);
                 format!("{caption}\n{}\n{line}", table.header).trim().to_owned()
             },
         )

@@ -3,8 +3,8 @@
 use super::Source;
 use super::evidence::{Evidence, Text};
 use super::place::Place;
+use crate::base::figures::{self, Figure, Unit};
 use crate::document::{topic_words, topic_words_and_synonyms};
-use crate::figures::{self, Figure, Unit};
 
 /// With fewer significant digits than this, a figure is somewhere in any long filing by chance.
 pub const DISTINCTIVE: usize = 4;
@@ -53,7 +53,7 @@ pub fn search(evidence: &Evidence, wanted: &Wanted) -> Option<Source> {
                 continue;
             }
             let in_period = wanted.label.is_some_and(|label| {
-                crate::text::pattern!(r"20[0-9]{2}").find_iter(label).any(|year| {
+                crate::base::text::pattern!(r"20[0-9]{2}").find_iter(label).any(|year| {
                     place
                         .table
                         .as_ref()

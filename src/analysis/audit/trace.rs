@@ -5,10 +5,10 @@ use super::place::Place;
 use super::search::{DISTINCTIVE, Wanted, could_be, search};
 use super::worked::Worked;
 use super::{Cause, Mark, Source, Traced};
-use crate::figures::{self, Figure, Sign, Unit};
+use crate::base::figures::{self, Figure, Sign, Unit};
+use crate::base::text::pattern;
 use crate::jury::{Fit, target};
 use crate::questions::Check;
-use crate::text::pattern;
 
 /// Numbers that arithmetic itself needs: days and weeks in a year, changes of scale, a half.
 const CONSTANTS: [f64; 20] = [

@@ -3,8 +3,8 @@
 use super::evidence::Calculation;
 use super::search::DISTINCTIVE;
 use super::{Mark, Source, Traced};
-use crate::figures::Figure;
-use crate::text::pattern;
+use crate::base::figures::Figure;
+use crate::base::text::pattern;
 
 pub struct Worked<'a> {
     pub calculation: &'a Calculation,

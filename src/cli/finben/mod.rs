@@ -12,8 +12,8 @@ use super::options::{Pace, Sampling};
 use super::output::{fresh_folder, print, print_json, quoted, say};
 use crate::analysis::Results;
 use crate::analysis::scoreboard::Report;
-use crate::env::Env;
-use crate::error::{InputError, bad_input};
+use crate::base::env::Env;
+use crate::base::error::{InputError, bad_input};
 use crate::finben::neural::{BART, BERT, Neural};
 use crate::finben::results::Outcome;
 use crate::finben::scoring::Scoring;
@@ -152,7 +152,7 @@ fn list(as_json: bool) -> anyhow::Result<()> {
             format!("{} {}", it.spectrum, it.ability),
             it.task.clone(),
             name_of(it.scorer),
-            crate::text::thousands(it.size),
+            crate::base::text::thousands(it.size),
             source,
             it.licence.clone(),
         ]

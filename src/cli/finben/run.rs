@@ -1,8 +1,8 @@
 use std::path::{Path, PathBuf};
 
 use super::{Checkpoints, Common, Done};
+use crate::base::error::{InputError, bad_input};
 use crate::cli::options::count;
-use crate::error::{InputError, bad_input};
 use crate::finben::datasets::{self, Dataset};
 use crate::finben::scoring::Scoring;
 use crate::finben::{Options, hub, questions, rows};

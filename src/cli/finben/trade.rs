@@ -4,9 +4,9 @@ use chrono::NaiveDate;
 use serde_json::json;
 
 use super::{Checkpoints, Common, Done};
+use crate::base::error::bad_input;
 use crate::cli::options::{count, date};
 use crate::cli::output::{print, print_json};
-use crate::error::bad_input;
 use crate::finben::Options;
 use crate::finben::trading::market::Market;
 use crate::finben::trading::{self, Performance, Strategy};

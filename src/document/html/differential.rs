@@ -75,10 +75,10 @@ fn theirs(html: &str) -> Vec<Seen> {
 }
 
 proptest! {
-    #![proptest_config(crate::testing::seeded(4_000))]
+    #![proptest_config(crate::base::testing::seeded(4_000))]
 
     #[test]
-    fn generated_markup_is_split_alike(html in crate::testing::markup()) {
+    fn generated_markup_is_split_alike(html in crate::base::testing::markup()) {
         prop_assert_eq!(ours(&html), theirs(&html));
     }
 }
@@ -86,10 +86,10 @@ proptest! {
 #[test]
 #[ignore = "needs ../shared/data"]
 fn every_real_filing_is_split_alike() {
-    let files = crate::testing::shared_files("filings", "htm");
+    let files = crate::base::testing::shared_files("filings", "htm");
     assert!(files.len() > 20);
     for file in files {
-        let html = crate::text::decode::read_text(&file).unwrap();
+        let html = crate::base::text::decode::read_text(&file).unwrap();
         let (ours, theirs) = (ours(&html), theirs(&html));
         assert_eq!(ours.iter().zip(&theirs).find(|(a, b)| a != b), None, "{}", file.display());
         assert_eq!(ours.len(), theirs.len(), "{}", file.display());

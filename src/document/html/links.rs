@@ -3,8 +3,8 @@
 use url::Url;
 
 use super::line::Line;
+use crate::base::text::light_pattern;
 use crate::document::head_of;
-use crate::text::light_pattern;
 
 #[derive(Default)]
 pub struct Links<'a> {

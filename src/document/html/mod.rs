@@ -11,7 +11,7 @@ use url::Url;
 
 use super::block::{Block, push_space};
 use super::{ReadError, Reading, head_of, limits, markdown, plain};
-use crate::text::{dates, light_pattern, pattern, squeeze};
+use crate::base::text::{dates, light_pattern, pattern, squeeze};
 use grid::Grid;
 use line::Line;
 use links::Links;

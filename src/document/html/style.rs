@@ -2,7 +2,7 @@
 
 use foldhash::HashMap;
 
-use crate::text::pattern;
+use crate::base::text::pattern;
 
 /// The role of an element. Those that are not listed are inline and plain.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

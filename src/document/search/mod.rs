@@ -13,7 +13,7 @@ use tantivy::{ReloadPolicy, Searcher, TantivyDocument, Term};
 
 use super::outline::Document;
 use super::passages::Piece;
-use crate::text::pattern;
+use crate::base::text::pattern;
 use vocabulary::VOCABULARY;
 
 /// Weights beside that of a word of the question in a passage's text.

@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::columns::Columns;
 use super::figures::{is_figure, is_year};
 use super::{Cell, Geometry};
-use crate::text::light_pattern;
+use crate::base::text::light_pattern;
 
 /// More rows than this above the first figure are the table's content, not its header.
 const MOST_ROWS: usize = 10;

@@ -11,8 +11,8 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::scoring::Score;
-use crate::blob::fingerprint;
-use crate::error::InputError;
+use crate::base::blob::fingerprint;
+use crate::base::error::InputError;
 
 pub const BERT: &str = "google-bert/bert-base-multilingual-cased";
 pub const BART: &str = "facebook/bart-large-cnn";

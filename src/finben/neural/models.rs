@@ -9,9 +9,9 @@ use serde_json::Value;
 use tokenizers::{Tokenizer, TruncationParams};
 
 use super::transformer::{Attention, FeedForward, Shape, norm};
-use crate::error::InputError;
+use crate::base::error::InputError;
+use crate::base::stats::mean;
 use crate::net::{Net, under};
-use crate::stats::mean;
 
 /// The layer that bert-score reads from the multilingual BERT.
 const BERT_LAYERS: usize = 9;
@@ -37,7 +37,7 @@ fn fetch(net: &Net, name: &str) -> Result<PathBuf> {
         return Ok(name.into());
     }
     let (service, folder) =
-        (crate::finben::hub::service(net)?, net.env.cache_dir().join("models").join(crate::text::slug(name)));
+        (crate::finben::hub::service(net)?, net.env.cache_dir().join("models").join(crate::base::text::slug(name)));
     for file in ["config.json", "tokenizer.json", WEIGHTS[1]].into_iter().filter(|file| !folder.join(file).exists()) {
         tracing::warn!("downloading {file} of {name}, once");
         let url = under(&service.base, &format!("{name}/resolve/main/{file}"));

@@ -1,8 +1,8 @@
 //! Replies that are a number or a short text.
 
 use super::{Reading, Row, Scoring};
-use crate::figures::{self, Figure, Sign};
-use crate::text::pattern;
+use crate::base::figures::{self, Figure, Sign};
+use crate::base::text::pattern;
 
 /// Rounding to a single digit may move a result by this share at most: 0.2 is no answer for 0.24.
 const MOST_ROUNDING: f64 = 0.01;

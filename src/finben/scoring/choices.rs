@@ -1,7 +1,7 @@
 //! Reading a reply as one of a row's choices.
 
 use super::{Reading, Row, Scorer, Scoring};
-use crate::text::pattern;
+use crate::base::text::pattern;
 
 pub fn read(scorer: Scorer, scoring: Scoring, row: &Row, reply: &str) -> Reading {
     let predicted = match scoring {
@@ -81,7 +81,7 @@ fn mentions<'a>(choices: &'a [String], reply: &str) -> Vec<Mention<'a>> {
     let words: Vec<_> =
         pattern!(r"[\p{Alphabetic}0-9]+|&").find_iter(reply).map(|word| (plain(word.as_str()), word.range())).collect();
     let mut keys: Vec<(String, &str)> =
-        choices.iter().map(|choice| (crate::text::simplify(&plain(choice)), choice.as_str())).collect();
+        choices.iter().map(|choice| (crate::base::text::simplify(&plain(choice)), choice.as_str())).collect();
     keys.sort_by_key(|(key, _)| std::cmp::Reverse(key.len()));
     let mut found: Vec<Mention> = Vec::new();
     for start in 0..words.len() {

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashSet};
 
 use super::{Metrics, Reading, Scorer, Scoring};
-use crate::stats::{mean, share};
+use crate::base::stats::{mean, share};
 
 pub fn of(scorer: Scorer, scoring: Scoring, readings: &[&Reading]) -> Metrics {
     let (mut labels, mut groups) = (Tally::default(), BTreeMap::<&str, Tally>::new());

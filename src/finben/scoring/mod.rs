@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 
 use super::datasets::{Dataset, Scorer};
 use super::rows::Row;
-use crate::stats::{group, mean, percentile};
+use crate::base::stats::{group, mean, percentile};
 
 const RESAMPLES: usize = 200;
 
@@ -79,7 +79,7 @@ pub struct Score {
 
 impl Reading {
     fn of(dataset: &Dataset, scoring: Scoring, row: &Row, reply: &str) -> Self {
-        let reply = if scoring == Scoring::Sound { crate::text::without_thinking(reply) } else { reply };
+        let reply = if scoring == Scoring::Sound { crate::base::text::without_thinking(reply) } else { reply };
         match dataset.scorer {
             Scorer::Choice | Scorer::Decision | Scorer::Headlines | Scorer::Trading => {
                 choices::read(dataset.scorer, scoring, row, reply)

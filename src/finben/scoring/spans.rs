@@ -1,7 +1,7 @@
 //! Replies that list entities, tag tokens or give relations.
 
 use super::{Dataset, Reading, Row, Scoring, align};
-use crate::text::{pattern, simplify};
+use crate::base::text::{pattern, simplify};
 
 /// The spans in BIO labels, each with its kind. A stray `I-` opens one, as in seqeval.
 fn spans<T: AsRef<str>>(labels: &[T]) -> Vec<(&str, std::ops::Range<usize>)> {

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::{Reading, Row, Scoring, align};
-use crate::text::pattern;
+use crate::base::text::pattern;
 
 pub fn abstractive(scoring: Scoring, row: &Row, reply: &str) -> Reading {
     summary(scoring, row.answer.clone(), reply.to_owned(), !reply.trim().is_empty())

@@ -11,14 +11,14 @@ use super::Options;
 use super::market::{Day, Market, position};
 use super::memory::{LAYERS, Memories, REFLECTION};
 use crate::agent::{Episode, Player};
+use crate::base::error::{Fault, InputError};
+use crate::base::text::{clip, fill, squeeze};
 use crate::document::topic_words;
-use crate::error::{Fault, InputError};
 use crate::finben::script::Script;
 use crate::model::Caller;
 use crate::model::embeddings::Similarity;
 use crate::run::Rig;
 use crate::store::{Agent, Outcome};
-use crate::text::{clip, fill, squeeze};
 
 static PROMPTS: LazyLock<BTreeMap<String, String>> =
     LazyLock::new(|| toml::from_str(include_str!("../../../tools/trader.toml")).expect("a valid prompt file"));

@@ -6,11 +6,11 @@ use std::path::Path;
 use chrono::NaiveDate;
 use serde::{Deserialize, Serialize};
 
-use crate::error::{InputError, bad_input};
-use crate::records::{self, Decimal, Names, Records};
+use crate::base::error::{InputError, bad_input};
+use crate::base::records::{self, Decimal, Names, Records};
+use crate::base::text::decode::read_file;
+use crate::base::text::{dates, simplify};
 use crate::sources::prices::file::{self as price_file, Adjustment};
-use crate::text::decode::read_file;
-use crate::text::{dates, simplify};
 
 const DATE: Names = &["date", "day"];
 /// A period may start or end this many days outside the data, as over a long weekend.

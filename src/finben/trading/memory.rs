@@ -47,9 +47,9 @@ impl Memories {
 
     pub fn store(&mut self, layer: usize, text: String) {
         self.stored += 1;
-        let mut roll =
-            f64::from(u32::from_str_radix(&crate::blob::fingerprint(&(&self.seed, self.stored))[..8], 16).unwrap_or(0))
-                / 2_f64.powi(32);
+        let mut roll = f64::from(
+            u32::from_str_radix(&crate::base::blob::fingerprint(&(&self.seed, self.stored))[..8], 16).unwrap_or(0),
+        ) / 2_f64.powi(32);
         let drawn = LAYERS[layer].1.into_iter().find(|(_, chance)| {
             roll -= chance;
             roll < 0.0

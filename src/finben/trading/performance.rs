@@ -6,9 +6,9 @@ use super::Options;
 use super::agent::Trades;
 use super::market::Market;
 use crate::analysis::Results;
-use crate::error::InputError;
+use crate::base::error::InputError;
+use crate::base::stats::{deviation, group, mean, standard_error};
 use crate::finben::scoring::Metrics;
-use crate::stats::{deviation, group, mean, standard_error};
 
 const BUY_AND_HOLD: &str = "Buy and Hold";
 const TRADING_DAYS: f64 = 252.0;

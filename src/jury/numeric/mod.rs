@@ -8,10 +8,10 @@ mod tests;
 use std::ops::Range;
 
 use super::Case;
-use crate::figures::{self, Figure};
+use crate::base::figures::{self, Figure};
+use crate::base::text::pattern;
 use crate::questions::CheckKind;
 use crate::store::{Verdict, Vote};
-use crate::text::pattern;
 pub use target::{Fit, Target, target};
 
 pub fn judge(case: Case) -> Verdict {

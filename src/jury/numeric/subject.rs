@@ -1,7 +1,7 @@
 //! Whose figure a check asks for, and of which year, as far as that can be told without reading.
 
-use crate::figures::Figure;
-use crate::text::pattern;
+use crate::base::figures::Figure;
+use crate::base::text::pattern;
 
 pub struct Subject {
     /// By their last two digits.

@@ -1,10 +1,10 @@
 //! A check's one target figure, and how another figure compares with it.
 
 use super::subject::Subject;
+use crate::base::figures::{self, Figure, Sign, Unit};
+use crate::base::text::pattern;
 use crate::document::{topic_words, topic_words_and_synonyms};
-use crate::figures::{self, Figure, Sign, Unit};
 use crate::questions::{Check, CheckKind};
-use crate::text::pattern;
 
 const ASKS_QUANTITY: &str =
     r"(?i)\b(how (much|many)|what (percent|amount|share)|calculate|compute|the (amount|quantity|value) of)";

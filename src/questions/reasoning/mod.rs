@@ -6,8 +6,8 @@ mod time_value;
 mod units;
 
 use super::{Check, CheckKind, Question, QuestionSet};
-use crate::error::{InputError, bad_input};
-use crate::text::thousands;
+use crate::base::error::{InputError, bad_input};
+use crate::base::text::thousands;
 
 pub const NAME: &str = "financial-reasoning";
 pub const DEFAULT_COUNT: usize = 128;

@@ -7,7 +7,7 @@ pub const KINDS: &[Kind] = &[
         let words = format!(
             "A fund's annual returns were {a}%, {b}%, {c}%, {d}% and {e}%. What is their sample standard deviation?"
         );
-        (words, Percent(crate::stats::deviation(&returns).unwrap_or(0.0) / 100.0))
+        (words, Percent(crate::base::stats::deviation(&returns).unwrap_or(0.0) / 100.0))
     }),
     ("maximum-drawdown", |dice| {
         let values: [f64; 7] = dice.rolls(70.0, 160.0, 1.0);

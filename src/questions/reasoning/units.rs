@@ -44,7 +44,7 @@ pub const KINDS: &[Kind] = &[
         let (income, shares) = (dice.roll(1.1, 9.8, 0.01), dice.roll(210e3, 990e3, 500.0));
         let words = format!(
             "A company reports net income of ${income} billion and, in a table headed \"in thousands\", {} weighted average shares. What are its earnings per share?",
-            crate::text::thousands(shares)
+            crate::base::text::thousands(shares)
         );
         (words, Dollars(income * 1e6 / shares))
     }),

@@ -11,7 +11,7 @@ use super::notes::notes;
 use crate::analysis::Results;
 use crate::analysis::compare::standings;
 use crate::analysis::scoreboard::Report;
-use crate::error::InputError;
+use crate::base::error::InputError;
 pub use server::serve;
 
 const PAGE: &str = include_str!("assets/page.html");
@@ -49,7 +49,7 @@ impl Shelf {
                 .set
                 .questions
                 .iter()
-                .map(|it| (it.id.clone(), json!(crate::text::clip(&it.question, 600))))
+                .map(|it| (it.id.clone(), json!(crate::base::text::clip(&it.question, 600))))
                 .collect::<Map<_, _>>()
         };
         json!({
@@ -88,7 +88,7 @@ fn page(data: &str) -> String {
     use base64::Engine;
     use sha2::Digest;
     let hash = base64::engine::general_purpose::STANDARD.encode(sha2::Sha256::digest(SCRIPT));
-    crate::text::fill(PAGE, |name| {
+    crate::base::text::fill(PAGE, |name| {
         [("style", STYLE), ("script", SCRIPT), ("hash", &hash), ("data", data)]
             .iter()
             .find(|(known, _)| *known == name)

@@ -12,8 +12,8 @@ use serde_json::Value;
 
 use super::{Detail, Shelf, models, page};
 use crate::analysis::Results;
-use crate::error::InputError;
-use crate::meter::{blocking, lock};
+use crate::base::error::InputError;
+use crate::base::meter::{blocking, lock};
 
 struct Served {
     shelf: Shelf,
@@ -36,7 +36,7 @@ pub async fn serve(shelf: Shelf, runs: Vec<Results>, listener: tokio::net::TcpLi
 /// A page elsewhere can make a browser send requests here under its own name, so only loopback's names are served.
 async fn guard(request: Request, next: Next) -> Response {
     let host = request.headers().get(header::HOST).and_then(|host| host.to_str().ok()).unwrap_or("");
-    if !crate::text::pattern!(r"(?i)^(localhost|127\.0\.0\.1|\[::1\])(:[0-9]+)?$").is_match(host) {
+    if !crate::base::text::pattern!(r"(?i)^(localhost|127\.0\.0\.1|\[::1\])(:[0-9]+)?$").is_match(host) {
         return (StatusCode::FORBIDDEN, "Open the viewer as localhost or 127.0.0.1.").into_response();
     }
     (

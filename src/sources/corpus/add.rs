@@ -3,16 +3,16 @@
 use std::path::{Path, PathBuf};
 
 use super::manifest::{self, About};
-use crate::blob::{Keep, write_whole};
+use crate::base::blob::{Keep, write_whole};
+use crate::base::error::{InputError, ToolError, bad_input};
+use crate::base::meter::Meter;
+use crate::base::records::{Names, Records};
+use crate::base::text::decode::read_file;
+use crate::base::text::{inert, slug};
 use crate::document::{self, Origin};
-use crate::error::{InputError, ToolError, bad_input};
-use crate::meter::Meter;
-use crate::records::{Names, Records};
 use crate::sources::edgar::{PAGE_SIZE, Search, parse_cik};
 use crate::sources::prices::file::{self as price_file, Adjustment};
 use crate::sources::{Asking, Sources};
-use crate::text::decode::read_file;
-use crate::text::{inert, slug};
 
 /// For each file, what was done or why it was not: one bad file does not stop the rest.
 type Outcomes = Vec<Result<String, String>>;

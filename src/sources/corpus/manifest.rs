@@ -6,11 +6,11 @@ use chrono::NaiveDate;
 use serde::Serialize;
 use url::Url;
 
-use crate::error::{InputError, bad_input};
-use crate::records::{Decimal, Names, Records};
+use crate::base::error::{InputError, bad_input};
+use crate::base::records::{Decimal, Names, Records};
+use crate::base::text::decode::read_file;
+use crate::base::text::{dates, pattern};
 use crate::sources::edgar::parse_cik;
-use crate::text::decode::read_file;
-use crate::text::{dates, pattern};
 
 pub const FILE: &str = "manifest.csv";
 
@@ -134,8 +134,9 @@ pub fn parse(path: &Path, bytes: &[u8]) -> Result<Vec<About>, InputError> {
         let text = |names: Names| Ok::<_, InputError>(row.get(records.column(names)?).map(str::to_owned));
         let file = row.get(name).ok_or_else(|| row.error("it names no file. Add one, or remove the row"))?;
         let cik = |cell| {
-            let reformatted =
-                || crate::records::number(cell, Some(Decimal::Point)).ok().and_then(|it| parse_cik(&it.to_string()));
+            let reformatted = || {
+                crate::base::records::number(cell, Some(Decimal::Point)).ok().and_then(|it| parse_cik(&it.to_string()))
+            };
             parse_cik(cell).or_else(reformatted).ok_or_else(|| format!("\"{cell}\" is not a CIK. Write its digits"))
         };
         let url = |cell| {

@@ -16,12 +16,12 @@ use super::Asking;
 use super::pages::{Page, read_as_of, too_late};
 use super::prices::file::{self as price_file, Adjustment, PriceFile};
 use super::prices::{Quote, Series};
-use crate::blob::{Blob, fingerprint, hash};
+use crate::base::blob::{Blob, fingerprint, hash};
+use crate::base::error::{Fault, InputError, ToolError, bad_input, mistake};
+use crate::base::text::decode::read_file;
+use crate::base::text::{pattern, simplify};
 use crate::document::Origin;
-use crate::error::{Fault, InputError, ToolError, bad_input, mistake};
 use crate::net::Cache;
-use crate::text::decode::read_file;
-use crate::text::{pattern, simplify};
 use manifest::About;
 
 static STARTER: Dir = include_dir!("$CARGO_MANIFEST_DIR/questions/starter/corpus");
@@ -161,7 +161,7 @@ impl Corpus {
             mistake!(
                 "the corpus has no prices for {}. It has: {}",
                 quote.ticker,
-                crate::text::clip(&Vec::from_iter(tickers).join(", "), 400)
+                crate::base::text::clip(&Vec::from_iter(tickers).join(", "), 400)
             );
         };
         let mut series = best.series.clone();

@@ -3,8 +3,8 @@
 use tantivy::query::{AllQuery, BooleanQuery, Occur, Query, RegexQuery};
 use tantivy::schema::Field;
 
+use crate::base::text::pattern;
 use crate::document::{phrase, words_of};
-use crate::text::pattern;
 
 const DEEPEST: usize = 16;
 

@@ -9,14 +9,14 @@ use tantivy::{Searcher, TantivyDocument};
 
 use super::manifest::About;
 use super::{Corpus, Entry, query};
-use crate::blob::{Blob, fingerprint};
+use crate::base::blob::{Blob, fingerprint};
+use crate::base::error::{Fault, ToolError};
+use crate::base::meter::{Meter, blocking};
+use crate::base::text::{clip, simplify};
 use crate::document::{self, Document, Reading, index_in_memory, phrase, text_field, words_of};
-use crate::error::{Fault, ToolError};
-use crate::meter::{Meter, blocking};
 use crate::net::Cache;
 use crate::sources::edgar::{self, Filing, PAGE_SIZE, parse_cik};
 use crate::sources::{Period, cutoff, web};
-use crate::text::{clip, simplify};
 
 const EXCERPT: usize = 700;
 

@@ -4,12 +4,12 @@ use chrono::{Datelike, NaiveDate};
 use url::Url;
 
 use super::Edgar;
+use crate::base::error::{FaultKind, ToolError, mistake};
+use crate::base::text::pattern;
 use crate::document;
-use crate::error::{FaultKind, ToolError, mistake};
 use crate::net::{Fetch, Freshness, Response, is_sec};
 use crate::sources::Asking;
 use crate::sources::pages::check_page;
-use crate::text::pattern;
 
 pub struct Accession {
     pub cik: u64,

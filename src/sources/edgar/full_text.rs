@@ -4,10 +4,10 @@ use serde_json::Value;
 use url::Url;
 
 use super::{Accession, Edgar, Filing, Search, date, parse_cik, text};
-use crate::error::{ToolError, mistake};
+use crate::base::error::{ToolError, mistake};
+use crate::base::text::{pattern, squeeze};
 use crate::net::{Fetch, Freshness, Response};
 use crate::sources::Asking;
-use crate::text::{pattern, squeeze};
 
 const LAST_OFFSET: usize = 9_900;
 

@@ -4,7 +4,7 @@ use chrono::NaiveDate;
 use serde_json::Value;
 
 use super::{Accession, Edgar, Filing, PAGE_SIZE, Search, date, text};
-use crate::error::{ToolError, mistake};
+use crate::base::error::{ToolError, mistake};
 use crate::net::Freshness;
 use crate::sources::Asking;
 

@@ -13,9 +13,9 @@ use serde_json::Value;
 use url::Url;
 
 use super::{Asking, Period};
-use crate::error::{InputError, ToolError, mistake};
+use crate::base::error::{InputError, ToolError, mistake};
+use crate::base::text::{pattern, simplify};
 use crate::net::{Fetch, Freshness, Net, Response};
-use crate::text::{pattern, simplify};
 pub use accession::Accession;
 
 pub const PAGE_SIZE: usize = 100;

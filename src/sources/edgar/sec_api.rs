@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use serde_json::{Value, json};
 
 use super::{Filing, Search, date, text};
-use crate::error::{Fault, FaultKind, InputError, ToolError, mistake};
+use crate::base::error::{Fault, FaultKind, InputError, ToolError, mistake};
 use crate::net::{Fetch, Freshness, Net, Response, Service, under};
 use crate::sources::Asking;
 

@@ -3,9 +3,9 @@
 use std::path::Path;
 
 use super::{Bar, Series};
-use crate::error::InputError;
-use crate::records::{self, Decimal, Names, Records};
-use crate::text::{dates, pattern};
+use crate::base::error::InputError;
+use crate::base::records::{self, Decimal, Names, Records};
+use crate::base::text::{dates, pattern};
 
 const DATE: Names = &["date", "datetime", "timestamp", "time", "trade date", "observation_date", "day"];
 const CLOSE: Names = &["close", "close/last", "closing price", "close price", "last", "price"];
@@ -67,7 +67,7 @@ pub struct PriceFile {
 
 /// Whether a table has dates and closing prices.
 pub fn is_price_file(path: &Path, bytes: &[u8]) -> bool {
-    let head = crate::text::decode::decode(&bytes[..bytes.len().min(4096)], None).to_lowercase();
+    let head = crate::base::text::decode::decode(&bytes[..bytes.len().min(4096)], None).to_lowercase();
     let is_header = |line: &str| {
         [&CLOSE[..4], ADJUSTED_CLOSE].iter().any(|names| records::is_header(line, names))
             || (pattern!(r"\bopen\b.*\bhigh\b|^\W*date\W+price\W*$").is_match(line) && line.len() < 300)
@@ -79,7 +79,7 @@ pub fn is_price_file(path: &Path, bytes: &[u8]) -> bool {
 /// One series for each ticker in the file.
 pub fn read(path: &Path, bytes: &[u8], mut adjustment: Adjustment) -> Result<Vec<PriceFile>, InputError> {
     // yfinance heads its files with three rows: `Price,Close,…`, `Ticker,…` and `Date,,…`.
-    let text = (!records::is_workbook(bytes)).then(|| crate::text::decode::decode(bytes, None));
+    let text = (!records::is_workbook(bytes)).then(|| crate::base::text::decode::decode(bytes, None));
     let three_rows = pattern!(r"^Price(,[^\r\n]*)\r?\nTicker,([^,\r\n]*)[^\n]*\nDate(time)?,*\r?\n");
     let named = text.as_ref().and_then(|text| three_rows.captures(text)).map(|found| found[2].to_owned());
     let joined = text.as_ref().map(|text| three_rows.replace(text, "Date$1\n\n\n"));

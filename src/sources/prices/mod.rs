@@ -10,7 +10,7 @@ use chrono::NaiveDate;
 use serde::Deserialize;
 
 use super::{Asking, Period};
-use crate::error::{InputError, ToolError};
+use crate::base::error::{InputError, ToolError};
 use crate::net::{Net, Service};
 
 /// In the order in which they are printed.
@@ -53,7 +53,7 @@ pub struct Quote {
 impl Quote {
     /// A pair as one lower-case word, however it was written.
     fn pair(&self) -> String {
-        crate::text::simplify(self.ticker.trim_end_matches("=X"))
+        crate::base::text::simplify(self.ticker.trim_end_matches("=X"))
     }
 
     fn start(&self) -> NaiveDate {

@@ -3,10 +3,10 @@
 use serde_json::Value;
 
 use super::{AssetClass, COLUMNS, Quote, Series};
-use crate::error::{Fault, ToolError, mistake};
+use crate::base::error::{Fault, ToolError, mistake};
+use crate::base::text::pattern;
 use crate::net::{Fetch, Freshness, Net, Response, Service, under};
 use crate::sources::Asking;
-use crate::text::pattern;
 
 pub async fn history(
     net: &Net,

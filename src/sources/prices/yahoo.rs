@@ -4,10 +4,10 @@ use chrono::{Days, NaiveDate, NaiveTime, Utc};
 use serde_json::Value;
 
 use super::{AssetClass, Bar, Quote, Series};
-use crate::error::{ToolError, mistake};
+use crate::base::error::{ToolError, mistake};
+use crate::base::text::pattern;
 use crate::net::{Fetch, Freshness, Net, Response, Service, under};
 use crate::sources::Asking;
-use crate::text::pattern;
 
 pub async fn history(net: &Net, service: &Service, quote: &Quote, asking: Asking<'_>) -> Result<Series, ToolError> {
     let pair = quote.pair().to_uppercase();
@@ -32,7 +32,7 @@ pub async fn history(net: &Net, service: &Service, quote: &Quote, asking: Asking
         Ok(response) => Ok(series(&response.json()["chart"]["result"][0], quote.class)),
         Err(ToolError::Fault(fault)) => {
             let message = format!("{fault}. Yahoo is best effort: set TIINGO_API_KEY for a dependable source");
-            Err(crate::error::Fault { message, ..fault }.into())
+            Err(crate::base::error::Fault { message, ..fault }.into())
         }
         Err(mistake) => Err(mistake),
     }
@@ -49,7 +49,7 @@ fn check(response: &Response) -> Result<(), ToolError> {
 
 fn series(chart: &Value, class: AssetClass) -> Series {
     let zone = chart["meta"]["exchangeTimezoneName"].as_str().unwrap_or("UTC");
-    let day = |moment: &Value| Some(crate::text::dates::local_time(moment.as_i64()?, zone)?.date());
+    let day = |moment: &Value| Some(crate::base::text::dates::local_time(moment.as_i64()?, zone)?.date());
     let events = |kind: &str, value: fn(&Value) -> Option<f64>| -> Vec<(NaiveDate, f64)> {
         let listed = chart["events"][kind].as_object().into_iter().flat_map(|events| events.values());
         listed

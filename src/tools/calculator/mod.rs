@@ -11,9 +11,9 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::{Context, Output, Tool, arguments, shipped_spec};
-use crate::chat::ToolSpec;
-use crate::error::ToolError;
-use crate::meter::blocking;
+use crate::base::chat::ToolSpec;
+use crate::base::error::ToolError;
+use crate::base::meter::blocking;
 use number::Number;
 
 const FUNCTIONS: &str = "abs, min, max, sum, round, floor, ceil, pow, sqrt, exp, ln, log and log10";
@@ -98,7 +98,7 @@ fn function(name: &str, operands: &[Number]) -> Result<Number, String> {
         ("log", [x, base]) => logarithm(x, f64::ln)?.over(&logarithm(base, f64::ln)?),
         ("log10", [x]) => logarithm(x, f64::log10),
         _ if FUNCTIONS.split([',', ' ']).any(|known| known == name) => {
-            Err(format!("{name} does not take {}", crate::text::counted(operands.len(), "value")))
+            Err(format!("{name} does not take {}", crate::base::text::counted(operands.len(), "value")))
         }
         _ => Err(format!("there is no function \"{name}\". Use {FUNCTIONS}")),
     }

@@ -2,7 +2,7 @@
 
 use super::number::Number;
 use super::{FUNCTIONS, MALFORMED};
-use crate::text::{clip, pattern};
+use crate::base::text::{clip, pattern};
 
 const LONGEST: usize = 10_000;
 
@@ -80,7 +80,7 @@ pub fn literal(name: &str, literals: &[Number]) -> Option<Number> {
 }
 
 fn normalise(expression: &str) -> String {
-    let text = crate::text::squeeze(&expression.to_lowercase()).replace("**", "^").replace("math.", "");
+    let text = crate::base::text::squeeze(&expression.to_lowercase()).replace("**", "^").replace("math.", "");
     let text = text.replace(['×', '·'], "*").replace('÷', "/").replace(['−', '–'], "-");
     let text = pattern!(r"\b(sum|min|max) ?\( ?\[([^\[\]]*)\] ?\)").replace_all(&text, "$1($2)");
     text.replace('[', "(").replace(']', ")").trim_matches(['=', ' ']).to_owned()

@@ -1,7 +1,7 @@
 use proptest::prelude::*;
 
 use super::calculate;
-use crate::testing::seeded;
+use crate::base::testing::seeded;
 
 #[test]
 fn results_are_those_an_analyst_expects() {

@@ -8,11 +8,11 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::{Context, Output, Tool, arguments, shipped_spec};
-use crate::chat::{Stop, ToolSpec};
-use crate::error::{FaultKind, ToolError, mistake};
+use crate::base::chat::{Stop, ToolSpec};
+use crate::base::error::{FaultKind, ToolError, mistake};
+use crate::base::text::{fill, placeholders};
 use crate::model::Caller;
 use crate::store::Retrieval;
-use crate::text::{fill, placeholders};
 use selection::{Excerpt, Selection};
 
 /// Passages that a query returns.

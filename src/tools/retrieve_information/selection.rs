@@ -3,8 +3,8 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use crate::base::error::{ToolError, mistake};
 use crate::document::{Document, Passage};
-use crate::error::{ToolError, mistake};
 
 pub struct Selection {
     pub key: String,

@@ -11,9 +11,9 @@ use std::path::{Path, PathBuf};
 use calamine::{Data, Reader};
 use serde_json::Value;
 
-use crate::error::InputError;
-use crate::text::decode::{decode, read_file, unix_lines};
-use crate::text::{nearest, simplify};
+use crate::base::error::InputError;
+use crate::base::text::decode::{decode, read_file, unix_lines};
+use crate::base::text::{nearest, simplify};
 pub use values::{Decimal, flag, number};
 
 /// How far down a header is looked for, under titles and notes.
@@ -72,7 +72,7 @@ impl Records {
             return Err(fail("the file is empty".into()));
         }
         let Some(at) = header_index(&lines, key) else {
-            let found = crate::text::clip(&lines[0].1.join(", "), 120).into_owned();
+            let found = crate::base::text::clip(&lines[0].1.join(", "), 120).into_owned();
             return Err(fail(format!(
                 "no \"{}\" column was found; the first row has: {found}. Add or rename it",
                 key[0]
@@ -233,7 +233,7 @@ pub fn is_workbook(bytes: &[u8]) -> bool {
 }
 
 pub fn is_json(text: &str) -> bool {
-    crate::text::pattern!(r#"^\s*(\[\s*)?\{\s*""#).is_match(text)
+    crate::base::text::pattern!(r#"^\s*(\[\s*)?\{\s*""#).is_match(text)
 }
 
 /// The one visible sheet that has a `key` column.

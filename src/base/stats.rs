@@ -133,8 +133,11 @@ impl Spread {
 
 /// `size` of `items`, in a random order that depends on `seed` alone, in every release.
 pub fn sample<T>(items: Vec<T>, size: usize, seed: u64) -> Vec<T> {
-    let mut drawn: Vec<(String, T)> =
-        items.into_iter().enumerate().map(|(index, item)| (crate::blob::fingerprint(&(seed, index)), item)).collect();
+    let mut drawn: Vec<(String, T)> = items
+        .into_iter()
+        .enumerate()
+        .map(|(index, item)| (crate::base::blob::fingerprint(&(seed, index)), item))
+        .collect();
     drawn.sort_by(|one, other| one.0.cmp(&other.0));
     drawn.into_iter().take(size).map(|(_, item)| item).collect()
 }

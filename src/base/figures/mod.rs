@@ -4,7 +4,7 @@ mod plain;
 
 use std::ops::Range;
 
-use crate::text::pattern;
+use crate::base::text::pattern;
 use plain::Plain;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -334,7 +334,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(crate::testing::seeded(500))]
+        #![proptest_config(crate::base::testing::seeded(500))]
         #[test]
         fn any_text_gives_figures_that_lie_in_it(text in r"([0-9]{1,4}|[-−–(),.$€% xMé\n]|negative |million|e5|to|\*\*|\\[$%,!]|\\text\{|\}|\{,\}|\u{2011}){0,16}") {
             for figure in find(&text) {

@@ -6,9 +6,9 @@ use std::path::{Path, PathBuf};
 
 use url::Url;
 
-use crate::error::{InputError, bad_input};
-use crate::text::decode::read_text;
-use crate::text::pattern;
+use crate::base::error::{InputError, bad_input};
+use crate::base::text::decode::read_text;
+use crate::base::text::pattern;
 
 /// Shorter values are placeholders such as `EMPTY`, and hiding them would damage ordinary text.
 const SHORTEST_SECRET: usize = 8;

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use tokio::sync::Semaphore;
 
-use crate::error::{Billed, Fault};
+use crate::base::error::{Billed, Fault};
 
 /// Locks a mutex whose data stays valid even if a holder panicked: one episode's panic must not spread.
 pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {

@@ -4,7 +4,7 @@ use std::fmt::Display;
 use std::path::Path;
 use std::time::Duration;
 
-use crate::chat::Usage;
+use crate::base::chat::Usage;
 
 /// Something the user gave us cannot be used. It stops the command before any money is spent.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
@@ -24,7 +24,7 @@ impl InputError {
 
 /// Returns an [`InputError`] with a formatted message.
 macro_rules! bad_input {
-    ($($message:tt)*) => { return Err($crate::error::InputError(format!($($message)*)).into()) };
+    ($($message:tt)*) => { return Err($crate::base::error::InputError(format!($($message)*)).into()) };
 }
 pub(crate) use bad_input;
 
@@ -115,7 +115,7 @@ pub enum ToolError {
 
 /// Returns a [`ToolError::Mistake`] with a formatted message.
 macro_rules! mistake {
-    ($($message:tt)*) => { return Err($crate::error::ToolError::Mistake(format!($($message)*))) };
+    ($($message:tt)*) => { return Err($crate::base::error::ToolError::Mistake(format!($($message)*))) };
 }
 pub(crate) use mistake;
 

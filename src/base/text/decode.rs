@@ -5,7 +5,7 @@ use std::path::Path;
 
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
 
-use crate::error::InputError;
+use crate::base::error::InputError;
 
 /// Decodes by the byte-order mark, else as UTF-8 where that is valid, else by `declared`, else as Windows-1252.
 ///

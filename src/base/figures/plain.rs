@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use crate::text::pattern;
+use crate::base::text::pattern;
 
 pub struct Plain<'a> {
     pub text: Cow<'a, str>,

@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use crate::error::InputError;
-use crate::text::decode::{parse_toml, read_text};
+use crate::base::error::InputError;
+use crate::base::text::decode::{parse_toml, read_text};
 
 const FILE: &str = "tickmark.toml";
 

@@ -1,6 +1,6 @@
 //! Numbers and yes-or-no cells, as people type them.
 
-use crate::text::pattern;
+use crate::base::text::pattern;
 
 /// A file's decimal mark.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

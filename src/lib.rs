@@ -8,18 +8,16 @@ mod analysis;
 mod base;
 mod cli;
 mod cluster;
-mod document;
+mod data;
 mod finben;
 mod formats;
 mod jury;
 mod mcp;
 mod model;
-mod net;
 mod questions;
 mod replay;
 mod report;
 mod run;
-mod sources;
 mod store;
 mod tools;
 
@@ -37,7 +35,7 @@ pub use tools::{Context, Output, Tool};
 
 /// A document's bytes (HTML, PDF, text, an SEC submission, CSV or JSON) as the Markdown that an agent is given.
 pub fn read_document(bytes: &[u8]) -> Result<String, InputError> {
-    document::read(bytes, document::Origin::default())
+    data::document::read(bytes, data::document::Origin::default())
         .map(|reading| reading.text)
         .map_err(|error| InputError::new(error.to_string()))
 }

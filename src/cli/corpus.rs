@@ -5,11 +5,11 @@ use chrono::NaiveDate;
 use super::Done;
 use super::options::{Pace, count, date};
 use super::output::{print, print_json, say};
+use crate::data::sources::Period;
+use crate::data::sources::corpus::manifest::About;
+use crate::data::sources::corpus::{Corpus, add};
+use crate::data::sources::edgar::Search;
 use crate::report::{Page, Style};
-use crate::sources::Period;
-use crate::sources::corpus::manifest::About;
-use crate::sources::corpus::{Corpus, add};
-use crate::sources::edgar::Search;
 
 /// Build or list a local corpus
 #[derive(clap::Args)]

@@ -9,8 +9,8 @@ use crate::base::error::{InputError, ToolError};
 use crate::base::meter::Meter;
 use crate::base::text::decode::read_file;
 use crate::base::text::light_pattern;
-use crate::document::{self, Document, Origin, Reading};
-use crate::sources::Asking;
+use crate::data::document::{self, Document, Origin, Reading};
+use crate::data::sources::Asking;
 
 /// Print a document as an agent would get it, or search it
 #[derive(clap::Args)]

@@ -48,7 +48,7 @@ impl Bus {
                 "\"{shown}\" is not a NATS server. Write it as nats://HOST or tls://HOST:PORT, with any password percent-encoded"
             );
         };
-        crate::net::install_crypto();
+        crate::data::net::install_crypto();
         let fix = "Check that `nats-server -js` runs there, and the NATS_* variables for credentials and TLS";
         let failed = |cause: &dyn Display| {
             InputError(format!("cannot use NATS at {shown}: {}. {fix}", env.scrub(&cause.to_string())))

@@ -8,7 +8,7 @@ use async_trait::async_trait;
 use super::bus::Bus;
 use super::log::{append, last};
 use crate::base::error::Fault;
-use crate::net::{SEC_PER_SECOND, SharedPace};
+use crate::data::net::{SEC_PER_SECOND, SharedPace};
 
 const SUBJECT: &str = "tickmark.sec.turn";
 

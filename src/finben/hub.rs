@@ -8,7 +8,7 @@ use super::datasets::Dataset;
 use super::rows::{self, Row};
 use crate::base::error::{InputError, ToolError, mistake};
 use crate::base::meter::Meter;
-use crate::net::{Fetch, Freshness, Net, Response, Service, under};
+use crate::data::net::{Fetch, Freshness, Net, Response, Service, under};
 
 const HOME: &str = "https://huggingface.co";
 const NOT_LISTED: &str = "no test split was found there";

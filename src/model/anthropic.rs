@@ -8,7 +8,7 @@ use super::providers::Endpoint;
 use crate::base::chat::{Message, Reply, Stop, ToolCall, ToolSpec, Usage};
 use crate::base::config::ModelSettings;
 use crate::base::error::{InputError, bad_input};
-use crate::net::under;
+use crate::data::net::under;
 
 /// The API demands a limit.
 const MAX_TOKENS: u32 = 32_000;

@@ -7,7 +7,7 @@ use super::{Model, Request};
 use crate::base::chat::Reply;
 use crate::base::error::{Fault, FaultKind};
 use crate::base::meter::{Meter, Setback, lock};
-use crate::net::{Gate, Patience, Retrier};
+use crate::data::net::{Gate, Patience, Retrier};
 
 /// Says when a run must stop paying for replies. Those under way still finish and are kept.
 #[derive(Default)]

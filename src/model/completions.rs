@@ -7,7 +7,7 @@ use super::http::{Assembler, Broken, CUT, EMPTY_REPLY, Outgoing, append, count, 
 use super::providers::Endpoint;
 use crate::base::chat::{Message, Reply, Stop, ToolCall, Usage};
 use crate::base::config::ModelSettings;
-use crate::net::under;
+use crate::data::net::under;
 
 pub fn outgoing(endpoint: &Endpoint, settings: &ModelSettings, request: &Request) -> Outgoing {
     let provider = endpoint.provider.as_str();

@@ -10,7 +10,7 @@ use super::{Model, Request, errors};
 use crate::base::chat::{Message, Reply, Usage};
 use crate::base::config::{Config, Price};
 use crate::base::error::{Fault, InputError};
-use crate::net::{Net, under, unless_stalled};
+use crate::data::net::{Net, under, unless_stalled};
 
 /// It takes a JSON list of texts, and replies with a JSON list: the cosine of each later text with the first.
 pub struct Similarity {

@@ -7,7 +7,7 @@ use super::providers::Endpoint;
 use crate::base::chat::{Reply, Stop};
 use crate::base::error::{Fault, FaultKind};
 use crate::base::text::{clip, pattern, squeeze};
-use crate::net::{retry_after, seconds};
+use crate::data::net::{retry_after, seconds};
 
 /// The fault in `body`, or a refusal where the provider's policy blocked the request.
 pub fn classify(endpoint: &Endpoint, status: Option<u16>, headers: &HeaderMap, body: &str) -> Result<Reply, Fault> {

@@ -17,7 +17,7 @@ use super::{Model, Request, anthropic, completions, errors, gemini, responses};
 use crate::base::chat::{Reply, ToolCall, Usage};
 use crate::base::config::{ModelSettings, Price, Protocol};
 use crate::base::error::{Billed, Fault, FaultKind, InputError};
-use crate::net::{Net, unless_stalled};
+use crate::data::net::{Net, unless_stalled};
 
 /// No reply is this long; a stream that passes it is broken.
 const MOST_BYTES: usize = 256 << 20;

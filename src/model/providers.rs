@@ -8,7 +8,7 @@ use crate::base::config::{Config, ModelSettings, Price, Protocol};
 use crate::base::env::{Env, parse_base_url};
 use crate::base::error::{InputError, bad_input};
 use crate::base::text::nearest;
-use crate::net::Net;
+use crate::data::net::Net;
 
 /// Requests at once to a provider, until it says to slow down.
 const CONCURRENCY: usize = 1024;

@@ -9,7 +9,7 @@ use super::{Purpose, Request};
 use crate::base::blob::fingerprint;
 use crate::base::chat::{Message, Reply, Stop, ToolCall, Usage};
 use crate::base::config::ModelSettings;
-use crate::net::under;
+use crate::data::net::under;
 
 pub fn outgoing(endpoint: &Endpoint, settings: &ModelSettings, request: &Request) -> Outgoing {
     let mut input = Vec::new();

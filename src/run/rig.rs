@@ -9,13 +9,13 @@ use crate::base::blob::fingerprint;
 use crate::base::config::Config;
 use crate::base::env::Env;
 use crate::base::error::{InputError, bad_input};
+use crate::data::net::{Net, Patience};
+use crate::data::sources::Sources;
+use crate::data::sources::corpus::Corpus;
 use crate::jury::{self, Judge, Jury};
 use crate::mcp::Outside;
 use crate::model::{Caller, Halt, Model, providers};
-use crate::net::{Net, Patience};
 use crate::replay::demo;
-use crate::sources::Sources;
-use crate::sources::corpus::Corpus;
 use crate::store::{Agent, AgentKind, JudgePrompts, Manifest, Operation};
 use crate::tools::{self, Tool, Toolbox};
 

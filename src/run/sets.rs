@@ -6,7 +6,7 @@ use crate::base::blob::{Keep, write_whole};
 use crate::base::env::Env;
 use crate::base::error::{InputError, ToolError, bad_input};
 use crate::base::meter::Meter;
-use crate::net::{Fetch, Freshness, Net, Patience, Response, Service, under};
+use crate::data::net::{Fetch, Freshness, Net, Patience, Response, Service, under};
 use crate::questions::builtin::{self, PUBLISHED, Published, STARTER};
 use crate::questions::{QuestionSet, reasoning};
 

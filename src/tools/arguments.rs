@@ -6,7 +6,7 @@ use serde_json::{Map, Value};
 
 use crate::base::error::{ToolError, mistake};
 use crate::base::text::clip;
-use crate::sources::Period;
+use crate::data::sources::Period;
 
 /// Gives `value` the types that `schema` names. `place` is what it is called in a message.
 pub fn conform(value: Value, schema: &Value, place: &str) -> Result<Value, ToolError> {

@@ -18,7 +18,7 @@ use serde_json::Value;
 
 use crate::base::chat::ToolSpec;
 use crate::base::error::ToolError;
-use crate::sources::Sources;
+use crate::data::sources::Sources;
 use crate::store::{Retrieval, Stored};
 pub use context::Context;
 pub(crate) use context::Desk;

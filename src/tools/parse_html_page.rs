@@ -10,8 +10,8 @@ use crate::base::blob::Blob;
 use crate::base::chat::ToolSpec;
 use crate::base::error::{ToolError, mistake};
 use crate::base::text::{clip, counted};
-use crate::document::Document;
-use crate::sources::{Page, Sources};
+use crate::data::document::Document;
+use crate::data::sources::{Page, Sources};
 use crate::store::Stored;
 
 /// Pages whose bytes are in memory at once, however many episodes there are.

@@ -8,8 +8,8 @@ use super::{Context, Output, Tool, arguments, shipped_spec};
 use crate::base::chat::ToolSpec;
 use crate::base::error::{ToolError, mistake};
 use crate::base::text::{clip, pattern};
-use crate::sources::Sources;
-use crate::sources::prices::{AssetClass, Quote};
+use crate::data::sources::Sources;
+use crate::data::sources::prices::{AssetClass, Quote};
 
 pub struct PriceHistory(pub Arc<Sources>);
 

@@ -7,8 +7,8 @@ use serde_json::Value;
 use super::{Context, Output, Tool, arguments, json_list, shipped_spec};
 use crate::base::chat::ToolSpec;
 use crate::base::error::{ToolError, mistake};
-use crate::sources::Sources;
-use crate::sources::web::Search;
+use crate::data::sources::Sources;
+use crate::data::sources::web::Search;
 
 pub struct WebSearch(pub Arc<Sources>);
 

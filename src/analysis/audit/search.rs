@@ -4,7 +4,7 @@ use super::Source;
 use super::evidence::{Evidence, Text};
 use super::place::Place;
 use crate::base::figures::{self, Figure, Unit};
-use crate::document::{topic_words, topic_words_and_synonyms};
+use crate::data::document::{topic_words, topic_words_and_synonyms};
 
 /// With fewer significant digits than this, a figure is somewhere in any long filing by chance.
 pub const DISTINCTIVE: usize = 4;

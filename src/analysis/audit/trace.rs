@@ -259,5 +259,5 @@ fn label(text: &str, figure: &Figure, question: &str) -> String {
         None => place.label(),
     });
     let label = label.unwrap_or_default();
-    if crate::document::topic_words(&label).is_empty() { format!("{label} {question}") } else { label }
+    if crate::data::document::topic_words(&label).is_empty() { format!("{label} {question}") } else { label }
 }

@@ -47,7 +47,7 @@ impl Neural {
 
     /// Computes what is missing with these checkpoints, each a folder or a name on Hugging Face. They load on first use.
     #[cfg(feature = "neural")]
-    pub fn computing(self, net: std::sync::Arc<crate::net::Net>, checkpoints: [String; 2]) -> Self {
+    pub fn computing(self, net: std::sync::Arc<crate::data::net::Net>, checkpoints: [String; 2]) -> Self {
         Self {
             compute: Some((checkpoints.clone(), Box::new(move |pairs| models::score(&net, &checkpoints, pairs)))),
             ..self
@@ -55,7 +55,7 @@ impl Neural {
     }
 
     #[cfg(not(feature = "neural"))]
-    pub fn computing(self, _: std::sync::Arc<crate::net::Net>, _: [String; 2]) -> Self {
+    pub fn computing(self, _: std::sync::Arc<crate::data::net::Net>, _: [String; 2]) -> Self {
         self
     }
 

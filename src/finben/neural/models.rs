@@ -11,7 +11,7 @@ use tokenizers::{Tokenizer, TruncationParams};
 use super::transformer::{Attention, FeedForward, Shape, norm};
 use crate::base::error::InputError;
 use crate::base::stats::mean;
-use crate::net::{Net, under};
+use crate::data::net::{Net, under};
 
 /// The layer that bert-score reads from the multilingual BERT.
 const BERT_LAYERS: usize = 9;

@@ -13,7 +13,7 @@ use super::memory::{LAYERS, Memories, REFLECTION};
 use crate::agent::{Episode, Player};
 use crate::base::error::{Fault, InputError};
 use crate::base::text::{clip, fill, squeeze};
-use crate::document::topic_words;
+use crate::data::document::topic_words;
 use crate::finben::script::Script;
 use crate::model::Caller;
 use crate::model::embeddings::Similarity;

@@ -10,7 +10,7 @@ use crate::base::error::{InputError, bad_input};
 use crate::base::records::{self, Decimal, Names, Records};
 use crate::base::text::decode::read_file;
 use crate::base::text::{dates, simplify};
-use crate::sources::prices::file::{self as price_file, Adjustment};
+use crate::data::sources::prices::file::{self as price_file, Adjustment};
 
 const DATE: Names = &["date", "day"];
 /// A period may start or end this many days outside the data, as over a long weekend.
@@ -39,7 +39,7 @@ impl Market {
     pub fn read(path: &Path, news: Option<&Path>) -> Result<Self, InputError> {
         let (bytes, stem) = (read_file(path)?, path.file_stem().unwrap_or_default().to_string_lossy());
         let mut market = Self {
-            ticker: crate::sources::corpus::ticker_in(&stem).to_uppercase(),
+            ticker: crate::data::sources::corpus::ticker_in(&stem).to_uppercase(),
             days: Vec::new(),
             warm_up: 0,
             is_adjusted: true,

@@ -3,7 +3,7 @@
 use super::subject::Subject;
 use crate::base::figures::{self, Figure, Sign, Unit};
 use crate::base::text::pattern;
-use crate::document::{topic_words, topic_words_and_synonyms};
+use crate::data::document::{topic_words, topic_words_and_synonyms};
 use crate::questions::{Check, CheckKind};
 
 const ASKS_QUANTITY: &str =

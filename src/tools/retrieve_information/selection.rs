@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use crate::base::error::{ToolError, mistake};
-use crate::document::{Document, Passage};
+use crate::data::document::{Document, Passage};
 
 pub struct Selection {
     pub key: String,

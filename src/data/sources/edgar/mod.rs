@@ -15,7 +15,7 @@ use url::Url;
 use super::{Asking, Period};
 use crate::base::error::{InputError, ToolError, mistake};
 use crate::base::text::{pattern, simplify};
-use crate::net::{Fetch, Freshness, Net, Response};
+use crate::data::net::{Fetch, Freshness, Net, Response};
 pub use accession::Accession;
 
 pub const PAGE_SIZE: usize = 100;

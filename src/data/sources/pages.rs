@@ -10,8 +10,8 @@ use super::{Asking, Sources, blocked, cutoff};
 use crate::base::blob::Blob;
 use crate::base::error::{ToolError, mistake};
 use crate::base::text::pattern;
-use crate::document::{self, Origin, Reading};
-use crate::net::{Fetch, Freshness, Response, is_sec};
+use crate::data::document::{self, Origin, Reading};
+use crate::data::net::{Fetch, Freshness, Response, is_sec};
 
 pub struct Page {
     /// After redirects.

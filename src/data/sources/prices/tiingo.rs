@@ -5,8 +5,8 @@ use serde_json::Value;
 use super::{AssetClass, COLUMNS, Quote, Series};
 use crate::base::error::{Fault, ToolError, mistake};
 use crate::base::text::pattern;
-use crate::net::{Fetch, Freshness, Net, Response, Service, under};
-use crate::sources::Asking;
+use crate::data::net::{Fetch, Freshness, Net, Response, Service, under};
+use crate::data::sources::Asking;
 
 pub async fn history(
     net: &Net,

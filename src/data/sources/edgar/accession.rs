@@ -6,10 +6,10 @@ use url::Url;
 use super::Edgar;
 use crate::base::error::{FaultKind, ToolError, mistake};
 use crate::base::text::pattern;
-use crate::document;
-use crate::net::{Fetch, Freshness, Response, is_sec};
-use crate::sources::Asking;
-use crate::sources::pages::check_page;
+use crate::data::document;
+use crate::data::net::{Fetch, Freshness, Response, is_sec};
+use crate::data::sources::Asking;
+use crate::data::sources::pages::check_page;
 
 pub struct Accession {
     pub cik: u64,

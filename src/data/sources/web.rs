@@ -8,7 +8,7 @@ use super::edgar::Accession;
 use super::{Asking, Period, blocked, pages};
 use crate::base::error::{Fault, InputError, ToolError, mistake};
 use crate::base::text::{clip, dates, pattern, squeeze};
-use crate::net::{Fetch, Freshness, Net, Response, Service, under};
+use crate::data::net::{Fetch, Freshness, Net, Response, Service, under};
 
 pub struct Search {
     pub query: String,

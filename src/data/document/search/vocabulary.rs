@@ -8,7 +8,7 @@ use serde::{Deserialize, Deserializer};
 use super::words_of;
 
 pub static VOCABULARY: LazyLock<Vocabulary> =
-    LazyLock::new(|| toml::from_str(include_str!("../../../tools/vocabulary.toml")).expect("a valid vocabulary"));
+    LazyLock::new(|| toml::from_str(include_str!("../../../../tools/vocabulary.toml")).expect("a valid vocabulary"));
 
 /// Stemmed words that stand side by side.
 type Phrase = Vec<String>;
@@ -59,7 +59,7 @@ impl Vocabulary {
     pub fn statements_in(&self, passage: &str, heading: Option<&String>) -> impl Iterator<Item = &str> {
         let table = passage.lines().filter(|line| line.starts_with('|')).collect::<String>().to_lowercase();
         let titles = passage.lines().filter_map(|line| line.strip_prefix("### ")).chain(heading.map(String::as_str));
-        let titles = titles.filter(|title| !table.is_empty() && crate::document::headings::is_statement(title));
+        let titles = titles.filter(|title| !table.is_empty() && crate::data::document::headings::is_statement(title));
         let title = words_of(&titles.collect::<Vec<_>>().join(" "));
         let matching = self.statements.iter().filter(move |(_, statement)| {
             let rows = statement.rows.iter().filter(|row| table.contains(row.as_str())).count();

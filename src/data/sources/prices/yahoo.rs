@@ -6,8 +6,8 @@ use serde_json::Value;
 use super::{AssetClass, Bar, Quote, Series};
 use crate::base::error::{ToolError, mistake};
 use crate::base::text::pattern;
-use crate::net::{Fetch, Freshness, Net, Response, Service, under};
-use crate::sources::Asking;
+use crate::data::net::{Fetch, Freshness, Net, Response, Service, under};
+use crate::data::sources::Asking;
 
 pub async fn history(net: &Net, service: &Service, quote: &Quote, asking: Asking<'_>) -> Result<Series, ToolError> {
     let pair = quote.pair().to_uppercase();

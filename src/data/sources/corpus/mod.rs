@@ -20,8 +20,8 @@ use crate::base::blob::{Blob, fingerprint, hash};
 use crate::base::error::{Fault, InputError, ToolError, bad_input, mistake};
 use crate::base::text::decode::read_file;
 use crate::base::text::{pattern, simplify};
-use crate::document::Origin;
-use crate::net::Cache;
+use crate::data::document::Origin;
+use crate::data::net::Cache;
 use manifest::About;
 
 static STARTER: Dir = include_dir!("$CARGO_MANIFEST_DIR/questions/starter/corpus");

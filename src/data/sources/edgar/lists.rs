@@ -5,8 +5,8 @@ use serde_json::Value;
 
 use super::{Accession, Edgar, Filing, PAGE_SIZE, Search, date, text};
 use crate::base::error::{ToolError, mistake};
-use crate::net::Freshness;
-use crate::sources::Asking;
+use crate::data::net::Freshness;
+use crate::data::sources::Asking;
 
 impl Edgar {
     pub(super) async fn list(

@@ -13,10 +13,10 @@ use crate::base::blob::{Blob, fingerprint};
 use crate::base::error::{Fault, ToolError};
 use crate::base::meter::{Meter, blocking};
 use crate::base::text::{clip, simplify};
-use crate::document::{self, Document, Reading, index_in_memory, phrase, text_field, words_of};
-use crate::net::Cache;
-use crate::sources::edgar::{self, Filing, PAGE_SIZE, parse_cik};
-use crate::sources::{Period, cutoff, web};
+use crate::data::document::{self, Document, Reading, index_in_memory, phrase, text_field, words_of};
+use crate::data::net::Cache;
+use crate::data::sources::edgar::{self, Filing, PAGE_SIZE, parse_cik};
+use crate::data::sources::{Period, cutoff, web};
 
 const EXCERPT: usize = 700;
 
@@ -46,7 +46,7 @@ impl Corpus {
         meter.wait(self.index.get_or_init(build)).await.clone()
     }
 
-    pub(in crate::sources) async fn filings(
+    pub(in crate::data::sources) async fn filings(
         &self,
         search: edgar::Search,
         meter: &Meter,
@@ -55,7 +55,7 @@ impl Corpus {
         Ok(meter.compute(move || index.filings(&search)).await.map_err(failed)?)
     }
 
-    pub(in crate::sources) async fn pages(
+    pub(in crate::data::sources) async fn pages(
         &self,
         search: web::Search,
         meter: &Meter,
@@ -158,8 +158,8 @@ fn read(entry: &Entry, cache: Option<&Cache>) -> Result<Indexed, String> {
         title: entry.about.title().or(reading.title),
         ..entry.about.clone()
     };
-    let has_rows =
-        crate::document::unzipped(&bytes).is_ok_and(|bytes| cutoff::cut(&bytes, chrono::NaiveDate::MAX).is_some());
+    let has_rows = crate::data::document::unzipped(&bytes)
+        .is_ok_and(|bytes| cutoff::cut(&bytes, chrono::NaiveDate::MAX).is_some());
     Ok(Indexed { about, url: entry.url.to_string(), text: Document::new(reading.text), has_rows })
 }
 

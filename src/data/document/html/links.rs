@@ -4,7 +4,7 @@ use url::Url;
 
 use super::line::Line;
 use crate::base::text::light_pattern;
-use crate::document::head_of;
+use crate::data::document::head_of;
 
 #[derive(Default)]
 pub struct Links<'a> {

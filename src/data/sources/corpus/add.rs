@@ -9,10 +9,10 @@ use crate::base::meter::Meter;
 use crate::base::records::{Names, Records};
 use crate::base::text::decode::read_file;
 use crate::base::text::{inert, slug};
-use crate::document::{self, Origin};
-use crate::sources::edgar::{PAGE_SIZE, Search, parse_cik};
-use crate::sources::prices::file::{self as price_file, Adjustment};
-use crate::sources::{Asking, Sources};
+use crate::data::document::{self, Origin};
+use crate::data::sources::edgar::{PAGE_SIZE, Search, parse_cik};
+use crate::data::sources::prices::file::{self as price_file, Adjustment};
+use crate::data::sources::{Asking, Sources};
 
 /// For each file, what was done or why it was not: one bad file does not stop the rest.
 type Outcomes = Vec<Result<String, String>>;

@@ -18,7 +18,7 @@ use crate::base::text::{clip, squeeze};
 
 const MOST_REDIRECTS: usize = 10;
 /// After decompression.
-const MOST_BYTES: usize = crate::document::limits::BYTES;
+const MOST_BYTES: usize = crate::data::document::limits::BYTES;
 
 /// A service that the user configured.
 pub struct Service {

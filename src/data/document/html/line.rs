@@ -1,6 +1,6 @@
 //! The paragraph being read.
 
-use crate::document::block::{Paragraph, push_char, push_clean, raised};
+use crate::data::document::block::{Paragraph, push_char, push_clean, raised};
 
 #[derive(Default)]
 pub struct Line {

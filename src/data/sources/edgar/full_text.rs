@@ -6,8 +6,8 @@ use url::Url;
 use super::{Accession, Edgar, Filing, Search, date, parse_cik, text};
 use crate::base::error::{ToolError, mistake};
 use crate::base::text::{pattern, squeeze};
-use crate::net::{Fetch, Freshness, Response};
-use crate::sources::Asking;
+use crate::data::net::{Fetch, Freshness, Response};
+use crate::data::sources::Asking;
 
 const LAST_OFFSET: usize = 9_900;
 

@@ -6,8 +6,8 @@ use serde_json::{Value, json};
 
 use super::{Filing, Search, date, text};
 use crate::base::error::{Fault, FaultKind, InputError, ToolError, mistake};
-use crate::net::{Fetch, Freshness, Net, Response, Service, under};
-use crate::sources::Asking;
+use crate::data::net::{Fetch, Freshness, Net, Response, Service, under};
+use crate::data::sources::Asking;
 
 pub struct SecApi {
     /// Each key has its own limits, and fails on its own.

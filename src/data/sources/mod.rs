@@ -15,7 +15,7 @@ use chrono::NaiveDate;
 
 use crate::base::error::{InputError, ToolError, mistake};
 use crate::base::meter::Meter;
-use crate::net::{NO_USER_AGENT, Net};
+use crate::data::net::{NO_USER_AGENT, Net};
 use corpus::Corpus;
 pub use pages::Page;
 

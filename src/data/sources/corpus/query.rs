@@ -4,7 +4,7 @@ use tantivy::query::{AllQuery, BooleanQuery, Occur, Query, RegexQuery};
 use tantivy::schema::Field;
 
 use crate::base::text::pattern;
-use crate::document::{phrase, words_of};
+use crate::data::document::{phrase, words_of};
 
 const DEEPEST: usize = 16;
 

@@ -11,7 +11,7 @@ use serde::Deserialize;
 
 use super::{Asking, Period};
 use crate::base::error::{InputError, ToolError};
-use crate::net::{Net, Service};
+use crate::data::net::{Net, Service};
 
 /// In the order in which they are printed.
 const COLUMNS: [&str; 18] = [

@@ -10,7 +10,7 @@ use crate::base::error::{InputError, bad_input};
 use crate::base::records::{Decimal, Names, Records};
 use crate::base::text::decode::read_file;
 use crate::base::text::{dates, pattern};
-use crate::sources::edgar::parse_cik;
+use crate::data::sources::edgar::parse_cik;
 
 pub const FILE: &str = "manifest.csv";
 

@@ -1,9 +1,9 @@
 //! An HTML table as it is read: cells placed on a grid, then kept as a table or turned into prose.
 
 use crate::base::text::pattern;
-use crate::document::block::{BULLETS, Block, Paragraph};
-use crate::document::table::{Cell, Geometry, Table, is_figure};
-use crate::document::{ReadError, limits};
+use crate::data::document::block::{BULLETS, Block, Paragraph};
+use crate::data::document::table::{Cell, Geometry, Table, is_figure};
+use crate::data::document::{ReadError, limits};
 
 #[derive(Default)]
 pub struct Grid {

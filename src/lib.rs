@@ -12,15 +12,14 @@ mod data;
 mod finben;
 mod formats;
 mod jury;
-mod mcp;
-mod model;
 mod questions;
 mod replay;
 mod report;
 mod run;
 mod store;
-mod tools;
 
+pub use agent::model::{Model, Request};
+pub use agent::tools::{Context, Output, Tool};
 pub use analysis::Status;
 pub use analysis::scoreboard::{EpisodeReport, Estimate, ModelReport, Report};
 /// For implementing [`Model`] and [`Tool`].
@@ -28,10 +27,8 @@ pub use async_trait::async_trait;
 pub use base::chat::{Message, Reply, Stop, ToolCall, ToolResult, ToolSpec, Usage};
 pub use base::error::{Fault, FaultKind, InputError, ToolError};
 pub use cli::command_line;
-pub use model::{Model, Request};
 pub use questions::{Check, CheckKind, Question, QuestionSet};
 pub use run::Evaluation;
-pub use tools::{Context, Output, Tool};
 
 /// A document's bytes (HTML, PDF, text, an SEC submission, CSV or JSON) as the Markdown that an agent is given.
 pub fn read_document(bytes: &[u8]) -> Result<String, InputError> {

@@ -8,10 +8,10 @@ use async_trait::async_trait;
 use chrono::NaiveDate;
 use futures::FutureExt;
 
+use crate::agent::model::{Caller, Purpose, Request};
 use crate::base::chat::{Message, Reply};
 use crate::base::error::{Fault, FaultKind, panic_message};
 use crate::base::meter::Timing;
-use crate::model::{Caller, Purpose, Request};
 use crate::questions::Question;
 use crate::store::{EpisodeId, Journal, Kind, Outcome, RunFolder, Start};
 

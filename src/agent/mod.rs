@@ -1,16 +1,19 @@
 //! The agent loop. It knows a model, some tools and a journal, and its whole state is the journal's.
 
 mod episode;
+pub mod mcp;
+pub mod model;
 mod rules;
+pub mod tools;
 
 use std::sync::Arc;
 
 use async_trait::async_trait;
 
+use crate::agent::model::Caller;
+use crate::agent::tools::{Desk, Toolbox};
 use crate::base::error::{Fault, FaultKind};
-use crate::model::Caller;
 use crate::store::{Kind, Limit, Outcome, Settings};
-use crate::tools::{Desk, Toolbox};
 pub use episode::{Episode, Player};
 pub use rules::{out_of_time, shipped_prompts, system_prompt};
 

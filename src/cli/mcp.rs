@@ -2,8 +2,8 @@ use super::Done;
 use super::job::interruption;
 use super::options::{Data, Pace};
 use super::output::{print, say};
-use crate::mcp::{Toolkit, serve_http, serve_stdio};
-use crate::tools::SIX;
+use crate::agent::mcp::{Toolkit, serve_http, serve_stdio};
+use crate::agent::tools::SIX;
 
 /// Serve the six tools to any MCP client
 #[derive(clap::Args)]

@@ -94,7 +94,7 @@ struct Conditions {
     #[arg(long, value_enum, default_value = "auto")]
     retrieval: Retrieval,
     /// The longest text that it sends whole
-    #[arg(long, value_name = "CHARACTERS", value_parser = count::<usize>, default_value_t = crate::tools::RETRIEVAL_BUDGET)]
+    #[arg(long, value_name = "CHARACTERS", value_parser = count::<usize>, default_value_t = crate::agent::tools::RETRIEVAL_BUDGET)]
     retrieval_budget: usize,
     /// Your own system prompt; {{date}} in it is the as-of date
     #[arg(long, value_name = "FILE")]

@@ -5,12 +5,12 @@ use serde_json::json;
 use super::Done;
 use super::options::{Data, Pace};
 use super::output::print;
+use crate::agent::mcp::scratch_desk;
+use crate::agent::model::Caller;
+use crate::agent::tools::{RETRIEVAL_BUDGET, SIX, Toolbox};
 use crate::base::error::{InputError, bad_input};
-use crate::mcp::scratch_desk;
-use crate::model::Caller;
 use crate::run::Rig;
 use crate::store::{Agent, Retrieval};
-use crate::tools::{RETRIEVAL_BUDGET, SIX, Toolbox};
 
 /// Call one tool, and print exactly what a model would get
 #[derive(clap::Args)]
@@ -43,7 +43,7 @@ pub fn six_tools(rig: &Rig, model: Option<String>) -> Result<(Toolbox, Option<Ar
     let caller = |name: String| {
         rig.caller(&Agent {
             settings: rig.config.models.get(&name).cloned().unwrap_or_default(),
-            price: crate::model::providers::price(&name, &rig.config)?,
+            price: crate::agent::model::providers::price(&name, &rig.config)?,
             name,
             ..Agent::default()
         })

@@ -11,10 +11,10 @@ use futures::{FutureExt, StreamExt};
 use super::bus::{Bus, patiently};
 use super::log::{Log, bodies_of, last};
 use super::{Envelope, GO, Order, VERSION, Word, run_id, sources_subject, subject};
+use crate::agent::model::Halt;
 use crate::agent::{Episode, Player};
 use crate::base::error::{Fault, FaultKind};
 use crate::base::meter::lock;
-use crate::model::Halt;
 use crate::store::{Event, Kind, Manifest, Operation, Outcome};
 
 /// How often an episode is looked at when nothing announces a change.

@@ -8,10 +8,10 @@ use serde_json::json;
 use super::datasets::{self, Scorer};
 use super::item::Item;
 use super::script::Script;
+use crate::agent::model::Caller;
 use crate::agent::{Episode, Player};
 use crate::base::error::{Fault, FaultKind, InputError};
 use crate::base::text::pattern;
-use crate::model::Caller;
 use crate::run::Rig;
 use crate::store::{Agent, Limit, Outcome};
 

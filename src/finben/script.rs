@@ -3,9 +3,9 @@
 use serde_json::Value;
 
 use crate::agent::Episode;
+use crate::agent::model::{Caller, Request};
 use crate::base::chat::{Message, Reply};
 use crate::base::error::Fault;
-use crate::model::{Caller, Request};
 use crate::store::Kind;
 
 pub struct Script<'a> {

@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 
 use super::foreign::{Foreign, ForeignTurn};
 use super::{arguments, compact, items};
+use crate::agent::tools::SUBMIT;
 use crate::analysis::scoreboard::episode_report;
 use crate::analysis::{Results, Scored};
 use crate::base::chat::{Reply, ToolCall, Usage};
@@ -13,7 +14,6 @@ use crate::base::error::InputError;
 use crate::base::meter::Timing;
 use crate::questions::Question;
 use crate::store::{CallResult, Limit, Outcome, Trajectory, Turn};
-use crate::tools::SUBMIT;
 
 pub fn write(results: &Results, episode: &Scored, trajectory: &Trajectory) -> Value {
     let (run, id, start) = (&results.run, episode.id, &trajectory.start);

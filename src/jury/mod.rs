@@ -7,13 +7,13 @@ pub mod score;
 
 use std::sync::Arc;
 
+use crate::agent::model::{Caller, Purpose, Request};
 use crate::base::blob::{Blob, fingerprint};
 use crate::base::chat::{Message, Spend};
 use crate::base::error::{Fault, FaultKind};
 use crate::base::meter::{Meter, Setback, blocking};
 use crate::base::text::clip;
 use crate::data::net::{Cache, Turnstile};
-use crate::model::{Caller, Purpose, Request};
 use crate::questions::Check;
 use crate::store::{JudgePrompts, Verdict, Vote};
 pub use numeric::{Fit, target};

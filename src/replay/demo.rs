@@ -7,10 +7,10 @@ use async_trait::async_trait;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
+use crate::agent::model::{Model, Purpose, Request};
 use crate::base::blob::hash;
 use crate::base::chat::Reply;
 use crate::base::error::{Fault, InputError};
-use crate::model::{Model, Purpose, Request};
 use crate::store::RunFolder;
 
 const PREFIX: &str = "recorded/";

@@ -6,12 +6,12 @@ use std::sync::{Arc, Mutex};
 use async_trait::async_trait;
 use serde_json::Value;
 
+use crate::agent::model::{Model, Purpose, Request};
+use crate::agent::tools::{Context, Output, SUBMIT, TIMED_OUT, Tool};
 use crate::base::chat::{Reply, ToolSpec};
 use crate::base::error::{Fault, FaultKind, ToolError};
 use crate::base::meter::lock;
-use crate::model::{Model, Purpose, Request};
 use crate::store::{EpisodeId, Limit, Outcome, RunFolder, Trajectory};
-use crate::tools::{Context, Output, SUBMIT, TIMED_OUT, Tool};
 
 /// Tools whose results depend on nothing outside the run, so that a replay runs them for real.
 const PURE: [&str; 3] = ["calculator", "retrieve_information", SUBMIT];

@@ -4,11 +4,11 @@ use std::collections::BTreeSet;
 
 use super::words::{dollars, duration, estimate, or_dash, percent, range, spread, tokens};
 use super::{Page, Style, notes::notes};
+use crate::agent::tools::SIX;
 use crate::analysis::Status;
 use crate::analysis::audit::Cause;
 use crate::analysis::scoreboard::{ModelReport, Report, RunReport};
 use crate::base::text::{clip, counted};
-use crate::tools::SIX;
 
 const SPLITS_SHOWN: usize = 10;
 

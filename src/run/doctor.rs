@@ -4,14 +4,14 @@ use serde::Serialize;
 use serde_json::json;
 
 use super::Rig;
+use crate::agent::mcp::scratch_desk;
+use crate::agent::model::{Purpose, Request, providers};
+use crate::agent::tools::Toolbox;
 use crate::base::blob::{Keep, write_whole};
 use crate::base::chat::Message;
 use crate::base::error::InputError;
 use crate::base::meter::Meter;
-use crate::mcp::scratch_desk;
-use crate::model::{Purpose, Request, providers};
 use crate::store::{Agent, Retrieval};
-use crate::tools::Toolbox;
 
 #[derive(Serialize)]
 pub struct Finding {

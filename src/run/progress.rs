@@ -7,9 +7,9 @@ use std::time::{Duration, Instant};
 
 use indicatif::{HumanDuration, ProgressBar, ProgressStyle};
 
+use crate::agent::model::Halt;
 use crate::base::meter::lock;
 use crate::base::text::printable;
-use crate::model::Halt;
 use crate::store::Outcome;
 
 const BETWEEN_LINES: Duration = Duration::from_secs(5);

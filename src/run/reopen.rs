@@ -5,11 +5,11 @@ use std::path::{Path, PathBuf};
 use super::job::Job;
 use super::rig::{Additions, Cast, Rig};
 use super::setup::{THE_WORKERS, check_priced, new_grading, seat_jury};
+use crate::agent::model::providers;
 use crate::base::config::{Config, ModelSettings};
 use crate::base::env::Env;
 use crate::base::error::{InputError, bad_input};
 use crate::base::text::squeeze;
-use crate::model::providers;
 use crate::questions::{Question, QuestionSet};
 use crate::store::{Agent, AgentKind, Operation, RunFolder, differences};
 

@@ -4,6 +4,9 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
 
+use crate::agent::mcp::Outside;
+use crate::agent::model::{Caller, Halt, Model, providers};
+use crate::agent::tools::{self, Tool, Toolbox};
 use crate::agent::{Loop, Player};
 use crate::base::blob::fingerprint;
 use crate::base::config::Config;
@@ -13,11 +16,8 @@ use crate::data::net::{Net, Patience};
 use crate::data::sources::Sources;
 use crate::data::sources::corpus::Corpus;
 use crate::jury::{self, Judge, Jury};
-use crate::mcp::Outside;
-use crate::model::{Caller, Halt, Model, providers};
 use crate::replay::demo;
 use crate::store::{Agent, AgentKind, JudgePrompts, Manifest, Operation};
-use crate::tools::{self, Tool, Toolbox};
 
 /// Models and tools that stand in for, or beside, the built-in ones.
 #[derive(Clone, Default)]

@@ -5,17 +5,17 @@ use std::path::Path;
 
 use super::job::Job;
 use super::rig::{Additions, Cast, Rig};
+use crate::agent::model::providers;
 use crate::agent::shipped_prompts;
+use crate::agent::tools::{RETRIEVAL_BUDGET, SUBMIT};
 use crate::base::chat::ToolSpec;
 use crate::base::config::{Config, ModelSettings};
 use crate::base::env::Env;
 use crate::base::error::{InputError, bad_input};
 use crate::base::text::{counted, nearest, pattern};
 use crate::jury;
-use crate::model::providers;
 use crate::questions::{Question, QuestionSet, builtin};
 use crate::store::{Agent, AgentKind, Manifest, NewGrading, Operation, RunFolder, Settings, Task};
-use crate::tools::{RETRIEVAL_BUDGET, SUBMIT};
 
 pub const DIRECT_PROMPT: &str = include_str!("../../tools/direct.md");
 /// The source of a tool in a run that began on a cluster.

@@ -4,11 +4,11 @@ use std::ops::Range;
 
 use serde_json::Value;
 
+use crate::agent::tools::SUBMIT;
 use crate::base::error::Fault;
 use crate::base::figures;
 use crate::base::text::pattern;
 use crate::store::{Bodies, Trajectory};
-use crate::tools::SUBMIT;
 
 /// A text that figures can be sourced to.
 pub struct Text {

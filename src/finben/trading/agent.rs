@@ -10,13 +10,13 @@ use serde_json::{Value, json};
 use super::Options;
 use super::market::{Day, Market, position};
 use super::memory::{LAYERS, Memories, REFLECTION};
+use crate::agent::model::Caller;
+use crate::agent::model::embeddings::Similarity;
 use crate::agent::{Episode, Player};
 use crate::base::error::{Fault, InputError};
 use crate::base::text::{clip, fill, squeeze};
 use crate::data::document::topic_words;
 use crate::finben::script::Script;
-use crate::model::Caller;
-use crate::model::embeddings::Similarity;
 use crate::run::Rig;
 use crate::store::{Agent, Outcome};
 

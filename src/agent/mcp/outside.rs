@@ -10,15 +10,15 @@ use tokio::sync::Notify;
 
 use super::process::{self, Process};
 use super::server::{Client, Host, serve_http};
+use crate::agent::model::Halt;
+use crate::agent::tools::{Desk, Toolbox};
 use crate::agent::{Episode, Player, out_of_time, system_prompt};
 use crate::base::chat::{Reply, ToolSpec, Usage};
 use crate::base::config::Price;
 use crate::base::env::Env;
 use crate::base::error::{Fault, InputError};
 use crate::base::meter::{lock, millis};
-use crate::model::Halt;
 use crate::store::{CallResult, Journal, Kind, Limit, Outcome, Settings, Turn};
-use crate::tools::{Desk, Toolbox};
 
 /// After it submits, an agent has this long to report its usage and exit.
 const GRACE: Duration = Duration::from_secs(5);

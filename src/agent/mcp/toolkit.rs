@@ -8,11 +8,11 @@ use rmcp::model::JsonObject;
 use serde_json::{Value, json};
 
 use super::server::{Client, Host};
+use crate::agent::model::Caller;
+use crate::agent::tools::{Desk, Toolbox};
 use crate::base::chat::ToolSpec;
 use crate::base::error::Fault;
-use crate::model::Caller;
 use crate::store::{CallResult, Journal, Kind, Start};
-use crate::tools::{Desk, Toolbox};
 
 /// Clients whose documents are kept; beyond that, those least used lose theirs.
 const MOST_CLIENTS: usize = 1024;

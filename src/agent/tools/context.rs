@@ -5,13 +5,13 @@ use std::sync::{Arc, LazyLock, Mutex};
 
 use chrono::NaiveDate;
 
+use crate::agent::model::{Caller, Purpose, Request};
 use crate::base::blob::Blob;
 use crate::base::chat::{Message, Reply};
 use crate::base::error::{Fault, FaultKind};
 use crate::base::meter::{Meter, Timing, lock};
 use crate::data::document::Document;
 use crate::data::sources::Asking;
-use crate::model::{Caller, Purpose, Request};
 use crate::store::{Journal, Kind, Stored};
 
 /// Documents by the hash of their text, so that episodes share one index for each.

@@ -8,10 +8,10 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::{Context, Output, Tool, arguments, shipped_spec};
+use crate::agent::model::Caller;
 use crate::base::chat::{Stop, ToolSpec};
 use crate::base::error::{FaultKind, ToolError, mistake};
 use crate::base::text::{fill, placeholders};
-use crate::model::Caller;
 use crate::store::Retrieval;
 use selection::{Excerpt, Selection};
 

@@ -4,14 +4,13 @@
 //! to get a [`Report`]. `examples/own_tool.rs` does all of that in a page.
 
 mod agent;
-mod analysis;
 mod base;
 mod cli;
 mod cluster;
 mod data;
 mod finben;
 mod formats;
-mod jury;
+mod grading;
 mod questions;
 mod replay;
 mod report;
@@ -20,13 +19,13 @@ mod store;
 
 pub use agent::model::{Model, Request};
 pub use agent::tools::{Context, Output, Tool};
-pub use analysis::Status;
-pub use analysis::scoreboard::{EpisodeReport, Estimate, ModelReport, Report};
 /// For implementing [`Model`] and [`Tool`].
 pub use async_trait::async_trait;
 pub use base::chat::{Message, Reply, Stop, ToolCall, ToolResult, ToolSpec, Usage};
 pub use base::error::{Fault, FaultKind, InputError, ToolError};
 pub use cli::command_line;
+pub use grading::Status;
+pub use grading::scoreboard::{EpisodeReport, Estimate, ModelReport, Report};
 pub use questions::{Check, CheckKind, Question, QuestionSet};
 pub use run::Evaluation;
 

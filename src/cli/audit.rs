@@ -4,8 +4,8 @@ use serde_json::json;
 
 use super::Done;
 use super::output::{print, print_json, say};
-use crate::analysis::Results;
-use crate::analysis::audit::{self, Audit};
+use crate::grading::Results;
+use crate::grading::audit::{self, Audit};
 use crate::report::{Page, Style, findings};
 use crate::store::RunFolder;
 
@@ -29,7 +29,7 @@ impl Args {
         let (run, mut page, mut episodes, mut is_whole) = (&results.run, Page::new(Style::Terminal), Vec::new(), true);
         // Reports use the kept findings, so missing ones are made good where the run is free to be written.
         let is_missing =
-            |episode: &crate::analysis::Scored| episode.audit.is_none() && episode.summary.answer().is_some();
+            |episode: &crate::grading::Scored| episode.audit.is_none() && episode.summary.answer().is_some();
         let keeper = results
             .episodes
             .iter()

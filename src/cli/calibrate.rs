@@ -4,8 +4,8 @@ use super::Done;
 use super::options::{Pace, count};
 use super::output::{print, print_json, say};
 use crate::base::text::counted;
-use crate::jury::calibration::{calibrate, read};
-use crate::jury::shipped_prompts;
+use crate::grading::jury::calibration::{calibrate, read};
+use crate::grading::jury::shipped_prompts;
 use crate::report::findings;
 use crate::run::{check_priced, seat_jury};
 

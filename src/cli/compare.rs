@@ -1,8 +1,8 @@
 use super::Done;
 use super::options::{Runs, style};
 use super::output::{print, print_json, say};
-use crate::analysis::compare::compare;
-use crate::analysis::scoreboard::Report;
+use crate::grading::compare::compare;
+use crate::grading::scoreboard::Report;
 use crate::report::{findings, notes::notes};
 
 /// Test whether one model is really better than another

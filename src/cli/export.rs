@@ -2,9 +2,9 @@ use std::path::PathBuf;
 
 use super::Done;
 use super::output::{print, say};
-use crate::analysis::Results;
 use crate::base::text::counted;
 use crate::formats::{Format, export};
+use crate::grading::Results;
 
 /// Write a run, with its scores, as another harness's logs
 #[derive(clap::Args)]

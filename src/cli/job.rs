@@ -4,9 +4,9 @@ use std::path::Path;
 
 use super::Done;
 use super::output::{print, print_json, quoted, say};
-use crate::analysis::scoreboard::Report;
-use crate::analysis::{Results, Scored, Status};
 use crate::base::text::printable;
+use crate::grading::scoreboard::Report;
+use crate::grading::{Results, Scored, Status};
 use crate::report::{Style, scoreboard};
 use crate::run::Job;
 use crate::store::{AgentKind, Task};

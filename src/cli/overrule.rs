@@ -2,8 +2,8 @@ use std::path::PathBuf;
 
 use super::Done;
 use super::output::print;
-use crate::analysis::Results;
 use crate::base::error::bad_input;
+use crate::grading::Results;
 use crate::store::{Overrule, RunFolder};
 
 /// Put your own ruling on one check on the record, over the jury's

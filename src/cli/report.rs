@@ -3,10 +3,10 @@ use std::path::PathBuf;
 use super::Done;
 use super::options::{Runs, fraction, style};
 use super::output::{print, print_json, say};
-use crate::analysis::scoreboard::Report;
 use crate::base::blob::{Keep, write_whole};
 use crate::base::error::{InputError, bad_input};
 use crate::finben::results::Outcome;
+use crate::grading::scoreboard::Report;
 use crate::report::{csv, percent, scoreboard};
 
 /// Print the scoreboard: scores, tool mix, tokens, latency and the jury's health

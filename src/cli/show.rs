@@ -2,7 +2,7 @@ use std::path::PathBuf;
 
 use super::Done;
 use super::output::{print, print_json};
-use crate::analysis::Results;
+use crate::grading::Results;
 use crate::report::episode::Detail;
 use crate::report::{Page, Style};
 

@@ -8,9 +8,9 @@ use super::item::Item;
 use super::neural::Neural;
 use super::scoring::{Score, Scoring, score};
 use super::trading;
-use crate::analysis::{Results, Scored};
 use crate::base::error::InputError;
 use crate::base::stats::{group, mean, standard_error};
+use crate::grading::{Results, Scored};
 
 #[derive(Serialize)]
 #[serde(untagged)]

@@ -7,11 +7,11 @@ use serde_json::{Value, json};
 use super::foreign::{Foreign, ForeignTurn};
 use super::{arguments, compact, items};
 use crate::agent::tools::SUBMIT;
-use crate::analysis::scoreboard::episode_report;
-use crate::analysis::{Results, Scored};
 use crate::base::chat::{Reply, ToolCall, Usage};
 use crate::base::error::InputError;
 use crate::base::meter::Timing;
+use crate::grading::scoreboard::episode_report;
+use crate::grading::{Results, Scored};
 use crate::questions::Question;
 use crate::store::{CallResult, Limit, Outcome, Trajectory, Turn};
 

@@ -3,11 +3,11 @@
 use serde_json::{Value, json};
 
 use super::{arguments, compact};
-use crate::analysis::scoreboard::{EpisodeReport, Estimate, ModelReport};
-use crate::analysis::{Results, Scored};
 use crate::base::chat::Spend;
 use crate::base::error::InputError;
 use crate::base::text::slug;
+use crate::grading::scoreboard::{EpisodeReport, Estimate, ModelReport};
+use crate::grading::{Results, Scored};
 use crate::store::{Outcome, RunFolder, Trajectory};
 
 /// Inspect lists a JSON log only if its name starts with a time.

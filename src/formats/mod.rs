@@ -11,10 +11,10 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use crate::analysis::Results;
 use crate::base::blob::{Keep, write_whole};
 use crate::base::error::{Fault, InputError};
 use crate::base::text::decode::read_text;
+use crate::grading::Results;
 pub use foreign::{Foreign, Import};
 
 #[derive(Debug, Clone, Copy, clap::ValueEnum)]
@@ -48,7 +48,7 @@ pub fn export(results: &Results, format: Format, out: &Path) -> anyhow::Result<u
         }
         Format::Inspect => {
             for (index, model) in
-                crate::analysis::scoreboard::Report::of(std::slice::from_ref(results)).models.iter().enumerate()
+                crate::grading::scoreboard::Report::of(std::slice::from_ref(results)).models.iter().enumerate()
             {
                 write(inspect::file_name(run, index), inspect::write(results, index, model)?)?;
                 files += 1;

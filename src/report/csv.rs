@@ -1,8 +1,8 @@
 //! One row for each episode, safe to open in a spreadsheet.
 
 use super::name_of;
-use crate::analysis::scoreboard::Report;
 use crate::base::text::inert;
+use crate::grading::scoreboard::Report;
 
 const HEADER: [&str; 18] = [
     "run",

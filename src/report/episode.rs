@@ -4,11 +4,11 @@ use serde_json::{Value, json};
 
 use super::words::{dollars, duration, name_of, or_dash, percent, tokens};
 use super::{Page, findings};
-use crate::analysis::audit::Audit;
-use crate::analysis::scoreboard::episode_report;
-use crate::analysis::{Results, Scored};
 use crate::base::error::InputError;
 use crate::base::text::{clip, counted};
+use crate::grading::audit::Audit;
+use crate::grading::scoreboard::episode_report;
+use crate::grading::{Results, Scored};
 use crate::store::{Trajectory, Turn};
 
 const BAR: f64 = 40.0;

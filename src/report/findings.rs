@@ -2,11 +2,11 @@
 
 use super::words::{dollars, duration, estimate, name_of, or_dash, percent, range};
 use super::{Page, Style};
-use crate::analysis::Scored;
-use crate::analysis::audit::{Audit, Mark, Source, Traced};
-use crate::analysis::compare::{Comparison, Conclusion, FEW_QUESTIONS, Pair, Test};
 use crate::base::text::{clip, counted, squeeze};
-use crate::jury::calibration::{Agreement, Calibration};
+use crate::grading::Scored;
+use crate::grading::audit::{Audit, Mark, Source, Traced};
+use crate::grading::compare::{Comparison, Conclusion, FEW_QUESTIONS, Pair, Test};
+use crate::grading::jury::calibration::{Agreement, Calibration};
 
 const DISAGREEMENTS_SHOWN: usize = 25;
 

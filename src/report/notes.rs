@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 
 use super::words::{name_of, percent};
-use crate::analysis::Status;
-use crate::analysis::scoreboard::{ModelReport, Report};
 use crate::base::text::{clip, counted};
+use crate::grading::Status;
+use crate::grading::scoreboard::{ModelReport, Report};
 use crate::store::Limit;
 
 pub const WITHOUT_DOCUMENTS: &str =
@@ -104,7 +104,7 @@ fn incomplete(model: &ModelReport) -> String {
                     .filter(|count| *count > 0)
                     .map(|count| format!("{count} {cause}"))
             });
-    let bounds = |score: crate::analysis::scoreboard::Estimate| {
+    let bounds = |score: crate::grading::scoreboard::Estimate| {
         format!("{} to {}", percent(score.lowest), percent(score.highest))
     };
     let possible = model.partial_credit.lowest.map(|_| {

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::{Page, Style};
 use crate::base::text::{counted, thousands};
-use crate::jury::NUMERIC;
+use crate::grading::jury::NUMERIC;
 use crate::run::Plan;
 use crate::store::Agent;
 

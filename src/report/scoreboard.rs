@@ -5,10 +5,10 @@ use std::collections::BTreeSet;
 use super::words::{dollars, duration, estimate, or_dash, percent, range, spread, tokens};
 use super::{Page, Style, notes::notes};
 use crate::agent::tools::SIX;
-use crate::analysis::Status;
-use crate::analysis::audit::Cause;
-use crate::analysis::scoreboard::{ModelReport, Report, RunReport};
 use crate::base::text::{clip, counted};
+use crate::grading::Status;
+use crate::grading::audit::Cause;
+use crate::grading::scoreboard::{ModelReport, Report, RunReport};
 
 const SPLITS_SHOWN: usize = 10;
 

@@ -1,7 +1,7 @@
 //! Figures as people read them. What is unknown never looks like zero.
 
-use crate::analysis::scoreboard::Estimate;
 use crate::base::stats::Spread;
+use crate::grading::scoreboard::Estimate;
 
 pub fn or_dash<T>(value: Option<T>, write: impl FnOnce(T) -> String) -> String {
     value.map_or_else(|| "–".to_owned(), write)

@@ -40,7 +40,7 @@ pub async fn examine(rig: &Rig, models: &[String], with_sources: bool) -> Result
             .chain(providers::available_judges(&rig.net.env))
     };
     let mut names: Vec<String> = if models.is_empty() { configured().collect() } else { models.to_vec() };
-    names.retain(|name| name != crate::jury::NUMERIC);
+    names.retain(|name| name != crate::grading::jury::NUMERIC);
     names.sort();
     names.dedup();
     let mut findings =

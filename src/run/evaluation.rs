@@ -8,11 +8,11 @@ use chrono::NaiveDate;
 use super::{Changes, Rig, Setup, reopen};
 use crate::agent::model::Model;
 use crate::agent::tools::Tool;
-use crate::analysis::Results;
-use crate::analysis::scoreboard::Report;
 use crate::base::config::Config;
 use crate::base::env::Env;
 use crate::base::error::InputError;
+use crate::grading::Results;
+use crate::grading::scoreboard::Report;
 use crate::questions::QuestionSet;
 
 /// A question set, the agents to run on it and the jury to grade them. It writes the same folder as `tickmark run`.

@@ -9,11 +9,11 @@ use tokio::task::JoinSet;
 use super::progress::Progress;
 use crate::agent::model::Halt;
 use crate::agent::{Episode, Player};
-use crate::analysis::audit::{self, Audit, Findings};
 use crate::base::chat::Spend;
 use crate::base::error::{Fault, FaultKind};
 use crate::base::meter::{Meter, blocking};
-use crate::jury::{Case, Jury};
+use crate::grading::audit::{self, Audit, Findings};
+use crate::grading::jury::{Case, Jury};
 use crate::questions::Check;
 use crate::store::{Appender, Ballot, Derived, EpisodeId, Grading, Outcome, RunFolder, Summary, Task, Vote, Votes};
 

@@ -15,7 +15,7 @@ use crate::base::error::{InputError, bad_input};
 use crate::data::net::{Net, Patience};
 use crate::data::sources::Sources;
 use crate::data::sources::corpus::Corpus;
-use crate::jury::{self, Judge, Jury};
+use crate::grading::jury::{self, Judge, Jury};
 use crate::replay::demo;
 use crate::store::{Agent, AgentKind, JudgePrompts, Manifest, Operation};
 

@@ -13,7 +13,7 @@ use crate::base::config::{Config, ModelSettings};
 use crate::base::env::Env;
 use crate::base::error::{InputError, bad_input};
 use crate::base::text::{counted, nearest, pattern};
-use crate::jury;
+use crate::grading::jury;
 use crate::questions::{Question, QuestionSet, builtin};
 use crate::store::{Agent, AgentKind, Manifest, NewGrading, Operation, RunFolder, Settings, Task};
 

@@ -5,10 +5,10 @@ use serde::{Deserialize, Serialize};
 use super::Options;
 use super::agent::Trades;
 use super::market::Market;
-use crate::analysis::Results;
 use crate::base::error::InputError;
 use crate::base::stats::{deviation, group, mean, standard_error};
 use crate::finben::scoring::Metrics;
+use crate::grading::Results;
 
 const BUY_AND_HOLD: &str = "Buy and Hold";
 const TRADING_DAYS: f64 = 252.0;

@@ -8,10 +8,10 @@ use serde_json::{Map, Value, json};
 
 use super::episode::Detail;
 use super::notes::notes;
-use crate::analysis::Results;
-use crate::analysis::compare::standings;
-use crate::analysis::scoreboard::Report;
 use crate::base::error::InputError;
+use crate::grading::Results;
+use crate::grading::compare::standings;
+use crate::grading::scoreboard::Report;
 pub use server::serve;
 
 const PAGE: &str = include_str!("assets/page.html");

@@ -11,9 +11,9 @@ use axum::routing::get;
 use serde_json::Value;
 
 use super::{Detail, Shelf, models, page};
-use crate::analysis::Results;
 use crate::base::error::InputError;
 use crate::base::meter::{blocking, lock};
+use crate::grading::Results;
 
 struct Served {
     shelf: Shelf,

@@ -1,8 +1,9 @@
-//! Everything that is worked out from a run folder: scores, tool mix, latency, the jury's health, comparisons and the audit.
+//! The jury, and all that is worked out from a run folder: scores, latency, comparisons and the audit.
 
 pub mod audit;
 pub mod compare;
 pub mod health;
+pub mod jury;
 mod results;
 pub mod scoreboard;
 

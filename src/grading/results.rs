@@ -9,7 +9,7 @@ use super::audit::{self, Findings};
 use crate::base::chat::Spend;
 use crate::base::error::{InputError, bad_input};
 use crate::base::text::nearest;
-use crate::jury::score::{Score, decide};
+use crate::grading::jury::score::{Score, decide};
 use crate::questions::Check;
 use crate::store::{EpisodeId, Grading, Outcome, Overrule, RunFolder, Summary, Verdict, Vote, Votes};
 

@@ -7,7 +7,7 @@ use super::worked::Worked;
 use super::{Cause, Mark, Source, Traced};
 use crate::base::figures::{self, Figure, Sign, Unit};
 use crate::base::text::pattern;
-use crate::jury::{Fit, target};
+use crate::grading::jury::{Fit, target};
 use crate::questions::Check;
 
 /// Numbers that arithmetic itself needs: days and weeks in a year, changes of scale, a half.

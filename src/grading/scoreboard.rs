@@ -9,7 +9,7 @@ use super::health::JuryHealth;
 use super::{Results, Scored, Status};
 use crate::base::chat::Spend;
 use crate::base::stats::{Spread, group, interval, mean, means, share, standard_error};
-use crate::jury::score::{Bounds, Score};
+use crate::grading::jury::score::{Bounds, Score};
 use crate::questions::CheckKind;
 use crate::store::{AgentKind, Limit, Outcome};
 

@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::{Judged, Results, Scored};
 use crate::base::stats::{fleiss_kappa, mean, means, share};
-use crate::jury::score::Score;
+use crate::grading::jury::score::Score;
 use crate::store::Vote;
 
 #[derive(Debug, Clone, Serialize)]

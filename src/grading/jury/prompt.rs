@@ -11,7 +11,7 @@ use crate::questions::{Check, CheckKind};
 use crate::store::{JudgePrompts, Verdict, Vote};
 
 pub fn shipped_prompts() -> JudgePrompts {
-    toml::from_str(include_str!("../../rubrics/judge.toml")).expect("a valid prompt file")
+    toml::from_str(include_str!("../../../rubrics/judge.toml")).expect("a valid prompt file")
 }
 
 /// The system prompt and the request.

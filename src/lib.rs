@@ -6,13 +6,11 @@
 mod agent;
 mod base;
 mod cli;
-mod cluster;
 mod data;
 mod finben;
 mod formats;
 mod grading;
 mod questions;
-mod replay;
 mod report;
 mod run;
 mod store;

@@ -9,7 +9,7 @@ use super::output::say;
 use crate::base::config::Config;
 use crate::base::env::Env;
 use crate::base::error::InputError;
-use crate::cluster::{Bus, Remote, Worker, without_credentials};
+use crate::run::cluster::{Bus, Remote, Worker, without_credentials};
 use crate::run::{Cast, Rig};
 use crate::store::Operation;
 

@@ -6,7 +6,7 @@ use super::output::{fresh_folder, print, quoted};
 use crate::base::config::Config;
 use crate::base::env::Env;
 use crate::questions::builtin;
-use crate::replay::demo::{AGENTS, JUDGES, MAX_TURNS, record, trials};
+use crate::run::demo::{AGENTS, JUDGES, MAX_TURNS, record, trials};
 use crate::run::{Rig, Setup};
 use crate::store::RunFolder;
 

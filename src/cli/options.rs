@@ -76,7 +76,7 @@ impl Pace {
         let joins_cluster = self.cluster.is_some() && operation.cluster.is_none();
         operation.parallelism = self.parallelism.unwrap_or(if joins_cluster { 256 } else { operation.parallelism });
         operation.cluster =
-            self.cluster.as_deref().map(crate::cluster::without_credentials).or(operation.cluster.take());
+            self.cluster.as_deref().map(crate::run::cluster::without_credentials).or(operation.cluster.take());
         operation.max_cost = self.max_cost.or(operation.max_cost);
         operation.request_timeout = self.request_timeout.unwrap_or(operation.request_timeout);
         operation.retries = self.retries.unwrap_or(operation.retries);

@@ -1,5 +1,7 @@
 //! Starting, scheduling and continuing runs.
 
+pub mod cluster;
+pub mod demo;
 pub mod descriptions;
 pub mod doctor;
 mod evaluation;

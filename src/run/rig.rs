@@ -16,7 +16,7 @@ use crate::data::net::{Net, Patience};
 use crate::data::sources::Sources;
 use crate::data::sources::corpus::Corpus;
 use crate::grading::jury::{self, Judge, Jury};
-use crate::replay::demo;
+use crate::run::demo;
 use crate::store::{Agent, AgentKind, JudgePrompts, Manifest, Operation};
 
 /// Models and tools that stand in for, or beside, the built-in ones.

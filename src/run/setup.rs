@@ -196,7 +196,7 @@ fn model(name: &str, settings: ModelSettings, rig: &Rig) -> Result<Agent, InputE
             bad_input!("there is no {name}. The built-in judge is {}", jury::NUMERIC)
         }
         _ if rig.additions.models.contains_key(name) => AgentKind::Custom,
-        _ if crate::replay::demo::is_recorded(name) => AgentKind::Recorded,
+        _ if crate::run::demo::is_recorded(name) => AgentKind::Recorded,
         _ => AgentKind::Model,
     };
     Ok(Agent { name: name.to_owned(), kind, settings, price: providers::price(name, &rig.config)?, command: None })

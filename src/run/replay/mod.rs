@@ -1,14 +1,17 @@
 //! Driving the real loop from a run's recording.
 
+mod diverge;
+mod recorded;
+
 use std::path::Path;
 
 use super::{Cast, DIRECT_PROMPT, Job, Rig};
 use crate::agent::shipped_prompts;
 use crate::base::config::Config;
 use crate::base::env::Env;
-use crate::replay::Recording;
-use crate::replay::diverge::{Divergence, divergences};
 use crate::store::{AgentKind, EpisodeId, Manifest, Operation, RunFolder, Task};
+use diverge::{Divergence, divergences};
+use recorded::Recording;
 
 pub struct Replayed {
     /// Episodes that the loop drove again, and those of other programs, which can only be copied.

@@ -5,9 +5,9 @@
 
 mod agent;
 mod base;
+mod benchmarks;
 mod cli;
 mod data;
-mod finben;
 mod formats;
 mod grading;
 mod questions;
@@ -21,11 +21,11 @@ pub use agent::tools::{Context, Output, Tool};
 pub use async_trait::async_trait;
 pub use base::chat::{Message, Reply, Stop, ToolCall, ToolResult, ToolSpec, Usage};
 pub use base::error::{Fault, FaultKind, InputError, ToolError};
+pub use benchmarks::Evaluation;
 pub use cli::command_line;
 pub use grading::Status;
 pub use grading::scoreboard::{EpisodeReport, Estimate, ModelReport, Report};
 pub use questions::{Check, CheckKind, Question, QuestionSet};
-pub use run::Evaluation;
 
 /// A document's bytes (HTML, PDF, text, an SEC submission, CSV or JSON) as the Markdown that an agent is given.
 pub fn read_document(bytes: &[u8]) -> Result<String, InputError> {

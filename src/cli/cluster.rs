@@ -57,7 +57,7 @@ impl Args {
 
 /// Who plays a run's episodes: the workers on `cluster`, or this process.
 pub async fn cast(cluster: Option<&str>, env: &Env) -> Result<Box<Cast<'static>>, InputError> {
-    let Some(address) = cluster else { return Ok(Box::new(crate::finben::cast)) };
+    let Some(address) = cluster else { return Ok(Box::new(crate::benchmarks::finben::cast)) };
     let bus = Bus::connect(address, env).await?;
     say(format!("Episodes run on the workers of {}, and wait until there are some.", without_credentials(address)));
     Ok(Box::new(move |rig, manifest, _| Ok(Arc::new(Remote::new(bus.clone(), manifest, rig.halt.clone())))))

@@ -7,11 +7,11 @@ use chrono::NaiveDate;
 use crate::base::config::{Config, ModelSettings};
 use crate::base::env::Env;
 use crate::base::error::InputError;
-use crate::finben::results::Outcome;
+use crate::benchmarks::finben::results::Outcome;
+use crate::benchmarks::sets::Generate;
 use crate::report::Style;
 use crate::report::viewer::Shelf;
 use crate::run::Rig;
-use crate::run::sets::Generate;
 use crate::store::Operation;
 
 pub fn positive(text: &str) -> Result<f64, String> {
@@ -164,14 +164,14 @@ pub struct Generated {
 
 impl Generated {
     pub async fn load(self, set: &str, env: &Env) -> Result<crate::questions::QuestionSet, InputError> {
-        let mut set = crate::run::sets::load(
+        let mut set = crate::benchmarks::sets::load(
             set,
             Generate { count: self.count.map(|count| count as usize), seed: self.seed },
             env,
         )
         .await?;
         if self.financial_reasoning {
-            crate::questions::reasoning::adopt(&mut set)?;
+            crate::benchmarks::reasoning::adopt(&mut set)?;
         }
         Ok(set)
     }

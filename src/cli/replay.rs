@@ -32,8 +32,13 @@ impl Args {
     pub async fn run(self) -> Done {
         let scratch = tempfile::tempdir()?;
         let live_tools = self.rerun_tools.then(Env::load).transpose()?.map(|env| (env, self.corpus));
-        let replayed =
-            replay(&self.run, self.out.as_deref().unwrap_or(scratch.path()), live_tools, &crate::finben::cast).await?;
+        let replayed = replay(
+            &self.run,
+            self.out.as_deref().unwrap_or(scratch.path()),
+            live_tools,
+            &crate::benchmarks::finben::cast,
+        )
+        .await?;
         let (run, mut page) = (RunFolder::open(&self.run)?, Page::new(Style::Terminal));
         for (id, divergences) in replayed.diverged.iter().take(EPISODES_SHOWN) {
             page.heading(&format!("{} · {} · trial {} diverged", run.question(*id).id, run.agent(*id).name, id.trial));

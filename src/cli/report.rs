@@ -5,7 +5,7 @@ use super::options::{Runs, fraction, style};
 use super::output::{print, print_json, say};
 use crate::base::blob::{Keep, write_whole};
 use crate::base::error::{InputError, bad_input};
-use crate::finben::results::Outcome;
+use crate::benchmarks::finben::results::Outcome;
 use crate::grading::scoreboard::Report;
 use crate::report::{csv, percent, scoreboard};
 

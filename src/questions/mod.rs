@@ -2,7 +2,6 @@
 
 pub(crate) mod builtin;
 mod own;
-pub(crate) mod reasoning;
 mod rubric;
 mod sheet;
 

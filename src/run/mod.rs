@@ -4,16 +4,13 @@ pub mod cluster;
 pub mod demo;
 pub mod descriptions;
 pub mod doctor;
-mod evaluation;
 mod job;
 mod progress;
 mod reopen;
 pub mod replay;
 mod rig;
-pub mod sets;
 mod setup;
 
-pub use evaluation::Evaluation;
 pub use job::Job;
 pub use reopen::{Changes, regrade, reopen};
 pub use rig::{Cast, Rig};

@@ -2,10 +2,10 @@ use std::path::{Path, PathBuf};
 
 use super::{Checkpoints, Common, Done};
 use crate::base::error::{InputError, bad_input};
+use crate::benchmarks::finben::datasets::{self, Dataset};
+use crate::benchmarks::finben::scoring::Scoring;
+use crate::benchmarks::finben::{Options, hub, questions, rows};
 use crate::cli::options::count;
-use crate::finben::datasets::{self, Dataset};
-use crate::finben::scoring::Scoring;
-use crate::finben::{Options, hub, questions, rows};
 
 /// Run models on datasets, tasks or spectrums
 #[derive(clap::Args)]

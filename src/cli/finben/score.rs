@@ -3,11 +3,11 @@ use std::path::PathBuf;
 use serde_json::json;
 
 use super::{Checkpoints, Done};
+use crate::benchmarks::finben::neural::Neural;
+use crate::benchmarks::finben::results::{DatasetScore, Scores};
+use crate::benchmarks::finben::scoring::{Scoring, score};
+use crate::benchmarks::finben::{datasets, rows};
 use crate::cli::output::{print, print_json};
-use crate::finben::neural::Neural;
-use crate::finben::results::{DatasetScore, Scores};
-use crate::finben::scoring::{Scoring, score};
-use crate::finben::{datasets, rows};
 use crate::report::Style;
 
 /// Score replies that were made elsewhere
@@ -38,8 +38,10 @@ impl Args {
     pub fn run(self) -> Done {
         let dataset = datasets::find(&self.dataset)?;
         let rows = rows::read(dataset, &self.data)?;
-        let (replies, mut neural) =
-            (crate::finben::replies::read(&self.replies, &rows)?, self.checkpoints.apply(Neural::default())?);
+        let (replies, mut neural) = (
+            crate::benchmarks::finben::replies::read(&self.replies, &rows)?,
+            self.checkpoints.apply(Neural::default())?,
+        );
         let answered: Vec<_> =
             rows.iter().zip(&replies).filter_map(|(row, reply)| Some((row, reply.as_deref()?))).collect();
         let (name, complete) =

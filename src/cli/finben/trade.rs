@@ -5,11 +5,11 @@ use serde_json::json;
 
 use super::{Checkpoints, Common, Done};
 use crate::base::error::bad_input;
+use crate::benchmarks::finben::Options;
+use crate::benchmarks::finben::trading::market::Market;
+use crate::benchmarks::finben::trading::{self, Performance, Strategy};
 use crate::cli::options::{count, date};
 use crate::cli::output::{print, print_json};
-use crate::finben::Options;
-use crate::finben::trading::market::Market;
-use crate::finben::trading::{self, Performance, Strategy};
 use crate::questions::Question;
 use crate::report::Style;
 

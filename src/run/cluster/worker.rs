@@ -208,7 +208,7 @@ impl Shift {
             );
         }
         let sources = rig.sources.describe_for(&settings.tools);
-        Ok((crate::finben::cast(&rig, manifest, &Agent { command, ..agent.clone() })?, json!(sources)))
+        Ok((crate::benchmarks::finben::cast(&rig, manifest, &Agent { command, ..agent.clone() })?, json!(sources)))
     }
 
     /// The first worker's data sources become the run's, since episodes with other sources would not be comparable.

@@ -36,8 +36,10 @@ fn fetch(net: &Net, name: &str) -> Result<PathBuf> {
     if Path::new(name).is_dir() {
         return Ok(name.into());
     }
-    let (service, folder) =
-        (crate::finben::hub::service(net)?, net.env.cache_dir().join("models").join(crate::base::text::slug(name)));
+    let (service, folder) = (
+        crate::benchmarks::finben::hub::service(net)?,
+        net.env.cache_dir().join("models").join(crate::base::text::slug(name)),
+    );
     for file in ["config.json", "tokenizer.json", WEIGHTS[1]].into_iter().filter(|file| !folder.join(file).exists()) {
         tracing::warn!("downloading {file} of {name}, once");
         let url = under(&service.base, &format!("{name}/resolve/main/{file}"));

@@ -15,13 +15,13 @@ use crate::agent::model::embeddings::Similarity;
 use crate::agent::{Episode, Player};
 use crate::base::error::{Fault, InputError};
 use crate::base::text::{clip, fill, squeeze};
+use crate::benchmarks::finben::script::Script;
 use crate::data::document::topic_words;
-use crate::finben::script::Script;
 use crate::run::Rig;
 use crate::store::{Agent, Outcome};
 
 static PROMPTS: LazyLock<BTreeMap<String, String>> =
-    LazyLock::new(|| toml::from_str(include_str!("../../../tools/trader.toml")).expect("a valid prompt file"));
+    LazyLock::new(|| toml::from_str(include_str!("../../../../tools/trader.toml")).expect("a valid prompt file"));
 /// The days of profit that feedback looks back over.
 const FEEDBACK_DAYS: usize = 7;
 /// Characters of one memory.

@@ -5,7 +5,6 @@ use std::sync::Arc;
 
 use chrono::NaiveDate;
 
-use super::{Changes, Rig, Setup, reopen};
 use crate::agent::model::Model;
 use crate::agent::tools::Tool;
 use crate::base::config::Config;
@@ -14,6 +13,7 @@ use crate::base::error::InputError;
 use crate::grading::Results;
 use crate::grading::scoreboard::Report;
 use crate::questions::QuestionSet;
+use crate::run::{Changes, Rig, Setup, reopen};
 
 /// A question set, the agents to run on it and the jury to grade them. It writes the same folder as `tickmark run`.
 pub struct Evaluation {

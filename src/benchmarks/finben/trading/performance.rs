@@ -7,7 +7,7 @@ use super::agent::Trades;
 use super::market::Market;
 use crate::base::error::InputError;
 use crate::base::stats::{deviation, group, mean, standard_error};
-use crate::finben::scoring::Metrics;
+use crate::benchmarks::finben::scoring::Metrics;
 use crate::grading::Results;
 
 const BUY_AND_HOLD: &str = "Buy and Hold";

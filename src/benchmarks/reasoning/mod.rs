@@ -5,9 +5,9 @@ mod risk;
 mod time_value;
 mod units;
 
-use super::{Check, CheckKind, Question, QuestionSet};
 use crate::base::error::{InputError, bad_input};
 use crate::base::text::thousands;
+use crate::questions::{Check, CheckKind, Question, QuestionSet};
 
 pub const NAME: &str = "financial-reasoning";
 pub const DEFAULT_COUNT: usize = 128;

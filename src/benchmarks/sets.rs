@@ -2,13 +2,14 @@
 
 use std::path::Path;
 
+use super::reasoning;
 use crate::base::blob::{Keep, write_whole};
 use crate::base::env::Env;
 use crate::base::error::{InputError, ToolError, bad_input};
 use crate::base::meter::Meter;
 use crate::data::net::{Fetch, Freshness, Net, Patience, Response, Service, under};
+use crate::questions::QuestionSet;
 use crate::questions::builtin::{self, PUBLISHED, Published, STARTER};
-use crate::questions::{QuestionSet, reasoning};
 
 /// How many problems `financial-reasoning` writes, and from which seed.
 #[derive(Debug, Clone, Copy, Default)]

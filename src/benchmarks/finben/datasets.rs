@@ -52,7 +52,7 @@ pub static ALL: LazyLock<Vec<Dataset>> = LazyLock::new(|| {
     struct File {
         dataset: Vec<Dataset>,
     }
-    toml::from_str::<File>(include_str!("../../questions/finben.toml")).expect("a valid list of datasets").dataset
+    toml::from_str::<File>(include_str!("../../../questions/finben.toml")).expect("a valid list of datasets").dataset
 });
 
 impl Dataset {

@@ -1,5 +1,5 @@
 use super::*;
-use crate::finben::datasets::find;
+use crate::benchmarks::finben::datasets::find;
 
 fn metric(name: &str, scoring: Scoring, row: &Row, reply: &str, metric: &str) -> Option<f64> {
     score(find(name).unwrap(), scoring, &[(row, reply)]).metrics[metric]

@@ -8,7 +8,6 @@ mod base;
 mod benchmarks;
 mod cli;
 mod data;
-mod formats;
 mod grading;
 mod questions;
 mod report;

@@ -3,8 +3,8 @@ use std::path::PathBuf;
 use super::Done;
 use super::output::{print, say};
 use crate::base::text::counted;
-use crate::formats::{Format, export};
 use crate::grading::Results;
+use crate::report::formats::{Format, export};
 
 /// Write a run, with its scores, as another harness's logs
 #[derive(clap::Args)]

@@ -6,7 +6,7 @@ use super::options::{Generated, Pace};
 use super::output::say;
 use crate::base::env::Env;
 use crate::base::error::bad_input;
-use crate::formats::{Import, answers};
+use crate::report::formats::{Import, answers};
 use crate::run::{Changes, Job, check_priced, new_grading, regrade, seat_jury};
 use crate::store::{NewGrading, Operation, RunFolder};
 

@@ -3,6 +3,7 @@
 pub mod csv;
 pub mod episode;
 pub mod findings;
+pub mod formats;
 pub mod notes;
 mod page;
 pub mod plan;

@@ -46,20 +46,39 @@ pub trait Player: Send + Sync {
 
 impl Episode {
     pub fn of(run: &RunFolder, id: EpisodeId, journal: Arc<Journal>) -> Self {
-        let question = Question { answer: None, checks: Vec::new(), ..run.question(id).clone() };
-        Self { id, journal, agent: run.agent(id).name.clone(), as_of: run.manifest.settings.as_of(&question), question }
+        let question = Question {
+            answer: None,
+            checks: Vec::new(),
+            ..run.question(id).clone()
+        };
+        Self {
+            id,
+            journal,
+            agent: run.agent(id).name.clone(),
+            as_of: run.manifest.settings.as_of(&question),
+            question,
+        }
     }
 
     /// Plays to an end and records it. A fault is returned only where the episode stays pending.
     pub async fn run(&self, player: &dyn Player) -> Result<Outcome, Fault> {
         let outcome = match AssertUnwindSafe(player.play(self)).catch_unwind().await {
             Ok(Ok(outcome)) => outcome,
-            Ok(Err(fault)) if matches!(fault.kind, FaultKind::Stopped | FaultKind::Storage) => return Err(fault),
-            Ok(Err(fault)) => Outcome::Error { message: fault.message },
-            Err(panic) => Outcome::Error { message: format!("Tickmark panicked: {}", panic_message(&*panic)) },
+            Ok(Err(fault)) if matches!(fault.kind, FaultKind::Stopped | FaultKind::Storage) => {
+                return Err(fault);
+            }
+            Ok(Err(fault)) => Outcome::Error {
+                message: fault.message,
+            },
+            Err(panic) => Outcome::Error {
+                message: format!("Tickmark panicked: {}", panic_message(&*panic)),
+            },
         };
         // A player elsewhere has recorded the end itself.
-        if self.journal.read(|state| state.outcome.as_ref() != Some(&outcome)) {
+        if self
+            .journal
+            .read(|state| state.outcome.as_ref() != Some(&outcome))
+        {
             self.journal.note(Kind::End(outcome.clone()))?;
         }
         self.journal.sink.flush().await.map(|()| outcome)
@@ -86,16 +105,33 @@ impl Episode {
     /// The request for the next turn.
     pub fn request<'a>(&'a self, messages: &'a [Message]) -> Request<'a> {
         Request::new(
-            Purpose::Episode { question: &self.question.id, trial: self.id.trial, turn: self.next_turn(), call: None },
+            Purpose::Episode {
+                question: &self.question.id,
+                trial: self.id.trial,
+                turn: self.next_turn(),
+                call: None,
+            },
             messages,
         )
     }
 
     /// Asks for the next turn's reply, within `time_ms` of the model's work, and records it.
-    pub async fn ask(&self, model: &Caller, request: &Request<'_>, time_ms: f64) -> Result<Reply, Fault> {
+    pub async fn ask(
+        &self,
+        model: &Caller,
+        request: &Request<'_>,
+        time_ms: f64,
+    ) -> Result<Reply, Fault> {
         model.check()?;
         let turn = self.next_turn();
-        self.journal.record(turn, Kind::Request { parent: None, digest: request.digest(), prompt: None })?;
+        self.journal.record(
+            turn,
+            Kind::Request {
+                parent: None,
+                digest: request.digest(),
+                prompt: None,
+            },
+        )?;
         self.journal.sink.flush().await?;
         let meter = self.journal.meter(turn, None);
         let reply = tokio::select! {
@@ -104,7 +140,15 @@ impl Episode {
             () = meter.worked(time_ms) => return Err(Fault::new(FaultKind::OutOfTime, "the time limit ran out")),
         };
         let Timing { ms, wait_ms } = meter.timing();
-        self.journal.record(turn, Kind::Reply { parent: None, reply: reply.clone(), ms, wait_ms })?;
+        self.journal.record(
+            turn,
+            Kind::Reply {
+                parent: None,
+                reply: reply.clone(),
+                ms,
+                wait_ms,
+            },
+        )?;
         self.journal.sink.flush().await.map(|()| reply)
     }
 

@@ -31,10 +31,15 @@ impl Player for Loop {
 
     async fn play(&self, episode: &Episode) -> Result<Outcome, Fault> {
         let (journal, settings) = (&episode.journal, &self.settings);
-        episode.begin(system_prompt(settings, episode.as_of), &episode.question.question, false)?;
+        episode.begin(
+            system_prompt(settings, episode.as_of),
+            &episode.question.question,
+            false,
+        )?;
         let desk = Desk::new(journal.clone(), Some(self.model.clone()));
         loop {
-            let (turn, time_left) = journal.read(|state| (state.turns.len() as u32, rules::time_left(settings, state)));
+            let (turn, time_left) =
+                journal.read(|state| (state.turns.len() as u32, rules::time_left(settings, state)));
             let ran = self.tools.run_turn(&desk, turn, time_left).await;
             // An answer stands, even if another call of its turn met a fault.
             if let Some(outcome) = journal.read(|state| rules::answer(settings, state)) {
@@ -47,21 +52,32 @@ impl Player for Loop {
             if let Some(text) = journal.read(|state| rules::reminder(settings, state)) {
                 journal.note(Kind::Notice { text })?;
             }
-            let (system, (messages, before_cut), time_left) =
-                journal.read(|state| (state.start.system.clone(), state.messages(), rules::time_left(settings, state)));
+            let (system, (messages, before_cut), time_left) = journal.read(|state| {
+                (
+                    state.start.system.clone(),
+                    state.messages(),
+                    rules::time_left(settings, state),
+                )
+            });
             let mut request = episode.request(&messages);
-            (request.system, request.tools, request.before_cut) = (&system, &self.tools.specs, before_cut);
+            (request.system, request.tools, request.before_cut) =
+                (&system, &self.tools.specs, before_cut);
             match episode.ask(&self.model, &request, time_left).await {
                 Ok(_) => {}
-                Err(fault) if fault.kind == FaultKind::OutOfTime => return Ok(out_of_time(settings)),
-                Err(fault) if fault.kind == FaultKind::Overflow => match journal
-                    .read(|state| rules::cut(settings, state))
-                {
-                    Some(cut) => journal.note(cut)?,
-                    None => {
-                        return Ok(Outcome::limit(Limit::Context, "the context overflowed with nothing left to drop"));
+                Err(fault) if fault.kind == FaultKind::OutOfTime => {
+                    return Ok(out_of_time(settings));
+                }
+                Err(fault) if fault.kind == FaultKind::Overflow => {
+                    match journal.read(|state| rules::cut(settings, state)) {
+                        Some(cut) => journal.note(cut)?,
+                        None => {
+                            return Ok(Outcome::limit(
+                                Limit::Context,
+                                "the context overflowed with nothing left to drop",
+                            ));
+                        }
                     }
-                },
+                }
                 Err(fault) => return Err(fault),
             }
         }

@@ -11,20 +11,33 @@ const MOST_REPLIES_WITHOUT_CALLS: usize = 5;
 const MOST_FULL_CUTS: usize = 3;
 
 pub fn shipped_prompts() -> Prompts {
-    let notices = toml::from_str(include_str!("../../tools/notices.toml")).expect("a valid notices file");
-    Prompts { system: include_str!("../../tools/system.md").trim().to_owned(), ..notices }
+    let notices =
+        toml::from_str(include_str!("../../tools/notices.toml")).expect("a valid notices file");
+    Prompts {
+        system: include_str!("../../tools/system.md").trim().to_owned(),
+        ..notices
+    }
 }
 
 pub fn system_prompt(settings: &Settings, as_of: NaiveDate) -> String {
-    fill(&settings.prompts.system, |name| (name == "date").then(|| as_of.to_string().into()))
+    fill(&settings.prompts.system, |name| {
+        (name == "date").then(|| as_of.to_string().into())
+    })
 }
 
 pub fn time_left(settings: &Settings, state: &Trajectory) -> f64 {
-    if settings.time_is_recorded { f64::INFINITY } else { settings.max_time * 1e3 - state.worked_ms() }
+    if settings.time_is_recorded {
+        f64::INFINITY
+    } else {
+        settings.max_time * 1e3 - state.worked_ms()
+    }
 }
 
 pub fn out_of_time(settings: &Settings) -> Outcome {
-    Outcome::limit(Limit::Time, format!("the time limit of {} s ran out", settings.max_time))
+    Outcome::limit(
+        Limit::Time,
+        format!("the time limit of {} s ran out", settings.max_time),
+    )
 }
 
 pub fn answer(settings: &Settings, state: &Trajectory) -> Option<Outcome> {
@@ -34,47 +47,96 @@ pub fn answer(settings: &Settings, state: &Trajectory) -> Option<Outcome> {
         && last.reply.stop != Stop::Refused
         && !last.reply.text.trim().is_empty();
     let answer = last.answer().or(is_direct.then_some(&last.reply.text))?;
-    Some(Outcome::Answered { answer: answer.to_owned() })
+    Some(Outcome::Answered {
+        answer: answer.to_owned(),
+    })
 }
 
 pub fn limit(settings: &Settings, state: &Trajectory) -> Option<Outcome> {
-    let silent = state.turns.iter().rev().take_while(|turn| turn.calls.is_empty()).count();
-    let tokens = state.spend.known_usage.input.saturating_add(state.spend.known_usage.output);
-    Some(if silent > 0 && state.turns.last()?.reply.stop == Stop::Refused {
-        Outcome::limit(Limit::Refused, "the model refused")
-    } else if silent >= MOST_REPLIES_WITHOUT_CALLS {
-        Outcome::limit(Limit::NoToolCalls, format!("{silent} replies in a row called no tool"))
-    } else if settings.max_turns.is_some_and(|most| state.turns.len() >= most as usize) {
-        Outcome::limit(Limit::Turns, format!("the limit of {} was reached", counted(state.turns.len(), "turn")))
-    } else if let Some(most) = settings.max_episode_tokens.filter(|most| tokens >= *most) {
-        Outcome::limit(Limit::Budget, format!("the episode's budget of {most} tokens ran out"))
-    } else if let Some(most) = settings.max_episode_cost.filter(|most| state.spend.known_cost >= *most) {
-        Outcome::limit(Limit::Budget, format!("the episode's budget of ${most} ran out"))
-    } else if time_left(settings, state) <= 0.0 {
-        out_of_time(settings)
-    } else {
-        return None;
-    })
+    let silent = state
+        .turns
+        .iter()
+        .rev()
+        .take_while(|turn| turn.calls.is_empty())
+        .count();
+    let tokens = state
+        .spend
+        .known_usage
+        .input
+        .saturating_add(state.spend.known_usage.output);
+    Some(
+        if silent > 0 && state.turns.last()?.reply.stop == Stop::Refused {
+            Outcome::limit(Limit::Refused, "the model refused")
+        } else if silent >= MOST_REPLIES_WITHOUT_CALLS {
+            Outcome::limit(
+                Limit::NoToolCalls,
+                format!("{silent} replies in a row called no tool"),
+            )
+        } else if settings
+            .max_turns
+            .is_some_and(|most| state.turns.len() >= most as usize)
+        {
+            Outcome::limit(
+                Limit::Turns,
+                format!(
+                    "the limit of {} was reached",
+                    counted(state.turns.len(), "turn")
+                ),
+            )
+        } else if let Some(most) = settings.max_episode_tokens.filter(|most| tokens >= *most) {
+            Outcome::limit(
+                Limit::Budget,
+                format!("the episode's budget of {most} tokens ran out"),
+            )
+        } else if let Some(most) = settings
+            .max_episode_cost
+            .filter(|most| state.spend.known_cost >= *most)
+        {
+            Outcome::limit(
+                Limit::Budget,
+                format!("the episode's budget of ${most} ran out"),
+            )
+        } else if time_left(settings, state) <= 0.0 {
+            out_of_time(settings)
+        } else {
+            return None;
+        },
+    )
 }
 
 /// What to say after a reply without a call, unless it has been said.
 pub fn reminder(settings: &Settings, state: &Trajectory) -> Option<String> {
     let last = state.turns.last().filter(|last| last.calls.is_empty())?;
-    let text = if last.reply.stop == Stop::CutOff { &settings.prompts.cut_off } else { &settings.prompts.reminder };
-    state.notices.last().is_none_or(|(after, _)| *after < state.turns.len()).then(|| text.clone())
+    let text = if last.reply.stop == Stop::CutOff {
+        &settings.prompts.cut_off
+    } else {
+        &settings.prompts.reminder
+    };
+    state
+        .notices
+        .last()
+        .is_none_or(|(after, _)| *after < state.turns.len())
+        .then(|| text.clone())
 }
 
 /// Drops the oldest exchanges: a quarter of the history, so that one overflow does not follow another every turn.
 pub fn cut(settings: &Settings, state: &Trajectory) -> Option<Kind> {
     let (turns, from) = (state.turns.len(), state.dropped());
-    let full_cuts = (1..=MOST_FULL_CUTS)
-        .all(|back| state.cuts.iter().any(|cut| cut.after + back == turns && cut.dropped == cut.after));
+    let full_cuts = (1..=MOST_FULL_CUTS).all(|back| {
+        state
+            .cuts
+            .iter()
+            .any(|cut| cut.after + back == turns && cut.dropped == cut.after)
+    });
     if from >= turns || full_cuts {
         return None;
     }
     let size = |turn: &Turn| {
         1 + turn.reply.text.len()
-            + turn.results().map(|(call, result)| call.arguments.len() + result.text.len()).sum::<usize>()
+            + turn
+                .results()
+                .map(|(call, result)| call.arguments.len() + result.text.len())
+                .sum::<usize>()
     };
     let sizes: Vec<usize> = state.turns[from..].iter().map(size).collect();
     let quarter = sizes.iter().sum::<usize>().div_ceil(4);
@@ -83,11 +145,18 @@ pub fn cut(settings: &Settings, state: &Trajectory) -> Option<Kind> {
         .find(|count| sizes[..*count].iter().sum::<usize>() >= quarter)
         .unwrap_or(sizes.len() - 1)
         .max(1);
-    let keys = state.documents_before(u32::MAX, 0).into_keys().collect::<Vec<_>>().join(", ");
+    let keys = state
+        .documents_before(u32::MAX, 0)
+        .into_keys()
+        .collect::<Vec<_>>()
+        .join(", ");
     let notice = fill(&settings.prompts.truncated, |name| match name {
         "dropped" => Some((from + count).to_string().into()),
         "keys" => Some(if keys.is_empty() { "none" } else { &keys }.into()),
         _ => None,
     });
-    Some(Kind::Truncate { dropped: from + count, notice })
+    Some(Kind::Truncate {
+        dropped: from + count,
+        notice,
+    })
 }

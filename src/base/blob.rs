@@ -15,11 +15,17 @@ pub struct Blob {
 
 impl Blob {
     pub fn new(bytes: impl Into<Bytes>) -> Self {
-        Self { bytes: bytes.into(), packed: OnceLock::new() }
+        Self {
+            bytes: bytes.into(),
+            packed: OnceLock::new(),
+        }
     }
 
     pub fn unpack(packed: Vec<u8>) -> io::Result<Self> {
-        Ok(Self { bytes: zstd::decode_all(&packed[..])?.into(), packed: packed.into() })
+        Ok(Self {
+            bytes: zstd::decode_all(&packed[..])?.into(),
+            packed: packed.into(),
+        })
     }
 
     pub fn packed(&self) -> io::Result<&[u8]> {
@@ -56,13 +62,20 @@ pub enum Keep {
 }
 
 pub fn write_whole(path: &Path, parts: &[&[u8]], keep: Keep) -> io::Result<()> {
-    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    let folder = path
+        .parent()
+        .filter(|folder| !folder.as_os_str().is_empty())
+        .unwrap_or(Path::new("."));
     std::fs::create_dir_all(folder)?;
     // Made by `File::create_new`, so that it has the user's usual permissions and not a temporary file's.
-    let mut file = tempfile::Builder::new().prefix(".part").make_in(folder, |path| std::fs::File::create_new(path))?;
+    let mut file = tempfile::Builder::new()
+        .prefix(".part")
+        .make_in(folder, |path| std::fs::File::create_new(path))?;
     parts.iter().try_for_each(|part| file.write_all(part))?;
     if keep == Keep::Durably {
         file.as_file().sync_data()?;
     }
-    file.persist(path).map(drop).map_err(|failure| failure.error)
+    file.persist(path)
+        .map(drop)
+        .map_err(|failure| failure.error)
 }

@@ -38,12 +38,18 @@ pub struct Reply {
 impl Reply {
     /// A reply of text alone.
     pub fn saying(text: impl Into<String>) -> Self {
-        Self { text: text.into(), ..Self::default() }
+        Self {
+            text: text.into(),
+            ..Self::default()
+        }
     }
 
     /// A reply that calls tools.
     pub fn calling(calls: Vec<ToolCall>) -> Self {
-        Self { calls, ..Self::default() }
+        Self {
+            calls,
+            ..Self::default()
+        }
     }
 
     pub(crate) fn spend(&self) -> Spend {
@@ -76,14 +82,24 @@ impl ToolCall {
     /// The arguments as an object, forgiving the slips that leave no doubt about what was meant.
     pub(crate) fn parsed_arguments(&self) -> Result<Value, String> {
         let mut values = serde_json::Deserializer::from_str(&self.arguments).into_iter::<Value>();
-        let first = values.next().transpose().map_err(|error| format!("the arguments are not valid JSON: {error}"))?;
-        if self.arguments[values.byte_offset()..].contains(|c: char| c != '"' && !c.is_whitespace()) {
-            return Err("the arguments hold more than one JSON value; make one call for each".into());
+        let first = values
+            .next()
+            .transpose()
+            .map_err(|error| format!("the arguments are not valid JSON: {error}"))?;
+        if self.arguments[values.byte_offset()..].contains(|c: char| c != '"' && !c.is_whitespace())
+        {
+            return Err(
+                "the arguments hold more than one JSON value; make one call for each".into(),
+            );
         }
         match first {
             Some(object @ Value::Object(_)) => Ok(object),
             // Encoded twice, or empty.
-            Some(Value::String(inner)) => Self { arguments: inner, ..self.clone() }.parsed_arguments(),
+            Some(Value::String(inner)) => Self {
+                arguments: inner,
+                ..self.clone()
+            }
+            .parsed_arguments(),
             None | Some(Value::Null) => Ok(Value::Object(Default::default())),
             Some(_) => Err("the arguments must be a JSON object".into()),
         }
@@ -185,14 +201,24 @@ mod tests {
 
     #[test]
     fn arguments_are_repaired_only_where_the_meaning_is_clear() {
-        let parse =
-            |text: &str| ToolCall { id: "1".into(), name: "t".into(), arguments: text.into() }.parsed_arguments();
+        let parse = |text: &str| {
+            ToolCall {
+                id: "1".into(),
+                name: "t".into(),
+                arguments: text.into(),
+            }
+            .parsed_arguments()
+        };
         for empty in ["", " ", "null", "\"\""] {
             assert_eq!(parse(empty), Ok(json!({})), "{empty}");
         }
         assert_eq!(parse(r#"{"a":1}"""#), Ok(json!({"a": 1})));
         assert_eq!(parse(r#""{\"a\":1}""#), Ok(json!({"a": 1})));
-        assert!(parse(r#"{"a":1}{"a":2}"#).unwrap_err().contains("more than one"));
+        assert!(
+            parse(r#"{"a":1}{"a":2}"#)
+                .unwrap_err()
+                .contains("more than one")
+        );
         assert!(parse(r#"{"a":"#).unwrap_err().contains("not valid JSON"));
         assert!(parse("[1]").unwrap_err().contains("object"));
     }

@@ -101,11 +101,21 @@ impl Config {
             return Ok(Self::default());
         };
         let mut config: Self = parse_toml(path, &read_text(path)?)?;
-        if let Some(name) = config.models.keys().chain(config.judges.keys()).find(|name| !name.contains('/')) {
+        if let Some(name) = config
+            .models
+            .keys()
+            .chain(config.judges.keys())
+            .find(|name| !name.contains('/'))
+        {
             let fix = "Write it in full and in quotes, as in [models.\"openai/gpt-5.5\"]";
-            return Err(InputError::in_file(path, format!("\"{name}\" is not a provider/name. {fix}")));
+            return Err(InputError::in_file(
+                path,
+                format!("\"{name}\" is not a provider/name. {fix}"),
+            ));
         }
-        config.price_file = config.price_file.map(|file| path.parent().unwrap_or(Path::new("")).join(file));
+        config.price_file = config
+            .price_file
+            .map(|file| path.parent().unwrap_or(Path::new("")).join(file));
         config.path = std::path::absolute(path).ok();
         Ok(config)
     }

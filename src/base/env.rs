@@ -53,17 +53,30 @@ impl Env {
     /// Treats `value`, or each of several joined by `;`, as a secret.
     pub(crate) fn hide(&mut self, value: &str) {
         // Local servers are often given a word or a number for a key, and either may stand in any filing.
-        let is_word = |key: &str| key.len() < 16 && pattern!(r"^([A-Za-z_]+|[0-9]+)$").is_match(key);
-        let keys = value.split(';').map(str::trim).filter(|key| key.len() >= SHORTEST_SECRET && !is_word(key));
+        let is_word =
+            |key: &str| key.len() < 16 && pattern!(r"^([A-Za-z_]+|[0-9]+)$").is_match(key);
+        let keys = value
+            .split(';')
+            .map(str::trim)
+            .filter(|key| key.len() >= SHORTEST_SECRET && !is_word(key));
         // Some servers escape the slashes in their JSON.
         self.secrets.extend(
-            keys.flat_map(|key| [Some(key.to_owned()), key.contains('/').then(|| key.replace('/', "\\/"))]).flatten(),
+            keys.flat_map(|key| {
+                [
+                    Some(key.to_owned()),
+                    key.contains('/').then(|| key.replace('/', "\\/")),
+                ]
+            })
+            .flatten(),
         );
-        self.secrets.sort_by_key(|secret| std::cmp::Reverse(secret.len()));
+        self.secrets
+            .sort_by_key(|secret| std::cmp::Reverse(secret.len()));
     }
 
     pub(crate) fn variables(&self) -> impl Iterator<Item = (&str, &str)> {
-        self.variables.iter().map(|(name, value)| (name.as_str(), value.as_str()))
+        self.variables
+            .iter()
+            .map(|(name, value)| (name.as_str(), value.as_str()))
     }
 
     pub(crate) fn get(&self, name: &str) -> Option<&str> {
@@ -73,8 +86,12 @@ impl Env {
     /// The first of `names` that is set, with its value, checked to be fit for an HTTP header.
     pub(crate) fn key<'a>(&self, names: &[&'a str]) -> Result<Option<(&'a str, &str)>, InputError> {
         let found = names.iter().find_map(|name| Some((*name, self.get(name)?)));
-        if let Some((name, _)) = found.filter(|(_, key)| !key.bytes().all(|byte| (b' '..=b'~').contains(&byte))) {
-            bad_input!("{name} holds a line break or a character that is not plain ASCII. Paste it again");
+        if let Some((name, _)) =
+            found.filter(|(_, key)| !key.bytes().all(|byte| (b' '..=b'~').contains(&byte)))
+        {
+            bad_input!(
+                "{name} holds a line break or a character that is not plain ASCII. Paste it again"
+            );
         }
         Ok(found)
     }
@@ -85,46 +102,74 @@ impl Env {
     }
 
     pub(crate) fn cache_dir(&self) -> PathBuf {
-        let default = || dirs::cache_dir().unwrap_or_else(std::env::temp_dir).join("tickmark");
-        self.get("TICKMARK_CACHE_DIR").map_or_else(default, PathBuf::from)
+        let default = || {
+            dirs::cache_dir()
+                .unwrap_or_else(std::env::temp_dir)
+                .join("tickmark")
+        };
+        self.get("TICKMARK_CACHE_DIR")
+            .map_or_else(default, PathBuf::from)
     }
 
     /// `text` without any secret: servers echo keys in their errors.
     pub(crate) fn scrub<'a>(&self, text: &'a str) -> Cow<'a, str> {
-        self.secrets.iter().fold(text.into(), |text: Cow<str>, secret| {
-            if text.contains(secret) { text.replace(secret, "[hidden]").into() } else { text }
-        })
+        self.secrets
+            .iter()
+            .fold(text.into(), |text: Cow<str>, secret| {
+                if text.contains(secret) {
+                    text.replace(secret, "[hidden]").into()
+                } else {
+                    text
+                }
+            })
     }
 
     pub(crate) fn is_leaked_in(&self, bytes: &[u8]) -> bool {
-        self.secrets.iter().any(|secret| memchr::memmem::find(bytes, secret.as_bytes()).is_some())
+        self.secrets
+            .iter()
+            .any(|secret| memchr::memmem::find(bytes, secret.as_bytes()).is_some())
     }
 }
 
 pub(crate) fn parse_base_url(name: &str, value: &str) -> Result<Url, InputError> {
     match Url::parse(value) {
         Ok(url) if matches!(url.scheme(), "http" | "https") => Ok(url),
-        _ => bad_input!("{name} is not an address. Write it in full, as in http://localhost:8000/v1"),
+        _ => {
+            bad_input!("{name} is not an address. Write it in full, as in http://localhost:8000/v1")
+        }
     }
 }
 
 /// Reads `NAME=value` lines. Unquoted values may hold spaces, as `SEC_USER_AGENT` always does.
 fn parse_dotenv(text: &str) -> Result<Vec<(String, String)>, InputError> {
-    let unquoted = pattern!(r#"(?m)^([ \t]*(?:export )?\w+)[ \t]*=[ \t]*([^\s'"][^'\n]*?)(?:[ \t]+#.*)?[ \t]*$"#);
+    let unquoted = pattern!(
+        r#"(?m)^([ \t]*(?:export )?\w+)[ \t]*=[ \t]*([^\s'"][^'\n]*?)(?:[ \t]+#.*)?[ \t]*$"#
+    );
     let quoted = unquoted.replace_all(text, |found: &regex::Captures| {
-        if found[2].contains("${") { found[0].to_owned() } else { format!("{}='{}'", &found[1], &found[2]) }
+        if found[2].contains("${") {
+            found[0].to_owned()
+        } else {
+            format!("{}='{}'", &found[1], &found[2])
+        }
     });
-    dotenvy::from_read_iter(quoted.as_bytes()).collect::<Result<_, _>>().map_err(|error| {
-        // The line itself may hold a key, so only its number is shown.
-        let line = match &error {
-            dotenvy::Error::LineParse(line, _) => {
-                line.lines().next().and_then(|bad| quoted.lines().position(|it| it.contains(bad)))
-            }
-            _ => None,
-        };
-        let place = line.map(|index| format!(", line {}", index + 1)).unwrap_or_default();
-        InputError(format!(".env{place}: cannot be read. Write each line as NAME=value or NAME=\"value\""))
-    })
+    dotenvy::from_read_iter(quoted.as_bytes())
+        .collect::<Result<_, _>>()
+        .map_err(|error| {
+            // The line itself may hold a key, so only its number is shown.
+            let line = match &error {
+                dotenvy::Error::LineParse(line, _) => line
+                    .lines()
+                    .next()
+                    .and_then(|bad| quoted.lines().position(|it| it.contains(bad))),
+                _ => None,
+            };
+            let place = line
+                .map(|index| format!(", line {}", index + 1))
+                .unwrap_or_default();
+            InputError(format!(
+                ".env{place}: cannot be read. Write each line as NAME=value or NAME=\"value\""
+            ))
+        })
 }
 
 #[cfg(test)]
@@ -137,8 +182,18 @@ mod tests {
             parse_dotenv("# keys\nexport A = one;two # both\nB=Acme Research me@example.com\nC=\"x y\"\nD=p$ss\nE=\n")
                 .unwrap();
         let values: Vec<_> = read.iter().map(|(_, value)| value.as_str()).collect();
-        assert_eq!(values, ["one;two", "Acme Research me@example.com", "x y", "p$ss", ""]);
-        assert_eq!(parse_dotenv("A=1\nsk-secret-12345\n").unwrap_err().0.split(':').next(), Some(".env, line 2"));
+        assert_eq!(
+            values,
+            ["one;two", "Acme Research me@example.com", "x y", "p$ss", ""]
+        );
+        assert_eq!(
+            parse_dotenv("A=1\nsk-secret-12345\n")
+                .unwrap_err()
+                .0
+                .split(':')
+                .next(),
+            Some(".env, line 2")
+        );
     }
 
     #[test]
@@ -148,7 +203,10 @@ mod tests {
         env.set("VLLM_API_KEY", "EMPTY");
         env.set("A_API_KEY", "abc/def+ghi1==");
         env.set("B_API_KEY", "12345678");
-        assert_eq!(env.scrub(r"abc\/def+ghi1== 9123456780"), "[hidden] 9123456780");
+        assert_eq!(
+            env.scrub(r"abc\/def+ghi1== 9123456780"),
+            "[hidden] 9123456780"
+        );
         assert_eq!(env.scrub("bad second-key-2, EMPTY"), "bad [hidden], EMPTY");
     }
 }

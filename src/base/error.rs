@@ -73,7 +73,12 @@ pub(crate) struct Billed {
 
 impl Fault {
     pub fn new(kind: FaultKind, message: impl Into<String>) -> Self {
-        Self { kind, message: message.into(), retry_after: None, billed: None }
+        Self {
+            kind,
+            message: message.into(),
+            retry_after: None,
+            billed: None,
+        }
     }
 
     pub(crate) fn transient(message: impl Into<String>) -> Self {
@@ -90,11 +95,17 @@ impl Fault {
 
     pub(crate) fn storage(path: &Path, cause: impl Display) -> Self {
         let advice = "Free some space or fix the permissions; what was written before is safe";
-        Self::new(FaultKind::Storage, format!("cannot write {}: {cause}. {advice}", path.display()))
+        Self::new(
+            FaultKind::Storage,
+            format!("cannot write {}: {cause}. {advice}", path.display()),
+        )
     }
 
     pub(crate) fn after(self, retry_after: Option<Duration>) -> Self {
-        Self { retry_after, ..self }
+        Self {
+            retry_after,
+            ..self
+        }
     }
 
     pub(crate) fn is_retryable(&self) -> bool {
@@ -122,5 +133,6 @@ pub(crate) use mistake;
 /// The message that a panic carried.
 pub(crate) fn panic_message(panic: &(dyn std::any::Any + Send)) -> &str {
     let text = panic.downcast_ref::<String>().map(String::as_str);
-    text.or_else(|| panic.downcast_ref::<&str>().copied()).unwrap_or("no message")
+    text.or_else(|| panic.downcast_ref::<&str>().copied())
+        .unwrap_or("no message")
 }

@@ -46,7 +46,10 @@ pub struct Timing {
 impl Timing {
     pub fn since(self, earlier: Self) -> Self {
         let less = |now: f64, then: f64| ((now - then).max(0.0) * 1e3).round() / 1e3;
-        Self { ms: less(self.ms, earlier.ms), wait_ms: less(self.wait_ms, earlier.wait_ms) }
+        Self {
+            ms: less(self.ms, earlier.ms),
+            wait_ms: less(self.wait_ms, earlier.wait_ms),
+        }
     }
 }
 
@@ -56,12 +59,19 @@ pub fn millis(duration: Duration) -> f64 {
 
 impl Meter {
     pub fn start() -> Self {
-        Self { started: Instant::now(), waits: Mutex::default(), report: None }
+        Self {
+            started: Instant::now(),
+            waits: Mutex::default(),
+            report: None,
+        }
     }
 
     /// A meter that reports each failed attempt.
     pub fn reporting(report: impl Fn(Setback) + Send + Sync + 'static) -> Self {
-        Self { report: Some(Arc::new(report)), ..Self::start() }
+        Self {
+            report: Some(Arc::new(report)),
+            ..Self::start()
+        }
     }
 
     pub fn waited(&self) -> Duration {
@@ -71,7 +81,10 @@ impl Meter {
 
     pub fn timing(&self) -> Timing {
         let waited = self.waited();
-        Timing { ms: millis(self.started.elapsed().saturating_sub(waited)), wait_ms: millis(waited) }
+        Timing {
+            ms: millis(self.started.elapsed().saturating_sub(waited)),
+            wait_ms: millis(waited),
+        }
     }
 
     /// Runs `future` as waiting.
@@ -82,7 +95,10 @@ impl Meter {
                 let mut waits = lock(self.0);
                 waits.open -= 1;
                 if waits.open == 0 {
-                    let ended = waits.since.take().map_or(Duration::ZERO, |since| since.elapsed());
+                    let ended = waits
+                        .since
+                        .take()
+                        .map_or(Duration::ZERO, |since| since.elapsed());
                     waits.past += ended;
                 }
             }
@@ -117,8 +133,9 @@ impl Meter {
 
     /// Runs CPU-bound `work` off the async threads, no more at once than there are cores. The queue is waiting.
     pub async fn compute<T: Send + 'static>(&self, work: impl FnOnce() -> T + Send + 'static) -> T {
-        static CORES: LazyLock<Semaphore> =
-            LazyLock::new(|| Semaphore::new(std::thread::available_parallelism().map_or(2, usize::from)));
+        static CORES: LazyLock<Semaphore> = LazyLock::new(|| {
+            Semaphore::new(std::thread::available_parallelism().map_or(2, usize::from))
+        });
         let core = self.wait(CORES.acquire()).await;
         blocking(move || {
             let _core = core;
@@ -130,7 +147,10 @@ impl Meter {
 
 /// Runs `work` off the async threads. Its panic becomes the caller's.
 pub async fn blocking<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {
-    match tokio::task::spawn_blocking(work).await.map_err(tokio::task::JoinError::try_into_panic) {
+    match tokio::task::spawn_blocking(work)
+        .await
+        .map_err(tokio::task::JoinError::try_into_panic)
+    {
         Ok(value) => value,
         Err(Ok(panic)) => std::panic::resume_unwind(panic),
         // The runtime is shutting down, and will drop this task too.

@@ -8,9 +8,14 @@ use statrs::distribution::{ContinuousCDF, StudentsT};
 /// The normal quantile for a 95% interval.
 const Z: f64 = 1.959_963_984_540_054;
 
-pub fn group<T, K: Ord>(items: impl IntoIterator<Item = T>, key: impl Fn(&T) -> K) -> BTreeMap<K, Vec<T>> {
+pub fn group<T, K: Ord>(
+    items: impl IntoIterator<Item = T>,
+    key: impl Fn(&T) -> K,
+) -> BTreeMap<K, Vec<T>> {
     let mut groups = BTreeMap::<K, Vec<T>>::new();
-    items.into_iter().for_each(|item| groups.entry(key(&item)).or_default().push(item));
+    items
+        .into_iter()
+        .for_each(|item| groups.entry(key(&item)).or_default().push(item));
     groups
 }
 
@@ -23,7 +28,8 @@ pub fn means<K: Ord + Copy>(values: impl IntoIterator<Item = (K, f64)>) -> Vec<f
 }
 
 pub fn mean(values: &[f64]) -> Option<f64> {
-    (!values.is_empty()).then(|| values.iter().fold(0.0, |sum, value| sum + value) / values.len() as f64)
+    (!values.is_empty())
+        .then(|| values.iter().fold(0.0, |sum, value| sum + value) / values.len() as f64)
 }
 
 pub fn share(part: usize, whole: usize) -> Option<f64> {
@@ -33,10 +39,18 @@ pub fn share(part: usize, whole: usize) -> Option<f64> {
 /// The sample standard deviation.
 pub fn deviation(values: &[f64]) -> Option<f64> {
     let centre = mean(values).filter(|_| values.len() > 1)?;
-    let deviation =
-        (values.iter().map(|value| (value - centre).powi(2)).sum::<f64>() / (values.len() - 1) as f64).sqrt();
+    let deviation = (values
+        .iter()
+        .map(|value| (value - centre).powi(2))
+        .sum::<f64>()
+        / (values.len() - 1) as f64)
+        .sqrt();
     // Equal values can differ in their last bit, which is no spread.
-    Some(if deviation < centre.abs() * 1e-13 { 0.0 } else { deviation })
+    Some(if deviation < centre.abs() * 1e-13 {
+        0.0
+    } else {
+        deviation
+    })
 }
 
 pub fn standard_error(values: &[f64]) -> Option<f64> {
@@ -49,7 +63,10 @@ fn students_t(count: usize) -> Option<StudentsT> {
 
 /// The 95% interval of the mean, by Student's t.
 pub fn interval(values: &[f64]) -> Option<[f64; 2]> {
-    let (centre, margin) = (mean(values)?, standard_error(values)? * students_t(values.len())?.inverse_cdf(0.975));
+    let (centre, margin) = (
+        mean(values)?,
+        standard_error(values)? * students_t(values.len())?.inverse_cdf(0.975),
+    );
     Some([centre - margin, centre + margin])
 }
 
@@ -59,7 +76,11 @@ pub fn p_value(differences: &[f64]) -> Option<f64> {
     if centre.abs() < 1e-12 {
         return Some(1.0);
     }
-    Some(if error == 0.0 { 0.0 } else { 2.0 * students_t(differences.len())?.sf((centre / error).abs()) })
+    Some(if error == 0.0 {
+        0.0
+    } else {
+        2.0 * students_t(differences.len())?.sf((centre / error).abs())
+    })
 }
 
 /// Holm's step-down correction, in the order given.
@@ -68,7 +89,9 @@ pub fn holm(p_values: &[f64]) -> Vec<f64> {
     order.sort_by(|a, b| p_values[*a].total_cmp(&p_values[*b]));
     let (mut adjusted, mut highest) = (vec![0.0; order.len()], 0.0_f64);
     for (rank, index) in order.iter().enumerate() {
-        highest = highest.max(p_values[*index] * (order.len() - rank) as f64).min(1.0);
+        highest = highest
+            .max(p_values[*index] * (order.len() - rank) as f64)
+            .min(1.0);
         adjusted[*index] = highest;
     }
     adjusted
@@ -79,29 +102,47 @@ pub fn wilson(part: usize, whole: usize) -> Option<[f64; 2]> {
     let (share, count) = (share(part, whole)?, whole as f64);
     let (centre, shrink) = (share + Z * Z / (2.0 * count), 1.0 + Z * Z / count);
     let margin = Z * (share * (1.0 - share) / count + Z * Z / (4.0 * count * count)).sqrt();
-    Some([((centre - margin) / shrink).max(0.0), ((centre + margin) / shrink).min(1.0)])
+    Some([
+        ((centre - margin) / shrink).max(0.0),
+        ((centre + margin) / shrink).min(1.0),
+    ])
 }
 
 /// Cohen's kappa for a two-by-two table of counts, with its large-sample 95% interval (Fleiss, Cohen and Everitt).
 pub fn cohen_kappa(table: [[usize; 2]; 2]) -> Option<(f64, [f64; 2])> {
     let count = table.iter().flatten().sum::<usize>() as f64;
     let cell = |row: usize, column: usize| table[row][column] as f64 / count;
-    let (row, column) = (|at| cell(at, 0) + cell(at, 1), |at| cell(0, at) + cell(1, at));
+    let (row, column) = (
+        |at| cell(at, 0) + cell(at, 1),
+        |at| cell(0, at) + cell(1, at),
+    );
     let chance = row(0) * column(0) + row(1) * column(1);
-    let kappa = Some((cell(0, 0) + cell(1, 1) - chance) / (1.0 - chance)).filter(|kappa| kappa.is_finite())?;
-    let agreeing: f64 = (0..2).map(|at| cell(at, at) * (1.0 - (row(at) + column(at)) * (1.0 - kappa)).powi(2)).sum();
-    let differing: f64 =
-        (0..2).map(|at| cell(at, 1 - at) * (column(at) + row(1 - at)).powi(2) * (1.0 - kappa).powi(2)).sum();
-    let variance = (agreeing + differing - (kappa - chance * (1.0 - kappa)).powi(2)) / ((1.0 - chance).powi(2) * count);
+    let kappa = Some((cell(0, 0) + cell(1, 1) - chance) / (1.0 - chance))
+        .filter(|kappa| kappa.is_finite())?;
+    let agreeing: f64 = (0..2)
+        .map(|at| cell(at, at) * (1.0 - (row(at) + column(at)) * (1.0 - kappa)).powi(2))
+        .sum();
+    let differing: f64 = (0..2)
+        .map(|at| cell(at, 1 - at) * (column(at) + row(1 - at)).powi(2) * (1.0 - kappa).powi(2))
+        .sum();
+    let variance = (agreeing + differing - (kappa - chance * (1.0 - kappa)).powi(2))
+        / ((1.0 - chance).powi(2) * count);
     let margin = Z * variance.max(0.0).sqrt();
-    Some((kappa, [(kappa - margin).max(-1.0), (kappa + margin).min(1.0)]))
+    Some((
+        kappa,
+        [(kappa - margin).max(-1.0), (kappa + margin).min(1.0)],
+    ))
 }
 
 /// Fleiss' kappa, from how many of `raters` said yes to each item.
 pub fn fleiss_kappa(yeses: &[usize], raters: usize) -> Option<f64> {
     let pairs = |count: usize| (count * count.saturating_sub(1)) as f64;
-    let agreement =
-        mean(&yeses.iter().map(|yes| (pairs(*yes) + pairs(raters - yes)) / pairs(raters)).collect::<Vec<_>>())?;
+    let agreement = mean(
+        &yeses
+            .iter()
+            .map(|yes| (pairs(*yes) + pairs(raters - yes)) / pairs(raters))
+            .collect::<Vec<_>>(),
+    )?;
     let yes = share(yeses.iter().sum(), yeses.len() * raters)?;
     let chance = yes * yes + (1.0 - yes) * (1.0 - yes);
     Some((agreement - chance) / (1.0 - chance)).filter(|kappa| kappa.is_finite())
@@ -127,7 +168,11 @@ impl Spread {
     pub(crate) fn of(values: impl IntoIterator<Item = f64>) -> Self {
         let mut values: Vec<f64> = values.into_iter().collect();
         values.sort_by(f64::total_cmp);
-        Self { mean: mean(&values), p50: percentile(&values, 0.5), p95: percentile(&values, 0.95) }
+        Self {
+            mean: mean(&values),
+            p50: percentile(&values, 0.5),
+            p95: percentile(&values, 0.95),
+        }
     }
 }
 

@@ -7,7 +7,12 @@ use proptest::test_runner::RngSeed;
 
 /// Property tests run the same cases every time.
 pub fn seeded(cases: u32) -> ProptestConfig {
-    ProptestConfig { cases, rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..ProptestConfig::default() }
+    ProptestConfig {
+        cases,
+        rng_seed: RngSeed::Fixed(7),
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    }
 }
 
 /// Markup made of the pieces that trip tokenizers and table readers, in any order.
@@ -21,12 +26,19 @@ pub fn markup() -> impl Strategy<Value = String> {
 }
 
 pub fn shared(path: &str) -> PathBuf {
-    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../shared/data").join(path);
+    let path = Path::new(env!("CARGO_MANIFEST_DIR"))
+        .join("../shared/data")
+        .join(path);
     assert!(path.exists(), "{} is missing", path.display());
     path
 }
 
 pub fn shared_files(folder: &str, extension: &str) -> Vec<PathBuf> {
-    let files = shared(folder).read_dir().unwrap().map(|entry| entry.unwrap().path());
-    files.filter(|file| file.extension().is_some_and(|ending| ending == extension)).collect()
+    let files = shared(folder)
+        .read_dir()
+        .unwrap()
+        .map(|entry| entry.unwrap().path());
+    files
+        .filter(|file| file.extension().is_some_and(|ending| ending == extension))
+        .collect()
 }

@@ -24,7 +24,10 @@ pub struct Evaluation {
 impl Evaluation {
     /// Three trials, the six tools, and the default jury.
     pub fn new(set: QuestionSet) -> Self {
-        Self { setup: Setup::new(set), variables: Vec::new() }
+        Self {
+            setup: Setup::new(set),
+            variables: Vec::new(),
+        }
     }
 
     /// Adds a model to test: `provider/name`, or a name given to [`Self::register`].
@@ -35,7 +38,10 @@ impl Evaluation {
 
     /// Adds a seat to the jury: `provider/name`, `builtin/numeric`, or a name given to [`Self::register`].
     pub fn judge(mut self, name: &str) -> Self {
-        self.setup.judges.get_or_insert_default().push(name.to_owned());
+        self.setup
+            .judges
+            .get_or_insert_default()
+            .push(name.to_owned());
         self
     }
 
@@ -46,7 +52,10 @@ impl Evaluation {
 
     /// Makes a model of your own available as an agent or a judge.
     pub fn register(mut self, name: &str, model: impl Model + 'static) -> Self {
-        self.setup.additions.models.insert(name.to_owned(), Arc::new(model));
+        self.setup
+            .additions
+            .models
+            .insert(name.to_owned(), Arc::new(model));
         self
     }
 
@@ -94,15 +103,25 @@ impl Evaluation {
     }
 
     /// Runs it into the new folder `out`. Bad input fails with an [`InputError`] before any model is called.
-    pub async fn run(self, out: impl AsRef<Path>) -> Result<Report, Box<dyn std::error::Error + Send + Sync>> {
+    pub async fn run(
+        self,
+        out: impl AsRef<Path>,
+    ) -> Result<Report, Box<dyn std::error::Error + Send + Sync>> {
         let env = self.load_env()?;
-        let job = self.setup.plan(env, Config::load(None)?)?.start(out.as_ref(), &Rig::player).map_err(boxed)?;
+        let job = self
+            .setup
+            .plan(env, Config::load(None)?)?
+            .start(out.as_ref(), &Rig::player)
+            .map_err(boxed)?;
         job.finish(false).await;
         Ok(Report::read(out)?)
     }
 
     /// Goes on with the run in `folder`. Its stored settings stand; this evaluation lends its models, tools, variables and cost limit.
-    pub async fn resume(self, folder: impl AsRef<Path>) -> Result<Report, Box<dyn std::error::Error + Send + Sync>> {
+    pub async fn resume(
+        self,
+        folder: impl AsRef<Path>,
+    ) -> Result<Report, Box<dyn std::error::Error + Send + Sync>> {
         let (env, max_cost) = (self.load_env()?, self.setup.operation.max_cost);
         let changes = Changes {
             operation: Some(Box::new(move |it| it.max_cost = max_cost)),
@@ -116,14 +135,18 @@ impl Evaluation {
 
     fn load_env(&self) -> Result<Env, InputError> {
         let mut env = Env::load()?;
-        self.variables.iter().for_each(|(name, value)| env.set(name, value));
+        self.variables
+            .iter()
+            .for_each(|(name, value)| env.set(name, value));
         Ok(env)
     }
 }
 
 /// Keeps an [`InputError`] recognisable to `downcast`.
 fn boxed(error: anyhow::Error) -> Box<dyn std::error::Error + Send + Sync> {
-    error.downcast::<InputError>().map_or_else(Into::into, Into::into)
+    error
+        .downcast::<InputError>()
+        .map_or_else(Into::into, Into::into)
 }
 
 impl Report {

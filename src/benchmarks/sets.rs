@@ -23,11 +23,15 @@ pub async fn load(set: &str, generate: Generate, env: &Env) -> Result<QuestionSe
     // A folder that merely has a built-in's name, such as a run, does not hide it.
     let is_file = path.is_file() || path.join("questions.toml").is_file();
     match PUBLISHED.iter().find(|published| published.name == set) {
-        _ if set == reasoning::NAME && !is_file => {
-            Ok(reasoning::generate(generate.count.unwrap_or(reasoning::DEFAULT_COUNT), generate.seed.unwrap_or(0)))
-        }
+        _ if set == reasoning::NAME && !is_file => Ok(reasoning::generate(
+            generate.count.unwrap_or(reasoning::DEFAULT_COUNT),
+            generate.seed.unwrap_or(0),
+        )),
         _ if generate.count.is_some() || generate.seed.is_some() => {
-            bad_input!("--count and --seed are for the set {}. Use --limit to run part of another", reasoning::NAME)
+            bad_input!(
+                "--count and --seed are for the set {}. Use --limit to run part of another",
+                reasoning::NAME
+            )
         }
         _ if is_file => QuestionSet::read(path),
         Some(published) => download(published, env).await,
@@ -43,19 +47,32 @@ pub async fn load(set: &str, generate: Generate, env: &Env) -> Result<QuestionSe
 
 async fn download(published: &Published, env: &Env) -> Result<QuestionSet, InputError> {
     let cached = env.cache_dir().join("sets").join(published.sha256);
-    if let Some(set) = std::fs::read(&cached).ok().and_then(|bytes| published.parse(&bytes).ok()) {
+    if let Some(set) = std::fs::read(&cached)
+        .ok()
+        .and_then(|bytes| published.parse(&bytes).ok())
+    {
         return Ok(set);
     }
     let net = Net::new(env.clone(), Patience::default(), &[], false)?;
-    let service =
-        Service::best_effort(&net, "GitHub", env.url("GITHUB_RAW_BASE_URL", "https://raw.githubusercontent.com")?);
+    let service = Service::best_effort(
+        &net,
+        "GitHub",
+        env.url("GITHUB_RAW_BASE_URL", "https://raw.githubusercontent.com")?,
+    );
     let check = |response: &Response| {
-        if response.status == 200 { Ok(()) } else { Err(ToolError::from(response.fault("GitHub"))) }
+        if response.status == 200 {
+            Ok(())
+        } else {
+            Err(ToolError::from(response.fault("GitHub")))
+        }
     };
     let url = under(&service.base, &published.path());
     let response = net
         .fetch(
-            Fetch { service: Some(&service), ..Fetch::get(url.clone(), Freshness::Forever, &check) },
+            Fetch {
+                service: Some(&service),
+                ..Fetch::get(url.clone(), Freshness::Forever, &check)
+            },
             &Meter::start(),
         )
         .await;
@@ -69,7 +86,11 @@ async fn download(published: &Published, env: &Env) -> Result<QuestionSet, Input
         .body;
     let set = published.parse(&body.bytes)?;
     if let Err(error) = write_whole(&cached, &[&body.bytes], Keep::Loosely) {
-        tracing::warn!("cannot cache {} in {}: {error}", published.name, cached.display());
+        tracing::warn!(
+            "cannot cache {} in {}: {error}",
+            published.name,
+            cached.display()
+        );
     }
     Ok(set)
 }

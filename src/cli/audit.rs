@@ -26,10 +26,12 @@ pub struct Args {
 impl Args {
     pub fn run(self) -> Done {
         let results = Results::open(&self.run, self.grading.as_deref())?;
-        let (run, mut page, mut episodes, mut is_whole) = (&results.run, Page::new(Style::Terminal), Vec::new(), true);
+        let (run, mut page, mut episodes, mut is_whole) =
+            (&results.run, Page::new(Style::Terminal), Vec::new(), true);
         // Reports use the kept findings, so missing ones are made good where the run is free to be written.
-        let is_missing =
-            |episode: &crate::grading::Scored| episode.audit.is_none() && episode.summary.answer().is_some();
+        let is_missing = |episode: &crate::grading::Scored| {
+            episode.audit.is_none() && episode.summary.answer().is_some()
+        };
         let keeper = results
             .episodes
             .iter()
@@ -38,14 +40,17 @@ impl Args {
             .flatten()
             .map(|lock| (audit::kept(run), lock));
         for episode in &results.episodes {
-            let (item, checks) =
-                (run.item(episode.id, 0), Vec::from_iter(episode.checks.iter().map(|judged| judged.check.clone())));
+            let (item, checks) = (
+                run.item(episode.id, 0),
+                Vec::from_iter(episode.checks.iter().map(|judged| judged.check.clone())),
+            );
             let name = format!("{} · {} · trial {}", item.question, item.model, item.trial);
             let audit = match run
                 .trajectory(episode.id)
                 .map_err(|error| error.0)
-                .and_then(|it| Audit::of(&it, &run.bodies(), &checks).map_err(|fault| fault.message))
-            {
+                .and_then(|it| {
+                    Audit::of(&it, &run.bodies(), &checks).map_err(|fault| fault.message)
+                }) {
                 Ok(audit) => audit,
                 Err(cause) => {
                     say(format!("error: {name}: {cause}"));
@@ -68,6 +73,11 @@ impl Args {
         let text = Some(page.finish())
             .filter(|text| !text.is_empty())
             .unwrap_or_else(|| "No episode has an answer to audit.".into());
-        if self.json { print_json(&json!({"episodes": episodes})) } else { print(text) }.map(|()| is_whole)
+        if self.json {
+            print_json(&json!({"episodes": episodes}))
+        } else {
+            print(text)
+        }
+        .map(|()| is_whole)
     }
 }

@@ -42,11 +42,23 @@ impl Args {
         let judges = seat_jury(&self.judge, &rig, &mut Vec::new())?;
         check_priced(judges.iter().filter(|_| self.pace.max_cost.is_some()))?;
         let names: Vec<String> = judges.iter().map(|judge| judge.name.clone()).collect();
-        say(format!("Judging {} with {}", counted(items.len(), "answer"), names.join(", ")));
-        let calibration =
-            calibrate(&rig.jury(&judges, &shipped_prompts())?, &names, &items, self.pace.operation().parallelism)
-                .await?;
-        if self.json { print_json(&calibration) } else { print(findings::calibration(&calibration)) }?;
+        say(format!(
+            "Judging {} with {}",
+            counted(items.len(), "answer"),
+            names.join(", ")
+        ));
+        let calibration = calibrate(
+            &rig.jury(&judges, &shipped_prompts())?,
+            &names,
+            &items,
+            self.pace.operation().parallelism,
+        )
+        .await?;
+        if self.json {
+            print_json(&calibration)
+        } else {
+            print(findings::calibration(&calibration))
+        }?;
         Ok(calibration.judges.iter().all(|judge| judge.errors == 0))
     }
 }

@@ -15,7 +15,9 @@ use crate::store::Operation;
 
 /// Run episodes for `tickmark run --cluster`, with this machine's keys
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  tickmark worker --cluster nats://queue.internal --parallelism 32")]
+#[command(
+    after_help = "Example:\n  tickmark worker --cluster nats://queue.internal --parallelism 32"
+)]
 pub struct Args {
     /// The NATS server, with JetStream on
     #[arg(long, value_name = "nats://HOST")]
@@ -42,14 +44,40 @@ pub struct Args {
 
 impl Args {
     pub async fn run(self) -> Done {
-        let (env, config, interruption) = (Env::load()?, Config::load(self.config.as_deref())?, interruption());
-        Rig::new(env.clone(), config.clone(), &Operation::default(), &self.allow_host)?
-            .use_corpus(&self.corpus, false)?;
+        let (env, config, interruption) = (
+            Env::load()?,
+            Config::load(self.config.as_deref())?,
+            interruption(),
+        );
+        Rig::new(
+            env.clone(),
+            config.clone(),
+            &Operation::default(),
+            &self.allow_host,
+        )?
+        .use_corpus(&self.corpus, false)?;
         let bus = Bus::connect(&self.cluster, &env).await?;
-        say(format!("Waiting for episodes from {}", without_credentials(&self.cluster)));
-        let Self { corpus, allow_host: allow_hosts, agent: commands, parallelism, lease, .. } = self;
-        let worker =
-            Worker { env, config, corpus, allow_hosts, commands, parallelism, lease: Duration::from_secs(lease) };
+        say(format!(
+            "Waiting for episodes from {}",
+            without_credentials(&self.cluster)
+        ));
+        let Self {
+            corpus,
+            allow_host: allow_hosts,
+            agent: commands,
+            parallelism,
+            lease,
+            ..
+        } = self;
+        let worker = Worker {
+            env,
+            config,
+            corpus,
+            allow_hosts,
+            commands,
+            parallelism,
+            lease: Duration::from_secs(lease),
+        };
         tokio::select! { served = worker.serve(bus) => served?, () = interruption => {} }
         Ok(true)
     }
@@ -57,8 +85,19 @@ impl Args {
 
 /// Who plays a run's episodes: the workers on `cluster`, or this process.
 pub async fn cast(cluster: Option<&str>, env: &Env) -> Result<Box<Cast<'static>>, InputError> {
-    let Some(address) = cluster else { return Ok(Box::new(crate::benchmarks::finben::cast)) };
+    let Some(address) = cluster else {
+        return Ok(Box::new(crate::benchmarks::finben::cast));
+    };
     let bus = Bus::connect(address, env).await?;
-    say(format!("Episodes run on the workers of {}, and wait until there are some.", without_credentials(address)));
-    Ok(Box::new(move |rig, manifest, _| Ok(Arc::new(Remote::new(bus.clone(), manifest, rig.halt.clone())))))
+    say(format!(
+        "Episodes run on the workers of {}, and wait until there are some.",
+        without_credentials(address)
+    ));
+    Ok(Box::new(move |rig, manifest, _| {
+        Ok(Arc::new(Remote::new(
+            bus.clone(),
+            manifest,
+            rig.halt.clone(),
+        )))
+    }))
 }

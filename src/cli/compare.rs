@@ -31,12 +31,23 @@ impl Args {
         if self.json {
             print_json(&comparison)
         } else {
-            print(findings::comparison(&comparison, &notes(&Report::of(&runs)), style(self.markdown)))
+            print(findings::comparison(
+                &comparison,
+                &notes(&Report::of(&runs)),
+                style(self.markdown),
+            ))
         }?;
-        let worse: Vec<_> = comparison.pairs.iter().filter(|pair| self.fail_if_worse && pair.is_regression()).collect();
-        worse
+        let worse: Vec<_> = comparison
+            .pairs
             .iter()
-            .for_each(|pair| say(format!("The gate fails: {} is worse than {} at p below 0.05", pair.a, pair.b)));
+            .filter(|pair| self.fail_if_worse && pair.is_regression())
+            .collect();
+        worse.iter().for_each(|pair| {
+            say(format!(
+                "The gate fails: {} is worse than {} at p below 0.05",
+                pair.a, pair.b
+            ))
+        });
         Ok(comparison.complete && worse.is_empty())
     }
 }

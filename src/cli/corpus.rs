@@ -13,7 +13,9 @@ use crate::report::{Page, Style};
 
 /// Build or list a local corpus
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  tickmark corpus add filings --company AAPL --form 10-K --limit 3")]
+#[command(
+    after_help = "Example:\n  tickmark corpus add filings --company AAPL --form 10-K --limit 3"
+)]
 pub struct Args {
     #[command(subcommand)]
     command: Command,
@@ -81,11 +83,29 @@ impl Args {
 impl Add {
     async fn run(self) -> Done {
         let outcomes = if self.files.is_empty() {
-            let forms = if self.form.is_empty() { vec!["10-K".into(), "10-Q".into()] } else { self.form };
-            let period = Period { start: self.from, end: self.to.unwrap_or_else(|| chrono::Local::now().date_naive()) };
-            let search =
-                Search { query: String::new(), forms, companies: Vec::from_iter(self.company), period, page: 1 };
-            add::filings(&self.dir, &Pace::default().rig()?.sources, search, self.limit).await?
+            let forms = if self.form.is_empty() {
+                vec!["10-K".into(), "10-Q".into()]
+            } else {
+                self.form
+            };
+            let period = Period {
+                start: self.from,
+                end: self.to.unwrap_or_else(|| chrono::Local::now().date_naive()),
+            };
+            let search = Search {
+                query: String::new(),
+                forms,
+                companies: Vec::from_iter(self.company),
+                period,
+                page: 1,
+            };
+            add::filings(
+                &self.dir,
+                &Pace::default().rig()?.sources,
+                search,
+                self.limit,
+            )
+            .await?
         } else {
             let about = About {
                 company: self.company,
@@ -108,9 +128,16 @@ impl Add {
 }
 
 fn list(corpus: &Corpus, as_json: bool) -> anyhow::Result<()> {
-    let documents: Vec<About> =
-        corpus.documents.iter().map(|entry| About { url: Some(entry.url.clone()), ..entry.about.clone() }).collect();
-    let day = |date: Option<&NaiveDate>| date.map_or_else(|| "unknown".to_owned(), NaiveDate::to_string);
+    let documents: Vec<About> = corpus
+        .documents
+        .iter()
+        .map(|entry| About {
+            url: Some(entry.url.clone()),
+            ..entry.about.clone()
+        })
+        .collect();
+    let day =
+        |date: Option<&NaiveDate>| date.map_or_else(|| "unknown".to_owned(), NaiveDate::to_string);
     let prices = corpus.prices.iter().map(|(ticker, name, file)| {
         vec![
             name.clone(),
@@ -127,7 +154,9 @@ fn list(corpus: &Corpus, as_json: bool) -> anyhow::Result<()> {
                 .zip(row)
                 .collect::<std::collections::BTreeMap<_, _>>()
         });
-        return print_json(&serde_json::json!({"documents": documents, "prices": prices.collect::<Vec<_>>()}));
+        return print_json(
+            &serde_json::json!({"documents": documents, "prices": prices.collect::<Vec<_>>()}),
+        );
     }
     let mut page = Page::new(Style::Terminal);
     let rows = documents.into_iter().map(|it| {
@@ -139,7 +168,15 @@ fn list(corpus: &Corpus, as_json: bool) -> anyhow::Result<()> {
             it.url.map(String::from).unwrap_or_default(),
         ]
     });
-    page.table("Documents", ["File", "Company", "Form", "Filed", "Address"], rows);
-    page.table("Prices", ["File", "Ticker", "First", "Last", "Adjusted for"], prices);
+    page.table(
+        "Documents",
+        ["File", "Company", "Form", "Filed", "Address"],
+        rows,
+    );
+    page.table(
+        "Prices",
+        ["File", "Ticker", "First", "Last", "Adjusted for"],
+        prices,
+    );
     print(page.finish())
 }

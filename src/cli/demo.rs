@@ -25,8 +25,11 @@ pub struct Args {
 impl Args {
     pub async fn run(self) -> Done {
         if !self.record.is_empty() {
-            let runs: Vec<RunFolder> =
-                self.record.iter().map(|path| RunFolder::open(path)).collect::<Result<_, _>>()?;
+            let runs: Vec<RunFolder> = self
+                .record
+                .iter()
+                .map(|path| RunFolder::open(path))
+                .collect::<Result<_, _>>()?;
             return print(record(&runs)?.trim_end()).map(|()| true);
         }
         let out = self.out.unwrap_or_else(|| fresh_folder(None, "demo"));
@@ -38,8 +41,10 @@ impl Args {
         setup.settings.max_turns = Some(MAX_TURNS);
         let mut plan = setup.plan(Env::default(), Config::default())?;
         for (agent, name) in AGENTS.into_iter().enumerate() {
-            (trials(name) + 1..=plan.manifest.trials)
-                .for_each(|trial| plan.manifest.leave_out(agent, trial, plan.set.questions.len()));
+            (trials(name) + 1..=plan.manifest.trials).for_each(|trial| {
+                plan.manifest
+                    .leave_out(agent, trial, plan.set.questions.len())
+            });
         }
         let is_complete = carry_out(plan.start(&out, &Rig::player)?, false).await?;
         print(format!(

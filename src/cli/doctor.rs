@@ -29,22 +29,42 @@ pub struct Args {
 
 impl Args {
     pub async fn run(self) -> Done {
-        let once = Operation { retries: 0, request_timeout: 60.0, max_wait: 0.0, cache: false, ..Operation::default() };
+        let once = Operation {
+            retries: 0,
+            request_timeout: 60.0,
+            max_wait: 0.0,
+            cache: false,
+            ..Operation::default()
+        };
         let findings = examine(
-            &Rig::new(Env::load()?, Config::load(self.config.as_deref())?, &once, &[])?,
+            &Rig::new(
+                Env::load()?,
+                Config::load(self.config.as_deref())?,
+                &once,
+                &[],
+            )?,
             &self.model,
             !self.models_only,
         )
         .await?;
         let mut page = Page::new(Style::Terminal);
-        let state =
-            |works: Option<bool>| works.map_or("not set up", |works| if works { "ok" } else { "FAILED" }).to_owned();
+        let state = |works: Option<bool>| {
+            works
+                .map_or("not set up", |works| if works { "ok" } else { "FAILED" })
+                .to_owned()
+        };
         page.table(
             "",
             ["Check", "Result", ""],
-            findings.iter().map(|it| vec![it.what.clone(), state(it.works), it.detail.clone()]),
+            findings
+                .iter()
+                .map(|it| vec![it.what.clone(), state(it.works), it.detail.clone()]),
         );
-        if self.json { print_json(&findings) } else { print(page.finish()) }?;
+        if self.json {
+            print_json(&findings)
+        } else {
+            print(page.finish())
+        }?;
         Ok(findings.iter().all(|finding| finding.works != Some(false)))
     }
 }

@@ -61,12 +61,22 @@ impl Args {
             RunFolder::check_free(&out)?;
             let grading = NewGrading {
                 name: self.name,
-                ..new_grading(seat_jury(&self.judge, &rig, &mut notes)?, &import.set.questions)
+                ..new_grading(
+                    seat_jury(&self.judge, &rig, &mut notes)?,
+                    &import.set.questions,
+                )
             };
             check_priced(grading.judges.iter().filter(|_| pace.max_cost.is_some()))?;
             let jury = rig.jury(&grading.judges, &grading.prompts)?;
             Job::new(
-                import.save(&out, Operation { config: rig.config.path.clone(), ..pace.operation() }, Some(grading))?,
+                import.save(
+                    &out,
+                    Operation {
+                        config: rig.config.path.clone(),
+                        ..pace.operation()
+                    },
+                    Some(grading),
+                )?,
                 Vec::new(),
                 Some(jury),
                 rig.halt,
@@ -76,8 +86,18 @@ impl Args {
                 operation.max_cost = None;
                 pace.apply(operation);
             };
-            let changes = Changes { operation: Some(Box::new(change)), config: self.pace.config, ..Changes::default() };
-            regrade(&self.run.unwrap_or_default(), env, changes, (&self.judge, set.as_ref(), self.name), &mut notes)?
+            let changes = Changes {
+                operation: Some(Box::new(change)),
+                config: self.pace.config,
+                ..Changes::default()
+            };
+            regrade(
+                &self.run.unwrap_or_default(),
+                env,
+                changes,
+                (&self.judge, set.as_ref(), self.name),
+                &mut notes,
+            )?
         };
         notes.iter().for_each(|note| say(format!("note: {note}")));
         carry_out(job, self.json).await

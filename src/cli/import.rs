@@ -14,7 +14,9 @@ use crate::store::Operation;
 
 /// Make a run from ATIF files or the Vals harness's logs
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  tickmark import logs/finance --questions finance-agent-v2 --out runs/vals")]
+#[command(
+    after_help = "Example:\n  tickmark import logs/finance --questions finance-agent-v2 --out runs/vals"
+)]
 pub struct Args {
     /// A folder of logs, or one ATIF file
     #[arg(value_name = "DIR")]
@@ -36,11 +38,15 @@ impl Args {
             None => None,
         };
         let (episodes, unread) = read_logs(&self.logs)?;
-        unread.iter().for_each(|error| say(format!("Left out: {error}")));
+        unread
+            .iter()
+            .for_each(|error| say(format!("Left out: {error}")));
         let count = episodes.len();
         let run = Import::new(episodes, set)?.save(&self.out, Operation::default(), None)?;
         // With nothing to play or judge, a job only audits.
-        Job::new(run, Vec::new(), None, Halt::new(None))?.finish(false).await;
+        Job::new(run, Vec::new(), None, Halt::new(None))?
+            .finish(false)
+            .await;
         notes(&Report::read(&self.out)?).iter().for_each(say);
         print(format!(
             "Imported {}. Next: tickmark grade {} --judge MODEL",

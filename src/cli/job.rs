@@ -31,7 +31,8 @@ pub fn interruption() -> impl Future<Output = ()> {
     async move {
         #[cfg(unix)]
         if let Some(mut signals) = signals {
-            futures::future::select_all(signals.iter_mut().map(|signal| Box::pin(signal.recv()))).await;
+            futures::future::select_all(signals.iter_mut().map(|signal| Box::pin(signal.recv())))
+                .await;
             return;
         }
         if tokio::signal::ctrl_c().await.is_err() {
@@ -56,7 +57,10 @@ pub async fn work(job: Job) -> bool {
 
 /// Does a job's work and prints its results.
 pub async fn carry_out(job: Job, as_json: bool) -> Done {
-    let (path, is_finben) = (job.run.path.clone(), matches!(job.run.manifest.settings.task, Task::Finben { .. }));
+    let (path, is_finben) = (
+        job.run.path.clone(),
+        matches!(job.run.manifest.settings.task, Task::Finben { .. }),
+    );
     match work(job).await {
         false => return Ok(false),
         true if is_finben => return super::finben::report_as_stored(&path, as_json),
@@ -74,13 +78,19 @@ pub async fn carry_out(job: Job, as_json: bool) -> Done {
 }
 
 fn answers(results: &Results) -> String {
-    let shown =
-        results.episodes.iter().filter(|_| results.grading.is_none() && results.episodes.len() <= ANSWERS_SHOWN);
+    let shown = results
+        .episodes
+        .iter()
+        .filter(|_| results.grading.is_none() && results.episodes.len() <= ANSWERS_SHOWN);
     let answer = |episode: &Scored| {
         let (run, answer) = (&results.run, episode.summary.answer()?);
         Some(
-            printable(&format!("\n\n{} on {}:\n{answer}", run.agent(episode.id).name, run.question(episode.id).id))
-                .into_owned(),
+            printable(&format!(
+                "\n\n{} on {}:\n{answer}",
+                run.agent(episode.id).name,
+                run.question(episode.id).id
+            ))
+            .into_owned(),
         )
     };
     shown.filter_map(answer).collect()
@@ -88,16 +98,34 @@ fn answers(results: &Results) -> String {
 
 fn next_step(results: &Results) -> String {
     let (run, shown) = (&results.run, quoted(&results.run.path));
-    let can_go_on =
-        |episode: &Scored| episode.status() == Status::Answered || run.agent(episode.id).kind != AgentKind::Imported;
+    let can_go_on = |episode: &Scored| {
+        episode.status() == Status::Answered || run.agent(episode.id).kind != AgentKind::Imported
+    };
     let word = |text: &str| quoted(Path::new(text));
-    let failed = results.episodes.iter().find(|episode| episode.score.is_some_and(|score| score.all_pass.high == 0.0));
-    match (results.episodes.iter().find(|episode| !episode.is_complete() && can_go_on(episode)), failed) {
+    let failed = results.episodes.iter().find(|episode| {
+        episode
+            .score
+            .is_some_and(|score| score.all_pass.high == 0.0)
+    });
+    match (
+        results
+            .episodes
+            .iter()
+            .find(|episode| !episode.is_complete() && can_go_on(episode)),
+        failed,
+    ) {
         (Some(open), _) if open.has_every_vote() => format!(
             "The judges left some checks undecided. Use `tickmark grade {shown} --judge MODEL`, or `tickmark overrule`."
         ),
-        (Some(_), _) if results.episodes.iter().all(|episode| episode.summary.is_final()) => {
-            format!("To go on: tickmark resume {shown}\nFor another jury: tickmark grade {shown} --judge MODEL")
+        (Some(_), _)
+            if results
+                .episodes
+                .iter()
+                .all(|episode| episode.summary.is_final()) =>
+        {
+            format!(
+                "To go on: tickmark resume {shown}\nFor another jury: tickmark grade {shown} --judge MODEL"
+            )
         }
         (Some(_), _) => format!("To go on: tickmark resume {shown}"),
         (None, Some(Scored { id, .. })) => format!(
@@ -107,7 +135,10 @@ fn next_step(results: &Results) -> String {
             id.trial
         ),
         (None, None) => {
-            format!("Next: tickmark view {shown}, or tickmark show {shown} {}", word(&run.set.questions[0].id))
+            format!(
+                "Next: tickmark view {shown}, or tickmark show {shown} {}",
+                word(&run.set.questions[0].id)
+            )
         }
     }
 }

@@ -7,7 +7,9 @@ use crate::agent::tools::SIX;
 
 /// Serve the six tools to any MCP client
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  tickmark mcp --as-of 2026-03-01\n  tickmark mcp --http 8765 --corpus filings")]
+#[command(
+    after_help = "Examples:\n  tickmark mcp --as-of 2026-03-01\n  tickmark mcp --http 8765 --corpus filings"
+)]
 pub struct Args {
     /// Serve streamable HTTP on this loopback port (0 for any free one), and not standard input and output
     #[arg(long, value_name = "PORT", alias = "port")]
@@ -24,12 +26,18 @@ pub struct Args {
 impl Args {
     pub async fn run(self) -> Done {
         let rig = self.data.rig(&self.pace)?;
-        SIX.iter().filter_map(|tool| Some(format!("note: {tool} {}.", rig.sources.advice(tool)?))).for_each(say);
+        SIX.iter()
+            .filter_map(|tool| Some(format!("note: {tool} {}.", rig.sources.advice(tool)?)))
+            .for_each(say);
         let (tools, model) = super::tool::six_tools(&rig, self.model)?;
-        let (toolkit, interruption) =
-            (Toolkit::new(tools, self.data.as_of, model, self.http.is_some()), interruption());
+        let (toolkit, interruption) = (
+            Toolkit::new(tools, self.data.as_of, model, self.http.is_some()),
+            interruption(),
+        );
         let serve = async {
-            let Some(port) = self.http else { return serve_stdio(toolkit).await };
+            let Some(port) = self.http else {
+                return serve_stdio(toolkit).await;
+            };
             let listener = super::view::listen(port).await?;
             print(format!("http://{}/mcp", listener.local_addr()?))?;
             Ok(serve_http(toolkit, listener, "/mcp").await?)

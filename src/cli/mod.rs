@@ -126,7 +126,11 @@ pub fn command_line() -> ExitCode {
     match result {
         Ok(is_well) => ExitCode::from(u8::from(!is_well)),
         Err(error) => {
-            let _ = writeln!(std::io::stderr(), "error: {}", crate::base::text::printable(&format!("{error:#}")));
+            let _ = writeln!(
+                std::io::stderr(),
+                "error: {}",
+                crate::base::text::printable(&format!("{error:#}"))
+            );
             ExitCode::from(if error.is::<InputError>() { 2 } else { 1 })
         }
     }
@@ -135,11 +139,16 @@ pub fn command_line() -> ExitCode {
 fn runtime(command: &Command) -> std::io::Result<tokio::runtime::Runtime> {
     // One document needs no pool of workers, and starting one is a fair part of the time that it takes.
     if matches!(command, Command::Read(_)) {
-        return tokio::runtime::Builder::new_current_thread().enable_all().build();
+        return tokio::runtime::Builder::new_current_thread()
+            .enable_all()
+            .build();
     }
     // The threads that read documents and wait for the disk. More would only take memory.
     let blocking_threads = 16 + 2 * std::thread::available_parallelism().map_or(2, usize::from);
-    tokio::runtime::Builder::new_multi_thread().max_blocking_threads(blocking_threads).enable_all().build()
+    tokio::runtime::Builder::new_multi_thread()
+        .max_blocking_threads(blocking_threads)
+        .enable_all()
+        .build()
 }
 
 fn parse() -> anyhow::Result<Cli> {
@@ -156,12 +165,20 @@ fn parse() -> anyhow::Result<Cli> {
 fn start_logging(verbose: bool) {
     use tracing_subscriber::prelude::*;
     // Only our own events: a library's may hold a request's headers.
-    let ours = tracing_subscriber::filter::Targets::new()
-        .with_target("tickmark", if verbose { tracing::Level::DEBUG } else { tracing::Level::WARN });
+    let ours = tracing_subscriber::filter::Targets::new().with_target(
+        "tickmark",
+        if verbose {
+            tracing::Level::DEBUG
+        } else {
+            tracing::Level::WARN
+        },
+    );
     let lines = tracing_subscriber::fmt::layer()
         .with_writer(std::io::stderr)
         .without_time()
         .with_target(false)
         .log_internal_errors(false);
-    let _ = tracing_subscriber::registry().with(lines.with_filter(ours)).try_init();
+    let _ = tracing_subscriber::registry()
+        .with(lines.with_filter(ours))
+        .try_init();
 }

@@ -23,13 +23,18 @@ pub fn positive(text: &str) -> Result<f64, String> {
 }
 
 pub fn count<T: std::str::FromStr + PartialOrd + From<u8>>(text: &str) -> Result<T, String> {
-    text.parse().ok().filter(|count| *count >= T::from(1)).ok_or_else(|| "give a whole number of 1 or more".into())
+    text.parse()
+        .ok()
+        .filter(|count| *count >= T::from(1))
+        .ok_or_else(|| "give a whole number of 1 or more".into())
 }
 
 /// A score as `0.6` or `60%`.
 pub fn fraction(text: &str) -> Result<f64, String> {
-    let value =
-        text.strip_suffix('%').map_or_else(|| text.parse(), |percent| percent.parse().map(|value: f64| value / 100.0));
+    let value = text.strip_suffix('%').map_or_else(
+        || text.parse(),
+        |percent| percent.parse().map(|value: f64| value / 100.0),
+    );
     value
         .ok()
         .filter(|value| (0.0..=1.0).contains(value))
@@ -74,9 +79,16 @@ impl Pace {
     pub fn apply(&self, operation: &mut Operation) {
         // The workers set the pace, so a cluster's queue is kept full.
         let joins_cluster = self.cluster.is_some() && operation.cluster.is_none();
-        operation.parallelism = self.parallelism.unwrap_or(if joins_cluster { 256 } else { operation.parallelism });
-        operation.cluster =
-            self.cluster.as_deref().map(crate::run::cluster::without_credentials).or(operation.cluster.take());
+        operation.parallelism = self.parallelism.unwrap_or(if joins_cluster {
+            256
+        } else {
+            operation.parallelism
+        });
+        operation.cluster = self
+            .cluster
+            .as_deref()
+            .map(crate::run::cluster::without_credentials)
+            .or(operation.cluster.take());
         operation.max_cost = self.max_cost.or(operation.max_cost);
         operation.request_timeout = self.request_timeout.unwrap_or(operation.request_timeout);
         operation.retries = self.retries.unwrap_or(operation.retries);
@@ -116,7 +128,12 @@ pub struct Data {
 
 impl Data {
     pub fn rig(&self, pace: &Pace) -> Result<Rig, InputError> {
-        let mut rig = Rig::new(Env::load()?, pace.config()?, &pace.operation(), &self.allow_host)?;
+        let mut rig = Rig::new(
+            Env::load()?,
+            pace.config()?,
+            &pace.operation(),
+            &self.allow_host,
+        )?;
         rig.use_corpus(&self.corpus, false)?;
         Ok(rig)
     }
@@ -163,10 +180,17 @@ pub struct Generated {
 }
 
 impl Generated {
-    pub async fn load(self, set: &str, env: &Env) -> Result<crate::questions::QuestionSet, InputError> {
+    pub async fn load(
+        self,
+        set: &str,
+        env: &Env,
+    ) -> Result<crate::questions::QuestionSet, InputError> {
         let mut set = crate::benchmarks::sets::load(
             set,
-            Generate { count: self.count.map(|count| count as usize), seed: self.seed },
+            Generate {
+                count: self.count.map(|count| count as usize),
+                seed: self.seed,
+            },
             env,
         )
         .await?;
@@ -192,11 +216,17 @@ impl Runs {
         Shelf {
             paths: self.runs,
             grading: self.grading,
-            extra: |results| Outcome::kept(results).map(|outcome| serde_json::json!(outcome.sheets())),
+            extra: |results| {
+                Outcome::kept(results).map(|outcome| serde_json::json!(outcome.sheets()))
+            },
         }
     }
 }
 
 pub fn style(markdown: bool) -> Style {
-    if markdown { Style::Markdown } else { Style::Terminal }
+    if markdown {
+        Style::Markdown
+    } else {
+        Style::Terminal
+    }
 }

@@ -8,7 +8,11 @@ use crate::base::text::{printable, slug};
 /// A reader that has seen enough and closed the pipe is no error.
 pub fn print(text: impl AsRef<str>) -> anyhow::Result<()> {
     let mut out = std::io::stdout().lock();
-    let text = if out.is_terminal() { printable(text.as_ref()) } else { text.as_ref().into() };
+    let text = if out.is_terminal() {
+        printable(text.as_ref())
+    } else {
+        text.as_ref().into()
+    };
     match writeln!(out, "{text}").and_then(|()| out.flush()) {
         Err(error) if error.kind() != ErrorKind::BrokenPipe => {
             Err(anyhow::Error::from(error).context("cannot write the output"))
@@ -33,9 +37,20 @@ pub fn quoted(path: &Path) -> String {
 
 /// A folder for a new run that the user did not name.
 pub fn fresh_folder(parent: Option<&Path>, name: &str) -> PathBuf {
-    let stem = format!("{}-{}", chrono::Local::now().format("%Y-%m-%d-%H%M%S"), slug(name));
+    let stem = format!(
+        "{}-{}",
+        chrono::Local::now().format("%Y-%m-%d-%H%M%S"),
+        slug(name)
+    );
     let candidates = (1..).map(|nth| {
-        parent.unwrap_or(Path::new("runs")).join(if nth == 1 { stem.clone() } else { format!("{stem}-{nth}") })
+        parent.unwrap_or(Path::new("runs")).join(if nth == 1 {
+            stem.clone()
+        } else {
+            format!("{stem}-{nth}")
+        })
     });
-    candidates.into_iter().find(|folder| !folder.exists()).unwrap_or_default()
+    candidates
+        .into_iter()
+        .find(|folder| !folder.exists())
+        .unwrap_or_default()
 }

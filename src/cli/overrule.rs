@@ -42,16 +42,33 @@ pub struct Args {
 
 impl Args {
     pub fn run(self) -> Done {
-        let (run, results) = (RunFolder::open_to_write(&self.run)?, Results::open(&self.run, None)?);
-        let [episode] = results.select(&self.question, self.model.as_deref(), self.trial)?[..] else {
+        let (run, results) = (
+            RunFolder::open_to_write(&self.run)?,
+            Results::open(&self.run, None)?,
+        );
+        let [episode] = results.select(&self.question, self.model.as_deref(), self.trial)?[..]
+        else {
             let open = [
-                ("--model", self.model.is_none() && run.manifest.agents.len() > 1),
+                (
+                    "--model",
+                    self.model.is_none() && run.manifest.agents.len() > 1,
+                ),
                 ("--trial", self.trial.is_none() && run.manifest.trials > 1),
             ];
-            let flags: Vec<&str> = open.into_iter().filter_map(|(flag, is_open)| is_open.then_some(flag)).collect();
-            bad_input!("several episodes have this question. Say which with {}", flags.join(" and "));
+            let flags: Vec<&str> = open
+                .into_iter()
+                .filter_map(|(flag, is_open)| is_open.then_some(flag))
+                .collect();
+            bad_input!(
+                "several episodes have this question. Say which with {}",
+                flags.join(" and ")
+            );
         };
-        let Some(judged) = self.check.checked_sub(1).and_then(|index| episode.checks.get(index)) else {
+        let Some(judged) = self
+            .check
+            .checked_sub(1)
+            .and_then(|index| episode.checks.get(index))
+        else {
             bad_input!(
                 "there is no check {}: the episode has {} to rule on, counted from 1",
                 self.check,
@@ -63,7 +80,11 @@ impl Args {
         }
         let by = self
             .by
-            .or_else(|| ["USER", "USERNAME"].into_iter().find_map(|name| std::env::var(name).ok()))
+            .or_else(|| {
+                ["USER", "USERNAME"]
+                    .into_iter()
+                    .find_map(|name| std::env::var(name).ok())
+            })
             .unwrap_or_else(|| "unnamed".into());
         let criteria = judged.check.criteria.clone();
         run.add_overrule(&Overrule {

@@ -27,7 +27,9 @@ impl Args {
             return print_json(&set.questions).map(|()| true);
         }
         let mut page = Page::new(Style::Terminal);
-        let dealbreakers = |checks: &[crate::questions::Check]| checks.iter().filter(|check| check.dealbreaker).count();
+        let dealbreakers = |checks: &[crate::questions::Check]| {
+            checks.iter().filter(|check| check.dealbreaker).count()
+        };
         let rows = set.questions.iter().map(|it| {
             let counts = [it.checks.len(), dealbreakers(&it.checks)].map(|count| count.to_string());
             let about = [
@@ -35,10 +37,30 @@ impl Args {
                 it.category.clone().unwrap_or_default(),
                 it.as_of.map(|date| date.to_string()).unwrap_or_default(),
             ];
-            [&about[..], &counts, &[clip(&squeeze(&it.question), 60).into_owned()]].concat()
+            [
+                &about[..],
+                &counts,
+                &[clip(&squeeze(&it.question), 60).into_owned()],
+            ]
+            .concat()
         });
-        page.table("", ["Id", "Category", "As of", "Checks", "Dealbreakers", "Question"], rows);
-        let checks: Vec<_> = set.questions.iter().flat_map(|question| question.checks.clone()).collect();
+        page.table(
+            "",
+            [
+                "Id",
+                "Category",
+                "As of",
+                "Checks",
+                "Dealbreakers",
+                "Question",
+            ],
+            rows,
+        );
+        let checks: Vec<_> = set
+            .questions
+            .iter()
+            .flat_map(|question| question.checks.clone())
+            .collect();
         page.paragraphs(&[format!(
             "{}: {}, {}, {}",
             set.name,

@@ -43,13 +43,21 @@ impl Args {
         let document = Document::new(text);
         match &self.find {
             Some(query) => {
-                let passages = document.find(query, self.top, &[]).map_err(anyhow::Error::msg)?;
-                let labelled: Vec<String> =
-                    passages.iter().map(|passage| format!("[{}]\n{}", passage.place(), passage.text)).collect();
+                let passages = document
+                    .find(query, self.top, &[])
+                    .map_err(anyhow::Error::msg)?;
+                let labelled: Vec<String> = passages
+                    .iter()
+                    .map(|passage| format!("[{}]\n{}", passage.place(), passage.text))
+                    .collect();
                 if self.json {
                     print_json(&passages)
                 } else {
-                    print(if labelled.is_empty() { "No passage matches.".into() } else { labelled.join("\n\n") })
+                    print(if labelled.is_empty() {
+                        "No passage matches.".into()
+                    } else {
+                        labelled.join("\n\n")
+                    })
                 }
             }
             None if self.json => {
@@ -67,7 +75,10 @@ impl Args {
     async fn reading(&self) -> anyhow::Result<Reading> {
         if self.document.contains("://") {
             let asking = Asking {
-                as_of: self.data.as_of.unwrap_or_else(|| chrono::Local::now().date_naive()),
+                as_of: self
+                    .data
+                    .as_of
+                    .unwrap_or_else(|| chrono::Local::now().date_naive()),
                 meter: &Meter::start(),
             };
             return Ok(self
@@ -84,8 +95,16 @@ impl Args {
             document::limits::check_size(usize::try_from(about.len()).unwrap_or(usize::MAX))
                 .map_err(|error| InputError::in_file(path, error))?;
         }
-        let content_type = light_pattern!(r"(?i-u)\.[ct]sv$").is_match(&self.document).then_some("text/csv");
-        Ok(document::read(&read_file(path)?, Origin { url: None, content_type })
-            .map_err(|error| InputError::in_file(path, error))?)
+        let content_type = light_pattern!(r"(?i-u)\.[ct]sv$")
+            .is_match(&self.document)
+            .then_some("text/csv");
+        Ok(document::read(
+            &read_file(path)?,
+            Origin {
+                url: None,
+                content_type,
+            },
+        )
+        .map_err(|error| InputError::in_file(path, error))?)
     }
 }

@@ -13,7 +13,9 @@ const EPISODES_SHOWN: usize = 20;
 
 /// Drive the real loop from a run's recording, with no network or keys, and say where it diverges
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  tickmark replay runs/first\n  tickmark replay runs/first --rerun-tools")]
+#[command(
+    after_help = "Examples:\n  tickmark replay runs/first\n  tickmark replay runs/first --rerun-tools"
+)]
 pub struct Args {
     /// The run's folder
     run: PathBuf,
@@ -31,7 +33,11 @@ pub struct Args {
 impl Args {
     pub async fn run(self) -> Done {
         let scratch = tempfile::tempdir()?;
-        let live_tools = self.rerun_tools.then(Env::load).transpose()?.map(|env| (env, self.corpus));
+        let live_tools = self
+            .rerun_tools
+            .then(Env::load)
+            .transpose()?
+            .map(|env| (env, self.corpus));
         let replayed = replay(
             &self.run,
             self.out.as_deref().unwrap_or(scratch.path()),
@@ -41,22 +47,37 @@ impl Args {
         .await?;
         let (run, mut page) = (RunFolder::open(&self.run)?, Page::new(Style::Terminal));
         for (id, divergences) in replayed.diverged.iter().take(EPISODES_SHOWN) {
-            page.heading(&format!("{} · {} · trial {} diverged", run.question(*id).id, run.agent(*id).name, id.trial));
-            for it in divergences.iter().take(if self.rerun_tools { usize::MAX } else { 1 }) {
+            page.heading(&format!(
+                "{} · {} · trial {} diverged",
+                run.question(*id).id,
+                run.agent(*id).name,
+                id.trial
+            ));
+            for it in divergences
+                .iter()
+                .take(if self.rerun_tools { usize::MAX } else { 1 })
+            {
                 page.indented(
                     1,
                     format!(
                         "{}, turn {}: {}",
-                        it.seq.map_or("a new event".into(), |seq| format!("event {seq}")),
+                        it.seq
+                            .map_or("a new event".into(), |seq| format!("event {seq}")),
                         it.turn,
                         it.event
                     ),
                 );
-                page.indented(2, format!("recorded: {:?}\nnow:      {:?}", it.recorded, it.replayed));
+                page.indented(
+                    2,
+                    format!("recorded: {:?}\nnow:      {:?}", it.recorded, it.replayed),
+                );
             }
         }
         let copied = if replayed.copied > 0 {
-            format!(" {} of other programs cannot be replayed, only copied.", counted(replayed.copied, "episode"))
+            format!(
+                " {} of other programs cannot be replayed, only copied.",
+                counted(replayed.copied, "episode")
+            )
         } else {
             String::new()
         };
@@ -66,7 +87,10 @@ impl Args {
         } else {
             format!("{differing} diverged")
         };
-        page.paragraphs(&[format!("Replayed {}: {verdict}.{copied}", counted(all, "episode"))]);
+        page.paragraphs(&[format!(
+            "Replayed {}: {verdict}.{copied}",
+            counted(all, "episode")
+        )]);
         print(page.finish()).map(|()| differing == 0)
     }
 }

@@ -40,7 +40,10 @@ impl Args {
         let shelf = self.runs.shelf();
         let runs = shelf.open()?;
         let report = Report::of(&runs);
-        if let Some(results) = runs.iter().find(|results| self.fail_under.is_some() && results.grading.is_none()) {
+        if let Some(results) = runs
+            .iter()
+            .find(|results| self.fail_under.is_some() && results.grading.is_none())
+        {
             bad_input!(
                 "--fail-under tests Partial Credit, and {} has none: no jury graded it",
                 results.run.path.display()
@@ -48,28 +51,44 @@ impl Args {
         }
         match &self.html {
             Some(file) => {
-                write_whole(file, &[shelf.html(&runs)?.as_bytes()], Keep::Loosely)
-                    .map_err(|error| InputError::in_file(file, format!("cannot be written: {error}")))?;
+                write_whole(file, &[shelf.html(&runs)?.as_bytes()], Keep::Loosely).map_err(
+                    |error| InputError::in_file(file, format!("cannot be written: {error}")),
+                )?;
                 say(format!("Wrote {}", file.display()));
             }
             None if self.json => {
                 let mut all = serde_json::json!(report);
-                all["finben"] = runs.iter().map(|results| serde_json::json!(Outcome::kept(results))).collect();
+                all["finben"] = runs
+                    .iter()
+                    .map(|results| serde_json::json!(Outcome::kept(results)))
+                    .collect();
                 print_json(&all)?;
             }
             None if self.csv => print(csv::write(&report)?)?,
             None => {
-                let own =
-                    runs.iter().filter_map(Outcome::kept).map(|outcome| outcome.sheets().write(style(self.markdown)));
-                print(own.chain([scoreboard::write(&report, style(self.markdown))]).collect::<Vec<_>>().join("\n\n"))?;
+                let own = runs
+                    .iter()
+                    .filter_map(Outcome::kept)
+                    .map(|outcome| outcome.sheets().write(style(self.markdown)));
+                print(
+                    own.chain([scoreboard::write(&report, style(self.markdown))])
+                        .collect::<Vec<_>>()
+                        .join("\n\n"),
+                )?;
             }
         }
         if !report.complete && (self.json || self.csv || self.html.is_some()) {
             say("The result is incomplete: some episodes are unscored.");
         }
-        let is_under =
-            |mean: Option<f64>| self.fail_under.is_some_and(|least| mean.is_none_or(|mean| mean < least - 1e-12));
-        let under: Vec<_> = report.models.iter().filter(|model| is_under(model.partial_credit.mean)).collect();
+        let is_under = |mean: Option<f64>| {
+            self.fail_under
+                .is_some_and(|least| mean.is_none_or(|mean| mean < least - 1e-12))
+        };
+        let under: Vec<_> = report
+            .models
+            .iter()
+            .filter(|model| is_under(model.partial_credit.mean))
+            .collect();
         under.iter().for_each(|model| {
             say(format!(
                 "{}: Partial Credit {} does not reach {}",

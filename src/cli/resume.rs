@@ -31,24 +31,48 @@ pub struct Args {
 
 impl Args {
     pub async fn run(self) -> Done {
-        let Self { run, no_max_cost, corpus, local, json, pace } = self;
+        let Self {
+            run,
+            no_max_cost,
+            corpus,
+            local,
+            json,
+            pace,
+        } = self;
         let (config, env) = (pace.config.clone(), Env::load()?);
         let stored = RunFolder::open(&run)?;
-        let has_episodes_left = stored.summaries()?.iter().any(|(_, summary)| !summary.is_final());
-        let cluster =
-            pace.cluster.clone().or(stored.manifest.operation.cluster).filter(|_| !local && has_episodes_left);
+        let has_episodes_left = stored
+            .summaries()?
+            .iter()
+            .any(|(_, summary)| !summary.is_final());
+        let cluster = pace
+            .cluster
+            .clone()
+            .or(stored.manifest.operation.cluster)
+            .filter(|_| !local && has_episodes_left);
         let cast = super::cluster::cast(cluster.as_deref(), &env).await?;
         let change = move |operation: &mut Operation| {
             pace.apply(operation);
             operation.cluster = operation.cluster.take().filter(|_| !local);
             operation.max_cost = operation.max_cost.filter(|_| !no_max_cost);
             if !corpus.is_empty() {
-                operation.corpus_folders =
-                    corpus.into_iter().map(|folder| std::path::absolute(&folder).unwrap_or(folder)).collect();
+                operation.corpus_folders = corpus
+                    .into_iter()
+                    .map(|folder| std::path::absolute(&folder).unwrap_or(folder))
+                    .collect();
             }
         };
         carry_out(
-            reopen(&run, env, Changes { operation: Some(Box::new(change)), config, ..Changes::default() }, &*cast)?,
+            reopen(
+                &run,
+                env,
+                Changes {
+                    operation: Some(Box::new(change)),
+                    config,
+                    ..Changes::default()
+                },
+                &*cast,
+            )?,
             json,
         )
         .await

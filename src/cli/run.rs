@@ -106,9 +106,9 @@ struct Conditions {
 }
 
 pub fn named_command(text: &str) -> Result<(String, String), String> {
-    let named = text
-        .split_once('=')
-        .filter(|(name, command)| !name.trim().is_empty() && !name.trim().contains(' ') && !command.trim().is_empty());
+    let named = text.split_once('=').filter(|(name, command)| {
+        !name.trim().is_empty() && !name.trim().contains(' ') && !command.trim().is_empty()
+    });
     named
         .map(|(name, command)| (name.trim().to_owned(), command.to_owned()))
         .ok_or_else(|| "write it as NAME=COMMAND, as in mine=\"python agent.py\"".into())
@@ -118,13 +118,22 @@ impl Args {
     pub async fn run(self) -> Done {
         let env = Env::load()?;
         let setup = self.setup(self.question_set(&env).await?)?;
-        let out = self.out.clone().unwrap_or_else(|| fresh_folder(self.log_dir.as_deref(), &setup.set.name));
+        let out = self
+            .out
+            .clone()
+            .unwrap_or_else(|| fresh_folder(self.log_dir.as_deref(), &setup.set.name));
         let mut plan = setup.plan(env, self.pace.config()?)?;
         if self.dry_run {
-            plan.notes.extend(plan.obstacles(&out).iter().map(|cause| format!("The run would be refused: {cause}")));
+            plan.notes.extend(
+                plan.obstacles(&out)
+                    .iter()
+                    .map(|cause| format!("The run would be refused: {cause}")),
+            );
             return print(plan::write(&plan, &out)).map(|()| true);
         }
-        plan.notes.iter().for_each(|note| say(format!("note: {note}")));
+        plan.notes
+            .iter()
+            .for_each(|note| say(format!("note: {note}")));
         let cast = super::cluster::cast(self.pace.cluster.as_deref(), &plan.rig.net.env).await?;
         carry_out(plan.start(&out, &*cast)?, self.json).await
     }
@@ -142,14 +151,24 @@ impl Args {
             _ => QuestionSet::from_texts(&self.questions)?,
         };
         let names = |question: &crate::questions::Question, wanted: &String| {
-            question.id == *wanted || question.category.as_ref().is_some_and(|it| it.eq_ignore_ascii_case(wanted))
+            question.id == *wanted
+                || question
+                    .category
+                    .as_ref()
+                    .is_some_and(|it| it.eq_ignore_ascii_case(wanted))
         };
-        if let Some(unknown) =
-            self.only.iter().find(|wanted| !set.questions.iter().any(|question| names(question, wanted)))
+        if let Some(unknown) = self
+            .only
+            .iter()
+            .find(|wanted| !set.questions.iter().any(|question| names(question, wanted)))
         {
-            bad_input!("--only: no question has the id or category \"{unknown}\". `tickmark questions` lists them");
+            bad_input!(
+                "--only: no question has the id or category \"{unknown}\". `tickmark questions` lists them"
+            );
         }
-        set.questions.retain(|question| self.only.is_empty() || self.only.iter().any(|wanted| names(question, wanted)));
+        set.questions.retain(|question| {
+            self.only.is_empty() || self.only.iter().any(|wanted| names(question, wanted))
+        });
         set.questions.truncate(self.limit.unwrap_or(usize::MAX));
         Ok(set)
     }
@@ -157,13 +176,19 @@ impl Args {
     fn setup(&self, set: QuestionSet) -> Result<Setup, InputError> {
         // Questions given as the Vals harness takes them get its defaults.
         let (conditions, is_vals) = (&self.conditions, self.set.is_none());
-        let task = if reasoning::is_reasoning(&set) { Task::Direct } else { Task::Research };
+        let task = if reasoning::is_reasoning(&set) {
+            Task::Direct
+        } else {
+            Task::Research
+        };
         let defaults = Setup::new(set);
         Ok(Setup {
             models: self.model.clone(),
             commands: self.agent.clone(),
             judges: (!self.no_grade).then(|| self.judge.clone()),
-            trials: self.trials.unwrap_or(if is_vals { 1 } else { defaults.trials }),
+            trials: self
+                .trials
+                .unwrap_or(if is_vals { 1 } else { defaults.trials }),
             settings: Settings {
                 task,
                 max_turns: conditions.max_turns.or(is_vals.then_some(50)),
@@ -182,7 +207,11 @@ impl Args {
                 ..self.pace.operation()
             },
             tools: conditions.tools.clone(),
-            system_prompt: conditions.system_prompt.as_deref().map(read_text).transpose()?,
+            system_prompt: conditions
+                .system_prompt
+                .as_deref()
+                .map(read_text)
+                .transpose()?,
             tool_descriptions: conditions
                 .tool_descriptions
                 .as_deref()

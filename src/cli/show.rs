@@ -35,13 +35,22 @@ impl Args {
     pub fn run(self) -> Done {
         let results = Results::open(&self.run, self.grading.as_deref())?;
         let episodes = results.select(&self.question, self.model.as_deref(), self.trial)?;
-        let details: Vec<Detail> =
-            episodes.iter().map(|episode| Detail::open(&results, episode)).collect::<Result<_, _>>()?;
+        let details: Vec<Detail> = episodes
+            .iter()
+            .map(|episode| Detail::open(&results, episode))
+            .collect::<Result<_, _>>()?;
         if self.json {
-            print_json(&details.iter().map(|detail| detail.to_json(usize::MAX)).collect::<Vec<_>>())?;
+            print_json(
+                &details
+                    .iter()
+                    .map(|detail| detail.to_json(usize::MAX))
+                    .collect::<Vec<_>>(),
+            )?;
         } else {
             let mut page = Page::new(Style::Terminal);
-            details.iter().for_each(|detail| detail.write(&mut page, self.full));
+            details
+                .iter()
+                .for_each(|detail| detail.write(&mut page, self.full));
             print(page.finish())?;
         }
         Ok(true)

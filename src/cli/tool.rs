@@ -37,9 +37,16 @@ pub struct Args {
 }
 
 /// The six tools outside a run, and the model behind `retrieve_information`.
-pub fn six_tools(rig: &Rig, model: Option<String>) -> Result<(Toolbox, Option<Arc<Caller>>), InputError> {
+pub fn six_tools(
+    rig: &Rig,
+    model: Option<String>,
+) -> Result<(Toolbox, Option<Arc<Caller>>), InputError> {
     let tools = rig.tools(Retrieval::Auto, RETRIEVAL_BUDGET);
-    let specs = tools.iter().map(|tool| tool.spec()).filter(|spec| SIX.contains(&spec.name.as_str())).collect();
+    let specs = tools
+        .iter()
+        .map(|tool| tool.spec())
+        .filter(|spec| SIX.contains(&spec.name.as_str()))
+        .collect();
     let caller = |name: String| {
         rig.caller(&Agent {
             settings: rig.config.models.get(&name).cloned().unwrap_or_default(),
@@ -56,13 +63,21 @@ impl Args {
         let (tools, model) = six_tools(&self.data.rig(&self.pace)?, self.model)?;
         let desk = scratch_desk(self.data.as_of, model)?;
         for (key, url) in self.document {
-            let stored =
-                tools.run_alone(&desk, "parse_html_page", json!({"url": url, "key": key}).to_string(), 0.0).await?;
+            let stored = tools
+                .run_alone(
+                    &desk,
+                    "parse_html_page",
+                    json!({"url": url, "key": key}).to_string(),
+                    0.0,
+                )
+                .await?;
             if stored.is_error {
                 bad_input!("--document {key}: {}", stored.text);
             }
         }
-        let result = tools.run_alone(&desk, &self.name, self.arguments, 0.0).await?;
+        let result = tools
+            .run_alone(&desk, &self.name, self.arguments, 0.0)
+            .await?;
         print(&result.text).map(|()| !result.is_error)
     }
 }

@@ -21,7 +21,9 @@ pub struct Args {
 pub async fn listen(port: u16) -> Result<tokio::net::TcpListener, InputError> {
     let bound = tokio::net::TcpListener::bind(("127.0.0.1", port)).await;
     bound.map_err(|error| {
-        InputError(format!("cannot listen on port {port}: {error}. Choose another, or 0 for any free one"))
+        InputError(format!(
+            "cannot listen on port {port}: {error}. Choose another, or 0 for any free one"
+        ))
     })
 }
 

@@ -88,7 +88,9 @@ struct Side<'a> {
 
 pub fn compare(runs: &[Results]) -> Result<Comparison, InputError> {
     let report = Report::of(runs);
-    if let Some(finben) = runs.iter().find(|results| matches!(results.run.manifest.settings.task, Task::Finben { .. }))
+    if let Some(finben) = runs
+        .iter()
+        .find(|results| matches!(results.run.manifest.settings.task, Task::Finben { .. }))
     {
         bad_input!(
             "{} is a FinBen run, which has no Partial Credit. `tickmark finben report` gives its scores with their intervals",
@@ -96,23 +98,42 @@ pub fn compare(runs: &[Results]) -> Result<Comparison, InputError> {
         );
     }
     if let Some(ungraded) = runs.iter().find(|results| results.grading.is_none()) {
-        bad_input!("{0} has no scores to compare. Grade it with `tickmark grade {0}`", ungraded.run.path.display());
+        bad_input!(
+            "{0} has no scores to compare. Grade it with `tickmark grade {0}`",
+            ungraded.run.path.display()
+        );
     }
     if report.models.len() < 2 {
-        bad_input!("there is only one model to compare. Name a run with several models, or several runs");
+        bad_input!(
+            "there is only one model to compare. Name a run with several models, or several runs"
+        );
     }
     let all = &report.models;
-    let sides: Vec<Side> = all.iter().map(|model| side(&runs[model.run], model)).collect();
+    let sides: Vec<Side> = all
+        .iter()
+        .map(|model| side(&runs[model.run], model))
+        .collect();
     let mut pairs: Vec<Pair> = sides
         .iter()
         .enumerate()
         .flat_map(|(index, a)| sides[index + 1..].iter().map(move |b| pair(a, b, all)))
         .collect();
     if pairs.iter().all(|pair| pair.test.questions == 0) {
-        bad_input!("these models have no scored question in common. Compare finished runs of the same question set");
+        bad_input!(
+            "these models have no scored question in common. Compare finished runs of the same question set"
+        );
     }
-    let corrected = holm(&pairs.iter().filter_map(|pair| pair.test.p_value).collect::<Vec<_>>());
-    for (pair, p_holm) in pairs.iter_mut().filter(|pair| pair.test.p_value.is_some()).zip(corrected) {
+    let corrected = holm(
+        &pairs
+            .iter()
+            .filter_map(|pair| pair.test.p_value)
+            .collect::<Vec<_>>(),
+    );
+    for (pair, p_holm) in pairs
+        .iter_mut()
+        .filter(|pair| pair.test.p_value.is_some())
+        .zip(corrected)
+    {
         pair.p_holm = Some(p_holm);
         pair.verdict = match pair.test.difference {
             _ if pair.test.questions < FEW_QUESTIONS => Conclusion::TooFewQuestions,
@@ -121,13 +142,19 @@ pub fn compare(runs: &[Results]) -> Result<Comparison, InputError> {
             _ => Conclusion::BBetter,
         };
     }
-    Ok(Comparison { complete: report.complete, pairs, models: standings(&report) })
+    Ok(Comparison {
+        complete: report.complete,
+        pairs,
+        models: standings(&report),
+    })
 }
 
 fn side<'a>(results: &'a Results, report: &'a ModelReport) -> Side<'a> {
     let by_id = group(&report.episodes, |episode| episode.question.as_str());
     let mut scores = BTreeMap::new();
-    for (words, twins) in group(&results.run.set.questions, |question| squeeze(&question.question)) {
+    for (words, twins) in group(&results.run.set.questions, |question| {
+        squeeze(&question.question)
+    }) {
         for (nth, question) in twins.into_iter().enumerate() {
             let credits: Vec<f64> = by_id
                 .get(question.id.as_str())
@@ -138,12 +165,18 @@ fn side<'a>(results: &'a Results, report: &'a ModelReport) -> Side<'a> {
             scores.extend(mean(&credits).map(|credit| ((words.clone(), nth), (question, credit))));
         }
     }
-    Side { results, report, scores }
+    Side {
+        results,
+        report,
+        scores,
+    }
 }
 
 /// In one run the first model is the candidate. Across runs each model of the first is, against its namesakes if it has any.
 fn is_gated(a: &ModelReport, b: &ModelReport, all: &[ModelReport]) -> bool {
-    let has_namesake = all.iter().any(|other| other.run > 0 && other.model == a.model);
+    let has_namesake = all
+        .iter()
+        .any(|other| other.run > 0 && other.model == a.model);
     if all.iter().all(|model| model.run == 0) {
         a.label == all[0].label
     } else {
@@ -152,23 +185,40 @@ fn is_gated(a: &ModelReport, b: &ModelReport, all: &[ModelReport]) -> bool {
 }
 
 fn pair(a: &Side, b: &Side, all: &[ModelReport]) -> Pair {
-    let mut shared: Vec<(&Question, f64, f64)> =
-        a.scores.iter().filter_map(|(key, (question, ours))| Some((*question, *ours, b.scores.get(key)?.1))).collect();
+    let mut shared: Vec<(&Question, f64, f64)> = a
+        .scores
+        .iter()
+        .filter_map(|(key, (question, ours))| Some((*question, *ours, b.scores.get(key)?.1)))
+        .collect();
     shared.sort_by(|one, other| {
-        (other.1 - other.2).abs().total_cmp(&(one.1 - one.2).abs()).then(one.0.id.cmp(&other.0.id))
+        (other.1 - other.2)
+            .abs()
+            .total_cmp(&(one.1 - one.2).abs())
+            .then(one.0.id.cmp(&other.0.id))
     });
-    let categories =
-        group(shared.iter().copied(), |(question, ..)| question.category.clone().unwrap_or(NO_CATEGORY.into()));
-    let largest = shared.iter().filter(|(_, a, b)| (a - b).abs() > 1e-12).take(LARGEST_SHOWN);
+    let categories = group(shared.iter().copied(), |(question, ..)| {
+        question.category.clone().unwrap_or(NO_CATEGORY.into())
+    });
+    let largest = shared
+        .iter()
+        .filter(|(_, a, b)| (a - b).abs() > 1e-12)
+        .take(LARGEST_SHOWN);
     Pair {
         a: a.report.label.clone(),
         b: b.report.label.clone(),
         test: test(&shared),
         p_holm: None,
         verdict: Conclusion::TooFewQuestions,
-        categories: categories.into_iter().map(|(category, scores)| (category, test(&scores))).collect(),
+        categories: categories
+            .into_iter()
+            .map(|(category, scores)| (category, test(&scores)))
+            .collect(),
         largest_differences: largest
-            .map(|(question, a, b)| Difference { question: question.id.clone(), a: *a, b: *b })
+            .map(|(question, a, b)| Difference {
+                question: question.id.clone(),
+                a: *a,
+                b: *b,
+            })
             .collect(),
         settings_that_differ: differences(&conditions(a), &conditions(b)),
         is_gated: is_gated(a.report, b.report, all),
@@ -189,10 +239,23 @@ fn test(scores: &[(&Question, f64, f64)]) -> Test {
 fn conditions(side: &Side) -> serde_json::Value {
     let (run, grading) = (&side.results.run, side.results.grading.as_ref());
     let mut conditions = json!(run.manifest.settings);
-    let dates: BTreeSet<_> = run.set.questions.iter().map(|question| run.manifest.settings.as_of(question)).collect();
-    let texts: BTreeSet<_> = run.set.questions.iter().map(|question| squeeze(&question.question)).collect();
-    let rubrics: BTreeSet<_> =
-        grading.into_iter().flat_map(|it| &it.rubrics).map(|checks| json!(checks).to_string()).collect();
+    let dates: BTreeSet<_> = run
+        .set
+        .questions
+        .iter()
+        .map(|question| run.manifest.settings.as_of(question))
+        .collect();
+    let texts: BTreeSet<_> = run
+        .set
+        .questions
+        .iter()
+        .map(|question| squeeze(&question.question))
+        .collect();
+    let rubrics: BTreeSet<_> = grading
+        .into_iter()
+        .flat_map(|it| &it.rubrics)
+        .map(|checks| json!(checks).to_string())
+        .collect();
     let own = json!({
         "today": null,
         "as_of": dates,
@@ -204,7 +267,10 @@ fn conditions(side: &Side) -> serde_json::Value {
         "judge_settings": grading.map(|it| it.judges.iter().map(|judge| &judge.settings).filter(|it| **it != Default::default()).collect::<Vec<_>>()),
         "judge_prompts": grading.map(|it| &it.prompts),
     });
-    own.as_object().into_iter().flatten().for_each(|(name, value)| conditions[name] = value.clone());
+    own.as_object()
+        .into_iter()
+        .flatten()
+        .for_each(|(name, value)| conditions[name] = value.clone());
     conditions
 }
 
@@ -236,7 +302,10 @@ impl Pair {
     /// For a gate, which must not wave a clear regression through because the set is small.
     pub fn is_regression(&self) -> bool {
         self.is_gated
-            && self.test.difference.is_some_and(|difference| difference < 0.0)
+            && self
+                .test
+                .difference
+                .is_some_and(|difference| difference < 0.0)
             && self.p_holm.is_some_and(|p| p < LEVEL)
     }
 }

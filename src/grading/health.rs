@@ -47,17 +47,25 @@ impl JuryHealth {
     pub fn of(results: &Results) -> Option<Self> {
         let judges = &results.grading.as_ref()?.judges;
         let checks = || {
-            results.episodes.iter().flat_map(|episode| episode.checks.iter().map(move |judged| (episode.id, judged)))
+            results.episodes.iter().flat_map(|episode| {
+                episode
+                    .checks
+                    .iter()
+                    .map(move |judged| (episode.id, judged))
+            })
         };
         let yeses = checks().filter_map(|(_, judged)| {
-            (0..judges.len()).map(|seat| ruling(judged, seat).map(usize::from)).sum::<Option<usize>>()
+            (0..judges.len())
+                .map(|seat| ruling(judged, seat).map(usize::from))
+                .sum::<Option<usize>>()
         });
         let yeses: Vec<usize> = yeses.filter(|_| judges.len() > 1).collect();
-        let splits = checks().filter(|(_, judged)| judged.check.dealbreaker && judged.overrule.is_none()).filter_map(
-            |(id, judged)| {
-                let passed = judged
-                    .passed
-                    .filter(|passed| (0..judges.len()).any(|seat| ruling(judged, seat) == Some(!passed)))?;
+        let splits = checks()
+            .filter(|(_, judged)| judged.check.dealbreaker && judged.overrule.is_none())
+            .filter_map(|(id, judged)| {
+                let passed = judged.passed.filter(|passed| {
+                    (0..judges.len()).any(|seat| ruling(judged, seat) == Some(!passed))
+                })?;
                 let item = results.run.item(id, 0);
                 Some(Split {
                     model: item.model,
@@ -66,14 +74,22 @@ impl JuryHealth {
                     criteria: judged.check.criteria.clone(),
                     passed,
                 })
-            },
-        );
+            });
         Some(Self {
             fleiss_kappa: fleiss_kappa(&yeses, judges.len()),
-            unanimous: share(yeses.iter().filter(|yes| *yes % judges.len() == 0).count(), yeses.len()),
-            judges: judges.iter().enumerate().map(|(seat, judge)| judge_health(results, seat, &judge.name)).collect(),
+            unanimous: share(
+                yeses.iter().filter(|yes| *yes % judges.len() == 0).count(),
+                yeses.len(),
+            ),
+            judges: judges
+                .iter()
+                .enumerate()
+                .map(|(seat, judge)| judge_health(results, seat, &judge.name))
+                .collect(),
             split_dealbreakers: splits.collect(),
-            overruled: checks().filter(|(_, judged)| judged.overrule.is_some()).count(),
+            overruled: checks()
+                .filter(|(_, judged)| judged.overrule.is_some())
+                .count(),
         })
     }
 }
@@ -89,10 +105,18 @@ fn judge_health(results: &Results, seat: usize, name: &str) -> JudgeHealth {
         .flat_map(|episode| &episode.checks)
         .filter_map(|judged| judged.votes[seat].as_ref())
         .collect();
-    let count = |vote| verdicts.iter().filter(|verdict| verdict.vote == vote).count();
+    let count = |vote| {
+        verdicts
+            .iter()
+            .filter(|verdict| verdict.vote == vote)
+            .count()
+    };
     let alone = |episode: &Scored| {
-        let (checks, rulings): (Vec<_>, Vec<_>) =
-            episode.checks.iter().map(|judged| (judged.check.clone(), ruling(judged, seat))).unzip();
+        let (checks, rulings): (Vec<_>, Vec<_>) = episode
+            .checks
+            .iter()
+            .map(|judged| (judged.check.clone(), ruling(judged, seat)))
+            .unzip();
         let credit = if checks.is_empty() {
             episode.partial_credit()
         } else {
@@ -107,10 +131,18 @@ fn judge_health(results: &Results, seat: usize, name: &str) -> JudgeHealth {
         pass_rate: share(count(Vote::Pass), count(Vote::Pass) + count(Vote::Fail)),
         abstention_rate: share(count(Vote::Abstain), verdicts.len()),
         failure_rate: share(count(Vote::Error), verdicts.len()),
-        first_error: verdicts.iter().find(|verdict| verdict.vote == Vote::Error).map(|verdict| verdict.reason.clone()),
+        first_error: verdicts
+            .iter()
+            .find(|verdict| verdict.vote == Vote::Error)
+            .map(|verdict| verdict.reason.clone()),
         partial_credit_alone: agents
             .map(|(index, agent)| {
-                (agent.name.clone(), mean(&means(results.of_agent(index).into_iter().filter_map(alone))))
+                (
+                    agent.name.clone(),
+                    mean(&means(
+                        results.of_agent(index).into_iter().filter_map(alone),
+                    )),
+                )
             })
             .collect(),
     }

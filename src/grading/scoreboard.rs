@@ -139,11 +139,12 @@ pub struct EpisodeReport {
 
 impl Report {
     pub(crate) fn of(runs: &[Results]) -> Self {
-        let agents = runs
-            .iter()
-            .enumerate()
-            .flat_map(|(run, results)| (0..results.run.manifest.agents.len()).map(move |agent| (run, agent)));
-        let models: Vec<ModelReport> = agents.map(|(run, agent)| model_report(runs, run, agent)).collect();
+        let agents = runs.iter().enumerate().flat_map(|(run, results)| {
+            (0..results.run.manifest.agents.len()).map(move |agent| (run, agent))
+        });
+        let models: Vec<ModelReport> = agents
+            .map(|(run, agent)| model_report(runs, run, agent))
+            .collect();
         Self {
             complete: models.iter().all(|model| model.complete),
             runs: runs.iter().map(run_report).collect(),
@@ -163,8 +164,16 @@ fn run_report(results: &Results) -> RunReport {
         fingerprint: run.manifest.fingerprint.clone(),
         grading: grading.map(|it| it.name.clone()),
         grading_fingerprint: grading.map(|it| it.fingerprint.clone()),
-        recorded: run.manifest.agents.iter().any(|agent| agent.kind == AgentKind::Recorded),
-        imported: run.manifest.agents.iter().any(|agent| agent.kind == AgentKind::Imported),
+        recorded: run
+            .manifest
+            .agents
+            .iter()
+            .any(|agent| agent.kind == AgentKind::Recorded),
+        imported: run
+            .manifest
+            .agents
+            .iter()
+            .any(|agent| agent.kind == AgentKind::Imported),
         questions_without_rubric: results
             .grading
             .iter()
@@ -186,9 +195,15 @@ fn run_report(results: &Results) -> RunReport {
 /// An agent's name, made distinct among `runs`.
 pub fn label(runs: &[Results], run: usize, agent: usize) -> String {
     let (own, name) = (&runs[run].run, &runs[run].run.manifest.agents[agent].name);
-    let namesakes: Vec<_> =
-        runs.iter().filter(|other| other.run.manifest.agents.iter().any(|it| it.name == *name)).collect();
-    match namesakes.iter().filter(|other| other.run.name() == own.name()).count() {
+    let namesakes: Vec<_> = runs
+        .iter()
+        .filter(|other| other.run.manifest.agents.iter().any(|it| it.name == *name))
+        .collect();
+    match namesakes
+        .iter()
+        .filter(|other| other.run.name() == own.name())
+        .count()
+    {
         _ if namesakes.len() == 1 => name.clone(),
         1 => format!("{name} ({})", own.name()),
         _ => format!("{name} (run {})", run + 1),
@@ -197,16 +212,34 @@ pub fn label(runs: &[Results], run: usize, agent: usize) -> String {
 
 fn model_report(runs: &[Results], run: usize, agent: usize) -> ModelReport {
     let results = &runs[run];
-    let (name, episodes) = (&results.run.manifest.agents[agent].name, results.of_agent(agent));
+    let (name, episodes) = (
+        &results.run.manifest.agents[agent].name,
+        results.of_agent(agent),
+    );
     let summaries = || episodes.iter().map(|episode| &episode.summary);
     let ended = || summaries().filter(|summary| summary.is_final());
     let timings = || summaries().flat_map(|summary| &summary.timings);
-    let calls = group(summaries().flat_map(|summary| &summary.calls), |(tool, ..)| tool.clone());
-    let graded = episodes.iter().copied().filter(|episode| episode.score.is_some());
-    let categories =
-        group(graded, |episode| results.run.question(episode.id).category.clone().unwrap_or(NO_CATEGORY.into()));
+    let calls = group(
+        summaries().flat_map(|summary| &summary.calls),
+        |(tool, ..)| tool.clone(),
+    );
+    let graded = episodes
+        .iter()
+        .copied()
+        .filter(|episode| episode.score.is_some());
+    let categories = group(graded, |episode| {
+        results
+            .run
+            .question(episode.id)
+            .category
+            .clone()
+            .unwrap_or(NO_CATEGORY.into())
+    });
     let spend: Spend = summaries().map(|summary| summary.spend).sum();
-    let Category { partial_credit, all_pass } = scores(&episodes);
+    let Category {
+        partial_credit,
+        all_pass,
+    } = scores(&episodes);
     ModelReport {
         model: name.clone(),
         label: label(runs, run, agent),
@@ -214,13 +247,24 @@ fn model_report(runs: &[Results], run: usize, agent: usize) -> ModelReport {
         complete: episodes.iter().all(|episode| episode.is_complete()),
         partial_credit,
         all_pass,
-        categories: categories.into_iter().map(|(category, episodes)| (category, scores(&episodes))).collect(),
+        categories: categories
+            .into_iter()
+            .map(|(category, episodes)| (category, scores(&episodes)))
+            .collect(),
         reasoning: reasoning(results, &episodes, all_pass.mean),
         turns: Spread::of(ended().map(|summary| summary.turns as f64)),
-        tool_calls: calls.iter().map(|(tool, calls)| (tool.clone(), calls.len())).collect(),
+        tool_calls: calls
+            .iter()
+            .map(|(tool, calls)| (tool.clone(), calls.len()))
+            .collect(),
         tool_errors: calls
             .iter()
-            .map(|(tool, calls)| (tool.clone(), calls.iter().filter(|(.., failed)| *failed).count()))
+            .map(|(tool, calls)| {
+                (
+                    tool.clone(),
+                    calls.iter().filter(|(.., failed)| *failed).count(),
+                )
+            })
             .filter(|(_, count)| *count > 0)
             .collect(),
         tokens: tokens(spend),
@@ -230,19 +274,29 @@ fn model_report(runs: &[Results], run: usize, agent: usize) -> ModelReport {
             .collect::<Option<Vec<_>>>()
             .and_then(|costs| mean(&costs)),
         judge_cost_usd: results.judging.get(name).and_then(Spend::cost_usd),
-        turn_latency_ms: Spread::of(timings().map(|(model, tools, _)| model + tools.unwrap_or(0.0))),
+        turn_latency_ms: Spread::of(
+            timings().map(|(model, tools, _)| model + tools.unwrap_or(0.0)),
+        ),
         model_latency_ms: Spread::of(timings().map(|(model, ..)| *model)),
         tool_latency_ms: Spread::of(timings().filter_map(|(_, tools, _)| *tools)),
         wait_ms: Spread::of(timings().map(|(.., wait)| *wait)),
         episode_latency_ms: Spread::of(ended().filter_map(|summary| summary.worked_ms)),
         latency_by_tool_ms: calls
             .iter()
-            .map(|(tool, calls)| (tool.clone(), Spread::of(calls.iter().filter_map(|(_, ms, _)| *ms))))
+            .map(|(tool, calls)| {
+                (
+                    tool.clone(),
+                    Spread::of(calls.iter().filter_map(|(_, ms, _)| *ms)),
+                )
+            })
             .collect(),
         retries: summaries().map(|summary| summary.retries).sum(),
         truncations: summaries().map(|summary| summary.truncations).sum(),
         audit: Grounding::of(&episodes),
-        episodes: episodes.iter().map(|episode| episode_report(results, episode)).collect(),
+        episodes: episodes
+            .iter()
+            .map(|episode| episode_report(results, episode))
+            .collect(),
     }
 }
 
@@ -261,13 +315,20 @@ pub fn episode_report(results: &Results, episode: &Scored) -> EpisodeReport {
         reason,
         detail,
         partial_credit: episode.partial_credit(),
-        all_pass: episode.score.and_then(|score| score.all_pass.value()).map(|passed| passed == 1.0),
+        all_pass: episode
+            .score
+            .and_then(|score| score.all_pass.value())
+            .map(|passed| passed == 1.0),
         complete: episode.is_complete(),
         failed_dealbreaker: episode
             .checks
             .iter()
             .any(|judged| judged.check.dealbreaker && judged.passed == Some(false)),
-        ungraded_checks: episode.checks.iter().filter(|judged| judged.passed.is_none()).count(),
+        ungraded_checks: episode
+            .checks
+            .iter()
+            .filter(|judged| judged.passed.is_none())
+            .count(),
         turns: summary.turns,
         tool_calls: summary.calls.len(),
         tokens: tokens(summary.spend),
@@ -288,12 +349,18 @@ fn tokens(spend: Spend) -> Tokens {
 
 fn scores(episodes: &[&Scored]) -> Category {
     let estimate = |pick: fn(Score) -> Bounds| {
-        let bounds = || episodes.iter().filter_map(|episode| Some((episode.id, pick(episode.score?))));
+        let bounds = || {
+            episodes
+                .iter()
+                .filter_map(|episode| Some((episode.id, pick(episode.score?))))
+        };
         let by_trial = |value: fn(Bounds) -> Option<f64>| {
             means(bounds().filter_map(|(id, bounds)| Some((id.trial, value(bounds)?))))
         };
-        let (trials, questions) =
-            (by_trial(Bounds::value), means(bounds().filter_map(|(id, bounds)| Some((id.question, bounds.value()?)))));
+        let (trials, questions) = (
+            by_trial(Bounds::value),
+            means(bounds().filter_map(|(id, bounds)| Some((id.question, bounds.value()?)))),
+        );
         Estimate {
             mean: mean(&trials),
             sem: standard_error(&trials),
@@ -302,14 +369,29 @@ fn scores(episodes: &[&Scored]) -> Category {
             highest: mean(&by_trial(|bounds| Some(bounds.high))),
         }
     };
-    Category { partial_credit: estimate(|score| score.partial_credit), all_pass: estimate(|score| score.all_pass) }
+    Category {
+        partial_credit: estimate(|score| score.partial_credit),
+        all_pass: estimate(|score| score.all_pass),
+    }
 }
 
 fn reasoning(results: &Results, episodes: &[&Scored], accuracy: Option<f64>) -> Option<Reasoning> {
-    results.grading.as_ref()?.rubrics.iter().flatten().find(|check| check.kind == CheckKind::Calculation)?;
-    let scored: Vec<_> = episodes.iter().filter(|episode| episode.partial_credit().is_some()).collect();
+    results
+        .grading
+        .as_ref()?
+        .rubrics
+        .iter()
+        .flatten()
+        .find(|check| check.kind == CheckKind::Calculation)?;
+    let scored: Vec<_> = episodes
+        .iter()
+        .filter(|episode| episode.partial_credit().is_some())
+        .collect();
     let declined = scored.iter().filter(|episode| episode.declined()).count();
-    let right = scored.iter().filter(|episode| episode.partial_credit() == Some(1.0) && !episode.declined()).count();
+    let right = scored
+        .iter()
+        .filter(|episode| episode.partial_credit() == Some(1.0) && !episode.declined())
+        .count();
     Some(Reasoning {
         accuracy,
         abstention_rate: share(declined, scored.len()),

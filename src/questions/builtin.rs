@@ -49,7 +49,10 @@ impl Published {
     }
 
     pub fn parse(&self, bytes: &[u8]) -> Result<QuestionSet, InputError> {
-        let found: String = Sha256::digest(bytes).iter().map(|byte| format!("{byte:02x}")).collect();
+        let found: String = Sha256::digest(bytes)
+            .iter()
+            .map(|byte| format!("{byte:02x}"))
+            .collect();
         if found != self.sha256 {
             bad_input!(
                 "the download of {} has the SHA-256 {found}, not {}. A proxy may have changed it: download {} yourself and pass the file",
@@ -66,7 +69,12 @@ impl Published {
 pub fn is_starter(set: &QuestionSet) -> bool {
     set.name == STARTER
         && starter().is_ok_and(|starter| {
-            set.questions.iter().all(|own| starter.questions.iter().any(|it| it.question == own.question))
+            set.questions.iter().all(|own| {
+                starter
+                    .questions
+                    .iter()
+                    .any(|it| it.question == own.question)
+            })
         })
 }
 
@@ -76,6 +84,11 @@ pub fn starter() -> Result<QuestionSet, InputError> {
     QuestionSet::new(
         STARTER,
         path,
-        own::read(STARTER, path, include_str!("../../questions/starter/questions.toml"), &rubrics)?,
+        own::read(
+            STARTER,
+            path,
+            include_str!("../../questions/starter/questions.toml"),
+            &rubrics,
+        )?,
     )
 }

@@ -83,7 +83,11 @@ impl Check {
 
     /// The one check of a question that has only a reference answer.
     pub(crate) fn agreeing_with(answer: &str) -> Self {
-        Self { dealbreaker: true, kind: CheckKind::Agrees, ..Self::new(answer) }
+        Self {
+            dealbreaker: true,
+            kind: CheckKind::Agrees,
+            ..Self::new(answer)
+        }
     }
 }
 
@@ -91,26 +95,39 @@ impl QuestionSet {
     /// Reads a set in any supported format. A folder is read through its `questions.toml`.
     pub fn read(path: impl AsRef<Path>) -> Result<Self, InputError> {
         let path = path.as_ref();
-        let file = if path.is_dir() { path.join("questions.toml") } else { path.to_owned() };
+        let file = if path.is_dir() {
+            path.join("questions.toml")
+        } else {
+            path.to_owned()
+        };
         let name = path.file_stem().unwrap_or_default().to_string_lossy();
         Self::parse(&name, &file, &read_file(&file)?)
     }
 
     /// Ungraded questions, one for each text.
-    pub fn from_texts<T: AsRef<str>>(texts: impl IntoIterator<Item = T>) -> Result<Self, InputError> {
+    pub fn from_texts<T: AsRef<str>>(
+        texts: impl IntoIterator<Item = T>,
+    ) -> Result<Self, InputError> {
         Self::new("questions", Path::new("--questions"), bare(texts))
     }
 
     pub(crate) fn parse(name: &str, path: &Path, bytes: &[u8]) -> Result<Self, InputError> {
         let text = decode(bytes, None);
         let text = unix_lines(&text);
-        let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
-        let is_table =
-            matches!(extension.as_str(), "csv" | "tsv" | "tab" | "jsonl" | "ndjson" | "json" | "xlsx" | "xls" | "ods")
-                || records::is_workbook(bytes)
-                || records::is_json(&text)
-                || sheet::has_header(&text);
-        let questions = if extension == "toml" || text.lines().any(|line| line.trim() == "[[question]]") {
+        let extension = path
+            .extension()
+            .unwrap_or_default()
+            .to_string_lossy()
+            .to_lowercase();
+        let is_table = matches!(
+            extension.as_str(),
+            "csv" | "tsv" | "tab" | "jsonl" | "ndjson" | "json" | "xlsx" | "xls" | "ods"
+        ) || records::is_workbook(bytes)
+            || records::is_json(&text)
+            || sheet::has_header(&text);
+        let questions = if extension == "toml"
+            || text.lines().any(|line| line.trim() == "[[question]]")
+        {
             own::read(name, path, &text, &crate::base::text::decode::read_text)?
         } else if is_table {
             sheet::read(&Records::parse(path, bytes, sheet::QUESTION)?)?
@@ -145,24 +162,41 @@ impl QuestionSet {
             }
             // "Ratios" and "ratios" must not be scored as two categories.
             if let Some(category) = &mut question.category {
-                *category =
-                    categories.entry(crate::base::text::folded(category)).or_insert_with(|| category.clone()).clone();
+                *category = categories
+                    .entry(crate::base::text::folded(category))
+                    .or_insert_with(|| category.clone())
+                    .clone();
             }
             if question.checks.is_empty() {
-                question.checks.extend(question.answer.as_deref().map(Check::agreeing_with));
+                question
+                    .checks
+                    .extend(question.answer.as_deref().map(Check::agreeing_with));
             }
         }
-        Ok(Self { name: name.to_owned(), questions })
+        Ok(Self {
+            name: name.to_owned(),
+            questions,
+        })
     }
 
     pub(crate) fn has_rubrics(&self) -> bool {
-        self.questions.iter().any(|question| !question.checks.is_empty())
+        self.questions
+            .iter()
+            .any(|question| !question.checks.is_empty())
     }
 }
 
 fn bare<T: AsRef<str>>(texts: impl IntoIterator<Item = T>) -> Vec<Question> {
-    let texts = texts.into_iter().map(|text| text.as_ref().trim().to_owned()).filter(|text| !text.is_empty());
-    texts.map(|question| Question { question, ..Question::default() }).collect()
+    let texts = texts
+        .into_iter()
+        .map(|text| text.as_ref().trim().to_owned())
+        .filter(|text| !text.is_empty());
+    texts
+        .map(|question| Question {
+            question,
+            ..Question::default()
+        })
+        .collect()
 }
 
 fn default_id(index: usize) -> String {

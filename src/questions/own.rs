@@ -61,7 +61,9 @@ impl TryFrom<Value> for Written {
             let text = plain(value);
             match key.as_str() {
                 "criteria" => check.criteria = text,
-                "severity" => check.severity = records::number(&text, None).and_then(rubric::severity)?,
+                "severity" => {
+                    check.severity = records::number(&text, None).and_then(rubric::severity)?
+                }
                 "dealbreaker" => check.dealbreaker = records::flag(&text)?,
                 "kind" => check.kind = rubric::kind(&text)?,
                 "tolerance" => check.tolerance = Some(rubric::tolerance(&text)?),
@@ -72,7 +74,11 @@ impl TryFrom<Value> for Written {
                 }
             }
         }
-        if check.criteria.is_empty() { Err("a check needs `criteria`".into()) } else { Ok(Self(check)) }
+        if check.criteria.is_empty() {
+            Err("a check needs `criteria`".into())
+        } else {
+            Ok(Self(check))
+        }
     }
 }
 
@@ -92,14 +98,28 @@ pub fn read(
     };
     let mut questions = Vec::new();
     for (index, entry) in set.question.into_iter().enumerate() {
-        let id = entry.id.as_ref().map_or_else(|| super::default_id(index), plain);
-        let refuse = |cause: &str| Err(InputError::in_file(path, format!("the question \"{id}\" {cause}")));
+        let id = entry
+            .id
+            .as_ref()
+            .map_or_else(|| super::default_id(index), plain);
+        let refuse = |cause: &str| {
+            Err(InputError::in_file(
+                path,
+                format!("the question \"{id}\" {cause}"),
+            ))
+        };
         let rubric = match rubrics.remove(&id) {
             Some(_) if !entry.checks.is_empty() => {
                 return refuse("has checks both here and in the rubrics' file. Keep one list");
             }
-            Some(rubric) => Rubric { answer: rubric.answer.or(entry.answer), ..rubric },
-            None => Rubric { answer: entry.answer, checks: entry.checks },
+            Some(rubric) => Rubric {
+                answer: rubric.answer.or(entry.answer),
+                ..rubric
+            },
+            None => Rubric {
+                answer: entry.answer,
+                checks: entry.checks,
+            },
         };
         if entry.question.trim().is_empty() {
             return refuse("is empty. Write it, or remove it");
@@ -109,7 +129,11 @@ pub fn read(
             question: entry.question.trim().to_owned(),
             category: entry.category,
             as_of: entry.as_of.or(set.as_of),
-            answer: rubric.answer.as_ref().map(plain).filter(|answer| !answer.is_empty()),
+            answer: rubric
+                .answer
+                .as_ref()
+                .map(plain)
+                .filter(|answer| !answer.is_empty()),
             checks: rubric.checks.into_iter().map(|written| written.0).collect(),
             ..Question::default()
         });
@@ -132,5 +156,7 @@ fn plain(value: &Value) -> String {
 }
 
 fn date<'de, D: Deserializer<'de>>(source: D) -> Result<Option<NaiveDate>, D::Error> {
-    dates::parse(&plain(&Value::deserialize(source)?), None).map(Some).map_err(D::Error::custom)
+    dates::parse(&plain(&Value::deserialize(source)?), None)
+        .map(Some)
+        .map_err(D::Error::custom)
 }

@@ -16,8 +16,9 @@ pub fn is_list(cell: &str) -> bool {
 }
 
 pub fn parse(cell: &str) -> Result<Vec<Check>, String> {
-    let items: Vec<Value> = serde_json::from_str(cell)
-        .map_err(|error| format!("the rubric is not a valid JSON list ({error}). Fix it, or write one check a row"))?;
+    let items: Vec<Value> = serde_json::from_str(cell).map_err(|error| {
+        format!("the rubric is not a valid JSON list ({error}). Fix it, or write one check a row")
+    })?;
     let checks = items
         .iter()
         .enumerate()
@@ -27,20 +28,33 @@ pub fn parse(cell: &str) -> Result<Vec<Check>, String> {
 
 fn check(item: &Value) -> Result<Check, String> {
     let field = |names: records::Names| {
-        let objects = [item, &item["modifiers"]].into_iter().filter_map(Value::as_object);
-        let (_, value) = objects
-            .flatten()
-            .find(|(key, value)| names.iter().any(|name| simplify(key) == simplify(name)) && !value.is_null())?;
-        Some(value.as_str().map_or_else(|| value.to_string(), str::to_owned))
+        let objects = [item, &item["modifiers"]]
+            .into_iter()
+            .filter_map(Value::as_object);
+        let (_, value) = objects.flatten().find(|(key, value)| {
+            names.iter().any(|name| simplify(key) == simplify(name)) && !value.is_null()
+        })?;
+        Some(
+            value
+                .as_str()
+                .map_or_else(|| value.to_string(), str::to_owned),
+        )
     };
-    let criteria = item.as_str().map(str::to_owned).or_else(|| field(CRITERIA)).filter(|text| !text.trim().is_empty());
+    let criteria = item
+        .as_str()
+        .map(str::to_owned)
+        .or_else(|| field(CRITERIA))
+        .filter(|text| !text.trim().is_empty());
     let must_pass = field(&["category"]).is_some_and(|category| simplify(&category) == "mustpass");
     Ok(Check {
-        severity: field(SEVERITY)
-            .map_or(Ok(1.0), |text| records::number(&text, Some(records::Decimal::Point)).and_then(severity))?,
+        severity: field(SEVERITY).map_or(Ok(1.0), |text| {
+            records::number(&text, Some(records::Decimal::Point)).and_then(severity)
+        })?,
         dealbreaker: field(DEALBREAKER).map_or(Ok(must_pass), |text| records::flag(&text))?,
         kind: field(&["kind", "operator"]).map_or(Ok(CheckKind::Meets), |name| kind(&name))?,
-        tolerance: field(&["tolerance"]).map(|text| tolerance(&text)).transpose()?,
+        tolerance: field(&["tolerance"])
+            .map(|text| tolerance(&text))
+            .transpose()?,
         ..Check::new(&criteria.ok_or("it has no \"criteria\". Add them")?)
     })
 }
@@ -51,7 +65,9 @@ pub fn kind(name: &str) -> Result<CheckKind, String> {
         "agrees" => Ok(CheckKind::Agrees),
         "nocontradiction" | "contradiction" => Ok(CheckKind::NoContradiction),
         "calculation" => Ok(CheckKind::Calculation),
-        _ => Err(format!("\"{name}\" is not a kind of check. Use meets, agrees, no_contradiction or calculation")),
+        _ => Err(format!(
+            "\"{name}\" is not a kind of check. Use meets, agrees, no_contradiction or calculation"
+        )),
     }
 }
 
@@ -59,16 +75,22 @@ pub fn severity(value: f64) -> Result<f64, String> {
     if value > 0.0 && value < 1e9 {
         Ok(value)
     } else {
-        Err(format!("a severity of {value} cannot weigh a check. Use a number above 0, such as 1"))
+        Err(format!(
+            "a severity of {value} cannot weigh a check. Use a number above 0, such as 1"
+        ))
     }
 }
 
 /// A tolerance in its one written form: `2%` or `0.05`.
 pub fn tolerance(text: &str) -> Result<String, String> {
     let bare = text.trim().trim_start_matches(['±', '+', '/', '-', ' ']);
-    let (amount, unit) = bare.strip_suffix('%').map_or((bare, ""), |amount| (amount, "%"));
+    let (amount, unit) = bare
+        .strip_suffix('%')
+        .map_or((bare, ""), |amount| (amount, "%"));
     match records::number(amount, None) {
         Ok(amount) if amount >= 0.0 => Ok(format!("{amount}{unit}")),
-        _ => Err(format!("\"{text}\" is not a tolerance. Write a share such as 2%, or an amount such as 0.05")),
+        _ => Err(format!(
+            "\"{text}\" is not a tolerance. Write a share such as 2%, or an amount such as 0.05"
+        )),
     }
 }

@@ -7,16 +7,55 @@ use crate::base::error::InputError;
 use crate::base::records::{self, Decimal, Names, Records, Row};
 use crate::base::text::{clip, dates, folded};
 
-pub const QUESTION: Names = &["question", "question text", "questions", "prompt", "query", "input"];
-const ID: Names = &["id", "question id", "financebench_id", "qid", "question number", "question no", "number", "no"];
+pub const QUESTION: Names = &[
+    "question",
+    "question text",
+    "questions",
+    "prompt",
+    "query",
+    "input",
+];
+const ID: Names = &[
+    "id",
+    "question id",
+    "financebench_id",
+    "qid",
+    "question number",
+    "question no",
+    "number",
+    "no",
+];
 const CATEGORY: Names = &["category", "question type", "type", "topic"];
 const AS_OF: Names = &["as of", "as of date", "cutoff", "cutoff date"];
-const ANSWER: Names =
-    &["answer", "gold answer", "reference answer", "expected answer", "expected", "correct answer", "gold", "target"];
-pub(super) const CRITERIA: Names = &["criteria", "criterion", "check", "checks", "rubric", "rubric item", "check text"];
+const ANSWER: Names = &[
+    "answer",
+    "gold answer",
+    "reference answer",
+    "expected answer",
+    "expected",
+    "correct answer",
+    "gold",
+    "target",
+];
+pub(super) const CRITERIA: Names = &[
+    "criteria",
+    "criterion",
+    "check",
+    "checks",
+    "rubric",
+    "rubric item",
+    "check text",
+];
 pub(super) const SEVERITY: Names = &["severity", "weight", "weighting", "points"];
-pub(super) const DEALBREAKER: Names =
-    &["dealbreaker", "dealbreakers", "is dealbreaker", "must pass", "required", "mandatory", "critical"];
+pub(super) const DEALBREAKER: Names = &[
+    "dealbreaker",
+    "dealbreakers",
+    "is dealbreaker",
+    "must pass",
+    "required",
+    "mandatory",
+    "critical",
+];
 const KIND: Names = &["kind", "operator"];
 const TOLERANCE: Names = &["tolerance"];
 
@@ -25,7 +64,9 @@ const VALS_V2_AS_OF: Option<NaiveDate> = NaiveDate::from_ymd_opt(2026, 3, 1);
 
 /// Whether a text file is a table, as Excel's "Unicode Text" is, and not a list of questions.
 pub fn has_header(text: &str) -> bool {
-    text.lines().take(10).any(|line| records::is_header(line, &["question", "question text"]))
+    text.lines()
+        .take(10)
+        .any(|line| records::is_header(line, &["question", "question text"]))
 }
 
 struct Columns {
@@ -68,7 +109,8 @@ pub fn read(records: &Records) -> Result<Vec<Question>, InputError> {
         kind: records.column(KIND)?,
         tolerance: records.column_like(TOLERANCE)?,
         date_order: dates::order_of(records.cells(as_of)),
-        decimal: Decimal::of(records.cells(severity)).or(records.uses_semicolons.then_some(Decimal::Comma)),
+        decimal: Decimal::of(records.cells(severity))
+            .or(records.uses_semicolons.then_some(Decimal::Comma)),
     };
     columns.warn_of_unused(records);
     let mut questions: Vec<Question> = Vec::new();
@@ -80,21 +122,28 @@ pub fn read(records: &Records) -> Result<Vec<Question>, InputError> {
             return Err(row.error("it has text in its first cell alone. Remove it if it is a note, or give it a check"));
         }
         // A row that holds a whole rubric, or no check, is a question of its own even where its text repeats.
-        let one_check = row.get(columns.criteria).is_some_and(|cell| !rubric::is_list(cell));
+        let one_check = row
+            .get(columns.criteria)
+            .is_some_and(|cell| !rubric::is_list(cell));
         let earlier = match (found.id.as_str(), found.question.as_str()) {
             ("", "") => current,
             ("", text) if one_check => {
                 let same = |known: &Question| {
-                    folded(&known.question) == folded(text) && found.as_of.is_none_or(|day| known.as_of == Some(day))
+                    folded(&known.question) == folded(text)
+                        && found.as_of.is_none_or(|day| known.as_of == Some(day))
                 };
                 questions.iter().rposition(same)
             }
             ("", _) => None,
-            (id, _) => questions.iter().rposition(|known| folded(&known.id) == folded(id)),
+            (id, _) => questions
+                .iter()
+                .rposition(|known| folded(&known.id) == folded(id)),
         };
         match earlier {
             Some(_) if found.checks.is_empty() => {
-                return Err(row.error("it has neither a new question nor a check. Complete or remove it"));
+                return Err(
+                    row.error("it has neither a new question nor a check. Complete or remove it")
+                );
             }
             Some(index) => merge(&mut questions[index], found).map_err(|cause| row.error(cause))?,
             None if found.question.is_empty() => {
@@ -102,9 +151,9 @@ pub fn read(records: &Records) -> Result<Vec<Question>, InputError> {
             }
             None => {
                 if one_check
-                    && questions
-                        .last()
-                        .is_some_and(|last| (&last.question, last.as_of) == (&found.question, found.as_of))
+                    && questions.last().is_some_and(|last| {
+                        (&last.question, last.as_of) == (&found.question, found.as_of)
+                    })
                 {
                     tracing::warn!("{}", row.error("it repeats the question above under another id, so it is run and scored apart. Checks of one question need the same id"));
                 }
@@ -120,10 +169,18 @@ impl Columns {
     /// A column under a name that we do not know may be a part of the rubric.
     fn warn_of_unused(&self, records: &Records) {
         let rubric = [self.criteria, self.severity, self.dealbreaker];
-        let others = [Some(self.question), self.id, self.category, self.as_of, self.answer, self.kind, self.tolerance];
+        let others = [
+            Some(self.question),
+            self.id,
+            self.category,
+            self.as_of,
+            self.answer,
+            self.kind,
+            self.tolerance,
+        ];
         let unused = records.unused(&[&rubric[..], &others].concat());
-        let is_whole =
-            records.cells(self.criteria).any(rubric::is_list) || (self.criteria.is_none() && self.answer.is_some());
+        let is_whole = records.cells(self.criteria).any(rubric::is_list)
+            || (self.criteria.is_none() && self.answer.is_some());
         if !unused.is_empty() && rubric.contains(&None) && !is_whole {
             tracing::warn!(
                 "{}",
@@ -137,7 +194,9 @@ impl Columns {
 
     fn question(&self, row: Row) -> Result<Question, InputError> {
         let text = |column: Option<usize>| row.get(column).map(str::to_owned);
-        let is_vals_v2 = row.get(self.criteria).is_some_and(|cell| cell.contains(rubric::VALS_V2));
+        let is_vals_v2 = row
+            .get(self.criteria)
+            .is_some_and(|cell| cell.contains(rubric::VALS_V2));
         let as_of = row.read(self.as_of, |cell| dates::parse(cell, self.date_order))?;
         Ok(Question {
             id: text(self.id).unwrap_or_default(),
@@ -151,8 +210,9 @@ impl Columns {
     }
 
     fn checks(&self, row: Row) -> Result<Vec<Check>, InputError> {
-        let severity =
-            row.read(self.severity, |cell| records::number(cell, self.decimal).and_then(rubric::severity))?;
+        let severity = row.read(self.severity, |cell| {
+            records::number(cell, self.decimal).and_then(rubric::severity)
+        })?;
         let dealbreaker = row.read(self.dealbreaker, records::flag)?.unwrap_or(false);
         let tolerance = row.read(self.tolerance, rubric::tolerance)?;
         let check = match (row.get(self.criteria), row.get(self.answer)) {
@@ -164,9 +224,18 @@ impl Columns {
             }
             (Some(criteria), _) => {
                 let kind = row.read(self.kind, rubric::kind)?.unwrap_or_default();
-                Check { severity: severity.unwrap_or(1.0), dealbreaker, kind, tolerance, ..Check::new(criteria) }
+                Check {
+                    severity: severity.unwrap_or(1.0),
+                    dealbreaker,
+                    kind,
+                    tolerance,
+                    ..Check::new(criteria)
+                }
             }
-            (None, Some(answer)) if tolerance.is_some() => Check { tolerance, ..Check::agreeing_with(answer) },
+            (None, Some(answer)) if tolerance.is_some() => Check {
+                tolerance,
+                ..Check::agreeing_with(answer)
+            },
             (None, None) if severity.is_some() || dealbreaker => {
                 return Err(row.error(
                     "it has a severity or a dealbreaker mark but no criteria. Add them in a \"criteria\" column",
@@ -195,15 +264,20 @@ fn merge(question: &mut Question, row: Question) -> Result<(), String> {
             }
         }
     }
-    agree("question", &mut Some(question.question.clone()), Some(row.question).filter(|text| !text.is_empty()))?;
+    agree(
+        "question",
+        &mut Some(question.question.clone()),
+        Some(row.question).filter(|text| !text.is_empty()),
+    )?;
     agree("category", &mut question.category, row.category)?;
     agree("as-of date", &mut question.as_of, row.as_of)?;
     agree("answer", &mut question.answer, row.answer)?;
-    if let Some(twice) = row
-        .checks
-        .iter()
-        .find(|new| question.checks.iter().any(|known| folded(&known.criteria) == folded(&new.criteria)))
-    {
+    if let Some(twice) = row.checks.iter().find(|new| {
+        question
+            .checks
+            .iter()
+            .any(|known| folded(&known.criteria) == folded(&new.criteria))
+    }) {
         return Err(format!(
             "the check \"{}\" is there already, and would count twice. Remove one",
             clip(&twice.criteria, 60)

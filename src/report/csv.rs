@@ -34,8 +34,13 @@ pub fn write(report: &Report) -> anyhow::Result<String> {
     table.write_record(HEADER)?;
     for model in &report.models {
         for it in &model.episodes {
-            let names = [&report.runs[model.run].run, &model.model, &it.question, it.category.as_deref().unwrap_or("")]
-                .map(inert);
+            let names = [
+                &report.runs[model.run].run,
+                &model.model,
+                &it.question,
+                it.category.as_deref().unwrap_or(""),
+            ]
+            .map(inert);
             let outcome = [
                 it.trial.to_string(),
                 name_of(it.status),
@@ -51,10 +56,15 @@ pub fn write(report: &Report) -> anyhow::Result<String> {
                 cell(it.cost_usd),
                 cell(it.latency_ms.map(|ms| ms.round().abs())),
             ];
-            let bounds =
-                [model.complete.to_string(), cell(model.partial_credit.lowest), cell(model.partial_credit.highest)];
+            let bounds = [
+                model.complete.to_string(),
+                cell(model.partial_credit.lowest),
+                cell(model.partial_credit.highest),
+            ];
             table.write_record([&names[..], &outcome, &effort, &bounds].concat())?;
         }
     }
-    Ok(String::from_utf8(table.into_inner()?)?.trim_end().to_owned())
+    Ok(String::from_utf8(table.into_inner()?)?
+        .trim_end()
+        .to_owned())
 }

@@ -25,18 +25,38 @@ pub struct Detail<'a> {
 impl<'a> Detail<'a> {
     pub fn open(results: &'a Results, episode: &'a Scored) -> Result<Self, InputError> {
         let trajectory = results.run.trajectory(episode.id)?;
-        let checks: Vec<_> = episode.checks.iter().map(|judged| judged.check.clone()).collect();
-        let audit = Audit::of(&trajectory, &results.run.bodies(), &checks).map_err(|fault| fault.message);
-        Ok(Self { results, episode, trajectory, audit })
+        let checks: Vec<_> = episode
+            .checks
+            .iter()
+            .map(|judged| judged.check.clone())
+            .collect();
+        let audit =
+            Audit::of(&trajectory, &results.run.bodies(), &checks).map_err(|fault| fault.message);
+        Ok(Self {
+            results,
+            episode,
+            trajectory,
+            audit,
+        })
     }
 
     fn judges(&self) -> Vec<&str> {
-        self.results.grading.iter().flat_map(|grading| &grading.judges).map(|judge| judge.name.as_str()).collect()
+        self.results
+            .grading
+            .iter()
+            .flat_map(|grading| &grading.judges)
+            .map(|judge| judge.name.as_str())
+            .collect()
     }
 
     /// What was said to the model after `turns` turns.
     fn notices(&self, turns: usize) -> Vec<&str> {
-        let cuts = self.trajectory.cuts.iter().filter(|cut| cut.after == turns).map(|cut| cut.notice.as_str());
+        let cuts = self
+            .trajectory
+            .cuts
+            .iter()
+            .filter(|cut| cut.after == turns)
+            .map(|cut| cut.notice.as_str());
         self.trajectory
             .notices
             .iter()
@@ -78,15 +98,30 @@ impl<'a> Detail<'a> {
             "audit": self.audit.as_ref().ok(), "audit_error": self.audit.as_ref().err(),
             "failed_checks": self.audit.as_ref().ok().map(|audit| audit.failed_checks(self.episode)),
         });
-        own.as_object().into_iter().flatten().for_each(|(name, value)| detail[name] = value.clone());
+        own.as_object()
+            .into_iter()
+            .flatten()
+            .for_each(|(name, value)| detail[name] = value.clone());
         detail
     }
 
     pub fn write(&self, page: &mut Page, in_full: bool) {
-        let (run, id, row) = (&self.results.run, self.episode.id, episode_report(self.results, self.episode));
-        page.heading(&format!("=== {} · {} · trial {} ===", row.question, run.agent(id).name, row.trial));
+        let (run, id, row) = (
+            &self.results.run,
+            self.episode.id,
+            episode_report(self.results, self.episode),
+        );
+        page.heading(&format!(
+            "=== {} · {} · trial {} ===",
+            row.question,
+            run.agent(id).name,
+            row.trial
+        ));
         page.indented(1, &run.question(id).question);
-        let ending = row.reason.map(|reason| format!(" ({})", name_of(reason))).unwrap_or_default();
+        let ending = row
+            .reason
+            .map(|reason| format!(" ({})", name_of(reason)))
+            .unwrap_or_default();
         page.heading(&format!(
             "Status: {}{ending}, {}, input tokens {}, output tokens {}, cost {}",
             name_of(row.status),
@@ -102,19 +137,27 @@ impl<'a> Detail<'a> {
                 percent(Some(score.partial_credit.low)),
                 percent(Some(score.partial_credit.high))
             );
-            let all_pass = row.all_pass.map_or("unscored", |passed| if passed { "yes" } else { "no" });
+            let all_pass = row
+                .all_pass
+                .map_or("unscored", |passed| if passed { "yes" } else { "no" });
             page.line(format!(
                 "Partial Credit: {}. All-Pass: {all_pass}.",
-                row.partial_credit.map_or(possible, |credit| percent(Some(credit)))
+                row.partial_credit
+                    .map_or(possible, |credit| percent(Some(credit)))
             ));
         }
         self.timeline(page);
-        self.notices(0)
-            .iter()
-            .for_each(|text| page.indented(1, format!("← {}", clip(text, if in_full { usize::MAX } else { BRIEF }))));
+        self.notices(0).iter().for_each(|text| {
+            page.indented(
+                1,
+                format!("← {}", clip(text, if in_full { usize::MAX } else { BRIEF })),
+            )
+        });
         (1..)
             .zip(&self.trajectory.turns)
-            .for_each(|(number, turn)| self.turn(page, number, turn, if in_full { usize::MAX } else { BRIEF }));
+            .for_each(|(number, turn)| {
+                self.turn(page, number, turn, if in_full { usize::MAX } else { BRIEF })
+            });
         if let Some(answer) = self.episode.summary.answer() {
             page.heading("Answer");
             page.indented(1, answer);
@@ -127,10 +170,23 @@ impl<'a> Detail<'a> {
     }
 
     fn timeline(&self, page: &mut Page) {
-        let parts = |turn: &Turn| [turn.model.ms, turn.tools().ms, turn.model.wait_ms + turn.tools().wait_ms];
-        let longest = self.trajectory.turns.iter().map(|turn| parts(turn).iter().sum()).fold(1e-3, f64::max);
-        let rows = (1..).zip(&self.trajectory.turns).filter(|_| !self.trajectory.start.untimed).map(
-            |(number, turn): (usize, _)| {
+        let parts = |turn: &Turn| {
+            [
+                turn.model.ms,
+                turn.tools().ms,
+                turn.model.wait_ms + turn.tools().wait_ms,
+            ]
+        };
+        let longest = self
+            .trajectory
+            .turns
+            .iter()
+            .map(|turn| parts(turn).iter().sum())
+            .fold(1e-3, f64::max);
+        let rows = (1..)
+            .zip(&self.trajectory.turns)
+            .filter(|_| !self.trajectory.start.untimed)
+            .map(|(number, turn): (usize, _)| {
                 let bar: String = parts(turn)
                     .iter()
                     .zip(["█", "▒", "·"])
@@ -139,16 +195,26 @@ impl<'a> Detail<'a> {
                 let calls = crate::base::stats::group(&turn.reply.calls, |call| call.name.as_str());
                 let calls: Vec<String> = calls
                     .iter()
-                    .map(
-                        |(name, calls)| {
-                            if calls.len() > 1 { format!("{name} ×{}", calls.len()) } else { (*name).to_owned() }
-                        },
-                    )
+                    .map(|(name, calls)| {
+                        if calls.len() > 1 {
+                            format!("{name} ×{}", calls.len())
+                        } else {
+                            (*name).to_owned()
+                        }
+                    })
                     .collect();
-                [vec![number.to_string()], parts(turn).map(duration).to_vec(), vec![bar, calls.join(", ")]].concat()
-            },
+                [
+                    vec![number.to_string()],
+                    parts(turn).map(duration).to_vec(),
+                    vec![bar, calls.join(", ")],
+                ]
+                .concat()
+            });
+        page.table(
+            "Timeline",
+            ["Turn", "Model █", "Tools ▒", "Waiting ·", "", "Calls"],
+            rows,
         );
-        page.table("Timeline", ["Turn", "Model █", "Tools ▒", "Waiting ·", "", "Calls"], rows);
     }
 
     fn turn(&self, page: &mut Page, number: usize, turn: &Turn, longest: usize) {
@@ -157,23 +223,43 @@ impl<'a> Detail<'a> {
             .iter()
             .for_each(|message| page.indented(1, format!("retried: {}", clip(message, longest))));
         if !turn.reply.reasoning.is_empty() {
-            page.indented(1, format!("reasoning: {}", clip(&turn.reply.reasoning, longest)));
+            page.indented(
+                1,
+                format!("reasoning: {}", clip(&turn.reply.reasoning, longest)),
+            );
         }
         page.indented(1, clip(&turn.reply.text, longest));
         for (call, state) in turn.reply.calls.iter().zip(&turn.calls) {
-            page.indented(1, format!("→ {} {}", call.name, clip(&call.arguments, longest)));
-            page.indented(3, state.result.as_ref().map_or("(not run)".into(), |result| clip(&result.text, longest)));
+            page.indented(
+                1,
+                format!("→ {} {}", call.name, clip(&call.arguments, longest)),
+            );
+            page.indented(
+                3,
+                state
+                    .result
+                    .as_ref()
+                    .map_or("(not run)".into(), |result| clip(&result.text, longest)),
+            );
         }
-        self.notices(number).iter().for_each(|text| page.indented(1, format!("← {}", clip(text, longest))));
+        self.notices(number)
+            .iter()
+            .for_each(|text| page.indented(1, format!("← {}", clip(text, longest))));
     }
 
     fn rubric(&self, page: &mut Page) {
         for (number, judged) in (1..).zip(&self.episode.checks) {
-            let ruling = judged.passed.map_or("UNGRADED", |passed| if passed { "PASS" } else { "FAIL" });
+            let ruling = judged
+                .passed
+                .map_or("UNGRADED", |passed| if passed { "PASS" } else { "FAIL" });
             page.heading(&format!(
                 "Check {number}: {ruling} (severity {}{})",
                 judged.check.severity,
-                if judged.check.dealbreaker { ", dealbreaker" } else { "" }
+                if judged.check.dealbreaker {
+                    ", dealbreaker"
+                } else {
+                    ""
+                }
             ));
             page.indented(1, &judged.check.criteria);
             for (judge, verdict) in self.judges().iter().zip(&judged.votes) {
@@ -183,7 +269,11 @@ impl<'a> Detail<'a> {
                         "{judge}: {}",
                         or_dash(verdict.as_ref(), |it| format!(
                             "{}. {}",
-                            if it.declined { "abstained (counts as correct)".into() } else { name_of(it.vote) },
+                            if it.declined {
+                                "abstained (counts as correct)".into()
+                            } else {
+                                name_of(it.vote)
+                            },
                             it.reason
                         ))
                     ),
@@ -192,7 +282,12 @@ impl<'a> Detail<'a> {
             if let Some(overrule) = &judged.overrule {
                 page.indented(
                     2,
-                    format!("overruled by {} on {}: {}", overrule.by, overrule.at.date_naive(), overrule.reason),
+                    format!(
+                        "overruled by {} on {}: {}",
+                        overrule.by,
+                        overrule.at.date_naive(),
+                        overrule.reason
+                    ),
                 );
             }
         }

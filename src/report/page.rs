@@ -17,15 +17,18 @@ pub struct Page {
 
 impl Page {
     pub fn new(style: Style) -> Self {
-        Self { style, text: String::new() }
+        Self {
+            style,
+            text: String::new(),
+        }
     }
 
     fn escape(&self, text: &str) -> String {
         match self.style {
             Style::Terminal => printable(text).into_owned(),
-            Style::Markdown => {
-                pattern!(r"[\\`*\[\]<>|#@&~!]|\b_|_\b").replace_all(&printable(&squeeze(text)), r"\$0").into_owned()
-            }
+            Style::Markdown => pattern!(r"[\\`*\[\]<>|#@&~!]|\b_|_\b")
+                .replace_all(&printable(&squeeze(text)), r"\$0")
+                .into_owned(),
         }
     }
 
@@ -38,17 +41,27 @@ impl Page {
     pub fn heading(&mut self, text: &str) {
         self.gap();
         let text = self.escape(text);
-        self.text += &if self.style == Style::Markdown { format!("### {text}\n\n") } else { format!("{text}\n") };
+        self.text += &if self.style == Style::Markdown {
+            format!("### {text}\n\n")
+        } else {
+            format!("{text}\n")
+        };
     }
 
     pub fn line(&mut self, text: impl AsRef<str>) {
         self.text += &self.escape(text.as_ref());
-        self.text += if self.style == Style::Markdown { "\n\n" } else { "\n" };
+        self.text += if self.style == Style::Markdown {
+            "\n\n"
+        } else {
+            "\n"
+        };
     }
 
     /// Every line of `text` is indented, so that none can pass for a line of ours.
     pub fn indented(&mut self, depth: usize, text: impl AsRef<str>) {
-        text.as_ref().lines().for_each(|line| self.line(format!("{}{line}", "  ".repeat(depth)).trim_end()));
+        text.as_ref()
+            .lines()
+            .for_each(|line| self.line(format!("{}{line}", "  ".repeat(depth)).trim_end()));
     }
 
     pub fn paragraphs(&mut self, lines: &[String]) {
@@ -66,14 +79,22 @@ impl Page {
         rows: impl IntoIterator<Item = Vec<String>>,
     ) {
         let clean = |cell: &str| self.escape(&squeeze(cell));
-        let header: Vec<String> = header.into_iter().map(|title| clean(title.as_ref())).collect();
-        let rows: Vec<Vec<String>> = rows.into_iter().map(|row| row.iter().map(|cell| clean(cell)).collect()).collect();
+        let header: Vec<String> = header
+            .into_iter()
+            .map(|title| clean(title.as_ref()))
+            .collect();
+        let rows: Vec<Vec<String>> = rows
+            .into_iter()
+            .map(|row| row.iter().map(|cell| clean(cell)).collect())
+            .collect();
         if rows.is_empty() {
             return;
         }
         let is_figure = |cell: &String| pattern!(r"^(\\?[-+$<]|[0-9–]|unknown$|$)").is_match(cell);
         let to_right: Vec<bool> = (0..header.len())
-            .map(|column| column > 0 && rows.iter().filter_map(|row| row.get(column)).all(is_figure))
+            .map(|column| {
+                column > 0 && rows.iter().filter_map(|row| row.get(column)).all(is_figure)
+            })
             .collect();
         if heading.is_empty() {
             self.gap()
@@ -81,8 +102,10 @@ impl Page {
             self.heading(heading)
         }
         if self.style == Style::Markdown {
-            let rule: Vec<String> =
-                to_right.iter().map(|right| if *right { "--:" } else { "---" }.to_owned()).collect();
+            let rule: Vec<String> = to_right
+                .iter()
+                .map(|right| if *right { "--:" } else { "---" }.to_owned())
+                .collect();
             [&header, &rule]
                 .into_iter()
                 .chain(&rows)
@@ -90,7 +113,10 @@ impl Page {
             return self.gap();
         }
         let mut table = Table::new();
-        table.load_style(comfy_table::presets::NOTHING).set_header(header).add_rows(rows);
+        table
+            .load_style(comfy_table::presets::NOTHING)
+            .set_header(header)
+            .add_rows(rows);
         for (column, right) in table.column_iter_mut().zip(to_right) {
             column.set_padding((2, 0)).set_cell_alignment(if right {
                 CellAlignment::Right

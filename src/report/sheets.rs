@@ -39,8 +39,13 @@ pub struct Line {
 impl Sheets {
     pub fn write(&self, style: Style) -> String {
         let mut page = Page::new(style);
-        self.tables.iter().for_each(|table| page.table(&table.title, &table.header, table.rows.clone()));
-        self.curves.iter().filter(|_| style == Style::Terminal).for_each(|curve| curve.draw(&mut page));
+        self.tables
+            .iter()
+            .for_each(|table| page.table(&table.title, &table.header, table.rows.clone()));
+        self.curves
+            .iter()
+            .filter(|_| style == Style::Terminal)
+            .for_each(|curve| curve.draw(&mut page));
         page.paragraphs(&self.notes);
         page.finish()
     }
@@ -48,20 +53,33 @@ impl Sheets {
 
 impl Curve {
     fn draw(&self, page: &mut Page) {
-        let values = || self.lines.iter().flat_map(|line| line.values.iter().copied());
+        let values = || {
+            self.lines
+                .iter()
+                .flat_map(|line| line.values.iter().copied())
+        };
         let (low, high) = (values().fold(0.0, f64::min), values().fold(1e-9, f64::max));
         let mut grid = [[' '; WIDTH]; HEIGHT];
         let marked: Vec<_> = self.lines.iter().zip(MARKS.into_iter().cycle()).collect();
-        for ((line, mark), column) in marked.iter().rev().flat_map(|line| (0..WIDTH).map(move |column| (line, column)))
+        for ((line, mark), column) in marked
+            .iter()
+            .rev()
+            .flat_map(|line| (0..WIDTH).map(move |column| (line, column)))
         {
-            let value =
-                line.values[(column as f64 * (line.values.len() - 1) as f64 / (WIDTH - 1) as f64).round() as usize];
-            grid[((high - value) / (high - low) * (HEIGHT - 1) as f64).round() as usize][column] = *mark;
+            let value = line.values[(column as f64 * (line.values.len() - 1) as f64
+                / (WIDTH - 1) as f64)
+                .round() as usize];
+            grid[((high - value) / (high - low) * (HEIGHT - 1) as f64).round() as usize][column] =
+                *mark;
         }
         page.heading(&format!(
             "{}: cumulative return ({})",
             self.title,
-            marked.iter().map(|(line, mark)| format!("{mark} {}", line.name)).collect::<Vec<_>>().join(", ")
+            marked
+                .iter()
+                .map(|(line, mark)| format!("{mark} {}", line.name))
+                .collect::<Vec<_>>()
+                .join(", ")
         ));
         for (index, row) in grid.iter().enumerate() {
             page.indented(
@@ -73,6 +91,14 @@ impl Curve {
                 ),
             );
         }
-        page.indented(6, format!("{:<rest$}{}", self.dates[0], self.dates[self.dates.len() - 1], rest = WIDTH - 10));
+        page.indented(
+            6,
+            format!(
+                "{:<rest$}{}",
+                self.dates[0],
+                self.dates[self.dates.len() - 1],
+                rest = WIDTH - 10
+            ),
+        );
     }
 }

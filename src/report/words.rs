@@ -12,11 +12,17 @@ pub fn percent(share: Option<f64>) -> String {
 }
 
 pub fn range(ends: Option<[f64; 2]>) -> String {
-    or_dash(ends, |[low, high]| format!("{:.1}–{:.1}%", low * 100.0, high * 100.0))
+    or_dash(ends, |[low, high]| {
+        format!("{:.1}–{:.1}%", low * 100.0, high * 100.0)
+    })
 }
 
 pub fn estimate(score: Estimate) -> String {
-    percent(score.mean) + &score.sem.map(|sem| format!(" ± {:.1}", sem * 100.0)).unwrap_or_default()
+    percent(score.mean)
+        + &score
+            .sem
+            .map(|sem| format!(" ± {:.1}", sem * 100.0))
+            .unwrap_or_default()
 }
 
 pub fn dollars(cost: Option<f64>) -> String {
@@ -39,7 +45,9 @@ pub fn duration(ms: f64) -> String {
 }
 
 pub fn spread(times: Spread) -> String {
-    or_dash(times.p50.zip(times.p95), |(p50, p95)| format!("{} / {}", duration(p50), duration(p95)))
+    or_dash(times.p50.zip(times.p95), |(p50, p95)| {
+        format!("{} / {}", duration(p50), duration(p95))
+    })
 }
 
 /// The name that a plain enum has in JSON.

@@ -31,7 +31,11 @@ enum Key {
         call: Option<usize>,
     },
     /// `answer` is a hash.
-    Vote { judge: String, check: String, answer: String },
+    Vote {
+        judge: String,
+        check: String,
+        answer: String,
+    },
 }
 
 #[derive(Serialize, Deserialize)]
@@ -57,7 +61,11 @@ pub fn is_recorded(name: &str) -> bool {
 /// How many trials of an agent were recorded.
 pub fn trials(name: &str) -> u32 {
     let trials = REPLIES.keys().filter_map(|key| {
-        if let Key::Turn { model, trial, .. } = key { (model == name).then_some(*trial) } else { None }
+        if let Key::Turn { model, trial, .. } = key {
+            (model == name).then_some(*trial)
+        } else {
+            None
+        }
     });
     trials.max().unwrap_or(0)
 }
@@ -70,16 +78,32 @@ pub fn model(name: &str) -> Arc<dyn Model> {
 impl Model for Recorded {
     async fn complete(&self, request: &Request<'_>) -> Result<Reply, Fault> {
         let key = match request.purpose {
-            Purpose::Episode { question, trial, turn, call } => {
-                Some(Key::Turn { model: self.0.clone(), question: question.to_owned(), trial, turn, call })
-            }
-            Purpose::Vote { criteria, answer } => {
-                Some(Key::Vote { judge: self.0.clone(), check: criteria.to_owned(), answer: hash(answer.as_bytes()) })
-            }
+            Purpose::Episode {
+                question,
+                trial,
+                turn,
+                call,
+            } => Some(Key::Turn {
+                model: self.0.clone(),
+                question: question.to_owned(),
+                trial,
+                turn,
+                call,
+            }),
+            Purpose::Vote { criteria, answer } => Some(Key::Vote {
+                judge: self.0.clone(),
+                check: criteria.to_owned(),
+                answer: hash(answer.as_bytes()),
+            }),
             Purpose::Probe => None,
         };
         key.and_then(|key| REPLIES.get(&key).cloned())
-            .ok_or_else(|| Fault::rejected(format!("{} has no recorded reply to this. Name a live model", self.0)))
+            .ok_or_else(|| {
+                Fault::rejected(format!(
+                    "{} has no recorded reply to this. Name a live model",
+                    self.0
+                ))
+            })
     }
 }
 
@@ -89,29 +113,51 @@ pub fn record(runs: &[RunFolder]) -> Result<String, InputError> {
     let (mut lines, mut trials_before) = (Vec::<Line>::new(), HashMap::<String, u32>::new());
     for run in runs {
         let grading = run.grading(None)?;
-        let votes = grading.as_ref().map(|grading| grading.votes()).transpose()?.unwrap_or_default();
+        let votes = grading
+            .as_ref()
+            .map(|grading| grading.votes())
+            .transpose()?
+            .unwrap_or_default();
         for id in run.episodes() {
             let (trajectory, model) = (run.trajectory(id)?, renamed(&run.agent(id).name));
-            let (question, trial) = (&run.question(id).id, id.trial + trials_before.get(&model).unwrap_or(&0));
+            let (question, trial) = (
+                &run.question(id).id,
+                id.trial + trials_before.get(&model).unwrap_or(&0),
+            );
             for (number, turn) in (1..).zip(&trajectory.turns) {
-                let asked = turn
-                    .calls
-                    .iter()
-                    .enumerate()
-                    .filter_map(|(index, call)| Some((Some(index), &call.asks.last()?.reply.as_ref()?.0)));
+                let asked = turn.calls.iter().enumerate().filter_map(|(index, call)| {
+                    Some((Some(index), &call.asks.last()?.reply.as_ref()?.0))
+                });
                 for (call, reply) in std::iter::once((None, &turn.reply)).chain(asked) {
-                    let key = Key::Turn { model: model.clone(), question: question.clone(), trial, turn: number, call };
-                    lines.push(Line { key, reply: Reply { raw: json!(null), ..reply.clone() } });
+                    let key = Key::Turn {
+                        model: model.clone(),
+                        question: question.clone(),
+                        trial,
+                        turn: number,
+                        call,
+                    };
+                    lines.push(Line {
+                        key,
+                        reply: Reply {
+                            raw: json!(null),
+                            ..reply.clone()
+                        },
+                    });
                 }
             }
-            let Some((answer, grading)) =
-                trajectory.outcome.as_ref().and_then(|outcome| outcome.answer()).zip(grading.as_ref())
+            let Some((answer, grading)) = trajectory
+                .outcome
+                .as_ref()
+                .and_then(|outcome| outcome.answer())
+                .zip(grading.as_ref())
             else {
                 continue;
             };
             for (index, check) in grading.rubrics[id.question].iter().enumerate() {
-                for (judge, verdict) in
-                    grading.judges.iter().zip(votes.seats.get(&run.item(id, index)).into_iter().flatten())
+                for (judge, verdict) in grading
+                    .judges
+                    .iter()
+                    .zip(votes.seats.get(&run.item(id, index)).into_iter().flatten())
                 {
                     let key = Key::Vote {
                         judge: renamed(&judge.name),
@@ -119,18 +165,24 @@ pub fn record(runs: &[RunFolder]) -> Result<String, InputError> {
                         answer: hash(answer.as_bytes()),
                     };
                     let reply = verdict.as_ref().and_then(|it| {
-                        Some(Reply::saying(json!({"reason": it.reason, "pass": it.vote.passes()?}).to_string()))
+                        Some(Reply::saying(
+                            json!({"reason": it.reason, "pass": it.vote.passes()?}).to_string(),
+                        ))
                     });
                     lines.extend(
-                        reply.filter(|_| lines.iter().all(|line| line.key != key)).map(|reply| Line { key, reply }),
+                        reply
+                            .filter(|_| lines.iter().all(|line| line.key != key))
+                            .map(|reply| Line { key, reply }),
                     );
                 }
             }
         }
-        run.manifest
-            .agents
-            .iter()
-            .for_each(|agent| *trials_before.entry(renamed(&agent.name)).or_default() += run.manifest.trials);
+        run.manifest.agents.iter().for_each(|agent| {
+            *trials_before.entry(renamed(&agent.name)).or_default() += run.manifest.trials
+        });
     }
-    Ok(lines.iter().map(|line| json!(line).to_string() + "\n").collect())
+    Ok(lines
+        .iter()
+        .map(|line| json!(line).to_string() + "\n")
+        .collect())
 }

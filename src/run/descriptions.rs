@@ -22,13 +22,30 @@ pub fn read(path: &Path) -> Result<BTreeMap<String, (String, Option<Value>)>, In
             .map(|tool| tool.get("function").cloned().unwrap_or(tool))
             .map(|tool| (tool["name"].as_str().unwrap_or("").to_owned(), tool))
             .collect(),
-        other => other.as_object().cloned().unwrap_or_default().into_iter().collect(),
+        other => other
+            .as_object()
+            .cloned()
+            .unwrap_or_default()
+            .into_iter()
+            .collect(),
     };
-    let described = entries.into_iter().map(|(name, entry)| match entry.as_str().or(entry["description"].as_str()) {
-        Some(description) => {
-            Ok((name, (description.to_owned(), entry.get("parameters").filter(|schema| schema.is_object()).cloned())))
+    let described = entries.into_iter().map(|(name, entry)| {
+        match entry.as_str().or(entry["description"].as_str()) {
+            Some(description) => Ok((
+                name,
+                (
+                    description.to_owned(),
+                    entry
+                        .get("parameters")
+                        .filter(|schema| schema.is_object())
+                        .cloned(),
+                ),
+            )),
+            None => Err(InputError::in_file(
+                path,
+                format!("\"{name}\" has no description. Add one"),
+            )),
         }
-        None => Err(InputError::in_file(path, format!("\"{name}\" has no description. Add one"))),
     });
     described.collect()
 }

@@ -23,12 +23,20 @@ pub struct Finding {
 
 impl Finding {
     fn of(what: &str, result: Result<String, String>) -> Self {
-        Self { what: what.to_owned(), works: Some(result.is_ok()), detail: result.unwrap_or_else(|cause| cause) }
+        Self {
+            what: what.to_owned(),
+            works: Some(result.is_ok()),
+            detail: result.unwrap_or_else(|cause| cause),
+        }
     }
 }
 
 /// Checks `models`, or else those of the configuration and one from each provider that has a key.
-pub async fn examine(rig: &Rig, models: &[String], with_sources: bool) -> Result<Vec<Finding>, InputError> {
+pub async fn examine(
+    rig: &Rig,
+    models: &[String],
+    with_sources: bool,
+) -> Result<Vec<Finding>, InputError> {
     let config = &rig.config;
     let configured = || {
         config
@@ -39,21 +47,34 @@ pub async fn examine(rig: &Rig, models: &[String], with_sources: bool) -> Result
             .cloned()
             .chain(providers::available_judges(&rig.net.env))
     };
-    let mut names: Vec<String> = if models.is_empty() { configured().collect() } else { models.to_vec() };
+    let mut names: Vec<String> = if models.is_empty() {
+        configured().collect()
+    } else {
+        models.to_vec()
+    };
     names.retain(|name| name != crate::grading::jury::NUMERIC);
     names.sort();
     names.dedup();
-    let mut findings =
-        futures::future::join_all(names.iter().map(async |name| Finding::of(name, model(rig, name).await))).await;
+    let mut findings = futures::future::join_all(
+        names
+            .iter()
+            .map(async |name| Finding::of(name, model(rig, name).await)),
+    )
+    .await;
     if names.is_empty() {
         let detail = "none is configured. Set OPENAI_API_KEY, ANTHROPIC_API_KEY or GOOGLE_API_KEY, or check another with --model provider/name".into();
-        findings.push(Finding { what: "models".into(), works: None, detail });
+        findings.push(Finding {
+            what: "models".into(),
+            works: None,
+            detail,
+        });
     }
     if with_sources {
         findings.extend(sources(rig).await?);
     }
     let probe = rig.net.env.cache_dir().join(".probe");
-    let written = write_whole(&probe, &[], Keep::Loosely).and_then(|()| std::fs::remove_file(&probe));
+    let written =
+        write_whole(&probe, &[], Keep::Loosely).and_then(|()| std::fs::remove_file(&probe));
     let shown = rig.net.env.cache_dir().display().to_string();
     findings.push(Finding::of(
         "cache",
@@ -65,7 +86,13 @@ pub async fn examine(rig: &Rig, models: &[String], with_sources: bool) -> Result
 }
 
 async fn model(rig: &Rig, name: &str) -> Result<String, String> {
-    let settings = rig.config.models.get(name).or(rig.config.judges.get(name)).cloned().unwrap_or_default();
+    let settings = rig
+        .config
+        .models
+        .get(name)
+        .or(rig.config.judges.get(name))
+        .cloned()
+        .unwrap_or_default();
     let agent = Agent {
         name: name.to_owned(),
         settings,
@@ -74,24 +101,45 @@ async fn model(rig: &Rig, name: &str) -> Result<String, String> {
     };
     let (caller, meter) = (rig.caller(&agent).map_err(|error| error.0)?, Meter::start());
     let reply = caller
-        .ask(&Request::new(Purpose::Probe, &[Message::User("Reply with the one word: ready".into())]), &meter)
+        .ask(
+            &Request::new(
+                Purpose::Probe,
+                &[Message::User("Reply with the one word: ready".into())],
+            ),
+            &meter,
+        )
         .await
         .map_err(|fault| {
-            let fix =
-                if fault.is_retryable() { ". Check that the server is up, and its _BASE_URL variable" } else { "" };
+            let fix = if fault.is_retryable() {
+                ". Check that the server is up, and its _BASE_URL variable"
+            } else {
+                ""
+            };
             format!("{fault}{fix}")
         })?;
-    let price =
-        if reply.cost_usd.is_some() { "" } else { "; its cost is unknown, so add it to [prices] in tickmark.toml" };
-    Ok(format!("answered in {:.1} s{price}", meter.timing().ms / 1e3))
+    let price = if reply.cost_usd.is_some() {
+        ""
+    } else {
+        "; its cost is unknown, so add it to [prices] in tickmark.toml"
+    };
+    Ok(format!(
+        "answered in {:.1} s{price}",
+        meter.timing().ms / 1e3
+    ))
 }
 
 async fn sources(rig: &Rig) -> Result<Vec<Finding>, InputError> {
     let tools = rig.tools(Retrieval::Auto, 0);
     let toolbox = Toolbox::new(tools.iter().map(|tool| tool.spec()).collect(), &tools)?;
     let probes = [
-        ("edgar_search", json!({"search_query": "annual report", "ciks": ["320193"], "top_n_results": 1})),
-        ("web_search", json!({"search_query": "Apple annual report", "number_of_results": 1})),
+        (
+            "edgar_search",
+            json!({"search_query": "annual report", "ciks": ["320193"], "top_n_results": 1}),
+        ),
+        (
+            "web_search",
+            json!({"search_query": "Apple annual report", "number_of_results": 1}),
+        ),
         (
             "price_history",
             json!({"ticker": "AAPL", "start_date": "2024-01-02", "end_date": "2024-01-05", "asset_class": "equity"}),
@@ -105,11 +153,21 @@ async fn sources(rig: &Rig) -> Result<Vec<Finding>, InputError> {
                 detail: rig.sources.advice(tool).unwrap_or_default(),
             };
         };
-        let call = async { toolbox.run_alone(&scratch_desk(None, None)?, tool, arguments.to_string(), 0.0).await };
+        let call = async {
+            toolbox
+                .run_alone(&scratch_desk(None, None)?, tool, arguments.to_string(), 0.0)
+                .await
+        };
         let result = call
             .await
             .map_err(|fault| fault.message)
-            .and_then(|result| if result.is_error { Err(result.text) } else { Ok(source.clone()) });
+            .and_then(|result| {
+                if result.is_error {
+                    Err(result.text)
+                } else {
+                    Ok(source.clone())
+                }
+            });
         Finding::of(
             tool,
             result.map_err(|cause| {

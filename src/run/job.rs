@@ -15,7 +15,9 @@ use crate::base::meter::{Meter, blocking};
 use crate::grading::audit::{self, Audit, Findings};
 use crate::grading::jury::{Case, Jury};
 use crate::questions::Check;
-use crate::store::{Appender, Ballot, Derived, EpisodeId, Grading, Outcome, RunFolder, Summary, Task, Vote, Votes};
+use crate::store::{
+    Appender, Ballot, Derived, EpisodeId, Grading, Outcome, RunFolder, Summary, Task, Vote, Votes,
+};
 
 /// A run's remaining work.
 pub struct Job {
@@ -48,12 +50,29 @@ impl Job {
     ) -> anyhow::Result<Self> {
         let mut bench = None;
         if let Some((jury, grading)) = jury.zip(run.grading(None)?) {
-            let at_once = Semaphore::new(run.manifest.operation.parallelism.clamp(1, 1024) * jury.seats.len());
-            bench = Some(Bench { cast: grading.votes()?, ballot_box: grading.ballot_box()?, jury, grading, at_once });
+            let at_once = Semaphore::new(
+                run.manifest.operation.parallelism.clamp(1, 1024) * jury.seats.len(),
+            );
+            bench = Some(Bench {
+                cast: grading.votes()?,
+                ballot_box: grading.ballot_box()?,
+                jury,
+                grading,
+                at_once,
+            });
         }
         let before = run.summaries()?;
-        let judging = bench.iter().flat_map(|bench| bench.cast.spend.values().copied());
-        halt.spend(before.iter().map(|(_, summary)| summary.spend).chain(judging).sum::<Spend>().known_cost);
+        let judging = bench
+            .iter()
+            .flat_map(|bench| bench.cast.spend.values().copied());
+        halt.spend(
+            before
+                .iter()
+                .map(|(_, summary)| summary.spend)
+                .chain(judging)
+                .sum::<Spend>()
+                .known_cost,
+        );
         let audits = audit::kept(&run);
         Ok(Self {
             summaries: run.kept_summaries(),
@@ -70,19 +89,37 @@ impl Job {
     /// Returns why it stopped early, if it did. Dropping the future stops the work, and the run can be resumed.
     pub async fn finish(mut self, show_progress: bool) -> Option<String> {
         let before = std::mem::take(&mut self.before);
-        let progress = Arc::new(Progress::new(before.len(), self.halt.clone(), show_progress));
-        let slots = Arc::new(Semaphore::new(self.run.manifest.operation.parallelism.clamp(1, 1 << 20)));
+        let progress = Arc::new(Progress::new(
+            before.len(),
+            self.halt.clone(),
+            show_progress,
+        ));
+        let slots = Arc::new(Semaphore::new(
+            self.run.manifest.operation.parallelism.clamp(1, 1 << 20),
+        ));
         let (job, mut tasks) = (Arc::new(self), JoinSet::new());
-        let (ended, unplayed): (Vec<_>, Vec<_>) = before.into_iter().partition(|(_, summary)| summary.is_final());
+        let (ended, unplayed): (Vec<_>, Vec<_>) = before
+            .into_iter()
+            .partition(|(_, summary)| summary.is_final());
         let work = async {
             for (id, summary) in ended {
                 tasks.spawn(job.clone().work(id, Err(summary), progress.clone()));
             }
             for (id, _) in unplayed {
-                let Some(Some(player)) = job.players.get(id.agent) else { continue };
-                let slot = slots.clone().acquire_owned().await.expect("an open semaphore");
+                let Some(Some(player)) = job.players.get(id.agent) else {
+                    continue;
+                };
+                let slot = slots
+                    .clone()
+                    .acquire_owned()
+                    .await
+                    .expect("an open semaphore");
                 match job.halt.check().and_then(|()| player.check()) {
-                    Ok(()) => drop(tasks.spawn(job.clone().work(id, Ok((player.clone(), slot)), progress.clone()))),
+                    Ok(()) => drop(tasks.spawn(job.clone().work(
+                        id,
+                        Ok((player.clone(), slot)),
+                        progress.clone(),
+                    ))),
                     Err(fault) if fault.kind == FaultKind::Stopped => break,
                     Err(fault) => progress.say_once(&fault.message),
                 }
@@ -95,10 +132,13 @@ impl Job {
             if let Some(player) = job.players.iter().flatten().next()
                 && let Some(sources) = player.sources().await
             {
-                job.run.record_sources(sources).unwrap_or_else(|fault| progress.say_once(&fault.message));
+                job.run
+                    .record_sources(sources)
+                    .unwrap_or_else(|fault| progress.say_once(&fault.message));
             }
 
-            futures::future::join_all(job.players.iter().flatten().map(|player| player.close())).await;
+            futures::future::join_all(job.players.iter().flatten().map(|player| player.close()))
+                .await;
         }
         job.players
             .iter()
@@ -118,11 +158,16 @@ impl Job {
     ) {
         let work = async {
             let (outcome, is_new) = match state {
-                Ok((player, _slot)) => (Some(progress.playing(self.play(id, &*player)).await?), true),
+                Ok((player, _slot)) => {
+                    (Some(progress.playing(self.play(id, &*player)).await?), true)
+                }
                 Err(summary) => (summary.outcome, false),
             };
             if let Some(answer) = outcome.as_ref().and_then(Outcome::answer) {
-                let (graded, ()) = futures::join!(self.grade(id, answer, &progress), self.clone().audit(id, is_new));
+                let (graded, ()) = futures::join!(
+                    self.grade(id, answer, &progress),
+                    self.clone().audit(id, is_new)
+                );
                 graded?;
             }
             progress.ended(outcome.as_ref(), is_new);
@@ -137,49 +182,92 @@ impl Job {
 
     async fn play(self: &Arc<Self>, id: EpisodeId, player: &dyn Player) -> Result<Outcome, Fault> {
         let job = self.clone();
-        let journal = blocking(move || job.run.journal(id)).await.map_err(|error| {
-            error.downcast().unwrap_or_else(|other: anyhow::Error| Fault::rejected(other.to_string()))
-        })?;
+        let journal = blocking(move || job.run.journal(id))
+            .await
+            .map_err(|error| {
+                error
+                    .downcast()
+                    .unwrap_or_else(|other: anyhow::Error| Fault::rejected(other.to_string()))
+            })?;
         let episode = Episode::of(&self.run, id, journal);
         let outcome = episode.run(player).await?;
-        self.summaries.keep(&self.run, id, &episode.journal.read(Summary::of));
+        self.summaries
+            .keep(&self.run, id, &episode.journal.read(Summary::of));
         Ok(outcome)
     }
 
     fn rubric(&self, id: EpisodeId) -> &[Check] {
-        self.bench.as_ref().map_or(&self.run.question(id).checks, |bench| &bench.grading.rubrics[id.question])
+        self.bench
+            .as_ref()
+            .map_or(&self.run.question(id).checks, |bench| {
+                &bench.grading.rubrics[id.question]
+            })
     }
 
     /// Asks for each vote that is missing, or that failed before.
     async fn grade(&self, id: EpisodeId, answer: &str, progress: &Progress) -> Result<(), Fault> {
-        let Some(bench) = &self.bench else { return Ok(()) };
-        let seats = self.rubric(id).iter().enumerate().flat_map(|(index, check)| {
-            (0..bench.jury.seats.len()).map(move |seat| (self.run.item(id, index), check, seat))
-        });
+        let Some(bench) = &self.bench else {
+            return Ok(());
+        };
+        let seats = self
+            .rubric(id)
+            .iter()
+            .enumerate()
+            .flat_map(|(index, check)| {
+                (0..bench.jury.seats.len()).map(move |seat| (self.run.item(id, index), check, seat))
+            });
         let votes = seats.filter(|(item, _, seat)| {
-            bench.cast.seats.get(item).and_then(|votes| votes[*seat].as_ref()).is_none_or(|it| it.vote == Vote::Error)
+            bench
+                .cast
+                .seats
+                .get(item)
+                .and_then(|votes| votes[*seat].as_ref())
+                .is_none_or(|it| it.vote == Vote::Error)
         });
         let votes: Vec<_> = votes.collect();
         let ballots = votes.into_iter().map(|(item, check, seat)| async move {
             let _turn = bench.at_once.acquire().await;
-            let (verdict, spend) =
-                bench.jury.vote(seat, Case { question: &self.run.question(id).question, answer, check }).await?;
+            let (verdict, spend) = bench
+                .jury
+                .vote(
+                    seat,
+                    Case {
+                        question: &self.run.question(id).question,
+                        answer,
+                        check,
+                    },
+                )
+                .await?;
             if verdict.vote == Vote::Error {
                 progress.judge_failed(&bench.grading.judges[seat].name, &verdict.reason);
             }
             bench
                 .ballot_box
-                .append(&Ballot { item, seat, verdict, spend })
+                .append(&Ballot {
+                    item,
+                    seat,
+                    verdict,
+                    spend,
+                })
                 .inspect_err(|fault| self.halt.stop(&fault.message))?;
             bench.ballot_box.sync_soon();
             Ok(())
         });
-        futures::future::join_all(ballots.collect::<Vec<_>>()).await.into_iter().collect()
+        futures::future::join_all(ballots.collect::<Vec<_>>())
+            .await
+            .into_iter()
+            .collect()
     }
 
     async fn audit(self: Arc<Self>, id: EpisodeId, is_new: bool) {
         let is_research = !matches!(self.run.manifest.settings.task, Task::Finben { .. });
-        if !is_research || !is_new && self.audited.get(&id).is_some_and(|findings| findings.covers(self.rubric(id))) {
+        if !is_research
+            || !is_new
+                && self
+                    .audited
+                    .get(&id)
+                    .is_some_and(|findings| findings.covers(self.rubric(id)))
+        {
             return;
         }
         // An audit that fails here is only missing from reports; `tickmark audit` says why.
@@ -191,9 +279,16 @@ impl Job {
             .ok()?
             .ok()?;
             if !is_new {
-                self.summaries.keep(&self.run, id, &Summary::of(&trajectory));
+                self.summaries
+                    .keep(&self.run, id, &Summary::of(&trajectory));
             }
-            self.audits.keep(&self.run, id, &audit.findings().with_earlier(self.audited.get(&id).filter(|_| !is_new)));
+            self.audits.keep(
+                &self.run,
+                id,
+                &audit
+                    .findings()
+                    .with_earlier(self.audited.get(&id).filter(|_| !is_new)),
+            );
             Some(())
         };
         Meter::start().compute(audit).await;

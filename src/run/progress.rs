@@ -37,10 +37,19 @@ struct Counts {
 
 impl Progress {
     pub fn new(total: usize, halt: Arc<Halt>, is_shown: bool) -> Self {
-        let style = ProgressStyle::with_template("{spinner} {bar:24} {wide_msg}").expect("a valid template");
-        let bar =
-            (is_shown && std::io::stderr().is_terminal()).then(|| ProgressBar::new(total as u64).with_style(style));
-        Self { total, halt, started: Instant::now(), is_shown, bar, counts: Mutex::default(), said: Mutex::default() }
+        let style = ProgressStyle::with_template("{spinner} {bar:24} {wide_msg}")
+            .expect("a valid template");
+        let bar = (is_shown && std::io::stderr().is_terminal())
+            .then(|| ProgressBar::new(total as u64).with_style(style));
+        Self {
+            total,
+            halt,
+            started: Instant::now(),
+            is_shown,
+            bar,
+            counts: Mutex::default(),
+            said: Mutex::default(),
+        }
     }
 
     pub async fn show_during(&self, work: impl Future<Output = ()>) {
@@ -52,7 +61,9 @@ impl Progress {
                 if let Some(bar) = &self.bar {
                     bar.set_position((counts.done + counts.failed) as u64);
                     bar.set_message(self.line(counts));
-                } else if printed.0.elapsed() > BETWEEN_LINES * if counts == printed.1 { 12 } else { 1 } {
+                } else if printed.0.elapsed()
+                    > BETWEEN_LINES * if counts == printed.1 { 12 } else { 1 }
+                {
                     self.say(&self.line(counts));
                     printed = (Instant::now(), counts);
                 }
@@ -64,15 +75,34 @@ impl Progress {
         self.say(&self.line(counts));
     }
 
-    fn line(&self, Counts { done, fresh, running, failed }: Counts) -> String {
+    fn line(
+        &self,
+        Counts {
+            done,
+            fresh,
+            running,
+            failed,
+        }: Counts,
+    ) -> String {
         let cost = match (self.halt.spent(), self.halt.has_unpriced()) {
             (0.0, true) => "cost unknown".to_owned(),
-            (spent, unpriced) => format!("${spent:.2}{} so far", if unpriced { " or more" } else { "" }),
+            (spent, unpriced) => format!(
+                "${spent:.2}{} so far",
+                if unpriced { " or more" } else { "" }
+            ),
         };
-        let left = (fresh > 0 && running > 0)
-            .then(|| self.started.elapsed().mul_f64((self.total - done - failed) as f64 / fresh as f64));
-        let left = left.map(|left| format!(", about {} left", HumanDuration(left))).unwrap_or_default();
-        format!("{done}/{} episodes done, {running} running, {failed} failed, {cost}{left}", self.total)
+        let left = (fresh > 0 && running > 0).then(|| {
+            self.started
+                .elapsed()
+                .mul_f64((self.total - done - failed) as f64 / fresh as f64)
+        });
+        let left = left
+            .map(|left| format!(", about {} left", HumanDuration(left)))
+            .unwrap_or_default();
+        format!(
+            "{done}/{} episodes done, {running} running, {failed} failed, {cost}{left}",
+            self.total
+        )
     }
 
     pub async fn playing<T>(&self, play: impl Future<Output = T>) -> T {
@@ -98,13 +128,23 @@ impl Progress {
 
     pub fn judge_failed(&self, judge: &str, reason: &str) {
         if lock(&self.said).insert(judge.to_owned()) {
-            self.say(&format!("warning: the judge {judge} gave no vote: {reason}"));
+            self.say(&format!(
+                "warning: the judge {judge} gave no vote: {reason}"
+            ));
         }
     }
 
     pub fn say_once(&self, message: &str) {
         let mut said = lock(&self.said);
-        if said.len() < MOST_MESSAGES && said.insert(message.split(" (gave up").next().unwrap_or(message).to_owned()) {
+        if said.len() < MOST_MESSAGES
+            && said.insert(
+                message
+                    .split(" (gave up")
+                    .next()
+                    .unwrap_or(message)
+                    .to_owned(),
+            )
+        {
             self.say(&format!("error: {message}"));
         }
     }

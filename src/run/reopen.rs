@@ -26,8 +26,17 @@ pub struct Changes {
 fn open(path: &Path, env: Env, changes: &mut Changes) -> Result<(RunFolder, Rig), InputError> {
     let mut run = RunFolder::open_to_write(path)?;
     let operation = &mut run.manifest.operation;
-    changes.operation.take().into_iter().for_each(|change| change(operation));
-    let config = Config::load(changes.config.as_deref().or(operation.config.as_deref().filter(|file| file.exists())))?;
+    changes
+        .operation
+        .take()
+        .into_iter()
+        .for_each(|change| change(operation));
+    let config = Config::load(
+        changes
+            .config
+            .as_deref()
+            .or(operation.config.as_deref().filter(|file| file.exists())),
+    )?;
     let mut rig = Rig::new(env, config, operation, &run.manifest.settings.allow_hosts)?;
     rig.additions = std::mem::take(&mut changes.additions);
     Ok((run, rig))
@@ -39,35 +48,66 @@ pub fn reopen(path: &Path, env: Env, mut changes: Changes, cast: &Cast) -> anyho
     let summaries = run.summaries()?;
     let has_work = |index: usize, agent: &Agent| {
         agent.kind != AgentKind::Imported
-            && summaries.iter().any(|(id, summary)| id.agent == index && !summary.is_final())
+            && summaries
+                .iter()
+                .any(|(id, summary)| id.agent == index && !summary.is_final())
     };
-    let unfinished: Vec<bool> =
-        run.manifest.agents.iter().enumerate().map(|(index, agent)| has_work(index, agent)).collect();
+    let unfinished: Vec<bool> = run
+        .manifest
+        .agents
+        .iter()
+        .enumerate()
+        .map(|(index, agent)| has_work(index, agent))
+        .collect();
     let mut grading = run.grading(None)?;
     let (manifest, mut changed) = (&mut run.manifest, Vec::new());
     if unfinished.contains(&true) && manifest.operation.cluster.is_none() {
-        rig.use_corpus(&manifest.operation.corpus_folders, manifest.settings.corpus.is_some())?;
+        rig.use_corpus(
+            &manifest.operation.corpus_folders,
+            manifest.settings.corpus.is_some(),
+        )?;
         let mut sources = rig.sources.describe_for(&manifest.settings.tools);
-        let theirs = manifest.settings.sources.iter().filter(|(_, source)| source.as_deref() == Some(THE_WORKERS));
+        let theirs = manifest
+            .settings
+            .sources
+            .iter()
+            .filter(|(_, source)| source.as_deref() == Some(THE_WORKERS));
         sources.extend(theirs.map(|(tool, source)| (tool.clone(), source.clone())));
         changed.extend(
-            differences(&manifest.settings.sources, &sources).into_iter().map(|it| format!("the source of {it}")),
+            differences(&manifest.settings.sources, &sources)
+                .into_iter()
+                .map(|it| format!("the source of {it}")),
         );
         changed.extend(
             (manifest.settings.corpus != rig.sources.corpus_digest())
                 .then(|| "the corpus: its files are not the same".to_owned()),
         );
     }
-    let playing =
-        manifest.agents.iter_mut().zip(&unfinished).filter(|(_, unfinished)| **unfinished).map(|(agent, _)| agent);
+    let playing = manifest
+        .agents
+        .iter_mut()
+        .zip(&unfinished)
+        .filter(|(_, unfinished)| **unfinished)
+        .map(|(agent, _)| agent);
     let mut paid = Vec::new();
     for agent in playing {
-        let now = manifest.operation.overrides.over(rig.config.models.get(&agent.name));
+        let now = manifest
+            .operation
+            .overrides
+            .over(rig.config.models.get(&agent.name));
         changed.extend(refresh(agent, &now, &rig.config)?);
         paid.push(agent.clone());
     }
     for judge in grading.iter_mut().flat_map(|grading| &mut grading.judges) {
-        changed.extend(refresh(judge, &rig.config.judges.get(&judge.name).cloned().unwrap_or_default(), &rig.config)?);
+        changed.extend(refresh(
+            judge,
+            &rig.config
+                .judges
+                .get(&judge.name)
+                .cloned()
+                .unwrap_or_default(),
+            &rig.config,
+        )?);
         paid.push(judge.clone());
     }
     if !changed.is_empty() {
@@ -76,22 +116,36 @@ pub fn reopen(path: &Path, env: Env, mut changes: Changes, cast: &Cast) -> anyho
             changed.join("\n  ")
         );
     }
-    check_priced(paid.iter().filter(|_| manifest.operation.max_cost.is_some()))?;
+    check_priced(
+        paid.iter()
+            .filter(|_| manifest.operation.max_cost.is_some()),
+    )?;
     let players = run
         .manifest
         .agents
         .iter()
         .zip(unfinished)
-        .map(|(agent, unfinished)| unfinished.then(|| cast(&rig, &run.manifest, agent)).transpose());
+        .map(|(agent, unfinished)| {
+            unfinished
+                .then(|| cast(&rig, &run.manifest, agent))
+                .transpose()
+        });
     let players = players.collect::<Result<_, _>>()?;
-    let jury = grading.as_ref().map(|grading| rig.jury(&grading.judges, &grading.prompts)).transpose()?;
+    let jury = grading
+        .as_ref()
+        .map(|grading| rig.jury(&grading.judges, &grading.prompts))
+        .transpose()?;
     // A full disk must not hide finished work, so a failure to save is left for the first real write to report.
     let _ = run.save_manifest();
     Job::new(run, players, jury, rig.halt)
 }
 
 /// Takes up a price that has become known, and says which settings differ. Without a configuration, the stored ones stand.
-fn refresh(agent: &mut Agent, now: &ModelSettings, config: &Config) -> Result<Vec<String>, InputError> {
+fn refresh(
+    agent: &mut Agent,
+    now: &ModelSettings,
+    config: &Config,
+) -> Result<Vec<String>, InputError> {
     agent.price = agent.price.or(providers::price(&agent.name, config)?);
     let changed = differences(&agent.settings, now)
         .into_iter()
@@ -114,7 +168,9 @@ pub fn regrade(
         .iter_mut()
         .zip(latest.iter().flat_map(|it| &it.rubrics))
         .for_each(|(question, checks)| question.checks.clone_from(checks));
-    rubrics.map(|set| correct(&mut questions, set)).transpose()?;
+    rubrics
+        .map(|set| correct(&mut questions, set))
+        .transpose()?;
     if questions.iter().all(|question| question.checks.is_empty()) {
         bad_input!(
             "the questions of {} have no rubrics. Give a set that has them with --questions SET",
@@ -125,8 +181,15 @@ pub fn regrade(
         Some(latest) => latest.judges,
         None => seat_jury(judges, &rig, notes)?,
     };
-    check_priced(judges.iter().filter(|_| run.manifest.operation.max_cost.is_some()))?;
-    let grading = crate::store::NewGrading { name, ..new_grading(judges, &questions) };
+    check_priced(
+        judges
+            .iter()
+            .filter(|_| run.manifest.operation.max_cost.is_some()),
+    )?;
+    let grading = crate::store::NewGrading {
+        name,
+        ..new_grading(judges, &questions)
+    };
     let jury = rig.jury(&grading.judges, &grading.prompts)?;
     run.add_grading(grading)?;
     let job = Job::new(run, Vec::new(), Some(jury), rig.halt.clone())?;
@@ -138,9 +201,16 @@ pub fn regrade(
 /// Takes each question's rubric from its twin in `set`. The words must match: a rubric for another question would give a wrong score.
 fn correct(questions: &mut [Question], set: &QuestionSet) -> Result<(), InputError> {
     for question in questions {
-        let twins: Vec<&Question> =
-            set.questions.iter().filter(|other| squeeze(&other.question) == squeeze(&question.question)).collect();
-        let Some(twin) = twins.iter().find(|twin| twin.id == question.id).or(twins.first()) else {
+        let twins: Vec<&Question> = set
+            .questions
+            .iter()
+            .filter(|other| squeeze(&other.question) == squeeze(&question.question))
+            .collect();
+        let Some(twin) = twins
+            .iter()
+            .find(|twin| twin.id == question.id)
+            .or(twins.first())
+        else {
             bad_input!(
                 "{} has no question worded like the run's \"{}\". A regrading can change rubrics, not questions",
                 set.name,

@@ -27,7 +27,8 @@ pub struct Additions {
 }
 
 /// Gives a player for one of a run's agents. FinBen and a cluster have their own.
-pub type Cast<'a> = dyn Fn(&Rig, &Manifest, &Agent) -> Result<Arc<dyn Player>, InputError> + Send + Sync + 'a;
+pub type Cast<'a> =
+    dyn Fn(&Rig, &Manifest, &Agent) -> Result<Arc<dyn Player>, InputError> + Send + Sync + 'a;
 
 pub struct Rig {
     pub net: Arc<Net>,
@@ -44,10 +45,19 @@ impl Rig {
         operation: &Operation,
         allow_hosts: &[String],
     ) -> Result<Self, InputError> {
-        let keys = config.providers.values().filter_map(|provider| env.get(provider.key_variable.as_deref()?));
-        keys.map(str::to_owned).collect::<Vec<_>>().iter().for_each(|key| env.hide(key));
-        let seconds =
-            |seconds| Duration::try_from_secs_f64(seconds).unwrap_or(Duration::MAX).min(Duration::from_secs(1 << 30));
+        let keys = config
+            .providers
+            .values()
+            .filter_map(|provider| env.get(provider.key_variable.as_deref()?));
+        keys.map(str::to_owned)
+            .collect::<Vec<_>>()
+            .iter()
+            .for_each(|key| env.hide(key));
+        let seconds = |seconds| {
+            Duration::try_from_secs_f64(seconds)
+                .unwrap_or(Duration::MAX)
+                .min(Duration::from_secs(1 << 30))
+        };
         let patience = Patience {
             stall: seconds(operation.request_timeout),
             retries: operation.retries,
@@ -64,7 +74,11 @@ impl Rig {
     }
 
     /// Serves the tools from `folders`, or with none and `or_starter`, from the sample corpus.
-    pub fn use_corpus(&mut self, folders: &[std::path::PathBuf], or_starter: bool) -> Result<(), InputError> {
+    pub fn use_corpus(
+        &mut self,
+        folders: &[std::path::PathBuf],
+        or_starter: bool,
+    ) -> Result<(), InputError> {
         let corpus = if folders.is_empty() {
             or_starter.then(Corpus::starter)
         } else {
@@ -80,29 +94,61 @@ impl Rig {
             (Some(model), _) => model.clone(),
             (None, AgentKind::Recorded) => demo::model(name),
             (None, AgentKind::Model) => {
-                return providers::connect(name, &agent.settings, agent.price, (&self.net, &self.config, &self.halt));
+                return providers::connect(
+                    name,
+                    &agent.settings,
+                    agent.price,
+                    (&self.net, &self.config, &self.halt),
+                );
             }
             (None, _) => {
-                bad_input!("{name} is not a model that this command can call. Go on with the program that made the run")
+                bad_input!(
+                    "{name} is not a model that this command can call. Go on with the program that made the run"
+                )
             }
         };
-        Ok(Caller::new(name, model, self.net.gate(name, usize::MAX, None), self.net.patience, self.halt.clone()))
+        Ok(Caller::new(
+            name,
+            model,
+            self.net.gate(name, usize::MAX, None),
+            self.net.patience,
+            self.halt.clone(),
+        ))
     }
 
     pub fn tools(&self, retrieval: crate::store::Retrieval, budget: usize) -> Vec<Arc<dyn Tool>> {
-        [tools::built_in(&self.sources, retrieval, budget), self.additions.tools.clone()].concat()
+        [
+            tools::built_in(&self.sources, retrieval, budget),
+            self.additions.tools.clone(),
+        ]
+        .concat()
     }
 
     /// The loop for a model, and a process for an outside agent.
-    pub fn player(&self, manifest: &Manifest, agent: &Agent) -> Result<Arc<dyn Player>, InputError> {
+    pub fn player(
+        &self,
+        manifest: &Manifest,
+        agent: &Agent,
+    ) -> Result<Arc<dyn Player>, InputError> {
         let settings = manifest.settings.clone();
-        let tools =
-            Arc::new(Toolbox::new(settings.tools.clone(), &self.tools(settings.retrieval, settings.retrieval_budget))?);
+        let tools = Arc::new(Toolbox::new(
+            settings.tools.clone(),
+            &self.tools(settings.retrieval, settings.retrieval_budget),
+        )?);
         Ok(match &agent.command {
-            Some(command) => {
-                Arc::new(Outside::new(command, tools, settings, agent.price, self.net.env.clone(), self.halt.clone())?)
-            }
-            None => Arc::new(Loop { model: self.caller(agent)?, tools, settings }),
+            Some(command) => Arc::new(Outside::new(
+                command,
+                tools,
+                settings,
+                agent.price,
+                self.net.env.clone(),
+                self.halt.clone(),
+            )?),
+            None => Arc::new(Loop {
+                model: self.caller(agent)?,
+                tools,
+                settings,
+            }),
         })
     }
 
@@ -114,8 +160,12 @@ impl Rig {
             let endpoint = (judge.kind == AgentKind::Model)
                 .then(|| providers::endpoint(&judge.name, &self.net.env, &self.config))
                 .transpose()?;
-            let identity = endpoint.map(|endpoint| fingerprint(&(&judge.name, &judge.settings, endpoint.base)));
-            Ok(Judge::Model { caller: self.caller(judge)?, identity })
+            let identity = endpoint
+                .map(|endpoint| fingerprint(&(&judge.name, &judge.settings, endpoint.base)));
+            Ok(Judge::Model {
+                caller: self.caller(judge)?,
+                identity,
+            })
         };
         Ok(Jury::new(
             judges.iter().map(seat).collect::<Result<_, InputError>>()?,

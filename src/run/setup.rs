@@ -61,7 +61,12 @@ impl Setup {
             commands: Vec::new(),
             judges: Some(Vec::new()),
             trials: 3,
-            settings: Settings { max_time: 3600.0, today, retrieval_budget: RETRIEVAL_BUDGET, ..Settings::default() },
+            settings: Settings {
+                max_time: 3600.0,
+                today,
+                retrieval_budget: RETRIEVAL_BUDGET,
+                ..Settings::default()
+            },
             operation: Operation::default(),
             tools: None,
             system_prompt: None,
@@ -79,34 +84,58 @@ impl Setup {
             .map(|folder| std::path::absolute(folder).unwrap_or(folder.clone()))
             .collect();
         let mut rig = Rig::new(env, config, &self.operation, &self.settings.allow_hosts)?;
-        rig.use_corpus(&self.operation.corpus_folders, builtin::is_starter(&self.set))?;
+        rig.use_corpus(
+            &self.operation.corpus_folders,
+            builtin::is_starter(&self.set),
+        )?;
         rig.additions = std::mem::take(&mut self.additions);
         let (agents, tools) = (self.agents(&rig)?, self.tool_specs(&rig)?);
         let mut sources = rig.sources.describe_for(&tools);
-        let mut notes: Vec<String> =
-            sources.keys().filter_map(|tool| Some(format!("{tool} {}.", rig.sources.advice(tool)?))).collect();
+        let mut notes: Vec<String> = sources
+            .keys()
+            .filter_map(|tool| Some(format!("{tool} {}.", rig.sources.advice(tool)?)))
+            .collect();
         if self.operation.cluster.is_some() && rig.sources.corpus_digest().is_none() {
-            sources.values_mut().for_each(|source| *source = Some(THE_WORKERS.into()));
+            sources
+                .values_mut()
+                .for_each(|source| *source = Some(THE_WORKERS.into()));
             notes.clear();
         }
         let grading = match self.judges.filter(|_| self.set.has_rubrics()) {
-            Some(judges) => Some(new_grading(seat_jury(&judges, &rig, &mut notes)?, &self.set.questions)),
+            Some(judges) => Some(new_grading(
+                seat_jury(&judges, &rig, &mut notes)?,
+                &self.set.questions,
+            )),
             None => None,
         };
-        let unscored =
-            self.set.questions.iter().filter(|question| grading.is_some() && question.checks.is_empty()).count();
+        let unscored = self
+            .set
+            .questions
+            .iter()
+            .filter(|question| grading.is_some() && question.checks.is_empty())
+            .count();
         notes.extend((unscored > 0).then(|| {
             format!(
                 "{} will run without being scored, for want of a check or an answer.",
                 counted(unscored, "question")
             )
         }));
-        for agent in agents.iter().filter(|agent| !rig.config.models.contains_key(&agent.name)) {
-            let unused = rig.config.models.keys().filter(|name| !self.models.contains(name)).map(String::as_str);
-            notes.extend(
-                nearest(&agent.name, unused)
-                    .map(|name| format!("{} has no settings: those in the configuration are for {name}.", agent.name)),
-            );
+        for agent in agents
+            .iter()
+            .filter(|agent| !rig.config.models.contains_key(&agent.name))
+        {
+            let unused = rig
+                .config
+                .models
+                .keys()
+                .filter(|name| !self.models.contains(name))
+                .map(String::as_str);
+            notes.extend(nearest(&agent.name, unused).map(|name| {
+                format!(
+                    "{} has no settings: those in the configuration are for {name}.",
+                    agent.name
+                )
+            }));
         }
         let mut settings = Settings {
             prompts: shipped_prompts(),
@@ -119,21 +148,49 @@ impl Setup {
         };
         if settings.task != Task::Research {
             settings.prompts.reminder = "That reply was empty. Give your answer.".into();
-            settings.prompts.cut_off.clone_from(&settings.prompts.reminder);
-            settings.prompts.system =
-                if settings.task == Task::Direct { DIRECT_PROMPT.trim().into() } else { String::new() };
+            settings
+                .prompts
+                .cut_off
+                .clone_from(&settings.prompts.reminder);
+            settings.prompts.system = if settings.task == Task::Direct {
+                DIRECT_PROMPT.trim().into()
+            } else {
+                String::new()
+            };
         }
         settings.prompts.system = self.system_prompt.unwrap_or(settings.prompts.system);
-        let judges = grading.iter().flat_map(|grading| &grading.judges).filter(|_| self.operation.max_cost.is_some());
-        let capped = agents.iter().filter(|_| self.operation.max_cost.is_some() || settings.max_episode_cost.is_some());
+        let judges = grading
+            .iter()
+            .flat_map(|grading| &grading.judges)
+            .filter(|_| self.operation.max_cost.is_some());
+        let capped = agents
+            .iter()
+            .filter(|_| self.operation.max_cost.is_some() || settings.max_episode_cost.is_some());
         check_priced(capped.chain(judges))?;
-        let manifest = Manifest::new(agents, self.trials, settings, self.operation, &self.set.questions);
-        Ok(Plan { manifest, set: self.set, grading, rig, notes })
+        let manifest = Manifest::new(
+            agents,
+            self.trials,
+            settings,
+            self.operation,
+            &self.set.questions,
+        );
+        Ok(Plan {
+            manifest,
+            set: self.set,
+            grading,
+            rig,
+            notes,
+        })
     }
 
     fn agents(&self, rig: &Rig) -> Result<Vec<Agent>, InputError> {
-        let models =
-            self.models.iter().map(|name| model(name, self.operation.overrides.over(rig.config.models.get(name)), rig));
+        let models = self.models.iter().map(|name| {
+            model(
+                name,
+                self.operation.overrides.over(rig.config.models.get(name)),
+                rig,
+            )
+        });
         let commands = self.commands.iter().map(|(name, command)| {
             if rig.net.env.is_leaked_in(command.as_bytes()) {
                 bad_input!("the command of {name} holds a key, and would be stored in the run. Have it read the key from its environment");
@@ -149,35 +206,56 @@ impl Setup {
         let agents: Vec<Agent> = models.chain(commands).collect::<Result<_, InputError>>()?;
         let mut names = HashSet::new();
         if let Some(twice) = agents.iter().find(|agent| !names.insert(&agent.name)) {
-            bad_input!("{} is named twice. Name it once, and use --trials to repeat it", twice.name);
+            bad_input!(
+                "{} is named twice. Name it once, and use --trials to repeat it",
+                twice.name
+            );
         }
         if agents.is_empty() || self.trials == 0 {
-            bad_input!("there is nothing to run. Give at least one trial, and a --model or an --agent");
+            bad_input!(
+                "there is nothing to run. Give at least one trial, and a --model or an --agent"
+            );
         }
         Ok(agents)
     }
 
     fn tool_specs(&self, rig: &Rig) -> Result<Vec<ToolSpec>, InputError> {
         let mut specs: Vec<ToolSpec> = Vec::new();
-        for spec in rig.tools(self.settings.retrieval, 0).iter().map(|tool| tool.spec()) {
+        for spec in rig
+            .tools(self.settings.retrieval, 0)
+            .iter()
+            .map(|tool| tool.spec())
+        {
             if !pattern!(r"^[A-Za-z_][A-Za-z0-9_-]{0,63}$").is_match(&spec.name) {
-                bad_input!("\"{}\" cannot name a tool. Use up to 64 letters, digits, _ and -", spec.name);
+                bad_input!(
+                    "\"{}\" cannot name a tool. Use up to 64 letters, digits, _ and -",
+                    spec.name
+                );
             }
             specs.retain(|earlier| earlier.name != spec.name);
             specs.push(spec);
         }
         let names: Vec<String> = specs.iter().map(|spec| spec.name.clone()).collect();
-        if let Some(unknown) =
-            self.tools.iter().flatten().chain(self.tool_descriptions.keys()).find(|name| !names.contains(name))
+        if let Some(unknown) = self
+            .tools
+            .iter()
+            .flatten()
+            .chain(self.tool_descriptions.keys())
+            .find(|name| !names.contains(name))
         {
-            bad_input!("there is no tool called \"{unknown}\". The tools are: {}", names.join(", "));
+            bad_input!(
+                "there is no tool called \"{unknown}\". The tools are: {}",
+                names.join(", ")
+            );
         }
         let is_research = self.settings.task == Task::Research;
         specs.retain(|spec| {
             if spec.name == SUBMIT {
                 is_research
             } else {
-                self.tools.as_ref().map_or(is_research, |wanted| wanted.contains(&spec.name))
+                self.tools
+                    .as_ref()
+                    .map_or(is_research, |wanted| wanted.contains(&spec.name))
             }
         });
         for spec in &mut specs {
@@ -193,24 +271,40 @@ impl Setup {
 fn model(name: &str, settings: ModelSettings, rig: &Rig) -> Result<Agent, InputError> {
     let kind = match name {
         _ if name.starts_with("builtin/") && name != jury::NUMERIC => {
-            bad_input!("there is no {name}. The built-in judge is {}", jury::NUMERIC)
+            bad_input!(
+                "there is no {name}. The built-in judge is {}",
+                jury::NUMERIC
+            )
         }
         _ if rig.additions.models.contains_key(name) => AgentKind::Custom,
         _ if crate::run::demo::is_recorded(name) => AgentKind::Recorded,
         _ => AgentKind::Model,
     };
-    Ok(Agent { name: name.to_owned(), kind, settings, price: providers::price(name, &rig.config)?, command: None })
+    Ok(Agent {
+        name: name.to_owned(),
+        kind,
+        settings,
+        price: providers::price(name, &rig.config)?,
+        command: None,
+    })
 }
 
 /// A cost limit means nothing for a model whose replies cannot be priced.
 pub fn check_priced<'a>(agents: impl IntoIterator<Item = &'a Agent>) -> Result<(), InputError> {
     let reports_cost = |name: &str| name == jury::NUMERIC || name.starts_with("openrouter/");
-    let unpriced = agents
-        .into_iter()
-        .filter(|agent| agent.kind == AgentKind::Model && agent.price.is_none() && !reports_cost(&agent.name));
-    let names = Vec::from_iter(unpriced.map(|agent| agent.name.as_str()).collect::<BTreeSet<_>>());
+    let unpriced = agents.into_iter().filter(|agent| {
+        agent.kind == AgentKind::Model && agent.price.is_none() && !reports_cost(&agent.name)
+    });
+    let names = Vec::from_iter(
+        unpriced
+            .map(|agent| agent.name.as_str())
+            .collect::<BTreeSet<_>>(),
+    );
     if !names.is_empty() {
-        let lines: String = names.iter().map(|name| format!("\n  \"{name}\" = {{ input = 0, output = 0 }}")).collect();
+        let lines: String = names
+            .iter()
+            .map(|name| format!("\n  \"{name}\" = {{ input = 0, output = 0 }}"))
+            .collect();
         bad_input!(
             "a cost limit cannot be kept, because the price of {} is unknown. Put it in tickmark.toml, in dollars for a million tokens (0 if it is free):\n  [prices]{lines}",
             names.join(" and ")
@@ -220,8 +314,16 @@ pub fn check_priced<'a>(agents: impl IntoIterator<Item = &'a Agent>) -> Result<(
 }
 
 /// The judges named, or else the configuration's, or else one from each of three providers that have keys.
-pub fn seat_jury(named: &[String], rig: &Rig, notes: &mut Vec<String>) -> Result<Vec<Agent>, InputError> {
-    let mut names = if named.is_empty() { rig.config.jury.clone() } else { named.to_vec() };
+pub fn seat_jury(
+    named: &[String],
+    rig: &Rig,
+    notes: &mut Vec<String>,
+) -> Result<Vec<Agent>, InputError> {
+    let mut names = if named.is_empty() {
+        rig.config.jury.clone()
+    } else {
+        named.to_vec()
+    };
     if names.is_empty() {
         let available = providers::available_judges(&rig.net.env);
         if available.is_empty() {
@@ -235,11 +337,24 @@ pub fn seat_jury(named: &[String], rig: &Rig, notes: &mut Vec<String>) -> Result
         } else {
             ""
         };
-        notes.push(format!("No --judge was given, so the jury is {}.{shared}", names.join(", ")));
+        notes.push(format!(
+            "No --judge was given, so the jury is {}.{shared}",
+            names.join(", ")
+        ));
     } else if names.len() % 2 == 0 {
-        notes.push("The jury has an even number of seats, so a tie leaves a check ungraded.".into());
+        notes
+            .push("The jury has an even number of seats, so a tie leaves a check ungraded.".into());
     }
-    names.iter().map(|name| model(name, rig.config.judges.get(name).cloned().unwrap_or_default(), rig)).collect()
+    names
+        .iter()
+        .map(|name| {
+            model(
+                name,
+                rig.config.judges.get(name).cloned().unwrap_or_default(),
+                rig,
+            )
+        })
+        .collect()
 }
 
 pub fn new_grading(judges: Vec<Agent>, questions: &[Question]) -> NewGrading {
@@ -247,7 +362,10 @@ pub fn new_grading(judges: Vec<Agent>, questions: &[Question]) -> NewGrading {
         name: None,
         judges,
         prompts: jury::shipped_prompts(),
-        rubrics: questions.iter().map(|question| question.checks.clone()).collect(),
+        rubrics: questions
+            .iter()
+            .map(|question| question.checks.clone())
+            .collect(),
     }
 }
 
@@ -260,8 +378,15 @@ impl Plan {
             .iter()
             .filter(|_| manifest.operation.cluster.is_none())
             .map(|agent| rig.player(manifest, agent).map(drop));
-        let jury = self.grading.iter().map(|grading| rig.jury(&grading.judges, &grading.prompts).map(drop));
-        players.chain(jury).chain([RunFolder::check_free(out)]).filter_map(|found| Some(found.err()?.0)).collect()
+        let jury = self
+            .grading
+            .iter()
+            .map(|grading| rig.jury(&grading.judges, &grading.prompts).map(drop));
+        players
+            .chain(jury)
+            .chain([RunFolder::check_free(out)])
+            .filter_map(|found| Some(found.err()?.0))
+            .collect()
     }
 
     /// Connects every player and judge, and only then creates the folder.
@@ -273,7 +398,16 @@ impl Plan {
             .iter()
             .map(|agent| cast(&self.rig, &self.manifest, agent).map(Some))
             .collect::<Result<_, _>>()?;
-        let jury = self.grading.as_ref().map(|grading| self.rig.jury(&grading.judges, &grading.prompts)).transpose()?;
-        Job::new(RunFolder::create(out, self.manifest, self.set, self.grading)?, players, jury, self.rig.halt)
+        let jury = self
+            .grading
+            .as_ref()
+            .map(|grading| self.rig.jury(&grading.judges, &grading.prompts))
+            .transpose()?;
+        Job::new(
+            RunFolder::create(out, self.manifest, self.set, self.grading)?,
+            players,
+            jury,
+            self.rig.halt,
+        )
     }
 }

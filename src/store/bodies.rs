@@ -30,11 +30,20 @@ impl Bodies {
         let unreadable = |cause: &dyn std::fmt::Display| {
             Fault::new(
                 FaultKind::Rejected,
-                format!("cannot read {}: {cause}. Restore it from a copy of the run", path.display()),
+                format!(
+                    "cannot read {}: {cause}. Restore it from a copy of the run",
+                    path.display()
+                ),
             )
         };
-        let blob = std::fs::read(&path).and_then(Blob::unpack).map_err(|error| unreadable(&error))?;
-        if hash(&blob.bytes) == name { Ok(blob) } else { Err(unreadable(&"its content has changed")) }
+        let blob = std::fs::read(&path)
+            .and_then(Blob::unpack)
+            .map_err(|error| unreadable(&error))?;
+        if hash(&blob.bytes) == name {
+            Ok(blob)
+        } else {
+            Err(unreadable(&"its content has changed"))
+        }
     }
 
     pub fn has(&self, name: &str) -> bool {
@@ -43,6 +52,7 @@ impl Bodies {
 
     /// A name comes from a journal, which anyone may have written, so it must not lead out of the folder.
     fn path(&self, name: &str) -> PathBuf {
-        self.folder.join(format!("{}.zst", crate::base::text::slug(name)))
+        self.folder
+            .join(format!("{}.zst", crate::base::text::slug(name)))
     }
 }

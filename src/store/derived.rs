@@ -29,29 +29,44 @@ pub struct Derived<T> {
 
 impl<T: Serialize + DeserializeOwned> Derived<T> {
     pub fn new(run: &RunFolder, name: &str) -> Self {
-        Self { path: run.path.join(format!("derived/{name}.jsonl")), appender: OnceLock::new(), of: PhantomData }
+        Self {
+            path: run.path.join(format!("derived/{name}.jsonl")),
+            appender: OnceLock::new(),
+            of: PhantomData,
+        }
     }
 
     /// The values whose journals have not grown since.
     pub fn current(&self, run: &RunFolder) -> HashMap<EpisodeId, T> {
         let lines: Vec<Line<T>> = lines::read(&self.path).unwrap_or_default();
-        let exists = |id: EpisodeId| id.agent < run.manifest.agents.len() && id.question < run.set.questions.len();
-        let current = lines
-            .into_iter()
-            .filter(|line| exists(line.episode) && line.journal_bytes == journal_bytes(run, line.episode));
+        let exists = |id: EpisodeId| {
+            id.agent < run.manifest.agents.len() && id.question < run.set.questions.len()
+        };
+        let current = lines.into_iter().filter(|line| {
+            exists(line.episode) && line.journal_bytes == journal_bytes(run, line.episode)
+        });
         current.map(|line| (line.episode, line.value)).collect()
     }
 
     /// For the process that holds the run's lock. A value that cannot be written is worked out again when needed.
     pub fn keep(&self, run: &RunFolder, episode: EpisodeId, value: &T) {
-        if let Some(appender) = self.appender.get_or_init(|| Appender::open(&self.path).ok()) {
-            let _ = appender.append(&Line { episode, journal_bytes: journal_bytes(run, episode), value });
+        if let Some(appender) = self
+            .appender
+            .get_or_init(|| Appender::open(&self.path).ok())
+        {
+            let _ = appender.append(&Line {
+                episode,
+                journal_bytes: journal_bytes(run, episode),
+                value,
+            });
         }
     }
 }
 
 fn journal_bytes(run: &RunFolder, id: EpisodeId) -> u64 {
-    run.journal_path(id).metadata().map_or(0, |about| about.len())
+    run.journal_path(id)
+        .metadata()
+        .map_or(0, |about| about.len())
 }
 
 impl RunFolder {
@@ -62,8 +77,13 @@ impl RunFolder {
     /// Every episode's summary, reading only the journals that have none.
     pub fn summaries(&self) -> Result<Vec<(EpisodeId, Summary)>, InputError> {
         let mut kept = self.kept_summaries().current(self);
-        let summary =
-            |id| Ok((id, kept.remove(&id).map_or_else(|| self.trajectory(id).map(|it| Summary::of(&it)), Ok)?));
+        let summary = |id| {
+            Ok((
+                id,
+                kept.remove(&id)
+                    .map_or_else(|| self.trajectory(id).map(|it| Summary::of(&it)), Ok)?,
+            ))
+        };
         self.episodes().into_iter().map(summary).collect()
     }
 }

@@ -151,7 +151,10 @@ pub enum Limit {
 
 impl Outcome {
     pub fn limit(reason: Limit, detail: impl Into<String>) -> Self {
-        Self::Limit { reason, detail: detail.into() }
+        Self::Limit {
+            reason,
+            detail: detail.into(),
+        }
     }
 
     /// Whether `resume` leaves the episode alone.

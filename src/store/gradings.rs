@@ -107,7 +107,10 @@ impl Grading {
         let mut votes = Votes::default();
         for ballot in lines::read::<Ballot>(&self.folder.join("votes.jsonl"))? {
             *votes.spend.entry(ballot.item.model.clone()).or_default() += ballot.spend;
-            let seats = votes.seats.entry(ballot.item).or_insert_with(|| vec![None; self.judges.len()]);
+            let seats = votes
+                .seats
+                .entry(ballot.item)
+                .or_insert_with(|| vec![None; self.judges.len()]);
             seats
                 .get_mut(ballot.seat)
                 .into_iter()
@@ -137,12 +140,28 @@ pub struct NewGrading {
 
 impl NewGrading {
     pub(super) fn save_as(self, run: &std::path::Path, number: usize) -> Result<Grading, Fault> {
-        let Self { name, judges, prompts, rubrics } = self;
+        let Self {
+            name,
+            judges,
+            prompts,
+            rubrics,
+        } = self;
         let name = name.unwrap_or_else(|| format!("grading-{number}"));
-        let seats: Vec<_> = judges.iter().map(|judge| (&judge.name, &judge.settings)).collect();
+        let seats: Vec<_> = judges
+            .iter()
+            .map(|judge| (&judge.name, &judge.settings))
+            .collect();
         let fingerprint = fingerprint(&(seats, &prompts, &rubrics));
         let folder = run.join(format!("gradings/{number:03}-{}", slug(&name)));
-        let grading = Grading { name, created: Utc::now(), fingerprint, judges, prompts, rubrics, folder };
+        let grading = Grading {
+            name,
+            created: Utc::now(),
+            fingerprint,
+            judges,
+            prompts,
+            rubrics,
+            folder,
+        };
         grading.save().map(|()| grading)
     }
 }
@@ -150,20 +169,36 @@ impl NewGrading {
 impl RunFolder {
     /// Oldest first.
     pub fn gradings(&self) -> Result<Vec<Grading>, InputError> {
-        let entries = self.path.join("gradings").read_dir().into_iter().flatten().flatten();
-        let mut folders: Vec<PathBuf> =
-            entries.map(|entry| entry.path()).filter(|folder| folder.join("grading.json").exists()).collect();
+        let entries = self
+            .path
+            .join("gradings")
+            .read_dir()
+            .into_iter()
+            .flatten()
+            .flatten();
+        let mut folders: Vec<PathBuf> = entries
+            .map(|entry| entry.path())
+            .filter(|folder| folder.join("grading.json").exists())
+            .collect();
         folders.sort_by_key(|folder| {
-            folder.file_name().and_then(|name| name.to_str()?.split('-').next()?.parse::<u32>().ok())
+            folder
+                .file_name()
+                .and_then(|name| name.to_str()?.split('-').next()?.parse::<u32>().ok())
         });
         let read = |folder: PathBuf| {
             let file = folder.join("grading.json");
-            let grading = Grading { folder, ..read_json(&file)? };
+            let grading = Grading {
+                folder,
+                ..read_json(&file)?
+            };
             let fits = grading.rubrics.len() == self.set.questions.len();
             if fits {
                 Ok(grading)
             } else {
-                Err(InputError::in_file(&file, "its rubrics are not for this run's questions. Restore the file"))
+                Err(InputError::in_file(
+                    &file,
+                    "its rubrics are not for this run's questions. Restore the file",
+                ))
             }
         };
         folders.into_iter().map(read).collect()
@@ -172,20 +207,43 @@ impl RunFolder {
     /// The grading called `name`, or else the latest, if there is any.
     pub fn grading(&self, name: Option<&str>) -> Result<Option<Grading>, InputError> {
         let mut gradings = self.gradings()?;
-        let Some(name) = name else { return Ok(gradings.pop()) };
-        let names = gradings.iter().map(|grading| grading.name.as_str()).collect::<Vec<_>>().join(", ");
+        let Some(name) = name else {
+            return Ok(gradings.pop());
+        };
+        let names = gradings
+            .iter()
+            .map(|grading| grading.name.as_str())
+            .collect::<Vec<_>>()
+            .join(", ");
         match gradings.into_iter().find(|grading| grading.name == name) {
-            None => bad_input!("{} has no grading called \"{name}\". It has: {names}", self.path.display()),
+            None => bad_input!(
+                "{} has no grading called \"{name}\". It has: {names}",
+                self.path.display()
+            ),
             found => Ok(found),
         }
     }
 
     pub fn add_grading(&self, grading: NewGrading) -> anyhow::Result<Grading> {
         let earlier = self.gradings()?;
-        if let Some(taken) = earlier.iter().find(|earlier| Some(&earlier.name) == grading.name.as_ref()) {
-            bad_input!("this run already has a grading called \"{}\". Choose another --name", taken.name);
+        if let Some(taken) = earlier
+            .iter()
+            .find(|earlier| Some(&earlier.name) == grading.name.as_ref())
+        {
+            bad_input!(
+                "this run already has a grading called \"{}\". Choose another --name",
+                taken.name
+            );
         }
-        let last = earlier.last().and_then(|last| last.folder.file_name()?.to_str()?.split('-').next()?.parse().ok());
+        let last = earlier.last().and_then(|last| {
+            last.folder
+                .file_name()?
+                .to_str()?
+                .split('-')
+                .next()?
+                .parse()
+                .ok()
+        });
         Ok(grading.save_as(&self.path, last.unwrap_or(0) + 1)?)
     }
 
@@ -201,7 +259,11 @@ impl RunFolder {
 
 impl Verdict {
     pub fn new(vote: Vote, reason: impl Into<String>) -> Self {
-        Self { vote, reason: reason.into(), declined: false }
+        Self {
+            vote,
+            reason: reason.into(),
+            declined: false,
+        }
     }
 }
 

@@ -50,13 +50,23 @@ pub struct Journal {
 
 impl Journal {
     pub fn new(sink: impl Sink + 'static, recorded: Vec<Event>) -> Arc<Self> {
-        Arc::new(Self { sink: Box::new(sink), state: Trajectory::fold(recorded).into() })
+        Arc::new(Self {
+            sink: Box::new(sink),
+            state: Trajectory::fold(recorded).into(),
+        })
     }
 
     /// A journal that leaves nothing behind, for tools used outside a run.
     pub fn scratch() -> Result<Arc<Self>, Fault> {
-        let folder = tempfile::tempdir().map_err(|error| Fault::storage(&std::env::temp_dir(), error))?;
-        Ok(Self::new(Scratch { bodies: Bodies::new(folder.path().to_owned()), _folder: folder }, Vec::new()))
+        let folder =
+            tempfile::tempdir().map_err(|error| Fault::storage(&std::env::temp_dir(), error))?;
+        Ok(Self::new(
+            Scratch {
+                bodies: Bodies::new(folder.path().to_owned()),
+                _folder: folder,
+            },
+            Vec::new(),
+        ))
     }
 
     pub fn read<T>(&self, look: impl FnOnce(&Trajectory) -> T) -> T {
@@ -72,7 +82,13 @@ impl Journal {
         let mut state = lock(&self.state);
         let attempt = state.attempt + u32::from(matches!(kind, Kind::Start(_) | Kind::Resume));
         let turn = turn(state.turns.len() as u32);
-        let event = Event { seq: state.events, attempt, at: chrono::Utc::now(), turn, kind };
+        let event = Event {
+            seq: state.events,
+            attempt,
+            at: chrono::Utc::now(),
+            turn,
+            kind,
+        };
         self.sink.append(&event)?;
         state.apply(event);
         Ok(turn)
@@ -84,7 +100,10 @@ impl Journal {
         if event.seq != state.events {
             return Err(Fault::new(
                 FaultKind::Storage,
-                format!("event {} arrived where {} was due. Resume to repair it", event.seq, state.events),
+                format!(
+                    "event {} arrived where {} was due. Resume to repair it",
+                    event.seq, state.events
+                ),
             ));
         }
         self.sink.append(&event).map(|()| state.apply(event))
@@ -100,10 +119,15 @@ impl Journal {
         let journal = self.clone();
         Meter::reporting(move |setback| {
             let kind = match setback {
-                Setback::Retry(fault, pause) => {
-                    Kind::Retry { parent, message: fault.message.clone(), pause_ms: crate::base::meter::millis(pause) }
-                }
-                Setback::Billed(billed) => Kind::Spent { usage: Some(billed.usage), cost_usd: billed.cost_usd },
+                Setback::Retry(fault, pause) => Kind::Retry {
+                    parent,
+                    message: fault.message.clone(),
+                    pause_ms: crate::base::meter::millis(pause),
+                },
+                Setback::Billed(billed) => Kind::Spent {
+                    usage: Some(billed.usage),
+                    cost_usd: billed.cost_usd,
+                },
             };
             // A journal that cannot be written says so again at the next event.
             let _ = journal.record(turn, kind);

@@ -14,7 +14,8 @@ use crate::base::meter::lock;
 
 /// The whole lines of `path`, which need not exist. A last line that was cut off is left out.
 pub fn read<T: DeserializeOwned>(path: &Path) -> Result<Vec<T>, InputError> {
-    let bytes = read_bytes(path).map_err(|error| InputError::in_file(path, format!("cannot be read: {error}")))?;
+    let bytes = read_bytes(path)
+        .map_err(|error| InputError::in_file(path, format!("cannot be read: {error}")))?;
     let lines = bytes[..whole_length(&bytes)]
         .split(|byte| *byte == b'\n')
         .zip(1..)
@@ -22,22 +23,32 @@ pub fn read<T: DeserializeOwned>(path: &Path) -> Result<Vec<T>, InputError> {
     let damaged = |number, error| {
         InputError::in_file(
             path,
-            format!("line {number} is damaged ({error}). Restore the file, or delete from that line on"),
+            format!(
+                "line {number} is damaged ({error}). Restore the file, or delete from that line on"
+            ),
         )
     };
-    lines.map(|(line, number)| serde_json::from_slice(line).map_err(|error| damaged(number, error))).collect()
+    lines
+        .map(|(line, number)| serde_json::from_slice(line).map_err(|error| damaged(number, error)))
+        .collect()
 }
 
 fn read_bytes(path: &Path) -> io::Result<Vec<u8>> {
-    std::fs::read(path)
-        .or_else(|error| if error.kind() == io::ErrorKind::NotFound { Ok(Vec::new()) } else { Err(error) })
+    std::fs::read(path).or_else(|error| {
+        if error.kind() == io::ErrorKind::NotFound {
+            Ok(Vec::new())
+        } else {
+            Err(error)
+        }
+    })
 }
 
 /// The length without a cut-off last line. One that lacks only its line break is whole.
 fn whole_length(bytes: &[u8]) -> usize {
     let ended = bytes.trim_ascii_end();
     let last = memchr::memrchr(b'\n', ended).map_or(0, |at| at + 1);
-    let is_whole = ended.is_empty() || serde_json::from_slice::<serde::de::IgnoredAny>(&ended[last..]).is_ok();
+    let is_whole =
+        ended.is_empty() || serde_json::from_slice::<serde::de::IgnoredAny>(&ended[last..]).is_ok();
     if is_whole { bytes.len() } else { last }
 }
 
@@ -66,20 +77,29 @@ impl Appender {
             Ok((file, length))
         };
         let (file, length) = open().map_err(|error| Fault::storage(path, error))?;
-        Ok(Self { path: path.to_owned(), file: file.into(), length: Ok(length).into(), sync_queued: Arc::default() })
+        Ok(Self {
+            path: path.to_owned(),
+            file: file.into(),
+            length: Ok(length).into(),
+            sync_queued: Arc::default(),
+        })
     }
 
     /// Once this returns, the line survives a kill. After one failure, every later line fails too, so none is missing.
     pub fn append(&self, value: &impl Serialize) -> Result<(), Fault> {
-        let mut line = serde_json::to_vec(value).map_err(|error| Fault::storage(&self.path, error))?;
+        let mut line =
+            serde_json::to_vec(value).map_err(|error| Fault::storage(&self.path, error))?;
         line.push(b'\n');
         let mut length = lock(&self.length);
         let before = length.clone()?;
-        *length = (&*self.file).write_all(&line).map(|()| before + line.len() as u64).map_err(|error| {
-            // If this fails too, the next `open` removes the part that was written.
-            let _ = self.file.set_len(before);
-            Fault::storage(&self.path, error)
-        });
+        *length = (&*self.file)
+            .write_all(&line)
+            .map(|()| before + line.len() as u64)
+            .map_err(|error| {
+                // If this fails too, the next `open` removes the part that was written.
+                let _ = self.file.set_len(before);
+                Fault::storage(&self.path, error)
+            });
         length.clone().map(drop)
     }
 
@@ -111,8 +131,15 @@ mod tests {
             std::fs::write(&path, &whole[..length]).unwrap();
             let kept = whole[..length].iter().filter(|byte| **byte == b'}').count();
             assert_eq!(read::<Value>(&path).unwrap().len(), kept);
-            Appender::open(&path).unwrap().append(&json!({"n": "new"})).unwrap();
-            let expected = [&[json!({"n": "é"}), json!({"n": "two"})][..kept], &[json!({"n": "new"})]].concat();
+            Appender::open(&path)
+                .unwrap()
+                .append(&json!({"n": "new"}))
+                .unwrap();
+            let expected = [
+                &[json!({"n": "é"}), json!({"n": "two"})][..kept],
+                &[json!({"n": "new"})],
+            ]
+            .concat();
             assert_eq!(read::<Value>(&path).unwrap(), expected);
         }
     }
@@ -121,6 +148,11 @@ mod tests {
     fn damage_before_the_last_line_is_reported_not_skipped() {
         let file = tempfile::NamedTempFile::new().unwrap();
         std::fs::write(&file, "{}\n{oops\n{}\n").unwrap();
-        assert!(read::<Value>(file.path()).unwrap_err().0.contains("line 2 is damaged"));
+        assert!(
+            read::<Value>(file.path())
+                .unwrap_err()
+                .0
+                .contains("line 2 is damaged")
+        );
     }
 }

@@ -34,7 +34,12 @@ pub struct Manifest {
 impl Manifest {
     /// Notes that an agent does not have this trial.
     pub fn leave_out(&mut self, agent: usize, trial: u32, questions: usize) {
-        self.absent.extend((0..questions).map(|question| super::EpisodeId { agent, question, trial }));
+        self.absent
+            .extend((0..questions).map(|question| super::EpisodeId {
+                agent,
+                question,
+                trial,
+            }));
     }
 
     pub fn new(
@@ -56,16 +61,33 @@ impl Manifest {
             operation,
             absent: BTreeSet::new(),
         };
-        Self { fingerprint: manifest.fingerprint_for(questions), ..manifest }
+        Self {
+            fingerprint: manifest.fingerprint_for(questions),
+            ..manifest
+        }
     }
 
     pub(super) fn fingerprint_for(&self, questions: &[Question]) -> String {
-        let Self { agents, settings, .. } = self;
-        let asked: Vec<_> =
-            questions.iter().map(|question| (&question.id, &question.question, settings.as_of(question))).collect();
-        let players: Vec<_> = agents.iter().map(|agent| (&agent.name, &agent.settings, &agent.command)).collect();
+        let Self {
+            agents, settings, ..
+        } = self;
+        let asked: Vec<_> = questions
+            .iter()
+            .map(|question| (&question.id, &question.question, settings.as_of(question)))
+            .collect();
+        let players: Vec<_> = agents
+            .iter()
+            .map(|agent| (&agent.name, &agent.settings, &agent.command))
+            .collect();
 
-        crate::base::blob::fingerprint(&(Settings { today: NaiveDate::default(), ..settings.clone() }, players, asked))
+        crate::base::blob::fingerprint(&(
+            Settings {
+                today: NaiveDate::default(),
+                ..settings.clone()
+            },
+            players,
+            asked,
+        ))
     }
 }
 
@@ -206,19 +228,40 @@ impl Settings {
 /// Each top-level or nested field that differs between two values, as `name: one vs other`.
 pub fn differences(one: &impl Serialize, other: &impl Serialize) -> Vec<String> {
     fn walk(path: &str, one: &Value, other: &Value, found: &mut Vec<String>) {
-        let show = |value: &Value| if value.is_null() { "none".to_owned() } else { value.to_string() };
+        let show = |value: &Value| {
+            if value.is_null() {
+                "none".to_owned()
+            } else {
+                value.to_string()
+            }
+        };
         match (one.as_object(), other.as_object()) {
             _ if one == other => {}
             (Some(ours), Some(theirs)) => {
-                for name in ours.keys().chain(theirs.keys().filter(|name| !ours.contains_key(*name))) {
-                    walk(format!("{path}.{name}").trim_start_matches('.'), &one[name], &other[name], found);
+                for name in ours
+                    .keys()
+                    .chain(theirs.keys().filter(|name| !ours.contains_key(*name)))
+                {
+                    walk(
+                        format!("{path}.{name}").trim_start_matches('.'),
+                        &one[name],
+                        &other[name],
+                        found,
+                    );
                 }
             }
-            _ if show(one).len() + show(other).len() > 120 => found.push(format!("{path}: not the same")),
+            _ if show(one).len() + show(other).len() > 120 => {
+                found.push(format!("{path}: not the same"))
+            }
             _ => found.push(format!("{path}: {} vs {}", show(one), show(other))),
         }
     }
     let mut found = Vec::new();
-    walk("", &serde_json::json!(one), &serde_json::json!(other), &mut found);
+    walk(
+        "",
+        &serde_json::json!(one),
+        &serde_json::json!(other),
+        &mut found,
+    );
     found
 }

@@ -29,7 +29,11 @@ impl Summary {
         let timed = !trajectory.start.untimed;
         let timings = trajectory.turns.iter().filter(|_| timed).map(|turn| {
             let tools = turn.tools();
-            (turn.model.ms, turn.results().next().map(|_| tools.ms), turn.model.wait_ms + tools.wait_ms)
+            (
+                turn.model.ms,
+                turn.results().next().map(|_| tools.ms),
+                turn.model.wait_ms + tools.wait_ms,
+            )
         });
         Self {
             outcome: trajectory.outcome.clone(),
@@ -38,10 +42,20 @@ impl Summary {
             timings: timings.collect(),
             calls: trajectory
                 .results()
-                .map(|(call, result)| (call.name.clone(), timed.then_some(result.ms), result.is_error))
+                .map(|(call, result)| {
+                    (
+                        call.name.clone(),
+                        timed.then_some(result.ms),
+                        result.is_error,
+                    )
+                })
                 .collect(),
             worked_ms: (timed && trajectory.attempt > 0).then(|| trajectory.worked_ms()),
-            cut_off: trajectory.turns.iter().filter(|turn| turn.reply.stop == Stop::CutOff).count(),
+            cut_off: trajectory
+                .turns
+                .iter()
+                .filter(|turn| turn.reply.stop == Stop::CutOff)
+                .count(),
             retries: trajectory.retries.len(),
             truncations: trajectory.cuts.len(),
         }

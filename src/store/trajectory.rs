@@ -58,18 +58,30 @@ pub struct Cut {
 
 impl Turn {
     pub fn results(&self) -> impl Iterator<Item = (&ToolCall, &CallResult)> {
-        self.reply.calls.iter().zip(&self.calls).filter_map(|(call, state)| Some((call, state.result.as_ref()?)))
+        self.reply
+            .calls
+            .iter()
+            .zip(&self.calls)
+            .filter_map(|(call, state)| Some((call, state.result.as_ref()?)))
     }
 
     /// Calls run side by side, so the tools take as long as their longest chain.
     pub fn tools(&self) -> Timing {
-        let longest = |of: fn(&CallResult) -> f64| self.results().map(|(_, result)| of(result)).fold(0.0, f64::max);
+        let longest = |of: fn(&CallResult) -> f64| {
+            self.results()
+                .map(|(_, result)| of(result))
+                .fold(0.0, f64::max)
+        };
         let ms = longest(|result| result.after_ms + result.ms);
-        Timing { ms, wait_ms: longest(|result| result.after_ms + result.ms + result.wait_ms) - ms }
+        Timing {
+            ms,
+            wait_ms: longest(|result| result.after_ms + result.ms + result.wait_ms) - ms,
+        }
     }
 
     pub fn answer(&self) -> Option<&str> {
-        self.results().find_map(|(_, result)| result.answer.as_deref())
+        self.results()
+            .find_map(|(_, result)| result.answer.as_deref())
     }
 }
 
@@ -87,22 +99,39 @@ impl Trajectory {
             Kind::Start(start) => (self.start, self.outcome) = (start, None),
             Kind::Resume => self.outcome = None,
             Kind::Restart => self.turns.clear(),
-            Kind::Request { parent: Some(call), digest, prompt } => {
+            Kind::Request {
+                parent: Some(call),
+                digest,
+                prompt,
+            } => {
                 self.call_mut(turn, call)
                     .into_iter()
-                    .zip([Ask { digest, prompt, reply: None }])
+                    .zip([Ask {
+                        digest,
+                        prompt,
+                        reply: None,
+                    }])
                     .for_each(|(call, ask)| call.asks.push(ask));
             }
             Kind::Request { parent: None, .. } | Kind::ToolCall { .. } => {}
             Kind::Retry { message, .. } => self.retries.push((turn, message)),
-            Kind::Reply { parent, reply, ms, wait_ms } => self.reply(turn, parent, reply, Timing { ms, wait_ms }),
+            Kind::Reply {
+                parent,
+                reply,
+                ms,
+                wait_ms,
+            } => self.reply(turn, parent, reply, Timing { ms, wait_ms }),
             Kind::ToolResult { call, result } => {
                 if let Some(call) = self.call_mut(turn, call) {
                     call.result = Some(result);
                 }
             }
             Kind::Notice { text } => self.notices.push((self.turns.len(), text)),
-            Kind::Truncate { dropped, notice } => self.cuts.push(Cut { after: self.turns.len(), dropped, notice }),
+            Kind::Truncate { dropped, notice } => self.cuts.push(Cut {
+                after: self.turns.len(),
+                dropped,
+                notice,
+            }),
             Kind::Spent { usage, cost_usd } => {
                 self.spend += Spend::of(usage, cost_usd);
                 self.reported = true;
@@ -121,9 +150,16 @@ impl Trajectory {
             self.spend += reply.spend();
         }
         match parent {
-            None => self.turns.push(Turn { calls: vec![Call::default(); reply.calls.len()], reply, model: timing }),
+            None => self.turns.push(Turn {
+                calls: vec![Call::default(); reply.calls.len()],
+                reply,
+                model: timing,
+            }),
             Some(call) => {
-                if let Some(ask) = self.call_mut(turn, call).and_then(|call| call.asks.last_mut()) {
+                if let Some(ask) = self
+                    .call_mut(turn, call)
+                    .and_then(|call| call.asks.last_mut())
+                {
                     ask.reply = Some((reply, timing));
                 }
             }
@@ -131,7 +167,10 @@ impl Trajectory {
     }
 
     fn call_mut(&mut self, turn: u32, call: usize) -> Option<&mut Call> {
-        self.turns.get_mut((turn as usize).checked_sub(1)?)?.calls.get_mut(call)
+        self.turns
+            .get_mut((turn as usize).checked_sub(1)?)?
+            .calls
+            .get_mut(call)
     }
 
     pub fn turn(&self, turn: u32) -> Option<&Turn> {
@@ -140,7 +179,10 @@ impl Trajectory {
 
     /// The time that counts against the agent's limit: the sum of recorded work.
     pub fn worked_ms(&self) -> f64 {
-        self.turns.iter().map(|turn| turn.model.ms + turn.tools().ms).sum()
+        self.turns
+            .iter()
+            .map(|turn| turn.model.ms + turn.tools().ms)
+            .sum()
     }
 
     pub fn results(&self) -> impl Iterator<Item = (&ToolCall, &CallResult)> {
@@ -149,13 +191,18 @@ impl Trajectory {
 
     /// The documents as call `call` of turn `turn` sees them: stored in call order, whenever each finished.
     pub fn documents_before(&self, turn: u32, call: usize) -> BTreeMap<String, Stored> {
-        let numbered = (1..)
-            .zip(&self.turns)
-            .flat_map(|(number, it)| it.calls.iter().enumerate().map(move |(index, it)| ((number, index), it)));
+        let numbered = (1..).zip(&self.turns).flat_map(|(number, it)| {
+            it.calls
+                .iter()
+                .enumerate()
+                .map(move |(index, it)| ((number, index), it))
+        });
         let stored = numbered
             .filter(|(place, _)| *place < (turn, call))
             .filter_map(|(_, call)| call.result.as_ref()?.stored.clone());
-        stored.map(|document| (document.key.clone(), document)).collect()
+        stored
+            .map(|document| (document.key.clone(), document))
+            .collect()
     }
 
     /// How many turns are no longer sent.
@@ -166,7 +213,10 @@ impl Trajectory {
     /// What the model is sent next, and how many of those messages were there at the last cut.
     pub fn messages(&self) -> (Vec<Message>, usize) {
         let said_after = |turns: usize| {
-            self.notices.iter().filter(move |(after, _)| *after == turns).map(|(_, text)| Message::User(text.clone()))
+            self.notices
+                .iter()
+                .filter(move |(after, _)| *after == turns)
+                .map(|(_, text)| Message::User(text.clone()))
         };
         let cut = self.cuts.last();
         let mut messages = vec![Message::User(self.start.user.clone())];
@@ -180,7 +230,10 @@ impl Trajectory {
                 text: result.text.clone(),
                 is_error: result.is_error,
             };
-            messages.extend((!turn.calls.is_empty()).then(|| Message::Results(turn.results().map(result).collect())));
+            messages.extend(
+                (!turn.calls.is_empty())
+                    .then(|| Message::Results(turn.results().map(result).collect())),
+            );
             messages.extend(said_after(index + 1));
             if cut.is_some_and(|cut| index < cut.after) {
                 before_cut = messages.len();

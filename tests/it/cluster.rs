@@ -22,7 +22,11 @@ struct Nats {
 
 impl Nats {
     fn start(options: &[&str]) -> Self {
-        let mut nats = Self { port: free_port(), folder: tempfile::tempdir().unwrap(), process: None };
+        let mut nats = Self {
+            port: free_port(),
+            folder: tempfile::tempdir().unwrap(),
+            process: None,
+        };
         nats.restart(options);
         nats
     }
@@ -31,10 +35,22 @@ impl Nats {
         self.process = None;
         let mut server = Command::new("nats-server");
         server
-            .args(["-js", "-a", "127.0.0.1", "-p", &self.port.to_string(), "-sd"])
+            .args([
+                "-js",
+                "-a",
+                "127.0.0.1",
+                "-p",
+                &self.port.to_string(),
+                "-sd",
+            ])
             .arg(self.folder.path())
             .args(options);
-        self.process = Some(Running(Some(server.stderr(Stdio::null()).spawn().expect("install nats-server"))));
+        self.process = Some(Running(Some(
+            server
+                .stderr(Stdio::null())
+                .spawn()
+                .expect("install nats-server"),
+        )));
         until(|| std::net::TcpStream::connect(("127.0.0.1", self.port)).is_ok());
     }
 
@@ -45,12 +61,20 @@ impl Nats {
     /// A worker in a folder of its own, with its own key and copy of the corpus.
     fn worker(&self, server: &Server, options: &str) -> (Running, Sandbox) {
         let sandbox = research(server, 1).env("VLLM_API_KEY", KEY);
-        (sandbox.spawn(&format!("worker {} --corpus corpus --lease 2 {options}", self.flag())), sandbox)
+        (
+            sandbox.spawn(&format!(
+                "worker {} --corpus corpus --lease 2 {options}",
+                self.flag()
+            )),
+            sandbox,
+        )
     }
 }
 
 /// Runs on three workers, with `disturb` called while each has episodes waiting for their third reply.
-fn disturbed(disturb: impl FnOnce(&mut Nats, &mut Vec<(Running, Sandbox)>, &mut Running, &Sandbox, &dyn Fn())) {
+fn disturbed(
+    disturb: impl FnOnce(&mut Nats, &mut Vec<(Running, Sandbox)>, &mut Running, &Sandbox, &dyn Fn()),
+) {
     let released = Arc::new(AtomicBool::new(false));
     let flag = released.clone();
     let server = serving(move |request| {
@@ -58,17 +82,39 @@ fn disturbed(disturb: impl FnOnce(&mut Nats, &mut Vec<(Running, Sandbox)>, &mut 
         researcher(request)
     });
     let (mut nats, sandbox) = (Nats::start(&[]), research(&server, QUESTIONS));
-    let mut workers: Vec<_> = (0..3).map(|_| nats.worker(&server, "--parallelism 2")).collect();
+    let mut workers: Vec<_> = (0..3)
+        .map(|_| nats.worker(&server, "--parallelism 2"))
+        .collect();
     let mut submitter = sandbox.spawn(&format!("{RUN} {} --out run", nats.flag()));
-    until(|| server.requests().iter().filter(|request| request.turn() == 3).count() >= 6);
-    disturb(&mut nats, &mut workers, &mut submitter, &sandbox, &|| released.store(true, Ordering::SeqCst));
+    until(|| {
+        server
+            .requests()
+            .iter()
+            .filter(|request| request.turn() == 3)
+            .count()
+            >= 6
+    });
+    disturb(&mut nats, &mut workers, &mut submitter, &sandbox, &|| {
+        released.store(true, Ordering::SeqCst)
+    });
     released.store(true, Ordering::SeqCst);
     submitter.wait().exits(0);
     // Every reply before the disturbance was on record, so none was asked for again.
-    let agents: Vec<Request> = server.requests().into_iter().filter(|request| request.seat().is_none()).collect();
-    assert!(agents.iter().all(|request| request.header("authorization").contains(KEY)));
-    let mut early: Vec<_> =
-        agents.iter().filter(|request| request.turn() < 3).map(|request| request.body.to_string()).collect();
+    let agents: Vec<Request> = server
+        .requests()
+        .into_iter()
+        .filter(|request| request.seat().is_none())
+        .collect();
+    assert!(
+        agents
+            .iter()
+            .all(|request| request.header("authorization").contains(KEY))
+    );
+    let mut early: Vec<_> = agents
+        .iter()
+        .filter(|request| request.turn() < 3)
+        .map(|request| request.body.to_string())
+        .collect();
     early.sort();
     assert!(
         early.len() == 3 * QUESTIONS && early.windows(2).all(|pair| pair[0] != pair[1]),
@@ -77,7 +123,10 @@ fn disturbed(disturb: impl FnOnce(&mut Nats, &mut Vec<(Running, Sandbox)>, &mut 
     );
     sandbox.run(&format!("{RUN} --out local")).exits(0);
     assert_eq!(outcome(&sandbox, "run"), outcome(&sandbox, "local"));
-    assert_eq!(sandbox.files("run/bodies").len(), sandbox.files("local/bodies").len());
+    assert_eq!(
+        sandbox.files("run/bodies").len(),
+        sandbox.files("local/bodies").len()
+    );
     sandbox.run("replay run").exits(0);
 }
 
@@ -90,7 +139,9 @@ fn a_cluster_gives_a_local_runs_scores_and_no_key_crosses_the_wire() {
             .into_iter()
             .map(|file| String::from_utf8_lossy(&std::fs::read(file).unwrap()).into_owned());
         let stored: String = stored.collect();
-        assert!(stored.contains("Question 1") && !stored.contains(KEY) && !stored.contains("Is right"));
+        assert!(
+            stored.contains("Question 1") && !stored.contains(KEY) && !stored.contains("Is right")
+        );
     });
 }
 
@@ -107,7 +158,12 @@ fn a_worker_frozen_past_its_lease_records_nothing_twice() {
         workers[0].0.signal(Signal::STOP);
         release();
         // It wakes, with replies in hand, once another worker has taken one of its episodes over.
-        until(|| sandbox.events("run").iter().any(|event| event["type"] == "resume"));
+        until(|| {
+            sandbox
+                .events("run")
+                .iter()
+                .any(|event| event["type"] == "resume")
+        });
         workers[0].0.signal(Signal::CONT);
     });
 }
@@ -136,8 +192,14 @@ fn a_killed_submitter_resumes() {
 #[ignore = "needs nats-server"]
 fn the_budget_holds_across_workers_and_a_run_moves_between_cluster_and_machine() {
     let (server, nats) = (serving(researcher), Nats::start(&[]));
-    let (sandbox, _workers) = (research(&server, QUESTIONS), [0; 3].map(|_| nats.worker(&server, "--parallelism 1")));
-    sandbox.write("tickmark.toml", "prices.'vllm/a' = { input = 1000, output = 0 }");
+    let (sandbox, _workers) = (
+        research(&server, QUESTIONS),
+        [0; 3].map(|_| nats.worker(&server, "--parallelism 1")),
+    );
+    sandbox.write(
+        "tickmark.toml",
+        "prices.'vllm/a' = { input = 1000, output = 0 }",
+    );
     sandbox
         .run(&format!(
             "run set.toml --model vllm/a --no-grade --corpus corpus --trials 1 --max-cost 0.95 --out run {}",
@@ -147,9 +209,16 @@ fn the_budget_holds_across_workers_and_a_run_moves_between_cluster_and_machine()
         .says("budget");
     // Ten replies spend it, and the other two workers may each have one under way.
     assert!((10..=12).contains(&server.count()), "{}", server.count());
-    assert_close(&sandbox.model("run")["cost_usd"], server.count() as f64 / 10.0);
-    sandbox.run("resume run --local --parallelism 2 --max-cost 1.85").exits(1);
-    sandbox.run(&format!("resume run --no-max-cost {}", nats.flag())).exits(0);
+    assert_close(
+        &sandbox.model("run")["cost_usd"],
+        server.count() as f64 / 10.0,
+    );
+    sandbox
+        .run("resume run --local --parallelism 2 --max-cost 1.85")
+        .exits(1);
+    sandbox
+        .run(&format!("resume run --no-max-cost {}", nats.flag()))
+        .exits(0);
     assert_eq!(server.count(), 5 * QUESTIONS);
 }
 
@@ -164,32 +233,67 @@ fn the_secs_limit_holds_across_workers() {
     });
     let searches = |request: &Request| {
         (0..8)
-            .map(|number| ("edgar_search", json!({"search_query": format!("{} {number}", request.question())})))
+            .map(|number| {
+                (
+                    "edgar_search",
+                    json!({"search_query": format!("{} {number}", request.question())}),
+                )
+            })
             .collect::<Vec<_>>()
     };
     let (server, nats) = (
-        serving(move |request| if request.turn() == 1 { call(&searches(request)) } else { submit("Done") }),
+        serving(move |request| {
+            if request.turn() == 1 {
+                call(&searches(request))
+            } else {
+                submit("Done")
+            }
+        }),
         Nats::start(&[]),
     );
-    let sandboxes = [0; 3]
-        .map(|_| Sandbox::with(&server).env("SEC_BASE_URL", &sec.url).env("SEC_USER_AGENT", "Test test@example.com"));
-    let _workers =
-        sandboxes.each_ref().map(|sandbox| sandbox.spawn(&format!("worker {} --parallelism 1", nats.flag())));
-    Sandbox::new().run(&format!("run --questions A B C --model vllm/a {}", nats.flag())).exits(0);
+    let sandboxes = [0; 3].map(|_| {
+        Sandbox::with(&server)
+            .env("SEC_BASE_URL", &sec.url)
+            .env("SEC_USER_AGENT", "Test test@example.com")
+    });
+    let _workers = sandboxes
+        .each_ref()
+        .map(|sandbox| sandbox.spawn(&format!("worker {} --parallelism 1", nats.flag())));
+    Sandbox::new()
+        .run(&format!(
+            "run --questions A B C --model vllm/a {}",
+            nats.flag()
+        ))
+        .exits(0);
     let times = times.lock().unwrap();
-    assert!(times.len() == 24 && times[23] - times[0] > Duration::from_millis(2300), "{times:?}");
+    assert!(
+        times.len() == 24 && times[23] - times[0] > Duration::from_millis(2300),
+        "{times:?}"
+    );
 }
 
 #[test]
 #[ignore = "needs nats-server"]
 fn a_worker_runs_only_its_own_agents_and_its_own_corpus() {
     let (server, nats) = (serving(researcher), Nats::start(&[]));
-    let (sandbox, worker) = (research(&server, 1), nats.worker(&server, "--agent 'mine=echo From the worker'"));
+    let (sandbox, worker) = (
+        research(&server, 1),
+        nats.worker(&server, "--agent 'mine=echo From the worker'"),
+    );
     sandbox
-        .run(&format!("run --questions Q --agent 'mine=echo From the submitter' --out known {}", nats.flag()))
+        .run(&format!(
+            "run --questions Q --agent 'mine=echo From the submitter' --out known {}",
+            nats.flag()
+        ))
         .exits(0);
-    assert_eq!(sandbox.events("known").last().unwrap()["answer"], "From the worker");
-    let unknown = sandbox.spawn(&format!("run --questions Q --agent 'other=touch ran' {} --out unknown", nats.flag()));
+    assert_eq!(
+        sandbox.events("known").last().unwrap()["answer"],
+        "From the worker"
+    );
+    let unknown = sandbox.spawn(&format!(
+        "run --questions Q --agent 'other=touch ran' {} --out unknown",
+        nats.flag()
+    ));
     sandbox
         .write("corpus/more.txt", "More")
         .run(&format!("{RUN} {} --out other", nats.flag()))
@@ -197,7 +301,9 @@ fn a_worker_runs_only_its_own_agents_and_its_own_corpus() {
         .says("its corpus is not this worker's");
     unknown.wait().exits(1).says("--agent other=COMMAND");
     assert!(!worker.1.path("ran").exists() && server.count() == 0);
-    sandbox.run("report known").says("no source served edgar_search, web_search");
+    sandbox
+        .run("report known")
+        .says("no source served edgar_search, web_search");
 }
 
 #[test]
@@ -206,7 +312,9 @@ fn a_worker_outlives_a_server_that_comes_back_empty() {
     let (server, mut nats) = (serving(|_| submit("Done")), Nats::start(&[]));
     let (sandbox, _worker) = (Sandbox::new(), nats.worker(&server, ""));
     for _ in 0..2 {
-        sandbox.run(&format!("run --questions Q --model vllm/a {}", nats.flag())).exits(0);
+        sandbox
+            .run(&format!("run --questions Q --model vllm/a {}", nats.flag()))
+            .exits(0);
         nats.process = None;
         nats.folder = tempfile::tempdir().unwrap();
         nats.restart(&[]);
@@ -219,15 +327,26 @@ fn a_worker_outlives_a_server_that_comes_back_empty() {
 async fn a_worker_refuses_a_run_of_another_version() {
     use futures::StreamExt;
     let (nats, server) = (Nats::start(&[]), serving(researcher));
-    let (_worker, client) =
-        (nats.worker(&server, ""), async_nats::connect(format!("127.0.0.1:{}", nats.port)).await.unwrap());
+    let (_worker, client) = (
+        nats.worker(&server, ""),
+        async_nats::connect(format!("127.0.0.1:{}", nats.port))
+            .await
+            .unwrap(),
+    );
     let mut words = client.subscribe("submitter").await.unwrap();
     let order = json!({"version": "99.0.0", "reply_to": "submitter", "order": {}}).to_string();
     // Until the worker has made the queue, nothing answers.
-    while client.request("tickmark.work.run.0-0-1", order.clone().into()).await.is_err() {
+    while client
+        .request("tickmark.work.run.0-0-1", order.clone().into())
+        .await
+        .is_err()
+    {
         tokio::time::sleep(Duration::from_millis(50)).await;
     }
-    assert!(String::from_utf8_lossy(&words.next().await.unwrap().payload).contains("the run is of Tickmark 99.0.0"));
+    assert!(
+        String::from_utf8_lossy(&words.next().await.unwrap().payload)
+            .contains("the run is of Tickmark 99.0.0")
+    );
 }
 
 #[test]
@@ -237,18 +356,45 @@ fn credentials_and_tls_work_and_a_large_event_gets_through() {
     let (server, keys) = (serving(move |_| submit(&answer)), Sandbox::new());
     let request = "req -x509 -newkey rsa:2048 -nodes -keyout key.pem -out cert.pem -subj /CN=test -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=CA:FALSE";
     Output::of(keys.program("openssl").args(request.split(' '))).exits(0);
-    let [certificate, key] = ["cert.pem", "key.pem"].map(|name| keys.path(name).display().to_string());
-    let nats =
-        Nats::start(&["--tls", "--tlscert", &certificate, "--tlskey", &key, "--user", "desk", "--pass", "s3cret@pass"]);
+    let [certificate, key] =
+        ["cert.pem", "key.pem"].map(|name| keys.path(name).display().to_string());
+    let nats = Nats::start(&[
+        "--tls",
+        "--tlscert",
+        &certificate,
+        "--tlskey",
+        &key,
+        "--user",
+        "desk",
+        "--pass",
+        "s3cret@pass",
+    ]);
     let trusting = || Sandbox::with(&server).env("NATS_CA", &certificate);
-    let (worker, sandbox) = (trusting().env("NATS_USER", "desk").env("NATS_PASSWORD", "s3cret@pass"), trusting());
+    let (worker, sandbox) = (
+        trusting()
+            .env("NATS_USER", "desk")
+            .env("NATS_PASSWORD", "s3cret@pass"),
+        trusting(),
+    );
     let _worker = worker.spawn(&format!("worker {}", nats.flag()));
     let run = |password: &str| {
-        format!("run --questions Q --model vllm/a --out run --cluster tls://desk:{password}@127.0.0.1:{}", nats.port)
+        format!(
+            "run --questions Q --model vllm/a --out run --cluster tls://desk:{password}@127.0.0.1:{}",
+            nats.port
+        )
     };
     sandbox.run(&run("wrong")).exits(2).says("cannot use NATS");
-    Sandbox::new().run(&run("s3cret%40pass")).exits(2).says("cannot use NATS");
+    Sandbox::new()
+        .run(&run("s3cret%40pass"))
+        .exits(2)
+        .says("cannot use NATS");
     let output = sandbox.run(&run("s3cret%40pass")).exits(0);
     assert!(!output.err.contains("s3cret") && !sandbox.read("run/run.json").contains("s3cret"));
-    assert_eq!(sandbox.events("run").last().unwrap()["answer"].as_str().unwrap().len(), 1_500_000);
+    assert_eq!(
+        sandbox.events("run").last().unwrap()["answer"]
+            .as_str()
+            .unwrap()
+            .len(),
+        1_500_000
+    );
 }

@@ -22,7 +22,12 @@ pub fn sec(respond: impl Fn(&Request) -> Response + Send + Sync + 'static) -> (S
             Response::status(403, "Undeclared Automated Tool")
         }
     });
-    (Sandbox::new().env("SEC_BASE_URL", &server.url).env("SEC_USER_AGENT", AGENT), server)
+    (
+        Sandbox::new()
+            .env("SEC_BASE_URL", &server.url)
+            .env("SEC_USER_AGENT", AGENT),
+        server,
+    )
 }
 
 pub fn real_sec() -> (Sandbox, Server) {
@@ -67,16 +72,44 @@ fn full_text_search_sends_what_edgar_needs_and_reads_every_kind_of_hit() {
         .exits(0)
         .json();
     let folder = "https://www.sec.gov/Archives/edgar/data/42/000000004225000007";
-    assert_eq!(each(&found, "filingUrl"), json!([format!("{folder}/a.htm"), format!("{folder}/ex991.htm")]));
-    let sent = ["q", "forms", "ciks", "startdt", "enddt", "from"].map(|name| server.requests()[0].query(name));
-    assert_eq!(sent, ["\"a b\" OR c", "8-K", "0000000042", "2001-01-01", "2025-06-30", "100"]);
-    assert_eq!(sandbox.tool("edgar_search", json!({"search_query": "none"}), "").exits(0).json(), json!([]));
+    assert_eq!(
+        each(&found, "filingUrl"),
+        json!([format!("{folder}/a.htm"), format!("{folder}/ex991.htm")])
+    );
+    let sent = ["q", "forms", "ciks", "startdt", "enddt", "from"]
+        .map(|name| server.requests()[0].query(name));
+    assert_eq!(
+        sent,
+        [
+            "\"a b\" OR c",
+            "8-K",
+            "0000000042",
+            "2001-01-01",
+            "2025-06-30",
+            "100"
+        ]
+    );
+    assert_eq!(
+        sandbox
+            .tool("edgar_search", json!({"search_query": "none"}), "")
+            .exits(0)
+            .json(),
+        json!([])
+    );
 }
 
 #[test]
 fn a_made_up_filing_that_answers_503_is_not_found() {
-    let (sandbox, server) =
-        sec(|request| Response::status(if request.path.ends_with("made-up.htm") { 503 } else { 404 }, "no"));
+    let (sandbox, server) = sec(|request| {
+        Response::status(
+            if request.path.ends_with("made-up.htm") {
+                503
+            } else {
+                404
+            },
+            "no",
+        )
+    });
     sandbox
         .tool(
             "parse_html_page",
@@ -86,32 +119,63 @@ fn a_made_up_filing_that_answers_503_is_not_found() {
         .exits(1)
         .says("Error: ")
         .says("not found");
-    assert!(server.requests().iter().all(|request| request.header("user-agent") == AGENT));
+    assert!(
+        server
+            .requests()
+            .iter()
+            .all(|request| request.header("user-agent") == AGENT)
+    );
 }
 
 #[test]
 fn each_call_has_its_own_retries_and_identical_calls_go_out_once_across_runs() {
     let throttled = Mutex::new(HashSet::new());
-    let search =
-        Server::start(move |request| match throttled.lock().unwrap().insert(request.body["query"].to_string()) {
+    let search = Server::start(move |request| {
+        match throttled
+            .lock()
+            .unwrap()
+            .insert(request.body["query"].to_string())
+        {
             true => Response::status(429, "slow down").header("retry-after", "0"),
             false => Response::json(
                 200,
                 json!({"results": [{"url": "https://example.com/a", "title": "T", "content": "C"}]}),
             ),
-        });
-    let calls: Vec<_> =
-        (0..24).map(|number| ("web_search", json!({"search_query": format!("q{}", number % 12)}))).collect();
-    let sandbox =
-        Sandbox::with(&serving(move |request| if request.turn() == 1 { call(&calls) } else { submit("Done") }))
-            .env("TAVILY_BASE_URL", &search.url)
-            .env("TAVILY_API_KEY", "tvly-12345678");
+        }
+    });
+    let calls: Vec<_> = (0..24)
+        .map(|number| {
+            (
+                "web_search",
+                json!({"search_query": format!("q{}", number % 12)}),
+            )
+        })
+        .collect();
+    let sandbox = Sandbox::with(&serving(move |request| {
+        if request.turn() == 1 {
+            call(&calls)
+        } else {
+            submit("Done")
+        }
+    }))
+    .env("TAVILY_BASE_URL", &search.url)
+    .env("TAVILY_API_KEY", "tvly-12345678");
     for run in ["one", "two"] {
-        sandbox.run(&format!("run --questions A B --model vllm/a --retries 1 --as-of 2025-01-01 --out {run}")).exits(0);
-        assert_eq!((search.count(), &sandbox.model(run)["tool_errors"]), (24, &json!({})));
+        sandbox
+            .run(&format!(
+                "run --questions A B --model vllm/a --retries 1 --as-of 2025-01-01 --out {run}"
+            ))
+            .exits(0);
+        assert_eq!(
+            (search.count(), &sandbox.model(run)["tool_errors"]),
+            (24, &json!({}))
+        );
     }
     assert_eq!(
-        (search.requests()[0].header("authorization"), &search.requests()[0].body["end_date"]),
+        (
+            search.requests()[0].header("authorization"),
+            &search.requests()[0].body["end_date"]
+        ),
         ("Bearer tvly-12345678", &json!("2025-01-01"))
     );
 }
@@ -121,26 +185,54 @@ fn an_error_sent_with_200_is_not_cached() {
     let asked = AtomicUsize::new(0);
     let tiingo = Server::start(move |_| match asked.fetch_add(1, Ordering::SeqCst) {
         0 => Response::ok("You have run over your 500 symbol look up for this month."),
-        _ => Response::json(200, json!([{"date": "2024-01-02T00:00:00.000Z", "close": 10.5, "adjClose": 5.25}])),
+        _ => Response::json(
+            200,
+            json!([{"date": "2024-01-02T00:00:00.000Z", "close": 10.5, "adjClose": 5.25}]),
+        ),
     });
-    let sandbox = Sandbox::new().env("TIINGO_BASE_URL", &tiingo.url).env("PRICING_DATA_API_KEY", "tiingo-12345678");
-    let ask = || sandbox.tool("price_history", prices("BRK.B", "equity", "2024-01-02", "2024-01-02"), "");
+    let sandbox = Sandbox::new()
+        .env("TIINGO_BASE_URL", &tiingo.url)
+        .env("PRICING_DATA_API_KEY", "tiingo-12345678");
+    let ask = || {
+        sandbox.tool(
+            "price_history",
+            prices("BRK.B", "equity", "2024-01-02", "2024-01-02"),
+            "",
+        )
+    };
     ask().exits(1).says("run over");
-    assert_eq!((ask().out, ask().code, tiingo.count()), ("date,close,adjClose\n2024-01-02,10.5,5.25\n".into(), 0, 2));
+    assert_eq!(
+        (ask().out, ask().code, tiingo.count()),
+        ("date,close,adjClose\n2024-01-02,10.5,5.25\n".into(), 0, 2)
+    );
     assert!(
-        tiingo.requests()[0].path.to_lowercase().starts_with("/tiingo/daily/brk-b/prices?")
+        tiingo.requests()[0]
+            .path
+            .to_lowercase()
+            .starts_with("/tiingo/daily/brk-b/prices?")
             && tiingo.requests()[0].header("authorization") == "Token tiingo-12345678"
     );
 }
 
 #[test]
 fn an_empty_page_or_a_page_in_place_of_data_is_not_cached() {
-    let server =
-        Server::start(|request| Response::ok(if request.path == "/empty" { "" } else { "<p>File Unavailable</p>" }));
+    let server = Server::start(|request| {
+        Response::ok(if request.path == "/empty" {
+            ""
+        } else {
+            "<p>File Unavailable</p>"
+        })
+    });
     let sandbox = Sandbox::new();
     for path in ["empty", "facts.json", "empty", "facts.json"] {
         let page = json!({"url": format!("{}/{path}", server.url), "key": "k"});
-        sandbox.tool("parse_html_page", page, &format!("--as-of 2025-06-30 --allow-host {}", server.address)).exits(1);
+        sandbox
+            .tool(
+                "parse_html_page",
+                page,
+                &format!("--as-of 2025-06-30 --allow-host {}", server.address),
+            )
+            .exits(1);
     }
     assert_eq!(server.count(), 4);
 }
@@ -163,10 +255,16 @@ fn a_block_by_the_sec_holds_back_every_episode() {
         1 => call(&[("edgar_search", json!({"search_query": request.question()}))]),
         _ => submit("Done"),
     });
-    sandbox.env("VLLM_BASE_URL", &model.url).run("run --questions a b c d e f --model vllm/a").exits(0);
+    sandbox
+        .env("VLLM_BASE_URL", &model.url)
+        .run("run --questions a b c d e f --model vllm/a")
+        .exits(0);
     let times = times.lock().unwrap();
     // One more may have left before the block was read.
-    assert!(times.len() >= 7 && (times[2] - times[0]).as_secs() >= 2, "{times:?}");
+    assert!(
+        times.len() >= 7 && (times[2] - times[0]).as_secs() >= 2,
+        "{times:?}"
+    );
 }
 
 #[test]
@@ -179,11 +277,17 @@ fn yahoos_prices_are_made_raw_again_across_a_later_split() {
     let yahoo = Server::start(move |_| Response::json(200, chart.clone()));
     let rows = Sandbox::new()
         .env("YAHOO_BASE_URL", &yahoo.url)
-        .tool("price_history", prices("AAPL", "equity", "2020-08-28", "2020-09-30"), "--as-of 2020-08-28")
+        .tool(
+            "price_history",
+            prices("AAPL", "equity", "2020-08-28", "2020-09-30"),
+            "--as-of 2020-08-28",
+        )
         .exits(0)
         .out;
     assert!(
-        rows.starts_with("date,close,") && rows.contains("\n2020-08-28,499.23,") && !rows.contains("2020-08-31"),
+        rows.starts_with("date,close,")
+            && rows.contains("\n2020-08-28,499.23,")
+            && !rows.contains("2020-08-31"),
         "{rows}"
     );
     assert!(yahoo.requests()[0].query("period2").parse::<i64>().unwrap() > 1_790_000_000);
@@ -193,16 +297,33 @@ fn yahoos_prices_are_made_raw_again_across_a_later_split() {
 fn a_corpus_never_calls_adjusted_prices_raw_nor_splices_two_files() {
     let sandbox = Sandbox::new();
     sandbox
-        .write("c/abc-adjusted.csv", "Date,Close\n2024-01-02,5\n2024-01-03,6\n")
-        .write("c/ABC.csv", "Date;Close/Last\n04.01.2024;70,5\n31.01.2024;71,5\n");
+        .write(
+            "c/abc-adjusted.csv",
+            "Date,Close\n2024-01-02,5\n2024-01-03,6\n",
+        )
+        .write(
+            "c/ABC.csv",
+            "Date;Close/Last\n04.01.2024;70,5\n31.01.2024;71,5\n",
+        );
     let rows = sandbox
-        .tool("price_history", prices("abc", "equity", "2024-01-01", "2024-01-04"), "--corpus c")
+        .tool(
+            "price_history",
+            prices("abc", "equity", "2024-01-01", "2024-01-04"),
+            "--corpus c",
+        )
         .exits(0)
         .says("only in ABC.csv")
         .out;
-    assert!(rows.starts_with("date,adjClose\n2024-01-02,5\n2024-01-03,6\n#"), "{rows}");
+    assert!(
+        rows.starts_with("date,adjClose\n2024-01-02,5\n2024-01-03,6\n#"),
+        "{rows}"
+    );
     sandbox
-        .tool("price_history", prices("abc", "equity", "2024-01-04", "2024-01-04"), "--corpus c")
+        .tool(
+            "price_history",
+            prices("abc", "equity", "2024-01-04", "2024-01-04"),
+            "--corpus c",
+        )
         .says("date,close\n2024-01-04,70.5\n");
 }
 
@@ -221,17 +342,27 @@ fn brave_and_searxng_serve_web_search() {
         ),
     });
     let (brave, searxng) = (
-        Sandbox::new().env("BRAVE_BASE_URL", &server.url).env("BRAVE_API_KEY", "brave-12345678"),
+        Sandbox::new()
+            .env("BRAVE_BASE_URL", &server.url)
+            .env("BRAVE_API_KEY", "brave-12345678"),
         Sandbox::new().env("SEARXNG_BASE_URL", &server.url),
     );
-    let search =
-        |sandbox: &Sandbox, query| sandbox.tool("web_search", json!({"search_query": query}), "--as-of 2025-01-01");
+    let search = |sandbox: &Sandbox, query| {
+        sandbox.tool(
+            "web_search",
+            json!({"search_query": query}),
+            "--as-of 2025-01-01",
+        )
+    };
     assert_eq!(
         search(&brave, "x").json(),
         json!([{"url": "https://example.com/b", "title": "B", "excerpt": "a & b", "date": "unknown"}])
     );
     assert_eq!(
-        (search(&brave, "none").json(), each(&search(&searxng, "x").json(), "date")),
+        (
+            search(&brave, "none").json(),
+            each(&search(&searxng, "x").json(), "date")
+        ),
         (json!([]), json!(["2020-01-01"]))
     );
     search(&searxng, "off").exits(1).says("search.formats");
@@ -254,12 +385,22 @@ fn private_addresses_are_refused_even_behind_a_name_or_a_redirect() {
         file,
     ] {
         sandbox
-            .tool("parse_html_page", json!({"url": url, "key": "k"}), &format!("--allow-host {}", allowed.address))
+            .tool(
+                "parse_html_page",
+                json!({"url": url, "key": "k"}),
+                &format!("--allow-host {}", allowed.address),
+            )
             .exits(1)
             .says("Error: ");
     }
     assert_eq!((private.count(), allowed.count()), (0, 1));
-    sandbox.run(&format!("read {} --allow-host {}", private.url, private.address)).exits(0).says("Private");
+    sandbox
+        .run(&format!(
+            "read {} --allow-host {}",
+            private.url, private.address
+        ))
+        .exits(0)
+        .says("Private");
 }
 
 #[test]
@@ -270,15 +411,33 @@ fn local_files_join_a_corpus_without_harming_its_manifest() {
         .write("c/manifest.csv", "File;Note\r\nold.txt;mine\r\n")
         .write("acme.htm", FILING)
         .write("other/acme.htm", "<p>Other</p>");
-    sandbox.run("corpus add c acme.htm --company Acme --form 10-K --filed 2025-02-14").exits(0);
-    sandbox.run("corpus add c acme.htm").exits(0).says("already there");
-    sandbox.run("corpus add c other/acme.htm").exits(1).says("another file of this name");
+    sandbox
+        .run("corpus add c acme.htm --company Acme --form 10-K --filed 2025-02-14")
+        .exits(0);
+    sandbox
+        .run("corpus add c acme.htm")
+        .exits(0)
+        .says("already there");
+    sandbox
+        .run("corpus add c other/acme.htm")
+        .exits(1)
+        .says("another file of this name");
     assert!(sandbox.read("c/manifest.csv").contains("old.txt,mine"));
-    assert_eq!(each(&sandbox.run("corpus list c --json").json()["documents"], "filed"), json!([null, "2025-02-14"]));
+    assert_eq!(
+        each(
+            &sandbox.run("corpus list c --json").json()["documents"],
+            "filed"
+        ),
+        json!([null, "2025-02-14"])
+    );
     assert_eq!(
         each(
             &sandbox
-                .tool("edgar_search", json!({"search_query": "news OR sales"}), "--corpus c --as-of 2025-01-01")
+                .tool(
+                    "edgar_search",
+                    json!({"search_query": "news OR sales"}),
+                    "--corpus c --as-of 2025-01-01"
+                )
                 .json(),
             "filedAt"
         ),
@@ -291,7 +450,13 @@ fn local_files_join_a_corpus_without_harming_its_manifest() {
 fn the_secs_real_bodies_are_read_and_older_filings_found() {
     let (sandbox, _) = real_sec();
     assert!(
-        sandbox.tool("edgar_search", json!({"search_query": "maqc"}), "").exits(0).json().as_array().unwrap().len()
+        sandbox
+            .tool("edgar_search", json!({"search_query": "maqc"}), "")
+            .exits(0)
+            .json()
+            .as_array()
+            .unwrap()
+            .len()
             > 50
     );
     let older = sandbox
@@ -302,57 +467,98 @@ fn the_secs_real_bodies_are_read_and_older_filings_found() {
         )
         .exits(0)
         .json();
-    assert!(older.as_array().unwrap().len() > 1 && older[0]["filedAt"].as_str() < Some("2005"), "{older}");
-    sandbox.run("corpus add c --company aapl --form 10-K --limit 2 --to 2024-12-31").exits(0);
+    assert!(
+        older.as_array().unwrap().len() > 1 && older[0]["filedAt"].as_str() < Some("2005"),
+        "{older}"
+    );
+    sandbox
+        .run("corpus add c --company aapl --form 10-K --limit 2 --to 2024-12-31")
+        .exits(0);
     assert_eq!(
-        each(&sandbox.run("corpus list c --json").json()["documents"], "filed"),
+        each(
+            &sandbox.run("corpus list c --json").json()["documents"],
+            "filed"
+        ),
         json!(["2024-11-01", "2023-11-03"])
     );
     sandbox
         .run("read https://www.sec.gov/Archives/edgar/data/796343/0000796343-23-000044-index.html")
-        .says("(https://www.sec.gov/Archives/edgar/data/796343/000079634323000044/adbeex991q123.htm)");
+        .says(
+            "(https://www.sec.gov/Archives/edgar/data/796343/000079634323000044/adbeex991q123.htm)",
+        );
 }
 
 #[test]
 #[ignore = "needs ../shared"]
 fn the_other_services_real_bodies_are_read() {
-    let server = Server::start(|request| match request.path.split(['/', '?']).collect::<Vec<_>>()[1..] {
-        ["full-text-search"] => wire("secapi-full-text-search.json"),
-        ["search"] => wire("tavily-search-basic.json"),
-        ["tiingo", "daily", ..] => wire("tiingo-daily-googl.json"),
-        ["tiingo", "crypto", ..] => wire("tiingo-crypto-prices.json"),
-        ["tiingo", "fx", ..] => wire("tiingo-fx-eurusd.json"),
-        _ => wire("yahoo-chart-aapl.json"),
-    });
+    let server =
+        Server::start(
+            |request| match request.path.split(['/', '?']).collect::<Vec<_>>()[1..] {
+                ["full-text-search"] => wire("secapi-full-text-search.json"),
+                ["search"] => wire("tavily-search-basic.json"),
+                ["tiingo", "daily", ..] => wire("tiingo-daily-googl.json"),
+                ["tiingo", "crypto", ..] => wire("tiingo-crypto-prices.json"),
+                ["tiingo", "fx", ..] => wire("tiingo-fx-eurusd.json"),
+                _ => wire("yahoo-chart-aapl.json"),
+            },
+        );
     let reaching = || {
         ["SEC_API", "TAVILY", "TIINGO", "YAHOO"]
             .iter()
-            .fold(Sandbox::new(), |sandbox, name| sandbox.env(&format!("{name}_BASE_URL"), &server.url))
+            .fold(Sandbox::new(), |sandbox, name| {
+                sandbox.env(&format!("{name}_BASE_URL"), &server.url)
+            })
     };
     let sandbox = reaching()
         .env("SEC_EDGAR_API_KEY", "first-key-1;second-key-2")
         .env("TAVILY_API_KEY", "tvly-12345678")
         .env("TIINGO_API_KEY", "tiingo-12345678");
-    sandbox.tool("edgar_search", json!({"search_query": "x"}), "").exits(0).says("accessionNo");
+    sandbox
+        .tool("edgar_search", json!({"search_query": "x"}), "")
+        .exits(0)
+        .says("accessionNo");
     assert!(
-        server.requests()[0].header("authorization").contains("-key-")
+        server.requests()[0]
+            .header("authorization")
+            .contains("-key-")
             && server.requests()[0].body["startDate"].as_str() < Some("2002")
     );
-    sandbox.tool("web_search", json!({"search_query": "x"}), "").exits(0).says("excerpt");
-    let header =
-        "date,open,high,low,close,adjOpen,adjHigh,adjLow,adjClose,volume,adjVolume,divCash,splitFactor\n2018-01-05,";
-    sandbox.tool("price_history", prices("GOOGL", "equity", "2018-01-05", "2018-01-19"), "").exits(0).says(header);
     sandbox
-        .tool("price_history", prices("btcusd", "crypto", "2019-05-01", "2019-05-02"), "")
+        .tool("web_search", json!({"search_query": "x"}), "")
+        .exits(0)
+        .says("excerpt");
+    let header = "date,open,high,low,close,adjOpen,adjHigh,adjLow,adjClose,volume,adjVolume,divCash,splitFactor\n2018-01-05,";
+    sandbox
+        .tool(
+            "price_history",
+            prices("GOOGL", "equity", "2018-01-05", "2018-01-19"),
+            "",
+        )
+        .exits(0)
+        .says(header);
+    sandbox
+        .tool(
+            "price_history",
+            prices("btcusd", "crypto", "2019-05-01", "2019-05-02"),
+            "",
+        )
         .exits(0)
         .says("volumeNotional,tradesDone\n2019-05-01,5");
     sandbox
-        .tool("price_history", prices("EUR/USD", "fx", "2023-01-01", "2023-01-31"), "")
+        .tool(
+            "price_history",
+            prices("EUR/USD", "fx", "2023-01-01", "2023-01-31"),
+            "",
+        )
         .exits(0)
         .says("date,open,high,low,close\n2023-01-0");
     assert!(
         reaching()
-            .tool("price_history", prices("AAPL", "equity", "2020-01-01", "2026-12-01"), "")
+            .tool(
+                "price_history",
+                prices("AAPL", "equity", "2020-01-01", "2026-12-01"),
+                ""
+            )
             .exits(0)
             .out
             .lines()

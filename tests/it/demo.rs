@@ -3,7 +3,12 @@ use crate::support::*;
 #[test]
 fn the_demo_needs_nothing_and_keeps_its_scores() {
     let sandbox = Sandbox::new();
-    sandbox.run("demo --out run").exits(0).says("replayed from recordings").says("model-labelled").says("--model");
+    sandbox
+        .run("demo --out run")
+        .exits(0)
+        .says("replayed from recordings")
+        .says("model-labelled")
+        .says("--model");
     let models = sandbox.run("report run --json").exits(0).json()["models"].take();
     let summary = |model: &Value| {
         json!([
@@ -12,10 +17,17 @@ fn the_demo_needs_nothing_and_keeps_its_scores() {
             model["tool_errors"]
         ])
     };
-    assert_eq!(summary(&models[0]), json!(["recorded/analyst", "0.9861", {}]));
+    assert_eq!(
+        summary(&models[0]),
+        json!(["recorded/analyst", "0.9861", {}])
+    );
     // These are the mistakes that the small model made when it was recorded.
-    let mistakes = json!({"edgar_search": 1, "price_history": 9, "retrieve_information": 7, "web_search": 1});
-    assert_eq!(summary(&models[1]), json!(["recorded/smollm2", "0.0000", mistakes]));
+    let mistakes =
+        json!({"edgar_search": 1, "price_history": 9, "retrieve_information": 7, "web_search": 1});
+    assert_eq!(
+        summary(&models[1]),
+        json!(["recorded/smollm2", "0.0000", mistakes])
+    );
     assert_eq!(models[0]["categories"].as_object().unwrap().len(), 9);
     sandbox.run("replay run").exits(0);
 }
@@ -25,7 +37,11 @@ fn every_command_has_an_example_in_its_help() {
     let sandbox = Sandbox::new();
     let mut commands = vec![String::new()];
     while let Some(command) = commands.pop() {
-        let help = sandbox.run(&format!("{command} --help")).exits(0).says("Example").out;
+        let help = sandbox
+            .run(&format!("{command} --help"))
+            .exits(0)
+            .says("Example")
+            .out;
         let listed = help
             .split("Commands:\n")
             .nth(1)

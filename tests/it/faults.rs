@@ -13,7 +13,10 @@ use crate::support::*;
 fn with_thirty_percent_of_requests_failing_every_score_is_the_same() {
     let random = Mutex::new(fastrand::Rng::with_seed(3));
     let flaky = Server::start(move |request| {
-        let (reply, roll) = (judge(request).unwrap_or_else(|| researcher(request)), random.lock().unwrap().u8(..40));
+        let (reply, roll) = (
+            judge(request).unwrap_or_else(|| researcher(request)),
+            random.lock().unwrap().u8(..40),
+        );
         match roll {
             0..3 => error(429, "rate_limit_exceeded").header("retry-after-ms", "5"),
             3..6 => error(500, "server_error").header("retry-after-ms", "5"),
@@ -23,7 +26,9 @@ fn with_thirty_percent_of_requests_failing_every_score_is_the_same() {
         }
     });
     let (troubled, calm) = (research(&flaky, 12), research(&serving(researcher), 12));
-    troubled.run(&format!("{RUN} --retries 12 --out run")).exits(0);
+    troubled
+        .run(&format!("{RUN} --retries 12 --out run"))
+        .exits(0);
     calm.run(&format!("{RUN} --out run")).exits(0);
     assert_eq!(outcome(&troubled, "run"), outcome(&calm, "run"));
     assert!(troubled.model("run")["retries"].as_u64() > Some(10));
@@ -32,21 +37,30 @@ fn with_thirty_percent_of_requests_failing_every_score_is_the_same() {
 #[test]
 fn waiting_is_recorded_apart_and_not_charged_to_the_time_limit() {
     let asked = AtomicUsize::new(0);
-    let sandbox = Sandbox::with(&serving(move |_| match asked.fetch_add(1, Ordering::SeqCst) {
-        0 => error(429, "rate_limit_exceeded").header("retry-after", "3"),
-        1 => Response::Silence,
-        _ => submit("Done"),
+    let sandbox = Sandbox::with(&serving(move |_| {
+        match asked.fetch_add(1, Ordering::SeqCst) {
+            0 => error(429, "rate_limit_exceeded").header("retry-after", "3"),
+            1 => Response::Silence,
+            _ => submit("Done"),
+        }
     }));
-    sandbox.run("run --questions Q --model vllm/a --max-time 3 --request-timeout 1 --out run").exits(0);
+    sandbox
+        .run("run --questions Q --model vllm/a --max-time 3 --request-timeout 1 --out run")
+        .exits(0);
     let model = sandbox.model("run");
-    assert_eq!((&model["episodes"][0]["status"], &model["retries"]), (&json!("answered"), &json!(2)));
+    assert_eq!(
+        (&model["episodes"][0]["status"], &model["retries"]),
+        (&json!("answered"), &json!(2))
+    );
     assert!(model["wait_ms"]["mean"].as_f64() >= Some(4000.0));
 }
 
 #[test]
 fn a_stream_of_comments_alone_has_stalled_and_is_not_the_agents_failure() {
     let sandbox = Sandbox::with(&serving(|_| Response::Comments));
-    sandbox.run("run --questions Q --model vllm/a --request-timeout 0.5 --retries 1 --out run").exits(1);
+    sandbox
+        .run("run --questions Q --model vllm/a --request-timeout 0.5 --retries 1 --out run")
+        .exits(1);
     assert_eq!(sandbox.model("run")["episodes"][0]["status"], "error");
 }
 
@@ -60,9 +74,15 @@ fn a_reply_that_is_billed_but_of_no_use_counts_in_the_cost() {
     let sandbox = Sandbox::with(&server);
     let price = json!({"input_cost_per_token": 0.01, "output_cost_per_token": 0.1});
     sandbox
-        .write("litellm.json", json!({"a": price, "judge0": price}).to_string())
+        .write(
+            "litellm.json",
+            json!({"a": price, "judge0": price}).to_string(),
+        )
         .write("tickmark.toml", "price_file = 'litellm.json'");
-    sandbox.questions(["Q"]).run("run set.toml --model vllm/a --judge vllm/judge0 --trials 1 --out run").exits(0);
+    sandbox
+        .questions(["Q"])
+        .run("run set.toml --model vllm/a --judge vllm/judge0 --trials 1 --out run")
+        .exits(0);
     let model = sandbox.model("run");
     assert_eq!(model["tokens"]["input"], 200);
     assert_close(&model["cost_usd"], 4.0);
@@ -79,14 +99,22 @@ fn a_stream_that_repeats_a_calls_name_or_ends_without_usage_is_whole() {
         json!({"choices": [{"delta": {}, "finish_reason": "tool_calls"}]}),
     ];
     let server = serving(move |_| Response::events(&events));
-    Sandbox::with(&server).run("run --questions Q --model vllm/a --max-turns 1").exits(0).says("q001:\nDone");
+    Sandbox::with(&server)
+        .run("run --questions Q --model vllm/a --max-turns 1")
+        .exits(0)
+        .says("q001:\nDone");
     assert_eq!(server.count(), 1);
 }
 
 #[test]
 fn endless_throttling_ends_as_an_error_within_its_own_bound() {
-    let sandbox = Sandbox::with(&serving(|_| error(429, "rate_limit_exceeded").header("retry-after-ms", "100")));
-    sandbox.run("run --questions Q --model vllm/a --max-wait 0.5 --out run").exits(1).says("gave up");
+    let sandbox = Sandbox::with(&serving(|_| {
+        error(429, "rate_limit_exceeded").header("retry-after-ms", "100")
+    }));
+    sandbox
+        .run("run --questions Q --model vllm/a --max-wait 0.5 --out run")
+        .exits(1)
+        .says("gave up");
     assert_eq!(sandbox.model("run")["episodes"][0]["status"], "error");
 }
 
@@ -95,14 +123,26 @@ fn a_spent_quota_stops_that_provider_at_once_and_the_run_resumes() {
     let asked = AtomicUsize::new(0);
     let (broke, sound) = (
         serving(move |_| {
-            if asked.fetch_add(1, Ordering::SeqCst) == 0 { error(429, "insufficient_quota") } else { submit("Done") }
+            if asked.fetch_add(1, Ordering::SeqCst) == 0 {
+                error(429, "insufficient_quota")
+            } else {
+                submit("Done")
+            }
         }),
         serving(|_| submit("Done")),
     );
     let sandbox = Sandbox::with(&broke).env("OLLAMA_BASE_URL", &sound.url);
-    let output =
-        sandbox.run("run --questions A B C --model vllm/a --model ollama/b --parallelism 1 --out run").exits(1);
-    assert_eq!((broke.count(), sound.count(), output.err.matches("error:").count()), (1, 3, 1));
+    let output = sandbox
+        .run("run --questions A B C --model vllm/a --model ollama/b --parallelism 1 --out run")
+        .exits(1);
+    assert_eq!(
+        (
+            broke.count(),
+            sound.count(),
+            output.err.matches("error:").count()
+        ),
+        (1, 3, 1)
+    );
     sandbox.run("resume run").exits(0);
     assert_eq!((broke.count(), sound.count()), (4, 3));
 }
@@ -114,7 +154,10 @@ async fn a_panic_costs_one_episode_and_a_library_run_resumes() {
     #[tickmark::async_trait]
     impl Model for Fragile {
         async fn complete(&self, request: &tickmark::Request<'_>) -> Result<Reply, Fault> {
-            assert!(!self.0 || request.messages[0] != tickmark::Message::User("bad".into()), "a bug");
+            assert!(
+                !self.0 || request.messages[0] != tickmark::Message::User("bad".into()),
+                "a bug"
+            );
             Ok(Reply::calling(vec![ToolCall {
                 id: "1".into(),
                 name: "submit_final_result".into(),
@@ -132,9 +175,25 @@ async fn a_panic_costs_one_episode_and_a_library_run_resumes() {
     };
     let report = evaluation(true).run(folder.path()).await.unwrap();
     assert_eq!(
-        report.models[0].episodes.iter().map(|episode| episode.status).collect::<Vec<_>>(),
+        report.models[0]
+            .episodes
+            .iter()
+            .map(|episode| episode.status)
+            .collect::<Vec<_>>(),
         [Status::Answered, Status::Error, Status::Answered]
     );
-    assert!(evaluation(false).run(folder.path()).await.unwrap_err().is::<tickmark::InputError>());
-    assert!(evaluation(false).resume(folder.path()).await.unwrap().complete);
+    assert!(
+        evaluation(false)
+            .run(folder.path())
+            .await
+            .unwrap_err()
+            .is::<tickmark::InputError>()
+    );
+    assert!(
+        evaluation(false)
+            .resume(folder.path())
+            .await
+            .unwrap()
+            .complete
+    );
 }

@@ -22,36 +22,74 @@ fn sentiments(count: usize) -> String {
 #[test]
 fn all_thirty_five_are_listed_and_chosen_by_task_or_spectrum() {
     let sandbox = Sandbox::new();
-    assert_eq!(sandbox.run("finben list --json").exits(0).json().as_array().unwrap().len(), 35);
+    assert_eq!(
+        sandbox
+            .run("finben list --json")
+            .exits(0)
+            .json()
+            .as_array()
+            .unwrap()
+            .len(),
+        35
+    );
     sandbox
         .write("rows/FPB.jsonl", sentiments(2))
         .run("finben run sentiment --data rows --model vllm/a")
         .exits(2)
         .says("no rows of FiQA-SA");
-    sandbox.run("finben run II --data rows --model vllm/a").exits(2).says("no rows of ECTSum");
-    sandbox.run("finben run fomk --model vllm/a").exits(2).says("Did you mean fomc?");
+    sandbox
+        .run("finben run II --data rows --model vllm/a")
+        .exits(2)
+        .says("no rows of ECTSum");
+    sandbox
+        .run("finben run fomk --model vllm/a")
+        .exits(2)
+        .says("Did you mean fomc?");
 }
 
 #[test]
 fn a_run_has_seeded_examples_a_baseline_and_the_usual_resume_and_replay() {
-    let server = serving(|request| match request.question().rsplit("Text ").next().unwrap() {
-        "0\nAnswer:" => say("Positive."),
-        "3\nAnswer:" => ending("Let me th", "length"),
-        _ => say("It is neutral"),
-    });
+    let server = serving(
+        |request| match request.question().rsplit("Text ").next().unwrap() {
+            "0\nAnswer:" => say("Positive."),
+            "3\nAnswer:" => ending("Let me th", "length"),
+            _ => say("It is neutral"),
+        },
+    );
     let sandbox = Sandbox::with(&server);
-    sandbox
-        .write("rows.jsonl", sentiments(30))
-        .write("tickmark.toml", "prices.'vllm/a' = { input = 1000, output = 0 }");
+    sandbox.write("rows.jsonl", sentiments(30)).write(
+        "tickmark.toml",
+        "prices.'vllm/a' = { input = 1000, output = 0 }",
+    );
     let run = "finben run fpb --data rows.jsonl --model vllm/a --limit 6 --shots 2 --parallelism 1";
-    sandbox.run(&format!("{run} --trials 2 --max-cost 0.25 --out run")).exits(1).says("incomplete");
-    let result = sandbox.run("resume run --max-cost 9 --json").exits(0).json()["results"][0].take();
+    sandbox
+        .run(&format!("{run} --trials 2 --max-cost 0.25 --out run"))
+        .exits(1)
+        .says("incomplete");
+    let result = sandbox
+        .run("resume run --max-cost 9 --json")
+        .exits(0)
+        .json()["results"][0]
+        .take();
     assert_eq!(
-        json!([server.count(), result["n"], result["unparsed"], result["cut_off"], result["sem"]]),
+        json!([
+            server.count(),
+            result["n"],
+            result["unparsed"],
+            result["cut_off"],
+            result["sem"]
+        ]),
         json!([12, 6, 1, 1, 0.0])
     );
-    assert_eq!((&result["metrics"]["acc"], &result["baseline"]["acc"]), (&json!(5.0 / 6.0), &json!(4.0 / 6.0)));
-    sandbox.run("report run").exits(0).says("Spectrum I: quantification").says("Majority baseline");
+    assert_eq!(
+        (&result["metrics"]["acc"], &result["baseline"]["acc"]),
+        (&json!(5.0 / 6.0), &json!(4.0 / 6.0))
+    );
+    sandbox
+        .run("report run")
+        .exits(0)
+        .says("Spectrum I: quantification")
+        .says("Majority baseline");
     sandbox.run("replay run").exits(0);
     for seed in [0, 1] {
         sandbox.run(&format!("{run} --seed {seed}")).exits(0);
@@ -80,53 +118,95 @@ fn a_dialogue_goes_in_order_with_the_models_own_earlier_replies() {
             row(7, 1, "{answer0}?", "9"),
         ]),
     );
-    let results =
-        sandbox.run("finben run convfinqa --data rows.jsonl --model vllm/a --parallelism 1 --json").exits(0).json();
-    assert_eq!(server.requests().iter().map(Request::question).collect::<Vec<_>>(), ["aaa", "3?", "3, 2!", "b"]);
+    let results = sandbox
+        .run("finben run convfinqa --data rows.jsonl --model vllm/a --parallelism 1 --json")
+        .exits(0)
+        .json();
+    assert_eq!(
+        server
+            .requests()
+            .iter()
+            .map(Request::question)
+            .collect::<Vec<_>>(),
+        ["aaa", "3?", "3, 2!", "b"]
+    );
     assert_eq!(results["results"][0]["metrics"]["acc"], 0.75);
 }
 
 #[test]
 fn replies_from_elsewhere_are_matched_by_id_and_missing_ones_shown() {
     let sandbox = Sandbox::new();
-    sandbox
-        .write("rows.csv", "id,query,answer,choices,gold\na,Q,bad,['good' 'bad'],1\nb,Q,good,\"['good', 'bad']\",0\n");
+    sandbox.write(
+        "rows.csv",
+        "id,query,answer,choices,gold\na,Q,bad,['good' 'bad'],1\nb,Q,good,\"['good', 'bad']\",0\n",
+    );
     let score = |replies: &str| {
-        sandbox.write("replies.csv", replies).run("finben score german --data rows.csv --replies replies.csv --json")
+        sandbox
+            .write("replies.csv", replies)
+            .run("finben score german --data rows.csv --replies replies.csv --json")
     };
-    assert_eq!(score("id;reply\nb;Good\na;Bad\n").exits(0).json()["metrics"]["mcc"], 1.0);
+    assert_eq!(
+        score("id;reply\nb;Good\na;Bad\n").exits(0).json()["metrics"]["mcc"],
+        1.0
+    );
     score("id,reply\nb,Good\n").exits(1).says("incomplete");
-    score("id,reply\nc,Good\n").exits(2).says("row 2").says("no row of the data has the id \"c\"");
+    score("id,reply\nc,Good\n")
+        .exits(2)
+        .says("row 2")
+        .says("no row of the data has the id \"c\"");
 }
 
 #[test]
 #[ignore = "needs Python"]
 fn rows_come_from_the_hub_as_parquet_once_and_a_gated_set_says_so() {
     let maker = Sandbox::new();
-    maker.write("rows.jsonl", sentiments(4).replace("\"text\"", "\"choices\":[\"positive\",\"neutral\"],\"text\""));
-    let convert =
-        "import pyarrow.json as j, pyarrow.parquet as p; p.write_table(j.read_json('rows.jsonl'), 'rows.parquet')";
+    maker.write(
+        "rows.jsonl",
+        sentiments(4).replace(
+            "\"text\"",
+            "\"choices\":[\"positive\",\"neutral\"],\"text\"",
+        ),
+    );
+    let convert = "import pyarrow.json as j, pyarrow.parquet as p; p.write_table(j.read_json('rows.jsonl'), 'rows.parquet')";
     Output::of(maker.program(python()).args(["-c", convert])).exits(0);
     let parquet = std::fs::read(maker.path("rows.parquet")).unwrap();
     let files = Server::start(move |_| Response::ok(&parquet));
     let elsewhere = files.url.clone();
-    let hub = Server::start(move |request| match (request.header("authorization"), request.path.as_str()) {
-        ("", _) => Response::status(401, "Restricted").header("x-error-code", "GatedRepo"),
-        (_, "/api/datasets/TheFinAI/flare-fpb/parquet") => {
-            Response::json(200, json!({"default": {"train": ["/no"], "test": ["/shard/0", "/shard/1"]}}))
+    let hub = Server::start(move |request| {
+        match (request.header("authorization"), request.path.as_str()) {
+            ("", _) => Response::status(401, "Restricted").header("x-error-code", "GatedRepo"),
+            (_, "/api/datasets/TheFinAI/flare-fpb/parquet") => Response::json(
+                200,
+                json!({"default": {"train": ["/no"], "test": ["/shard/0", "/shard/1"]}}),
+            ),
+            (_, path) => {
+                Response::status(302, "").header("location", &format!("{elsewhere}{path}"))
+            }
         }
-        (_, path) => Response::status(302, "").header("location", &format!("{elsewhere}{path}")),
     });
     let sandbox = Sandbox::with(&serving(|_| say("neutral"))).env("HF_ENDPOINT", &hub.url);
-    sandbox.run("finben run fpb --model vllm/a").exits(2).says("gated").says("HF_TOKEN");
+    sandbox
+        .run("finben run fpb --model vllm/a")
+        .exits(2)
+        .says("gated")
+        .says("HF_TOKEN");
     let sandbox = sandbox.env("HF_TOKEN", "hf_0123456789");
     for _ in 0..2 {
-        assert_eq!(sandbox.run("finben run fpb --model vllm/a --json").exits(0).json()["results"][0]["n"], 8);
+        assert_eq!(
+            sandbox
+                .run("finben run fpb --model vllm/a --json")
+                .exits(0)
+                .json()["results"][0]["n"],
+            8
+        );
     }
     assert!(
         hub.count() == 4
             && files.count() == 2
-            && files.requests().iter().all(|request| request.header("authorization").is_empty())
+            && files
+                .requests()
+                .iter()
+                .all(|request| request.header("authorization").is_empty())
     );
 }
 
@@ -136,10 +216,16 @@ fn the_reference_scoring_gives_every_recorded_figure() {
     let (sandbox, folder) = (Sandbox::new(), shared("data/finben"));
     sandbox.write(
         "gold.jsonl",
-        lines(shared_rows("rebuilt/ner.jsonl").iter().map(|row| json!({"id": row["id"], "reply": row["answer"]}))),
+        lines(
+            shared_rows("rebuilt/ner.jsonl")
+                .iter()
+                .map(|row| json!({"id": row["id"], "reply": row["answer"]})),
+        ),
     );
-    let expected: Value =
-        serde_json::from_slice(&std::fs::read(format!("{folder}/replies/expected_scores.json")).unwrap()).unwrap();
+    let expected: Value = serde_json::from_slice(
+        &std::fs::read(format!("{folder}/replies/expected_scores.json")).unwrap(),
+    )
+    .unwrap();
     for (name, figures) in expected.as_object().unwrap() {
         let (dataset, replies) = if name.starts_with("ner") {
             ("ner", "gold.jsonl".into())
@@ -153,11 +239,21 @@ fn the_reference_scoring_gives_every_recorded_figure() {
             ))
             .exits(0)
             .json();
-        for (metric, value) in
-            figures.as_object().unwrap().iter().filter_map(|(metric, value)| Some((metric, value.as_f64()?)))
+        for (metric, value) in figures
+            .as_object()
+            .unwrap()
+            .iter()
+            .filter_map(|(metric, value)| Some((metric, value.as_f64()?)))
         {
-            let ours = if metric == "n" { &scored["n"] } else { &scored["metrics"][metric] };
-            assert!((ours.as_f64().unwrap() - value).abs() < 1e-6, "{name} {metric}: {ours}, not {value}");
+            let ours = if metric == "n" {
+                &scored["n"]
+            } else {
+                &scored["metrics"][metric]
+            };
+            assert!(
+                (ours.as_f64().unwrap() - value).abs() < 1e-6,
+                "{name} {metric}: {ours}, not {value}"
+            );
         }
     }
 }
@@ -178,16 +274,22 @@ fn the_local_model_completes_a_classification_set_a_qa_set_and_twenty_trading_da
     let sandbox = Sandbox::new().env("LLAMACPP_BASE_URL", &format!("{url}/v1"));
     let run = |what: String| {
         sandbox
-            .run(&format!("finben {what} --model llamacpp/smollm2 --parallelism 1 --temperature 0 --json"))
+            .run(&format!(
+                "finben {what} --model llamacpp/smollm2 --parallelism 1 --temperature 0 --json"
+            ))
             .exits(0)
             .json()
     };
     assert_eq!(
-        run(format!("run fpb --data {folder}/rebuilt/fpb.jsonl --limit 5 --max-tokens 8"))["results"][0]["n"],
+        run(format!(
+            "run fpb --data {folder}/rebuilt/fpb.jsonl --limit 5 --max-tokens 8"
+        ))["results"][0]["n"],
         5
     );
     assert_eq!(
-        run(format!("run tatqa --data {folder}/exact/tatqa.jsonl --limit 2 --max-tokens 8"))["results"][0]["n"],
+        run(format!(
+            "run tatqa --data {folder}/exact/tatqa.jsonl --limit 2 --max-tokens 8"
+        ))["results"][0]["n"],
         2
     );
     let traded = run(format!(
@@ -201,7 +303,10 @@ fn the_local_model_completes_a_classification_set_a_qa_set_and_twenty_trading_da
 fn without_the_feature_the_neural_metrics_are_said_not_to_be_computed() {
     let sandbox = Sandbox::new();
     let scored = sandbox
-        .write("rows.jsonl", lines([json!({"query": "Q", "answer": "Sales rose"})]))
+        .write(
+            "rows.jsonl",
+            lines([json!({"query": "Q", "answer": "Sales rose"})]),
+        )
         .run("finben score edtsum --data rows.jsonl --replies rows.jsonl --json");
     assert_eq!(
         scored.exits(0).says("not computed").json()["metrics"],
@@ -213,17 +318,29 @@ fn without_the_feature_the_neural_metrics_are_said_not_to_be_computed() {
 #[test]
 #[ignore = "needs a binary with the neural feature, and its two models"]
 fn bertscore_and_bartscore_match_the_reference_packages() {
-    let models = std::env::var("TICKMARK_TEST_MODELS").expect("set TICKMARK_TEST_MODELS as .ci/run does");
+    let models =
+        std::env::var("TICKMARK_TEST_MODELS").expect("set TICKMARK_TEST_MODELS as .ci/run does");
     let bart = format!("{models}/facebook/bart-large-cnn");
     let hub = Server::start(move |request| {
-        Response::ok(std::fs::read(format!("{models}{}", request.path.replace("/resolve/main", ""))).unwrap())
+        Response::ok(
+            std::fs::read(format!(
+                "{models}{}",
+                request.path.replace("/resolve/main", "")
+            ))
+            .unwrap(),
+        )
     });
-    let cases = project("tests/python/summaries.jsonl").display().to_string();
-    let scored = Sandbox::new()
-        .env("HF_ENDPOINT", &hub.url)
-        .run(&format!("finben score edtsum --data {cases} --replies {cases} --bart-checkpoint {bart} --json"));
+    let cases = project("tests/python/summaries.jsonl")
+        .display()
+        .to_string();
+    let scored = Sandbox::new().env("HF_ENDPOINT", &hub.url).run(&format!(
+        "finben score edtsum --data {cases} --replies {cases} --bart-checkpoint {bart} --json"
+    ));
     let metrics = scored.exits(0).says(&format!("BARTScore {bart}")).json()["metrics"].take();
     for (name, expected) in [("bert_score_f1", 0.790143), ("bart_score", -3.176286)] {
-        assert!((metrics[name].as_f64().unwrap() - expected).abs() < 1e-4, "{metrics}");
+        assert!(
+            (metrics[name].as_f64().unwrap() - expected).abs() < 1e-4,
+            "{metrics}"
+        );
     }
 }

@@ -13,10 +13,16 @@ fn exported(format: &str) -> Sandbox {
     });
     let sandbox = research(&server, 5);
     sandbox
-        .write("tickmark.toml", "prices.'vllm/a' = { input = 1, output = 2 }")
+        .write(
+            "tickmark.toml",
+            "prices.'vllm/a' = { input = 1, output = 2 }",
+        )
         .run(&format!("{RUN} --max-turns 4 --retries 0 --out run"))
         .exits(1);
-    sandbox.run(&format!("export run --format {format} --out logs")).exits(1).says("Wrote");
+    sandbox
+        .run(&format!("export run --format {format} --out logs"))
+        .exits(1)
+        .says("Wrote");
     sandbox
 }
 
@@ -24,7 +30,10 @@ fn exported(format: &str) -> Sandbox {
 fn export_then_import_keeps_answers_calls_and_tokens() {
     let sandbox = exported("atif");
     for (options, out) in [("--questions set.toml", "matched"), ("", "alone")] {
-        sandbox.run(&format!("import logs {options} --out {out}")).exits(0).says("Imported 5 episodes");
+        sandbox
+            .run(&format!("import logs {options} --out {out}"))
+            .exits(0)
+            .says("Imported 5 episodes");
         sandbox.run(&format!("grade {out} {JURY}")).exits(1);
         let (ours, theirs) = (outcome(&sandbox, "run"), outcome(&sandbox, out));
         assert_eq!(theirs, ours);
@@ -37,9 +46,16 @@ fn export_then_import_keeps_answers_calls_and_tokens() {
                 .collect::<Vec<_>>()
         };
         assert_eq!(answers(out), answers("run"));
-        assert_close(&sandbox.model(out)["cost_usd"], sandbox.model("run")["cost_usd"].as_f64().unwrap());
+        assert_close(
+            &sandbox.model(out)["cost_usd"],
+            sandbox.model("run")["cost_usd"].as_f64().unwrap(),
+        );
     }
-    sandbox.questions(["Another"]).run("import logs --questions set.toml --out wrong").exits(2).says("has no question");
+    sandbox
+        .questions(["Another"])
+        .run("import logs --questions set.toml --out wrong")
+        .exits(2)
+        .says("has no question");
 }
 
 #[test]
@@ -58,22 +74,54 @@ fn other_harnesses_atif_files_keep_their_answers() {
     opening["steps"][1]["observation"] =
         json!({"results": [{"subagent_trajectory_ref": [{"trajectory_path": "called.json"}]}]});
     let logs = [
-        ("a", log("alpha", "One", &[step("", Some("mcp__tickmark__submit_final_result"))])),
+        (
+            "a",
+            log(
+                "alpha",
+                "One",
+                &[step("", Some("mcp__tickmark__submit_final_result"))],
+            ),
+        ),
         ("b", opening),
         ("b-more", log("alpha", "A summary", &[step("$5", None)])),
-        ("called", log("alpha", "Find the 10-K", &[step("Found", None)])),
-        ("c", log("beta", "One", &[step("$5", Some("mark_task_complete")), step("", None)])),
-        ("d", log("beta", "Two", &[step("$5 perhaps", Some("search"))])),
+        (
+            "called",
+            log("alpha", "Find the 10-K", &[step("Found", None)]),
+        ),
+        (
+            "c",
+            log(
+                "beta",
+                "One",
+                &[step("$5", Some("mark_task_complete")), step("", None)],
+            ),
+        ),
+        (
+            "d",
+            log("beta", "Two", &[step("$5 perhaps", Some("search"))]),
+        ),
     ];
     let sandbox = Sandbox::new();
     logs.iter().for_each(|(name, log)| {
         sandbox.write(&format!("logs/{name}.json"), log.to_string());
     });
-    sandbox.write("logs/cut.json", "{").write("set.csv", "question,answer\nOne,$5\nTwo,$5\n");
-    sandbox.run("import logs --questions set.csv --out run").exits(1).says("cut.json");
-    let models = sandbox.run("grade run --judge builtin/numeric --json").exits(0).json()["models"].take();
+    sandbox
+        .write("logs/cut.json", "{")
+        .write("set.csv", "question,answer\nOne,$5\nTwo,$5\n");
+    sandbox
+        .run("import logs --questions set.csv --out run")
+        .exits(1)
+        .says("cut.json");
+    let models = sandbox
+        .run("grade run --judge builtin/numeric --json")
+        .exits(0)
+        .json()["models"]
+        .take();
     assert_eq!(each(&models, "model"), json!(["m (alpha)", "m (beta)"]));
-    assert_eq!(each(&each(&models, "partial_credit"), "mean"), json!([1.0, 0.5]));
+    assert_eq!(
+        each(&each(&models, "partial_credit"), "mean"),
+        json!([1.0, 0.5])
+    );
 }
 
 #[test]
@@ -105,10 +153,16 @@ fn vals_logs_are_found_in_sibling_folders_and_their_pickles_left_alone() {
         .write("set.csv", "question,answer\nDebt?,$1\nSales?,$5m\n")
         .run("import logs --questions set.csv --out run")
         .exits(0);
-    let report = sandbox.run("grade run --judge builtin/numeric --json").exits(1).json();
+    let report = sandbox
+        .run("grade run --judge builtin/numeric --json")
+        .exits(1)
+        .json();
     let model = &report["models"][0];
     assert_eq!(
-        (each(&report["models"], "model"), each(&model["episodes"], "status")),
+        (
+            each(&report["models"], "model"),
+            each(&model["episodes"], "status")
+        ),
         (json!(["openai/gpt-5.5"]), json!(["error", "answered"]))
     );
     let episode = &model["episodes"][1];
@@ -131,7 +185,13 @@ fn harbor_accepts_every_atif_file() {
     let sandbox = exported("atif");
     assert_eq!(sandbox.files("logs").len(), 5);
     for file in sandbox.files("logs") {
-        Output::of(sandbox.program(python()).args(["-m", "harbor.utils.trajectory_validator"]).arg(file)).exits(0);
+        Output::of(
+            sandbox
+                .program(python())
+                .args(["-m", "harbor.utils.trajectory_validator"])
+                .arg(file),
+        )
+        .exits(0);
     }
 }
 
@@ -139,7 +199,10 @@ fn harbor_accepts_every_atif_file() {
 #[ignore = "needs Python"]
 fn inspect_reads_the_export_with_the_same_scores() {
     let sandbox = exported("inspect");
-    let (read, model) = (sandbox.python("read_inspect_log.py", &["logs"]).json(), sandbox.model("run"));
+    let (read, model) = (
+        sandbox.python("read_inspect_log.py", &["logs"]).json(),
+        sandbox.model("run"),
+    );
     assert_eq!(
         read,
         json!({"mean": model["partial_credit"]["mean"], "samples": each(&model["episodes"], "partial_credit")})

@@ -12,15 +12,26 @@ fn later_pages_are_refused_and_dated_rows_are_cut() {
         )
     };
     let server = Server::start(move |request| match request.path.as_str() {
-        "/rows.csv" => Response::ok("observation_date,DGS10\n2025-06-27,4.29\n2025-06-30,.\n2025-07-01,9.99\n"),
+        "/rows.csv" => {
+            Response::ok("observation_date,DGS10\n2025-06-27,4.29\n2025-06-30,.\n2025-07-01,9.99\n")
+        }
         "/bare" => Response::ok("<meta content='07/01/2025' name='pubdate'><p>News</p>"),
-        "/timed" => Response::ok("<main><time datetime='2025-07-01'>Tuesday</time><p>News</p></main>"),
+        "/timed" => {
+            Response::ok("<main><time datetime='2025-07-01'>Tuesday</time><p>News</p></main>")
+        }
         path if path == "/undated" || path.contains("story") => Response::ok("<p>News</p>"),
         path => Response::ok(page(&path[3..])),
     });
-    let (sandbox, options) = (Sandbox::new(), format!("--as-of 2025-06-30 --allow-host {}", server.address));
+    let (sandbox, options) = (
+        Sandbox::new(),
+        format!("--as-of 2025-06-30 --allow-host {}", server.address),
+    );
     let fetch = |path: &str| {
-        sandbox.tool("parse_html_page", json!({"url": format!("{}/{path}", server.url), "key": "k"}), &options)
+        sandbox.tool(
+            "parse_html_page",
+            json!({"url": format!("{}/{path}", server.url), "key": "k"}),
+            &options,
+        )
     };
     fetch("on2025-06-30").exits(0).says("Date: 2025-06-30");
     fetch("undated").exits(0).says("Date: unknown");
@@ -35,22 +46,40 @@ fn later_pages_are_refused_and_dated_rows_are_cut() {
     ] {
         fetch(later).exits(1).says("after 2025-06-30");
     }
-    let rows = sandbox.run(&format!("read {}/rows.csv {options}", server.url)).exits(0).says("4.29").out;
+    let rows = sandbox
+        .run(&format!("read {}/rows.csv {options}", server.url))
+        .exits(0)
+        .says("4.29")
+        .out;
     assert!(!rows.contains("9.99"));
 }
 
 #[test]
 fn a_search_drops_a_filing_from_later_in_the_same_year() {
     let (sandbox, _sec) = sec(|request| {
-        let day = if request.path.contains("000001") { "2025-06-30" } else { "2025-07-01" };
-        Response::ok(format!(r#"<div>Filing Date</div><div class="info">{day}</div>"#))
+        let day = if request.path.contains("000001") {
+            "2025-06-30"
+        } else {
+            "2025-07-01"
+        };
+        Response::ok(format!(
+            r#"<div>Filing Date</div><div class="info">{day}</div>"#
+        ))
     });
     let hit = |number, words| json!({"url": format!("https://www.sec.gov/Archives/edgar/data/7/000000000725{number}/a.htm"), "content": words});
     let results = json!({"results": [hit("000001", "Earlier"), hit("000002", "Later")]});
     let tavily = Server::start(move |_| Response::json(200, results.clone()));
-    let sandbox = sandbox.env("TAVILY_BASE_URL", &tavily.url).env("TAVILY_API_KEY", "tvly-0123456789");
-    let found =
-        sandbox.tool("web_search", json!({"search_query": "sales"}), "--as-of 2025-06-30").exits(0).says("Earlier");
+    let sandbox = sandbox
+        .env("TAVILY_BASE_URL", &tavily.url)
+        .env("TAVILY_API_KEY", "tvly-0123456789");
+    let found = sandbox
+        .tool(
+            "web_search",
+            json!({"search_query": "sales"}),
+            "--as-of 2025-06-30",
+        )
+        .exits(0)
+        .says("Earlier");
     assert!(!found.out.contains("Later"), "{}", found.out);
 }
 
@@ -59,22 +88,50 @@ fn each_questions_own_date_binds_every_tool_of_a_corpus() {
     let calls = [
         ("edgar_search", json!({"search_query": "sales"})),
         ("web_search", json!({"search_query": "sales"})),
-        ("parse_html_page", json!({"url": "corpus://acme.htm", "key": "k"})),
-        ("price_history", prices("ACME", "equity", "2025-01-01", "2025-12-31")),
+        (
+            "parse_html_page",
+            json!({"url": "corpus://acme.htm", "key": "k"}),
+        ),
+        (
+            "price_history",
+            prices("ACME", "equity", "2025-01-01", "2025-12-31"),
+        ),
     ];
-    let server = serving(move |request| if request.turn() == 1 { call(&calls) } else { submit("Done") });
+    let server = serving(move |request| {
+        if request.turn() == 1 {
+            call(&calls)
+        } else {
+            submit("Done")
+        }
+    });
     let sandbox = Sandbox::with(&server);
     sandbox
         .write("c/acme.htm", FILING)
         .write("c/acme.csv", "Date,Close\n2025-02-13,11\n2025-02-14,22\n")
         .write("c/manifest.csv", "file,filed\nacme.htm,2025-02-14\n");
     sandbox
-        .write("set.csv", "question,as of\nbefore,2025-02-13\nafter,2025-02-14\n")
+        .write(
+            "set.csv",
+            "question,as of\nbefore,2025-02-13\nafter,2025-02-14\n",
+        )
         .run("run set.csv --model vllm/a --corpus c --trials 1 --out run")
         .exits(0);
-    for request in server.requests().iter().filter(|request| request.turn() == 2) {
-        let shown = request.said("tool").iter().map(|result| result.contains("2025-02-14")).collect::<Vec<_>>();
-        assert_eq!(shown, [request.question() == "after"; 4], "{:?}", request.said("tool"));
+    for request in server
+        .requests()
+        .iter()
+        .filter(|request| request.turn() == 2)
+    {
+        let shown = request
+            .said("tool")
+            .iter()
+            .map(|result| result.contains("2025-02-14"))
+            .collect::<Vec<_>>();
+        assert_eq!(
+            shown,
+            [request.question() == "after"; 4],
+            "{:?}",
+            request.said("tool")
+        );
     }
 }
 
@@ -85,9 +142,21 @@ fn the_published_rubrics_are_left_out_of_search_results() {
         "https://huggingface.co/datasets/PatronusAI/financebench",
         "https://example.com/fine",
     ];
-    let server = Server::start(move |_| Response::json(200, json!({"results": urls.map(|url| json!({"url": url}))})));
-    let sandbox = Sandbox::new().env("TAVILY_BASE_URL", &server.url).env("TAVILY_API_KEY", "tvly-12345678");
-    assert_eq!(each(&sandbox.tool("web_search", json!({"search_query": "x"}), "").json(), "url"), json!([urls[2]]));
+    let server = Server::start(move |_| {
+        Response::json(200, json!({"results": urls.map(|url| json!({"url": url}))}))
+    });
+    let sandbox = Sandbox::new()
+        .env("TAVILY_BASE_URL", &server.url)
+        .env("TAVILY_API_KEY", "tvly-12345678");
+    assert_eq!(
+        each(
+            &sandbox
+                .tool("web_search", json!({"search_query": "x"}), "")
+                .json(),
+            "url"
+        ),
+        json!([urls[2]])
+    );
 }
 
 #[test]
@@ -95,11 +164,35 @@ fn the_published_rubrics_are_left_out_of_search_results() {
 fn filings_are_dated_by_their_index_and_the_secs_data_is_cut() {
     let (sandbox, server) = real_sec();
     let filing = json!({"url": "https://www.sec.gov/ix?doc=/Archives/edgar/data/1045810/000104581026000024/nvda-20260302.htm", "key": "k"});
-    sandbox.tool("parse_html_page", filing.clone(), "--as-of 2026-03-05").exits(1).says("after 2026-03-05");
-    assert!(server.requests().iter().all(|request| !request.path.ends_with("20260302.htm")));
-    sandbox.tool("parse_html_page", filing, "--as-of 2026-03-06").exits(0).says("Date: 2026-03-06");
-    for path in ["api/xbrl/companyfacts/CIK0000320193.json", "submissions/CIK0000320193.json"] {
-        let text = sandbox.run(&format!("read https://data.sec.gov/{path} --as-of 2023-11-02")).exits(0).out;
-        assert!(text.contains("2023-08-04") && !text.contains("2023-11-03") && !text.contains("-24-000"), "{path}");
+    sandbox
+        .tool("parse_html_page", filing.clone(), "--as-of 2026-03-05")
+        .exits(1)
+        .says("after 2026-03-05");
+    assert!(
+        server
+            .requests()
+            .iter()
+            .all(|request| !request.path.ends_with("20260302.htm"))
+    );
+    sandbox
+        .tool("parse_html_page", filing, "--as-of 2026-03-06")
+        .exits(0)
+        .says("Date: 2026-03-06");
+    for path in [
+        "api/xbrl/companyfacts/CIK0000320193.json",
+        "submissions/CIK0000320193.json",
+    ] {
+        let text = sandbox
+            .run(&format!(
+                "read https://data.sec.gov/{path} --as-of 2023-11-02"
+            ))
+            .exits(0)
+            .out;
+        assert!(
+            text.contains("2023-08-04")
+                && !text.contains("2023-11-03")
+                && !text.contains("-24-000"),
+            "{path}"
+        );
     }
 }

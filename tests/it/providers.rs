@@ -12,11 +12,19 @@ fn items(list: &Value) -> Vec<&Value> {
 
 /// Two parallel calls, then two single ones, an overflow, and after the cut a submission.
 fn script(request: &Request, turns: usize) -> Option<Vec<(String, &'static str, Value)>> {
-    let sum = |nth: usize| (format!("call{turns}{nth}"), "calculator", json!({"expression": "6*7"}));
+    let sum = |nth: usize| {
+        (
+            format!("call{turns}{nth}"),
+            "calculator",
+            json!({"expression": "6*7"}),
+        )
+    };
     match turns {
-        _ if request.body.to_string().contains("were removed") => {
-            Some(vec![("last".into(), "submit_final_result", json!({"final_result": "42"}))])
-        }
+        _ if request.body.to_string().contains("were removed") => Some(vec![(
+            "last".into(),
+            "submit_final_result",
+            json!({"final_result": "42"}),
+        )]),
         0 => Some(vec![sum(0), sum(1)]),
         1 | 2 => Some(vec![sum(0)]),
         _ => None,
@@ -24,20 +32,39 @@ fn script(request: &Request, turns: usize) -> Option<Vec<(String, &'static str, 
 }
 
 fn refuse(rule: &str) -> Response {
-    Response::json(400, json!({"error": {"message": rule, "type": "invalid_request_error"}}))
+    Response::json(
+        400,
+        json!({"error": {"message": rule, "type": "invalid_request_error"}}),
+    )
 }
 
 fn responses(request: &Request) -> Response {
     let (body, input) = (&request.body, items(&request.body["input"]));
-    let of = |kind: &str| input.iter().filter(|item| item["type"] == kind).collect::<Vec<_>>();
-    let ids = |kind: &str| of(kind).iter().map(|item| &item["call_id"]).collect::<Vec<_>>();
+    let of = |kind: &str| {
+        input
+            .iter()
+            .filter(|item| item["type"] == kind)
+            .collect::<Vec<_>>()
+    };
+    let ids = |kind: &str| {
+        of(kind)
+            .iter()
+            .map(|item| &item["call_id"])
+            .collect::<Vec<_>>()
+    };
     let is_sound = request.header("authorization") == format!("Bearer {KEY}")
         && body["store"] == false
-        && items(&body["tools"]).iter().all(|tool| tool["strict"] == false && tool["name"].is_string())
+        && items(&body["tools"])
+            .iter()
+            .all(|tool| tool["strict"] == false && tool["name"].is_string())
         && ids("function_call") == ids("function_call_output")
-        && of("reasoning").iter().all(|item| item["encrypted_content"] == "sealed" && item["summary"] == json!([]))
+        && of("reasoning")
+            .iter()
+            .all(|item| item["encrypted_content"] == "sealed" && item["summary"] == json!([]))
         && input.last().unwrap()["type"] != "reasoning";
-    let mut output = vec![json!({"type": "reasoning", "id": "rs_1", "summary": [], "encrypted_content": "sealed"})];
+    let mut output = vec![
+        json!({"type": "reasoning", "id": "rs_1", "summary": [], "encrypted_content": "sealed"}),
+    ];
     match script(request, of("reasoning").len()) {
         _ if !is_sound => return refuse("malformed"),
         _ if !request.has_tools() => output.push(json!({"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": VERDICT}]})),
@@ -65,7 +92,10 @@ fn anthropic(request: &Request) -> Response {
             .collect::<Vec<_>>()
     };
     let (turns, is_cut) = (
-        messages.iter().filter(|message| message["role"] == "assistant").count(),
+        messages
+            .iter()
+            .filter(|message| message["role"] == "assistant")
+            .count(),
         body.to_string().contains("were removed"),
     );
     let is_sound = request.header("x-api-key") == KEY
@@ -76,8 +106,15 @@ fn anthropic(request: &Request) -> Response {
         && blocks("tool_use")
             .iter()
             .map(|block| &block["id"])
-            .eq(blocks("tool_result").iter().map(|block| &block["tool_use_id"]))
-        && (is_cut || blocks("thinking").iter().filter(|block| block["signature"] == "signed").count() == turns)
+            .eq(blocks("tool_result")
+                .iter()
+                .map(|block| &block["tool_use_id"]))
+        && (is_cut
+            || blocks("thinking")
+                .iter()
+                .filter(|block| block["signature"] == "signed")
+                .count()
+                == turns)
         && (!request.has_tools() || body.to_string().contains("cache_control"));
     let mut content = vec![(
         json!({"type": "thinking", "thinking": "", "signature": ""}),
@@ -88,9 +125,10 @@ fn anthropic(request: &Request) -> Response {
         _ if is_cut && !blocks("thinking").is_empty() => {
             return refuse("thinking is bound to a different conversation");
         }
-        _ if !request.has_tools() => {
-            content.push((json!({"type": "text", "text": ""}), json!({"type": "text_delta", "text": VERDICT})))
-        }
+        _ if !request.has_tools() => content.push((
+            json!({"type": "text", "text": ""}),
+            json!({"type": "text_delta", "text": VERDICT}),
+        )),
         Some(calls) => content.extend(calls.iter().map(|(id, name, arguments)| {
             (
                 json!({"type": "tool_use", "id": id, "name": name, "input": {}}),
@@ -100,30 +138,46 @@ fn anthropic(request: &Request) -> Response {
         None => return refuse("prompt is too long: 9 tokens > 8 maximum"),
     }
     let start = json!({"type": "message_start", "message": {"usage": {"input_tokens": 40, "cache_read_input_tokens": 60, "output_tokens": 1}}});
-    let blocks = content.into_iter().enumerate().flat_map(|(index, (block, delta))| {
-        [
-            json!({"type": "content_block_start", "index": index, "content_block": block}),
-            json!({"type": "content_block_delta", "index": index, "delta": delta}),
-            json!({"type": "content_block_stop", "index": index}),
-        ]
-    });
+    let blocks = content
+        .into_iter()
+        .enumerate()
+        .flat_map(|(index, (block, delta))| {
+            [
+                json!({"type": "content_block_start", "index": index, "content_block": block}),
+                json!({"type": "content_block_delta", "index": index, "delta": delta}),
+                json!({"type": "content_block_stop", "index": index}),
+            ]
+        });
     let end = json!({"type": "message_delta", "delta": {"stop_reason": "tool_use"}, "usage": {"output_tokens": 10, "output_tokens_details": {"thinking_tokens": 4}}});
     Response::events(
-        [start, json!({"type": "ping"})].into_iter().chain(blocks).chain([end, json!({"type": "message_stop"})]),
+        [start, json!({"type": "ping"})]
+            .into_iter()
+            .chain(blocks)
+            .chain([end, json!({"type": "message_stop"})]),
     )
 }
 
 fn gemini(request: &Request) -> Response {
     let contents = items(&request.body["contents"]);
-    let having =
-        |content: &Value, field: &str| items(&content["parts"]).iter().filter(|part| part[field].is_object()).count();
-    let replies: Vec<_> = contents.windows(2).filter(|pair| pair[0]["role"] == "model").collect();
+    let having = |content: &Value, field: &str| {
+        items(&content["parts"])
+            .iter()
+            .filter(|part| part[field].is_object())
+            .count()
+    };
+    let replies: Vec<_> = contents
+        .windows(2)
+        .filter(|pair| pair[0]["role"] == "model")
+        .collect();
     let is_answered = |pair: &&[&Value]| {
         having(pair[0], "functionCall") == having(pair[1], "functionResponse")
             && pair[1]["parts"][0]["functionResponse"]["response"].is_object()
     };
     let is_signed = |pair: &&[&Value]| {
-        items(&pair[0]["parts"]).iter().find(|part| part["functionCall"].is_object()).unwrap()["thoughtSignature"]
+        items(&pair[0]["parts"])
+            .iter()
+            .find(|part| part["functionCall"].is_object())
+            .unwrap()["thoughtSignature"]
             == "c2lnbmVk"
     };
     let is_sound = request.header("x-goog-api-key") == KEY
@@ -137,7 +191,9 @@ fn gemini(request: &Request) -> Response {
             .iter()
             .map(|(_, name, arguments)| json!({"functionCall": {"name": name, "args": arguments}}))
             .collect(),
-        None => return refuse("The input token count exceeds the maximum number of tokens allowed"),
+        None => {
+            return refuse("The input token count exceeds the maximum number of tokens allowed");
+        }
     };
     parts[0]["thoughtSignature"] = json!("c2lnbmVk");
     let usage = json!({"promptTokenCount": 100, "cachedContentTokenCount": 60, "candidatesTokenCount": 6, "thoughtsTokenCount": 4});
@@ -149,12 +205,18 @@ fn gemini(request: &Request) -> Response {
 
 /// As DeepSeek, which wants its reasoning back and has no schemas.
 fn completions(request: &Request) -> Response {
-    let replies: Vec<_> = request.messages().iter().filter(|message| message["role"] == "assistant").collect();
+    let replies: Vec<_> = request
+        .messages()
+        .iter()
+        .filter(|message| message["role"] == "assistant")
+        .collect();
     let delta = match script(request, replies.len()) {
         _ if request.body["response_format"]["type"] == "json_schema" => {
             return refuse("This response_format type is unavailable now");
         }
-        _ if replies.iter().any(|reply| reply["reasoning_content"] != "hm")
+        _ if replies
+            .iter()
+            .any(|reply| reply["reasoning_content"] != "hm")
             || request.body["stream_options"]["include_usage"] != true =>
         {
             return refuse("malformed");
@@ -172,7 +234,12 @@ fn completions(request: &Request) -> Response {
         json!({"choices": [{"delta": delta, "finish_reason": "stop"}]}),
         json!({"choices": [], "usage": usage}),
     ];
-    Response::events(events.map(|event| event.to_string()).into_iter().chain(["[DONE]".into()]))
+    Response::events(
+        events
+            .map(|event| event.to_string())
+            .into_iter()
+            .chain(["[DONE]".into()]),
+    )
 }
 
 type Vendor = (&'static str, fn(&Request) -> Response, f64);
@@ -187,7 +254,9 @@ const VENDORS: [Vendor; 4] = [
 
 fn reaching(sandbox: Sandbox, model: &str, server: &Server) -> Sandbox {
     let provider = model.split('/').next().unwrap().to_uppercase();
-    sandbox.env(&format!("{provider}_BASE_URL"), &server.url).env(&format!("{provider}_API_KEY"), KEY)
+    sandbox
+        .env(&format!("{provider}_BASE_URL"), &server.url)
+        .env(&format!("{provider}_API_KEY"), KEY)
 }
 
 fn graded_episode((model, respond, _): Vendor) -> (Sandbox, Server) {
@@ -207,14 +276,29 @@ fn each_protocol_carries_calls_reasoning_a_cut_history_and_a_verdict() {
     for vendor @ (name, _, cost) in VENDORS {
         let (sandbox, server) = graded_episode(vendor);
         let model = sandbox.model("run");
-        assert_eq!(model["tokens"], json!({"input": 400, "output": 40, "cache_read": 240, "reasoning": 16}), "{name}");
         assert_eq!(
-            (&model["partial_credit"]["mean"], &model["tool_calls"]["calculator"], &model["truncations"]),
+            model["tokens"],
+            json!({"input": 400, "output": 40, "cache_read": 240, "reasoning": 16}),
+            "{name}"
+        );
+        assert_eq!(
+            (
+                &model["partial_credit"]["mean"],
+                &model["tool_calls"]["calculator"],
+                &model["truncations"]
+            ),
             (&json!(1.0), &json!(4), &json!(1)),
             "{name}"
         );
         assert_close(&model["cost_usd"], 4.0 * cost / 1e6);
-        assert!(server.requests()[0].body.to_string().to_lowercase().contains("\"high\""), "{name}");
+        assert!(
+            server.requests()[0]
+                .body
+                .to_string()
+                .to_lowercase()
+                .contains("\"high\""),
+            "{name}"
+        );
         sandbox.run("replay run").exits(0);
     }
 }
@@ -224,8 +308,14 @@ fn the_requests_of_each_protocol_match_their_snapshot() {
     for (model, respond, _) in VENDORS {
         let server = Server::start(respond);
         let sandbox = reaching(Sandbox::new(), model, &server);
-        let conditions = "--as-of 2025-06-30 --tools calculator --reasoning-effort high --trials 1 --retries 0";
-        sandbox.questions(["Q"]).run(&format!("run set.toml --model {model} --judge {model} {conditions}")).exits(0);
+        let conditions =
+            "--as-of 2025-06-30 --tools calculator --reasoning-effort high --trials 1 --retries 0";
+        sandbox
+            .questions(["Q"])
+            .run(&format!(
+                "run set.toml --model {model} --judge {model} {conditions}"
+            ))
+            .exits(0);
         let mut sent = String::new();
         for request in server.requests() {
             let mut headers: Vec<_> = request.headers.iter().collect();
@@ -244,9 +334,21 @@ fn request_bodies_fit_the_vendors_own_types() {
         let (sandbox, server) = graded_episode(vendor);
         sandbox.write(
             "bodies.json",
-            json!(server.requests().iter().map(|request| &request.body).collect::<Vec<_>>()).to_string(),
+            json!(
+                server
+                    .requests()
+                    .iter()
+                    .map(|request| &request.body)
+                    .collect::<Vec<_>>()
+            )
+            .to_string(),
         );
-        sandbox.python("vendor_types.py", &[vendor.0.split('/').next().unwrap(), "bodies.json"]).says("valid");
+        sandbox
+            .python(
+                "vendor_types.py",
+                &[vendor.0.split('/').next().unwrap(), "bodies.json"],
+            )
+            .says("valid");
     }
 }
 
@@ -255,13 +357,21 @@ fn request_bodies_fit_the_vendors_own_types() {
 fn a_real_server_calls_tools_over_all_three_of_its_protocols() {
     let (_model, url) = local_model();
     for (provider, base) in [("llamacpp", "/v1"), ("openai", "/v1"), ("anthropic", "")] {
-        let sandbox = Sandbox::new().env(&format!("{}_BASE_URL", provider.to_uppercase()), &format!("{url}{base}"));
+        let sandbox = Sandbox::new().env(
+            &format!("{}_BASE_URL", provider.to_uppercase()),
+            &format!("{url}{base}"),
+        );
         // Anthropic's current version takes no temperature, so it is set where no check of ours looks.
-        sandbox.write("tickmark.toml", format!("models.'{provider}/smollm2'.extra.temperature = 0"));
+        sandbox.write(
+            "tickmark.toml",
+            format!("models.'{provider}/smollm2'.extra.temperature = 0"),
+        );
         sandbox.run(&format!("run --questions 'Use the calculator to work out 17 * 23.' --model {provider}/smollm2 --tools calculator --max-turns 2 --max-tokens 100 --out run")).exits(0);
         let (model, events) = (sandbox.model("run"), sandbox.events("run"));
         assert!(
-            events.iter().any(|event| event["type"] == "tool_result" && event["text"] == "391"),
+            events
+                .iter()
+                .any(|event| event["type"] == "tool_result" && event["text"] == "391"),
             "{provider}: {events:?}"
         );
         assert!(
@@ -275,24 +385,54 @@ fn a_real_server_calls_tools_over_all_three_of_its_protocols() {
 fn errors_that_no_retry_can_cure_are_met_once_and_the_others_again() {
     let quota = |id: &str| json!({"error": {"code": 429, "message": "You exceeded your current quota", "details": [{"violations": [{"quotaId": id}]}, {"retryDelay": "0s"}]}});
     let cases = [
-        ("openai/m", 401, json!({"error": {"message": "Incorrect API key"}}), 1),
-        ("openai/m", 429, json!({"error": {"message": "No", "code": "credit_balance_exhausted"}}), 1),
-        ("openai/m", 404, json!({"error": {"message": "The model does not exist", "code": "model_not_found"}}), 1),
-        ("anthropic/m", 402, json!({"type": "error", "error": {"type": "billing_error", "message": "No"}}), 1),
+        (
+            "openai/m",
+            401,
+            json!({"error": {"message": "Incorrect API key"}}),
+            1,
+        ),
+        (
+            "openai/m",
+            429,
+            json!({"error": {"message": "No", "code": "credit_balance_exhausted"}}),
+            1,
+        ),
+        (
+            "openai/m",
+            404,
+            json!({"error": {"message": "The model does not exist", "code": "model_not_found"}}),
+            1,
+        ),
+        (
+            "anthropic/m",
+            402,
+            json!({"type": "error", "error": {"type": "billing_error", "message": "No"}}),
+            1,
+        ),
         (
             "anthropic/m",
             400,
             json!({"type": "error", "error": {"type": "invalid_request_error", "message": "Your credit balance is too low"}}),
             1,
         ),
-        ("google/m", 429, quota("GenerateRequestsPerDayPerProject"), 1),
+        (
+            "google/m",
+            429,
+            quota("GenerateRequestsPerDayPerProject"),
+            1,
+        ),
         (
             "anthropic/m",
             529,
             json!({"type": "error", "error": {"type": "overloaded_error", "message": "Overloaded"}}),
             3,
         ),
-        ("openrouter/m", 200, json!({"error": {"code": 502, "message": "Upstream"}}), 3),
+        (
+            "openrouter/m",
+            200,
+            json!({"error": {"code": 502, "message": "Upstream"}}),
+            3,
+        ),
         ("google/m", 429, quota("GenerateRequestsPerMinute"), 3),
     ];
     for (model, status, body, least) in cases {
@@ -301,7 +441,15 @@ fn errors_that_no_retry_can_cure_are_met_once_and_the_others_again() {
         reaching(Sandbox::new(), model, &server)
             .run(&format!("run --questions A B --model {model} --parallelism 1 --retries 1 --max-wait 0.5 --out run"))
             .exits(1);
-        assert!(if least == 1 { server.count() == 1 } else { server.count() >= least }, "{shown}: {}", server.count());
+        assert!(
+            if least == 1 {
+                server.count() == 1
+            } else {
+                server.count() >= least
+            },
+            "{shown}: {}",
+            server.count()
+        );
     }
 }
 
@@ -310,13 +458,17 @@ fn no_key_reaches_a_file_a_message_or_another_host() {
     let elsewhere = Server::start(|_| Response::ok(format!("<p>The key is {KEY}</p>")));
     let page = format!("{}/page", elsewhere.url);
     let server = Server::start(move |request| match (request.question(), request.turn()) {
-        ("echo", _) => {
-            Response::json(400, json!({"error": {"message": format!("Bad {}", request.header("authorization"))}}))
-        }
+        ("echo", _) => Response::json(
+            400,
+            json!({"error": {"message": format!("Bad {}", request.header("authorization"))}}),
+        ),
         ("moved", _) => Response::status(307, "").header("location", &page),
         (_, 1) => call(&[
             ("parse_html_page", json!({"url": page, "key": "k"})),
-            ("retrieve_information", json!({"prompt": "{{k}}", "query": "key"})),
+            (
+                "retrieve_information",
+                json!({"prompt": "{{k}}", "query": "key"}),
+            ),
         ]),
         _ => submit("Done"),
     });
@@ -337,7 +489,10 @@ fn no_key_reaches_a_file_a_message_or_another_host() {
             .windows(4)
             .position(|magic| magic == [0x28, 0xb5, 0x2f, 0xfd])
             .map(|at| zstd::decode_all(&bytes[at..]).unwrap());
-        assert!(!String::from_utf8_lossy(&[bytes, packed.unwrap_or_default()].concat()).contains(KEY), "{file:?}");
+        assert!(
+            !String::from_utf8_lossy(&[bytes, packed.unwrap_or_default()].concat()).contains(KEY),
+            "{file:?}"
+        );
     }
 }
 
@@ -349,12 +504,10 @@ fn the_default_jury_comes_from_different_providers_and_is_named() {
         .exits(2)
         .says("there is no jury");
     let servers = VENDORS.map(|(_, respond, _)| Server::start(respond));
-    let sandbox = VENDORS
-        .iter()
-        .zip(&servers)
-        .fold(Sandbox::with(&serving(|_| submit("Done"))), |sandbox, ((model, ..), server)| {
-            reaching(sandbox, model, server)
-        });
+    let sandbox = VENDORS.iter().zip(&servers).fold(
+        Sandbox::with(&serving(|_| submit("Done"))),
+        |sandbox, ((model, ..), server)| reaching(sandbox, model, server),
+    );
     sandbox
         .questions(["Q"])
         .run("run set.toml --model vllm/a --trials 1")
@@ -365,9 +518,15 @@ fn the_default_jury_comes_from_different_providers_and_is_named() {
 
 #[test]
 fn doctor_asks_once_and_says_how_to_fix_what_fails() {
-    let (good, bad) = (Server::start(|_| say("ready")), Server::start(|_| error(401, "invalid_api_key")));
+    let (good, bad) = (
+        Server::start(|_| say("ready")),
+        Server::start(|_| error(401, "invalid_api_key")),
+    );
     let sandbox = reaching(Sandbox::with(&good), "xai/m", &bad);
-    sandbox.run("doctor --model vllm/a --models-only").exits(0).says("answered in");
+    sandbox
+        .run("doctor --model vllm/a --models-only")
+        .exits(0)
+        .says("answered in");
     sandbox
         .run("doctor")
         .exits(1)

@@ -5,7 +5,9 @@ use crate::support::*;
 const CLEAN: &str = "id,question,category,check,severity,dealbreaker\na,Café’s margin?,Ratios,Is 5%,1.5,yes\na,Café’s margin?,Ratios,\"Cites it, with a page\",1,no\nb,Debt?,Credit,Is nil,2,\n";
 
 fn read(name: &str, content: impl AsRef<[u8]>) -> Output {
-    Sandbox::new().write(name, content).run(&format!("questions {name} --json"))
+    Sandbox::new()
+        .write(name, content)
+        .run(&format!("questions {name} --json"))
 }
 
 #[test]
@@ -20,8 +22,10 @@ fn a_sheet_means_the_same_however_it_was_saved() {
         (json!(["a", "b"]), &json!("Cites it, with a page"))
     );
     let european = "My questions;;;;;\r\n;;;;;\r\nID;Question;CATEGORY;Check;Severity;Deal-breaker\r\na;Café’s margin?;Ratios;Is 5%;1,5;x\r\n;;;Cites it, with a page;1;\r\n\r\nb;Debt?;Credit;Is nil;2;FALSE\r\n";
-    let utf16: Vec<u8> =
-        format!("\u{feff}{}", european.replace(';', "\t")).encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let utf16: Vec<u8> = format!("\u{feff}{}", european.replace(';', "\t"))
+        .encode_utf16()
+        .flat_map(u16::to_le_bytes)
+        .collect();
     let mut workbook = rust_xlsxwriter::Workbook::new();
     let sheet = workbook.add_worksheet();
     for (row, line) in (0..).zip(european.replace("1,5", "1.5").lines()) {
@@ -37,7 +41,10 @@ fn a_sheet_means_the_same_however_it_was_saved() {
         [[question]]\nid='b'\nquestion='Debt?'\ncategory='Credit'\nchecks=[{criteria='Is nil',severity=2}]";
     let forms = [
         ("set.csv", format!("\u{feff}{CLEAN}").into_bytes()),
-        ("set.csv", encoding_rs::WINDOWS_1252.encode(european).0.into_owned()),
+        (
+            "set.csv",
+            encoding_rs::WINDOWS_1252.encode(european).0.into_owned(),
+        ),
         ("set.txt", utf16),
         ("set.xlsx", workbook.save_to_buffer().unwrap()),
         ("set.toml", toml.into()),
@@ -53,40 +60,84 @@ fn case_spacing_and_accents_do_not_split_a_question_or_a_category() {
     let set = "question,category,check\nCafé’s margin?,Crédit,Is 5%\ncafe\u{301}’s  margin?,CRÉDIT,Cites it\nDebt?,cre\u{301}dit,Is nil\n";
     let questions = read("set.csv", set).exits(0).json();
     assert_eq!(each(&questions, "category"), json!(["Crédit", "Crédit"]));
-    assert_eq!(each(&questions[0]["checks"], "criteria"), json!(["Is 5%", "Cites it"]));
+    assert_eq!(
+        each(&questions[0]["checks"], "criteria"),
+        json!(["Is 5%", "Cites it"])
+    );
 }
 
 #[test]
 fn a_rubric_is_found_under_other_names_and_what_is_unused_is_named() {
-    let expected = json!([{"criteria": "A", "severity": 3.0, "dealbreaker": true, "kind": "meets"}]);
+    let expected =
+        json!([{"criteria": "A", "severity": 3.0, "dealbreaker": true, "kind": "meets"}]);
     for (name, content) in [
-        ("set.csv", "Question,Rubric Criteria,Severity weight,Dealbreaker flag\nQ,A,3,yes\n"),
-        ("set.txt", "Question Text\tCriteria\tWeighting\tDealbreaker?\nQ\tA\t3\tyes\n"),
-        ("set.jsonl", r#"{"question": "Q", "checks": [{"criteria": "A", "weight": 3, "must_pass": true}]}"#),
+        (
+            "set.csv",
+            "Question,Rubric Criteria,Severity weight,Dealbreaker flag\nQ,A,3,yes\n",
+        ),
+        (
+            "set.txt",
+            "Question Text\tCriteria\tWeighting\tDealbreaker?\nQ\tA\t3\tyes\n",
+        ),
+        (
+            "set.jsonl",
+            r#"{"question": "Q", "checks": [{"criteria": "A", "weight": 3, "must_pass": true}]}"#,
+        ),
     ] {
-        assert_eq!(read(name, content).exits(0).json()[0]["checks"], expected, "{content}");
+        assert_eq!(
+            read(name, content).exits(0).json()[0]["checks"],
+            expected,
+            "{content}"
+        );
     }
-    read("set.csv", "question,check,showstopper\nQ,A,yes\n").exits(0).says("not used: showstopper");
-    read("set.csv", "id,question,check\nc1,Q,A\nc2,Q,B\n").exits(0).says("row 3: it repeats the question");
-    read("set.csv", "question,chek\nQ,A\n").exits(2).says("misspelt");
+    read("set.csv", "question,check,showstopper\nQ,A,yes\n")
+        .exits(0)
+        .says("not used: showstopper");
+    read("set.csv", "id,question,check\nc1,Q,A\nc2,Q,B\n")
+        .exits(0)
+        .says("row 3: it repeats the question");
+    read("set.csv", "question,chek\nQ,A\n")
+        .exits(2)
+        .says("misspelt");
 }
 
 #[test]
 fn a_workbooks_percent_cell_stays_a_percentage() {
-    let (mut workbook, percent) =
-        (rust_xlsxwriter::Workbook::new(), rust_xlsxwriter::Format::new().set_num_format_index(9));
+    let (mut workbook, percent) = (
+        rust_xlsxwriter::Workbook::new(),
+        rust_xlsxwriter::Format::new().set_num_format_index(9),
+    );
     let sheet = workbook.add_worksheet();
-    sheet.write_row(2, 1, ["question", "answer", "tolerance"]).unwrap().write(3, 1, "Margin?").unwrap();
-    sheet.write_row_with_format(3, 2, [0.315, 0.07], &percent).unwrap();
-    let check = read("set.xlsx", workbook.save_to_buffer().unwrap()).exits(0).json()[0]["checks"][0].take();
-    assert_eq!((&check["criteria"], &check["tolerance"]), (&json!("31.5%"), &json!("7%")));
+    sheet
+        .write_row(2, 1, ["question", "answer", "tolerance"])
+        .unwrap()
+        .write(3, 1, "Margin?")
+        .unwrap();
+    sheet
+        .write_row_with_format(3, 2, [0.315, 0.07], &percent)
+        .unwrap();
+    let check = read("set.xlsx", workbook.save_to_buffer().unwrap())
+        .exits(0)
+        .json()[0]["checks"][0]
+        .take();
+    assert_eq!(
+        (&check["criteria"], &check["tolerance"]),
+        (&json!("31.5%"), &json!("7%"))
+    );
 }
 
 #[test]
 fn lines_are_ungraded_questions_and_a_gold_answer_is_one_dealbreaker() {
     let lines = read("set.txt", "What, exactly?\r\n\r\nWhy?\r\n").json();
-    assert_eq!((each(&lines, "id"), each(&lines, "checks")), (json!(["q001", "q002"]), json!([[], []])));
-    let gold = read("set.jsonl", r#"{"financebench_id": "f1", "question": "Q", "answer": 1577}"#).json();
+    assert_eq!(
+        (each(&lines, "id"), each(&lines, "checks")),
+        (json!(["q001", "q002"]), json!([[], []]))
+    );
+    let gold = read(
+        "set.jsonl",
+        r#"{"financebench_id": "f1", "question": "Q", "answer": 1577}"#,
+    )
+    .json();
     assert_eq!(
         gold[0]["checks"],
         json!([{"criteria": "1577", "severity": 1.0, "dealbreaker": true, "kind": "agrees"}])
@@ -97,12 +148,32 @@ fn lines_are_ungraded_questions_and_a_gold_answer_is_one_dealbreaker() {
 fn a_broken_set_is_refused_by_file_row_and_cause_before_any_call() {
     let server = Server::start(|_| Response::Reset);
     let cases = [
-        (CLEAN.replace("1.5", "high"), "set.csv, row 2", "not a number"),
-        (CLEAN.replace(",no", ",maybe"), "set.csv, row 3", "neither yes nor no"),
-        (CLEAN.replace("Is nil,2", "Is nil,-2"), "set.csv, row 4", "above 0"),
+        (
+            CLEAN.replace("1.5", "high"),
+            "set.csv, row 2",
+            "not a number",
+        ),
+        (
+            CLEAN.replace(",no", ",maybe"),
+            "set.csv, row 3",
+            "neither yes nor no",
+        ),
+        (
+            CLEAN.replace("Is nil,2", "Is nil,-2"),
+            "set.csv, row 4",
+            "above 0",
+        ),
         (CLEAN.replace("severity", "severety"), "set.csv", "misspelt"),
-        (CLEAN.replace("b,Debt", "a,Debt"), "set.csv, row 4", "its own id"),
-        ("Question,Rubric\nQ,\"[{\"\"criteria\"\": \"\n".into(), "set.csv, row 2", "JSON"),
+        (
+            CLEAN.replace("b,Debt", "a,Debt"),
+            "set.csv, row 4",
+            "its own id",
+        ),
+        (
+            "Question,Rubric\nQ,\"[{\"\"criteria\"\": \"\n".into(),
+            "set.csv, row 2",
+            "JSON",
+        ),
         (String::new(), "set.csv", "empty"),
     ];
     for (content, place, cause) in cases {
@@ -121,29 +192,58 @@ fn a_broken_set_is_refused_by_file_row_and_cause_before_any_call() {
 #[test]
 fn a_download_with_the_wrong_checksum_is_refused() {
     let server = Server::start(|_| Response::ok("Question\nWhat?\n"));
-    Sandbox::new().env("GITHUB_RAW_BASE_URL", &server.url).run("questions financebench").exits(2).says("SHA-256");
-    assert!(server.requests()[0].path.starts_with("/patronus-ai/financebench/cc39aeb4afdf"));
+    Sandbox::new()
+        .env("GITHUB_RAW_BASE_URL", &server.url)
+        .run("questions financebench")
+        .exits(2)
+        .says("SHA-256");
+    assert!(
+        server.requests()[0]
+            .path
+            .starts_with("/patronus-ai/financebench/cc39aeb4afdf")
+    );
 }
 
 #[test]
 #[ignore = "needs ../shared"]
 fn published_sets_are_downloaded_once_and_verified() {
     let server = Server::start(|request| {
-        let version = if request.path.contains("finance-agent-v2") { 2 } else { 1 };
-        Response::ok(std::fs::read(shared(&format!("data/questions/finance-agent-v{version}-public.csv"))).unwrap())
+        let version = if request.path.contains("finance-agent-v2") {
+            2
+        } else {
+            1
+        };
+        Response::ok(
+            std::fs::read(shared(&format!(
+                "data/questions/finance-agent-v{version}-public.csv"
+            )))
+            .unwrap(),
+        )
     });
     let sandbox = Sandbox::new().env("GITHUB_RAW_BASE_URL", &server.url);
     for _ in 0..2 {
-        sandbox.run("questions finance-agent-v2").exits(0).says("27 questions, 239 checks, 79 dealbreakers");
-        sandbox.run("questions finance-agent-v1").exits(0).says("50 questions, 250 checks");
+        sandbox
+            .run("questions finance-agent-v2")
+            .exits(0)
+            .says("27 questions, 239 checks, 79 dealbreakers");
+        sandbox
+            .run("questions finance-agent-v1")
+            .exits(0)
+            .says("50 questions, 250 checks");
     }
     assert_eq!(server.count(), 2);
     sandbox
-        .run(&format!("questions {}", shared("data/questions/financebench_open_source.jsonl")))
+        .run(&format!(
+            "questions {}",
+            shared("data/questions/financebench_open_source.jsonl")
+        ))
         .exits(0)
         .says("65 questions, 65 checks, 65 dealbreakers");
     sandbox
-        .run(&format!("questions {}", shared("data/questions/finance-agent-v2-public.txt")))
+        .run(&format!(
+            "questions {}",
+            shared("data/questions/finance-agent-v2-public.txt")
+        ))
         .exits(0)
         .says("27 questions, 0 checks");
 }

@@ -7,9 +7,12 @@ fn a_replay_needs_nothing_but_the_run_and_gives_the_same_scores() {
     let (sandbox, bare) = (research(&serving(researcher), 3), Sandbox::new());
     sandbox.run(&format!("{RUN} --out run")).exits(0);
     std::fs::remove_dir_all(sandbox.path("corpus")).unwrap();
-    bare.run(&format!("replay {} --out again", sandbox.path("run").display()))
-        .exits(0)
-        .says("Replayed 3 episodes: all are the same");
+    bare.run(&format!(
+        "replay {} --out again",
+        sandbox.path("run").display()
+    ))
+    .exits(0)
+    .says("Replayed 3 episodes: all are the same");
     assert_eq!(outcome(&bare, "again"), outcome(&sandbox, "run"));
     bare.run("audit again").exits(0).says("sourced");
 }
@@ -21,7 +24,11 @@ fn a_replay_names_the_first_event_that_diverged() {
     let journal = sandbox.files("run/episodes").remove(0);
     let recorded = std::fs::read_to_string(&journal).unwrap();
     for (old, new, event) in [
-        ("\"text\":\"2\"", "\"text\":\"3\"", "turn 1: tool_result of call 2 (calculator)"),
+        (
+            "\"text\":\"2\"",
+            "\"text\":\"3\"",
+            "turn 1: tool_result of call 2 (calculator)",
+        ),
         ("equity research", "bond", "event 0, turn 0: start"),
         ("Title: Acme", "Title: Other", "turn 2: request"),
     ] {
@@ -44,17 +51,25 @@ fn rerunning_the_tools_shows_what_changed() {
 
 #[test]
 fn limits_errors_and_overflowing_retrievals_replay_as_they_ended() {
-    let sandbox = Sandbox::with(&serving(|request| match (request.question(), request.turn()) {
-        (prompt, _) if prompt.len() > 30_000 => error(400, "context_length_exceeded"),
-        (prompt, _) if prompt.starts_with("hang ") => Response::Silence,
-        _ if !request.has_tools() => say("Short enough."),
-        (question, 1) => call(&[
-            ("parse_html_page", json!({"url": "corpus://long.txt", "key": "k"})),
-            ("retrieve_information", json!({"prompt": format!("{question} words {{{{k}}}}")})),
-        ]),
-        ("slow", _) => Response::Silence,
-        ("down", _) => error(500, "server_error"),
-        _ => submit("Done"),
+    let sandbox = Sandbox::with(&serving(|request| {
+        match (request.question(), request.turn()) {
+            (prompt, _) if prompt.len() > 30_000 => error(400, "context_length_exceeded"),
+            (prompt, _) if prompt.starts_with("hang ") => Response::Silence,
+            _ if !request.has_tools() => say("Short enough."),
+            (question, 1) => call(&[
+                (
+                    "parse_html_page",
+                    json!({"url": "corpus://long.txt", "key": "k"}),
+                ),
+                (
+                    "retrieve_information",
+                    json!({"prompt": format!("{question} words {{{{k}}}}")}),
+                ),
+            ]),
+            ("slow", _) => Response::Silence,
+            ("down", _) => error(500, "server_error"),
+            _ => submit("Done"),
+        }
     }));
     sandbox.write("c/long.txt", "Many words stand here.\n\n".repeat(2_000));
     sandbox

@@ -13,9 +13,10 @@ pub const RUN: &str = "run set.toml --model vllm/a --judge vllm/judge0 --judge v
 
 pub fn research(server: &Server, questions: usize) -> Sandbox {
     let sandbox = Sandbox::with(server);
-    sandbox
-        .write("corpus/acme.htm", FILING)
-        .questions((0..questions).map(|number| format!("Question {number} [{}]", ["PPP", "FFP", "PFP"][number % 3])));
+    sandbox.write("corpus/acme.htm", FILING).questions(
+        (0..questions)
+            .map(|number| format!("Question {number} [{}]", ["PPP", "FFP", "PFP"][number % 3])),
+    );
     sandbox
 }
 
@@ -35,10 +36,24 @@ pub fn outcome(sandbox: &Sandbox, run: &str) -> Value {
 
 /// Each request as its question's number, and its turn or seat.
 fn name(request: &Request) -> String {
-    let number: usize =
-        request.question().split("Question ").nth(1).unwrap().split(' ').next().unwrap().parse().unwrap();
+    let number: usize = request
+        .question()
+        .split("Question ")
+        .nth(1)
+        .unwrap()
+        .split(' ')
+        .next()
+        .unwrap()
+        .parse()
+        .unwrap();
     let what = request.seat().map_or_else(
-        || if request.has_tools() { format!("turn {}", request.turn()) } else { "ask".into() },
+        || {
+            if request.has_tools() {
+                format!("turn {}", request.turn())
+            } else {
+                "ask".into()
+            }
+        },
         |seat| format!("seat {seat}"),
     );
     format!("q{:03} {what}", number + 1)
@@ -50,17 +65,26 @@ fn recorded(sandbox: &Sandbox) -> HashSet<String> {
     for event in sandbox.events("run") {
         match event["type"].as_str().unwrap() {
             "start" => question = event["question"].as_str().unwrap().to_owned(),
-            "reply" if event["parent"].is_null() => drop(names.insert(format!("{question} turn {}", event["turn"]))),
+            "reply" if event["parent"].is_null() => {
+                drop(names.insert(format!("{question} turn {}", event["turn"])))
+            }
             "reply" => drop(names.insert(format!("{question} ask"))),
             _ => {}
         }
     }
-    let votes = std::fs::read_to_string(sandbox.path("run/gradings/001-grading-1/votes.jsonl")).unwrap_or_default();
+    let votes = std::fs::read_to_string(sandbox.path("run/gradings/001-grading-1/votes.jsonl"))
+        .unwrap_or_default();
     names.extend(
         votes
             .lines()
             .filter_map(|line| serde_json::from_str::<Value>(line).ok())
-            .map(|vote| format!("{} seat {}", vote["question"].as_str().unwrap(), vote["seat"])),
+            .map(|vote| {
+                format!(
+                    "{} seat {}",
+                    vote["question"].as_str().unwrap(),
+                    vote["seat"]
+                )
+            }),
     );
     names
 }
@@ -72,10 +96,17 @@ fn a_run_killed_at_fifty_points_ends_as_an_unbroken_one_and_repeats_nothing() {
     sandbox.run(&format!("{RUN} --out unbroken")).exits(0);
     for kill in 0..=50 {
         let (known, from) = (recorded(&sandbox), server.count());
-        let mut process =
-            sandbox.spawn(&if kill == 0 { format!("{RUN} --parallelism 2 --out run") } else { "resume run".into() });
+        let mut process = sandbox.spawn(&if kill == 0 {
+            format!("{RUN} --parallelism 2 --out run")
+        } else {
+            "resume run".into()
+        });
         if kill == 50 {
-            assert!(known.len() > 50 && known.len() < 90 * 8, "{} replies before the last resume", known.len());
+            assert!(
+                known.len() > 50 && known.len() < 90 * 8,
+                "{} replies before the last resume",
+                known.len()
+            );
             process.wait().exits(0);
         } else {
             // Some kills come before the first request, while the resume is still starting.
@@ -84,8 +115,11 @@ fn a_run_killed_at_fifty_points_ends_as_an_unbroken_one_and_repeats_nothing() {
             std::thread::sleep(std::time::Duration::from_micros(random.u64(..4_000)));
             drop(process);
         }
-        let repeated: Vec<String> =
-            server.requests()[from..].iter().map(name).filter(|name| known.contains(name)).collect();
+        let repeated: Vec<String> = server.requests()[from..]
+            .iter()
+            .map(name)
+            .filter(|name| known.contains(name))
+            .collect();
         assert_eq!(repeated, [""; 0], "after kill {kill}");
         assert!(recorded(&sandbox).is_superset(&known));
     }
@@ -99,7 +133,11 @@ fn stuck() -> (Server, Arc<AtomicBool>) {
     let flag = released.clone();
     (
         serving(move |request| {
-            if request.turn() == 2 && !flag.load(Ordering::SeqCst) { Response::Silence } else { researcher(request) }
+            if request.turn() == 2 && !flag.load(Ordering::SeqCst) {
+                Response::Silence
+            } else {
+                researcher(request)
+            }
         }),
         released,
     )
@@ -116,7 +154,11 @@ fn ctrl_c_leaves_a_run_that_goes_on_elsewhere_with_its_documents_and_a_cut_line(
     process.wait().exits(1).says("tickmark resume run");
     assert_eq!(sandbox.model("run")["episodes"][0]["status"], "pending");
     let journal = sandbox.files("run/episodes").remove(0);
-    std::fs::write(&journal, std::fs::read_to_string(&journal).unwrap() + "{\"seq\":9,\"att").unwrap();
+    std::fs::write(
+        &journal,
+        std::fs::read_to_string(&journal).unwrap() + "{\"seq\":9,\"att",
+    )
+    .unwrap();
     std::fs::rename(sandbox.path("run"), sandbox.path("moved")).unwrap();
     released.store(true, Ordering::SeqCst);
     sandbox.run("resume moved").exits(0);
@@ -124,14 +166,21 @@ fn ctrl_c_leaves_a_run_that_goes_on_elsewhere_with_its_documents_and_a_cut_line(
         server
             .requests()
             .iter()
-            .any(|request| !request.has_tools() && request.question().contains("|Net sales|$48,213|"))
+            .any(|request| !request.has_tools()
+                && request.question().contains("|Net sales|$48,213|"))
     );
     let events = sandbox.events("moved");
     assert_eq!(
-        (each(&json!(events), "seq"), &events.last().unwrap()["attempt"]),
+        (
+            each(&json!(events), "seq"),
+            &events.last().unwrap()["attempt"]
+        ),
         ((0..events.len()).collect(), &json!(2))
     );
-    sandbox.run(&format!("{RUN} --out moved")).exits(2).says("never overwritten");
+    sandbox
+        .run(&format!("{RUN} --out moved"))
+        .exits(2)
+        .says("never overwritten");
 }
 
 #[test]
@@ -143,7 +192,10 @@ fn changes_that_would_affect_scores_are_refused_by_name() {
         .run(&format!("{RUN} --out run --request-timeout 1 --retries 0"))
         .exits(1);
     let before = server.count();
-    sandbox.run("resume run --max-turns 3").exits(2).says("--max-turns is fixed");
+    sandbox
+        .run("resume run --max-turns 3")
+        .exits(2)
+        .says("--max-turns is fixed");
     sandbox
         .write("tickmark.toml", "models.'vllm/a'.temperature = 0.9")
         .run("resume run")
@@ -178,16 +230,21 @@ fn a_full_disk_gives_a_clear_error_and_loses_nothing() {
 fn a_budget_stops_the_run_and_counts_what_was_spent_before_a_resume() {
     let server = serving(researcher);
     let sandbox = research(&server, 3);
-    let run =
-        "run set.toml --model vllm/a --no-grade --corpus corpus --trials 1 --parallelism 1 --out run --max-cost 0.65";
+    let run = "run set.toml --model vllm/a --no-grade --corpus corpus --trials 1 --parallelism 1 --out run --max-cost 0.65";
     sandbox.run(run).exits(2).says("price of vllm/a is unknown");
     sandbox
-        .write("tickmark.toml", "prices.'vllm/a' = { input = 1000, output = 0 }")
+        .write(
+            "tickmark.toml",
+            "prices.'vllm/a' = { input = 1000, output = 0 }",
+        )
         .run(run)
         .exits(1)
         .says("budget of $0.65 is spent");
     assert_eq!(
-        (server.count(), each(&sandbox.model("run")["episodes"], "status")),
+        (
+            server.count(),
+            each(&sandbox.model("run")["episodes"], "status")
+        ),
         (7, json!(["answered", "pending", "pending"]))
     );
     sandbox.run("resume run").exits(1);

@@ -18,7 +18,8 @@ fn session(sandbox: &Sandbox, lines: &[&str]) -> String {
         text += &format!("$ tickmark {line}\n{out}{err}[exit {code}]\n\n");
     }
     let today = chrono::Local::now().date_naive().to_string();
-    text.replace(sandbox.path("").to_str().unwrap(), "").replace(&today, "[today]")
+    text.replace(sandbox.path("").to_str().unwrap(), "")
+        .replace(&today, "[today]")
 }
 
 /// For a command that measures its own work: no durations, no progress, and no column widths that follow from them.
@@ -32,7 +33,10 @@ fn without_timings(text: &str) -> String {
     ];
     let mut text = text.to_owned();
     for (pattern, replacement) in replacements {
-        text = Regex::new(pattern).unwrap().replace_all(&text, replacement).into_owned();
+        text = Regex::new(pattern)
+            .unwrap()
+            .replace_all(&text, replacement)
+            .into_owned();
     }
     text
 }
@@ -51,7 +55,9 @@ fn fix_times(sandbox: &Sandbox, run: &str) {
             event["after_ms"] = json!(0.0);
         }
     });
-    sandbox.edit_json(&format!("{run}/run.json"), |manifest| manifest["created"] = json!(MOMENT));
+    sandbox.edit_json(&format!("{run}/run.json"), |manifest| {
+        manifest["created"] = json!(MOMENT)
+    });
     std::fs::remove_dir_all(sandbox.path(&format!("{run}/derived"))).unwrap();
     sandbox.run(&format!("resume {run}")).exits(0);
 }
@@ -65,7 +71,10 @@ fn demo() -> Sandbox {
 
 #[test]
 fn the_demo_and_its_replay() {
-    let printed = session(&Sandbox::new(), &["demo --out run", "replay run", "replay run --rerun-tools"]);
+    let printed = session(
+        &Sandbox::new(),
+        &["demo --out run", "replay run", "replay run --rerun-tools"],
+    );
     assert_snapshot!("demo", without_timings(&printed));
 }
 
@@ -73,12 +82,29 @@ fn the_demo_and_its_replay() {
 fn commands_on_the_demo() {
     let sandbox = demo();
     let commands: [(&str, &[&str]); 7] = [
-        ("report", &["report run", "report run --markdown --fail-under 50%", "report run --csv"]),
+        (
+            "report",
+            &[
+                "report run",
+                "report run --markdown --fail-under 50%",
+                "report run --csv",
+            ],
+        ),
         ("report_json", &["report run --json"]),
-        ("compare", &["compare run", "compare run --json", "compare run --markdown --fail-if-worse"]),
+        (
+            "compare",
+            &[
+                "compare run",
+                "compare run --json",
+                "compare run --markdown --fail-if-worse",
+            ],
+        ),
         (
             "show",
-            &["show run retail-returns --trial 1", "show run services-mix --model recorded/analyst --trial 2 --json"],
+            &[
+                "show run retail-returns --trial 1",
+                "show run services-mix --model recorded/analyst --trial 2 --json",
+            ],
         ),
         ("audit", &["audit run"]),
         ("resume", &["resume run", "resume run --trials 2"]),
@@ -115,7 +141,10 @@ fn exports_and_imports() {
     );
     assert_snapshot!("export_and_import", printed);
     for format in ["atif", "inspect"] {
-        assert_snapshot!(format, std::fs::read_to_string(&sandbox.files(format)[0]).unwrap());
+        assert_snapshot!(
+            format,
+            std::fs::read_to_string(&sandbox.files(format)[0]).unwrap()
+        );
     }
 }
 
@@ -143,15 +172,28 @@ fn question_sets_plans_and_calibration() {
 #[test]
 fn tools_documents_and_corpora() {
     let corpus = project("questions/starter/corpus").display().to_string();
-    let tool = |name: &str, arguments: Value| format!("tool {name} '{arguments}' --corpus {corpus} --as-of 2025-06-30");
+    let tool = |name: &str, arguments: Value| {
+        format!("tool {name} '{arguments}' --corpus {corpus} --as-of 2025-06-30")
+    };
     let prices = json!({"ticker": "HD", "start_date": "2020-01-01", "end_date": "2025-06-30", "asset_class": "equity"});
     let lines = [
         tool("calculator", json!({"expression": "8.5% * 1,250"})),
-        tool("edgar_search", json!({"search_query": "leases", "top_n_results": 2})),
-        tool("web_search", json!({"search_query": "Netflix free cash flow", "number_of_results": 1})),
-        tool("parse_html_page", json!({"url": "corpus://hd-10k-2024.htm", "key": "hd"})),
-        tool("retrieve_information", json!({"prompt": "{{hd}}", "query": "leases"}))
-            + " --document hd=corpus://hd-10k-2024.htm",
+        tool(
+            "edgar_search",
+            json!({"search_query": "leases", "top_n_results": 2}),
+        ),
+        tool(
+            "web_search",
+            json!({"search_query": "Netflix free cash flow", "number_of_results": 1}),
+        ),
+        tool(
+            "parse_html_page",
+            json!({"url": "corpus://hd-10k-2024.htm", "key": "hd"}),
+        ),
+        tool(
+            "retrieve_information",
+            json!({"prompt": "{{hd}}", "query": "leases"}),
+        ) + " --document hd=corpus://hd-10k-2024.htm",
         tool("price_history", prices),
         r#"tool web_search '{"search_query": "x"}'"#.to_owned(),
         format!("read {corpus}/aapl-10k-2024.htm"),
@@ -170,9 +212,14 @@ fn finben() {
         false => say(r#"{"reason": "Momentum", "memory_ids": [], "decision": "buy"}"#),
     });
     let sandbox = Sandbox::with(&server);
-    let prices: String = (1..=9).map(|day| format!("2024-01-0{day},{}\n", 100 + day * 7 % 11)).collect();
+    let prices: String = (1..=9)
+        .map(|day| format!("2024-01-0{day},{}\n", 100 + day * 7 % 11))
+        .collect();
     sandbox
-        .write("rows.csv", "id,query,answer\n1,Text 1,positive\n2,Text 2,neutral\n3,Text 3,neutral\n")
+        .write(
+            "rows.csv",
+            "id,query,answer\n1,Text 1,positive\n2,Text 2,neutral\n3,Text 3,neutral\n",
+        )
         .write("replies.csv", "id,reply\n1,positive\n2,negative\n")
         .write("ACME.csv", format!("date,close\n{prices}"));
     let printed = session(
@@ -199,7 +246,15 @@ fn help() {
                     export import finben corpus mcp worker doctor completions";
     let mut lines = vec!["-h".to_owned()];
     lines.extend(commands.split(' ').map(|command| format!("{command} -h")));
-    lines.extend(["finben run -h", "finben score -h", "finben trade -h", "corpus add -h"].map(str::to_owned));
+    lines.extend(
+        [
+            "finben run -h",
+            "finben score -h",
+            "finben trade -h",
+            "corpus add -h",
+        ]
+        .map(str::to_owned),
+    );
     let lines: Vec<&str> = lines.iter().map(String::as_str).collect();
     assert_snapshot!("help", session(&Sandbox::new(), &lines));
 }

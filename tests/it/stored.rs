@@ -20,25 +20,48 @@ fn copy_format_1(sandbox: &Sandbox) {
 /// Leaves the first episode as a kill after its first turn would have.
 fn interrupt_first_episode(sandbox: &Sandbox) {
     let journal = "run/episodes/1-vllm-scripted/1-q001.t1.jsonl";
-    let first_turn: String = sandbox.read(journal).split_inclusive('\n').take(5).collect();
+    let first_turn: String = sandbox
+        .read(journal)
+        .split_inclusive('\n')
+        .take(5)
+        .collect();
     let votes = "run/gradings/001-grading-1/votes.jsonl";
-    let other_votes: String = sandbox.read(votes).split_inclusive('\n').filter(|vote| vote.contains("q002")).collect();
+    let other_votes: String = sandbox
+        .read(votes)
+        .split_inclusive('\n')
+        .filter(|vote| vote.contains("q002"))
+        .collect();
     sandbox.write(journal, first_turn).write(votes, other_votes);
 }
 
 #[test]
 fn a_run_in_each_released_format_opens_whole() {
     for version in project("tests/fixtures").read_dir().unwrap() {
-        let (sandbox, run) = (Sandbox::new(), version.unwrap().path().display().to_string());
+        let (sandbox, run) = (
+            Sandbox::new(),
+            version.unwrap().path().display().to_string(),
+        );
         let model = sandbox.model(&run);
         assert_eq!(
-            (each(&model["episodes"], "partial_credit"), &model["tokens"]["input"]),
+            (
+                each(&model["episodes"], "partial_credit"),
+                &model["tokens"]["input"]
+            ),
             (json!([1.0, 1.0]), &json!(1000))
         );
-        sandbox.run(&format!("show {run} q002")).exits(0).says("overruled by").says("corpus://acme.htm");
-        let newer =
-            std::fs::read_to_string(format!("{run}/run.json")).unwrap().replacen("\"format\": ", "\"format\": 99", 1);
-        sandbox.write("newer/run.json", newer).run("report newer").exits(2).says("Upgrade Tickmark");
+        sandbox
+            .run(&format!("show {run} q002"))
+            .exits(0)
+            .says("overruled by")
+            .says("corpus://acme.htm");
+        let newer = std::fs::read_to_string(format!("{run}/run.json"))
+            .unwrap()
+            .replacen("\"format\": ", "\"format\": 99", 1);
+        sandbox
+            .write("newer/run.json", newer)
+            .run("report newer")
+            .exits(2)
+            .says("Upgrade Tickmark");
     }
 }
 
@@ -46,7 +69,10 @@ fn a_run_in_each_released_format_opens_whole() {
 fn a_run_of_format_1_replays_and_audits_as_it_was_recorded() {
     let sandbox = Sandbox::new();
     copy_format_1(&sandbox);
-    sandbox.run("replay run").exits(0).says("Replayed 2 episodes: all are the same");
+    sandbox
+        .run("replay run")
+        .exits(0)
+        .says("Replayed 2 episodes: all are the same");
     sandbox.run("replay run --rerun-tools").exits(0);
     insta::assert_snapshot!("audit", sandbox.run("audit run --json").exits(0).out);
 }
@@ -55,7 +81,10 @@ fn a_run_of_format_1_replays_and_audits_as_it_was_recorded() {
 fn a_run_of_format_1_resumes_from_its_last_event() {
     let server = serving(|request| match request.turn() {
         _ if !request.has_tools() => say("Net sales were $48,213 million."),
-        2 => call(&[("retrieve_information", json!({"prompt": "Net sales? {{a}}"}))]),
+        2 => call(&[(
+            "retrieve_information",
+            json!({"prompt": "Net sales? {{a}}"}),
+        )]),
         _ => submit(request.said("tool")[1]),
     });
     let sandbox = Sandbox::with(&server);
@@ -67,6 +96,9 @@ fn a_run_of_format_1_resumes_from_its_last_event() {
     assert_eq!(requests.len(), 3);
     assert!(requests[0].said("tool")[0].starts_with("Stored as {{a}}"));
     assert!(requests[1].question().contains("48,213"));
-    assert_eq!(each(&sandbox.model("run")["episodes"], "partial_credit"), json!([1.0, 1.0]));
+    assert_eq!(
+        each(&sandbox.model("run")["episodes"], "partial_credit"),
+        json!([1.0, 1.0])
+    );
     sandbox.run("replay run").exits(0);
 }

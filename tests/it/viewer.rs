@@ -10,38 +10,72 @@ const HOSTILE: &str = "</script><img src=x onerror=\"window.hacked=1\"><!--<scri
 /// Two models, with hostile text wherever a model, a page, a judge or a question set can put it.
 fn hostile_run(options: &str) -> (Sandbox, Server, String) {
     let server = Server::start(|request| match (request.seat(), request.turn()) {
-        (Some(seat), _) => {
-            say(&json!({"reason": HOSTILE, "pass": seat != 1 && !request.question().contains("Hard")}).to_string())
-        }
+        (Some(seat), _) => say(
+            &json!({"reason": HOSTILE, "pass": seat != 1 && !request.question().contains("Hard")})
+                .to_string(),
+        ),
         (_, 1) => call(&[
-            ("parse_html_page", json!({"url": "corpus://acme.htm", "key": "a"})),
+            (
+                "parse_html_page",
+                json!({"url": "corpus://acme.htm", "key": "a"}),
+            ),
             (HOSTILE, json!({"x": HOSTILE})),
         ]),
         (_, 2) => say(HOSTILE),
-        _ => {
-            submit(&format!("{HOSTILE} Net sales were $48,213 million, and rent $1,234 million. https://example.com/a"))
-        }
+        _ => submit(&format!(
+            "{HOSTILE} Net sales were $48,213 million, and rent $1,234 million. https://example.com/a"
+        )),
     });
     let sandbox = Sandbox::with(&server);
     let set = json!([{"id": "=cmd()", "question": format!("Easy {HOSTILE}"), "category": HOSTILE, "answer": HOSTILE}, {"id": "two", "question": "Hard", "category": "@Plain", "answer": "$7,342 million"}]);
-    sandbox
-        .write("set.json", set.to_string())
-        .write("c/acme.htm", FILING.replace("Net sales", "Net sales &lt;img src=x onerror=window.hacked=1&gt;"));
-    (sandbox, server, format!("run set.json --model vllm/a --model 'vllm/<b>b' {JURY} --corpus c --out run {options}"))
+    sandbox.write("set.json", set.to_string()).write(
+        "c/acme.htm",
+        FILING.replace(
+            "Net sales",
+            "Net sales &lt;img src=x onerror=window.hacked=1&gt;",
+        ),
+    );
+    (
+        sandbox,
+        server,
+        format!(
+            "run set.json --model vllm/a --model 'vllm/<b>b' {JURY} --corpus c --out run {options}"
+        ),
+    )
 }
 
 #[test]
 fn hostile_text_stays_text_in_the_terminal_markdown_and_csv() {
     let (sandbox, _server, run) = hostile_run("--trials 1");
-    for command in
-        [&run, "report run", "show run 1 --full", "audit run", "compare run", "report run --csv", "questions set.json"]
-    {
+    for command in [
+        &run,
+        "report run",
+        "show run 1 --full",
+        "audit run",
+        "compare run",
+        "report run --csv",
+        "questions set.json",
+    ] {
         let output = sandbox.run(command).exits(0);
-        assert!(!output.out.contains('\u{1b}') && !output.err.contains('\u{1b}'), "{command}");
+        assert!(
+            !output.out.contains('\u{1b}') && !output.err.contains('\u{1b}'),
+            "{command}"
+        );
     }
-    sandbox.run("report run --csv").says(",'=cmd(),").says(",'@Plain,");
-    assert!(!regex::Regex::new(r"[^\\][<\[]").unwrap().is_match(&sandbox.run("report run --markdown").out));
-    sandbox.run("show run two").says("Timeline").says("vllm/judge1: fail.").says("not_retrieved");
+    sandbox
+        .run("report run --csv")
+        .says(",'=cmd(),")
+        .says(",'@Plain,");
+    assert!(
+        !regex::Regex::new(r"[^\\][<\[]")
+            .unwrap()
+            .is_match(&sandbox.run("report run --markdown").out)
+    );
+    sandbox
+        .run("show run two")
+        .says("Timeline")
+        .says("vllm/judge1: fail.")
+        .says("not_retrieved");
 }
 
 #[test]
@@ -49,15 +83,33 @@ fn the_server_answers_only_loopback_names_and_serves_no_files() {
     let (sandbox, _server, run) = hostile_run("--trials 1");
     sandbox.run(&run).exits(0);
     let mut viewer = sandbox.spawn("view run --port 0");
-    let address = viewer.first_line().trim_start_matches("http://").trim_end_matches('/').to_owned();
+    let address = viewer
+        .first_line()
+        .trim_start_matches("http://")
+        .trim_end_matches('/')
+        .to_owned();
     let status = |path, host| get(&address, path, host)[9..12].to_owned();
-    assert_eq!(["/", "/api/overview", "/api/episode/1/1"].map(|path| status(path, &address)), ["200"; 3]);
     assert_eq!(
-        ["evil.example", "localhost.evil.example", "127.0.0.1@evil.example"].map(|host| status("/api/overview", host)),
+        ["/", "/api/overview", "/api/episode/1/1"].map(|path| status(path, &address)),
+        ["200"; 3]
+    );
+    assert_eq!(
+        [
+            "evil.example",
+            "localhost.evil.example",
+            "127.0.0.1@evil.example"
+        ]
+        .map(|host| status("/api/overview", host)),
         ["403"; 3]
     );
     assert_eq!(
-        ["/run.json", "/../set.json", "/%2e%2e/set.json", "/api/episode/9/0"].map(|path| status(path, "localhost")),
+        [
+            "/run.json",
+            "/../set.json",
+            "/%2e%2e/set.json",
+            "/api/episode/9/0"
+        ]
+        .map(|path| status(path, "localhost")),
         ["404"; 4]
     );
 }
@@ -69,7 +121,10 @@ fn every_view_works_in_a_browser_served_or_as_one_file() {
     sandbox.run(&run).exits(0);
     sandbox.run("report run --html report.html").exits(0);
     let mut viewer = sandbox.spawn("view run --port 0");
-    for url in [viewer.first_line(), format!("file://{}", sandbox.path("report.html").display())] {
+    for url in [
+        viewer.first_line(),
+        format!("file://{}", sandbox.path("report.html").display()),
+    ] {
         sandbox.python("browser.py", &["tour", &url]).says("passed");
     }
 }
@@ -79,12 +134,20 @@ fn every_view_works_in_a_browser_served_or_as_one_file() {
 fn the_viewer_follows_a_run_in_progress() {
     let asked = AtomicUsize::new(0);
     let sandbox = Sandbox::with(&serving(move |_| {
-        if asked.fetch_add(1, Ordering::SeqCst) == 1 { error(401, "invalid_api_key") } else { submit("Done") }
+        if asked.fetch_add(1, Ordering::SeqCst) == 1 {
+            error(401, "invalid_api_key")
+        } else {
+            submit("Done")
+        }
     }));
     sandbox
         .questions(["A", "B"])
-        .run(&format!("run set.toml --model vllm/a {JURY} --trials 1 --parallelism 1 --out run"))
+        .run(&format!(
+            "run set.toml --model vllm/a {JURY} --trials 1 --parallelism 1 --out run"
+        ))
         .exits(1);
     let mut viewer = sandbox.spawn("view run --port 0");
-    sandbox.python("browser.py", &["follow", &viewer.first_line()]).says("passed");
+    sandbox
+        .python("browser.py", &["follow", &viewer.first_line()])
+        .says("passed");
 }

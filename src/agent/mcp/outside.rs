@@ -63,20 +63,39 @@ impl Outside {
         env: Env,
         halt: Arc<Halt>,
     ) -> Result<Self, InputError> {
-        Ok(Self { words: process::parse(command)?, tools, settings, price, env, halt })
+        Ok(Self {
+            words: process::parse(command)?,
+            tools,
+            settings,
+            price,
+            env,
+            halt,
+        })
     }
 
     /// Waits for the time limit. Time that its calls spent queueing is not charged.
     async fn time_up(&self, journal: &Journal) {
         let started = Instant::now();
-        let waited = || journal.read(|state| state.turns.iter().map(|turn| turn.tools().wait_ms).sum::<f64>());
-        while let left @ 0.0.. = self.settings.max_time * 1e3 + waited() - millis(started.elapsed()) {
+        let waited = || {
+            journal.read(|state| {
+                state
+                    .turns
+                    .iter()
+                    .map(|turn| turn.tools().wait_ms)
+                    .sum::<f64>()
+            })
+        };
+        while let left @ 0.0.. = self.settings.max_time * 1e3 + waited() - millis(started.elapsed())
+        {
             tokio::time::sleep(Duration::from_secs_f64(left.clamp(5.0, 3.6e6) / 1e3)).await;
         }
     }
 
     fn exit_outcome(&self, process: &Process, status: std::process::ExitStatus) -> Outcome {
-        let (answer, errors) = (self.env.scrub(&process.output()).into_owned(), process.error_tail());
+        let (answer, errors) = (
+            self.env.scrub(&process.output()).into_owned(),
+            process.error_tail(),
+        );
         let how = match status.success() {
             true if !answer.is_empty() => return Outcome::Answered { answer },
             true => "exited without an answer".to_owned(),
@@ -86,7 +105,11 @@ impl Outside {
             Limit::Crashed,
             format!(
                 "the agent {how}. Its standard error: {}",
-                if errors.is_empty() { "(empty)".into() } else { self.env.scrub(&errors) }
+                if errors.is_empty() {
+                    "(empty)".into()
+                } else {
+                    self.env.scrub(&errors)
+                }
             ),
         )
     }
@@ -95,20 +118,37 @@ impl Outside {
         let reported = std::fs::read(process.usage_file()).ok().and_then(|bytes| {
             serde_json::from_slice(&bytes)
                 .inspect_err(|error| {
-                    tracing::warn!("the usage that {} reported cannot be read: {error}", episode.agent)
+                    tracing::warn!(
+                        "the usage that {} reported cannot be read: {error}",
+                        episode.agent
+                    )
                 })
                 .ok()
         });
-        let Reported { input_tokens, output_tokens, cached_tokens, cost_usd } = reported.unwrap_or_default();
-        let usage = input_tokens.zip(output_tokens).map(|(input, output)| Usage {
-            input: input as u64,
-            output: output as u64,
-            cache_read: cached_tokens.unwrap_or(0.0) as u64,
-            ..Usage::default()
-        });
+        let Reported {
+            input_tokens,
+            output_tokens,
+            cached_tokens,
+            cost_usd,
+        } = reported.unwrap_or_default();
+        let usage = input_tokens
+            .zip(output_tokens)
+            .map(|(input, output)| Usage {
+                input: input as u64,
+                output: output as u64,
+                cache_read: cached_tokens.unwrap_or(0.0) as u64,
+                ..Usage::default()
+            });
         // The total is of many requests, so a rate for long ones does not apply to it.
-        let cost_usd =
-            cost_usd.filter(|cost| *cost >= 0.0).or_else(|| Some(Price { long: None, ..self.price? }.cost(usage?)));
+        let cost_usd = cost_usd.filter(|cost| *cost >= 0.0).or_else(|| {
+            Some(
+                Price {
+                    long: None,
+                    ..self.price?
+                }
+                .cost(usage?),
+            )
+        });
         self.halt.charge(&episode.agent, cost_usd);
         episode.journal.note(Kind::Spent { usage, cost_usd })
     }
@@ -120,32 +160,51 @@ impl Player for Outside {
         let (journal, question) = (&episode.journal, &episode.question);
         let system = system_prompt(&self.settings, episode.as_of);
         episode.begin(system.clone(), &question.question, true)?;
-        match journal.read(|state| (state.turns.iter().find_map(Turn::answer).map(str::to_owned), state.turns.len())) {
+        match journal.read(|state| {
+            (
+                state.turns.iter().find_map(Turn::answer).map(str::to_owned),
+                state.turns.len(),
+            )
+        }) {
             (Some(answer), _) => return Ok(Outcome::Answered { answer }),
             (None, 1..) => journal.note(Kind::Restart)?,
             (None, 0) => {}
         }
-        let failed = |error: std::io::Error| Fault::rejected(format!("{} cannot be run: {error}", self.words[0]));
-        let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.map_err(failed)?;
+        let failed = |error: std::io::Error| {
+            Fault::rejected(format!("{} cannot be run: {error}", self.words[0]))
+        };
+        let listener = tokio::net::TcpListener::bind("127.0.0.1:0")
+            .await
+            .map_err(failed)?;
         let path = format!("/{}/mcp", super::secret());
-        let (url, as_of) =
-            (format!("http://{}{path}", listener.local_addr().map_err(failed)?), episode.as_of.to_string());
+        let (url, as_of) = (
+            format!("http://{}{path}", listener.local_addr().map_err(failed)?),
+            episode.as_of.to_string(),
+        );
         let variables = [
             ("TICKMARK_MCP_URL", url.as_str()),
             ("TICKMARK_QUESTION", &question.question),
             ("TICKMARK_AS_OF", &as_of),
             ("TICKMARK_SYSTEM_PROMPT", &system),
         ];
-        let variables: Vec<_> =
-            self.env.variables().filter(|(name, _)| std::env::var_os(name).is_none()).chain(variables).collect();
-        let process = Process::start(&self.words, &question.question, &variables).map_err(failed)?;
+        let variables: Vec<_> = self
+            .env
+            .variables()
+            .filter(|(name, _)| std::env::var_os(name).is_none())
+            .chain(variables)
+            .collect();
+        let process =
+            Process::start(&self.words, &question.question, &variables).map_err(failed)?;
         // An attempt that is interrupted has been paid for as far as it has reported.
         let mut process = scopeguard::guard(process, |process| {
             if process.usage_file().exists() {
                 let _ = self.record_usage(episode, &process);
             }
         });
-        let (desk, busy) = (Desk::new(journal.clone(), None), Mutex::new((0, Instant::now())));
+        let (desk, busy) = (
+            Desk::new(journal.clone(), None),
+            Mutex::new((0, Instant::now())),
+        );
         let counter = Arc::new(Counter {
             tools: self.tools.clone(),
             desk,
@@ -156,8 +215,12 @@ impl Player for Outside {
         });
         let grace = async {
             counter.ended.notified().await;
-            tokio::time::sleep(if counter.ending.get().is_some_and(Result::is_ok) { GRACE } else { Duration::ZERO })
-                .await;
+            tokio::time::sleep(if counter.ending.get().is_some_and(Result::is_ok) {
+                GRACE
+            } else {
+                Duration::ZERO
+            })
+            .await;
         };
         let status = tokio::select! {
             status = process.exited() => Some(status.map_err(failed)?),
@@ -167,7 +230,10 @@ impl Player for Outside {
         };
         let is_open = counter.ending.get().is_none();
         let ending = counter.ending.get_or_init(|| {
-            Ok(status.map_or_else(|| out_of_time(&self.settings), |status| self.exit_outcome(&process, status)))
+            Ok(status.map_or_else(
+                || out_of_time(&self.settings),
+                |status| self.exit_outcome(&process, status),
+            ))
         });
         if let Some(outcome) = ending.as_ref().ok().filter(|_| is_open) {
             let last = Kind::Reply {
@@ -186,7 +252,11 @@ impl Player for Outside {
 impl Counter {
     fn thinking_ms(&self) -> f64 {
         let (calls, since) = *lock(&self.busy);
-        if calls == 0 { millis(since.elapsed()) } else { 0.0 }
+        if calls == 0 {
+            millis(since.elapsed())
+        } else {
+            0.0
+        }
     }
 }
 
@@ -201,19 +271,31 @@ impl Host for Counter {
     }
 
     async fn call(self: Arc<Self>, name: String, arguments: JsonObject, _: Client) -> CallResult {
-        let refusal =
-            |text: &str| CallResult { text: format!("Error: {text}"), is_error: true, ..CallResult::default() };
+        let refusal = |text: &str| CallResult {
+            text: format!("Error: {text}"),
+            is_error: true,
+            ..CallResult::default()
+        };
         if self.ending.get().is_some() {
             return refusal("the episode is over");
         }
         let ms = self.thinking_ms();
         lock(&self.busy).0 += 1;
-        let result =
-            self.tools.run_alone(&self.desk, &name, serde_json::Value::Object(arguments).to_string(), ms).await;
+        let result = self
+            .tools
+            .run_alone(
+                &self.desk,
+                &name,
+                serde_json::Value::Object(arguments).to_string(),
+                ms,
+            )
+            .await;
         let mut busy = lock(&self.busy);
         *busy = (busy.0 - 1, Instant::now());
-        if let Some(ending) =
-            result.clone().map(|result| result.answer.map(|answer| Outcome::Answered { answer })).transpose()
+        if let Some(ending) = result
+            .clone()
+            .map(|result| result.answer.map(|answer| Outcome::Answered { answer }))
+            .transpose()
         {
             self.ending.get_or_init(|| ending);
             self.ended.notify_one();

@@ -21,7 +21,13 @@ pub fn parse(command: &str) -> Result<Vec<String>, InputError> {
         std::env::split_paths(&std::env::var_os("PATH").unwrap_or_default())
             .any(|folder| is_program(&folder.join(&words[0])))
     };
-    if cfg!(unix) && !(if words[0].contains('/') { is_program(Path::new(&words[0])) } else { on_path() }) {
+    if cfg!(unix)
+        && !(if words[0].contains('/') {
+            is_program(Path::new(&words[0]))
+        } else {
+            on_path()
+        })
+    {
         bad_input!(
             "the agent's program \"{}\" was not found, or is not executable. The command is not run by a shell: give a program and its arguments",
             words[0]
@@ -32,7 +38,8 @@ pub fn parse(command: &str) -> Result<Vec<String>, InputError> {
 
 fn is_program(path: &Path) -> bool {
     #[cfg(unix)]
-    let may_run = |about: std::fs::Metadata| std::os::unix::fs::MetadataExt::mode(&about) & 0o111 != 0;
+    let may_run =
+        |about: std::fs::Metadata| std::os::unix::fs::MetadataExt::mode(&about) & 0o111 != 0;
     #[cfg(not(unix))]
     let may_run = |_| true;
     path.is_file() && path.metadata().is_ok_and(may_run)
@@ -54,14 +61,25 @@ impl Process {
         let mut command = tokio::process::Command::new(&words[0]);
         command.args(&words[1..]).kill_on_drop(true);
         command.envs(
-            variables.iter().filter(|(_, value)| value.len() < LONGEST_VARIABLE && !value.contains('\0')).copied(),
+            variables
+                .iter()
+                .filter(|(_, value)| value.len() < LONGEST_VARIABLE && !value.contains('\0'))
+                .copied(),
         );
         command.env("TICKMARK_USAGE_FILE", file("usage.json"));
-        command.stdin(File::open(file("in"))?).stdout(File::create(file("out"))?).stderr(File::create(file("err"))?);
+        command
+            .stdin(File::open(file("in"))?)
+            .stdout(File::create(file("out"))?)
+            .stderr(File::create(file("err"))?);
         #[cfg(unix)]
         command.process_group(0);
         let child = command.spawn()?;
-        Ok(Self { group: child.id(), _watchdog: child.id().and_then(watch), child, folder })
+        Ok(Self {
+            group: child.id(),
+            _watchdog: child.id().and_then(watch),
+            child,
+            folder,
+        })
     }
 
     pub async fn exited(&mut self) -> io::Result<ExitStatus> {
@@ -77,13 +95,16 @@ impl Process {
     }
 
     pub fn error_tail(&self) -> String {
-        self.read("err", |file| file.seek(SeekFrom::End(-ERROR_TAIL)).or(Ok(0)))
+        self.read("err", |file| {
+            file.seek(SeekFrom::End(-ERROR_TAIL)).or(Ok(0))
+        })
     }
 
     fn read(&self, name: &str, position: impl FnOnce(&mut File) -> io::Result<u64>) -> String {
         let mut bytes = Vec::new();
-        let _ = File::open(self.folder.path().join(name))
-            .and_then(|mut file| position(&mut file).and_then(|_| file.take(MOST_OUTPUT).read_to_end(&mut bytes)));
+        let _ = File::open(self.folder.path().join(name)).and_then(|mut file| {
+            position(&mut file).and_then(|_| file.take(MOST_OUTPUT).read_to_end(&mut bytes))
+        });
         String::from_utf8_lossy(&bytes).trim().to_owned()
     }
 }
@@ -94,9 +115,18 @@ impl Process {
 fn watch(group: u32) -> Option<tokio::process::Child> {
     use std::process::Stdio;
     let mut command = tokio::process::Command::new("/bin/sh");
-    command.args(["-c", "read _; kill -s KILL 0"]).env_clear().process_group(group.try_into().ok()?);
-    let watchdog = command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn();
-    watchdog.inspect_err(|error| tracing::warn!("the agent would outlive a crash of Tickmark: {error}")).ok()
+    command
+        .args(["-c", "read _; kill -s KILL 0"])
+        .env_clear()
+        .process_group(group.try_into().ok()?);
+    let watchdog = command
+        .stdin(Stdio::piped())
+        .stdout(Stdio::null())
+        .stderr(Stdio::null())
+        .spawn();
+    watchdog
+        .inspect_err(|error| tracing::warn!("the agent would outlive a crash of Tickmark: {error}"))
+        .ok()
 }
 
 #[cfg(not(unix))]
@@ -107,7 +137,10 @@ fn watch(_: u32) -> Option<tokio::process::Child> {
 impl Drop for Process {
     fn drop(&mut self) {
         #[cfg(unix)]
-        if let Some(group) = self.group.and_then(|id| rustix::process::Pid::from_raw(id.try_into().ok()?)) {
+        if let Some(group) = self
+            .group
+            .and_then(|id| rustix::process::Pid::from_raw(id.try_into().ok()?))
+        {
             let _ = rustix::process::kill_process_group(group, rustix::process::Signal::KILL);
         }
     }

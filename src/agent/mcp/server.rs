@@ -10,8 +10,9 @@ use axum::middleware::{Next, from_fn};
 use axum::response::Response;
 use axum::serve::IncomingStream;
 use rmcp::model::{
-    CacheScope, CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation, JsonObject,
-    ListToolsResult, PaginatedRequestParams, ServerCapabilities, ServerConfig, Tool,
+    CacheScope, CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock,
+    Implementation, JsonObject, ListToolsResult, PaginatedRequestParams, ServerCapabilities,
+    ServerConfig, Tool,
 };
 use rmcp::service::RequestContext;
 use rmcp::transport::streamable_http_server::session::local::LocalSessionManager;
@@ -31,7 +32,12 @@ pub trait Host: Send + Sync {
 
     fn instructions(&self) -> String;
 
-    async fn call(self: Arc<Self>, name: String, arguments: JsonObject, client: Client) -> CallResult;
+    async fn call(
+        self: Arc<Self>,
+        name: String,
+        arguments: JsonObject,
+        client: Client,
+    ) -> CallResult;
 }
 
 /// How a request's sender is known.
@@ -67,9 +73,15 @@ impl ServerHandler for Server {
         _: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
         let tools = self.0.specs().into_iter().map(|spec| {
-            Tool::new(spec.name, spec.description, spec.parameters.as_object().cloned().unwrap_or_default())
+            Tool::new(
+                spec.name,
+                spec.description,
+                spec.parameters.as_object().cloned().unwrap_or_default(),
+            )
         });
-        Ok(ListToolsResult::with_all_items(tools.collect()).with_ttl_ms(0).with_cache_scope(CacheScope::Private))
+        Ok(ListToolsResult::with_all_items(tools.collect())
+            .with_ttl_ms(0)
+            .with_cache_scope(CacheScope::Private))
     }
 
     async fn call_tool(
@@ -84,12 +96,19 @@ impl ServerHandler for Server {
             request.arguments.unwrap_or_default(),
             client(&context),
         ));
-        let result = call.await.map_err(|error| ErrorData::internal_error(error.to_string(), None))?;
+        let result = call
+            .await
+            .map_err(|error| ErrorData::internal_error(error.to_string(), None))?;
         if !is_known {
             return Err(ErrorData::invalid_params(result.text, None));
         }
         let content = vec![ContentBlock::text(result.text)];
-        Ok(if result.is_error { CallToolResult::error(content) } else { CallToolResult::success(content) }.into())
+        Ok(if result.is_error {
+            CallToolResult::error(content)
+        } else {
+            CallToolResult::success(content)
+        }
+        .into())
     }
 }
 
@@ -97,27 +116,45 @@ fn client(context: &RequestContext<RoleServer>) -> Client {
     let Some(request) = context.extensions.get::<axum::http::request::Parts>() else {
         return Client::Known("stdio".into());
     };
-    let session = request.headers.get("mcp-session-id").and_then(|id| id.to_str().ok());
-    let cookies = request.headers.get_all(COOKIE).into_iter().filter_map(|line| line.to_str().ok());
-    let cookie = cookies.flat_map(|line| line.split(';')).find_map(|pair| pair.trim().strip_prefix(CLIENT_COOKIE));
+    let session = request
+        .headers
+        .get("mcp-session-id")
+        .and_then(|id| id.to_str().ok());
+    let cookies = request
+        .headers
+        .get_all(COOKIE)
+        .into_iter()
+        .filter_map(|line| line.to_str().ok());
+    let cookie = cookies
+        .flat_map(|line| line.split(';'))
+        .find_map(|pair| pair.trim().strip_prefix(CLIENT_COOKIE));
     match request.uri.query().or(session).or(cookie) {
         Some(name) => Client::Known(name.to_owned()),
         None => Client::Connected(
-            request.extensions.get::<ConnectInfo<Connection>>().map_or_else(super::secret, |it| it.0.0.clone()),
+            request
+                .extensions
+                .get::<ConnectInfo<Connection>>()
+                .map_or_else(super::secret, |it| it.0.0.clone()),
         ),
     }
 }
 
 /// The stateless protocol has no sessions, but most clients return a cookie, and so keep their documents on a new connection.
-async fn name_client(ConnectInfo(connection): ConnectInfo<Connection>, request: Request, next: Next) -> Response {
+async fn name_client(
+    ConnectInfo(connection): ConnectInfo<Connection>,
+    request: Request,
+    next: Next,
+) -> Response {
     let is_named = request
         .headers()
         .get_all(COOKIE)
         .iter()
         .any(|line| line.to_str().is_ok_and(|line| line.contains(CLIENT_COOKIE)));
     let mut response = next.run(request).await;
-    if let Some(cookie) =
-        format!("{CLIENT_COOKIE}{}; HttpOnly; SameSite=Strict", connection.0).parse().ok().filter(|_| !is_named)
+    if let Some(cookie) = format!("{CLIENT_COOKIE}{}; HttpOnly; SameSite=Strict", connection.0)
+        .parse()
+        .ok()
+        .filter(|_| !is_named)
     {
         response.headers_mut().append(SET_COOKIE, cookie);
     }
@@ -134,15 +171,30 @@ pub async fn serve_stdio(host: Arc<dyn Host>) -> anyhow::Result<()> {
 }
 
 /// Serves at `path` until it is dropped. Only loopback may be named as the host, or as a web page's origin.
-pub async fn serve_http(host: Arc<dyn Host>, listener: TcpListener, path: &str) -> std::io::Result<()> {
+pub async fn serve_http(
+    host: Arc<dyn Host>,
+    listener: TcpListener,
+    path: &str,
+) -> std::io::Result<()> {
     let port = listener.local_addr()?.port();
     let origins = ["localhost", "127.0.0.1"].map(|name| format!("http://{name}:{port}"));
-    let config = StreamableHttpServerConfig::default().with_json_response(true).with_allowed_origins(origins);
+    let config = StreamableHttpServerConfig::default()
+        .with_json_response(true)
+        .with_allowed_origins(origins);
     let _sessions_end = config.cancellation_token.clone().drop_guard();
     let mut sessions = LocalSessionManager::default();
     // An agent may think for a long while between calls.
     sessions.session_config.keep_alive = Some(std::time::Duration::from_secs(24 * 3600));
-    let service = StreamableHttpService::new(move || Ok(Server(host.clone())), Arc::new(sessions), config);
-    let router = axum::Router::new().route_service(path, service.clone()).route_service(&format!("{path}/"), service);
-    axum::serve(listener, router.layer(from_fn(name_client)).into_make_service_with_connect_info::<Connection>()).await
+    let service =
+        StreamableHttpService::new(move || Ok(Server(host.clone())), Arc::new(sessions), config);
+    let router = axum::Router::new()
+        .route_service(path, service.clone())
+        .route_service(&format!("{path}/"), service);
+    axum::serve(
+        listener,
+        router
+            .layer(from_fn(name_client))
+            .into_make_service_with_connect_info::<Connection>(),
+    )
+    .await
 }

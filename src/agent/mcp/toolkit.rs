@@ -45,10 +45,21 @@ impl Toolkit {
         model: Option<Arc<Caller>>,
         has_workspaces: bool,
     ) -> Arc<Self> {
-        Arc::new(Self { tools, as_of, model, has_workspaces, desks: quick_cache::sync::Cache::new(MOST_CLIENTS) })
+        Arc::new(Self {
+            tools,
+            as_of,
+            model,
+            has_workspaces,
+            desks: quick_cache::sync::Cache::new(MOST_CLIENTS),
+        })
     }
 
-    async fn run(&self, name: &str, mut arguments: JsonObject, client: Client) -> Result<CallResult, Fault> {
+    async fn run(
+        &self,
+        name: &str,
+        mut arguments: JsonObject,
+        client: Client,
+    ) -> Result<CallResult, Fault> {
         let named = arguments
             .shift_remove(WORKSPACE)
             .and_then(|value| value.as_str().map(str::to_owned))
@@ -56,18 +67,23 @@ impl Toolkit {
         let (Client::Known(key) | Client::Connected(key)) = &client;
         let key = named.as_ref().unwrap_or(key);
         let desk = match name {
-            "parse_html_page" => {
-                self.desks.get_or_insert_with(key, || scratch_desk(self.as_of, self.model.clone()).map(Arc::new))?
-            }
-            "retrieve_information" => {
-                self.desks.get(key).map_or_else(|| scratch_desk(self.as_of, self.model.clone()).map(Arc::new), Ok)?
-            }
+            "parse_html_page" => self.desks.get_or_insert_with(key, || {
+                scratch_desk(self.as_of, self.model.clone()).map(Arc::new)
+            })?,
+            "retrieve_information" => self.desks.get(key).map_or_else(
+                || scratch_desk(self.as_of, self.model.clone()).map(Arc::new),
+                Ok,
+            )?,
             _ => Arc::new(scratch_desk(self.as_of, None)?),
         };
-        let mut result = self.tools.run_alone(&desk, name, Value::Object(arguments).to_string(), 0.0).await?;
+        let mut result = self
+            .tools
+            .run_alone(&desk, name, Value::Object(arguments).to_string(), 0.0)
+            .await?;
         if result.stored.is_some() && matches!(client, Client::Connected(_)) {
-            result.text +=
-                &format!("\nworkspace: {key} (give it as `workspace` in later calls, to reach these documents)");
+            result.text += &format!(
+                "\nworkspace: {key} (give it as `workspace` in later calls, to reach these documents)"
+            );
         }
         if result.is_error
             && name == "retrieve_information"
@@ -85,7 +101,11 @@ impl Host for Toolkit {
     fn specs(&self) -> Vec<ToolSpec> {
         let mut specs = self.tools.specs.clone();
         for spec in specs.iter_mut().filter(|spec| {
-            self.has_workspaces && matches!(spec.name.as_str(), "parse_html_page" | "retrieve_information")
+            self.has_workspaces
+                && matches!(
+                    spec.name.as_str(),
+                    "parse_html_page" | "retrieve_information"
+                )
         }) {
             spec.parameters["properties"][WORKSPACE] = json!({"type": "string", "description": "The workspace that an earlier parse_html_page named, if it named one."});
         }
@@ -93,15 +113,27 @@ impl Host for Toolkit {
     }
 
     fn instructions(&self) -> String {
-        let until = self.as_of.map(|date| format!(" Today is {date}; nothing later is available.")).unwrap_or_default();
-        format!("Tools for research on companies: SEC filings, the web, prices and a calculator.{until}")
+        let until = self
+            .as_of
+            .map(|date| format!(" Today is {date}; nothing later is available."))
+            .unwrap_or_default();
+        format!(
+            "Tools for research on companies: SEC filings, the web, prices and a calculator.{until}"
+        )
     }
 
-    async fn call(self: Arc<Self>, name: String, arguments: JsonObject, client: Client) -> CallResult {
-        self.run(&name, arguments, client).await.unwrap_or_else(|fault| CallResult {
-            text: format!("Error: {fault}"),
-            is_error: true,
-            ..CallResult::default()
-        })
+    async fn call(
+        self: Arc<Self>,
+        name: String,
+        arguments: JsonObject,
+        client: Client,
+    ) -> CallResult {
+        self.run(&name, arguments, client)
+            .await
+            .unwrap_or_else(|fault| CallResult {
+                text: format!("Error: {fault}"),
+                is_error: true,
+                ..CallResult::default()
+            })
     }
 }

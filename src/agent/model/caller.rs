@@ -20,7 +20,10 @@ pub struct Halt {
 
 impl Halt {
     pub fn new(max_cost: Option<f64>) -> Arc<Self> {
-        Arc::new(Self { max_cost, ..Self::default() })
+        Arc::new(Self {
+            max_cost,
+            ..Self::default()
+        })
     }
 
     pub fn spend(&self, cost: f64) {
@@ -58,9 +61,12 @@ impl Halt {
 
     pub fn check(&self) -> Result<(), Fault> {
         if let Some(most) = self.max_cost.filter(|most| self.spent() >= *most) {
-            self.stop(format!("the budget of ${most} is spent. Give resume a higher --max-cost to go on"));
+            self.stop(format!(
+                "the budget of ${most} is spent. Give resume a higher --max-cost to go on"
+            ));
         }
-        self.reason().map_or(Ok(()), |reason| Err(Fault::new(FaultKind::Stopped, reason)))
+        self.reason()
+            .map_or(Ok(()), |reason| Err(Fault::new(FaultKind::Stopped, reason)))
     }
 }
 
@@ -74,7 +80,13 @@ pub struct Caller {
 }
 
 impl Caller {
-    pub fn new(name: &str, model: Arc<dyn Model>, gate: Arc<Gate>, patience: Patience, halt: Arc<Halt>) -> Arc<Self> {
+    pub fn new(
+        name: &str,
+        model: Arc<dyn Model>,
+        gate: Arc<Gate>,
+        patience: Patience,
+        halt: Arc<Halt>,
+    ) -> Arc<Self> {
         Arc::new(Self {
             name: name.to_owned(),
             model,
@@ -89,7 +101,9 @@ impl Caller {
     pub fn check(&self) -> Result<(), Fault> {
         self.halt.check()?;
         self.gate.check()?;
-        self.missing.get().map_or(Ok(()), |fault| Err(fault.clone()))
+        self.missing
+            .get()
+            .map_or(Ok(()), |fault| Err(fault.clone()))
     }
 
     pub async fn ask(&self, request: &Request<'_>, meter: &Meter) -> Result<Reply, Fault> {
@@ -102,11 +116,15 @@ impl Caller {
                 }
             })
         };
-        let reply = self.retrier.run(&self.gate, meter, attempt).await.inspect_err(|fault| {
-            if fault.kind == FaultKind::NoSuchModel {
-                self.missing.get_or_init(|| fault.clone());
-            }
-        })?;
+        let reply = self
+            .retrier
+            .run(&self.gate, meter, attempt)
+            .await
+            .inspect_err(|fault| {
+                if fault.kind == FaultKind::NoSuchModel {
+                    self.missing.get_or_init(|| fault.clone());
+                }
+            })?;
         self.halt.charge(&self.name, reply.cost_usd);
         Ok(reply)
     }

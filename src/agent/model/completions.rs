@@ -3,7 +3,9 @@
 use serde_json::{Value, json};
 
 use super::Request;
-use super::http::{Assembler, Broken, CUT, EMPTY_REPLY, Outgoing, append, count, items, merge, string};
+use super::http::{
+    Assembler, Broken, CUT, EMPTY_REPLY, Outgoing, append, count, items, merge, string,
+};
 use super::providers::Endpoint;
 use crate::base::chat::{Message, Reply, Stop, ToolCall, Usage};
 use crate::base::config::ModelSettings;
@@ -19,20 +21,30 @@ pub fn outgoing(endpoint: &Endpoint, settings: &ModelSettings, request: &Request
         match message {
             Message::User(text) => {
                 // Mistral refuses a user's message straight after a tool's.
-                if provider == "mistral" && messages.last().is_some_and(|last| last["role"] == "tool") {
+                if provider == "mistral"
+                    && messages.last().is_some_and(|last| last["role"] == "tool")
+                {
                     messages.push(json!({"role": "assistant", "content": EMPTY_REPLY}));
                 }
                 messages.push(json!({"role": "user", "content": text}));
             }
-            Message::Assistant(reply) => messages.push(assistant(reply, provider, index < request.before_cut)),
+            Message::Assistant(reply) => {
+                messages.push(assistant(reply, provider, index < request.before_cut))
+            }
             Message::Results(results) => {
                 messages.extend(
-                    results.iter().map(|it| json!({"role": "tool", "tool_call_id": it.id, "content": it.text})),
+                    results.iter().map(
+                        |it| json!({"role": "tool", "tool_call_id": it.id, "content": it.text}),
+                    ),
                 );
             }
         }
     }
-    let tools: Vec<_> = request.tools.iter().map(|tool| json!({"type": "function", "function": tool})).collect();
+    let tools: Vec<_> = request
+        .tools
+        .iter()
+        .map(|tool| json!({"type": "function", "function": tool}))
+        .collect();
     let schema = request.schema.map(
         |schema| json!({"type": "json_schema", "json_schema": {"name": "reply", "schema": schema, "strict": true}}),
     );
@@ -47,22 +59,40 @@ pub fn outgoing(endpoint: &Endpoint, settings: &ModelSettings, request: &Request
         "top_p": settings.top_p,
     });
     body["messages"] = messages.into();
-    body[if provider == "openai" { "max_completion_tokens" } else { "max_tokens" }] = json!(settings.max_tokens);
+    body[if provider == "openai" {
+        "max_completion_tokens"
+    } else {
+        "max_tokens"
+    }] = json!(settings.max_tokens);
     match &settings.reasoning_effort {
         Some(effort) if provider == "openrouter" => body["reasoning"] = json!({"effort": effort}),
         effort => body["reasoning_effort"] = json!(effort),
     }
-    if provider == "openrouter" && endpoint.model.starts_with("anthropic/") && !request.tools.is_empty() {
+    if provider == "openrouter"
+        && endpoint.model.starts_with("anthropic/")
+        && !request.tools.is_empty()
+    {
         body["cache_control"] = json!({"type": "ephemeral"});
     }
     // A server's bare address means its /v1, except at DeepSeek, which serves both.
-    let path =
-        if endpoint.base.path() == "/" && provider != "deepseek" { "v1/chat/completions" } else { "chat/completions" };
-    Outgoing { url: under(&endpoint.base, path), headers: bearer(endpoint), body }
+    let path = if endpoint.base.path() == "/" && provider != "deepseek" {
+        "v1/chat/completions"
+    } else {
+        "chat/completions"
+    };
+    Outgoing {
+        url: under(&endpoint.base, path),
+        headers: bearer(endpoint),
+        body,
+    }
 }
 
 pub fn bearer(endpoint: &Endpoint) -> Vec<(&'static str, String)> {
-    endpoint.key.iter().map(|key| ("authorization", format!("Bearer {key}"))).collect()
+    endpoint
+        .key
+        .iter()
+        .map(|key| ("authorization", format!("Bearer {key}")))
+        .collect()
 }
 
 fn assistant(reply: &Reply, provider: &str, before_cut: bool) -> Value {
@@ -86,9 +116,13 @@ fn assistant(reply: &Reply, provider: &str, before_cut: bool) -> Value {
         }
     }
     // Claude's thinking is bound to all that came before it, through OpenRouter too.
-    let is_stale =
-        before_cut && items(&reply.raw["reasoning_details"]).any(|it| string(&it["format"]).starts_with("anthropic"));
-    for field in ["reasoning_content", "reasoning", "reasoning_details"].into_iter().filter(|_| !is_stale) {
+    let is_stale = before_cut
+        && items(&reply.raw["reasoning_details"])
+            .any(|it| string(&it["format"]).starts_with("anthropic"));
+    for field in ["reasoning_content", "reasoning", "reasoning_details"]
+        .into_iter()
+        .filter(|_| !is_stale)
+    {
         if let Some(state) = reply.raw.get(field) {
             message[field] = state.clone();
         }
@@ -100,7 +134,10 @@ fn assistant(reply: &Reply, provider: &str, before_cut: bool) -> Value {
 fn valid_arguments(call: &ToolCall) -> String {
     match serde_json::from_str::<Value>(&call.arguments) {
         Ok(Value::Object(_)) => call.arguments.clone(),
-        _ => call.parsed_arguments().unwrap_or_else(|_| json!({})).to_string(),
+        _ => call
+            .parsed_arguments()
+            .unwrap_or_else(|_| json!({}))
+            .to_string(),
     }
 }
 
@@ -117,7 +154,14 @@ pub struct Chunks {
 impl Default for Chunks {
     fn default() -> Self {
         let message = json!({"role": "assistant"});
-        Self { message, calls: Vec::new(), details: Vec::new(), finish: None, usage: Value::Null, has_choice: false }
+        Self {
+            message,
+            calls: Vec::new(),
+            details: Vec::new(),
+            finish: None,
+            usage: Value::Null,
+            has_choice: false,
+        }
     }
 }
 
@@ -127,18 +171,24 @@ impl Chunks {
             append(&mut self.message, field, &delta[field]);
         }
         // Mistral's reasoning models send content as parts.
-        items(&delta["content"]).for_each(|part| append(&mut self.message, "content", &part["text"]));
+        items(&delta["content"])
+            .for_each(|part| append(&mut self.message, "content", &part["text"]));
         items(&delta["tool_calls"]).for_each(|fragment| self.call(fragment));
         for detail in items(&delta["reasoning_details"]).filter(|detail| detail.is_object()) {
             let continues = |last: &&mut Value| {
-                last["type"] == detail["type"] && last["index"] == detail["index"] && detail["data"].is_null()
+                last["type"] == detail["type"]
+                    && last["index"] == detail["index"]
+                    && detail["data"].is_null()
             };
             let Some(last) = self.details.last_mut().filter(continues) else {
                 self.details.push(detail.clone());
                 continue;
             };
-            for (field, value) in
-                detail.as_object().into_iter().flatten().filter(|(_, value)| !value.is_null() && *value != "")
+            for (field, value) in detail
+                .as_object()
+                .into_iter()
+                .flatten()
+                .filter(|(_, value)| !value.is_null() && *value != "")
             {
                 if field == "text" || field == "summary" {
                     append(last, field, value)
@@ -150,8 +200,13 @@ impl Chunks {
     }
 
     fn call(&mut self, fragment: &Value) {
-        let (index, id) = (fragment["index"].as_u64(), fragment["id"].as_str().filter(|id| !id.is_empty()));
-        let name = fragment["function"]["name"].as_str().filter(|name| !name.is_empty());
+        let (index, id) = (
+            fragment["index"].as_u64(),
+            fragment["id"].as_str().filter(|id| !id.is_empty()),
+        );
+        let name = fragment["function"]["name"]
+            .as_str()
+            .filter(|name| !name.is_empty());
         // Some servers number every call 0, or none at all: a new id, or else a second name, starts a new call.
         let continues = |call: &Value| match (id, name) {
             (Some(id), _) if call["id"] == id => index.is_some() || name.is_none(),
@@ -161,11 +216,17 @@ impl Chunks {
             (_, Some(_)) => call["function"]["name"].is_null(),
             (_, None) => true,
         };
-        let known = self.calls.iter().rposition(|(own, _)| *own == index || index.is_none());
-        let at = known.filter(|at| continues(&self.calls[*at].1)).unwrap_or_else(|| {
-            self.calls.push((index, json!({"id": id, "type": "function", "function": {}})));
-            self.calls.len() - 1
-        });
+        let known = self
+            .calls
+            .iter()
+            .rposition(|(own, _)| *own == index || index.is_none());
+        let at = known
+            .filter(|at| continues(&self.calls[*at].1))
+            .unwrap_or_else(|| {
+                self.calls
+                    .push((index, json!({"id": id, "type": "function", "function": {}})));
+                self.calls.len() - 1
+            });
         let call = &mut self.calls[at].1;
         if let Some(name) = name {
             call["function"]["name"] = name.into();
@@ -208,7 +269,14 @@ impl Assembler for Chunks {
     }
 
     fn finish(self: Box<Self>, ended: bool) -> Result<Reply, Broken> {
-        let Self { mut message, calls, details, finish, usage, has_choice } = *self;
+        let Self {
+            mut message,
+            calls,
+            details,
+            finish,
+            usage,
+            has_choice,
+        } = *self;
         if !has_choice || !(ended || finish.is_some()) {
             return Err(CUT);
         }
@@ -229,15 +297,20 @@ impl Assembler for Chunks {
         };
         let mut reply = Reply {
             text: string(&message["content"]) + &string(&message["refusal"]),
-            reasoning: string(message.get("reasoning_content").unwrap_or(&message["reasoning"])),
+            reasoning: string(
+                message
+                    .get("reasoning_content")
+                    .unwrap_or(&message["reasoning"]),
+            ),
             calls: calls.iter().map(call).collect(),
             stop,
             usage: read_usage(&usage),
             cost_usd: usage["cost"].as_f64(),
             raw: Value::Null,
         };
-        for (field, list) in
-            [("tool_calls", calls), ("reasoning_details", details)].into_iter().filter(|(_, list)| !list.is_empty())
+        for (field, list) in [("tool_calls", calls), ("reasoning_details", details)]
+            .into_iter()
+            .filter(|(_, list)| !list.is_empty())
         {
             message[field] = list.into();
         }
@@ -247,13 +320,21 @@ impl Assembler for Chunks {
 }
 
 fn read_usage(usage: &Value) -> Option<Usage> {
-    let (input, output) = (usage["prompt_tokens"].as_u64()?, count(&usage["completion_tokens"]));
+    let (input, output) = (
+        usage["prompt_tokens"].as_u64()?,
+        count(&usage["completion_tokens"]),
+    );
     let reasoning = count(&usage["completion_tokens_details"]["reasoning_tokens"]);
     // xAI leaves reasoning out of the completion's count, which its total shows.
-    let is_apart = reasoning > 0 && count(&usage["total_tokens"]).checked_sub(input) == output.checked_add(reasoning);
+    let is_apart = reasoning > 0
+        && count(&usage["total_tokens"]).checked_sub(input) == output.checked_add(reasoning);
     Some(Usage {
         input,
-        output: if is_apart { output.saturating_add(reasoning) } else { output },
+        output: if is_apart {
+            output.saturating_add(reasoning)
+        } else {
+            output
+        },
         cache_read: count(&usage["prompt_tokens_details"]["cached_tokens"])
             .max(count(&usage["prompt_cache_hit_tokens"])),
         cache_write: count(&usage["prompt_tokens_details"]["cache_write_tokens"]),

@@ -29,11 +29,12 @@ pub fn outgoing(endpoint: &Endpoint, settings: &ModelSettings, request: &Request
             }
         });
     }
-    let declaration =
-        |it: &ToolSpec| json!({"name": it.name, "description": it.description, "parametersJsonSchema": it.parameters});
+    let declaration = |it: &ToolSpec| json!({"name": it.name, "description": it.description, "parametersJsonSchema": it.parameters});
     let thinking = match (settings.thinking_budget, &settings.reasoning_effort) {
         (Some(budget), _) => Some(json!({"thinkingBudget": budget})),
-        (None, effort) => effort.as_ref().map(|effort| json!({"thinkingLevel": effort.to_uppercase()})),
+        (None, effort) => effort
+            .as_ref()
+            .map(|effort| json!({"thinkingLevel": effort.to_uppercase()})),
     };
     let mut body = json!({
         "systemInstruction": (!request.system.is_empty()).then(|| json!({"parts": [{"text": request.system}]})),
@@ -48,19 +49,30 @@ pub fn outgoing(endpoint: &Endpoint, settings: &ModelSettings, request: &Request
         },
     });
     body["contents"] = contents.into();
-    let has_version = crate::base::text::pattern!(r"/v1(alpha|beta)?/?$").is_match(endpoint.base.path());
+    let has_version =
+        crate::base::text::pattern!(r"/v1(alpha|beta)?/?$").is_match(endpoint.base.path());
     let model = endpoint.model.trim_start_matches("models/");
     let mut url = under(
         &endpoint.base,
-        &format!("{}models/{model}:streamGenerateContent", if has_version { "" } else { "v1beta/" }),
+        &format!(
+            "{}models/{model}:streamGenerateContent",
+            if has_version { "" } else { "v1beta/" }
+        ),
     );
     url.query_pairs_mut().append_pair("alt", "sse");
-    Outgoing { url, headers: endpoint.key.iter().map(|key| ("x-goog-api-key", key.clone())).collect(), body }
+    Outgoing {
+        url,
+        headers: endpoint
+            .key
+            .iter()
+            .map(|key| ("x-goog-api-key", key.clone()))
+            .collect(),
+        body,
+    }
 }
 
 fn result(result: &ToolResult, calls: &Value) -> Value {
-    let mut response =
-        json!({"name": result.name, "response": {if result.is_error { "error" } else { "output" }: result.text}});
+    let mut response = json!({"name": result.name, "response": {if result.is_error { "error" } else { "output" }: result.text}});
     // An id of our own making would be unknown to the server.
     if items(calls).any(|part| part["functionCall"]["id"] == result.id.as_str()) {
         response["id"] = result.id.as_str().into();
@@ -84,12 +96,15 @@ impl Assembler for Chunks {
     fn event(&mut self, chunk: Value) -> Result<bool, Broken> {
         let candidate = &chunk["candidates"][0];
         let is_plain = |part: &Value| {
-            part.as_object().is_some_and(|fields| fields.keys().all(|key| key == "text" || key == "thought"))
+            part.as_object()
+                .is_some_and(|fields| fields.keys().all(|key| key == "text" || key == "thought"))
         };
         for part in items(&candidate["content"]["parts"]) {
             // A part with a signature stays exactly as it came.
             match self.parts.last_mut() {
-                Some(last) if is_plain(last) && is_plain(part) && last["thought"] == part["thought"] => {
+                Some(last)
+                    if is_plain(last) && is_plain(part) && last["thought"] == part["thought"] =>
+                {
                     append(last, "text", &part["text"])
                 }
                 _ if is_plain(part) && string(&part["text"]).is_empty() => {}
@@ -97,7 +112,10 @@ impl Assembler for Chunks {
             }
         }
         if let Some(reason) = candidate["finishReason"].as_str() {
-            (self.finish, self.continuation) = (Some(reason.to_owned()), candidate["continuationToken"].clone());
+            (self.finish, self.continuation) = (
+                Some(reason.to_owned()),
+                candidate["continuationToken"].clone(),
+            );
         }
         self.blocked |= chunk["promptFeedback"]["blockReason"].is_string();
         let usage = &chunk["usageMetadata"];
@@ -117,13 +135,16 @@ impl Assembler for Chunks {
 
     fn whole(&mut self, response: Value) -> Result<bool, Broken> {
         match response {
-            Value::Array(chunks) => chunks.into_iter().try_fold(false, |_, chunk| self.event(chunk)),
+            Value::Array(chunks) => chunks
+                .into_iter()
+                .try_fold(false, |_, chunk| self.event(chunk)),
             single => self.event(single),
         }
     }
 
     fn continuation(&mut self) -> Option<Value> {
-        self.finish.take_if(|reason| reason == "CONTINUATION" && !self.continuation.is_null())?;
+        self.finish
+            .take_if(|reason| reason == "CONTINUATION" && !self.continuation.is_null())?;
         self.earlier_usage += self.usage.take().unwrap_or_default();
         Some(json!({"continuationToken": self.continuation.take()}))
     }
@@ -140,13 +161,19 @@ impl Assembler for Chunks {
             _ if self.blocked => Stop::Refused,
             None => return Err(CUT),
             Some("MALFORMED_FUNCTION_CALL") => {
-                return Err(Broken::Incomplete("the model wrote a malformed function call"));
+                return Err(Broken::Incomplete(
+                    "the model wrote a malformed function call",
+                ));
             }
             Some("MISSING_THOUGHT_SIGNATURE") => {
-                return Err(Broken::Said(json!({"code": 400, "message": "a thought signature is missing"})));
+                return Err(Broken::Said(
+                    json!({"code": 400, "message": "a thought signature is missing"}),
+                ));
             }
             Some("MAX_TOKENS" | "CONTINUATION") => Stop::CutOff,
-            Some("SAFETY" | "RECITATION" | "PROHIBITED_CONTENT" | "BLOCKLIST" | "SPII") => Stop::Refused,
+            Some("SAFETY" | "RECITATION" | "PROHIBITED_CONTENT" | "BLOCKLIST" | "SPII") => {
+                Stop::Refused
+            }
             Some(_) => Stop::Finished,
         };
         let text = |thought: bool| {
@@ -164,7 +191,12 @@ impl Assembler for Chunks {
         Ok(Reply {
             text: text(false),
             reasoning: text(true),
-            calls: self.parts.iter().filter_map(|part| part.get("functionCall")).map(call).collect(),
+            calls: self
+                .parts
+                .iter()
+                .filter_map(|part| part.get("functionCall"))
+                .map(call)
+                .collect(),
             stop,
             usage: self.usage(),
             cost_usd: None,

@@ -81,22 +81,34 @@ impl HttpModel {
         if endpoint.protocol == Protocol::Anthropic {
             anthropic::check(&endpoint, &settings)?;
         }
-        Ok(Self { net, endpoint, settings, price, lacks_schemas: false.into() })
+        Ok(Self {
+            net,
+            endpoint,
+            settings,
+            price,
+            lacks_schemas: false.into(),
+        })
     }
 
     async fn exchange(&self, request: &Request<'_>) -> Result<Reply, Fault> {
         let (endpoint, settings) = (&self.endpoint, &self.settings);
         let (mut outgoing, mut assembler): (_, Box<dyn Assembler>) = match endpoint.protocol {
-            Protocol::Chat => {
-                (completions::outgoing(endpoint, settings, request), Box::<completions::Chunks>::default())
-            }
-            Protocol::Responses => {
-                (responses::outgoing(endpoint, settings, request), Box::<responses::Events>::default())
-            }
-            Protocol::Anthropic => {
-                (anthropic::outgoing(endpoint, settings, request), Box::<anthropic::Events>::default())
-            }
-            Protocol::Gemini => (gemini::outgoing(endpoint, settings, request), Box::<gemini::Chunks>::default()),
+            Protocol::Chat => (
+                completions::outgoing(endpoint, settings, request),
+                Box::<completions::Chunks>::default(),
+            ),
+            Protocol::Responses => (
+                responses::outgoing(endpoint, settings, request),
+                Box::<responses::Events>::default(),
+            ),
+            Protocol::Anthropic => (
+                anthropic::outgoing(endpoint, settings, request),
+                Box::<anthropic::Events>::default(),
+            ),
+            Protocol::Gemini => (
+                gemini::outgoing(endpoint, settings, request),
+                Box::<gemini::Chunks>::default(),
+            ),
         };
         drop_nulls(&mut outgoing.body);
         merge(&mut outgoing.body, &Value::Object(settings.extra.clone()));
@@ -106,10 +118,20 @@ impl HttpModel {
             let mut chunks = Box::pin(self.chunks(response));
             if !status.is_success() {
                 let body = collect(chunks).await.unwrap_or_default();
-                return errors::classify(endpoint, Some(status.as_u16()), &headers, &self.net.env.scrub(&body));
+                return errors::classify(
+                    endpoint,
+                    Some(status.as_u16()),
+                    &headers,
+                    &self.net.env.scrub(&body),
+                );
             }
             // The body says whether it is a stream: some servers ignore the request for one, or mislabel it.
-            let first = chunks.next().await.transpose().map_err(|cause| self.unreachable(&cause))?.unwrap_or_default();
+            let first = chunks
+                .next()
+                .await
+                .transpose()
+                .map_err(|cause| self.unreachable(&cause))?
+                .unwrap_or_default();
             let is_json = matches!(first.trim_ascii_start().first(), Some(b'{' | b'['))
                 || (first.trim_ascii().is_empty()
                     && headers
@@ -124,10 +146,15 @@ impl HttpModel {
             match (read, assembler.continuation()) {
                 (Ok(_), Some(fields)) => merge(&mut outgoing.body, &fields),
                 (read, _) => {
-                    let billed = assembler
-                        .usage()
-                        .map(|usage| Box::new(Billed { usage, cost_usd: self.price.map(|price| price.cost(usage)) }));
-                    let reply = read.and_then(|ended| assembler.finish(ended)).or_else(|broken| self.explain(broken));
+                    let billed = assembler.usage().map(|usage| {
+                        Box::new(Billed {
+                            usage,
+                            cost_usd: self.price.map(|price| price.cost(usage)),
+                        })
+                    });
+                    let reply = read
+                        .and_then(|ended| assembler.finish(ended))
+                        .or_else(|broken| self.explain(broken));
                     return reply.map_err(|fault| Fault { billed, ..fault });
                 }
             }
@@ -136,20 +163,30 @@ impl HttpModel {
     }
 
     async fn send(&self, outgoing: &Outgoing) -> Result<reqwest::Response, Fault> {
-        let mut request = self.net.client()?.post(outgoing.url.clone()).header("content-type", "application/json");
+        let mut request = self
+            .net
+            .client()?
+            .post(outgoing.url.clone())
+            .header("content-type", "application/json");
         for (name, value) in &outgoing.headers {
             request = request.header(*name, value);
         }
-        let body = serde_json::to_vec(&outgoing.body).map_err(|error| Fault::rejected(error.to_string()))?;
+        let body = serde_json::to_vec(&outgoing.body)
+            .map_err(|error| Fault::rejected(error.to_string()))?;
         let sent = unless_stalled(self.net.patience.stall, request.body(body).send()).await;
-        sent.and_then(|sent| sent.map_err(|error| self.net.describe(error))).map_err(|cause| self.unreachable(&cause))
+        sent.and_then(|sent| sent.map_err(|error| self.net.describe(error)))
+            .map_err(|cause| self.unreachable(&cause))
     }
 
-    fn chunks(&self, response: reqwest::Response) -> impl Stream<Item = Result<Bytes, String>> + use<> {
+    fn chunks(
+        &self,
+        response: reqwest::Response,
+    ) -> impl Stream<Item = Result<Bytes, String>> + use<> {
         let state = (response, self.net.clone(), 0);
         futures::stream::try_unfold(state, |(mut response, net, read)| async move {
-            let chunk =
-                unless_stalled(net.patience.stall, response.chunk()).await?.map_err(|error| net.describe(error))?;
+            let chunk = unless_stalled(net.patience.stall, response.chunk())
+                .await?
+                .map_err(|error| net.describe(error))?;
             let read = read + chunk.as_ref().map_or(0, Bytes::len);
             if read > MOST_BYTES {
                 return Err("the reply is endless".to_owned());
@@ -164,8 +201,12 @@ impl HttpModel {
         chunks: impl Stream<Item = Result<Bytes, String>>,
         assembler: &mut dyn Assembler,
     ) -> Result<Result<bool, Broken>, Fault> {
-        let body = collect(chunks).await.map_err(|cause| self.unreachable(&cause))?;
-        Ok(self.parse(&body).and_then(|response| assembler.whole(response)))
+        let body = collect(chunks)
+            .await
+            .map_err(|cause| self.unreachable(&cause))?;
+        Ok(self
+            .parse(&body)
+            .and_then(|response| assembler.whole(response)))
     }
 
     async fn read_events(
@@ -174,10 +215,15 @@ impl HttpModel {
         assembler: &mut dyn Assembler,
     ) -> Result<Result<bool, Broken>, Fault> {
         // Some servers leave out the blank line after their last event.
-        let mut events = Box::pin(chunks.chain(stream::iter([Ok(Bytes::from_static(b"\n\n"))])).eventsource());
+        let mut events = Box::pin(
+            chunks
+                .chain(stream::iter([Ok(Bytes::from_static(b"\n\n"))]))
+                .eventsource(),
+        );
         // The clock runs from one event to the next, since comment lines can keep a dead stream open.
-        while let Some(event) =
-            unless_stalled(self.net.patience.stall, events.next()).await.map_err(|cause| self.unreachable(&cause))?
+        while let Some(event) = unless_stalled(self.net.patience.stall, events.next())
+            .await
+            .map_err(|cause| self.unreachable(&cause))?
         {
             let event = event.map_err(|error| match error {
                 EventStreamError::Transport(cause) => self.unreachable(&cause),
@@ -202,7 +248,8 @@ impl HttpModel {
         // Some servers cut a character in two between events, which leaves half of a surrogate pair in each.
         let mended = |_| {
             serde_json::from_str(
-                &crate::base::text::pattern!(r"(?i)\\ud[89a-f][0-9a-f]{2}").replace_all(&json, "\u{fffd}"),
+                &crate::base::text::pattern!(r"(?i)\\ud[89a-f][0-9a-f]{2}")
+                    .replace_all(&json, "\u{fffd}"),
             )
         };
         let value: Value = serde_json::from_str(&json)
@@ -218,43 +265,69 @@ impl HttpModel {
     fn explain(&self, broken: Broken) -> Result<Reply, Fault> {
         let provider = &self.endpoint.provider;
         match broken {
-            Broken::Said(error) => errors::classify(&self.endpoint, None, &HeaderMap::new(), &error.to_string()),
+            Broken::Said(error) => {
+                errors::classify(&self.endpoint, None, &HeaderMap::new(), &error.to_string())
+            }
             Broken::Incomplete(cause) => Err(Fault::transient(format!("{provider}: {cause}"))),
-            Broken::Overflow => Err(Fault::new(FaultKind::Overflow, format!("{provider}: the context window is full"))),
+            Broken::Overflow => Err(Fault::new(
+                FaultKind::Overflow,
+                format!("{provider}: the context window is full"),
+            )),
         }
     }
 
     fn unreachable(&self, cause: &str) -> Fault {
         let Endpoint { provider, base, .. } = &self.endpoint;
-        Fault::transient(format!("{provider} at {}: {cause}", base.origin().ascii_serialization()))
+        Fault::transient(format!(
+            "{provider} at {}: {cause}",
+            base.origin().ascii_serialization()
+        ))
     }
 }
 
 #[async_trait]
 impl Model for HttpModel {
     async fn complete(&self, request: &Request<'_>) -> Result<Reply, Fault> {
-        if self.settings.context_window.is_some_and(|window| request.estimated_tokens() > window) {
+        if self
+            .settings
+            .context_window
+            .is_some_and(|window| request.estimated_tokens() > window)
+        {
             return self.explain(Broken::Overflow);
         }
-        let plain = Request { schema: None, ..*request };
+        let plain = Request {
+            schema: None,
+            ..*request
+        };
         let attempt = async {
-            let request = if self.lacks_schemas.load(Ordering::Relaxed) { &plain } else { request };
+            let request = if self.lacks_schemas.load(Ordering::Relaxed) {
+                &plain
+            } else {
+                request
+            };
             let about_schema = |fault: &Fault| {
-                crate::base::text::pattern!(r"(?i)response_format|schema|grammar").is_match(&fault.message)
+                crate::base::text::pattern!(r"(?i)response_format|schema|grammar")
+                    .is_match(&fault.message)
             };
             match self.exchange(request).await {
                 Err(fault)
-                    if request.schema.is_some() && (fault.kind == FaultKind::Rejected || about_schema(&fault)) =>
+                    if request.schema.is_some()
+                        && (fault.kind == FaultKind::Rejected || about_schema(&fault)) =>
                 {
-                    self.exchange(&plain).await.inspect(|_| self.lacks_schemas.store(true, Ordering::Relaxed))
+                    self.exchange(&plain)
+                        .await
+                        .inspect(|_| self.lacks_schemas.store(true, Ordering::Relaxed))
                 }
                 result => result,
             }
         };
         let limit = LONGEST_ATTEMPT.max(self.net.patience.stall);
-        let mut reply =
-            tokio::time::timeout(limit, attempt).await.map_err(|_| self.unreachable("the reply never ended"))??;
-        reply.cost_usd = reply.cost_usd.or_else(|| Some(self.price?.cost(reply.usage?)));
+        let mut reply = tokio::time::timeout(limit, attempt)
+            .await
+            .map_err(|_| self.unreachable("the reply never ended"))??;
+        reply.cost_usd = reply
+            .cost_usd
+            .or_else(|| Some(self.price?.cost(reply.usage?)));
         name_calls(&mut reply.calls, request.messages.len());
         Ok(reply)
     }
@@ -268,7 +341,11 @@ async fn collect(chunks: impl Stream<Item = Result<Bytes, String>>) -> Result<St
 /// Gives an id to each call that has none of its own.
 fn name_calls(calls: &mut [ToolCall], position: usize) {
     for index in 0..calls.len() {
-        if calls[index].id.is_empty() || calls[..index].iter().any(|earlier| earlier.id == calls[index].id) {
+        if calls[index].id.is_empty()
+            || calls[..index]
+                .iter()
+                .any(|earlier| earlier.id == calls[index].id)
+        {
             // Nine letters and digits, as Mistral demands.
             calls[index].id = format!("c{position:05}{index:03}");
         }
@@ -279,7 +356,10 @@ fn name_calls(calls: &mut [ToolCall], position: usize) {
 fn drop_nulls(body: &mut Value) {
     if let Some(fields) = body.as_object_mut() {
         fields.retain(|_, value| !value.is_null());
-        fields.get_mut("generationConfig").into_iter().for_each(drop_nulls);
+        fields
+            .get_mut("generationConfig")
+            .into_iter()
+            .for_each(drop_nulls);
     }
 }
 
@@ -287,7 +367,9 @@ fn drop_nulls(body: &mut Value) {
 pub fn merge(body: &mut Value, extra: &Value) {
     match (body, extra) {
         (Value::Object(body), Value::Object(extra)) => {
-            extra.iter().for_each(|(name, value)| merge(body.entry(name).or_insert(Value::Null), value));
+            extra
+                .iter()
+                .for_each(|(name, value)| merge(body.entry(name).or_insert(Value::Null), value));
         }
         (body, extra) => *body = extra.clone(),
     }
@@ -295,7 +377,9 @@ pub fn merge(body: &mut Value, extra: &Value) {
 
 /// Appends a stream's fragment to the string in `field`.
 pub fn append(object: &mut Value, field: &str, fragment: &Value) {
-    let (Some(object), Some(fragment)) = (object.as_object_mut(), fragment.as_str()) else { return };
+    let (Some(object), Some(fragment)) = (object.as_object_mut(), fragment.as_str()) else {
+        return;
+    };
     match object.entry(field).or_insert(Value::Null) {
         Value::String(text) => text.push_str(fragment),
         other => *other = fragment.into(),

@@ -59,7 +59,14 @@ pub(crate) enum Purpose<'a> {
 
 impl<'a> Request<'a> {
     pub(crate) fn new(purpose: Purpose<'a>, messages: &'a [Message]) -> Self {
-        Self { system: "", messages, tools: &[], schema: None, before_cut: 0, purpose }
+        Self {
+            system: "",
+            messages,
+            tools: &[],
+            schema: None,
+            before_cut: 0,
+            purpose,
+        }
     }
 
     /// A hash of everything that the model is sent.
@@ -72,11 +79,21 @@ impl<'a> Request<'a> {
         let length = |message: &Message| match message {
             Message::User(text) => text.len(),
             Message::Assistant(reply) => {
-                reply.text.len() + reply.calls.iter().map(|call| call.arguments.len()).sum::<usize>()
+                reply.text.len()
+                    + reply
+                        .calls
+                        .iter()
+                        .map(|call| call.arguments.len())
+                        .sum::<usize>()
             }
             Message::Results(results) => results.iter().map(|result| result.text.len()).sum(),
         };
-        let tools = self.tools.iter().map(|tool| tool.description.len() + tool.parameters.to_string().len());
-        (self.system.len() + self.messages.iter().map(length).chain(tools).sum::<usize>()) as u64 * 2 / 7
+        let tools = self
+            .tools
+            .iter()
+            .map(|tool| tool.description.len() + tool.parameters.to_string().len());
+        (self.system.len() + self.messages.iter().map(length).chain(tools).sum::<usize>()) as u64
+            * 2
+            / 7
     }
 }

@@ -14,11 +14,19 @@ use crate::base::text::pattern;
 
 /// The price of `model` (`provider/name`) on `today`: the user's, or else ours.
 pub fn find(config: &Config, model: &str, today: NaiveDate) -> Result<Option<Price>, InputError> {
-    let from_file = config.price_file.as_deref().map(read_file).transpose()?.unwrap_or_default();
-    let built_in: BTreeMap<String, Price> = parse_toml(Path::new("prices.toml"), include_str!("prices.toml"))?;
+    let from_file = config
+        .price_file
+        .as_deref()
+        .map(read_file)
+        .transpose()?
+        .unwrap_or_default();
+    let built_in: BTreeMap<String, Price> =
+        parse_toml(Path::new("prices.toml"), include_str!("prices.toml"))?;
     // A dated snapshot costs what its model does.
     let undated = pattern!(r"-(20[0-9]{6}|20[0-9]{2}-[0-9]{2}-[0-9]{2})$").replace(model, "");
-    let names = [model, &undated].map(|name| [name, name.split_once('/').map_or(name, |(_, bare)| bare)]).concat();
+    let names = [model, &undated]
+        .map(|name| [name, name.split_once('/').map_or(name, |(_, bare)| bare)])
+        .concat();
     let price = [&config.prices, &from_file, &built_in]
         .into_iter()
         .find_map(|table| names.iter().find_map(|name| table.get(*name)));
@@ -31,10 +39,19 @@ pub fn find(config: &Config, model: &str, today: NaiveDate) -> Result<Option<Pri
             it.long.map(|long| long.input.min(long.output)),
         ]
     };
-    if price.is_some_and(|price| rates(price).iter().flatten().any(|rate| !(0.0..1e9).contains(rate))) {
-        bad_input!("the price of {model} is negative or not a number. Give US dollars for a million tokens");
+    if price.is_some_and(|price| {
+        rates(price)
+            .iter()
+            .flatten()
+            .any(|rate| !(0.0..1e9).contains(rate))
+    }) {
+        bad_input!(
+            "the price of {model} is negative or not a number. Give US dollars for a million tokens"
+        );
     }
-    Ok(price.copied().filter(|price| price.until.is_none_or(|until| today <= until)))
+    Ok(price
+        .copied()
+        .filter(|price| price.until.is_none_or(|until| today <= until)))
 }
 
 fn read_file(path: &Path) -> Result<BTreeMap<String, Price>, InputError> {
@@ -44,13 +61,20 @@ fn read_file(path: &Path) -> Result<BTreeMap<String, Price>, InputError> {
     }
     let table: BTreeMap<String, Value> =
         serde_json::from_str(&text).map_err(|error| InputError::in_file(path, error))?;
-    Ok(table.into_iter().filter_map(|(name, entry)| Some((name, from_litellm(&entry)?))).collect())
+    Ok(table
+        .into_iter()
+        .filter_map(|(name, entry)| Some((name, from_litellm(&entry)?)))
+        .collect())
 }
 
 fn from_litellm(entry: &Value) -> Option<Price> {
     let rate = |name: &str| entry[name].as_f64().map(|per_token| per_token * 1e6);
     let long = entry.as_object()?.keys().find_map(|key| {
-        let thousands: u64 = key.strip_prefix("input_cost_per_token_above_")?.strip_suffix("k_tokens")?.parse().ok()?;
+        let thousands: u64 = key
+            .strip_prefix("input_cost_per_token_above_")?
+            .strip_suffix("k_tokens")?
+            .parse()
+            .ok()?;
         Some(LongPrice {
             above: thousands * 1000,
             input: rate(key)?,
@@ -70,18 +94,27 @@ fn from_litellm(entry: &Value) -> Option<Price> {
 impl Price {
     pub fn cost(&self, usage: Usage) -> f64 {
         let long = self.long.filter(|long| usage.input > long.above);
-        let (input, output) = long.map_or((self.input, self.output), |long| (long.input, long.output));
+        let (input, output) =
+            long.map_or((self.input, self.output), |long| (long.input, long.output));
         // Cache rates are a share of the input rate, so they rise with it.
-        let cached =
-            |rate: Option<f64>| rate.filter(|_| self.input > 0.0).map_or(input, |rate| rate * input / self.input);
-        let fresh = usage.input.saturating_sub(usage.cache_read.saturating_add(usage.cache_write));
+        let cached = |rate: Option<f64>| {
+            rate.filter(|_| self.input > 0.0)
+                .map_or(input, |rate| rate * input / self.input)
+        };
+        let fresh = usage
+            .input
+            .saturating_sub(usage.cache_read.saturating_add(usage.cache_write));
         let parts = [
             (fresh, input),
             (usage.cache_read, cached(self.cache_read)),
             (usage.cache_write, cached(self.cache_write)),
             (usage.output, output),
         ];
-        parts.iter().map(|(tokens, rate)| *tokens as f64 * rate).sum::<f64>() / 1e6
+        parts
+            .iter()
+            .map(|(tokens, rate)| *tokens as f64 * rate)
+            .sum::<f64>()
+            / 1e6
     }
 }
 
@@ -90,21 +123,46 @@ mod tests {
     use super::*;
 
     fn price(config: &str, model: &str, day: &str) -> Option<Price> {
-        find(&toml::from_str(config).unwrap(), model, day.parse().unwrap()).unwrap()
+        find(
+            &toml::from_str(config).unwrap(),
+            model,
+            day.parse().unwrap(),
+        )
+        .unwrap()
     }
 
     #[test]
     fn cached_and_long_input_have_their_own_rates() {
         let sol = price("", "openai/gpt-6.1-sol-2026-09-01", "2026-12-01").unwrap();
-        let usage = Usage { input: 100_000, cache_read: 60_000, cache_write: 20_000, output: 1_000, reasoning: 400 };
+        let usage = Usage {
+            input: 100_000,
+            cache_read: 60_000,
+            cache_write: 20_000,
+            output: 1_000,
+            reasoning: 400,
+        };
         assert!((sol.cost(usage) - (0.04 + 0.006 + 0.05 + 0.01)).abs() < 1e-12);
-        assert!((sol.cost(Usage { input: 300_000, output: 1_000, ..Usage::default() }) - 1.215).abs() < 1e-12);
+        assert!(
+            (sol.cost(Usage {
+                input: 300_000,
+                output: 1_000,
+                ..Usage::default()
+            }) - 1.215)
+                .abs()
+                < 1e-12
+        );
     }
 
     #[test]
     fn a_price_is_the_users_or_ours_or_unknown() {
         assert_eq!(
-            price("prices.'gpt-5.5' = { input = 1, output = 2 }", "openai/gpt-5.5", "2026-12-01").unwrap().input,
+            price(
+                "prices.'gpt-5.5' = { input = 1, output = 2 }",
+                "openai/gpt-5.5",
+                "2026-12-01"
+            )
+            .unwrap()
+            .input,
             1.0
         );
         assert_eq!(price("", "openai/gpt-6.3-astra", "2026-12-01"), None);

@@ -19,7 +19,10 @@ pub fn outgoing(endpoint: &Endpoint, settings: &ModelSettings, request: &Request
             Message::Assistant(reply) => {
                 // A reply that was cut off can end in reasoning, which is refused without the item that it led to.
                 let output: Vec<_> = items(&reply.raw).collect();
-                let end = output.iter().rposition(|item| item["type"] != "reasoning").map_or(0, |last| last + 1);
+                let end = output
+                    .iter()
+                    .rposition(|item| item["type"] != "reasoning")
+                    .map_or(0, |last| last + 1);
                 input.extend(output[..end].iter().copied().cloned());
             }
             Message::Results(results) => {
@@ -34,7 +37,12 @@ pub fn outgoing(endpoint: &Endpoint, settings: &ModelSettings, request: &Request
     // Without `strict: false`, optional parameters can become mandatory.
     let tool = |it: &crate::base::chat::ToolSpec| json!({"type": "function", "name": it.name, "description": it.description, "parameters": it.parameters, "strict": false});
     let cache_key = match request.purpose {
-        Purpose::Episode { question, trial, call: None, .. } => Some(fingerprint(&(request.system, question, trial))),
+        Purpose::Episode {
+            question,
+            trial,
+            call: None,
+            ..
+        } => Some(fingerprint(&(request.system, question, trial))),
         _ => None,
     };
     let mut body = json!({
@@ -52,8 +60,16 @@ pub fn outgoing(endpoint: &Endpoint, settings: &ModelSettings, request: &Request
         "prompt_cache_key": cache_key,
     });
     body["input"] = input.into();
-    let path = if endpoint.base.path() == "/" { "v1/responses" } else { "responses" };
-    Outgoing { url: under(&endpoint.base, path), headers: bearer(endpoint), body }
+    let path = if endpoint.base.path() == "/" {
+        "v1/responses"
+    } else {
+        "responses"
+    };
+    Outgoing {
+        url: under(&endpoint.base, path),
+        headers: bearer(endpoint),
+        body,
+    }
 }
 
 #[derive(Default)]
@@ -77,7 +93,9 @@ impl Assembler for Events {
 
     fn whole(&mut self, response: Value) -> Result<bool, Broken> {
         if response["status"] == "failed" || !response["error"].is_null() {
-            return Err(Broken::Said(json!({"error": response["error"], "message": "the response failed"})));
+            return Err(Broken::Said(
+                json!({"error": response["error"], "message": "the response failed"}),
+            ));
         }
         self.response = response;
         Ok(self.response["output"].is_array() || !self.done.is_empty())
@@ -100,21 +118,34 @@ impl Assembler for Events {
         }
         let (usage, Self { done, response }) = (self.usage(), *self);
         let listed: Vec<Value> = items(&response["output"]).cloned().collect();
-        let from_stream =
-            |item: Value| done.iter().find(|it| !it["id"].is_null() && it["id"] == item["id"]).cloned().unwrap_or(item);
-        let output =
-            if listed.len() > done.len() { listed.into_iter().map(from_stream).collect() } else { done.clone() };
+        let from_stream = |item: Value| {
+            done.iter()
+                .find(|it| !it["id"].is_null() && it["id"] == item["id"])
+                .cloned()
+                .unwrap_or(item)
+        };
+        let output = if listed.len() > done.len() {
+            listed.into_iter().map(from_stream).collect()
+        } else {
+            done.clone()
+        };
         let of_type = |kind: &'static str| output.iter().filter(move |item| item["type"] == kind);
         let parts = || of_type("message").flat_map(|message| items(&message["content"]));
-        let thoughts = of_type("reasoning").flat_map(|item| items(&item["summary"]).chain(items(&item["content"])));
+        let thoughts = of_type("reasoning")
+            .flat_map(|item| items(&item["summary"]).chain(items(&item["content"])));
         let call = |item: &Value| ToolCall {
             id: string(&item["call_id"]),
             name: string(&item["name"]),
             arguments: string(&item["arguments"]),
         };
         Ok(Reply {
-            text: parts().map(|part| string(&part["text"]) + &string(&part["refusal"])).collect(),
-            reasoning: thoughts.map(|part| string(&part["text"])).collect::<Vec<_>>().join("\n"),
+            text: parts()
+                .map(|part| string(&part["text"]) + &string(&part["refusal"]))
+                .collect(),
+            reasoning: thoughts
+                .map(|part| string(&part["text"]))
+                .collect::<Vec<_>>()
+                .join("\n"),
             calls: of_type("function_call").map(call).collect(),
             stop: match response["incomplete_details"]["reason"].as_str() {
                 Some("content_filter") => Stop::Refused,

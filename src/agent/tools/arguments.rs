@@ -12,35 +12,54 @@ use crate::data::sources::Period;
 pub fn conform(value: Value, schema: &Value, place: &str) -> Result<Value, ToolError> {
     let wanted = schema["type"].as_str().unwrap_or("");
     let value = match (wanted, value) {
-        ("array" | "object" | "integer" | "number" | "boolean", Value::String(text)) => decoded(text, wanted),
+        ("array" | "object" | "integer" | "number" | "boolean", Value::String(text)) => {
+            decoded(text, wanted)
+        }
         (_, value) => value,
     };
     Ok(match (wanted, value) {
         ("object", Value::Object(fields)) => Value::Object(conform_fields(fields, schema)?),
-        ("array", Value::Array(items)) => {
-            items.into_iter().map(|item| conform(item, &schema["items"], place)).collect::<Result<_, _>>()?
-        }
+        ("array", Value::Array(items)) => items
+            .into_iter()
+            .map(|item| conform(item, &schema["items"], place))
+            .collect::<Result<_, _>>()?,
         ("array", single) => Value::Array(vec![conform(single, &schema["items"], place)?]),
         ("string", Value::Number(number)) => number.to_string().into(),
         ("string", Value::String(text)) => match schema["enum"].as_array() {
             None => text.into(),
-            Some(choices) => match choices
-                .iter()
-                .find(|choice| choice.as_str().is_some_and(|choice| choice.eq_ignore_ascii_case(text.trim())))
-            {
+            Some(choices) => match choices.iter().find(|choice| {
+                choice
+                    .as_str()
+                    .is_some_and(|choice| choice.eq_ignore_ascii_case(text.trim()))
+            }) {
                 Some(choice) => choice.clone(),
-                None => mistake!("{place} must be one of {}, not \"{}\"", schema["enum"], clip(&text, 60)),
+                None => mistake!(
+                    "{place} must be one of {}, not \"{}\"",
+                    schema["enum"],
+                    clip(&text, 60)
+                ),
             },
         },
-        ("integer", Value::Number(number)) if number.as_f64().is_some_and(|it| it.fract() == 0.0) => {
-            let whole = number.as_i64().unwrap_or_else(|| number.as_f64().unwrap_or(0.0) as i64);
+        ("integer", Value::Number(number))
+            if number.as_f64().is_some_and(|it| it.fract() == 0.0) =>
+        {
+            let whole = number
+                .as_i64()
+                .unwrap_or_else(|| number.as_f64().unwrap_or(0.0) as i64);
             match schema["minimum"].as_i64() {
-                Some(least) if whole < least => mistake!("{place} must be at least {least}, not {whole}"),
+                Some(least) if whole < least => {
+                    mistake!("{place} must be at least {least}, not {whole}")
+                }
                 _ => whole.into(),
             }
         }
-        ("number", value @ Value::Number(_)) | ("boolean", value @ Value::Bool(_)) | ("", value) => value,
-        (_, value) => mistake!("{place} must be of type {wanted}, not {}", clip(&value.to_string(), 60)),
+        ("number", value @ Value::Number(_))
+        | ("boolean", value @ Value::Bool(_))
+        | ("", value) => value,
+        (_, value) => mistake!(
+            "{place} must be of type {wanted}, not {}",
+            clip(&value.to_string(), 60)
+        ),
     })
 }
 
@@ -53,10 +72,17 @@ fn decoded(text: String, wanted: &str) -> Value {
     }
 }
 
-fn conform_fields(fields: Map<String, Value>, schema: &Value) -> Result<Map<String, Value>, ToolError> {
-    let Some(known) = schema["properties"].as_object() else { return Ok(fields) };
-    let conformed =
-        fields.into_iter().filter(|(_, value)| !value.is_null()).map(|(name, value)| match known.get(&name) {
+fn conform_fields(
+    fields: Map<String, Value>,
+    schema: &Value,
+) -> Result<Map<String, Value>, ToolError> {
+    let Some(known) = schema["properties"].as_object() else {
+        return Ok(fields);
+    };
+    let conformed = fields
+        .into_iter()
+        .filter(|(_, value)| !value.is_null())
+        .map(|(name, value)| match known.get(&name) {
             Some(schema) => Ok((name.clone(), conform(value, schema, &name)?)),
             // Ignoring a filter would give results that the model takes for filtered.
             None => mistake!(
@@ -69,25 +95,47 @@ fn conform_fields(fields: Map<String, Value>, schema: &Value) -> Result<Map<Stri
 }
 
 pub fn parse<T: DeserializeOwned>(arguments: Value) -> Result<T, ToolError> {
-    serde_json::from_value(arguments)
-        .map_err(|error| ToolError::Mistake(error.to_string().replace("missing field", "missing parameter")))
+    serde_json::from_value(arguments).map_err(|error| {
+        ToolError::Mistake(
+            error
+                .to_string()
+                .replace("missing field", "missing parameter"),
+        )
+    })
 }
 
 /// The days asked for, up to the as-of date.
-pub fn period(start: Option<&str>, end: Option<&str>, as_of: NaiveDate) -> Result<Period, ToolError> {
+pub fn period(
+    start: Option<&str>,
+    end: Option<&str>,
+    as_of: NaiveDate,
+) -> Result<Period, ToolError> {
     let (start, end) = (day("start_date", start)?, day("end_date", end)?);
     match (start, end) {
-        (Some(start), Some(end)) if start > end => mistake!("start_date {start} is after end_date {end}"),
-        (Some(start), _) if start > as_of => mistake!("start_date {start} is after today, {as_of}, the as-of date"),
-        _ => Ok(Period { start, end: end.map_or(as_of, |end| end.min(as_of)) }),
+        (Some(start), Some(end)) if start > end => {
+            mistake!("start_date {start} is after end_date {end}")
+        }
+        (Some(start), _) if start > as_of => {
+            mistake!("start_date {start} is after today, {as_of}, the as-of date")
+        }
+        _ => Ok(Period {
+            start,
+            end: end.map_or(as_of, |end| end.min(as_of)),
+        }),
     }
 }
 
 fn day(name: &str, text: Option<&str>) -> Result<Option<NaiveDate>, ToolError> {
-    let Some(text) = text.map(str::trim).filter(|text| !text.is_empty()) else { return Ok(None) };
-    let found = crate::base::text::pattern!(r"^([12][0-9]{3}-[0-9]{1,2}-[0-9]{1,2})([T ].*)?$").captures(text);
+    let Some(text) = text.map(str::trim).filter(|text| !text.is_empty()) else {
+        return Ok(None);
+    };
+    let found = crate::base::text::pattern!(r"^([12][0-9]{3}-[0-9]{1,2}-[0-9]{1,2})([T ].*)?$")
+        .captures(text);
     match found.and_then(|found| found[1].parse().ok()) {
-        None => mistake!("{name} must be a date written YYYY-MM-DD, not \"{}\"", clip(text, 40)),
+        None => mistake!(
+            "{name} must be a date written YYYY-MM-DD, not \"{}\"",
+            clip(text, 40)
+        ),
         date => Ok(date),
     }
 }
@@ -101,14 +149,28 @@ mod tests {
     #[test]
     fn slips_with_one_meaning_are_forgiven_and_others_explained() {
         let spec: crate::base::chat::ToolSpec = super::super::shipped_spec!("edgar_search");
-        let conformed = |value| conform(value, &spec.parameters, "the arguments").map_err(|error| error.to_string());
+        let conformed = |value| {
+            conform(value, &spec.parameters, "the arguments").map_err(|error| error.to_string())
+        };
         let loose = json!({"search_query": 7, "ciks": 320193, "form_types": "[\"10-K\"]", "page": "2", "top_n_results": 5.0, "end_date": null});
         assert_eq!(
             conformed(loose),
-            Ok(json!({"search_query": "7", "ciks": ["320193"], "form_types": ["10-K"], "page": 2, "top_n_results": 5}))
+            Ok(
+                json!({"search_query": "7", "ciks": ["320193"], "form_types": ["10-K"], "page": 2, "top_n_results": 5})
+            )
         );
-        assert_eq!(conformed(json!({"page": 0})), Err("page must be at least 1, not 0".into()));
-        assert_eq!(conformed(json!({"page": 1.5})), Err("page must be of type integer, not 1.5".into()));
-        assert!(conformed(json!({"ticker": "A"})).unwrap_err().starts_with("there is no parameter \"ticker\""));
+        assert_eq!(
+            conformed(json!({"page": 0})),
+            Err("page must be at least 1, not 0".into())
+        );
+        assert_eq!(
+            conformed(json!({"page": 1.5})),
+            Err("page must be of type integer, not 1.5".into())
+        );
+        assert!(
+            conformed(json!({"ticker": "A"}))
+                .unwrap_err()
+                .starts_with("there is no parameter \"ticker\"")
+        );
     }
 }

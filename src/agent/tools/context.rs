@@ -15,16 +15,20 @@ use crate::data::sources::Asking;
 use crate::store::{Journal, Kind, Stored};
 
 /// Documents by the hash of their text, so that episodes share one index for each.
-static LIBRARY: LazyLock<quick_cache::sync::Cache<String, Arc<Document>, ByLength>> = LazyLock::new(|| {
-    let options =
-        quick_cache::OptionsBuilder::new().estimated_items_capacity(128).weight_capacity(48 << 20).shards(1).build();
-    quick_cache::sync::Cache::with_options(
-        options.expect("valid options"),
-        ByLength,
-        Default::default(),
-        Default::default(),
-    )
-});
+static LIBRARY: LazyLock<quick_cache::sync::Cache<String, Arc<Document>, ByLength>> =
+    LazyLock::new(|| {
+        let options = quick_cache::OptionsBuilder::new()
+            .estimated_items_capacity(128)
+            .weight_capacity(48 << 20)
+            .shards(1)
+            .build();
+        quick_cache::sync::Cache::with_options(
+            options.expect("valid options"),
+            ByLength,
+            Default::default(),
+            Default::default(),
+        )
+    });
 
 #[derive(Clone)]
 struct ByLength;
@@ -46,7 +50,11 @@ pub struct Desk {
 
 impl Desk {
     pub fn new(journal: Arc<Journal>, model: Option<Arc<Caller>>) -> Self {
-        Self { journal, model, open: Mutex::default() }
+        Self {
+            journal,
+            model,
+            open: Mutex::default(),
+        }
     }
 }
 
@@ -77,7 +85,10 @@ impl Context<'_> {
     }
 
     pub(super) fn asking(&self) -> Asking<'_> {
-        Asking { as_of: self.as_of(), meter: &self.meter }
+        Asking {
+            as_of: self.as_of(),
+            meter: &self.meter,
+        }
     }
 
     /// The documents as they would be had the turn's calls run one after another.
@@ -85,15 +96,22 @@ impl Context<'_> {
         let mut followed = 0.0_f64;
         for (index, running) in self.earlier {
             drop(self.meter.wait(running.lock()).await);
-            let work = self
-                .desk
-                .journal
-                .read(|state| state.turn(self.turn)?.calls[*index].result.as_ref().map(|it| it.after_ms + it.ms));
+            let work = self.desk.journal.read(|state| {
+                state.turn(self.turn)?.calls[*index]
+                    .result
+                    .as_ref()
+                    .map(|it| it.after_ms + it.ms)
+            });
             followed =
-                followed.max(work.ok_or_else(|| Fault::new(FaultKind::Stopped, "an earlier call did not finish"))?);
+                followed.max(work.ok_or_else(|| {
+                    Fault::new(FaultKind::Stopped, "an earlier call did not finish")
+                })?);
         }
         lock(&self.time).after_ms = (followed - self.meter.timing().ms).max(0.0);
-        Ok(self.desk.journal.read(|state| state.documents_before(self.turn, self.call)))
+        Ok(self
+            .desk
+            .journal
+            .read(|state| state.documents_before(self.turn, self.call)))
     }
 
     pub(super) async fn open(&self, stored: &Stored) -> Result<Arc<Document>, Fault> {
@@ -102,14 +120,17 @@ impl Context<'_> {
             return Ok(self.shelve(&stored.text, document));
         }
         let body = self.desk.journal.sink.get(&stored.text).await?;
-        let document =
-            self.meter.compute(move || Document::new(String::from_utf8_lossy(&body.bytes).into_owned())).await;
+        let document = self
+            .meter
+            .compute(move || Document::new(String::from_utf8_lossy(&body.bytes).into_owned()))
+            .await;
         Ok(self.shelve(&stored.text, Arc::new(document)))
     }
 
     /// Keeps `document` at hand, or its twin if the library has one.
     pub(super) fn shelve(&self, hash: &str, document: Arc<Document>) -> Arc<Document> {
-        let Ok(document) = LIBRARY.get_or_insert_with(hash, || Ok::<_, std::convert::Infallible>(document));
+        let Ok(document) =
+            LIBRARY.get_or_insert_with(hash, || Ok::<_, std::convert::Infallible>(document));
         lock(&self.desk.open).insert(hash.to_owned(), document.clone());
         document
     }
@@ -123,9 +144,18 @@ impl Context<'_> {
     pub(super) async fn ask(&self, model: &Caller, prompt: String) -> Result<Reply, Fault> {
         let (journal, turn, parent) = (&self.desk.journal, self.turn, Some(self.call));
         let body = Arc::new(Blob::new(prompt.clone()));
-        let (question, trial) = journal.read(|state| (state.start.question.clone(), state.start.trial));
+        let (question, trial) =
+            journal.read(|state| (state.start.question.clone(), state.start.trial));
         let messages = [Message::User(prompt)];
-        let request = Request::new(Purpose::Episode { question: &question, trial, turn, call: parent }, &messages);
+        let request = Request::new(
+            Purpose::Episode {
+                question: &question,
+                trial,
+                turn,
+                call: parent,
+            },
+            &messages,
+        );
         let digest = request.digest();
         let recorded = journal.read(|state| {
             state.turn(turn)?.calls[self.call]
@@ -139,12 +169,27 @@ impl Context<'_> {
             return Ok(reply);
         }
         model.check()?;
-        journal.record(turn, Kind::Request { parent, digest, prompt: Some(self.keep(body).await?) })?;
+        journal.record(
+            turn,
+            Kind::Request {
+                parent,
+                digest,
+                prompt: Some(self.keep(body).await?),
+            },
+        )?;
         self.meter.wait(journal.sink.flush()).await?;
         let before = self.meter.timing();
         let reply = model.ask(&request, &self.meter).await?;
         let Timing { ms, wait_ms } = self.meter.timing().since(before);
-        journal.record(turn, Kind::Reply { parent, reply: reply.clone(), ms, wait_ms })?;
+        journal.record(
+            turn,
+            Kind::Reply {
+                parent,
+                reply: reply.clone(),
+                ms,
+                wait_ms,
+            },
+        )?;
         self.meter.wait(journal.sink.flush()).await?;
         Ok(reply)
     }

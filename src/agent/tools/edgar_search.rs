@@ -33,12 +33,25 @@ impl Tool for EdgarSearch {
     async fn call(&self, arguments: Value, context: &Context<'_>) -> Result<Output, ToolError> {
         let given: Arguments = arguments::parse(arguments)?;
         let tidy = |items: &[String]| {
-            items.iter().map(|item| item.trim().to_owned()).filter(|item| !item.is_empty()).collect()
+            items
+                .iter()
+                .map(|item| item.trim().to_owned())
+                .filter(|item| !item.is_empty())
+                .collect()
         };
         let search = Search {
-            period: arguments::period(given.start_date.as_deref(), given.end_date.as_deref(), context.as_of())?,
+            period: arguments::period(
+                given.start_date.as_deref(),
+                given.end_date.as_deref(),
+                context.as_of(),
+            )?,
             forms: tidy(
-                &given.form_types.iter().flat_map(|forms| forms.split(',')).map(str::to_uppercase).collect::<Vec<_>>(),
+                &given
+                    .form_types
+                    .iter()
+                    .flat_map(|forms| forms.split(','))
+                    .map(str::to_uppercase)
+                    .collect::<Vec<_>>(),
             ),
             companies: tidy(&given.ciks),
             query: given.search_query,

@@ -26,8 +26,14 @@ pub(crate) use toolbox::{TIMED_OUT, Toolbox};
 
 pub(crate) const SUBMIT: &str = "submit_final_result";
 /// The research tools, in the order in which they are offered and reported.
-pub(crate) const SIX: [&str; 6] =
-    ["edgar_search", "web_search", "parse_html_page", "retrieve_information", "calculator", "price_history"];
+pub(crate) const SIX: [&str; 6] = [
+    "edgar_search",
+    "web_search",
+    "parse_html_page",
+    "retrieve_information",
+    "calculator",
+    "price_history",
+];
 /// In characters: about 35,000 tokens.
 pub(crate) const RETRIEVAL_BUDGET: usize = 120_000;
 
@@ -51,12 +57,19 @@ pub struct Output {
 
 impl From<String> for Output {
     fn from(text: String) -> Self {
-        Self { text, ..Self::default() }
+        Self {
+            text,
+            ..Self::default()
+        }
     }
 }
 
 /// The six tools and the one that submits.
-pub(crate) fn built_in(sources: &Arc<Sources>, retrieval: Retrieval, budget: usize) -> Vec<Arc<dyn Tool>> {
+pub(crate) fn built_in(
+    sources: &Arc<Sources>,
+    retrieval: Retrieval,
+    budget: usize,
+) -> Vec<Arc<dyn Tool>> {
     vec![
         Arc::new(edgar_search::EdgarSearch(sources.clone())),
         Arc::new(web_search::WebSearch(sources.clone())),
@@ -71,14 +84,22 @@ pub(crate) fn built_in(sources: &Arc<Sources>, retrieval: Retrieval, budget: usi
 /// The spec in the project's `tools/` folder.
 macro_rules! shipped_spec {
     ($name:literal) => {
-        serde_json::from_str(include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/tools/", $name, ".json")))
-            .expect("a valid tool file")
+        serde_json::from_str(include_str!(concat!(
+            env!("CARGO_MANIFEST_DIR"),
+            "/tools/",
+            $name,
+            ".json"
+        )))
+        .expect("a valid tool file")
     };
 }
 use shipped_spec;
 
 /// A JSON array with an item to a line, which costs fewer tokens than an indented one.
 fn json_list<T: serde::Serialize>(items: &[T]) -> Output {
-    let lines: Vec<String> = items.iter().filter_map(|item| serde_json::to_string(item).ok()).collect();
+    let lines: Vec<String> = items
+        .iter()
+        .filter_map(|item| serde_json::to_string(item).ok())
+        .collect();
     format!("[{}]", lines.join(",\n")).into()
 }

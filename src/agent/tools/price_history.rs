@@ -34,13 +34,29 @@ impl Tool for PriceHistory {
             mistake!("indices are not covered. Fetch their levels from FRED with parse_html_page");
         }
         if !pattern!(r"^[A-Za-z0-9]+([-./=][A-Za-z0-9]+){0,3}$").is_match(ticker) {
-            mistake!("\"{}\" is not a ticker. Give one, such as AAPL, BRK-B or btcusd", clip(ticker, 40));
+            mistake!(
+                "\"{}\" is not a ticker. Give one, such as AAPL, BRK-B or btcusd",
+                clip(ticker, 40)
+            );
         }
-        let period = arguments::period(Some(&given.start_date), Some(&given.end_date), context.as_of())?;
-        let Some(start) = period.start else { mistake!("start_date is empty. Give it as YYYY-MM-DD") };
+        let period = arguments::period(
+            Some(&given.start_date),
+            Some(&given.end_date),
+            context.as_of(),
+        )?;
+        let Some(start) = period.start else {
+            mistake!("start_date is empty. Give it as YYYY-MM-DD")
+        };
         let series = self
             .0
-            .prices(&Quote { ticker: ticker.to_owned(), class: given.asset_class, period }, context.asking())
+            .prices(
+                &Quote {
+                    ticker: ticker.to_owned(),
+                    class: given.asset_class,
+                    period,
+                },
+                context.asking(),
+            )
             .await?;
         if series.bars.is_empty() {
             mistake!(

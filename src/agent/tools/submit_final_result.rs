@@ -28,6 +28,10 @@ impl Tool for SubmitFinalResult {
     }
 
     async fn call(&self, arguments: Value, _: &Context<'_>) -> Result<Output, ToolError> {
-        Ok(Output { text: "Submitted.".into(), stored: None, answer: Some(answer(arguments)?) })
+        Ok(Output {
+            text: "Submitted.".into(),
+            stored: None,
+            answer: Some(answer(arguments)?),
+        })
     }
 }

@@ -38,48 +38,103 @@ impl Toolbox {
 
     /// Runs those of a turn's calls that have no result yet. Each may work for `time_ms`.
     pub async fn run_turn(&self, desk: &Desk, turn: u32, time_ms: f64) -> Result<(), Fault> {
-        let Some(state) = desk.journal.read(|state| state.turn(turn).cloned()) else { return Ok(()) };
+        let Some(state) = desk.journal.read(|state| state.turn(turn).cloned()) else {
+            return Ok(());
+        };
         let calls = &state.reply.calls;
         let submits = |call: &ToolCall| {
-            call.name == SUBMIT && self.prepare(call).is_ok_and(|(_, it)| submit_final_result::answer(it).is_ok())
+            call.name == SUBMIT
+                && self
+                    .prepare(call)
+                    .is_ok_and(|(_, it)| submit_final_result::answer(it).is_ok())
         };
-        let last = calls.iter().position(submits).map_or(calls.len(), |index| index + 1);
+        let last = calls
+            .iter()
+            .position(submits)
+            .map_or(calls.len(), |index| index + 1);
         let storing = (0..last).filter(|index| calls[*index].name == "parse_html_page");
-        let storing: Vec<_> = storing.map(|index| (index, Arc::new(Mutex::new(())))).collect();
-        let unfinished = (0..last).filter(|index| state.calls[*index].result.is_none()).map(|index| {
-            let (earlier, rest) = storing.split_at(storing.partition_point(|(other, _)| *other < index));
-            let running = rest.first().filter(|(own, _)| *own == index).and_then(|(_, own)| own.try_lock().ok());
-            async move {
-                let meter = desk.journal.meter(turn, Some(index));
-                let done = self
-                    .run_call(
-                        &calls[index],
-                        Context { desk, turn, call: index, meter, earlier, time: Default::default() },
-                        time_ms,
-                    )
-                    .await;
-                drop(running);
-                done
-            }
-        });
+        let storing: Vec<_> = storing
+            .map(|index| (index, Arc::new(Mutex::new(()))))
+            .collect();
+        let unfinished = (0..last)
+            .filter(|index| state.calls[*index].result.is_none())
+            .map(|index| {
+                let (earlier, rest) =
+                    storing.split_at(storing.partition_point(|(other, _)| *other < index));
+                let running = rest
+                    .first()
+                    .filter(|(own, _)| *own == index)
+                    .and_then(|(_, own)| own.try_lock().ok());
+                async move {
+                    let meter = desk.journal.meter(turn, Some(index));
+                    let done = self
+                        .run_call(
+                            &calls[index],
+                            Context {
+                                desk,
+                                turn,
+                                call: index,
+                                meter,
+                                earlier,
+                                time: Default::default(),
+                            },
+                            time_ms,
+                        )
+                        .await;
+                    drop(running);
+                    done
+                }
+            });
         // A fault in one call does not cancel the others, whose model replies are already being paid for.
-        futures::future::join_all(unfinished.collect::<Vec<_>>()).await.into_iter().collect()
+        futures::future::join_all(unfinished.collect::<Vec<_>>())
+            .await
+            .into_iter()
+            .collect()
     }
 
     /// Records and runs a call that no reply of ours made, as a turn of its own. `ms` is how long its maker thought.
-    pub async fn run_alone(&self, desk: &Desk, name: &str, arguments: String, ms: f64) -> Result<CallResult, Fault> {
-        let call = ToolCall { id: format!("call-{:08x}", fastrand::u32(..)), name: name.to_owned(), arguments };
+    pub async fn run_alone(
+        &self,
+        desk: &Desk,
+        name: &str,
+        arguments: String,
+        ms: f64,
+    ) -> Result<CallResult, Fault> {
+        let call = ToolCall {
+            id: format!("call-{:08x}", fastrand::u32(..)),
+            name: name.to_owned(),
+            arguments,
+        };
         let turn = desk.journal.record_at(
             |latest| latest + 1,
-            Kind::Reply { parent: None, reply: Reply::calling(vec![call]), ms, wait_ms: 0.0 },
+            Kind::Reply {
+                parent: None,
+                reply: Reply::calling(vec![call]),
+                ms,
+                wait_ms: 0.0,
+            },
         )?;
         self.run_turn(desk, turn, f64::INFINITY).await?;
-        Ok(desk.journal.read(|state| state.turn(turn)?.calls.first()?.result.clone()).unwrap_or_default())
+        Ok(desk
+            .journal
+            .read(|state| state.turn(turn)?.calls.first()?.result.clone())
+            .unwrap_or_default())
     }
 
-    async fn run_call(&self, call: &ToolCall, context: Context<'_>, time_ms: f64) -> Result<(), Fault> {
+    async fn run_call(
+        &self,
+        call: &ToolCall,
+        context: Context<'_>,
+        time_ms: f64,
+    ) -> Result<(), Fault> {
         let (journal, turn, index) = (&context.desk.journal, context.turn, context.call);
-        journal.record(turn, Kind::ToolCall { call: index, name: call.name.clone() })?;
+        journal.record(
+            turn,
+            Kind::ToolCall {
+                call: index,
+                name: call.name.clone(),
+            },
+        )?;
         let work = async {
             let (tool, arguments) = self.prepare(call)?;
             tool.call(arguments, &context).await
@@ -93,8 +148,18 @@ impl Toolbox {
             },
             () = context.meter.worked(time_ms) => (Output::from(TIMED_OUT.to_owned()), true),
         };
-        let (Timing { ms, wait_ms }, Borrowed { after_ms, reused_ms }) = (context.meter.timing(), *lock(&context.time));
-        let Output { text, stored, answer } = output;
+        let (
+            Timing { ms, wait_ms },
+            Borrowed {
+                after_ms,
+                reused_ms,
+            },
+        ) = (context.meter.timing(), *lock(&context.time));
+        let Output {
+            text,
+            stored,
+            answer,
+        } = output;
         let result = CallResult {
             text,
             is_error,
@@ -104,15 +169,28 @@ impl Toolbox {
             stored,
             answer,
         };
-        journal.record(turn, Kind::ToolResult { call: index, result })
+        journal.record(
+            turn,
+            Kind::ToolResult {
+                call: index,
+                result,
+            },
+        )
     }
 
     fn prepare(&self, call: &ToolCall) -> Result<(&dyn Tool, Value), ToolError> {
         let Some(at) = self.specs.iter().position(|spec| spec.name == call.name) else {
             let names: Vec<&str> = self.specs.iter().map(|spec| spec.name.as_str()).collect();
-            mistake!("there is no tool called \"{}\". The tools are: {}", clip(&call.name, 60), names.join(", "));
+            mistake!(
+                "there is no tool called \"{}\". The tools are: {}",
+                clip(&call.name, 60),
+                names.join(", ")
+            );
         };
         let arguments = call.parsed_arguments().map_err(ToolError::Mistake)?;
-        Ok((&*self.tools[at], arguments::conform(arguments, &self.specs[at].parameters, "the arguments")?))
+        Ok((
+            &*self.tools[at],
+            arguments::conform(arguments, &self.specs[at].parameters, "the arguments")?,
+        ))
     }
 }

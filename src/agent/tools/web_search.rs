@@ -31,8 +31,16 @@ impl Tool for WebSearch {
         if given.search_query.trim().is_empty() {
             mistake!("search_query is empty. Say what to look for");
         }
-        let period = arguments::period(given.start_date.as_deref(), given.end_date.as_deref(), context.as_of())?;
-        let search = Search { query: given.search_query, period, most: given.number_of_results.unwrap_or(10).min(20) };
+        let period = arguments::period(
+            given.start_date.as_deref(),
+            given.end_date.as_deref(),
+            context.as_of(),
+        )?;
+        let search = Search {
+            query: given.search_query,
+            period,
+            most: given.number_of_results.unwrap_or(10).min(20),
+        };
         Ok(json_list(&self.0.web(search, context.asking()).await?))
     }
 }

@@ -116,8 +116,10 @@ pub fn find(source: &str) -> Vec<Figure> {
         let is_named = named
             .get(named.partition_point(|name| name.end <= digits.start))
             .is_some_and(|name| name.start <= digits.start);
-        let figure = read(text, digits, figures.last())
-            .filter(|it| !is_named || (it.unit != Unit::Plain && it.unit != Unit::Multiple && !in_address(text, it)));
+        let figure = read(text, digits, figures.last()).filter(|it| {
+            !is_named
+                || (it.unit != Unit::Plain && it.unit != Unit::Multiple && !in_address(text, it))
+        });
         figures.extend(figure);
     }
     // In "$1.2 to $1.4 billion" and "5-6%", the second figure's unit is the first's too.
@@ -135,23 +137,37 @@ pub fn find(source: &str) -> Vec<Figure> {
             (figures[index - 1].scale, figures[index - 1].unit) = (second.scale, second.unit);
         }
     }
-    figures.into_iter().map(|figure| Figure { span: plain.source_of(&figure.span), ..figure }).collect()
+    figures
+        .into_iter()
+        .map(|figure| Figure {
+            span: plain.source_of(&figure.span),
+            ..figure
+        })
+        .collect()
 }
 
 fn in_address(text: &str, figure: &Figure) -> bool {
-    text[..figure.span.start].rsplit(char::is_whitespace).next().is_some_and(|word| word.contains("://"))
+    text[..figure.span.start]
+        .rsplit(char::is_whitespace)
+        .next()
+        .is_some_and(|word| word.contains("://"))
 }
 
 /// Where digits stand, with their separators.
 pub fn numerals(text: &str) -> impl Iterator<Item = Range<usize>> {
     let (bytes, mut at) = (text.as_bytes(), 0);
     let run = move |from: usize| {
-        bytes.get(from..).map_or(0, |rest| rest.iter().take_while(|byte| byte.is_ascii_digit()).count())
+        bytes.get(from..).map_or(0, |rest| {
+            rest.iter().take_while(|byte| byte.is_ascii_digit()).count()
+        })
     };
     std::iter::from_fn(move || {
         let first = at + bytes[at..].iter().position(u8::is_ascii_digit)?;
         at = first + run(first);
-        if first > 0 && bytes[first - 1] == b'.' && (first == 1 || b" ($-\n".contains(&bytes[first - 2])) {
+        if first > 0
+            && bytes[first - 1] == b'.'
+            && (first == 1 || b" ($-\n".contains(&bytes[first - 2]))
+        {
             return Some(first - 1..at);
         }
         let may_group = at - first <= 3;
@@ -176,12 +192,20 @@ fn read(text: &str, digits: Range<usize>, previous: Option<&Figure>) -> Option<F
         r"|(?P<times>times\b)|(?P<cents>cents\b)|(?P<money>dollars\b|USD\b|euros?\b))|(?P<x>[xX]\b|×))?(?P<close2>\))?",
     ))
     .captures(&text[digits.end..])?;
-    let has = |found: &regex::Captures, names: &[&str]| names.iter().any(|name| found.name(name).is_some());
+    let has = |found: &regex::Captures, names: &[&str]| {
+        names.iter().any(|name| found.name(name).is_some())
+    };
     let (mut start, mut end) = (digits.start - before[0].len(), digits.end + after[0].len());
-    let (opens, closes) = (has(&before, &["open", "open2"]), has(&after, &["close", "close2"]));
+    let (opens, closes) = (
+        has(&before, &["open", "open2"]),
+        has(&after, &["close", "close2"]),
+    );
     let money = has(&before, &["money"]) || has(&after, &["money", "cents"]);
     let mut minus = has(&before, &["word", "minus", "minus2", "minus3"]);
-    let joined_to = text[..start].chars().next_back().filter(|c| c.is_alphanumeric() || "%)_".contains(*c));
+    let joined_to = text[..start]
+        .chars()
+        .next_back()
+        .filter(|c| c.is_alphanumeric() || "%)_".contains(*c));
     match (joined_to, text[start..].chars().next()?) {
         // After a figure a dash makes a range or a subtraction; after letters, a name such as COVID-19.
         (Some(c), dash @ ('-' | '–' | '−'))
@@ -190,9 +214,14 @@ fn read(text: &str, digits: Range<usize>, previous: Option<&Figure>) -> Option<F
                 || previous.is_some_and(|it| it.span.end == start)
                 || !after[0].is_empty() =>
         {
-            (minus, start) = (has(&before, &["minus2", "minus3"]) && has(&before, &["minus"]), start + dash.len_utf8());
+            (minus, start) = (
+                has(&before, &["minus2", "minus3"]) && has(&before, &["minus"]),
+                start + dash.len_utf8(),
+            );
         }
-        (Some(c), first) if (c.is_alphabetic() || c == '_') && first != '(' && !money => return None,
+        (Some(c), first) if (c.is_alphabetic() || c == '_') && first != '(' && !money => {
+            return None;
+        }
         _ => {}
     }
     // "$5 million (3.1%)" explains the figure before it, and "sqrt(252)" is a call.
@@ -200,7 +229,9 @@ fn read(text: &str, digits: Range<usize>, previous: Option<&Figure>) -> Option<F
         && (joined_to.is_some()
             || previous.is_some_and(|it| {
                 it.sign != Sign::Brackets
-                    && text.get(it.span.end..start).is_some_and(|gap| gap.trim_matches([' ', '*']).is_empty())
+                    && text
+                        .get(it.span.end..start)
+                        .is_some_and(|gap| gap.trim_matches([' ', '*']).is_empty())
             }));
     let is_bracketed = opens && closes && !is_aside;
     if !is_bracketed {
@@ -224,12 +255,19 @@ fn read(text: &str, digits: Range<usize>, previous: Option<&Figure>) -> Option<F
     let unit = units
         .into_iter()
         .find(|(name, _)| has(&after, &[name]))
-        .map_or(if money { Unit::Money } else { Unit::Plain }, |(_, unit)| unit);
-    let letter = after.name("letter").filter(|_| money || written.contains('.') || written.len() > 1);
+        .map_or(
+            if money { Unit::Money } else { Unit::Plain },
+            |(_, unit)| unit,
+        );
+    let letter = after
+        .name("letter")
+        .filter(|_| money || written.contains('.') || written.len() > 1);
     if after.name("letter").is_some() && letter.is_none() {
         return None;
     }
-    let power = after.name("power").and_then(|power| format!("1{}", power.as_str()).parse().ok());
+    let power = after
+        .name("power")
+        .and_then(|power| format!("1{}", power.as_str()).parse().ok());
     let scale = after
         .name("scale")
         .or(letter)
@@ -243,12 +281,20 @@ fn read(text: &str, digits: Range<usize>, previous: Option<&Figure>) -> Option<F
     {
         return None;
     }
-    let (whole, fraction) = written.split_once('.').unwrap_or((written.trim_end_matches('0'), ""));
+    let (whole, fraction) = written
+        .split_once('.')
+        .unwrap_or((written.trim_end_matches('0'), ""));
     Some(Figure {
         span: start..end,
-        digits: written.parse().ok().filter(|value: &f64| value.is_finite())?,
+        digits: written
+            .parse()
+            .ok()
+            .filter(|value: &f64| value.is_finite())?,
         decimals: fraction.len() as i32,
-        significant: format!("{whole}{fraction}").trim_start_matches('0').len().max(1),
+        significant: format!("{whole}{fraction}")
+            .trim_start_matches('0')
+            .len()
+            .max(1),
         sign: if minus {
             Sign::Minus
         } else if is_bracketed {
@@ -272,9 +318,16 @@ mod tests {
             .iter()
             .map(|figure| {
                 (
-                    format!("{:.9e}", if figure.sign == Sign::None { figure.magnitude() } else { -figure.magnitude() })
-                        .parse()
-                        .unwrap(),
+                    format!(
+                        "{:.9e}",
+                        if figure.sign == Sign::None {
+                            figure.magnitude()
+                        } else {
+                            -figure.magnitude()
+                        }
+                    )
+                    .parse()
+                    .unwrap(),
                     figure.unit,
                 )
             })
@@ -297,10 +350,16 @@ mod tests {
             ("$5 million (3.1%)", &[(5e6, Money), (0.031, Percent)]),
             ("5-6%", &[(0.05, Percent), (0.06, Percent)]),
             ("$1.2 to $1.4 billion", &[(1.2e9, Money), (1.4e9, Money)]),
-            ("(391,035 - 383,285)/2", &[(391_035.0, Plain), (383_285.0, Plain), (2.0, Plain)]),
+            (
+                "(391,035 - 383,285)/2",
+                &[(391_035.0, Plain), (383_285.0, Plain), (2.0, Plain)],
+            ),
             ("$2024 and 2,024", &[(2024.0, Money), (2024.0, Plain)]),
             ("55 cents, or .55", &[(0.55, Money), (0.55, Plain)]),
-            ("in May 12.5% and a year 3,500", &[(0.125, Percent), (3500.0, Plain)]),
+            (
+                "in May 12.5% and a year 3,500",
+                &[(0.125, Percent), (3500.0, Plain)],
+            ),
         ];
         for (text, expected) in cases {
             assert_eq!(values(text), expected, "{text}");
@@ -317,13 +376,22 @@ mod tests {
             (r"8,\!954.24 \text{ million}", "8,954.24 million"),
             (r"\mathbf{12.34}\,\%", "12.34%"),
             ("1.05**10", "1.05^10"),
-            ("10\u{2011}K of 2025\u{2011}02\u{2011}01, Items 7 and 8, pp. 45–47, CIK: 1234, the 14-Calendar Day", ""),
+            (
+                "10\u{2011}K of 2025\u{2011}02\u{2011}01, Items 7 and 8, pp. 45–47, CIK: 1234, the 14-Calendar Day",
+                "",
+            ),
         ];
         for (styled, plain) in cases {
             assert_eq!(values(styled), values(plain), "{styled}");
         }
         let text = r"é **\$5{,}100** and **7\%**";
-        assert_eq!(find(text).into_iter().map(|it| &text[it.span]).collect::<Vec<_>>(), [r"\$5{,}100", r"7\%"]);
+        assert_eq!(
+            find(text)
+                .into_iter()
+                .map(|it| &text[it.span])
+                .collect::<Vec<_>>(),
+            [r"\$5{,}100", r"7\%"]
+        );
     }
 
     #[test]

@@ -45,7 +45,14 @@ impl<'a> Plain<'a> {
             text.push_str(plain);
             at = mark.end();
         }
-        Self { text: if changes.is_empty() { source.into() } else { (text + &source[at..]).into() }, changes }
+        Self {
+            text: if changes.is_empty() {
+                source.into()
+            } else {
+                (text + &source[at..]).into()
+            },
+            changes,
+        }
     }
 
     /// Where a span of the plain text stands in the source, without the marks at its edges.
@@ -54,7 +61,15 @@ impl<'a> Plain<'a> {
             Some(last) => at - self.changes[last].0.end + self.changes[last].1.end,
             None => at,
         };
-        shifted(span.start, self.changes.partition_point(|(now, _)| now.end <= span.start))
-            ..shifted(span.end, self.changes.partition_point(|(now, _)| now.start < span.end))
+        shifted(
+            span.start,
+            self.changes
+                .partition_point(|(now, _)| now.end <= span.start),
+        )
+            ..shifted(
+                span.end,
+                self.changes
+                    .partition_point(|(now, _)| now.start < span.end),
+            )
     }
 }

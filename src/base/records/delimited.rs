@@ -7,11 +7,23 @@ const DELIMITERS: [u8; 4] = [b',', b';', b'\t', b'|'];
 /// The separator that gives the widest header with a `key` column.
 pub fn delimiter(text: &str, key: Names) -> u8 {
     let width = |delimiter: &u8| {
-        let lines: Vec<Line> = rows(text, *delimiter).take(MOST_TITLE_ROWS).map(|(line, _)| line).collect();
+        let lines: Vec<Line> = rows(text, *delimiter)
+            .take(MOST_TITLE_ROWS)
+            .map(|(line, _)| line)
+            .collect();
         let header = header_index(&lines, key);
-        (header.is_some(), lines.get(header.unwrap_or(0)).map_or(0, |(_, cells)| cells.len()))
+        (
+            header.is_some(),
+            lines
+                .get(header.unwrap_or(0))
+                .map_or(0, |(_, cells)| cells.len()),
+        )
     };
-    DELIMITERS.into_iter().rev().max_by_key(width).unwrap_or(b',')
+    DELIMITERS
+        .into_iter()
+        .rev()
+        .max_by_key(width)
+        .unwrap_or(b',')
 }
 
 pub fn lines(text: &str, delimiter: u8) -> Result<Vec<Line>, String> {
@@ -27,8 +39,11 @@ pub fn lines(text: &str, delimiter: u8) -> Result<Vec<Line>, String> {
 
 /// Each row, numbered as a spreadsheet shows it, with its source text.
 fn rows(text: &str, delimiter: u8) -> impl Iterator<Item = (Line, &str)> {
-    let mut reader =
-        csv::ReaderBuilder::new().delimiter(delimiter).has_headers(false).flexible(true).from_reader(text.as_bytes());
+    let mut reader = csv::ReaderBuilder::new()
+        .delimiter(delimiter)
+        .has_headers(false)
+        .flexible(true)
+        .from_reader(text.as_bytes());
     let (mut record, mut number) = (csv::StringRecord::new(), 0);
     std::iter::from_fn(move || {
         let start = reader.position().byte() as usize;
@@ -41,13 +56,31 @@ fn rows(text: &str, delimiter: u8) -> impl Iterator<Item = (Line, &str)> {
         let is_spaced = row.contains(&spaced) && record.iter().any(|cell| cell.starts_with(" \""));
         let retyped = is_spaced.then(|| row.replace(&spaced, &spaced.replace(' ', "")));
         let again = retyped.and_then(|row| rows_once(&row, delimiter));
-        Some(((number, again.as_ref().unwrap_or(&record).iter().map(str::to_owned).collect()), row))
+        Some((
+            (
+                number,
+                again
+                    .as_ref()
+                    .unwrap_or(&record)
+                    .iter()
+                    .map(str::to_owned)
+                    .collect(),
+            ),
+            row,
+        ))
     })
 }
 
 fn rows_once(row: &str, delimiter: u8) -> Option<csv::StringRecord> {
-    let mut reader = csv::ReaderBuilder::new().delimiter(delimiter).has_headers(false).from_reader(row.as_bytes());
-    reader.records().next()?.ok().filter(|_| !has_broken_quote(row, delimiter))
+    let mut reader = csv::ReaderBuilder::new()
+        .delimiter(delimiter)
+        .has_headers(false)
+        .from_reader(row.as_bytes());
+    reader
+        .records()
+        .next()?
+        .ok()
+        .filter(|_| !has_broken_quote(row, delimiter))
 }
 
 /// Whether a quoted cell never ends, or swallows later rows up to some other cell's quote.
@@ -57,7 +90,9 @@ fn has_broken_quote(row: &str, delimiter: u8) -> bool {
         if let [b'"', inner @ ..] = rest {
             let mut end = 0;
             loop {
-                let Some(found) = memchr::memchr(b'"', &inner[end..]) else { return true };
+                let Some(found) = memchr::memchr(b'"', &inner[end..]) else {
+                    return true;
+                };
                 end += found + 1;
                 if inner.get(end) != Some(&b'"') {
                     break;
@@ -66,7 +101,9 @@ fn has_broken_quote(row: &str, delimiter: u8) -> bool {
             }
             rest = &inner[end..];
             let next = rest.iter().find(|byte| **byte != b' ');
-            if next.is_some_and(|next| ![delimiter, b'\n'].contains(next)) && inner[..end].contains(&b'\n') {
+            if next.is_some_and(|next| ![delimiter, b'\n'].contains(next))
+                && inner[..end].contains(&b'\n')
+            {
                 return true;
             }
         }

@@ -52,14 +52,20 @@ impl Records {
         let fail = |cause: String| InputError::in_file(path, cause);
         let (mut unit, mut uses_semicolons) = ("row", false);
         let mut lines = if bytes.starts_with(b"PAR1") {
-            parquet::lines(bytes).and_then(|lines| json(&lines)).map_err(fail)?
+            parquet::lines(bytes)
+                .and_then(|lines| json(&lines))
+                .map_err(fail)?
         } else if is_workbook(bytes) {
             worksheet(bytes, key).map_err(fail)?
         } else {
             let text = decode(bytes, None);
             let text = unix_lines(&text);
             if is_json(&text) {
-                unit = if text.trim_start().starts_with('[') { "item" } else { "line" };
+                unit = if text.trim_start().starts_with('[') {
+                    "item"
+                } else {
+                    "line"
+                };
                 json(&text).map_err(fail)?
             } else {
                 let delimiter = delimited::delimiter(&text, key);
@@ -79,16 +85,31 @@ impl Records {
             )));
         };
         let mut rows = lines.split_off(at + 1);
-        let header: Vec<String> = lines[at].1.iter().map(|title| tidy(title).to_owned()).collect();
+        let header: Vec<String> = lines[at]
+            .1
+            .iter()
+            .map(|title| tidy(title).to_owned())
+            .collect();
         // Files that were pasted together repeat their header.
         rows.retain(|(_, cells)| !cells.iter().map(|cell| tidy(cell)).eq(&header));
-        let records = Self { path: path.to_owned(), header, rows, unit, uses_semicolons };
+        let records = Self {
+            path: path.to_owned(),
+            header,
+            rows,
+            unit,
+            uses_semicolons,
+        };
         records.check_widths()?;
         Ok(records)
     }
 
     fn check_widths(&self) -> Result<(), InputError> {
-        let overflows = |row: &Row| row.cells.iter().skip(self.header.len()).any(|cell| !tidy(cell).is_empty());
+        let overflows = |row: &Row| {
+            row.cells
+                .iter()
+                .skip(self.header.len())
+                .any(|cell| !tidy(cell).is_empty())
+        };
         match self.rows().find(overflows) {
             Some(row) => {
                 Err(row.error("it has more cells than the header. Put quotes round a cell that holds the separator"))
@@ -100,10 +121,14 @@ impl Records {
     /// The column with the first of `names` that the file has.
     pub fn column(&self, names: Names) -> Result<Option<usize>, InputError> {
         for name in names {
-            let mut found = (0..self.header.len()).filter(|index| is_named(&self.header[*index], name));
+            let mut found =
+                (0..self.header.len()).filter(|index| is_named(&self.header[*index], name));
             match (found.next(), found.next()) {
                 (Some(first), Some(_)) => {
-                    return Err(self.error(format!("two columns are called \"{}\". Rename one", self.header[first])));
+                    return Err(self.error(format!(
+                        "two columns are called \"{}\". Rename one",
+                        self.header[first]
+                    )));
                 }
                 (Some(only), None) => return Ok(Some(only)),
                 _ => {}
@@ -125,37 +150,67 @@ impl Records {
 
     /// Like `column`, for a table whose columns people name freely.
     pub fn column_like(&self, names: Names) -> Result<Option<usize>, InputError> {
-        Ok(self.column(names)?.or_else(|| self.header.iter().position(|title| is_made_of(title, names))))
+        Ok(self.column(names)?.or_else(|| {
+            self.header
+                .iter()
+                .position(|title| is_made_of(title, names))
+        }))
     }
 
     /// The titles of the columns that hold something and are not among `used`.
     pub fn unused(&self, used: &[Option<usize>]) -> Vec<&str> {
-        let is_unused = |column: &usize| !used.contains(&Some(*column)) && self.cells(*column).next().is_some();
-        (0..self.header.len()).filter(is_unused).map(|column| self.header[column].as_str()).collect()
+        let is_unused =
+            |column: &usize| !used.contains(&Some(*column)) && self.cells(*column).next().is_some();
+        (0..self.header.len())
+            .filter(is_unused)
+            .map(|column| self.header[column].as_str())
+            .collect()
     }
 
     /// Refuses a column that is nearly one of `known`: ignoring a misspelt one would change results silently.
     pub fn refuse_misspellings(&self, known: &[Names]) -> Result<(), InputError> {
-        let is_known = |title: &String| known.iter().copied().flatten().any(|name| is_named(title, name));
-        let absent = known.iter().filter(|names| matches!(self.column(names), Ok(None)));
-        let absent: Vec<String> = absent.flat_map(|names| names.iter().map(|name| simplify(name))).collect();
+        let is_known = |title: &String| {
+            known
+                .iter()
+                .copied()
+                .flatten()
+                .any(|name| is_named(title, name))
+        };
+        let absent = known
+            .iter()
+            .filter(|names| matches!(self.column(names), Ok(None)));
+        let absent: Vec<String> = absent
+            .flat_map(|names| names.iter().map(|name| simplify(name)))
+            .collect();
         for title in self.header.iter().filter(|title| !is_known(title)) {
-            if let Some(meant) =
-                nearest(&simplify(title), absent.iter().map(String::as_str).filter(|name| name.len() > 4))
-            {
-                return Err(self.error(format!("the column \"{title}\" looks like \"{meant}\" misspelt. Rename it")));
+            if let Some(meant) = nearest(
+                &simplify(title),
+                absent
+                    .iter()
+                    .map(String::as_str)
+                    .filter(|name| name.len() > 4),
+            ) {
+                return Err(self.error(format!(
+                    "the column \"{title}\" looks like \"{meant}\" misspelt. Rename it"
+                )));
             }
         }
         Ok(())
     }
 
     pub fn rows(&self) -> impl Iterator<Item = Row<'_>> {
-        self.rows.iter().map(|(number, cells)| Row { records: self, number: *number, cells })
+        self.rows.iter().map(|(number, cells)| Row {
+            records: self,
+            number: *number,
+            cells,
+        })
     }
 
     /// The header, then each row.
     pub fn to_rows(&self) -> Vec<Vec<String>> {
-        std::iter::once(self.header.clone()).chain(self.rows.iter().map(|(_, cells)| cells.clone())).collect()
+        std::iter::once(self.header.clone())
+            .chain(self.rows.iter().map(|(_, cells)| cells.clone()))
+            .collect()
     }
 
     /// A column's cells, from top to bottom.
@@ -176,7 +231,10 @@ impl<'a> Row<'a> {
 
     /// The cell with any space round it, for prompts and replies, where that matters.
     pub fn exact(&self, column: impl Into<Option<usize>>) -> &'a str {
-        column.into().and_then(|column| self.cells.get(column)).map_or("", String::as_str)
+        column
+            .into()
+            .and_then(|column| self.cells.get(column))
+            .map_or("", String::as_str)
     }
 
     /// The cell, read by `parse`, whose error is told with the row and the column.
@@ -185,8 +243,15 @@ impl<'a> Row<'a> {
         column: impl Into<Option<usize>>,
         parse: impl FnOnce(&'a str) -> Result<T, String>,
     ) -> Result<Option<T>, InputError> {
-        let Some(column) = column.into() else { return Ok(None) };
-        let failed = |cause| self.error(format!("in the column \"{}\", {cause}", self.records.header[column]));
+        let Some(column) = column.into() else {
+            return Ok(None);
+        };
+        let failed = |cause| {
+            self.error(format!(
+                "in the column \"{}\", {cause}",
+                self.records.header[column]
+            ))
+        };
         self.get(column).map(parse).transpose().map_err(failed)
     }
 
@@ -196,7 +261,12 @@ impl<'a> Row<'a> {
     }
 
     pub fn error(&self, cause: impl Display) -> InputError {
-        InputError(format!("{}, {} {}: {cause}", self.records.path.display(), self.records.unit, self.number))
+        InputError(format!(
+            "{}, {} {}: {cause}",
+            self.records.path.display(),
+            self.records.unit,
+            self.number
+        ))
     }
 }
 
@@ -209,23 +279,44 @@ fn is_named(title: &str, name: &str) -> bool {
 /// Whether a title is made of several of one column's names, as "Severity weight" and "Dealbreaker flag" are.
 fn is_made_of(title: &str, names: Names) -> bool {
     let is_name = |word: &&str| names.iter().any(|name| is_named(word, name));
-    let is_filler = |word: &&str| ["flag", "text", "level", "description", "item"].iter().any(|it| is_named(word, it));
-    let words: Vec<&str> = title.split([' ', '_', '/', '\n']).filter(|word| !word.is_empty()).collect();
+    let is_filler = |word: &&str| {
+        ["flag", "text", "level", "description", "item"]
+            .iter()
+            .any(|it| is_named(word, it))
+    };
+    let words: Vec<&str> = title
+        .split([' ', '_', '/', '\n'])
+        .filter(|word| !word.is_empty())
+        .collect();
     words.iter().any(is_name) && words.iter().all(|word| is_name(word) || is_filler(word))
 }
 
 /// Whether a line of text is a header of several columns, with one of `names` among them.
 pub fn is_header(line: &str, names: Names) -> bool {
     let titles: Vec<&str> = line.split(['\t', ',', ';']).collect();
-    titles.len() > 1 && line.len() < 400 && titles.iter().any(|title| names.iter().any(|name| is_named(title, name)))
+    titles.len() > 1
+        && line.len() < 400
+        && titles
+            .iter()
+            .any(|title| names.iter().any(|name| is_named(title, name)))
 }
 
 /// The fullest of the first rows that names `key`: a title such as "Questions" may name it too.
 fn header_index(lines: &[Line], key: Names) -> Option<usize> {
-    let names_key = |cells: &[String]| cells.iter().any(|cell| key.iter().any(|name| is_named(cell, name)));
-    let candidates = lines.iter().take(MOST_TITLE_ROWS).enumerate().filter(|(_, (_, cells))| names_key(cells));
+    let names_key = |cells: &[String]| {
+        cells
+            .iter()
+            .any(|cell| key.iter().any(|name| is_named(cell, name)))
+    };
+    let candidates = lines
+        .iter()
+        .take(MOST_TITLE_ROWS)
+        .enumerate()
+        .filter(|(_, (_, cells))| names_key(cells));
     let filled = |cells: &[String]| cells.iter().filter(|cell| !tidy(cell).is_empty()).count();
-    candidates.min_by_key(|(_, (_, cells))| std::cmp::Reverse(filled(cells))).map(|(index, _)| index)
+    candidates
+        .min_by_key(|(_, (_, cells))| std::cmp::Reverse(filled(cells)))
+        .map(|(index, _)| index)
 }
 
 pub fn is_workbook(bytes: &[u8]) -> bool {
@@ -238,31 +329,48 @@ pub fn is_json(text: &str) -> bool {
 
 /// The one visible sheet that has a `key` column.
 fn worksheet(bytes: &[u8], key: Names) -> Result<Vec<Line>, String> {
-    let unreadable =
-        |error| format!("the workbook cannot be opened ({error}). Save it again as .xlsx or CSV, without a password");
-    let mut workbook = calamine::open_workbook_auto_from_rs(Cursor::new(bytes)).map_err(unreadable)?;
-    let visible = workbook.sheets_metadata().iter().filter(|sheet| sheet.visible == calamine::SheetVisible::Visible);
+    let unreadable = |error| {
+        format!(
+            "the workbook cannot be opened ({error}). Save it again as .xlsx or CSV, without a password"
+        )
+    };
+    let mut workbook =
+        calamine::open_workbook_auto_from_rs(Cursor::new(bytes)).map_err(unreadable)?;
+    let visible = workbook
+        .sheets_metadata()
+        .iter()
+        .filter(|sheet| sheet.visible == calamine::SheetVisible::Visible);
     let names: Vec<String> = visible.map(|sheet| sheet.name.clone()).collect();
     let mut sheets = Vec::new();
     for name in names {
-        let Ok(range) = workbook.worksheet_range(&name) else { continue };
+        let Ok(range) = workbook.worksheet_range(&name) else {
+            continue;
+        };
         let (top, left) = range.start().unwrap_or_default();
         let styles = workbook.worksheet_style(&name).ok();
         let is_percent = |at| {
-            let format = styles.as_ref().and_then(|styles| styles.get(at)?.number_format.as_ref());
-            format.is_some_and(|format| format.format_code.contains('%') && !format.format_code.contains(['"', '\\']))
+            let format = styles
+                .as_ref()
+                .and_then(|styles| styles.get(at)?.number_format.as_ref());
+            format.is_some_and(|format| {
+                format.format_code.contains('%') && !format.format_code.contains(['"', '\\'])
+            })
         };
         let line = |(row, cells): (u32, &[Data])| {
             (
                 row as usize + 1,
-                (left..).zip(cells).map(|(column, cell)| cell_text(cell, is_percent((row, column)))).collect(),
+                (left..)
+                    .zip(cells)
+                    .map(|(column, cell)| cell_text(cell, is_percent((row, column))))
+                    .collect(),
             )
         };
         let lines: Vec<Line> = (top..).zip(range.rows()).map(line).collect();
         sheets.push((name, lines));
     }
-    let matching: Vec<usize> =
-        (0..sheets.len()).filter(|index| header_index(&sheets[*index].1, key).is_some()).collect();
+    let matching: Vec<usize> = (0..sheets.len())
+        .filter(|index| header_index(&sheets[*index].1, key).is_some())
+        .collect();
     if let [first, second, ..] = matching[..] {
         let (first, second) = (&sheets[first].0, &sheets[second].0);
         return Err(format!(
@@ -270,16 +378,20 @@ fn worksheet(bytes: &[u8], key: Names) -> Result<Vec<Line>, String> {
             key[0]
         ));
     }
-    Ok(sheets.into_iter().nth(matching.first().copied().unwrap_or(0)).map(|(_, lines)| lines).unwrap_or_default())
+    Ok(sheets
+        .into_iter()
+        .nth(matching.first().copied().unwrap_or(0))
+        .map(|(_, lines)| lines)
+        .unwrap_or_default())
 }
 
 fn cell_text(cell: &Data, is_percent: bool) -> String {
     match cell {
         // A tolerance typed as 2% is stored as 0.02, which would mean something else.
         Data::Float(share) if is_percent => format!("{}%", (share * 1e12).round() / 1e10),
-        Data::DateTime(moment) => {
-            moment.as_datetime().map_or_else(|| cell.to_string(), |moment| moment.date().to_string())
-        }
+        Data::DateTime(moment) => moment
+            .as_datetime()
+            .map_or_else(|| cell.to_string(), |moment| moment.date().to_string()),
         // Excel writes a carriage return inside a cell this way.
         other => unix_lines(&other.to_string().replace("_x000D_", "\r")).into_owned(),
     }
@@ -298,7 +410,12 @@ fn json(text: &str) -> Result<Vec<Line>, String> {
     while let Some(value) = values.next() {
         line += text[counted..values.byte_offset()].matches('\n').count();
         counted = values.byte_offset();
-        match value.map_err(|error| format!("line {} is not valid JSON ({error}). Fix or remove it", error.line()))? {
+        match value.map_err(|error| {
+            format!(
+                "line {} is not valid JSON ({error}). Fix or remove it",
+                error.line()
+            )
+        })? {
             Value::Array(items) => objects.extend((1..).zip(items)),
             object => objects.push((line, object)),
         }
@@ -306,13 +423,18 @@ fn json(text: &str) -> Result<Vec<Line>, String> {
     let mut header: Vec<String> = Vec::new();
     let mut lines = vec![(0, Vec::new())];
     for (number, object) in objects {
-        let Value::Object(fields) = object else { return Err(format!("record {number} is not a JSON object")) };
+        let Value::Object(fields) = object else {
+            return Err(format!("record {number} is not a JSON object"));
+        };
         let mut cells = Vec::new();
         for (name, value) in fields {
-            let column = header.iter().position(|known| known.eq_ignore_ascii_case(&name)).unwrap_or_else(|| {
-                header.push(name);
-                header.len() - 1
-            });
+            let column = header
+                .iter()
+                .position(|known| known.eq_ignore_ascii_case(&name))
+                .unwrap_or_else(|| {
+                    header.push(name);
+                    header.len() - 1
+                });
             cells.resize(cells.len().max(column + 1), String::new());
             cells[column] = match value {
                 Value::Null => String::new(),

@@ -13,11 +13,13 @@ pub enum Order {
 
 /// The order that a column of dates proves, through a day above twelve.
 pub fn order_of<'a>(column: impl IntoIterator<Item = &'a str>) -> Option<Order> {
-    let mut proofs = column.into_iter().filter_map(|text| match numbers(without_time(text))? {
-        (13.., ..=12, _) => Some(Order::DayFirst),
-        (..=12, 13.., _) => Some(Order::MonthFirst),
-        _ => None,
-    });
+    let mut proofs = column
+        .into_iter()
+        .filter_map(|text| match numbers(without_time(text))? {
+            (13.., ..=12, _) => Some(Order::DayFirst),
+            (..=12, 13.., _) => Some(Order::MonthFirst),
+            _ => None,
+        });
     let first = proofs.next()?;
     proofs.all(|proof| proof == first).then_some(first)
 }
@@ -29,13 +31,17 @@ pub fn parse(text: &str, order: Option<Order>) -> Result<NaiveDate, String> {
     if let Some((first, second, year)) = numbers(date) {
         // With dots, the day comes first everywhere.
         let order = order.or(date.contains('.').then_some(Order::DayFirst));
-        let (month_first, day_first) =
-            (NaiveDate::from_ymd_opt(year, first, second), NaiveDate::from_ymd_opt(year, second, first));
+        let (month_first, day_first) = (
+            NaiveDate::from_ymd_opt(year, first, second),
+            NaiveDate::from_ymd_opt(year, second, first),
+        );
         return match (order, month_first, day_first) {
-            (Some(Order::MonthFirst), Some(date), _) | (Some(Order::DayFirst), _, Some(date)) => Ok(date),
-            (None, Some(one), Some(other)) if one != other => {
-                Err(format!("\"{date}\" could be {one} or {other}. Write it as YYYY-MM-DD"))
+            (Some(Order::MonthFirst), Some(date), _) | (Some(Order::DayFirst), _, Some(date)) => {
+                Ok(date)
             }
+            (None, Some(one), Some(other)) if one != other => Err(format!(
+                "\"{date}\" could be {one} or {other}. Write it as YYYY-MM-DD"
+            )),
             (None, Some(date), _) | (None, _, Some(date)) => Ok(date),
             _ => Err(unreadable()),
         };
@@ -60,24 +66,32 @@ pub fn parse(text: &str, order: Option<Order>) -> Result<NaiveDate, String> {
     } else {
         &["%d %B %y"]
     };
-    formats.iter().find_map(|format| NaiveDate::parse_from_str(&words, format).ok()).ok_or_else(unreadable)
+    formats
+        .iter()
+        .find_map(|format| NaiveDate::parse_from_str(&words, format).ok())
+        .ok_or_else(unreadable)
 }
 
 /// The clock's time in a named zone at a Unix time. A zone that is unknown counts as UTC.
 pub fn local_time(seconds: i64, zone: &str) -> Option<NaiveDateTime> {
     let zone = jiff::tz::TimeZone::get(zone).unwrap_or(jiff::tz::TimeZone::UTC);
-    let offset = zone.to_offset(jiff::Timestamp::from_second(seconds).ok()?).seconds();
+    let offset = zone
+        .to_offset(jiff::Timestamp::from_second(seconds).ok()?)
+        .seconds();
     Some(DateTime::from_timestamp(seconds + i64::from(offset), 0)?.naive_utc())
 }
 
 fn without_time(text: &str) -> &str {
     let text = text.trim().trim_start_matches('\'');
-    pattern!(r"(?i)(T|,?\s+(at\s+)?)\d{1,2}:\d\d").find(text).map_or(text, |time| &text[..time.start()])
+    pattern!(r"(?i)(T|,?\s+(at\s+)?)\d{1,2}:\d\d")
+        .find(text)
+        .map_or(text, |time| &text[..time.start()])
 }
 
 /// The parts of a date that ends with its year, such as `3/4/2024` or `03.04.24`.
 fn numbers(text: &str) -> Option<(u32, u32, i32)> {
-    let parts = pattern!(r"^([0-9]{1,2})[/.-]([0-9]{1,2})[/.-]([0-9]{4}|[0-9]{2})$").captures(text)?;
+    let parts =
+        pattern!(r"^([0-9]{1,2})[/.-]([0-9]{1,2})[/.-]([0-9]{4}|[0-9]{2})$").captures(text)?;
     let year = match parts[3].parse().ok()? {
         short @ 0..69 => short + 2000,
         short @ 69..100 => short + 1900,
@@ -95,15 +109,26 @@ mod tests {
         let spellings = "2024-03-15|2024/3/15|20240315|3/15/2024|15/03/2024|15.03.24|March 15, 2024|15-Mar-24|45366|\
             Friday, March 15th, 2024|2024-03-15T00:00:00.000Z|2024-03-15 23:00:00-05:00|3/15/24 4:00 PM";
         for text in spellings.split('|') {
-            assert_eq!(parse(text, None).map(|date| date.to_string()), Ok("2024-03-15".into()), "{text}");
+            assert_eq!(
+                parse(text, None).map(|date| date.to_string()),
+                Ok("2024-03-15".into()),
+                "{text}"
+            );
         }
     }
 
     #[test]
     fn an_ambiguous_date_needs_its_column() {
-        assert!(parse("03/04/2024", None).unwrap_err().contains("could be 2024-03-04 or 2024-04-03"));
+        assert!(
+            parse("03/04/2024", None)
+                .unwrap_err()
+                .contains("could be 2024-03-04 or 2024-04-03")
+        );
         let order = order_of(["03/04/2024", "25/04/2024"]);
-        assert_eq!(parse("03/04/2024", order).unwrap().to_string(), "2024-04-03");
+        assert_eq!(
+            parse("03/04/2024", order).unwrap().to_string(),
+            "2024-04-03"
+        );
         assert!(parse("2024-02-30", None).is_err());
         assert!(parse("March 2024", None).is_err());
     }

@@ -13,7 +13,11 @@ use crate::base::error::InputError;
 pub fn decode<'a>(bytes: &'a [u8], declared: Option<&str>) -> Cow<'a, str> {
     if let Some((encoding, mark)) = Encoding::for_bom(bytes) {
         let rest = &bytes[mark..];
-        return if encoding == UTF_8 { decode(rest, None) } else { encoding.decode_without_bom_handling(rest).0 };
+        return if encoding == UTF_8 {
+            decode(rest, None)
+        } else {
+            encoding.decode_without_bom_handling(rest).0
+        };
     }
     if let Some(encoding) = unmarked_utf16(bytes) {
         return encoding.decode_without_bom_handling(bytes).0;
@@ -22,7 +26,9 @@ pub fn decode<'a>(bytes: &'a [u8], declared: Option<&str>) -> Cow<'a, str> {
         return text;
     }
     match declared.and_then(|label| Encoding::for_label_no_replacement(label.as_bytes())) {
-        Some(encoding) if encoding.is_ascii_compatible() && ![UTF_8, WINDOWS_1252].contains(&encoding) => {
+        Some(encoding)
+            if encoding.is_ascii_compatible() && ![UTF_8, WINDOWS_1252].contains(&encoding) =>
+        {
             encoding.decode_without_bom_handling(bytes).0
         }
         _ => mixed(bytes).into(),
@@ -43,20 +49,33 @@ pub fn read_file(path: &Path) -> Result<Vec<u8>, InputError> {
 }
 
 /// Reads the TOML `text` of `path`, with an error that shows the line.
-pub fn parse_toml<T: serde::de::DeserializeOwned>(path: &Path, text: &str) -> Result<T, InputError> {
+pub fn parse_toml<T: serde::de::DeserializeOwned>(
+    path: &Path,
+    text: &str,
+) -> Result<T, InputError> {
     toml::from_str(text).map_err(|error| InputError::in_file(path, error.to_string().trim_end()))
 }
 
 /// `text` with every kind of line ending as `\n`, and without the end-of-file mark that DOS tools leave.
 pub fn unix_lines(text: &str) -> Cow<'_, str> {
     let text = text.trim_end_matches(['\x1a', '\0']);
-    if text.contains('\r') { super::pattern!(r"\r*\n|\r").replace_all(text, "\n") } else { text.into() }
+    if text.contains('\r') {
+        super::pattern!(r"\r*\n|\r").replace_all(text, "\n")
+    } else {
+        text.into()
+    }
 }
 
 /// Mostly-Latin UTF-16 has a zero in every other byte.
 fn unmarked_utf16(bytes: &[u8]) -> Option<&'static Encoding> {
     let head = &bytes[..bytes.len().min(512)];
-    let zeros = |offset: usize| head.iter().skip(offset).step_by(2).filter(|byte| **byte == 0).count();
+    let zeros = |offset: usize| {
+        head.iter()
+            .skip(offset)
+            .step_by(2)
+            .filter(|byte| **byte == 0)
+            .count()
+    };
     match (zeros(0), zeros(1)) {
         (0, odd) if odd * 3 > head.len() => Some(UTF_16LE),
         (even, 0) if even * 3 > head.len() => Some(UTF_16BE),
@@ -72,7 +91,10 @@ fn mixed(bytes: &[u8]) -> String {
         stray += usize::from(!chunk.invalid().is_empty());
     }
     if wide < stray {
-        return WINDOWS_1252.decode_without_bom_handling(bytes).0.into_owned();
+        return WINDOWS_1252
+            .decode_without_bom_handling(bytes)
+            .0
+            .into_owned();
     }
     let mut text = String::with_capacity(bytes.len());
     for chunk in bytes.utf8_chunks() {
@@ -104,6 +126,12 @@ mod tests {
             assert_eq!(decode(&bytes, None), text);
             assert_eq!(decode(&bytes, Some("utf-8")), text);
         }
-        assert_eq!(decode(&encoding_rs::SHIFT_JIS.encode("売上高").0, Some("shift_jis")), "売上高");
+        assert_eq!(
+            decode(
+                &encoding_rs::SHIFT_JIS.encode("売上高").0,
+                Some("shift_jis")
+            ),
+            "売上高"
+        );
     }
 }

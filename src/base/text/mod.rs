@@ -25,8 +25,14 @@ macro_rules! light_pattern {
     ($source:expr) => {{
         use regex_automata::meta::Regex;
         static PATTERN: std::sync::LazyLock<Regex> = std::sync::LazyLock::new(|| {
-            let config = Regex::config().auto_prefilter(false).onepass(false).dfa(false);
-            Regex::builder().configure(config).build($source).expect("a valid pattern")
+            let config = Regex::config()
+                .auto_prefilter(false)
+                .onepass(false)
+                .dfa(false);
+            Regex::builder()
+                .configure(config)
+                .build($source)
+                .expect("a valid pattern")
         });
         &*PATTERN
     }};
@@ -48,7 +54,10 @@ pub fn squeeze(text: &str) -> String {
 
 /// Letters and digits only, in lower case: the form in which names that people type are compared.
 pub fn simplify(text: &str) -> String {
-    text.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
+    text.chars()
+        .filter(|c| c.is_alphanumeric())
+        .flat_map(char::to_lowercase)
+        .collect()
 }
 
 /// The form in which two typings of one text are equal, whatever their case, spacing or encoding of accents.
@@ -58,19 +67,30 @@ pub fn folded(text: &str) -> String {
 
 /// A reply without the reasoning that some models open it with.
 pub fn without_thinking(reply: &str) -> &str {
-    pattern!(r"(?s)^\s*<think(ing)?>.*?(</think(ing)?>|$)").find(reply).map_or(reply, |thought| &reply[thought.end()..])
+    pattern!(r"(?s)^\s*<think(ing)?>.*?(</think(ing)?>|$)")
+        .find(reply)
+        .map_or(reply, |thought| &reply[thought.end()..])
 }
 
 /// `1234567` as `1,234,567`.
 pub fn thousands(number: impl ToString) -> String {
     let digits = number.to_string();
-    let groups: Vec<_> = digits.as_bytes().rchunks(3).rev().map(String::from_utf8_lossy).collect();
+    let groups: Vec<_> = digits
+        .as_bytes()
+        .rchunks(3)
+        .rev()
+        .map(String::from_utf8_lossy)
+        .collect();
     groups.join(",")
 }
 
 /// `1 turn`, `2 turns`.
 pub fn counted(count: usize, noun: &str) -> String {
-    format!("{} {noun}{}", thousands(count), if count == 1 { "" } else { "s" })
+    format!(
+        "{} {noun}{}",
+        thousands(count),
+        if count == 1 { "" } else { "s" }
+    )
 }
 
 /// `text` with control codes made visible, so that a page or a model cannot drive the terminal.
@@ -78,7 +98,11 @@ pub fn printable(text: &str) -> Cow<'_, str> {
     pattern!(r"\r\n|[\p{Cc}\u{202a}-\u{202e}\u{2066}-\u{2069}&&[^\n\t]]").replace_all(
         text,
         |found: &regex::Captures| {
-            if &found[0] == "\r\n" { "\n".to_owned() } else { found[0].escape_default().to_string() }
+            if &found[0] == "\r\n" {
+                "\n".to_owned()
+            } else {
+                found[0].escape_default().to_string()
+            }
         },
     )
 }
@@ -111,7 +135,10 @@ pub fn fill<'a>(template: &str, mut value: impl FnMut(&str) -> Option<Cow<'a, st
 /// The names in a template's `{{name}}` placeholders, each once, in order.
 pub fn placeholders(template: &str) -> Vec<&str> {
     let mut names = Vec::new();
-    for name in PLACEHOLDER.captures_iter(template).filter_map(|found| found.get(1)) {
+    for name in PLACEHOLDER
+        .captures_iter(template)
+        .filter_map(|found| found.get(1))
+    {
         if !names.contains(&name.as_str().trim()) {
             names.push(name.as_str().trim());
         }
@@ -123,8 +150,13 @@ static PLACEHOLDER: LazyLock<&regex::Regex> = LazyLock::new(|| pattern!(r"\{\{([
 
 /// The candidate that `word` is most likely a misspelling of.
 pub fn nearest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
-    let scored = candidates.into_iter().map(|candidate| (strsim::damerau_levenshtein(word, candidate), candidate));
-    scored.filter(|(distance, candidate)| *distance <= (candidate.len() / 4).min(2)).min().map(|(_, name)| name)
+    let scored = candidates
+        .into_iter()
+        .map(|candidate| (strsim::damerau_levenshtein(word, candidate), candidate));
+    scored
+        .filter(|(distance, candidate)| *distance <= (candidate.len() / 4).min(2))
+        .min()
+        .map(|(_, name)| name)
 }
 
 #[cfg(test)]
@@ -143,7 +175,10 @@ mod tests {
 
     #[test]
     fn control_codes_are_shown_not_obeyed() {
-        assert_eq!(printable("a\x1b[2J\u{9b}\r\nb\rc\td"), "a\\u{1b}[2J\\u{9b}\nb\\rc\td");
+        assert_eq!(
+            printable("a\x1b[2J\u{9b}\r\nb\rc\td"),
+            "a\\u{1b}[2J\\u{9b}\nb\\rc\td"
+        );
     }
 
     #[test]

@@ -52,14 +52,19 @@ pub static ALL: LazyLock<Vec<Dataset>> = LazyLock::new(|| {
     struct File {
         dataset: Vec<Dataset>,
     }
-    toml::from_str::<File>(include_str!("../../../questions/finben.toml")).expect("a valid list of datasets").dataset
+    toml::from_str::<File>(include_str!("../../../questions/finben.toml"))
+        .expect("a valid list of datasets")
+        .dataset
 });
 
 impl Dataset {
     /// By its name, its title, or its name on Hugging Face with or without the prefixes.
     fn is_called(&self, wanted: &str) -> bool {
         let bare = |name: &str| {
-            simplify(&crate::base::text::pattern!(r"(?i)^(TheFinAI/)?((flare|finben|cra)[-_])*").replace(name, ""))
+            simplify(
+                &crate::base::text::pattern!(r"(?i)^(TheFinAI/)?((flare|finben|cra)[-_])*")
+                    .replace(name, ""),
+            )
         };
         [&self.name, &self.title]
             .into_iter()
@@ -76,8 +81,11 @@ pub fn find(name: &str) -> Result<&'static Dataset, InputError> {
         }
         Some(dataset) => Ok(dataset),
         None => {
-            let hint = nearest(&name.to_lowercase(), ALL.iter().map(|dataset| dataset.name.as_str()))
-                .map(|meant| format!(" Did you mean {meant}?"));
+            let hint = nearest(
+                &name.to_lowercase(),
+                ALL.iter().map(|dataset| dataset.name.as_str()),
+            )
+            .map(|meant| format!(" Did you mean {meant}?"));
             bad_input!(
                 "FinBen has no dataset \"{name}\".{} `tickmark finben list` shows them",
                 hint.unwrap_or_default()
@@ -90,11 +98,19 @@ pub fn find(name: &str) -> Result<&'static Dataset, InputError> {
 pub fn select(names: &[String]) -> Result<Vec<&'static Dataset>, InputError> {
     let mut chosen = Vec::new();
     for name in names {
-        let wanted = simplify(name).replace("spectrum", "").replace("summariz", "summaris");
+        let wanted = simplify(name)
+            .replace("spectrum", "")
+            .replace("summariz", "summaris");
         let is_in = |it: &&Dataset| {
-            ["all", &it.task, &it.ability, &it.spectrum, &it.spectrum.len().to_string()]
-                .iter()
-                .any(|group| simplify(group) == wanted)
+            [
+                "all",
+                &it.task,
+                &it.ability,
+                &it.spectrum,
+                &it.spectrum.len().to_string(),
+            ]
+            .iter()
+            .any(|group| simplify(group) == wanted)
         };
         match ALL.iter().filter(is_in).collect::<Vec<_>>()[..] {
             [] => chosen.push(find(name)?),
@@ -104,6 +120,8 @@ pub fn select(names: &[String]) -> Result<Vec<&'static Dataset>, InputError> {
     }
     Ok(ALL
         .iter()
-        .filter(|dataset| dataset.scorer != Scorer::Trading && chosen.iter().any(|it| it.name == dataset.name))
+        .filter(|dataset| {
+            dataset.scorer != Scorer::Trading && chosen.iter().any(|it| it.name == dataset.name)
+        })
         .collect())
 }

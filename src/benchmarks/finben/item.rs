@@ -22,30 +22,49 @@ pub struct Item {
 impl Item {
     pub fn of(question: &Question) -> Result<Self, InputError> {
         Self::deserialize(&question.data).map_err(|error| {
-            InputError(format!("the rows of \"{}\" are damaged ({error}). Restore questions.json", question.id))
+            InputError(format!(
+                "the rows of \"{}\" are damaged ({error}). Restore questions.json",
+                question.id
+            ))
         })
     }
 
     /// The replies in an episode's answer: a dialogue's are a JSON list.
     pub fn replies(&self, answer: &str) -> Vec<String> {
-        if self.rows.len() == 1 { vec![answer.to_owned()] } else { serde_json::from_str(answer).unwrap_or_default() }
+        if self.rows.len() == 1 {
+            vec![answer.to_owned()]
+        } else {
+            serde_json::from_str(answer).unwrap_or_default()
+        }
     }
 }
 
 /// The first `limit` rows, each after `shots` examples drawn by `seed`: from the other rows where there are enough.
-pub fn questions(dataset: &Dataset, mut rows: Vec<Row>, limit: usize, shots: usize, seed: u64) -> Vec<Question> {
+pub fn questions(
+    dataset: &Dataset,
+    mut rows: Vec<Row>,
+    limit: usize,
+    shots: usize,
+    seed: u64,
+) -> Vec<Question> {
     let mut first_seen = HashMap::new();
     for (index, row) in rows.iter().enumerate() {
         first_seen.entry(row.dialogue.clone()).or_insert(index);
     }
     rows.sort_by_key(|row| (first_seen[&row.dialogue], row.turn));
     let (asked, spare) = rows.split_at(limit.min(rows.len()));
-    let drawn =
-        |rows| crate::base::stats::sample(<[Row]>::iter(rows).filter(|row| row.turn == 0).collect(), shots * 20, seed);
+    let drawn = |rows| {
+        crate::base::stats::sample(
+            <[Row]>::iter(rows).filter(|row| row.turn == 0).collect(),
+            shots * 20,
+            seed,
+        )
+    };
     let (pool, mut ids) = ([drawn(spare), drawn(asked)].concat(), HashSet::new());
     let question = |(index, rows): (usize, &[Row])| {
         let is_other = |example: &&&Row| {
-            example.cluster() != rows[0].cluster() && (example.text.is_empty() || example.text != rows[0].text)
+            example.cluster() != rows[0].cluster()
+                && (example.text.is_empty() || example.text != rows[0].text)
         };
         let examples: String = pool
             .iter()
@@ -55,10 +74,18 @@ pub fn questions(dataset: &Dataset, mut rows: Vec<Row>, limit: usize, shots: usi
             .collect();
         let id = format!("{}/{}", dataset.name, rows[0].id);
         Question {
-            id: if ids.insert(id.clone()) { id } else { format!("{id}#{index}") },
+            id: if ids.insert(id.clone()) {
+                id
+            } else {
+                format!("{id}#{index}")
+            },
             question: format!("{examples}{}", rows[0].query),
             category: Some(dataset.title.clone()),
-            data: json!(Item { dataset: dataset.name.clone(), examples, rows: rows.to_vec() }),
+            data: json!(Item {
+                dataset: dataset.name.clone(),
+                examples,
+                rows: rows.to_vec()
+            }),
             ..Question::default()
         }
     };

@@ -27,18 +27,26 @@ pub use item::questions;
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(tag = "task", rename_all = "snake_case")]
 pub enum Options {
-    Datasets { scoring: scoring::Scoring, shots: usize, seed: u64 },
+    Datasets {
+        scoring: scoring::Scoring,
+        shots: usize,
+        seed: u64,
+    },
     Trading(trading::Options),
 }
 
 impl Options {
     pub fn of(manifest: &Manifest) -> Option<Self> {
-        let Task::Finben { options } = &manifest.settings.task else { return None };
+        let Task::Finben { options } = &manifest.settings.task else {
+            return None;
+        };
         serde_json::from_value(options.clone()).ok()
     }
 
     pub fn into_task(self) -> Task {
-        Task::Finben { options: serde_json::json!(self) }
+        Task::Finben {
+            options: serde_json::json!(self),
+        }
     }
 }
 

@@ -25,13 +25,19 @@ pub struct Answerer {
 
 impl Answerer {
     pub fn new(rig: &Rig, agent: &Agent) -> Result<Self, InputError> {
-        let thinks_at_length = agent.settings.reasoning_effort.is_some() || agent.settings.thinking_budget.is_some();
+        let thinks_at_length =
+            agent.settings.reasoning_effort.is_some() || agent.settings.thinking_budget.is_some();
         let [short, long] = LIMITS.map(|limit| {
             let mut agent = agent.clone();
-            agent.settings.max_tokens = agent.settings.max_tokens.or((!thinks_at_length).then_some(limit));
+            agent.settings.max_tokens = agent
+                .settings
+                .max_tokens
+                .or((!thinks_at_length).then_some(limit));
             rig.caller(&agent)
         });
-        Ok(Self { callers: [short?, long?] })
+        Ok(Self {
+            callers: [short?, long?],
+        })
     }
 }
 
@@ -44,29 +50,49 @@ impl Player for Answerer {
     async fn play(&self, episode: &Episode) -> Result<Outcome, Fault> {
         let mut script = Script::begin(episode)?;
         let item = Item::of(&episode.question).map_err(|error| Fault::rejected(error.0))?;
-        let is_long = datasets::find(&item.dataset)
-            .is_ok_and(|it| matches!(it.scorer, Scorer::Tokens | Scorer::Extractive | Scorer::Abstractive));
+        let is_long = datasets::find(&item.dataset).is_ok_and(|it| {
+            matches!(
+                it.scorer,
+                Scorer::Tokens | Scorer::Extractive | Scorer::Abstractive
+            )
+        });
         let mut replies: Vec<String> = Vec::new();
         for row in &item.rows {
             let earlier = |found: &regex::Captures| {
-                let place =
-                    item.rows.iter().position(|it| it.turn.to_string() == found[1]).filter(|_| row.dialogue.is_some());
+                let place = item
+                    .rows
+                    .iter()
+                    .position(|it| it.turn.to_string() == found[1])
+                    .filter(|_| row.dialogue.is_some());
                 place
                     .and_then(|place| replies.get(place))
                     .map_or_else(|| found[0].to_owned(), |reply| reply.trim().to_owned())
             };
-            let prompt =
-                format!("{}{}", item.examples, pattern!(r"\{answer([0-9]+)\}").replace_all(&row.query, earlier));
-            match script.ask(&self.callers[usize::from(is_long)], prompt, None).await {
+            let prompt = format!(
+                "{}{}",
+                item.examples,
+                pattern!(r"\{answer([0-9]+)\}").replace_all(&row.query, earlier)
+            );
+            match script
+                .ask(&self.callers[usize::from(is_long)], prompt, None)
+                .await
+            {
                 Err(fault) if fault.kind == FaultKind::Overflow && replies.is_empty() => {
-                    return Ok(Outcome::limit(Limit::Context, "the prompt does not fit the model's context"));
+                    return Ok(Outcome::limit(
+                        Limit::Context,
+                        "the prompt does not fit the model's context",
+                    ));
                 }
                 Err(fault) if fault.kind == FaultKind::Overflow => break,
                 reply => replies.push(reply?.text),
             }
         }
         Ok(Outcome::Answered {
-            answer: if item.rows.len() == 1 { replies.concat() } else { json!(replies).to_string() },
+            answer: if item.rows.len() == 1 {
+                replies.concat()
+            } else {
+                json!(replies).to_string()
+            },
         })
     }
 }

@@ -49,29 +49,55 @@ impl Outcome {
     }
 
     /// `None` for a run of another kind. Without a `scoring`, it is the run's own.
-    pub fn of(results: &Results, scoring: Option<Scoring>, neural: &mut Neural) -> Result<Option<Self>, InputError> {
+    pub fn of(
+        results: &Results,
+        scoring: Option<Scoring>,
+        neural: &mut Neural,
+    ) -> Result<Option<Self>, InputError> {
         Ok(match Options::of(&results.run.manifest) {
             None => None,
-            Some(Options::Trading(options)) => Some(Self::Trading(trading::Performance::of_run(results, &options)?)),
-            Some(Options::Datasets { scoring: own, .. }) => {
-                Some(Self::Datasets(Scores::of_run(results, scoring.unwrap_or(own), neural)?))
-            }
+            Some(Options::Trading(options)) => Some(Self::Trading(trading::Performance::of_run(
+                results, &options,
+            )?)),
+            Some(Options::Datasets { scoring: own, .. }) => Some(Self::Datasets(Scores::of_run(
+                results,
+                scoring.unwrap_or(own),
+                neural,
+            )?)),
         })
     }
 }
 
 impl Scores {
-    fn of_run(results: &Results, scoring: Scoring, neural: &mut Neural) -> Result<Self, InputError> {
-        let items: Vec<Item> = results.run.set.questions.iter().map(Item::of).collect::<Result<_, _>>()?;
-        let place =
-            |episode: &Scored| ALL.iter().position(|dataset| dataset.name == items[episode.id.question].dataset);
+    fn of_run(
+        results: &Results,
+        scoring: Scoring,
+        neural: &mut Neural,
+    ) -> Result<Self, InputError> {
+        let items: Vec<Item> = results
+            .run
+            .set
+            .questions
+            .iter()
+            .map(Item::of)
+            .collect::<Result<_, _>>()?;
+        let place = |episode: &Scored| {
+            ALL.iter()
+                .position(|dataset| dataset.name == items[episode.id.question].dataset)
+        };
         let mut scores = Vec::new();
-        for ((dataset, agent), episodes) in group(&results.episodes, |episode| (place(episode), episode.id.agent)) {
-            let Some(dataset) = dataset.map(|index| &ALL[index]) else { continue };
+        for ((dataset, agent), episodes) in group(&results.episodes, |episode| {
+            (place(episode), episode.id.agent)
+        }) {
+            let Some(dataset) = dataset.map(|index| &ALL[index]) else {
+                continue;
+            };
             let mut trials = Vec::new();
-            for episodes in
-                group(episodes.iter().filter(|episode| episode.summary.is_final()), |episode| episode.id.trial)
-                    .into_values()
+            for episodes in group(
+                episodes.iter().filter(|episode| episode.summary.is_final()),
+                |episode| episode.id.trial,
+            )
+            .into_values()
             {
                 // A row that the model had no reply for, as after an overflow, counts as an empty reply.
                 let replies = episodes.iter().flat_map(|episode| {
@@ -87,11 +113,16 @@ impl Scores {
                     )
                 });
                 let replies: Vec<_> = replies.collect();
-                trials.push(neural.add_to(score(
-                    dataset,
-                    scoring,
-                    &replies.iter().map(|(row, reply)| (*row, reply.as_str())).collect::<Vec<_>>(),
-                ))?);
+                trials.push(
+                    neural.add_to(score(
+                        dataset,
+                        scoring,
+                        &replies
+                            .iter()
+                            .map(|(row, reply)| (*row, reply.as_str()))
+                            .collect::<Vec<_>>(),
+                    ))?,
+                );
             }
             let (complete, cut_off) = (
                 episodes.iter().all(|episode| episode.summary.is_final()),
@@ -122,7 +153,12 @@ impl Scores {
             .then(|| "The result is incomplete: rows without a reply are left out.".to_owned());
         Self {
             scoring,
-            notes: incomplete.into_iter().chain(quirks).chain(own).chain(neural.notes()).collect(),
+            notes: incomplete
+                .into_iter()
+                .chain(quirks)
+                .chain(own)
+                .chain(neural.notes())
+                .collect(),
             results,
         }
     }
@@ -137,11 +173,27 @@ impl DatasetScore {
         cut_off: usize,
     ) -> Self {
         let first = trials.first().cloned().unwrap_or_default();
-        let values = |name: &str| trials.iter().filter_map(|trial| *trial.metrics.get(name)?).collect::<Vec<_>>();
-        let end = |side: usize| mean(&trials.iter().filter_map(|trial| Some(trial.ci95?[side])).collect::<Vec<_>>());
+        let values = |name: &str| {
+            trials
+                .iter()
+                .filter_map(|trial| *trial.metrics.get(name)?)
+                .collect::<Vec<_>>()
+        };
+        let end = |side: usize| {
+            mean(
+                &trials
+                    .iter()
+                    .filter_map(|trial| Some(trial.ci95?[side]))
+                    .collect::<Vec<_>>(),
+            )
+        };
         let each = |total: usize| total.div_ceil(trials.len().max(1));
         let score = Score {
-            metrics: first.metrics.keys().map(|name| (name.clone(), mean(&values(name)))).collect(),
+            metrics: first
+                .metrics
+                .keys()
+                .map(|name| (name.clone(), mean(&values(name))))
+                .collect(),
             ci95: end(0).zip(end(1)).map(Into::into),
             unparsed: each(trials.iter().map(|trial| trial.unparsed).sum()),
             ..first

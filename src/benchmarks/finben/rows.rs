@@ -30,8 +30,11 @@ pub struct Row {
 impl Row {
     /// Rows that share this are not independent: one text under several prompts, or one dialogue.
     pub fn cluster(&self) -> &str {
-        let headline =
-            self.query.rsplit_once("\nText: ").filter(|_| !self.label_type.is_empty()).map(|(_, headline)| headline);
+        let headline = self
+            .query
+            .rsplit_once("\nText: ")
+            .filter(|_| !self.label_type.is_empty())
+            .map(|(_, headline)| headline);
         self.dialogue
             .as_deref()
             .or(headline)
@@ -47,24 +50,42 @@ pub fn read(dataset: &Dataset, path: &Path) -> Result<Vec<Row>, InputError> {
 pub fn parse(dataset: &Dataset, path: &Path, bytes: &[u8]) -> Result<Vec<Row>, InputError> {
     use Scorer::{Entities, Extractive, Headlines, Relations, Tokens};
     let (records, scorer) = (Records::parse(path, bytes, QUERY)?, dataset.scorer);
-    let column =
-        |name: Names, is_needed: bool| if is_needed { records.required(name).map(Some) } else { records.column(name) };
-    let (query, answer, id) = (records.required(QUERY)?, records.required(&["answer"])?, records.column(&["id"])?);
+    let column = |name: Names, is_needed: bool| {
+        if is_needed {
+            records.required(name).map(Some)
+        } else {
+            records.column(name)
+        }
+    };
+    let (query, answer, id) = (
+        records.required(QUERY)?,
+        records.required(&["answer"])?,
+        records.column(&["id"])?,
+    );
     let (text, label) = (
         column(&["text"], matches!(scorer, Entities | Extractive))?,
-        column(&["label"], matches!(scorer, Entities | Tokens | Relations | Extractive))?,
+        column(
+            &["label"],
+            matches!(scorer, Entities | Tokens | Relations | Extractive),
+        )?,
     );
-    let (token, label_type) =
-        (column(&["token", "tokens"], scorer == Tokens)?, column(&["label type"], scorer == Headlines)?);
-    let (dialogue, turn) =
-        (column(&["dialogue id"], dataset.name == "convfinqa")?, column(&["turn"], dataset.name == "convfinqa")?);
+    let (token, label_type) = (
+        column(&["token", "tokens"], scorer == Tokens)?,
+        column(&["label type"], scorer == Headlines)?,
+    );
+    let (dialogue, turn) = (
+        column(&["dialogue id"], dataset.name == "convfinqa")?,
+        column(&["turn"], dataset.name == "convfinqa")?,
+    );
     let (choices, gold) = (records.column(&["choices"])?, records.column(&["gold"])?);
     let whole = |cell| records::number(cell, None).map(|number| number as usize);
     let mut rows: Vec<Row> = Vec::new();
     for (index, cells) in records.rows().enumerate() {
         let items = |column| cells.read(column, list).map(Option::unwrap_or_default);
         let mut row = Row {
-            id: cells.get(id).map_or_else(|| index.to_string(), str::to_owned),
+            id: cells
+                .get(id)
+                .map_or_else(|| index.to_string(), str::to_owned),
             query: cells.exact(query).to_owned(),
             answer: cells.exact(answer).to_owned(),
             text: cells.exact(text).to_owned(),
@@ -79,21 +100,37 @@ pub fn parse(dataset: &Dataset, path: &Path, bytes: &[u8]) -> Result<Vec<Row>, I
             dialogue: cells.get(dialogue).map(str::to_owned),
             turn: cells.read(turn, whole)?.unwrap_or(0),
         };
-        settle(dataset, &mut row, cells.read(gold, whole)?)
-            .map_err(|cause| cells.error(format!("{cause}. Check that these are rows of {}", dataset.title)))?;
+        settle(dataset, &mut row, cells.read(gold, whole)?).map_err(|cause| {
+            cells.error(format!(
+                "{cause}. Check that these are rows of {}",
+                dataset.title
+            ))
+        })?;
         rows.push(row);
     }
     let is_foreign = |row: &Row| {
         !row.choices.is_empty()
-            && !row.choices.iter().any(|choice| dataset.labels.iter().any(|label| simplify(label) == simplify(choice)))
+            && !row.choices.iter().any(|choice| {
+                dataset
+                    .labels
+                    .iter()
+                    .any(|label| simplify(label) == simplify(choice))
+            })
     };
     if !dataset.labels.is_empty() && rows.first().is_some_and(is_foreign) {
         tracing::warn!(
             "{}",
-            records.error(format!("its choices are not those of {}. Check that these are its rows", dataset.title))
+            records.error(format!(
+                "its choices are not those of {}. Check that these are its rows",
+                dataset.title
+            ))
         );
     }
-    if rows.is_empty() { Err(records.error("there are no rows in it")) } else { Ok(rows) }
+    if rows.is_empty() {
+        Err(records.error("there are no rows in it"))
+    } else {
+        Ok(rows)
+    }
 }
 
 /// Checks that a row can be scored, and gives a choice its one written form.
@@ -104,15 +141,25 @@ fn settle(dataset: &Dataset, row: &mut Row, gold: Option<usize>) -> Result<(), S
             if row.choices.is_empty() {
                 row.choices.clone_from(&dataset.labels);
             }
-            let named = || row.choices.iter().find(|choice| simplify(choice) == simplify(&row.answer));
+            let named = || {
+                row.choices
+                    .iter()
+                    .find(|choice| simplify(choice) == simplify(&row.answer))
+            };
             row.answer = gold
                 .map_or_else(named, |gold| row.choices.get(gold))
                 .ok_or_else(|| format!("its answer is not one of {}", row.choices.join(", ")))?
                 .clone();
         }
-        Scorer::Regression => row.answer = records::number(&row.answer, Some(records::Decimal::Point))?.to_string(),
+        Scorer::Regression => {
+            row.answer = records::number(&row.answer, Some(records::Decimal::Point))?.to_string()
+        }
         Scorer::Tokens if row.token.len() != row.label.len() => {
-            return Err(format!("it has {} tokens and {} labels", row.token.len(), row.label.len()));
+            return Err(format!(
+                "it has {} tokens and {} labels",
+                row.token.len(),
+                row.label.len()
+            ));
         }
         _ => {}
     }
@@ -122,17 +169,26 @@ fn settle(dataset: &Dataset, row: &mut Row, gold: Option<usize>) -> Result<(), S
 /// A list in a cell: JSON, or as Python and NumPy print one.
 fn list(cell: &str) -> Result<Vec<String>, String> {
     if let Ok(items) = serde_json::from_str::<Vec<serde_json::Value>>(cell) {
-        return Ok(items.iter().map(|item| item.as_str().map_or_else(|| item.to_string(), str::to_owned)).collect());
+        return Ok(items
+            .iter()
+            .map(|item| {
+                item.as_str()
+                    .map_or_else(|| item.to_string(), str::to_owned)
+            })
+            .collect());
     }
     let inner = cell
         .strip_prefix('[')
         .and_then(|rest| rest.strip_suffix(']'))
         .ok_or("the cell is not a list. Write it as [\"a\", \"b\"]")?;
     let unescaped = |found: &regex::Captures| {
-        let coded = found.get(2).and_then(|code| char::from_u32(u32::from_str_radix(code.as_str(), 16).ok()?));
+        let coded = found
+            .get(2)
+            .and_then(|code| char::from_u32(u32::from_str_radix(code.as_str(), 16).ok()?));
         coded.map_or_else(|| found[0][1..].to_owned(), String::from)
     };
-    let items = pattern!(r#"'((?:[^'\\]|\\.)*)'|"((?:[^"\\]|\\.)*)"|([^\s,]+)"#).captures_iter(inner);
+    let items =
+        pattern!(r#"'((?:[^'\\]|\\.)*)'|"((?:[^"\\]|\\.)*)"|([^\s,]+)"#).captures_iter(inner);
     Ok(items
         .filter_map(|found| found.iter().skip(1).flatten().next())
         .map(|item| {

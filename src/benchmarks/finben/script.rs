@@ -15,10 +15,17 @@ pub struct Script<'a> {
 
 impl<'a> Script<'a> {
     pub fn begin(episode: &'a Episode) -> Result<Self, Fault> {
-        episode.begin(String::new(), &episode.question.question, false).map(|()| Self { episode, asked: 0 })
+        episode
+            .begin(String::new(), &episode.question.question, false)
+            .map(|()| Self { episode, asked: 0 })
     }
 
-    pub async fn ask(&mut self, model: &Caller, prompt: String, schema: Option<&Value>) -> Result<Reply, Fault> {
+    pub async fn ask(
+        &mut self,
+        model: &Caller,
+        prompt: String,
+        schema: Option<&Value>,
+    ) -> Result<Reply, Fault> {
         let (journal, before) = (&self.episode.journal, self.asked);
         self.asked += 1;
         if let Some(reply) = journal.read(|state| Some(state.turns.get(before)?.reply.clone())) {
@@ -26,11 +33,25 @@ impl<'a> Script<'a> {
         }
         if !journal.read(|state| {
             (before == 0 && state.start.user == prompt)
-                || state.notices.last().is_some_and(|(after, _)| *after == before)
+                || state
+                    .notices
+                    .last()
+                    .is_some_and(|(after, _)| *after == before)
         }) {
-            journal.note(Kind::Notice { text: prompt.clone() })?;
+            journal.note(Kind::Notice {
+                text: prompt.clone(),
+            })?;
         }
         let messages = [Message::User(prompt)];
-        self.episode.ask(model, &Request { schema, ..self.episode.request(&messages) }, f64::INFINITY).await
+        self.episode
+            .ask(
+                model,
+                &Request {
+                    schema,
+                    ..self.episode.request(&messages)
+                },
+                f64::INFINITY,
+            )
+            .await
     }
 }

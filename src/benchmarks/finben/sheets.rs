@@ -22,10 +22,15 @@ impl Scores {
     pub fn sheets(&self) -> Sheets {
         let figure = |value: Option<f64>| or_dash(value, |value| format!("{value:.3}"));
         let mut tables: Vec<Sheet> = Vec::new();
-        for (result, dataset) in
-            self.results.iter().filter_map(|result| Some((result, ALL.iter().find(|it| it.name == result.dataset)?)))
+        for (result, dataset) in self
+            .results
+            .iter()
+            .filter_map(|result| Some((result, ALL.iter().find(|it| it.name == result.dataset)?)))
         {
-            let (score, title) = (&result.score, format!("Spectrum {}: {}", dataset.spectrum, dataset.ability));
+            let (score, title) = (
+                &result.score,
+                format!("Spectrum {}: {}", dataset.spectrum, dataset.ability),
+            );
             if tables.last().is_none_or(|last| last.title != title) {
                 let header = [
                     "Task",
@@ -40,27 +45,52 @@ impl Scores {
                     "Rows",
                     "Also",
                 ];
-                tables.push(Sheet { title, header: header.map(str::to_owned).to_vec(), rows: Vec::new() });
+                tables.push(Sheet {
+                    title,
+                    header: header.map(str::to_owned).to_vec(),
+                    rows: Vec::new(),
+                });
             }
-            let lead = |metrics: &BTreeMap<String, Option<f64>>| metrics.get(score.lead).copied().flatten();
+            let lead = |metrics: &BTreeMap<String, Option<f64>>| {
+                metrics.get(score.lead).copied().flatten()
+            };
             let others = score
                 .metrics
                 .iter()
                 .filter(|(name, _)| *name != score.lead && *name != "missing")
                 .filter_map(|(name, value)| Some(format!("{name} {:.3}", (*value)?)));
-            let names = [&dataset.task, &dataset.title, &result.model, score.lead].map(str::to_owned);
-            let sem = result.sem.map(|sem| format!(" ± {sem:.3}")).unwrap_or_default();
+            let names =
+                [&dataset.task, &dataset.title, &result.model, score.lead].map(str::to_owned);
+            let sem = result
+                .sem
+                .map(|sem| format!(" ± {sem:.3}"))
+                .unwrap_or_default();
             let figures = [
                 figure(lead(&score.metrics)) + &sem,
                 or_dash(score.ci95, |[low, high]| format!("{low:.3} to {high:.3}")),
                 figure(score.baseline.as_ref().and_then(lead)),
             ];
-            let rows = format!("{}{}", score.n, if result.complete { "" } else { ", incomplete" });
-            let counts =
-                [score.unparsed.to_string(), result.cut_off.to_string(), rows, others.collect::<Vec<_>>().join(", ")];
-            tables.last_mut().into_iter().for_each(|table| table.rows.push([&names[..], &figures, &counts].concat()));
+            let rows = format!(
+                "{}{}",
+                score.n,
+                if result.complete { "" } else { ", incomplete" }
+            );
+            let counts = [
+                score.unparsed.to_string(),
+                result.cut_off.to_string(),
+                rows,
+                others.collect::<Vec<_>>().join(", "),
+            ];
+            tables
+                .last_mut()
+                .into_iter()
+                .for_each(|table| table.rows.push([&names[..], &figures, &counts].concat()));
         }
-        Sheets { tables, curves: Vec::new(), notes: self.notes.clone() }
+        Sheets {
+            tables,
+            curves: Vec::new(),
+            notes: self.notes.clone(),
+        }
     }
 }
 
@@ -68,12 +98,24 @@ impl Performance {
     pub fn sheets(&self) -> Sheets {
         let titles = ["CR %", "SR", "DV %", "AV %", "MD %", "Compounded return %"];
         let header = |first: [&str; 2], last: &[&str]| {
-            [&first[..], &titles, last].concat().into_iter().map(str::to_owned).collect()
+            [&first[..], &titles, last]
+                .concat()
+                .into_iter()
+                .map(str::to_owned)
+                .collect()
         };
-        let cells =
-            |write: &dyn Fn(&str) -> String| NAMES[..titles.len()].iter().map(|name| write(name)).collect::<Vec<_>>();
+        let cells = |write: &dyn Fn(&str) -> String| {
+            NAMES[..titles.len()]
+                .iter()
+                .map(|name| write(name))
+                .collect::<Vec<_>>()
+        };
         let name = |it: &Strategy| {
-            if it.trial > 1 { format!("{}, trial {}", it.strategy, it.trial) } else { it.strategy.clone() }
+            if it.trial > 1 {
+                format!("{}, trial {}", it.strategy, it.trial)
+            } else {
+                it.strategy.clone()
+            }
         };
         let by_ticker = group(&self.results, |it| it.ticker.clone());
         let rows = by_ticker.values().flatten().map(|it| {
@@ -92,9 +134,15 @@ impl Performance {
         let averages = self.averages.iter().map(|it| {
             let cell = |metric: &str| {
                 or_dash(it.metrics[metric], |value| format!("{value:.2}"))
-                    + &it.margins[metric].map(|margin| format!(" ± {margin:.2}")).unwrap_or_default()
+                    + &it.margins[metric]
+                        .map(|margin| format!(" ± {margin:.2}"))
+                        .unwrap_or_default()
             };
-            [vec![it.strategy.clone(), it.tickers.to_string()], cells(&cell)].concat()
+            [
+                vec![it.strategy.clone(), it.tickers.to_string()],
+                cells(&cell),
+            ]
+            .concat()
         });
         tables.extend((by_ticker.len() > 1).then(|| Sheet {
             title: "Mean over tickers, with its 95% interval".into(),
@@ -104,8 +152,18 @@ impl Performance {
         let curve = |(title, own): (String, Vec<&Strategy>)| Curve {
             title,
             dates: own[0].dates.clone(),
-            lines: own.iter().map(|it| Line { name: name(it), values: it.cumulative_return.clone() }).collect(),
+            lines: own
+                .iter()
+                .map(|it| Line {
+                    name: name(it),
+                    values: it.cumulative_return.clone(),
+                })
+                .collect(),
         };
-        Sheets { tables, curves: by_ticker.into_iter().map(curve).collect(), notes: self.notes.clone() }
+        Sheets {
+            tables,
+            curves: by_ticker.into_iter().map(curve).collect(),
+            notes: self.notes.clone(),
+        }
     }
 }

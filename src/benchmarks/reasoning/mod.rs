@@ -54,7 +54,12 @@ impl Dice {
 fn usd(amount: f64) -> String {
     let text = format!("{:.2}", amount.abs());
     let (whole, cents) = text.split_at(text.len() - 3);
-    format!("{}${}{}", if amount < 0.0 { "-" } else { "" }, thousands(whole), if cents == ".00" { "" } else { cents })
+    format!(
+        "{}${}{}",
+        if amount < 0.0 { "-" } else { "" },
+        thousands(whole),
+        if cents == ".00" { "" } else { cents }
+    )
 }
 
 pub fn generate(count: usize, seed: u64) -> QuestionSet {
@@ -62,10 +67,20 @@ pub fn generate(count: usize, seed: u64) -> QuestionSet {
         let ((area, kinds), nth) = (AREAS[index % AREAS.len()], index / AREAS.len());
         let (name, write) = kinds[nth % kinds.len()];
         let id = format!("{name}-{}", nth / kinds.len() + 1);
-        let mut dice = Dice(blake3::Hasher::new().update(format!("{seed}/{id}").as_bytes()).finalize_xof());
-        let (question, answer, tolerance) =
-            std::iter::repeat_with(|| pose(write(&mut dice))).flatten().next().expect("an endless supply");
-        let check = Check { kind: CheckKind::Calculation, tolerance: Some(tolerance), ..Check::agreeing_with(&answer) };
+        let mut dice = Dice(
+            blake3::Hasher::new()
+                .update(format!("{seed}/{id}").as_bytes())
+                .finalize_xof(),
+        );
+        let (question, answer, tolerance) = std::iter::repeat_with(|| pose(write(&mut dice)))
+            .flatten()
+            .next()
+            .expect("an endless supply");
+        let check = Check {
+            kind: CheckKind::Calculation,
+            tolerance: Some(tolerance),
+            ..Check::agreeing_with(&answer)
+        };
         Question {
             id,
             question,
@@ -75,7 +90,10 @@ pub fn generate(count: usize, seed: u64) -> QuestionSet {
             ..Question::default()
         }
     });
-    QuestionSet { name: NAME.to_owned(), questions: problems.collect() }
+    QuestionSet {
+        name: NAME.to_owned(),
+        questions: problems.collect(),
+    }
 }
 
 /// The question, its answer and its tolerance; `None` where the result is too near zero, or a rounding tie, to be fair.
@@ -107,7 +125,9 @@ fn pose((words, answer): Problem) -> Option<(String, String, String)> {
 pub fn adopt(set: &mut QuestionSet) -> Result<(), InputError> {
     for question in &mut set.questions {
         match (&mut question.checks[..], &question.answer) {
-            ([check], Some(_)) if matches!(check.kind, CheckKind::Agrees | CheckKind::Calculation) => {
+            ([check], Some(_))
+                if matches!(check.kind, CheckKind::Agrees | CheckKind::Calculation) =>
+            {
                 check.kind = CheckKind::Calculation
             }
             _ => bad_input!(
@@ -121,5 +141,7 @@ pub fn adopt(set: &mut QuestionSet) -> Result<(), InputError> {
 
 /// Whether a set is answered directly, as Financial Reasoning is, and not by research.
 pub fn is_reasoning(set: &QuestionSet) -> bool {
-    set.questions.iter().all(|question| matches!(&question.checks[..], [check] if check.kind == CheckKind::Calculation))
+    set.questions.iter().all(
+        |question| matches!(&question.checks[..], [check] if check.kind == CheckKind::Calculation),
+    )
 }

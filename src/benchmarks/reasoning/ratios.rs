@@ -36,25 +36,41 @@ pub const KINDS: &[Kind] = &[
         )
     }),
     ("bond-price", |dice| {
-        let (coupon, years, rate) = (dice.roll(2.0, 8.0, 0.25), dice.roll(2.0, 15.0, 1.0), dice.roll(2.1, 9.1, 0.2));
+        let (coupon, years, rate) = (
+            dice.roll(2.0, 8.0, 0.25),
+            dice.roll(2.0, 15.0, 1.0),
+            dice.roll(2.1, 9.1, 0.2),
+        );
         let words = format!(
             "A $1,000 bond pays {coupon}% a year in two equal coupons and matures in exactly {years} years. What is its price at a yield of {rate}% a year, compounded semiannually?"
         );
         let discount = (1.0 + rate / 200.0).powf(-2.0 * years);
-        (words, Dollars(1e3 * (coupon / rate * (1.0 - discount) + discount)))
+        (
+            words,
+            Dollars(1e3 * (coupon / rate * (1.0 - discount) + discount)),
+        )
     }),
     ("margin-call", |dice| {
-        let (price, initial, maintenance) =
-            (dice.roll(20.0, 300.0, 0.5), dice.roll(50.0, 70.0, 5.0), dice.roll(25.0, 40.0, 5.0));
+        let (price, initial, maintenance) = (
+            dice.roll(20.0, 300.0, 0.5),
+            dice.roll(50.0, 70.0, 5.0),
+            dice.roll(25.0, 40.0, 5.0),
+        );
         let words = format!(
             "An investor buys shares at {} with an initial margin of {initial}%. The maintenance margin is {maintenance}%. Ignoring interest, at what share price does a margin call come?",
             usd(price)
         );
-        (words, Dollars(price * (100.0 - initial) / (100.0 - maintenance)))
+        (
+            words,
+            Dollars(price * (100.0 - initial) / (100.0 - maintenance)),
+        )
     }),
     ("portfolio-weight", |dice| {
-        let ([a, b], [p, q], cash) =
-            (dice.rolls(40.0, 900.0, 10.0), dice.rolls(12.0, 240.0, 0.5), dice.roll(1e3, 3e4, 500.0));
+        let ([a, b], [p, q], cash) = (
+            dice.rolls(40.0, 900.0, 10.0),
+            dice.rolls(12.0, 240.0, 0.5),
+            dice.roll(1e3, 3e4, 500.0),
+        );
         let words = format!(
             "A portfolio holds {a} shares of A at {}, {b} shares of B at {} and {} in cash. What is A's weight in the whole portfolio?",
             usd(p),
@@ -73,7 +89,12 @@ pub const KINDS: &[Kind] = &[
         let words = format!(
             "A firm's equity is worth ${equity} million and its debt ${debt} million. Equity costs {owners}%, debt costs {lenders}% before tax, and interest is deductible at a tax rate of {tax}%. What is its weighted average cost of capital?"
         );
-        (words, Percent((equity * owners + debt * lenders * (1.0 - tax / 100.0)) / (equity + debt) / 100.0))
+        (
+            words,
+            Percent(
+                (equity * owners + debt * lenders * (1.0 - tax / 100.0)) / (equity + debt) / 100.0,
+            ),
+        )
     }),
     ("enterprise-multiple", |dice| {
         let (equity, debt, cash, profit, charges) = (

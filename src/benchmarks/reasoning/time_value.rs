@@ -3,7 +3,11 @@ use super::{Kind, usd};
 
 pub const KINDS: &[Kind] = &[
     ("simple-interest", |dice| {
-        let (loan, rate, months) = (dice.roll(2e3, 9e4, 250.0), dice.roll(2.0, 12.0, 0.25), dice.roll(5.0, 47.0, 1.0));
+        let (loan, rate, months) = (
+            dice.roll(2e3, 9e4, 250.0),
+            dice.roll(2.0, 12.0, 0.25),
+            dice.roll(5.0, 47.0, 1.0),
+        );
         let words = format!(
             "A loan of {} bears simple interest at {rate}% a year. How much interest accrues in {months} months, each a twelfth of a year?",
             usd(loan)
@@ -11,7 +15,11 @@ pub const KINDS: &[Kind] = &[
         (words, Dollars(loan * rate / 100.0 * months / 12.0))
     }),
     ("future-value", |dice| {
-        let (sum, rate, years) = (dice.roll(1e3, 8e4, 500.0), dice.roll(2.0, 11.0, 0.2), dice.roll(3.0, 25.0, 1.0));
+        let (sum, rate, years) = (
+            dice.roll(1e3, 8e4, 500.0),
+            dice.roll(2.0, 11.0, 0.2),
+            dice.roll(3.0, 25.0, 1.0),
+        );
         (
             format!(
                 "{} is deposited at a nominal {rate}% a year, compounded quarterly. What is the balance after {years} years?",
@@ -21,7 +29,11 @@ pub const KINDS: &[Kind] = &[
         )
     }),
     ("present-value", |dice| {
-        let (sum, years, rate) = (dice.roll(5e3, 5e5, 1e3), dice.roll(2.0, 20.0, 1.0), dice.roll(3.0, 13.0, 0.25));
+        let (sum, years, rate) = (
+            dice.roll(5e3, 5e5, 1e3),
+            dice.roll(2.0, 20.0, 1.0),
+            dice.roll(3.0, 13.0, 0.25),
+        );
         (
             format!(
                 "What is the present value of {} due in {years} years, discounted at {rate}% a year, compounded annually?",
@@ -31,33 +43,63 @@ pub const KINDS: &[Kind] = &[
         )
     }),
     ("loan-payment", |dice| {
-        let (loan, years, rate) = (dice.roll(2e4, 9e5, 5e3), dice.roll(5.0, 30.0, 5.0), dice.roll(2.5, 9.0, 0.125));
+        let (loan, years, rate) = (
+            dice.roll(2e4, 9e5, 5e3),
+            dice.roll(5.0, 30.0, 5.0),
+            dice.roll(2.5, 9.0, 0.125),
+        );
         let words = format!(
             "A loan of {} is repaid over {years} years in equal payments at the end of each month, at a nominal {rate}% a year compounded monthly. What is the payment?",
             usd(loan)
         );
-        (words, Dollars(loan * rate / 1200.0 / (1.0 - (1.0 + rate / 1200.0).powf(-12.0 * years))))
+        (
+            words,
+            Dollars(loan * rate / 1200.0 / (1.0 - (1.0 + rate / 1200.0).powf(-12.0 * years))),
+        )
     }),
     ("annuity-due", |dice| {
-        let (sum, years, rate) = (dice.roll(500.0, 2e4, 250.0), dice.roll(4.0, 30.0, 1.0), dice.roll(2.0, 10.0, 0.5));
+        let (sum, years, rate) = (
+            dice.roll(500.0, 2e4, 250.0),
+            dice.roll(4.0, 30.0, 1.0),
+            dice.roll(2.0, 10.0, 0.5),
+        );
         let words = format!(
             "A saver deposits {} at the start of each year for {years} years and earns {rate}% a year, compounded annually. What is the balance at the end of the last year?",
             usd(sum)
         );
-        (words, Dollars(sum * ((1.0 + rate / 100.0).powf(years) - 1.0) * (100.0 / rate + 1.0)))
+        (
+            words,
+            Dollars(sum * ((1.0 + rate / 100.0).powf(years) - 1.0) * (100.0 / rate + 1.0)),
+        )
     }),
     ("net-present-value", |dice| {
-        let (cost, flows, rate) =
-            (dice.roll(4e4, 12e4, 1e3), dice.rolls::<3>(15e3, 6e4, 500.0), dice.roll(5.0, 15.0, 0.5));
+        let (cost, flows, rate) = (
+            dice.roll(4e4, 12e4, 1e3),
+            dice.rolls::<3>(15e3, 6e4, 500.0),
+            dice.roll(5.0, 15.0, 0.5),
+        );
         let [a, b, c] = flows.map(usd);
         let words = format!(
             "A project costs {} today and pays {a}, {b} and {c} at the ends of the next three years. What is its net present value at {rate}% a year?",
             usd(cost)
         );
-        (words, Dollars(flows.iter().rev().fold(0.0, |later, flow| (later + flow) / (1.0 + rate / 100.0)) - cost))
+        (
+            words,
+            Dollars(
+                flows
+                    .iter()
+                    .rev()
+                    .fold(0.0, |later, flow| (later + flow) / (1.0 + rate / 100.0))
+                    - cost,
+            ),
+        )
     }),
     ("growth-rate", |dice| {
-        let (from, to, years) = (dice.roll(1e4, 4e4, 250.0), dice.roll(45e3, 15e4, 250.0), dice.roll(4.0, 18.0, 1.0));
+        let (from, to, years) = (
+            dice.roll(1e4, 4e4, 250.0),
+            dice.roll(45e3, 15e4, 250.0),
+            dice.roll(4.0, 18.0, 1.0),
+        );
         (
             format!(
                 "An investment grew from {} to {} in {years} years. What was its compound annual growth rate?",
@@ -68,7 +110,11 @@ pub const KINDS: &[Kind] = &[
         )
     }),
     ("years-to-target", |dice| {
-        let (from, to, rate) = (dice.roll(2e3, 2e4, 500.0), dice.roll(25e3, 9e4, 1e3), dice.roll(3.0, 12.0, 0.25));
+        let (from, to, rate) = (
+            dice.roll(2e3, 2e4, 500.0),
+            dice.roll(25e3, 9e4, 1e3),
+            dice.roll(3.0, 12.0, 0.25),
+        );
         (
             format!(
                 "How many years does {} take to grow to {} at {rate}% a year, compounded continuously?",

@@ -13,7 +13,10 @@ pub const KINDS: &[Kind] = &[
     }),
     ("change-in-basis-points", |dice| {
         let (from, to) = (dice.roll(1.0, 3.5, 0.005), dice.roll(3.6, 6.5, 0.005));
-        (format!("A yield rises from {from}% to {to}%. By how much has it risen?"), BasisPoints((to - from) / 100.0))
+        (
+            format!("A yield rises from {from}% to {to}%. By how much has it risen?"),
+            BasisPoints((to - from) / 100.0),
+        )
     }),
     ("relative-change", |dice| {
         let (from, rise) = (dice.roll(8.0, 34.0, 0.1), dice.roll(0.6, 6.0, 0.1));
@@ -27,7 +30,9 @@ pub const KINDS: &[Kind] = &[
     ("monthly-to-annual", |dice| {
         let rate = dice.roll(0.45, 2.9, 0.01);
         (
-            format!("A card charges {rate}% a month, compounded monthly. What is the effective annual rate?"),
+            format!(
+                "A card charges {rate}% a month, compounded monthly. What is the effective annual rate?"
+            ),
             Percent((1.0 + rate / 100.0).powi(12) - 1.0),
         )
     }),
@@ -49,7 +54,11 @@ pub const KINDS: &[Kind] = &[
         (words, Dollars(income * 1e6 / shares))
     }),
     ("duration-loss", |dice| {
-        let (value, duration, rise) = (dice.roll(1.5, 60.0, 0.5), dice.roll(2.0, 14.0, 0.1), dice.roll(5.0, 85.0, 1.0));
+        let (value, duration, rise) = (
+            dice.roll(1.5, 60.0, 0.5),
+            dice.roll(2.0, 14.0, 0.1),
+            dice.roll(5.0, 85.0, 1.0),
+        );
         let words = format!(
             "Bonds worth ${value} million have a modified duration of {duration}. Yields rise by {rise} basis points. By duration alone, how much value is lost, stated as a positive figure?"
         );

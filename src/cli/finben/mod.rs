@@ -25,7 +25,9 @@ use crate::store::Operation;
 
 /// Run FinBen's 35 datasets and its trading agent
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  tickmark finben run sentiment --model openai/gpt-5.5 --limit 100")]
+#[command(
+    after_help = "Example:\n  tickmark finben run sentiment --model openai/gpt-5.5 --limit 100"
+)]
 pub struct Args {
     #[command(subcommand)]
     command: Command,
@@ -75,8 +77,15 @@ struct Checkpoints {
 
 impl Checkpoints {
     fn apply(self, neural: Neural) -> Result<Neural, InputError> {
-        let names = [self.bert_checkpoint.unwrap_or(BERT.into()), self.bart_checkpoint.unwrap_or(BART.into())];
-        Ok(if self.no_neural { neural } else { neural.computing(Pace::default().rig()?.net, names) })
+        let names = [
+            self.bert_checkpoint.unwrap_or(BERT.into()),
+            self.bart_checkpoint.unwrap_or(BART.into()),
+        ];
+        Ok(if self.no_neural {
+            neural
+        } else {
+            neural.computing(Pace::default().rig()?.net, names)
+        })
     }
 }
 
@@ -108,23 +117,41 @@ struct Common {
 }
 
 impl Common {
-    async fn run(self, name: &str, questions: Vec<Question>, options: Options, checkpoints: Checkpoints) -> Done {
-        let operation = Operation { overrides: self.sampling.settings(), ..self.pace.operation() };
+    async fn run(
+        self,
+        name: &str,
+        questions: Vec<Question>,
+        options: Options,
+        checkpoints: Checkpoints,
+    ) -> Done {
+        let operation = Operation {
+            overrides: self.sampling.settings(),
+            ..self.pace.operation()
+        };
         let mut setup = Setup {
             models: self.model,
             trials: self.trials,
             judges: None,
             operation,
-            ..Setup::new(QuestionSet { name: name.to_owned(), questions })
+            ..Setup::new(QuestionSet {
+                name: name.to_owned(),
+                questions,
+            })
         };
         setup.settings.task = options.into_task();
-        let (plan, out) =
-            (setup.plan(Env::load()?, self.pace.config()?)?, self.out.unwrap_or_else(|| fresh_folder(None, name)));
+        let (plan, out) = (
+            setup.plan(Env::load()?, self.pace.config()?)?,
+            self.out.unwrap_or_else(|| fresh_folder(None, name)),
+        );
         if self.dry_run {
             return print(plan::write(&plan, &out)).map(|()| true);
         }
         let cast = super::cluster::cast(self.pace.cluster.as_deref(), &plan.rig.net.env).await?;
-        if work(plan.start(&out, &*cast)?).await { report(&out, None, self.json, checkpoints) } else { Ok(false) }
+        if work(plan.start(&out, &*cast)?).await {
+            report(&out, None, self.json, checkpoints)
+        } else {
+            Ok(false)
+        }
     }
 }
 
@@ -135,7 +162,12 @@ impl Args {
             Command::Run(args) => args.run().await,
             Command::Score(args) => args.run(),
             Command::Trade(args) => args.run().await,
-            Command::Report { run, scoring, json, checkpoints } => report(&run, scoring, json, checkpoints),
+            Command::Report {
+                run,
+                scoring,
+                json,
+                checkpoints,
+            } => report(&run, scoring, json, checkpoints),
         }
     }
 }
@@ -145,7 +177,12 @@ fn list(as_json: bool) -> anyhow::Result<()> {
         return print_json(&*datasets::ALL);
     }
     let rows = datasets::ALL.iter().map(|it| {
-        let source = it.source.clone().unwrap_or_default() + if it.gated == Some(true) { " (gated)" } else { "" };
+        let source = it.source.clone().unwrap_or_default()
+            + if it.gated == Some(true) {
+                " (gated)"
+            } else {
+                ""
+            };
         vec![
             it.name.clone(),
             it.title.clone(),
@@ -158,19 +195,41 @@ fn list(as_json: bool) -> anyhow::Result<()> {
         ]
     });
     let mut page = Page::new(Style::Terminal);
-    page.table("", ["Name", "Dataset", "Spectrum", "Task", "Scorer", "Rows", "Source", "Licence"], rows);
+    page.table(
+        "",
+        [
+            "Name", "Dataset", "Spectrum", "Task", "Scorer", "Rows", "Source", "Licence",
+        ],
+        rows,
+    );
     print(page.finish())
 }
 
 /// As `resume` prints a FinBen run.
 pub fn report_as_stored(path: &Path, as_json: bool) -> Done {
-    report(path, None, as_json, Checkpoints { no_neural: true, ..Checkpoints::default() })
+    report(
+        path,
+        None,
+        as_json,
+        Checkpoints {
+            no_neural: true,
+            ..Checkpoints::default()
+        },
+    )
 }
 
 fn report(path: &Path, scoring: Option<Scoring>, as_json: bool, checkpoints: Checkpoints) -> Done {
     let runs = [Results::open(path, None)?];
-    let Some(outcome) = Outcome::of(&runs[0], scoring, &mut checkpoints.apply(Neural::kept_in(path))?)? else {
-        bad_input!("{} is not a FinBen run. Use `tickmark report`", path.display());
+    let Some(outcome) = Outcome::of(
+        &runs[0],
+        scoring,
+        &mut checkpoints.apply(Neural::kept_in(path))?,
+    )?
+    else {
+        bad_input!(
+            "{} is not a FinBen run. Use `tickmark report`",
+            path.display()
+        );
     };
     let report = Report::of(&runs);
     if as_json {
@@ -179,14 +238,22 @@ fn report(path: &Path, scoring: Option<Scoring>, as_json: bool, checkpoints: Che
         print_json(&all)?;
     } else {
         let mut sheets = outcome.sheets();
-        sheets.notes.extend(notes(&report).into_iter().chain(
-            report.models.iter().map(|model| format!("The cost of {}: {}.", model.model, dollars(model.cost_usd))),
-        ));
+        sheets.notes.extend(
+            notes(&report).into_iter().chain(
+                report.models.iter().map(|model| {
+                    format!("The cost of {}: {}.", model.model, dollars(model.cost_usd))
+                }),
+            ),
+        );
         print(sheets.write(Style::Terminal))?;
     }
     say(format!(
         "\n{} {}",
-        if report.complete { "Next: tickmark view" } else { "To go on: tickmark resume" },
+        if report.complete {
+            "Next: tickmark view"
+        } else {
+            "To go on: tickmark resume"
+        },
         quoted(path)
     ));
     Ok(report.complete)

@@ -36,8 +36,12 @@ pub struct Args {
 
 impl Args {
     pub async fn run(self) -> Done {
-        let (chosen, net, shots, seed) =
-            (datasets::select(&self.names)?, self.common.pace.rig()?.net, self.shots as usize, self.common.seed);
+        let (chosen, net, shots, seed) = (
+            datasets::select(&self.names)?,
+            self.common.pace.rig()?.net,
+            self.shots as usize,
+            self.common.seed,
+        );
         let mut all = Vec::new();
         for dataset in &chosen {
             let rows = match &self.data {
@@ -49,18 +53,53 @@ impl Args {
                 Some(file) => rows::read(dataset, file)?,
                 None => hub::rows(&net, dataset).await?,
             };
-            all.extend(questions(dataset, rows, self.limit.unwrap_or(usize::MAX), shots, seed));
+            all.extend(questions(
+                dataset,
+                rows,
+                self.limit.unwrap_or(usize::MAX),
+                shots,
+                seed,
+            ));
         }
-        self.common.run("finben", all, Options::Datasets { scoring: self.scoring, shots, seed }, self.checkpoints).await
+        self.common
+            .run(
+                "finben",
+                all,
+                Options::Datasets {
+                    scoring: self.scoring,
+                    shots,
+                    seed,
+                },
+                self.checkpoints,
+            )
+            .await
     }
 }
 
 fn file_in(folder: &Path, dataset: &Dataset) -> Result<PathBuf, InputError> {
-    let stem = |file: &PathBuf| file.file_stem().unwrap_or_default().to_string_lossy().into_owned();
-    let files = folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
-    let own = files.filter(|file| datasets::find(&stem(file)).is_ok_and(|found| found.name == dataset.name));
-    let missing = || {
-        InputError::in_file(folder, format!("it has no rows of {}. Add them as {}.jsonl", dataset.title, dataset.name))
+    let stem = |file: &PathBuf| {
+        file.file_stem()
+            .unwrap_or_default()
+            .to_string_lossy()
+            .into_owned()
     };
-    own.min_by_key(|file| (stem(file) != dataset.name, file.clone())).ok_or_else(missing)
+    let files = folder
+        .read_dir()
+        .into_iter()
+        .flatten()
+        .flatten()
+        .map(|entry| entry.path());
+    let own = files
+        .filter(|file| datasets::find(&stem(file)).is_ok_and(|found| found.name == dataset.name));
+    let missing = || {
+        InputError::in_file(
+            folder,
+            format!(
+                "it has no rows of {}. Add them as {}.jsonl",
+                dataset.title, dataset.name
+            ),
+        )
+    };
+    own.min_by_key(|file| (stem(file) != dataset.name, file.clone()))
+        .ok_or_else(missing)
 }

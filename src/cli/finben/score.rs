@@ -42,10 +42,18 @@ impl Args {
             crate::benchmarks::finben::replies::read(&self.replies, &rows)?,
             self.checkpoints.apply(Neural::default())?,
         );
-        let answered: Vec<_> =
-            rows.iter().zip(&replies).filter_map(|(row, reply)| Some((row, reply.as_deref()?))).collect();
-        let (name, complete) =
-            (self.replies.file_stem().unwrap_or_default().to_string_lossy(), answered.len() == rows.len());
+        let answered: Vec<_> = rows
+            .iter()
+            .zip(&replies)
+            .filter_map(|(row, reply)| Some((row, reply.as_deref()?)))
+            .collect();
+        let (name, complete) = (
+            self.replies
+                .file_stem()
+                .unwrap_or_default()
+                .to_string_lossy(),
+            answered.len() == rows.len(),
+        );
         let result = DatasetScore::over_trials(
             dataset,
             &name,
@@ -56,6 +64,11 @@ impl Args {
         let scores = Scores::new(self.scoring, vec![result], &neural);
         let mut all = json!(scores.results[0]);
         (all["scoring"], all["notes"]) = (json!(self.scoring), json!(scores.notes));
-        if self.json { print_json(&all) } else { print(scores.sheets().write(Style::Terminal)) }.map(|()| complete)
+        if self.json {
+            print_json(&all)
+        } else {
+            print(scores.sheets().write(Style::Terminal))
+        }
+        .map(|()| complete)
     }
 }

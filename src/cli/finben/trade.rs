@@ -63,8 +63,14 @@ impl Args {
                 self.to,
                 if has_model { self.warm_up.into() } else { 0 },
             )?;
-            if markets.iter().any(|earlier| earlier.ticker == market.ticker) {
-                bad_input!("two files hold prices of {}. Give one for each ticker, named after it", market.ticker);
+            if markets
+                .iter()
+                .any(|earlier| earlier.ticker == market.ticker)
+            {
+                bad_input!(
+                    "two files hold prices of {}. Give one for each ticker, named after it",
+                    market.ticker
+                );
             }
             markets.push(market);
         }
@@ -91,7 +97,12 @@ impl Args {
             });
             return self
                 .common
-                .run("fintrade", markets.iter().map(question).collect(), options, Checkpoints::default())
+                .run(
+                    "fintrade",
+                    markets.iter().map(question).collect(),
+                    options,
+                    Checkpoints::default(),
+                )
                 .await;
         }
         let mut strategies = Vec::new();
@@ -102,14 +113,20 @@ impl Args {
                     market,
                     &market.positions(file, markets.len() == 1)?,
                 )),
-                (None, Some("always-short")) => {
-                    strategies.push(Strategy::new("Always short", market, &vec![-1; market.days.len()]))
-                }
+                (None, Some("always-short")) => strategies.push(Strategy::new(
+                    "Always short",
+                    market,
+                    &vec![-1; market.days.len()],
+                )),
                 _ => {}
             }
         }
         let performance = Performance::new(strategies, &markets, Vec::new());
-        if self.common.json { print_json(&performance) } else { print(performance.sheets().write(Style::Terminal)) }
-            .map(|()| true)
+        if self.common.json {
+            print_json(&performance)
+        } else {
+            print(performance.sheets().write(Style::Terminal))
+        }
+        .map(|()| true)
     }
 }

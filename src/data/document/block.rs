@@ -23,11 +23,16 @@ pub struct Paragraph {
 
 impl Block {
     pub fn prose(text: impl Into<String>) -> Self {
-        Self::Paragraph(Paragraph { text: text.into(), strong: false })
+        Self::Paragraph(Paragraph {
+            text: text.into(),
+            strong: false,
+        })
     }
 }
 
-pub const BULLETS: [char; 14] = ['•', '●', '◦', '▪', '■', '·', '○', '►', '➢', '‣', '∙', '◾', '\u{f0b7}', '\u{f0a7}'];
+pub const BULLETS: [char; 14] = [
+    '•', '●', '◦', '▪', '■', '·', '○', '►', '➢', '‣', '∙', '◾', '\u{f0b7}', '\u{f0a7}',
+];
 
 /// Raised text as it is written: `(a)` becomes the footnote mark `[^a]`, while `th`, `®` and `$` stay as they are.
 pub fn raised(text: &str) -> String {
@@ -39,7 +44,9 @@ pub fn raised(text: &str) -> String {
     if mark.chars().count() > 16 {
         return format!(" {mark}");
     }
-    let marks = mark.split(['(', ')', '[', ']', ',', ' ']).filter(|mark| !mark.is_empty());
+    let marks = mark
+        .split(['(', ')', '[', ']', ',', ' '])
+        .filter(|mark| !mark.is_empty());
     marks.map(|mark| format!("[^{mark}]")).collect()
 }
 
@@ -60,7 +67,9 @@ pub fn push_clean(line: &mut String, text: &str) {
             at += 1;
         }
         line.push_str(&text[start..at]);
-        let Some(other) = text[at..].chars().next() else { break };
+        let Some(other) = text[at..].chars().next() else {
+            break;
+        };
         at += other.len_utf8();
         push_char(line, other);
     }
@@ -69,7 +78,9 @@ pub fn push_clean(line: &mut String, text: &str) {
 pub fn push_char(line: &mut String, character: char) {
     match character {
         '\u{200b}'..='\u{200f}' | '\u{2060}' | '\u{feff}' | '\u{ad}' | '\u{fffd}' => {}
-        '\u{fb00}'..='\u{fb04}' => line.push_str(["ff", "fi", "fl", "ffi", "ffl"][character as usize - 0xfb00]),
+        '\u{fb00}'..='\u{fb04}' => {
+            line.push_str(["ff", "fi", "fl", "ffi", "ffl"][character as usize - 0xfb00])
+        }
         space if space.is_whitespace() => push_space(line),
         control if control.is_control() => {}
         other => line.push(other),

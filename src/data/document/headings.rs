@@ -26,7 +26,9 @@ impl Headings {
         if !is_title || light_pattern!(r"(?i-u)\bcontinued\)?$").is_match(text) {
             return None;
         }
-        if pattern!(r"(?i-u)^part [ivx]{1,4}\b(?u-i:[^,])*$").is_match(text) && (stands_out || !ends_with_page(text)) {
+        if pattern!(r"(?i-u)^part [ivx]{1,4}\b(?u-i:[^,])*$").is_match(text)
+            && (stands_out || !ends_with_page(text))
+        {
             return Some(1);
         }
         if pattern!(r"(?i-u)^items? ?[0-9]{1,2}[a-z]?\b").is_match(text) && !ends_with_page(text) {
@@ -53,11 +55,17 @@ impl Headings {
             self.note.get_or_insert(0);
             return true;
         }
-        let numbered = pattern!(r"(?-u)^(?:((?i:note)) ?([0-9]{1,2})\b|\(?([0-9]{1,2})[.)] ?[A-Z])").captures(text);
+        let numbered =
+            pattern!(r"(?-u)^(?:((?i:note)) ?([0-9]{1,2})\b|\(?([0-9]{1,2})[.)] ?[A-Z])")
+                .captures(text);
         if let Some(found) = numbered {
-            let number = found.get(2).or(found.get(3)).and_then(|number| number.as_str().parse().ok());
+            let number = found
+                .get(2)
+                .or(found.get(3))
+                .and_then(|number| number.as_str().parse().ok());
             // Without the word "Note", only the next number in turn is a note and not a list item.
-            let is_note = found.get(1).is_some() || (self.note.is_some() && number == self.note.map(|last| last + 1));
+            let is_note = found.get(1).is_some()
+                || (self.note.is_some() && number == self.note.map(|last| last + 1));
             if is_note {
                 self.note = number;
             }
@@ -72,9 +80,14 @@ pub fn split_run_in(text: &str) -> Option<(&str, &str)> {
     if !text.starts_with("Item ") && !text.starts_with("ITEM ") {
         return None;
     }
-    let heading = pattern!(r"^[A-Za-z]+ [0-9]{1,2}[A-C]?\. [A-Z][^.]+\. ").find(text)?.as_str();
+    let heading = pattern!(r"^[A-Za-z]+ [0-9]{1,2}[A-C]?\. [A-Z][^.]+\. ")
+        .find(text)?
+        .as_str();
     let rest = &text[heading.len()..];
-    (heading.len() < 130 && reads_as_title(heading) && rest.starts_with(char::is_uppercase) && rest.len() > 40)
+    (heading.len() < 130
+        && reads_as_title(heading)
+        && rest.starts_with(char::is_uppercase)
+        && rest.len() > 40)
         .then(|| (heading.trim_end(), rest))
 }
 
@@ -88,13 +101,18 @@ pub fn is_statement(text: &str) -> bool {
         ) (\ ?(?u-i:[(\[—–-].*))? $"
     );
     // A company's name may come first, but not a whole sentence.
-    statements.is_match(text) && text.to_ascii_lowercase().find(" consolidated ").is_none_or(|at| at <= 60)
+    statements.is_match(text)
+        && text
+            .to_ascii_lowercase()
+            .find(" consolidated ")
+            .is_none_or(|at| at <= 60)
 }
 
 /// A line of a table of contents.
 fn ends_with_page(text: &str) -> bool {
     light_pattern!(r"[a-zA-Z)\]]\.*[ .](F-)?[0-9]{1,3}$").is_match(text)
-        && !light_pattern!(r"(?i-u)(^items?|\b(topic|asc|ifrs|section|rule|no\.)) [0-9]+$").is_match(text)
+        && !light_pattern!(r"(?i-u)(^items?|\b(topic|asc|ifrs|section|rule|no\.)) [0-9]+$")
+            .is_match(text)
 }
 
 fn is_capitals(text: &str) -> bool {
@@ -108,5 +126,7 @@ fn reads_as_title(text: &str) -> bool {
         capitalised += usize::from(word.starts_with(char::is_uppercase));
         lower += usize::from(word.starts_with(char::is_lowercase));
     }
-    lower == 0 || capitalised > 2 * lower || (capitalised > 0 && text.len() < 60 && !text.ends_with(['.', ':', ',']))
+    lower == 0
+        || capitalised > 2 * lower
+        || (capitalised > 0 && text.len() < 60 && !text.ends_with(['.', ':', ',']))
 }

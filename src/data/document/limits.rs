@@ -20,14 +20,20 @@ pub const PDF_PAGE_GLYPHS: usize = 1_000_000;
 
 pub fn check_size(bytes: usize) -> Result<(), ReadError> {
     if bytes > BYTES {
-        return Err(ReadError(format!("the document is larger than the limit of {} MB", BYTES >> 20)));
+        return Err(ReadError(format!(
+            "the document is larger than the limit of {} MB",
+            BYTES >> 20
+        )));
     }
     Ok(())
 }
 
 pub(super) fn check(count: usize, limit: usize, what: &str) -> Result<(), ReadError> {
     if count > limit {
-        return Err(ReadError(format!("the document passes the limit of {} {what}", thousands(limit))));
+        return Err(ReadError(format!(
+            "the document passes the limit of {} {what}",
+            thousands(limit)
+        )));
     }
     Ok(())
 }

@@ -63,7 +63,14 @@ impl Writer {
             return self.heading(level, text);
         }
         if let Some((heading, rest)) = split_run_in(text) {
-            self.paragraph(&Paragraph { text: heading.into(), strong: true }, false, false);
+            self.paragraph(
+                &Paragraph {
+                    text: heading.into(),
+                    strong: true,
+                },
+                false,
+                false,
+            );
             text = rest;
         }
         if let Some(item) = text.strip_prefix(BULLETS) {
@@ -104,8 +111,13 @@ fn running_lines(blocks: &[Block]) -> HashSet<usize> {
     for page in blocks.split(is_break) {
         for (offset, block) in page.iter().enumerate() {
             let at_bottom = offset + MARGIN >= page.len() && offset * 2 >= page.len();
-            if let Some(shape) = (offset < MARGIN || at_bottom).then(|| shape(block)).flatten() {
-                seen.entry((at_bottom, shape)).or_default().push(start + offset);
+            if let Some(shape) = (offset < MARGIN || at_bottom)
+                .then(|| shape(block))
+                .flatten()
+            {
+                seen.entry((at_bottom, shape))
+                    .or_default()
+                    .push(start + offset);
             }
         }
         start += page.len() + 1;
@@ -114,7 +126,9 @@ fn running_lines(blocks: &[Block]) -> HashSet<usize> {
     let often = (pages / 5).max(4);
     let repeats = seen.into_iter().filter(|(_, places)| places.len() >= often);
     // Words are kept where they first stand, since there they may be a real heading.
-    repeats.flat_map(|((_, shape), places)| places.into_iter().skip(usize::from(shape.len() > 4))).collect()
+    repeats
+        .flat_map(|((_, shape), places)| places.into_iter().skip(usize::from(shape.len() > 4)))
+        .collect()
 }
 
 /// A short line without its page number, if it could be a running header.
@@ -127,10 +141,13 @@ fn shape(block: &Block) -> Option<String> {
         _ => return None,
     };
     // Units and amounts belong to the page's content, however often they repeat.
-    if text.len() > 100 || light_pattern!(r"(?i-u)millions|thousands|billions|[$%]|[0-9][,.][0-9]").is_match(&text) {
+    if text.len() > 100
+        || light_pattern!(r"(?i-u)millions|thousands|billions|[$%]|[0-9][,.][0-9]").is_match(&text)
+    {
         return None;
     }
-    let numbered =
-        pattern!(r"(?i-u)^(page |F-|- ?)?[0-9]{1,3}( ?-)?( |$)|(\| ?|page |10-[KQ] |report )[0-9]{1,3}( of [0-9]+)?$");
+    let numbered = pattern!(
+        r"(?i-u)^(page |F-|- ?)?[0-9]{1,3}( ?-)?( |$)|(\| ?|page |10-[KQ] |report )[0-9]{1,3}( of [0-9]+)?$"
+    );
     Some(numbered.replace_all(&text, "#").into_owned())
 }

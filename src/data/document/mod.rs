@@ -26,7 +26,9 @@ use url::Url;
 pub use html::filing_date;
 pub use outline::Document;
 pub use passages::Passage;
-pub use search::{index_in_memory, phrase, text_field, topic_words, topic_words_and_synonyms, words_of};
+pub use search::{
+    index_in_memory, phrase, text_field, topic_words, topic_words_and_synonyms, words_of,
+};
 
 use crate::base::text::decode::decode;
 use crate::base::text::pattern;
@@ -58,29 +60,42 @@ pub fn read(bytes: &[u8], origin: Origin) -> Result<Reading, ReadError> {
     limits::check_size(bytes.len())?;
     let reading = read_plain_bytes(&unzipped(bytes)?, origin)?;
     if reading.text.trim().is_empty() {
-        return Err(ReadError("the document has no text; it may be empty, or drawn by scripts".into()));
+        return Err(ReadError(
+            "the document has no text; it may be empty, or drawn by scripts".into(),
+        ));
     }
     Ok(reading)
 }
 
 fn read_plain_bytes(bytes: &[u8], origin: Origin) -> Result<Reading, ReadError> {
     let head = String::from_utf8_lossy(&bytes[..bytes.len().min(2048)]);
-    if head.find("%PDF-").is_some_and(|at| at <= 1024 && !head[..at].contains('<')) {
+    if head
+        .find("%PDF-")
+        .is_some_and(|at| at <= 1024 && !head[..at].contains('<'))
+    {
         return pdf::read(bytes);
     }
     let charset = pattern!(r#"(?i-u)(?:charset|encoding)\s*=\s*["']?([\w-]+)"#);
-    let declared = origin.content_type.and_then(|kind| charset.captures(kind)).or_else(|| charset.captures(&head));
+    let declared = origin
+        .content_type
+        .and_then(|kind| charset.captures(kind))
+        .or_else(|| charset.captures(&head));
     let text = decode(bytes, declared.as_ref().map(|found| &found[1]));
     if is_binary(head_of(&text, 2048)) {
         let formats = "HTML, PDF, plain text, SEC submissions, CSV and JSON can be read";
-        return Err(ReadError(format!("this is a binary file, such as an image, archive or Office file; {formats}")));
+        return Err(ReadError(format!(
+            "this is a binary file, such as an image, archive or Office file; {formats}"
+        )));
     }
     if sgml::is_submission(&text) {
         sgml::read(&text, origin)
     } else if let Some(reading) = data::read(&text, origin)? {
         Ok(reading)
     } else if !html::is_markup(&text) {
-        Ok(Reading { text: markdown::write(plain::blocks(&text)?), ..Reading::default() })
+        Ok(Reading {
+            text: markdown::write(plain::blocks(&text)?),
+            ..Reading::default()
+        })
     } else if web::is_page(&text) {
         web::read(&text, origin.url)
     } else {
@@ -95,13 +110,18 @@ pub fn unzipped(bytes: &[u8]) -> Result<Cow<'_, [u8]>, ReadError> {
     }
     let mut plain = Vec::new();
     let mut decoder = flate2::read::MultiGzDecoder::new(bytes).take(limits::BYTES as u64 + 1);
-    decoder.read_to_end(&mut plain).map_err(|error| ReadError(format!("the gzip file is damaged: {error}")))?;
+    decoder
+        .read_to_end(&mut plain)
+        .map_err(|error| ReadError(format!("the gzip file is damaged: {error}")))?;
     limits::check_size(plain.len())?;
     Ok(plain.into())
 }
 
 fn is_binary(head: &str) -> bool {
-    let controls = head.bytes().filter(|byte| matches!(byte, 0..=8 | 14..=25 | 28..=31)).count();
+    let controls = head
+        .bytes()
+        .filter(|byte| matches!(byte, 0..=8 | 14..=25 | 28..=31))
+        .count();
     controls > 2 && controls * 50 > head.len()
 }
 

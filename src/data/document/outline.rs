@@ -30,7 +30,12 @@ impl Document {
             at = end;
             marks.push((at, length));
         }
-        Self { text, marks, length, index: OnceLock::new() }
+        Self {
+            text,
+            marks,
+            length,
+            index: OnceLock::new(),
+        }
     }
 
     pub fn text(&self) -> &str {
@@ -48,8 +53,12 @@ impl Document {
     }
 
     fn byte_at(&self, character: usize) -> usize {
-        let (byte, counted) = self.marks[self.marks.partition_point(|mark| mark.1 <= character) - 1];
-        self.text[byte..].char_indices().nth(character - counted).map_or(self.text.len(), |(offset, _)| byte + offset)
+        let (byte, counted) =
+            self.marks[self.marks.partition_point(|mark| mark.1 <= character) - 1];
+        self.text[byte..]
+            .char_indices()
+            .nth(character - counted)
+            .map_or(self.text.len(), |(offset, _)| byte + offset)
     }
 
     pub(super) fn character_at(&self, byte: usize) -> usize {
@@ -76,10 +85,19 @@ impl Document {
         let down_to = |depth: usize| headings.iter().filter(move |(_, level, _)| *level <= depth);
         // Statements and notes are always worth their lines; minor headings only where there is little else.
         let major = down_to(MINOR - 1).count();
-        let depth = if major < 5 || (major < 15 && headings.len() <= OUTLINE_LINES) { 6 } else { MINOR - 1 };
-        let limit = if depth < MINOR { OUTLINE_LINES * 3 / 2 } else { OUTLINE_LINES };
-        let line =
-            |(byte, _, title): &(usize, usize, &str)| format!("{}: {}", self.character_at(*byte), clip(title, 70));
+        let depth = if major < 5 || (major < 15 && headings.len() <= OUTLINE_LINES) {
+            6
+        } else {
+            MINOR - 1
+        };
+        let limit = if depth < MINOR {
+            OUTLINE_LINES * 3 / 2
+        } else {
+            OUTLINE_LINES
+        };
+        let line = |(byte, _, title): &(usize, usize, &str)| {
+            format!("{}: {}", self.character_at(*byte), clip(title, 70))
+        };
         let mut lines: Vec<String> = down_to(depth).take(limit).map(line).collect();
         if let left @ 1.. = down_to(depth).count() - lines.len() {
             lines.push(format!("… and {} more headings", thousands(left)));
@@ -89,7 +107,9 @@ impl Document {
 
     /// The number of pages, for a PDF.
     pub fn pages(&self) -> Option<usize> {
-        self.is_paged().then(|| self.text.lines().rev().find_map(page)).flatten()
+        self.is_paged()
+            .then(|| self.text.lines().rev().find_map(page))
+            .flatten()
     }
 
     pub(super) fn is_paged(&self) -> bool {
@@ -98,15 +118,31 @@ impl Document {
 
     /// The passages that best answer `query`, best first, from those that overlap `within`.
     /// The first call builds the index.
-    pub fn find(&self, query: &str, most: usize, within: &[Range<usize>]) -> Result<Vec<Passage>, String> {
-        let index =
-            self.index.get_or_init(|| Index::build(self, passages::split(self)).map_err(|error| error.to_string()));
-        let index = index.as_ref().map_err(|error| format!("the document cannot be indexed: {error}"))?;
-        let found = index.search(query).map_err(|error| format!("the search failed: {error}"))?;
-        let overlaps =
-            |passage: &Passage| within.iter().any(|range| range.start < passage.end && passage.start < range.end);
+    pub fn find(
+        &self,
+        query: &str,
+        most: usize,
+        within: &[Range<usize>],
+    ) -> Result<Vec<Passage>, String> {
+        let index = self.index.get_or_init(|| {
+            Index::build(self, passages::split(self)).map_err(|error| error.to_string())
+        });
+        let index = index
+            .as_ref()
+            .map_err(|error| format!("the document cannot be indexed: {error}"))?;
+        let found = index
+            .search(query)
+            .map_err(|error| format!("the search failed: {error}"))?;
+        let overlaps = |passage: &Passage| {
+            within
+                .iter()
+                .any(|range| range.start < passage.end && passage.start < range.end)
+        };
         let passages = found.into_iter().map(|piece| piece.passage(self));
-        Ok(passages.filter(|passage| within.is_empty() || overlaps(passage)).take(most).collect())
+        Ok(passages
+            .filter(|passage| within.is_empty() || overlaps(passage))
+            .take(most)
+            .collect())
     }
 }
 
@@ -114,7 +150,10 @@ impl Document {
 pub(super) fn heading(line: &str) -> Option<(usize, &str)> {
     let title = line.trim_start_matches('#');
     let level = line.len() - title.len();
-    title.strip_prefix(' ').filter(|_| (1..=6).contains(&level)).map(|title| (level, title))
+    title
+        .strip_prefix(' ')
+        .filter(|_| (1..=6).contains(&level))
+        .map(|title| (level, title))
 }
 
 /// The number on a line that starts a page.

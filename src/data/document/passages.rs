@@ -61,7 +61,11 @@ impl Piece {
 
 pub fn split(document: &Document) -> Vec<Piece> {
     let text = document.text();
-    let mut splitter = Splitter { text, paged: document.is_paged(), ..Splitter::default() };
+    let mut splitter = Splitter {
+        text,
+        paged: document.is_paged(),
+        ..Splitter::default()
+    };
     let mut start = 0;
     for block in text.split("\n\n") {
         if !block.trim().is_empty() {
@@ -117,11 +121,20 @@ impl Splitter<'_> {
     fn prose(&mut self, mut bytes: Range<usize>) {
         let is_heading = heading(&self.text[bytes.clone()]).is_some();
         while !bytes.is_empty() {
-            if !self.fits(bytes.end) && (self.has_content || bytes.len() <= MOST || self.length() > ENOUGH) {
+            if !self.fits(bytes.end)
+                && (self.has_content || bytes.len() <= MOST || self.length() > ENOUGH)
+            {
                 self.close();
             }
-            let start = self.open.as_ref().map_or(bytes.start, |piece| piece.bytes.start);
-            let end = cut(self.text, bytes.clone(), (start + MOST).saturating_sub(bytes.start));
+            let start = self
+                .open
+                .as_ref()
+                .map_or(bytes.start, |piece| piece.bytes.start);
+            let end = cut(
+                self.text,
+                bytes.clone(),
+                (start + MOST).saturating_sub(bytes.start),
+            );
             self.extend(bytes.start..end, "", !is_heading);
             bytes.start = end;
         }
@@ -129,14 +142,25 @@ impl Splitter<'_> {
 
     fn table(&mut self, bytes: Range<usize>) {
         let table = &self.text[bytes.clone()];
-        let caption = self.lead.iter().rev().map(|lead| &self.text[lead.clone()]).find(|text| states_units(text));
+        let caption = self
+            .lead
+            .iter()
+            .rev()
+            .map(|lead| &self.text[lead.clone()])
+            .find(|text| states_units(text));
         if !self.fits(bytes.end) {
             self.close_before_lead();
         }
         let header_length: usize = table.split_inclusive('\n').take(2).map(str::len).sum();
-        let mut repeated = caption.map(|units| format!("{units}\n\n")).unwrap_or_default() + &table[..header_length];
+        let mut repeated = caption
+            .map(|units| format!("{units}\n\n"))
+            .unwrap_or_default()
+            + &table[..header_length];
         if repeated.len() > MOST_REPEATED {
-            repeated = format!("{}…\n", &repeated[..repeated.floor_char_boundary(MOST_REPEATED)]);
+            repeated = format!(
+                "{}…\n",
+                &repeated[..repeated.floor_char_boundary(MOST_REPEATED)]
+            );
         }
         let mut start = bytes.start;
         for row in table.split_inclusive('\n') {
@@ -145,9 +169,16 @@ impl Splitter<'_> {
                 if !self.fits(rest.end) {
                     self.close();
                 }
-                let repeated = if start >= bytes.start + header_length { repeated.as_str() } else { "" };
-                let end =
-                    if self.open.is_some() { rest.end } else { cut(self.text, rest.clone(), MOST - repeated.len()) };
+                let repeated = if start >= bytes.start + header_length {
+                    repeated.as_str()
+                } else {
+                    ""
+                };
+                let end = if self.open.is_some() {
+                    rest.end
+                } else {
+                    cut(self.text, rest.clone(), MOST - repeated.len())
+                };
                 self.extend(rest.start..end, repeated, true);
                 rest.start = end;
             }
@@ -158,12 +189,18 @@ impl Splitter<'_> {
     /// Ends the open piece, but carries the coming table's title and units over to the next.
     fn close_before_lead(&mut self) {
         let Some(piece) = &mut self.open else { return };
-        let Some(lead) = self.lead.iter().find(|lead| lead.start >= piece.bytes.start).map(|lead| lead.start) else {
+        let Some(lead) = self
+            .lead
+            .iter()
+            .find(|lead| lead.start >= piece.bytes.start)
+            .map(|lead| lead.start)
+        else {
             return self.close();
         };
         if lead > piece.bytes.start {
             let end = piece.bytes.end;
-            piece.bytes.end = piece.bytes.start + self.text[piece.bytes.start..lead].trim_end().len();
+            piece.bytes.end =
+                piece.bytes.start + self.text[piece.bytes.start..lead].trim_end().len();
             self.close();
             self.extend(lead..end, "", false);
         }
@@ -171,20 +208,32 @@ impl Splitter<'_> {
 
     /// In bytes, which are never fewer than characters.
     fn length(&self) -> usize {
-        self.open.as_ref().map_or(0, |piece| piece.bytes.len() + piece.repeated.len())
+        self.open
+            .as_ref()
+            .map_or(0, |piece| piece.bytes.len() + piece.repeated.len())
     }
 
     fn fits(&self, end: usize) -> bool {
-        self.open.as_ref().is_none_or(|piece| end - piece.bytes.start + piece.repeated.len() <= MOST)
+        self.open
+            .as_ref()
+            .is_none_or(|piece| end - piece.bytes.start + piece.repeated.len() <= MOST)
     }
 
     fn extend(&mut self, bytes: Range<usize>, repeated: &str, is_content: bool) {
-        let new =
-            || Piece { bytes: bytes.clone(), repeated: repeated.to_owned(), headings: Vec::new(), page: self.page };
+        let new = || Piece {
+            bytes: bytes.clone(),
+            repeated: repeated.to_owned(),
+            headings: Vec::new(),
+            page: self.page,
+        };
         let piece = self.open.get_or_insert_with(new);
         piece.bytes.end = bytes.end;
         if !self.has_content {
-            piece.headings = self.headings.iter().map(|(_, title)| title.clone()).collect();
+            piece.headings = self
+                .headings
+                .iter()
+                .map(|(_, title)| title.clone())
+                .collect();
         }
         self.has_content |= is_content;
     }
@@ -205,6 +254,14 @@ fn cut(text: &str, bytes: Range<usize>, room: usize) -> usize {
         return bytes.end;
     }
     let part = &text[bytes.start..text.floor_char_boundary(bytes.start + room.max(4))];
-    let after = |mark: &str| part.rfind(mark).map(|at| at + mark.len()).filter(|at| at * 2 > part.len());
-    bytes.start + ["\n", ". ", " ", ","].into_iter().find_map(after).unwrap_or(part.len())
+    let after = |mark: &str| {
+        part.rfind(mark)
+            .map(|at| at + mark.len())
+            .filter(|at| at * 2 > part.len())
+    };
+    bytes.start
+        + ["\n", ". ", " ", ","]
+            .into_iter()
+            .find_map(after)
+            .unwrap_or(part.len())
 }

@@ -7,8 +7,8 @@ use hayro_interpret::hayro_cmap::BfString;
 use hayro_interpret::hayro_syntax::{LoadPdfError, Pdf};
 use hayro_interpret::kurbo::{BezPath, Point, Rect};
 use hayro_interpret::{
-    BlendMode, ClipPath, Context, Device, DrawMode, DrawProps, Image, ImageDrawProps, InterpreterCache,
-    InterpreterSettings, SoftMask, TransformExt, interpret_page,
+    BlendMode, ClipPath, Context, Device, DrawMode, DrawProps, Image, ImageDrawProps,
+    InterpreterCache, InterpreterSettings, SoftMask, TransformExt, interpret_page,
 };
 
 use super::block::Block;
@@ -23,13 +23,18 @@ pub fn read(bytes: &[u8]) -> Result<Reading, ReadError> {
 /// A panic in the PDF library costs one document, not the episode.
 fn contained(read: impl FnOnce() -> Result<Reading, ReadError>) -> Result<Reading, ReadError> {
     catch_unwind(AssertUnwindSafe(read)).unwrap_or_else(|panic| {
-        Err(ReadError(format!("the PDF is damaged, and its reader gave up ({})", panic_message(&*panic))))
+        Err(ReadError(format!(
+            "the PDF is damaged, and its reader gave up ({})",
+            panic_message(&*panic)
+        )))
     })
 }
 
 fn pages(bytes: &[u8]) -> Result<Reading, ReadError> {
     let pdf = Pdf::new(bytes.to_vec()).map_err(|error| match error {
-        LoadPdfError::Decryption(_) => ReadError("the PDF needs a password; use a copy without one".into()),
+        LoadPdfError::Decryption(_) => {
+            ReadError("the PDF needs a password; use a copy without one".into())
+        }
         LoadPdfError::Invalid => ReadError("the PDF is damaged or incomplete".into()),
     })?;
     limits::check(pdf.pages().len(), limits::PDF_PAGES, "pages")?;
@@ -40,26 +45,46 @@ fn pages(bytes: &[u8]) -> Result<Reading, ReadError> {
         let (width, height) = page.render_dimensions();
         let area = Rect::new(0.0, 0.0, width.into(), height.into());
         let transform = page.initial_transform(true).to_kurbo();
-        let mut context = Context::new(transform, area, &cache, pdf.xref(), InterpreterSettings::default());
+        let mut context = Context::new(
+            transform,
+            area,
+            &cache,
+            pdf.xref(),
+            InterpreterSettings::default(),
+        );
         let mut device = Collector::default();
         interpret_page(page, &mut context, &mut device);
-        limits::check(device.marks.len(), limits::PDF_PAGE_GLYPHS, "characters on a page")?;
+        limits::check(
+            device.marks.len(),
+            limits::PDF_PAGE_GLYPHS,
+            "characters on a page",
+        )?;
         letters += device.marks.len();
         limits::check_size(letters)?;
         blocks.push(Block::Page(index + 1));
         if device.marks.is_empty() && device.has_image {
             scans += 1;
-            blocks.push(Block::prose(format!("(Page {} is an image, with no text to read.)", index + 1)));
+            blocks.push(Block::prose(format!(
+                "(Page {} is an image, with no text to read.)",
+                index + 1
+            )));
         }
         blocks.extend(layout::blocks(glyphs::lines(device.marks))?);
     }
     if letters == 0 {
-        let cause = if scans > 0 { "is scanned: its pages are images" } else { "is blank" };
+        let cause = if scans > 0 {
+            "is scanned: its pages are images"
+        } else {
+            "is blank"
+        };
         return Err(ReadError(format!(
             "the PDF {cause}, with no text to read. Use an HTML copy, or run OCR on it first"
         )));
     }
-    Ok(Reading { text: markdown::write(blocks), ..Reading::default() })
+    Ok(Reading {
+        text: markdown::write(blocks),
+        ..Reading::default()
+    })
 }
 
 #[derive(Default)]
@@ -86,7 +111,12 @@ impl<'a> Device<'a> for Collector {
             let end = place * Point::new(advance.map_or(500.0, f64::from), 0.0);
             let size = (place * Point::new(0.0, 1000.0)).distance(origin);
             if self.marks.len() <= limits::PDF_PAGE_GLYPHS {
-                self.marks.push(Mark { origin, end, size, text });
+                self.marks.push(Mark {
+                    origin,
+                    end,
+                    size,
+                    text,
+                });
             }
         }
     }
@@ -107,6 +137,9 @@ mod tests {
     #[test]
     fn a_panic_is_one_error() {
         let error = super::contained(|| panic!("bad xref")).err().unwrap();
-        assert_eq!(error.0, "the PDF is damaged, and its reader gave up (bad xref)");
+        assert_eq!(
+            error.0,
+            "the PDF is damaged, and its reader gave up (bad xref)"
+        );
     }
 }

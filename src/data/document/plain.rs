@@ -32,13 +32,20 @@ fn lines(text: &str) -> Vec<Line> {
     let mut spaced = true;
     for source in text.lines() {
         // Tags, rules and dot leaders become spaces, so that what follows keeps its position.
-        let furniture = pattern!(r"(?i)</?(CAPTION|S|C|FN)>|\.{3,}|( \.){3,}|^[ \t]*([-=_]{3,}[ \t]*)+$|^- [-=\s]+$");
-        let blanked = furniture.replace_all(source, |found: &regex::Captures| " ".repeat(found[0].len()));
+        let furniture = pattern!(
+            r"(?i)</?(CAPTION|S|C|FN)>|\.{3,}|( \.){3,}|^[ \t]*([-=_]{3,}[ \t]*)+$|^- [-=\s]+$"
+        );
+        let blanked =
+            furniture.replace_all(source, |found: &regex::Captures| " ".repeat(found[0].len()));
         let cells = cells(&blanked);
         if cells.is_empty() {
             spaced |= source.trim().is_empty();
         } else {
-            lines.push(Line { cells, spaced: std::mem::take(&mut spaced), strong: false });
+            lines.push(Line {
+                cells,
+                spaced: std::mem::take(&mut spaced),
+                strong: false,
+            });
         }
     }
     lines
@@ -49,7 +56,13 @@ fn cells(line: &str) -> Vec<Cell> {
     let mut cells: Vec<Cell> = Vec::new();
     let (mut column, mut read) = (0, 0);
     for word in pattern!(r"\S+").find_iter(line) {
-        let step = |column: usize, space: char| if space == '\t' { column / 8 * 8 + 8 } else { column + 1 };
+        let step = |column: usize, space: char| {
+            if space == '\t' {
+                column / 8 * 8 + 8
+            } else {
+                column + 1
+            }
+        };
         let start = line[read..word.start()].chars().fold(column, step);
         let tabbed = line[read..word.start()].contains('\t');
         let gap = start - column;
@@ -57,8 +70,10 @@ fn cells(line: &str) -> Vec<Cell> {
         let mut text = String::new();
         push_clean(&mut text, word.as_str());
         let starts_cell = |last: &Cell| {
-            let after_figure = is_figure(&last.text) && (is_figure(&text) || text == "$") && last.text != "-";
-            let in_prose = last.text.ends_with(['.', ':', ',']) || text.starts_with(char::is_lowercase);
+            let after_figure =
+                is_figure(&last.text) && (is_figure(&text) || text == "$") && last.text != "-";
+            let in_prose =
+                last.text.ends_with(['.', ':', ',']) || text.starts_with(char::is_lowercase);
             tabbed || gap > 2 || (gap == 2 && (is_figure(&text) || !in_prose)) || after_figure
         };
         match cells.last_mut() {

@@ -24,37 +24,53 @@ pub fn read(text: &str, origin: Origin) -> Result<Reading, ReadError> {
         blocks.push(Block::prose(format!("{title}, filed {date}")));
     }
     for document in &documents {
-        let Some((about, body)) = split_body(document) else { continue };
+        let Some((about, body)) = split_body(document) else {
+            continue;
+        };
         let kind = about.lines().next().unwrap_or("").trim();
         let name = field(about, "<FILENAME>").unwrap_or("");
         if is_for_machines(kind, body) {
             continue;
         }
         if documents.len() > 1 {
-            blocks.push(Block::Heading(1, format!("{kind} {name}").trim_end().to_owned()));
+            blocks.push(Block::Heading(
+                1,
+                format!("{kind} {name}").trim_end().to_owned(),
+            ));
         }
         title = title.or_else(|| field(about, "<DESCRIPTION>").map(str::to_owned));
-        let body = pattern!(r"(?i-u)^\s*<(XBRL|XML)>").find(body).map_or(body, |wrapper| &body[wrapper.end()..]);
+        let body = pattern!(r"(?i-u)^\s*<(XBRL|XML)>")
+            .find(body)
+            .map_or(body, |wrapper| &body[wrapper.end()..]);
         if html::is_markup(body) {
             blocks.extend(html::blocks(body, origin.url)?.0);
         } else {
             blocks.extend(plain::blocks(body)?);
         }
     }
-    Ok(Reading { text: markdown::write(blocks), title, date })
+    Ok(Reading {
+        text: markdown::write(blocks),
+        title,
+        date,
+    })
 }
 
 /// What is said about a document, and the document. A download that was cut off has no closing tag.
 fn split_body(document: &str) -> Option<(&str, &str)> {
     let open = pattern!(r"(?i-u)<TEXT>").find(document)?;
     let body = &document[open.end()..];
-    let close = pattern!(r"(?i-u)</TEXT>\s*</DOCUMENT>").find(body).map_or(body.len(), |close| close.start());
+    let close = pattern!(r"(?i-u)</TEXT>\s*</DOCUMENT>")
+        .find(body)
+        .map_or(body.len(), |close| close.start());
     Some((&document[..open.start()], &body[..close]))
 }
 
 fn field<'a>(header: &'a str, name: &str) -> Option<&'a str> {
     let (_, rest) = header.split_once(name)?;
-    rest.lines().next().map(str::trim).filter(|value| !value.is_empty())
+    rest.lines()
+        .next()
+        .map(str::trim)
+        .filter(|value| !value.is_empty())
 }
 
 /// Binary attachments, and the XBRL files that repeat the filing's figures.

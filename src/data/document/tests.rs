@@ -9,7 +9,9 @@ fn text(source: impl AsRef<[u8]>) -> String {
 }
 
 fn refusal(source: impl AsRef<[u8]>) -> String {
-    read(source.as_ref(), Origin::default()).unwrap_err().to_string()
+    read(source.as_ref(), Origin::default())
+        .unwrap_err()
+        .to_string()
 }
 
 #[test]
@@ -18,13 +20,22 @@ fn inline_markup_stays_in_its_sentence() {
         text("<p>Sales were <span>$<ix:nonFraction>41.7</ix:nonFraction> billion</span>.</p>"),
         "Sales were $41.7 billion."
     );
-    assert_eq!(text(r#"We run <span style="font-weight:700">2,300</span> stores."#), "We run 2,300 stores.");
+    assert_eq!(
+        text(r#"We run <span style="font-weight:700">2,300</span> stores."#),
+        "We run 2,300 stores."
+    );
 }
 
 #[test]
 fn neighbouring_cells_never_fuse() {
-    assert_eq!(text("<td>120</td><td>135</td>"), "|||\n|---|---|\n|120|135|");
-    assert_eq!(text("<table><tr><td>120<td>135<tr><td>1<td>2</table>"), "|||\n|---|---|\n|120|135|\n|1|2|");
+    assert_eq!(
+        text("<td>120</td><td>135</td>"),
+        "|||\n|---|---|\n|120|135|"
+    );
+    assert_eq!(
+        text("<table><tr><td>120<td>135<tr><td>1<td>2</table>"),
+        "|||\n|---|---|\n|120|135|\n|1|2|"
+    );
 }
 
 #[test]
@@ -39,7 +50,10 @@ fn footnote_marks_stay_apart_from_figures() {
         text("<p>(1,204)<sup>(a)</sup> and 310<sup>2</sup> on the 4<sup>th</sup></p>"),
         "(1,204)[^a] and 310[^2] on the 4th"
     );
-    assert_eq!(text(r#"<p>310<span style="position:relative;top:-3pt">(1)(2)</span>5</p>"#), "310[^1][^2]5");
+    assert_eq!(
+        text(r#"<p>310<span style="position:relative;top:-3pt">(1)(2)</span>5</p>"#),
+        "310[^1][^2]5"
+    );
 }
 
 #[test]
@@ -51,19 +65,33 @@ fn headers_stand_over_their_values() {
         <tr><td>Revenue:
         <tr><td>Products<td><td>$<td>10<td><td>$<td>9
         <tr><td>Services<td><td colspan=2>5<td><td colspan=2>—</table>";
-    let expected =
-        "|(in millions) Year ended June 30,|2025|2024|\n|---|---|---|\n|Revenue:|||\n|Products|$10|$9|\n|Services|5|—|";
+    let expected = "|(in millions) Year ended June 30,|2025|2024|\n|---|---|---|\n|Revenue:|||\n|Products|$10|$9|\n|Services|5|—|";
     assert_eq!(text(table), expected);
 }
 
 #[test]
 fn styles_decide_what_runs_on_stands_apart_or_is_raised() {
     let cases = [
-        (r#"<div>Up $<div style="display: inline">41.7</div> million</div>"#, "Up $41.7 million"),
-        (r#"<p>$310<font style="vertical-align:top;font-size:70%">2</font>"#, "$310[^2]"),
-        (r#"<p>$310<span style="vertical-align:4pt">2</span>"#, "$310[^2]"),
-        (r#"<p>$310<span style="vertical-align:top;font-size:6pt">2</span>"#, "$310 2"),
-        (r#"<p><span style="float:left">120</span><span style="position:absolute">135</span>"#, "120 135"),
+        (
+            r#"<div>Up $<div style="display: inline">41.7</div> million</div>"#,
+            "Up $41.7 million",
+        ),
+        (
+            r#"<p>$310<font style="vertical-align:top;font-size:70%">2</font>"#,
+            "$310[^2]",
+        ),
+        (
+            r#"<p>$310<span style="vertical-align:4pt">2</span>"#,
+            "$310[^2]",
+        ),
+        (
+            r#"<p>$310<span style="vertical-align:top;font-size:6pt">2</span>"#,
+            "$310 2",
+        ),
+        (
+            r#"<p><span style="float:left">120</span><span style="position:absolute">135</span>"#,
+            "120 135",
+        ),
         (
             "<style>.h,.i{display:none} span.s{vertical-align:super} @media print{.p{display:none}}</style>\
              <p class=p>310<span class='x s'>2</span><span class=i>999</span>",
@@ -82,12 +110,21 @@ fn a_first_row_of_any_kind_stands_under_its_years() {
     let cases = [
         ("<td colspan=2>BBB+<td colspan=2>BBB".to_owned(), "BBB+|BBB"),
         ("<td colspan=2>2010<td colspan=2>1985".into(), "2010|1985"),
-        ("<td colspan=2>1 204<td colspan=2>45 1/2".into(), "1 204|45 1/2"),
+        (
+            "<td colspan=2>1 204<td colspan=2>45 1/2".into(),
+            "1 204|45 1/2",
+        ),
         ("<td>RMB<td>1,204<td>HK$<td>900".into(), "RMB1,204|HK$900"),
         ("<td>1,204<td>€<td>900<td>€".into(), "1,204€|900€"),
         ("<td>(300<td>)(a)<td>(250<td>)".into(), "(300)(a)|(250)"),
-        ("<td>1,204<td style=visibility:hidden>)<td>900".into(), "1,204|900"),
-        (format!("<td colspan=2>{}<td colspan=2>{}", inner(12), inner(9)), "$12|$9"),
+        (
+            "<td>1,204<td style=visibility:hidden>)<td>900".into(),
+            "1,204|900",
+        ),
+        (
+            format!("<td colspan=2>{}<td colspan=2>{}", inner(12), inner(9)),
+            "$12|$9",
+        ),
     ];
     for (cells, expected) in cases {
         for (corner, first, second) in [("", "2024", "2023"), ("4", "31.12.2024", "31.12.2023")] {
@@ -97,7 +134,9 @@ fn a_first_row_of_any_kind_stands_under_its_years() {
             );
             assert_eq!(
                 text(table),
-                format!("|{corner}|{first}|{second}|\n|---|---|---|\n|EUR|{expected}|\n|Debt|300|250|")
+                format!(
+                    "|{corner}|{first}|{second}|\n|---|---|---|\n|EUR|{expected}|\n|Debt|300|250|"
+                )
             );
         }
     }
@@ -105,15 +144,32 @@ fn a_first_row_of_any_kind_stands_under_its_years() {
 
 #[test]
 fn guidance_without_a_header_keeps_its_first_row() {
-    for amount in ["~$1.70 billion", "$4.75 billion to $4.78 billion", "GAAP: $2.65 - $2.70", "approximately 20%"] {
+    for amount in [
+        "~$1.70 billion",
+        "$4.75 billion to $4.78 billion",
+        "GAAP: $2.65 - $2.70",
+        "approximately 20%",
+    ] {
         for rate in ["21%", "~21%"] {
-            let table = format!("<table><tr><td>Revenue<td colspan=2>{amount}<tr><td>Tax<td>{rate}<td>{rate}</table>");
-            assert_eq!(text(table), format!("||||\n|---|---|---|\n|Revenue|{amount}||\n|Tax|{rate}|{rate}|"));
+            let table = format!(
+                "<table><tr><td>Revenue<td colspan=2>{amount}<tr><td>Tax<td>{rate}<td>{rate}</table>"
+            );
+            assert_eq!(
+                text(table),
+                format!("||||\n|---|---|---|\n|Revenue|{amount}||\n|Tax|{rate}|{rate}|")
+            );
         }
     }
-    for (low, high) in [("Under $1 million", "$1 to $5 million"), ("0-60%", "60-80%")] {
-        let bands = format!("<table><tr><td>Size<td>{low}<td>{high}<tr><td>Loans<td>7<td>3</table>");
-        assert_eq!(text(bands), format!("|Size|{low}|{high}|\n|---|---|---|\n|Loans|7|3|"));
+    for (low, high) in [
+        ("Under $1 million", "$1 to $5 million"),
+        ("0-60%", "60-80%"),
+    ] {
+        let bands =
+            format!("<table><tr><td>Size<td>{low}<td>{high}<tr><td>Loans<td>7<td>3</table>");
+        assert_eq!(
+            text(bands),
+            format!("|Size|{low}|{high}|\n|---|---|---|\n|Loans|7|3|")
+        );
     }
 }
 
@@ -121,7 +177,9 @@ fn guidance_without_a_header_keeps_its_first_row() {
 fn a_heading_may_run_in_or_end_in_a_number() {
     let risks = "Our business is subject to many risks, which are described below.";
     assert_eq!(
-        text(format!("<p><b>Item 1A. Risk Factors.</b> {risks}<p><b>Note 3 - Revenue under Topic 606</b>")),
+        text(format!(
+            "<p><b>Item 1A. Risk Factors.</b> {risks}<p><b>Note 3 - Revenue under Topic 606</b>"
+        )),
         format!("## Item 1A. Risk Factors.\n\n{risks}\n\n### Note 3 - Revenue under Topic 606")
     );
 }
@@ -129,41 +187,65 @@ fn a_heading_may_run_in_or_end_in_a_number() {
 #[test]
 fn years_after_a_sentence_start_another_table() {
     let table = |label| format!("Quarter        2022     2021\n{label}         $554     $541\n");
-    let read = text(format!("{}It also had hotels:\n{}", table("Casino"), table("Hotels")));
-    assert_eq!(read.matches("|Quarter|2022|2021|\n|---").count(), 2, "{read}");
+    let read = text(format!(
+        "{}It also had hotels:\n{}",
+        table("Casino"),
+        table("Hotels")
+    ));
+    assert_eq!(
+        read.matches("|Quarter|2022|2021|\n|---").count(),
+        2,
+        "{read}"
+    );
 }
 
 #[test]
 fn layout_tables_become_prose() {
     let list = "<table><tr><td>•<td>First point<tr><td>•<td>Second point</table>";
     assert_eq!(text(list), "- First point\n- Second point");
-    assert_eq!(text("<table><tr><td><b>Item 1A.</b><td><b>Risk Factors</b></table>"), "## Item 1A. Risk Factors");
+    assert_eq!(
+        text("<table><tr><td><b>Item 1A.</b><td><b>Risk Factors</b></table>"),
+        "## Item 1A. Risk Factors"
+    );
 }
 
 #[test]
 fn old_encodings_and_invisible_characters_give_clean_text() {
     for head in ["", "<meta charset=windows-1252>", "<meta charset=utf-8>"] {
-        let page = [head.as_bytes(), b"<p>Lowe\x92s&#146; caf\xe9 1&#8203;0&nbsp;\x80</p>"].concat();
+        let page = [
+            head.as_bytes(),
+            b"<p>Lowe\x92s&#146; caf\xe9 1&#8203;0&nbsp;\x80</p>",
+        ]
+        .concat();
         assert_eq!(text(page), "Lowe’s’ café 10 €");
     }
 }
 
 #[test]
 fn hidden_xbrl_is_dropped() {
-    let page =
-        r#"<div style="DISPLAY: none"><div>us-gaap:Cash</div></div><ix:header>iso4217:USD</ix:header><p>Seen</p>"#;
+    let page = r#"<div style="DISPLAY: none"><div>us-gaap:Cash</div></div><ix:header>iso4217:USD</ix:header><p>Seen</p>"#;
     assert_eq!(text(page), "Seen");
 }
 
 #[test]
 fn a_submission_gives_its_documents_without_the_binary_ones() {
-    let document = |kind: &str, body: &str| format!("<DOCUMENT>\n<TYPE>{kind}\n<TEXT>\n{body}\n</TEXT>\n</DOCUMENT>\n");
+    let document = |kind: &str, body: &str| {
+        format!("<DOCUMENT>\n<TYPE>{kind}\n<TEXT>\n{body}\n</TEXT>\n</DOCUMENT>\n")
+    };
     let release = document("EX-99.1", "<html><p>Sales rose.</p></html>");
     assert_eq!(text(&release), "Sales rose.");
     let header = "<SEC-DOCUMENT>\nCONFORMED SUBMISSION TYPE:\t8-K\nFILED AS OF DATE:\t20240105\n\tCOMPANY CONFORMED NAME:\tACME\n";
-    let submission = [header, &release, &document("EX-99.2", "begin 644 a.jpg\nM_]C_X\nend")].concat();
+    let submission = [
+        header,
+        &release,
+        &document("EX-99.2", "begin 644 a.jpg\nM_]C_X\nend"),
+    ]
+    .concat();
     let reading = read(submission.as_bytes(), Origin::default()).unwrap();
-    assert_eq!(reading.text, "ACME 8-K, filed 2024-01-05\n\n# EX-99.1\n\nSales rose.");
+    assert_eq!(
+        reading.text,
+        "ACME 8-K, filed 2024-01-05\n\n# EX-99.1\n\nSales rose."
+    );
     assert_eq!(reading.date, NaiveDate::from_ymd_opt(2024, 1, 5));
 }
 
@@ -188,8 +270,12 @@ fn data_files_are_read() {
         text("date,rate\r\n2024-01-02,3.95\r\n2024-01-03,\r\n"),
         "|date|rate|\n|---|---|\n|2024-01-02|3.95|\n|2024-01-03||"
     );
-    assert_eq!(text(r#"[ {"a": 1.10, "b": "x, \" y"}, {"a": 2} ]"#), "[{\"a\":1.10,\"b\":\"x, \\\" y\"},\n{\"a\":2}]");
-    let form = "<?xml version=\"1.0\"?><form><shares><value>120</value></shares><price>135</price></form>";
+    assert_eq!(
+        text(r#"[ {"a": 1.10, "b": "x, \" y"}, {"a": 2} ]"#),
+        "[{\"a\":1.10,\"b\":\"x, \\\" y\"},\n{\"a\":2}]"
+    );
+    let form =
+        "<?xml version=\"1.0\"?><form><shares><value>120</value></shares><price>135</price></form>";
     assert_eq!(text(form), "shares: 120\n\nprice: 135");
 }
 
@@ -200,11 +286,22 @@ fn a_web_page_loses_its_menus_and_keeps_its_tables_and_date() {
         <main><h1>Results</h1><p>Sales of 310<sup>2</sup> <b>rose</b>. <a href="/q2.pdf">Release</a></p>
         <table><tr><th>Item<th>2025<tr><td>Sales<td>310</table></main><footer>Legal</footer></body></html>"#;
     let url = Url::parse("https://example.com/news/").unwrap();
-    let reading = read(page.as_bytes(), Origin { url: Some(&url), content_type: None }).unwrap();
+    let reading = read(
+        page.as_bytes(),
+        Origin {
+            url: Some(&url),
+            content_type: None,
+        },
+    )
+    .unwrap();
     let text = "# Results\n\nSales of 310[^2] rose. [Release](https://example.com/q2.pdf)\n\n|Item|2025|\n|---|---|\n|Sales|310|";
     assert_eq!(
         reading,
-        Reading { text: text.into(), title: Some("Q2".into()), date: NaiveDate::from_ymd_opt(2025, 7, 1) }
+        Reading {
+            text: text.into(),
+            title: Some("Q2".into()),
+            date: NaiveDate::from_ymd_opt(2025, 7, 1)
+        }
     );
 }
 
@@ -219,7 +316,11 @@ fn sections_are_found_and_running_headers_go() {
         "<p><b>Notes to Consolidated Financial Statements</b></p><p><b>1. Policies</b></p><p>Few.</p>",
         "<p><b>Leases</b></p><p># of leases: 3</p>",
     ];
-    let filing: String = bodies.iter().enumerate().map(|(index, body)| page(index + 1, body)).collect();
+    let filing: String = bodies
+        .iter()
+        .enumerate()
+        .map(|(index, body)| page(index + 1, body))
+        .collect();
     let expected = "Table of Contents\n\n# PART II\n\n## Item 8. Financial Statements\n\nAs Item 7 says, sales grew.\n\n\
         ### CONSOLIDATED BALANCE SHEETS\n\nNone.\n\n### Notes to Consolidated Financial Statements\n\n### 1. Policies\n\nFew.\n\n\
         #### Leases\n\n\\# of leases: 3";
@@ -228,7 +329,8 @@ fn sections_are_found_and_running_headers_go() {
 
 /// A one-page PDF with `content` as its drawing instructions.
 fn pdf(content: &str) -> String {
-    let font = "/Font<</F<</Type/Font/Subtype/Type1/BaseFont/Helvetica/Encoding/WinAnsiEncoding>>>>";
+    let font =
+        "/Font<</F<</Type/Font/Subtype/Type1/BaseFont/Helvetica/Encoding/WinAnsiEncoding>>>>";
     format!(
         "%PDF-1.4\n1 0 obj<</Type/Catalog/Pages 2 0 R>>endobj\n2 0 obj<</Type/Pages/Kids[3 0 R]/Count 1>>endobj\n\
          3 0 obj<</Type/Page/Parent 2 0 R/MediaBox[0 0 600 800]/Resources<<{font}>>/Contents 4 0 R>>endobj\n\
@@ -239,23 +341,42 @@ fn pdf(content: &str) -> String {
 
 #[test]
 fn a_pdf_keeps_its_pages_and_tables() {
-    let cells =
-        [(300, 700, "2025"), (400, 700, "2024"), (50, 686, "Net sales"), (300, 686, "1,200"), (400, 686, "900")];
-    let content: String = cells.iter().map(|(x, y, text)| format!("BT /F 10 Tf {x} {y} Td ({text}) Tj ET\n")).collect();
+    let cells = [
+        (300, 700, "2025"),
+        (400, 700, "2024"),
+        (50, 686, "Net sales"),
+        (300, 686, "1,200"),
+        (400, 686, "900"),
+    ];
+    let content: String = cells
+        .iter()
+        .map(|(x, y, text)| format!("BT /F 10 Tf {x} {y} Td ({text}) Tj ET\n"))
+        .collect();
     let document = Document::new(text(pdf(&content)));
-    assert_eq!(document.text(), "[Page 1]\n\n||2025|2024|\n|---|---|---|\n|Net sales|1,200|900|");
+    assert_eq!(
+        document.text(),
+        "[Page 1]\n\n||2025|2024|\n|---|---|---|\n|Net sales|1,200|900|"
+    );
     assert_eq!(document.find("revenue", 5, &[]).unwrap()[0].page, Some(1));
 }
 
 #[test]
 fn what_cannot_be_read_is_refused_with_the_cause() {
-    assert!(refusal(pdf("q 600 0 0 800 0 0 cm BI /W 1 /H 1 /BPC 8 /CS /G ID x EI Q")).contains("scanned"));
+    assert!(
+        refusal(pdf(
+            "q 600 0 0 800 0 0 cm BI /W 1 /H 1 /BPC 8 /CS /G ID x EI Q"
+        ))
+        .contains("scanned")
+    );
     assert!(refusal("%PDF-1.7 and nothing more").contains("damaged"));
     assert!(refusal(b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0\0\x01\0\0\0\x01").contains("binary"));
     assert!(refusal("<html><script>draw()</script></html>").contains("no text"));
     assert!(refusal("<div>".repeat(limits::NESTING + 1)).contains("nested elements"));
     assert!(refusal("<table><tr><td>".repeat(100)).contains("tables inside"));
-    assert!(refusal("<table><tr><td colspan=99999999999999999999>1</table>").contains("columns spanned"));
+    assert!(
+        refusal("<table><tr><td colspan=99999999999999999999>1</table>")
+            .contains("columns spanned")
+    );
 }
 
 #[test]
@@ -271,11 +392,18 @@ fn a_compressed_file_is_read_up_to_the_limit() {
 
 #[test]
 fn a_split_table_repeats_its_header_and_units() {
-    let rows: String = (0..400).map(|row| format!("\n|Product é{row}|1,{row:03}|")).collect();
-    let document = Document::new(format!("### Note 2. Sales\n\n(In millions)\n\n|Line|2025|\n|---|---|{rows}"));
+    let rows: String = (0..400)
+        .map(|row| format!("\n|Product é{row}|1,{row:03}|"))
+        .collect();
+    let document = Document::new(format!(
+        "### Note 2. Sales\n\n(In millions)\n\n|Line|2025|\n|---|---|{rows}"
+    ));
     let passage = &document.find("é399", 1, &[]).unwrap()[0];
     let own = document.slice(passage.start..passage.end);
-    assert_eq!(passage.text, format!("(In millions)\n\n|Line|2025|\n|---|---|\n{own}"));
+    assert_eq!(
+        passage.text,
+        format!("(In millions)\n\n|Line|2025|\n|---|---|\n{own}")
+    );
     assert!(own.starts_with("|Product") && own.ends_with("|Product é399|1,399|"));
     assert_eq!(passage.section.as_deref(), Some("Note 2. Sales"));
 }
@@ -288,17 +416,42 @@ fn search_knows_an_analysts_words() {
          ### Statements of Cash Flows\n\n||2025|\n|---|---|\n|Purchases of property and equipment|(7)|"
             .into(),
     );
-    let best = |query| document.find(query, 1, &[]).unwrap().remove(0).section.unwrap();
+    let best = |query| {
+        document
+            .find(query, 1, &[])
+            .unwrap()
+            .remove(0)
+            .section
+            .unwrap()
+    };
     assert!(best("What is the company's FY25 capex? Please round.").ends_with("Cash Flows"));
     assert!(best("What is the quick ratio?").ends_with("Balance Sheets"));
 }
 
 fn markdown() -> impl Strategy<Value = String> {
-    let pieces =
-        ["\n\n", "\n", "# T\n\n", "#### m\n\n", "|a|b|\n", "|---|\n", "[Page 2]\n\n", "in millions", "é", ". ", "|"];
-    let piece = (proptest::sample::select(pieces.to_vec()), proptest::sample::select(vec![1, 1, 1, 30, 700, 2500]));
-    proptest::collection::vec(piece, 0..20)
-        .prop_map(|pieces| pieces.iter().map(|(piece, times)| piece.repeat(*times)).collect())
+    let pieces = [
+        "\n\n",
+        "\n",
+        "# T\n\n",
+        "#### m\n\n",
+        "|a|b|\n",
+        "|---|\n",
+        "[Page 2]\n\n",
+        "in millions",
+        "é",
+        ". ",
+        "|",
+    ];
+    let piece = (
+        proptest::sample::select(pieces.to_vec()),
+        proptest::sample::select(vec![1, 1, 1, 30, 700, 2500]),
+    );
+    proptest::collection::vec(piece, 0..20).prop_map(|pieces| {
+        pieces
+            .iter()
+            .map(|(piece, times)| piece.repeat(*times))
+            .collect()
+    })
 }
 
 proptest! {

@@ -20,7 +20,8 @@ const TABLE_MARK: char = '\u{f8f0}';
 /// Whether markup is a page of a web site, and not a filing.
 pub fn is_page(markup: &str) -> bool {
     let head = head_of(markup, 512 << 10);
-    let is_filing = light_pattern!(r"(?i-u)xmlns:ix|<title>\s*EDGAR Filing Documents").is_match(head_of(head, 8 << 10));
+    let is_filing = light_pattern!(r"(?i-u)xmlns:ix|<title>\s*EDGAR Filing Documents")
+        .is_match(head_of(head, 8 << 10));
     if is_filing {
         return false;
     }
@@ -33,12 +34,22 @@ pub fn is_page(markup: &str) -> bool {
 pub fn read(markup: &str, base: Option<&Url>) -> Result<Reading, ReadError> {
     if markup.len() > MOST_BYTES || html::depth(markup) > MOST_DEPTH {
         let date = published(&Html::parse_document(head_of(markup, 32 << 10)));
-        return Ok(Reading { date, ..html::read(markup, base)? });
+        return Ok(Reading {
+            date,
+            ..html::read(markup, base)?
+        });
     }
     let page = Html::parse_document(markup);
-    let title = select(&page, "title").next().map(|title| squeeze(&title.text().collect::<String>()));
+    let title = select(&page, "title")
+        .next()
+        .map(|title| squeeze(&title.text().collect::<String>()));
     let content = main_content(&page);
-    let mut cleaner = Cleaner { base, html: String::new(), tables: Vec::new(), total: text_length(content) };
+    let mut cleaner = Cleaner {
+        base,
+        html: String::new(),
+        tables: Vec::new(),
+        total: text_length(content),
+    };
     cleaner.children(content)?;
     let rendered = html2text::config::plain_no_decorate()
         .allow_width_overflow()
@@ -49,23 +60,43 @@ pub fn read(markup: &str, base: Option<&Url>) -> Result<Reading, ReadError> {
     for line in rendered.lines() {
         let line = line.trim_end();
         if line.contains(TABLE_MARK) {
-            text.extend(tables.by_ref().take(line.matches(TABLE_MARK).count()).map(|table| format!("\n{table}\n\n")));
+            text.extend(
+                tables
+                    .by_ref()
+                    .take(line.matches(TABLE_MARK).count())
+                    .map(|table| format!("\n{table}\n\n")),
+            );
         } else {
             text.extend([if line.starts_with('|') { "\\" } else { "" }, line, "\n"]);
         }
     }
-    let text = pattern!(r"\n{3,}").replace_all(text.trim(), "\n\n").into_owned();
-    Ok(Reading { text, title: title.filter(|title| !title.is_empty()), date: published(&page) })
+    let text = pattern!(r"\n{3,}")
+        .replace_all(text.trim(), "\n\n")
+        .into_owned();
+    Ok(Reading {
+        text,
+        title: title.filter(|title| !title.is_empty()),
+        date: published(&page),
+    })
 }
 
 fn select<'a>(page: &'a Html, selector: &str) -> impl Iterator<Item = ElementRef<'a>> + use<'a> {
-    page.select(&Selector::parse(selector).expect("a valid selector")).collect::<Vec<_>>().into_iter()
+    page.select(&Selector::parse(selector).expect("a valid selector"))
+        .collect::<Vec<_>>()
+        .into_iter()
 }
 
 fn text_length(element: ElementRef) -> usize {
     let is_code = |name: &str| matches!(name, "script" | "style" | "noscript" | "template");
-    let texts = element.descendants().filter_map(|node| Some((node.value().as_text()?, node.parent()?)));
-    let visible = texts.filter(|(_, parent)| !parent.value().as_element().is_some_and(|parent| is_code(parent.name())));
+    let texts = element
+        .descendants()
+        .filter_map(|node| Some((node.value().as_text()?, node.parent()?)));
+    let visible = texts.filter(|(_, parent)| {
+        !parent
+            .value()
+            .as_element()
+            .is_some_and(|parent| is_code(parent.name()))
+    });
     visible.map(|(text, _)| text.trim().len()).sum()
 }
 
@@ -73,8 +104,12 @@ fn text_length(element: ElementRef) -> usize {
 fn main_content(page: &Html) -> ElementRef<'_> {
     let body = select(page, "body").next().unwrap_or(page.root_element());
     let total = text_length(body);
-    let largest =
-        |selector| select(page, selector).take(50).map(|found| (text_length(found), found)).max_by_key(|found| found.0);
+    let largest = |selector| {
+        select(page, selector)
+            .take(50)
+            .map(|found| (text_length(found), found))
+            .max_by_key(|found| found.0)
+    };
     let main = largest("main, [role=main]").filter(|(length, _)| length * 5 >= total);
     let within = main.map_or(total, |(length, _)| length);
     let article = largest("article").filter(|(length, _)| length * 5 >= within * 4);
@@ -87,21 +122,31 @@ fn published(page: &Html) -> Option<NaiveDate> {
         r"(?i)^((article|og):published(_time)?|datepublished|pub(lish(ed)?)?[-_]?date|date|dc(terms)?\.(date|issued)|parsely-pub-date)$"
     );
     let named = |meta: &ElementRef| {
-        ["property", "name", "itemprop"].iter().filter_map(|key| meta.attr(key)).any(|name| names.is_match(name))
+        ["property", "name", "itemprop"]
+            .iter()
+            .filter_map(|key| meta.attr(key))
+            .any(|name| names.is_match(name))
     };
     let stated = select(page, "meta, [itemprop][content]")
         .filter(named)
         .filter_map(|meta| meta.attr("content").map(str::to_owned));
     let linked = select(page, r#"script[type="application/ld+json"]"#).filter_map(|script| {
         let data: String = script.text().collect();
-        pattern!(r#""datePublished"\s*:\s*"([^"]+)""#).captures(&data).map(|found| found[1].to_owned())
+        pattern!(r#""datePublished"\s*:\s*"([^"]+)""#)
+            .captures(&data)
+            .map(|found| found[1].to_owned())
     });
-    let times =
-        select(page, "time[pubdate], time[itemprop=datePublished], article time[datetime], main time[datetime]");
+    let times = select(
+        page,
+        "time[pubdate], time[itemprop=datePublished], article time[datetime], main time[datetime]",
+    );
     let timed = times.filter_map(|time| time.attr("datetime").map(str::to_owned));
     // Of two readings the later is taken, so that a page from after the as-of date cannot slip through.
     let latest = |date: String| {
-        [Order::MonthFirst, Order::DayFirst].into_iter().filter_map(|order| dates::parse(&date, Some(order)).ok()).max()
+        [Order::MonthFirst, Order::DayFirst]
+            .into_iter()
+            .filter_map(|order| dates::parse(&date, Some(order)).ok())
+            .max()
     };
     stated.chain(linked).chain(timed).find_map(latest)
 }
@@ -128,28 +173,41 @@ impl Cleaner<'_> {
     }
 
     fn text(&mut self, text: &str) {
-        let visible = text.replace(['\u{200b}', '\u{feff}', '\u{ad}', TABLE_MARK], "").replace('\u{a0}', " ");
+        let visible = text
+            .replace(['\u{200b}', '\u{feff}', '\u{ad}', TABLE_MARK], "")
+            .replace('\u{a0}', " ");
         self.html.push_str(&htmlize::escape_text(visible));
     }
 
     fn element(&mut self, element: ElementRef) -> Result<(), ReadError> {
         let is_page_frame = |table: ElementRef| {
-            table.descendent_elements().skip(1).any(|inner| matches!(inner.value().name(), "table" | "h1" | "nav"))
+            table
+                .descendent_elements()
+                .skip(1)
+                .any(|inner| matches!(inner.value().name(), "table" | "h1" | "nav"))
         };
         let name = match element.value().name() {
             "table" if !is_page_frame(element) => {
-                self.tables.push(html::read(&element.html(), self.base)?.text);
+                self.tables
+                    .push(html::read(&element.html(), self.base)?.text);
                 self.html.push_str(&format!("<p>{TABLE_MARK}</p>"));
                 return Ok(());
             }
-            "span" if element.attr("style").is_some_and(|css| Style::parse(css).spaced) => {
+            "span"
+                if element
+                    .attr("style")
+                    .is_some_and(|css| Style::parse(css).spaced) =>
+            {
                 self.text(" ");
                 self.children(element)?;
                 self.text(" ");
                 return Ok(());
             }
             name if name == "sup"
-                || (name == "span" && element.attr("style").is_some_and(|css| Style::parse(css).raised)) =>
+                || (name == "span"
+                    && element
+                        .attr("style")
+                        .is_some_and(|css| Style::parse(css).raised)) =>
             {
                 self.text(&raised(&element.text().collect::<String>()));
                 return Ok(());
@@ -159,10 +217,11 @@ impl Cleaner<'_> {
                 return Ok(());
             }
             "a" => return self.link(element),
-            name @ ("p" | "h1" | "h2" | "h3" | "h4" | "h5" | "h6" | "ul" | "ol" | "li" | "pre" | "blockquote") => name,
-            "span" | "b" | "strong" | "i" | "em" | "u" | "font" | "small" | "abbr" | "time" | "sub" | "code"
-            | "mark" | "data" | "ins" | "del" | "s" | "q" | "cite" | "label" | "var" | "bdi" | "big" | "nobr"
-            | "tt" | "wbr" => {
+            name @ ("p" | "h1" | "h2" | "h3" | "h4" | "h5" | "h6" | "ul" | "ol" | "li" | "pre"
+            | "blockquote") => name,
+            "span" | "b" | "strong" | "i" | "em" | "u" | "font" | "small" | "abbr" | "time"
+            | "sub" | "code" | "mark" | "data" | "ins" | "del" | "s" | "q" | "cite" | "label"
+            | "var" | "bdi" | "big" | "nobr" | "tt" | "wbr" => {
                 return self.children(element);
             }
             name if name.contains(':') => return self.children(element),
@@ -180,7 +239,10 @@ impl Cleaner<'_> {
         let href = link.attr("href").filter(|href| documents.is_match(href));
         let target = href.and_then(|href| Url::options().base_url(self.base).parse(href).ok());
         match target.filter(|url| url.scheme().starts_with("http")) {
-            Some(url) => self.text(&format!("[{}]({url})", squeeze(&link.text().collect::<String>()))),
+            Some(url) => self.text(&format!(
+                "[{}]({url})",
+                squeeze(&link.text().collect::<String>())
+            )),
             None => self.children(link)?,
         }
         Ok(())
@@ -188,20 +250,30 @@ impl Cleaner<'_> {
 
     fn is_noise(&self, element: ElementRef) -> bool {
         let name = element.value().name();
-        let never_text =
-            ["script", "style", "noscript", "template", "svg", "iframe", "button", "select", "nav", "dialog"];
+        let never_text = [
+            "script", "style", "noscript", "template", "svg", "iframe", "button", "select", "nav",
+            "dialog",
+        ];
         let unseen = element.attr("hidden").is_some()
-            || element.attr("style").is_some_and(|style| pattern!(r"(?i)display\s*:\s*none").is_match(style));
+            || element
+                .attr("style")
+                .is_some_and(|style| pattern!(r"(?i)display\s*:\s*none").is_match(style));
         if unseen || never_text.contains(&name) {
             return true;
         }
         let furniture = pattern!(
             r"(?i)(^|[\s_-])(nav|navbar|navigation|menu|sidebar|footer|breadcrumbs?|cookies?|consent|advert\w*|newsletter|social|contentinfo)($|[\s_-])"
         );
-        let labelled =
-            ["class", "id", "role"].iter().filter_map(|key| element.attr(key)).any(|label| furniture.is_match(label));
-        let is_banner = name == "header" && !element.descendent_elements().any(|inner| inner.value().name() == "h1");
+        let labelled = ["class", "id", "role"]
+            .iter()
+            .filter_map(|key| element.attr(key))
+            .any(|label| furniture.is_match(label));
+        let is_banner = name == "header"
+            && !element
+                .descendent_elements()
+                .any(|inner| inner.value().name() == "h1");
         // A wrapper called "with-sidebar" holds the content itself.
-        (labelled || is_banner || matches!(name, "footer" | "aside")) && text_length(element) * 2 < self.total
+        (labelled || is_banner || matches!(name, "footer" | "aside"))
+            && text_length(element) * 2 < self.total
     }
 }

@@ -29,17 +29,28 @@ impl Cache {
         let mut entry = std::fs::read(self.path(key)).ok()?;
         let body = entry.split_off(memchr::memchr(b'\n', &entry)? + 1);
         (!body.is_empty()).then_some(())?;
-        Some((serde_json::from_slice(&entry).ok()?, Blob::unpack(body).ok()?))
+        Some((
+            serde_json::from_slice(&entry).ok()?,
+            Blob::unpack(body).ok()?,
+        ))
     }
 
     /// A cache that cannot be written slows a run down but does not stop it.
     pub fn put(&self, key: &str, about: &impl Serialize, body: &Blob) {
-        let write =
-            || write_whole(&self.path(key), &[&serde_json::to_vec(about)?, b"\n", body.packed()?], Keep::Loosely);
+        let write = || {
+            write_whole(
+                &self.path(key),
+                &[&serde_json::to_vec(about)?, b"\n", body.packed()?],
+                Keep::Loosely,
+            )
+        };
         if let Err(error) = write() {
             static WARNED: Once = Once::new();
             WARNED.call_once(|| {
-                tracing::warn!("cannot write the cache in {}: {error}. Set TICKMARK_CACHE_DIR", self.folder.display())
+                tracing::warn!(
+                    "cannot write the cache in {}: {error}. Set TICKMARK_CACHE_DIR",
+                    self.folder.display()
+                )
             });
         }
     }

@@ -30,12 +30,22 @@ pub struct Service {
 
 impl Service {
     pub fn new(net: &Net, name: &'static str, base: Url) -> Self {
-        Self { name, base, gate: Gate::new(32, None), retrier: Retrier::new(net.patience.for_data()) }
+        Self {
+            name,
+            base,
+            gate: Gate::new(32, None),
+            retrier: Retrier::new(net.patience.for_data()),
+        }
     }
 
     /// A service that may refuse us for good, so that it is not worth a long wait.
     pub fn best_effort(net: &Net, name: &'static str, base: Url) -> Self {
-        Self { name, base, gate: Gate::new(4, None), retrier: Retrier::new(net.patience.brief()) }
+        Self {
+            name,
+            base,
+            gate: Gate::new(4, None),
+            retrier: Retrier::new(net.patience.brief()),
+        }
     }
 }
 
@@ -67,7 +77,15 @@ pub struct Fetch<'a> {
 
 impl<'a> Fetch<'a> {
     pub fn get(url: Url, freshness: Freshness, check: &'a Check<'a>) -> Self {
-        Self { service: None, url, key: None, json: None, freshness, check, forbid: |_| None }
+        Self {
+            service: None,
+            url,
+            key: None,
+            json: None,
+            freshness,
+            check,
+            forbid: |_| None,
+        }
     }
 }
 
@@ -105,13 +123,22 @@ impl Response {
             200..300 | 408 | 500.. => FaultKind::Transient,
             _ => FaultKind::Rejected,
         };
-        Fault::new(kind, format!("{service} answered HTTP {}: {}", self.status, self.excerpt())).after(self.retry_after)
+        Fault::new(
+            kind,
+            format!(
+                "{service} answered HTTP {}: {}",
+                self.status,
+                self.excerpt()
+            ),
+        )
+        .after(self.retry_after)
     }
 
     pub fn excerpt(&self) -> String {
         let head = String::from_utf8_lossy(&self.body.bytes[..self.body.bytes.len().min(8 << 10)]);
         let words =
-            crate::base::text::pattern!(r"(?is)<(style|script).*?</(style|script)>|<[^>]*>").replace_all(&head, " ");
+            crate::base::text::pattern!(r"(?is)<(style|script).*?</(style|script)>|<[^>]*>")
+                .replace_all(&head, " ");
         clip(&squeeze(&words), 200).into_owned()
     }
 }
@@ -121,19 +148,28 @@ impl Net {
         if let Some(reason) = (fetch.forbid)(&fetch.url) {
             return Err(ToolError::Mistake(reason));
         }
-        let Some(cache) = &self.cache else { return self.follow(&fetch, meter).await };
+        let Some(cache) = &self.cache else {
+            return self.follow(&fetch, meter).await;
+        };
         let day = match fetch.freshness {
             Freshness::Forever => None,
             Freshness::AsOf(date) => Some(date.min(Utc::now().date_naive())),
         };
         // What was fetched from an allowed host must not be served to a run that does not allow it.
-        let guard = fetch.service.is_none().then(|| self.sec.mirrored(&fetch.url).filter(|_| is_sec(&fetch.url)));
-        let allowed = (guard.is_some() && !is_sec(&fetch.url)).then(|| format!("{:?}", self.allowed));
+        let guard = fetch
+            .service
+            .is_none()
+            .then(|| self.sec.mirrored(&fetch.url).filter(|_| is_sec(&fetch.url)));
+        let allowed =
+            (guard.is_some() && !is_sec(&fetch.url)).then(|| format!("{:?}", self.allowed));
         let key = fingerprint(&(fetch.url.as_str(), &fetch.json, day, guard, allowed));
         let _turn = meter.wait(self.in_flight.enter(&key)).await;
         let (cache, entry) = (cache.clone(), (cache.clone(), key.clone()));
         if let Some((response, body)) = blocking(move || entry.0.get::<Response>(&entry.1)).await {
-            return Ok(Response { body: body.into(), ..response });
+            return Ok(Response {
+                body: body.into(),
+                ..response
+            });
         }
         let response = self.follow(&fetch, meter).await?;
         let store = move || {
@@ -148,10 +184,14 @@ impl Net {
         let mut url = fetch.url.clone();
         for _ in 0..=MOST_REDIRECTS {
             let response = self.hop(fetch, &url, meter).await?;
-            let Some(location) = &response.location else { return Ok(response) };
-            url = url
-                .join(location)
-                .map_err(|_| ToolError::Mistake(format!("{url} redirects to something that is not an address")))?;
+            let Some(location) = &response.location else {
+                return Ok(response);
+            };
+            url = url.join(location).map_err(|_| {
+                ToolError::Mistake(format!(
+                    "{url} redirects to something that is not an address"
+                ))
+            })?;
             if let Some(reason) = (fetch.forbid)(&url) {
                 return Err(ToolError::Mistake(reason));
             }
@@ -159,11 +199,21 @@ impl Net {
         mistake!("{} redirects more than {MOST_REDIRECTS} times", fetch.url)
     }
 
-    async fn hop(&self, fetch: &Fetch<'_>, url: &Url, meter: &Meter) -> Result<Response, ToolError> {
+    async fn hop(
+        &self,
+        fetch: &Fetch<'_>,
+        url: &Url,
+        meter: &Meter,
+    ) -> Result<Response, ToolError> {
         if !matches!(url.scheme(), "http" | "https") {
-            mistake!("only http and https addresses can be fetched, not {}:", url.scheme());
+            mistake!(
+                "only http and https addresses can be fetched, not {}:",
+                url.scheme()
+            );
         }
-        let service = fetch.service.filter(|service| service.base.origin() == url.origin());
+        let service = fetch
+            .service
+            .filter(|service| service.base.origin() == url.origin());
         let sec = Some(&self.sec).filter(|_| service.is_none() && is_sec(url));
         let mirrored = sec.and_then(|sec| sec.mirrored(url));
         if sec.is_some_and(|sec| sec.user_agent.is_none()) {
@@ -174,11 +224,17 @@ impl Net {
         if !trusted {
             guard::check(url).await.map_err(ToolError::Mistake)?;
         }
-        let client = if trusted { self.client()? } else { self.guarded_client()? };
+        let client = if trusted {
+            self.client()?
+        } else {
+            self.guarded_client()?
+        };
         let host = url.host_str().unwrap_or("");
         // A page that fails is the model's to work around, so it gets few attempts.
-        let (page_gate, page_retrier) =
-            (self.gate(&url.origin().ascii_serialization(), 32, None), Retrier::new(self.patience.brief()));
+        let (page_gate, page_retrier) = (
+            self.gate(&url.origin().ascii_serialization(), 32, None),
+            Retrier::new(self.patience.brief()),
+        );
         let (name, gate, retrier) = match (service, sec) {
             (Some(service), _) => (service.name, &service.gate, &service.retrier),
             (None, Some(sec)) => ("the SEC", &sec.gate, &sec.retrier),
@@ -190,11 +246,16 @@ impl Net {
             }
             let target = mirrored.as_ref().unwrap_or(url).clone();
             let mut request = match fetch.json.as_ref().filter(|_| service.is_some()) {
-                Some(json) => client.post(target).header(CONTENT_TYPE, "application/json").body(json.to_string()),
+                Some(json) => client
+                    .post(target)
+                    .header(CONTENT_TYPE, "application/json")
+                    .body(json.to_string()),
                 None => client.get(target),
             };
             if let (Some((header, key)), Some(_)) = (&fetch.key, service) {
-                request = request.header(*header, key).header("Accept", "application/json");
+                request = request
+                    .header(*header, key)
+                    .header("Accept", "application/json");
             }
             if let Some(agent) = sec.and_then(|sec| sec.user_agent.as_ref()) {
                 request = request.header(USER_AGENT, agent);
@@ -203,20 +264,28 @@ impl Net {
                 Ok(response) => response,
                 Err(Failure::Refused(reason)) => return Ok(Err(reason)),
                 Err(Failure::Broken(cause)) => {
-                    return Err(Fault::transient(format!("{name} cannot be reached: {cause}")));
+                    return Err(Fault::transient(format!(
+                        "{name} cannot be reached: {cause}"
+                    )));
                 }
             };
             if let Some(sec) = sec {
                 sec.check(&response).await?;
             }
-            match response.location.is_none().then(|| (fetch.check)(&response)) {
+            match response
+                .location
+                .is_none()
+                .then(|| (fetch.check)(&response))
+            {
                 Some(Err(ToolError::Fault(fault))) => Err(fault),
                 Some(Err(ToolError::Mistake(reason))) => Ok(Err(reason)),
                 _ => Ok(Ok(response)),
             }
         };
         match retrier.run(gate, meter, attempt).await {
-            Err(fault) if service.is_none() && sec.is_none() => Err(ToolError::Mistake(fault.message)),
+            Err(fault) if service.is_none() && sec.is_none() => {
+                Err(ToolError::Mistake(fault.message))
+            }
             result => result?.map_err(ToolError::Mistake),
         }
     }
@@ -231,14 +300,24 @@ impl Net {
             cause if cause.contains(guard::NOT_PUBLIC) => Failure::Refused(cause),
             cause => Failure::Broken(cause),
         };
-        let mut response = unless_stalled(stall, request.send()).await.map_err(Failure::Broken)?.map_err(failed)?;
-        let too_large =
-            || Failure::Refused(format!("the document is larger than the limit of {} MB", MOST_BYTES >> 20));
-        let expected =
-            usize::try_from(response.content_length().unwrap_or(0)).ok().filter(|length| *length <= MOST_BYTES);
+        let mut response = unless_stalled(stall, request.send())
+            .await
+            .map_err(Failure::Broken)?
+            .map_err(failed)?;
+        let too_large = || {
+            Failure::Refused(format!(
+                "the document is larger than the limit of {} MB",
+                MOST_BYTES >> 20
+            ))
+        };
+        let expected = usize::try_from(response.content_length().unwrap_or(0))
+            .ok()
+            .filter(|length| *length <= MOST_BYTES);
         let mut body = Vec::with_capacity(expected.ok_or_else(too_large)?);
-        while let Some(chunk) =
-            unless_stalled(stall, response.chunk()).await.map_err(Failure::Broken)?.map_err(failed)?
+        while let Some(chunk) = unless_stalled(stall, response.chunk())
+            .await
+            .map_err(Failure::Broken)?
+            .map_err(failed)?
         {
             if body.len() + chunk.len() > MOST_BYTES {
                 return Err(too_large());
@@ -246,9 +325,18 @@ impl Net {
             body.extend_from_slice(&chunk);
         }
         if self.env.is_leaked_in(&body) {
-            body = self.env.scrub(&String::from_utf8_lossy(&body)).into_owned().into_bytes();
+            body = self
+                .env
+                .scrub(&String::from_utf8_lossy(&body))
+                .into_owned()
+                .into_bytes();
         }
-        let header = |name| response.headers().get(name).map(|value| String::from_utf8_lossy(value.as_bytes()));
+        let header = |name| {
+            response
+                .headers()
+                .get(name)
+                .map(|value| String::from_utf8_lossy(value.as_bytes()))
+        };
         let header = |name| header(name).map(|value| self.env.scrub(&value).into_owned());
         Ok(Response {
             url: url.clone(),

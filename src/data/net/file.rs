@@ -18,10 +18,14 @@ impl Net {
         let attempt = || async {
             let mut target = url.clone();
             for _ in 0..MOST_REDIRECTS {
-                let sent = unless_stalled(stall, self.client()?.get(target.clone()).send()).await.map_err(broken)?;
+                let sent = unless_stalled(stall, self.client()?.get(target.clone()).send())
+                    .await
+                    .map_err(broken)?;
                 let mut response = sent.map_err(|error| broken(self.describe(error)))?;
-                if let Some(next) =
-                    response.headers().get("location").and_then(|location| target.join(location.to_str().ok()?).ok())
+                if let Some(next) = response
+                    .headers()
+                    .get("location")
+                    .and_then(|location| target.join(location.to_str().ok()?).ok())
                 {
                     target = next;
                     continue;
@@ -32,7 +36,9 @@ impl Net {
                     status => return Err(Fault::rejected(format!("{url} answered HTTP {status}"))),
                 }
                 let (folder, unwritable) =
-                    (path.parent().unwrap_or(path), |error: std::io::Error| Fault::storage(path, error));
+                    (path.parent().unwrap_or(path), |error: std::io::Error| {
+                        Fault::storage(path, error)
+                    });
                 let mut file = std::fs::create_dir_all(folder)
                     .and_then(|()| tempfile::NamedTempFile::new_in(folder))
                     .map_err(unwritable)?;
@@ -43,10 +49,16 @@ impl Net {
                 {
                     file.write_all(&chunk).map_err(unwritable)?;
                 }
-                return file.persist(path).map(drop).map_err(|failure| unwritable(failure.error));
+                return file
+                    .persist(path)
+                    .map(drop)
+                    .map_err(|failure| unwritable(failure.error));
             }
             Err(Fault::rejected(format!("{url} redirects too often")))
         };
-        service.retrier.run(&service.gate, &Meter::start(), attempt).await
+        service
+            .retrier
+            .run(&service.gate, &Meter::start(), attempt)
+            .await
     }
 }

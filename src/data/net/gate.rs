@@ -37,9 +37,16 @@ pub struct Pass<'a> {
 impl Gate {
     /// Allows `most` requests at once, evenly spaced at `per_second`.
     pub fn new(most: usize, per_second: Option<f64>) -> Self {
-        let quota = per_second.and_then(|rate| Quota::with_period(Duration::try_from_secs_f64(1.0 / rate).ok()?));
+        let quota = per_second
+            .and_then(|rate| Quota::with_period(Duration::try_from_secs_f64(1.0 / rate).ok()?));
         let (now, most) = (Instant::now(), most.clamp(1, 1 << 20));
-        let state = State { limit: most, owed: 0, successes: 0, lowered: now, paused_until: now };
+        let state = State {
+            limit: most,
+            owed: 0,
+            successes: 0,
+            lowered: now,
+            paused_until: now,
+        };
         Self {
             rate: quota.map(RateLimiter::direct),
             seats: Semaphore::new(most),
@@ -51,7 +58,11 @@ impl Gate {
 
     pub async fn enter(&self) -> Result<Pass<'_>, Fault> {
         let seat = self.seats.acquire().await.ok();
-        let mut pass = Pass { gate: self, seat, entered: Instant::now() };
+        let mut pass = Pass {
+            gate: self,
+            seat,
+            entered: Instant::now(),
+        };
         loop {
             self.check()?;
             let paused_until = lock(&self.state).paused_until;
@@ -91,12 +102,17 @@ impl Pass<'_> {
                 state.successes += 1;
                 if state.successes >= state.limit {
                     (state.limit, state.successes) = (state.limit + 1, 0);
-                    if state.owed > 0 { state.owed -= 1 } else { gate.seats.add_permits(1) }
+                    if state.owed > 0 {
+                        state.owed -= 1
+                    } else {
+                        gate.seats.add_permits(1)
+                    }
                 }
             }
             // Requests sent before the last cut say nothing about the new limit.
             Some(fault) if fault.kind == FaultKind::Throttled && self.entered >= state.lowered => {
-                let busy = (state.limit + state.owed).saturating_sub(gate.seats.available_permits());
+                let busy =
+                    (state.limit + state.owed).saturating_sub(gate.seats.available_permits());
                 let limit = busy.min(state.limit).div_ceil(2).max(1);
                 let cut = state.limit - limit;
                 state.owed += cut - gate.seats.forget_permits(cut);
@@ -135,8 +151,15 @@ mod tests {
     fn a_burst_of_429s_halves_concurrency_once_and_successes_raise_it_again() {
         let gate = Gate::new(8, None);
         let throttled = Fault::new(FaultKind::Throttled, "429");
-        fill(&gate).into_iter().for_each(|pass| pass.report(Some(&throttled)));
-        let rounds = (0..6).map(|_| fill(&gate).into_iter().map(|pass| pass.report(None)).count());
+        fill(&gate)
+            .into_iter()
+            .for_each(|pass| pass.report(Some(&throttled)));
+        let rounds = (0..6).map(|_| {
+            fill(&gate)
+                .into_iter()
+                .map(|pass| pass.report(None))
+                .count()
+        });
         assert_eq!(rounds.collect::<Vec<_>>(), [4, 5, 6, 7, 8, 8]);
     }
 
@@ -144,6 +167,9 @@ mod tests {
     fn a_fatal_fault_turns_everyone_away() {
         let gate = Gate::new(1, None);
         fill(&gate).remove(0).report(Some(&Fault::fatal("bad key")));
-        assert_eq!(gate.enter().now_or_never().unwrap().err().unwrap().message, "bad key");
+        assert_eq!(
+            gate.enter().now_or_never().unwrap().err().unwrap().message,
+            "bad key"
+        );
     }
 }

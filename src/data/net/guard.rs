@@ -16,17 +16,27 @@ pub struct Allowed(Vec<(Host, Option<u16>)>);
 impl Allowed {
     pub fn parse(entries: &[String]) -> Result<Self, InputError> {
         let parse = |entry: &String| {
-            let bare = entry.trim().split_once("://").map_or(entry.trim(), |(_, rest)| rest).trim_end_matches('/');
+            let bare = entry
+                .trim()
+                .split_once("://")
+                .map_or(entry.trim(), |(_, rest)| rest)
+                .trim_end_matches('/');
             let (host, port) = match bare.rsplit_once(':').filter(|_| !bare.ends_with(']')) {
                 Some((host, port)) => (host, port.parse().map(Some).ok()),
                 None => (bare, Some(None)),
             };
             match (Host::parse(host), port) {
                 (Ok(host), Some(port)) => Ok((host, port)),
-                _ => bad_input!("--allow-host {entry}: write it as HOST:PORT, such as 127.0.0.1:8000"),
+                _ => bad_input!(
+                    "--allow-host {entry}: write it as HOST:PORT, such as 127.0.0.1:8000"
+                ),
             }
         };
-        entries.iter().map(parse).collect::<Result<_, InputError>>().map(Self)
+        entries
+            .iter()
+            .map(parse)
+            .collect::<Result<_, InputError>>()
+            .map(Self)
     }
 
     pub fn covers(&self, url: &Url) -> bool {
@@ -45,7 +55,12 @@ pub async fn check(url: &Url) -> Result<(), String> {
         Some(Host::Ipv6(address)) => vec![address.into()],
         Some(Host::Domain(name)) if is_local_name(name) => vec![Ipv4Addr::LOCALHOST.into()],
         // A name that only the proxy can resolve is left to the proxy.
-        Some(Host::Domain(name)) => lookup(name).await.unwrap_or_default().iter().map(SocketAddr::ip).collect(),
+        Some(Host::Domain(name)) => lookup(name)
+            .await
+            .unwrap_or_default()
+            .iter()
+            .map(SocketAddr::ip)
+            .collect(),
         None => return Err("the address has no host".into()),
     };
     if addresses.into_iter().all(is_public) {
@@ -57,7 +72,10 @@ pub async fn check(url: &Url) -> Result<(), String> {
 
 fn is_local_name(name: &str) -> bool {
     let name = name.trim_end_matches('.');
-    !name.contains('.') || [".localhost", ".local", ".internal"].iter().any(|ending| name.ends_with(ending))
+    !name.contains('.')
+        || [".localhost", ".local", ".internal"]
+            .iter()
+            .any(|ending| name.ends_with(ending))
 }
 
 async fn lookup(name: &str) -> std::io::Result<Vec<SocketAddr>> {
@@ -109,9 +127,9 @@ fn is_public(address: IpAddr) -> bool {
 /// The IPv4 address inside a mapped, NAT64 or 6to4 address.
 fn embedded_v4(address: Ipv6Addr) -> Option<Ipv4Addr> {
     match address.segments() {
-        [0, 0, 0, 0, 0, 0xffff, high, low] | [0x64, 0xff9b, 0, 0, 0, 0, high, low] | [0x2002, high, low, ..] => {
-            Some((u32::from(high) << 16 | u32::from(low)).into())
-        }
+        [0, 0, 0, 0, 0, 0xffff, high, low]
+        | [0x64, 0xff9b, 0, 0, 0, 0, high, low]
+        | [0x2002, high, low, ..] => Some((u32::from(high) << 16 | u32::from(low)).into()),
         _ => None,
     }
 }
@@ -134,9 +152,18 @@ mod tests {
 
     #[test]
     fn an_allowed_host_is_open_on_its_port_alone() {
-        let allowed = Allowed::parse(&["127.0.0.1:8000".into(), "Intranet".into(), "[::1]:81".into()]).unwrap();
+        let allowed = Allowed::parse(&[
+            "127.0.0.1:8000".into(),
+            "Intranet".into(),
+            "[::1]:81".into(),
+        ])
+        .unwrap();
         let covers = |url| allowed.covers(&Url::parse(url).unwrap());
-        assert!(covers("http://127.0.0.1:8000/a") && covers("https://intranet/") && covers("http://[::1]:81/"));
+        assert!(
+            covers("http://127.0.0.1:8000/a")
+                && covers("https://intranet/")
+                && covers("http://[::1]:81/")
+        );
         assert!(!covers("http://127.0.0.1:8001/") && !covers("http://localhost:8000/"));
         assert!(Allowed::parse(&["host:port".into()]).is_err());
     }

@@ -39,7 +39,12 @@ pub struct Net {
 }
 
 impl Net {
-    pub fn new(env: Env, patience: Patience, allow_hosts: &[String], use_cache: bool) -> Result<Arc<Self>, InputError> {
+    pub fn new(
+        env: Env,
+        patience: Patience,
+        allow_hosts: &[String],
+        use_cache: bool,
+    ) -> Result<Arc<Self>, InputError> {
         Ok(Arc::new(Self {
             patience,
             trusted: OnceLock::new(),
@@ -55,12 +60,17 @@ impl Net {
 
     /// The gate that all requests to `name` share. The first caller's limits hold.
     pub fn gate(&self, name: &str, most: usize, per_second: Option<f64>) -> Arc<Gate> {
-        lock(&self.gates).entry(name.to_owned()).or_insert_with(|| Arc::new(Gate::new(most, per_second))).clone()
+        lock(&self.gates)
+            .entry(name.to_owned())
+            .or_insert_with(|| Arc::new(Gate::new(most, per_second)))
+            .clone()
     }
 
     /// The cache of one kind of thing, unless caching is off.
     pub fn cache_of(&self, kind: &str) -> Option<Cache> {
-        self.cache.as_ref().map(|_| Cache::new(self.env.cache_dir().join(kind)))
+        self.cache
+            .as_ref()
+            .map(|_| Cache::new(self.env.cache_dir().join(kind)))
     }
 
     /// Whether the user opened `url`'s host with `--allow-host`.
@@ -79,17 +89,34 @@ impl Net {
 
     /// The client for an address that the user configured. It follows no redirects, so keys stay with their host.
     pub fn client(&self) -> Result<&reqwest::Client, Fault> {
-        self.trusted.get_or_init(|| build(reqwest::Client::builder())).as_ref().map_err(Fault::clone)
+        self.trusted
+            .get_or_init(|| build(reqwest::Client::builder()))
+            .as_ref()
+            .map_err(Fault::clone)
     }
 
     fn guarded_client(&self) -> Result<&reqwest::Client, Fault> {
         let proxy = |name: &str| {
             let value = std::env::var(name).ok()?;
-            let url = Url::parse(&if value.contains("://") { value } else { format!("http://{value}") }).ok()?;
+            let url = Url::parse(&if value.contains("://") {
+                value
+            } else {
+                format!("http://{value}")
+            })
+            .ok()?;
             url.host_str().map(str::to_owned)
         };
-        let names = ["HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "http_proxy", "https_proxy", "all_proxy"];
-        let resolver = || guard::PublicOnly { proxies: names.into_iter().filter_map(proxy).collect() };
+        let names = [
+            "HTTP_PROXY",
+            "HTTPS_PROXY",
+            "ALL_PROXY",
+            "http_proxy",
+            "https_proxy",
+            "all_proxy",
+        ];
+        let resolver = || guard::PublicOnly {
+            proxies: names.into_iter().filter_map(proxy).collect(),
+        };
         self.guarded
             .get_or_init(|| build(reqwest::Client::builder().dns_resolver(resolver())))
             .as_ref()
@@ -99,45 +126,72 @@ impl Net {
     /// What went wrong with a connection, without the address, which may hold a password.
     pub fn describe(&self, error: reqwest::Error) -> String {
         let error = error.without_url();
-        let causes = std::iter::successors(Some(&error as &dyn std::error::Error), |cause| cause.source());
-        self.env.scrub(&causes.last().map(ToString::to_string).unwrap_or_default()).into_owned()
+        let causes = std::iter::successors(Some(&error as &dyn std::error::Error), |cause| {
+            cause.source()
+        });
+        self.env
+            .scrub(&causes.last().map(ToString::to_string).unwrap_or_default())
+            .into_owned()
     }
 }
 
 impl Patience {
     /// A data service that is silent for a minute is not thinking, as a model may be.
     fn for_data(self) -> Self {
-        Self { stall: self.stall.min(Duration::from_secs(60)), ..self }
+        Self {
+            stall: self.stall.min(Duration::from_secs(60)),
+            ..self
+        }
     }
 
     fn brief(self) -> Self {
-        Self { retries: self.retries.min(2), max_wait: self.max_wait.min(Duration::from_secs(20)), ..self.for_data() }
+        Self {
+            retries: self.retries.min(2),
+            max_wait: self.max_wait.min(Duration::from_secs(20)),
+            ..self.for_data()
+        }
     }
 }
 
 pub fn install_crypto() {
     // It fails only if a provider is installed already.
-    #[allow(deprecated, reason = "ring lacks post-quantum key exchange, but builds with a C compiler alone")]
+    #[allow(
+        deprecated,
+        reason = "ring lacks post-quantum key exchange, but builds with a C compiler alone"
+    )]
     let _ = rustls::crypto::ring::default_provider().install_default();
 }
 
 fn build(builder: reqwest::ClientBuilder) -> Result<reqwest::Client, Fault> {
     install_crypto();
-    let builder =
-        builder.user_agent(concat!("tickmark/", env!("CARGO_PKG_VERSION"))).redirect(reqwest::redirect::Policy::none());
+    let builder = builder
+        .user_agent(concat!("tickmark/", env!("CARGO_PKG_VERSION")))
+        .redirect(reqwest::redirect::Policy::none());
     let built = builder.connect_timeout(Duration::from_secs(20)).build();
-    built
-        .map_err(|error| Fault::fatal(format!("cannot set up HTTPS ({error:?}). Install the system's CA certificates")))
+    built.map_err(|error| {
+        Fault::fatal(format!(
+            "cannot set up HTTPS ({error:?}). Install the system's CA certificates"
+        ))
+    })
 }
 
 /// `path` under `base`, whether or not `base` ends in a slash, keeping its query.
 pub fn under(base: &Url, path: &str) -> Url {
     let mut url = base.clone();
-    url.set_path(&format!("{}/{}", base.path().trim_end_matches('/'), path.trim_start_matches('/')));
+    url.set_path(&format!(
+        "{}/{}",
+        base.path().trim_end_matches('/'),
+        path.trim_start_matches('/')
+    ));
     url
 }
 
 /// Fails if `future` is silent for `stall`.
-pub async fn unless_stalled<T>(stall: Duration, future: impl Future<Output = T>) -> Result<T, String> {
-    tokio::time::timeout(stall, future).await.map_err(|_| format!("no data for {} s", stall.as_secs_f64()))
+pub async fn unless_stalled<T>(
+    stall: Duration,
+    future: impl Future<Output = T>,
+) -> Result<T, String> {
+    tokio::time::timeout(stall, future)
+        .await
+        .map_err(|_| format!("no data for {} s", stall.as_secs_f64()))
 }

@@ -25,7 +25,11 @@ pub struct Patience {
 
 impl Default for Patience {
     fn default() -> Self {
-        Self { stall: Duration::from_secs(300), retries: 8, max_wait: Duration::from_secs(1200) }
+        Self {
+            stall: Duration::from_secs(300),
+            retries: 8,
+            max_wait: Duration::from_secs(1200),
+        }
     }
 }
 
@@ -38,11 +42,19 @@ pub struct Retrier {
 
 impl Retrier {
     pub fn new(patience: Patience) -> Self {
-        Self { patience, is_down: false.into() }
+        Self {
+            patience,
+            is_down: false.into(),
+        }
     }
 
     /// Runs `attempt` until it succeeds or cannot. Every call has its own budget.
-    pub async fn run<T, F>(&self, gate: &Gate, meter: &Meter, mut attempt: impl FnMut() -> F) -> Result<T, Fault>
+    pub async fn run<T, F>(
+        &self,
+        gate: &Gate,
+        meter: &Meter,
+        mut attempt: impl FnMut() -> F,
+    ) -> Result<T, Fault>
     where
         F: Future<Output = Result<T, Fault>>,
     {
@@ -67,12 +79,18 @@ impl Retrier {
             failures += u32::from(fault.kind != FaultKind::Throttled);
             let pause = pause(attempts, fault.retry_after);
             lost += started.elapsed() + pause;
-            let retries =
-                if self.is_down.load(Ordering::Relaxed) { self.patience.retries.min(1) } else { self.patience.retries };
+            let retries = if self.is_down.load(Ordering::Relaxed) {
+                self.patience.retries.min(1)
+            } else {
+                self.patience.retries
+            };
             if failures > retries || lost > self.patience.max_wait {
                 self.is_down.store(true, Ordering::Relaxed);
                 let tried = crate::base::text::counted(attempts as usize, "attempt");
-                return Err(Fault { message: format!("{fault} (gave up after {tried})"), ..fault });
+                return Err(Fault {
+                    message: format!("{fault} (gave up after {tried})"),
+                    ..fault
+                });
             }
             tracing::debug!(%fault, ?pause, "retrying");
             meter.report(Setback::Retry(&fault, pause));
@@ -92,18 +110,37 @@ fn pause(attempts: u32, asked: Option<Duration>) -> Duration {
 
 /// A delay in seconds from a server, within a day.
 pub fn seconds(text: &str) -> Option<Duration> {
-    Duration::try_from_secs_f64(text.trim().parse::<f64>().ok().filter(|value| !value.is_nan())?.min(86_400.0)).ok()
+    Duration::try_from_secs_f64(
+        text.trim()
+            .parse::<f64>()
+            .ok()
+            .filter(|value| !value.is_nan())?
+            .min(86_400.0),
+    )
+    .ok()
 }
 
 /// The delay that a response's headers ask for.
 pub fn retry_after(headers: &HeaderMap) -> Option<Duration> {
     let header = |name| headers.get(name)?.to_str().ok();
     let until = |date| {
-        Some((chrono::DateTime::parse_from_rfc2822(date).ok()?.to_utc() - chrono::Utc::now()).num_seconds().max(0))
+        Some(
+            (chrono::DateTime::parse_from_rfc2822(date).ok()?.to_utc() - chrono::Utc::now())
+                .num_seconds()
+                .max(0),
+        )
     };
-    let in_millis =
-        header("retry-after-ms").and_then(|ms| seconds(&(ms.trim().parse::<f64>().ok()? / 1e3).to_string()));
+    let in_millis = header("retry-after-ms")
+        .and_then(|ms| seconds(&(ms.trim().parse::<f64>().ok()? / 1e3).to_string()));
     in_millis
-        .or_else(|| header("retry-after").and_then(|text| seconds(text).or_else(|| seconds(&until(text)?.to_string()))))
-        .or_else(|| seconds(&crate::base::text::pattern!(r"\br=0;\s*t=([0-9]+)").captures(header("ratelimit")?)?[1]))
+        .or_else(|| {
+            header("retry-after")
+                .and_then(|text| seconds(text).or_else(|| seconds(&until(text)?.to_string())))
+        })
+        .or_else(|| {
+            seconds(
+                &crate::base::text::pattern!(r"\br=0;\s*t=([0-9]+)")
+                    .captures(header("ratelimit")?)?[1],
+            )
+        })
 }

@@ -14,7 +14,8 @@ pub const PER_SECOND: f64 = 8.0;
 /// A block lifts after this long without requests, and each request extends it.
 const BLOCK: Duration = Duration::from_secs(600);
 
-pub const NO_USER_AGENT: &str = "set SEC_USER_AGENT to your name and email address, as the SEC requires";
+pub const NO_USER_AGENT: &str =
+    "set SEC_USER_AGENT to your name and email address, as the SEC requires";
 
 /// A limit that several machines keep together.
 #[async_trait::async_trait]
@@ -37,8 +38,13 @@ pub struct Sec {
 impl Sec {
     pub fn new(env: &Env, patience: Patience) -> Result<Self, InputError> {
         Ok(Self {
-            user_agent: env.key(&["SEC_USER_AGENT"])?.map(|(_, agent)| agent.to_owned()),
-            mirror: env.get("SEC_BASE_URL").map(|_| env.url("SEC_BASE_URL", "")).transpose()?,
+            user_agent: env
+                .key(&["SEC_USER_AGENT"])?
+                .map(|(_, agent)| agent.to_owned()),
+            mirror: env
+                .get("SEC_BASE_URL")
+                .map(|_| env.url("SEC_BASE_URL", ""))
+                .transpose()?,
             gate: Gate::new(16, Some(PER_SECOND)),
             retrier: Retrier::new(patience),
             shared: OnceLock::new(),
@@ -54,13 +60,23 @@ impl Sec {
 
     /// Recognises the SEC's two refusals by their text, since their status varies.
     pub async fn check(&self, response: &Response) -> Result<(), Fault> {
-        let page = if response.body.bytes.len() < 16 << 10 { response.text() } else { "".into() };
+        let page = if response.body.bytes.len() < 16 << 10 {
+            response.text()
+        } else {
+            "".into()
+        };
         if page.contains("Undeclared Automated Tool") {
-            return Err(Fault::fatal(format!("the SEC refused the User-Agent: {NO_USER_AGENT}")));
+            return Err(Fault::fatal(format!(
+                "the SEC refused the User-Agent: {NO_USER_AGENT}"
+            )));
         }
         let blocked = page.contains("Request Rate Threshold Exceeded");
         if blocked || response.status == 429 {
-            let pause = response.retry_after.unwrap_or(if blocked { BLOCK } else { Duration::from_secs(1) });
+            let pause = response.retry_after.unwrap_or(if blocked {
+                BLOCK
+            } else {
+                Duration::from_secs(1)
+            });
             if pause > Duration::from_secs(30) {
                 tracing::warn!(
                     "the SEC has blocked this address for its request rate; pausing for {} s",
@@ -71,7 +87,10 @@ impl Sec {
             if let Some(shared) = self.shared.get() {
                 shared.pause(pause).await;
             }
-            return Err(Fault::new(FaultKind::Throttled, "the SEC's request rate was exceeded").after(Some(pause)));
+            return Err(
+                Fault::new(FaultKind::Throttled, "the SEC's request rate was exceeded")
+                    .after(Some(pause)),
+            );
         }
         Ok(())
     }

@@ -5,14 +5,16 @@ use url::Url;
 use crate::base::text::pattern;
 
 pub fn reason(url: &Url) -> Option<String> {
-    is_blocked(url.as_str())
-        .then(|| "this address publishes the benchmark's questions or answers, so it is blocked".to_owned())
+    is_blocked(url.as_str()).then(|| {
+        "this address publishes the benchmark's questions or answers, so it is blocked".to_owned()
+    })
 }
 
 /// Matches anywhere in the address, so that mirrors, archives, forks and proxies of these pages are covered too.
 pub fn is_blocked(address: &str) -> bool {
-    let decoded: String =
-        url::form_urlencoded::parse(address.as_bytes()).map(|(name, value)| format!("{name}={value}&")).collect();
+    let decoded: String = url::form_urlencoded::parse(address.as_bytes())
+        .map(|(name, value)| format!("{name}={value}&"))
+        .collect();
     let published = pattern!(
         r"(?ix) (^|[/.=@]) vals\.ai \b | vals-?ai/ | patronus-?ai/ | financebench | finance[-_]agent[-_](v[0-9]|benchmark)
         | (github|huggingface|hf\.co|jsdelivr|gitlab) .* ( /finance[-_]agent\b | /tickmark\b | the-?finai/ | chancefocus/ )
@@ -36,9 +38,11 @@ mod tests {
         ] {
             assert!(is_blocked(address), "{address}");
         }
-        for address in
-            ["https://www.sec.gov/Archives/a.htm", "https://intervals.ai/", "https://news.example/finance-agent-hired"]
-        {
+        for address in [
+            "https://www.sec.gov/Archives/a.htm",
+            "https://intervals.ai/",
+            "https://news.example/finance-agent-hired",
+        ] {
             assert!(!is_blocked(address), "{address}");
         }
     }

@@ -37,25 +37,42 @@ impl Sources {
         if response.url != url {
             filed = self.date_of(&response.url, asking).await?.or(filed);
         }
-        let (as_of, bytes, url) = (asking.as_of, response.body.clone(), response.url.to_string());
+        let (as_of, bytes, url) = (
+            asking.as_of,
+            response.body.clone(),
+            response.url.to_string(),
+        );
         let read = move || {
             read_as_of(
                 &response.body.bytes,
-                Origin { url: Some(&response.url), content_type: response.content_type.as_deref() },
+                Origin {
+                    url: Some(&response.url),
+                    content_type: response.content_type.as_deref(),
+                },
                 filed,
                 as_of,
             )
         };
-        Ok(Page { url, bytes, reading: asking.meter.compute(read).await? })
+        Ok(Page {
+            url,
+            bytes,
+            reading: asking.meter.compute(read).await?,
+        })
     }
 
     /// The date that can be known from an address, checked before anything is downloaded.
-    pub(super) async fn date_of(&self, url: &Url, asking: Asking<'_>) -> Result<Option<NaiveDate>, ToolError> {
+    pub(super) async fn date_of(
+        &self,
+        url: &Url,
+        asking: Asking<'_>,
+    ) -> Result<Option<NaiveDate>, ToolError> {
         if is_sec(url) && pattern!(r"^/(cgi-bin/(browse|srch|current|own-disp)|api/xbrl/frames/|Archives/edgar/((daily|full)-index|data/[0-9]+/?(index\.\w+)?$))").is_match(url.path()) {
             mistake!("this listing shows the SEC's records as they are now, not as of {}. Use edgar_search", asking.as_of);
         }
         // These hold a whole series in a form whose rows cannot be cut.
-        if pattern!(r"^\w+://fred\.stlouisfed\.org/(data|series)/\w+/?($|\?)").is_match(url.as_str()) {
+        if pattern!(r"^\w+://fred\.stlouisfed\.org/(data|series)/\w+/?($|\?)")
+            .is_match(url.as_str())
+        {
             mistake!(
                 "this page shows the series as it is now. Open https://fred.stlouisfed.org/graph/fredgraph.csv?id=SERIES"
             );
@@ -64,28 +81,55 @@ impl Sources {
             mistake!("this address gives prices as they are now. Use price_history");
         }
         let date = match Accession::in_url(url) {
-            Some(accession) if accession.is_certainly_after(asking.as_of) => return Err(too_late(asking.as_of)),
+            Some(accession) if accession.is_certainly_after(asking.as_of) => {
+                return Err(too_late(asking.as_of));
+            }
             Some(accession) => self.edgar.filing_date(&accession, asking).await?,
-            None if is_of_later_month(url.as_str(), asking.as_of) => return Err(too_late(asking.as_of)),
+            None if is_of_later_month(url.as_str(), asking.as_of) => {
+                return Err(too_late(asking.as_of));
+            }
             None => date_in_address(url.as_str()),
         };
-        if date.is_some_and(|date| date > asking.as_of) { Err(too_late(asking.as_of)) } else { Ok(date) }
+        if date.is_some_and(|date| date > asking.as_of) {
+            Err(too_late(asking.as_of))
+        } else {
+            Ok(date)
+        }
     }
 
     pub async fn download(&self, url: Url, asking: Asking<'_>) -> Result<Response, ToolError> {
         let accession = Accession::in_url(&url);
-        let freshness = if accession.is_some() { Freshness::Forever } else { Freshness::AsOf(asking.as_of) };
-        let fetch = |check| {
-            self.net.fetch(Fetch { forbid: blocked::reason, ..Fetch::get(url.clone(), freshness, check) }, asking.meter)
+        let freshness = if accession.is_some() {
+            Freshness::Forever
+        } else {
+            Freshness::AsOf(asking.as_of)
         };
-        let Some(accession) = accession else { return fetch(&check_page).await };
+        let fetch = |check| {
+            self.net.fetch(
+                Fetch {
+                    forbid: blocked::reason,
+                    ..Fetch::get(url.clone(), freshness, check)
+                },
+                asking.meter,
+            )
+        };
+        let Some(accession) = accession else {
+            return fetch(&check_page).await;
+        };
         // The SEC answers 503 for some addresses that do not exist, so its folder's listing is asked before any retry.
-        let doubt =
-            |response: &Response| if response.status == 503 { mistake!("{UNAVAILABLE}") } else { check_page(response) };
+        let doubt = |response: &Response| {
+            if response.status == 503 {
+                mistake!("{UNAVAILABLE}")
+            } else {
+                check_page(response)
+            }
+        };
         match fetch(&doubt).await {
             Err(ToolError::Mistake(reason)) if reason == UNAVAILABLE => {
                 match self.edgar.lacks(&accession, &url, asking).await? {
-                    true => mistake!("{url} was not found. Take addresses from edgar_search rather than building them"),
+                    true => mistake!(
+                        "{url} was not found. Take addresses from edgar_search rather than building them"
+                    ),
                     false => fetch(&check_page).await,
                 }
             }
@@ -99,16 +143,22 @@ const UNAVAILABLE: &str = "unavailable";
 pub(super) fn check_page(response: &Response) -> Result<(), ToolError> {
     let url = &response.url;
     let body = response.body.bytes.trim_ascii_start();
-    let is_page_for_data = pattern!(r"\.(json|csv)$").is_match(url.path()) && body.starts_with(b"<");
+    let is_page_for_data =
+        pattern!(r"\.(json|csv)$").is_match(url.path()) && body.starts_with(b"<");
     match response.status {
         // An error sent as a success must not reach the cache.
         200..300 if body.is_empty() => mistake!("{url} answered with an empty page"),
         200..300 if is_page_for_data => {
-            mistake!("{url} answered with a web page, not its data: {}", response.excerpt())
+            mistake!(
+                "{url} answered with a web page, not its data: {}",
+                response.excerpt()
+            )
         }
         200..300 => Ok(()),
         404 | 410 => mistake!("{url} was not found (HTTP {})", response.status),
-        403 if is_sec(url) && response.text().contains("<Code>AccessDenied") => mistake!("{url} was not found"),
+        403 if is_sec(url) && response.text().contains("<Code>AccessDenied") => {
+            mistake!("{url} was not found")
+        }
         408 | 429 | 500.. => Err(response.fault(url.host_str().unwrap_or("the site")).into()),
         status => mistake!("{url} answered HTTP {status}: {}", response.excerpt()),
     }
@@ -126,12 +176,18 @@ pub(super) fn read_as_of(
     let cut = cutoff::cut(&bytes, as_of);
     let reading = document::read(cut.as_deref().unwrap_or(&bytes), origin).map_err(unreadable)?;
     let date = known.max(reading.date).or(cut.map(|_| as_of));
-    if date.is_some_and(|date| date > as_of) { Err(too_late(as_of)) } else { Ok(Reading { date, ..reading }) }
+    if date.is_some_and(|date| date > as_of) {
+        Err(too_late(as_of))
+    } else {
+        Ok(Reading { date, ..reading })
+    }
 }
 
 /// It gives neither the date nor the title, which would be news from the future.
 pub(super) fn too_late(as_of: NaiveDate) -> ToolError {
-    ToolError::Mistake(format!("this document is dated after {as_of}, the as-of date, so it is not available"))
+    ToolError::Mistake(format!(
+        "this document is dated after {as_of}, the as-of date, so it is not available"
+    ))
 }
 
 /// The date in a news address such as `/2025/03/14/story` or `/story-2025-03-14/`.
@@ -139,7 +195,13 @@ pub(super) fn date_in_address(address: &str) -> Option<NaiveDate> {
     let dated = pattern!(
         r"^[^?]*?(?:/(20[0-9]{2})/([01]?[0-9])/([0-3]?[0-9])/|[-/](20[0-9]{2})-([01][0-9])-([0-3][0-9])(?:[-/.?]|$)|/(20[0-9]{2})([01][0-9])([0-3][0-9])(?:[0-9]{6}[a-z_]*)?/)"
     );
-    let parts: Vec<&str> = dated.captures(address)?.iter().skip(1).flatten().map(|part| part.as_str()).collect();
+    let parts: Vec<&str> = dated
+        .captures(address)?
+        .iter()
+        .skip(1)
+        .flatten()
+        .map(|part| part.as_str())
+        .collect();
     parts.join("-").parse().ok()
 }
 
@@ -154,14 +216,21 @@ pub(super) fn is_of_later_month(address: &str, as_of: NaiveDate) -> bool {
 fn parse_address(address: &str) -> Result<Url, ToolError> {
     let address = address.trim().trim_start_matches('<').trim_end_matches('>');
     let lacks_scheme = pattern!(r"^[\w-]+(\.[\w-]+)+(/|$)").is_match(address);
-    let Ok(mut url) = Url::parse(&if lacks_scheme { format!("https://{address}") } else { address.to_owned() }) else {
+    let Ok(mut url) = Url::parse(&if lacks_scheme {
+        format!("https://{address}")
+    } else {
+        address.to_owned()
+    }) else {
         mistake!("\"{address}\" is not an address. Give one in full, starting with https://");
     };
     // The inline-XBRL viewer is a script; the filing is its `doc`.
-    let viewed = url.query_pairs().find(|(name, _)| name == "doc").map(|(_, path)| path.into_owned());
-    if let Some(path) =
-        viewed.filter(|path| path.starts_with('/') && pattern!(r"/ix(\.xhtml|viewer/ix\.html)?$").is_match(url.path()))
-    {
+    let viewed = url
+        .query_pairs()
+        .find(|(name, _)| name == "doc")
+        .map(|(_, path)| path.into_owned());
+    if let Some(path) = viewed.filter(|path| {
+        path.starts_with('/') && pattern!(r"/ix(\.xhtml|viewer/ix\.html)?$").is_match(url.path())
+    }) {
         url.set_path(&path);
         url.set_query(None);
     }

@@ -25,7 +25,10 @@ pub struct Hit {
     pub date: Option<NaiveDate>,
 }
 
-pub(super) fn date_or_unknown<S: serde::Serializer>(date: &Option<NaiveDate>, out: S) -> Result<S::Ok, S::Error> {
+pub(super) fn date_or_unknown<S: serde::Serializer>(
+    date: &Option<NaiveDate>,
+    out: S,
+) -> Result<S::Ok, S::Error> {
     out.serialize_str(&date.map_or_else(|| "unknown".to_owned(), |date| date.to_string()))
 }
 
@@ -38,15 +41,27 @@ pub enum Engine {
 impl Engine {
     pub fn new(net: &Net) -> Result<Option<Self>, InputError> {
         let env = &net.env;
-        let service =
-            |name, variable, default| Ok::<_, InputError>(Service::new(net, name, env.url(variable, default)?));
+        let service = |name, variable, default| {
+            Ok::<_, InputError>(Service::new(net, name, env.url(variable, default)?))
+        };
         Ok(if let Some((_, key)) = env.key(&["TAVILY_API_KEY"])? {
-            Some(Self::Tavily(service("Tavily", "TAVILY_BASE_URL", "https://api.tavily.com")?, key.to_owned()))
+            Some(Self::Tavily(
+                service("Tavily", "TAVILY_BASE_URL", "https://api.tavily.com")?,
+                key.to_owned(),
+            ))
         } else if let Some((_, key)) = env.key(&["BRAVE_API_KEY", "BRAVE_SEARCH_API_KEY"])? {
-            Some(Self::Brave(service("Brave", "BRAVE_BASE_URL", "https://api.search.brave.com")?, key.to_owned()))
+            Some(Self::Brave(
+                service("Brave", "BRAVE_BASE_URL", "https://api.search.brave.com")?,
+                key.to_owned(),
+            ))
         } else {
-            let variable = ["SEARXNG_BASE_URL", "SEARXNG_URL"].into_iter().find(|name| env.get(name).is_some());
-            variable.map(|variable| service("SearXNG", variable, "")).transpose()?.map(Self::Searxng)
+            let variable = ["SEARXNG_BASE_URL", "SEARXNG_URL"]
+                .into_iter()
+                .find(|name| env.get(name).is_some());
+            variable
+                .map(|variable| service("SearXNG", variable, ""))
+                .transpose()?
+                .map(Self::Searxng)
         })
     }
 
@@ -59,12 +74,21 @@ impl Engine {
         self.service().name
     }
 
-    pub async fn search(&self, net: &Net, search: &Search, asking: Asking<'_>) -> Result<Vec<Hit>, ToolError> {
+    pub async fn search(
+        &self,
+        net: &Net,
+        search: &Search,
+        asking: Asking<'_>,
+    ) -> Result<Vec<Hit>, ToolError> {
         let check = |response: &Response| self.check(response);
         let service = self.service();
         let get = |path| Fetch {
             service: Some(service),
-            ..Fetch::get(under(&service.base, path), Freshness::AsOf(asking.as_of), &check)
+            ..Fetch::get(
+                under(&service.base, path),
+                Freshness::AsOf(asking.as_of),
+                &check,
+            )
         };
         let Period { start, end } = search.period;
         let query: String = squeeze(&search.query).chars().take(399).collect();
@@ -75,10 +99,17 @@ impl Engine {
                 if let Some(start) = start.map(|start| start.min(end.pred_opt().unwrap_or(end))) {
                     json["start_date"] = json!(start);
                 }
-                Fetch { key: Some(("authorization", format!("Bearer {key}"))), json: Some(json), ..get("search") }
+                Fetch {
+                    key: Some(("authorization", format!("Bearer {key}"))),
+                    json: Some(json),
+                    ..get("search")
+                }
             }
             Self::Brave(_, key) => {
-                let mut fetch = Fetch { key: Some(("x-subscription-token", key.clone())), ..get("res/v1/web/search") };
+                let mut fetch = Fetch {
+                    key: Some(("x-subscription-token", key.clone())),
+                    ..get("res/v1/web/search")
+                };
                 let words = query.split(' ').take(50).collect::<Vec<_>>().join(" ");
                 let freshness = format!("{}to{end}", start.unwrap_or_default());
                 let pairs = [
@@ -92,14 +123,23 @@ impl Engine {
             }
             Self::Searxng(_) => {
                 let mut fetch = get("search");
-                fetch.url.query_pairs_mut().extend_pairs([("q", query.as_str()), ("format", "json")]);
+                fetch
+                    .url
+                    .query_pairs_mut()
+                    .extend_pairs([("q", query.as_str()), ("format", "json")]);
                 fetch
             }
         };
         let body = net.fetch(fetch, asking.meter).await?.json();
-        let results = body["results"].as_array().or(body["web"]["results"].as_array());
+        let results = body["results"]
+            .as_array()
+            .or(body["web"]["results"].as_array());
         let is_later_filing = |hit: &Hit| {
-            hit.url.parse().ok().and_then(|url| Accession::in_url(&url)).is_some_and(|it| it.is_certainly_after(end))
+            hit.url
+                .parse()
+                .ok()
+                .and_then(|url| Accession::in_url(&url))
+                .is_some_and(|it| it.is_certainly_after(end))
         };
         let allowed = |hit: &Hit| {
             !blocked::is_blocked(&hit.url)
@@ -107,20 +147,32 @@ impl Engine {
                 && !pages::is_of_later_month(&hit.url, end)
                 && hit.date.is_none_or(|date| search.period.contains(date))
         };
-        Ok(results.into_iter().flatten().filter_map(hit).filter(allowed).take(search.most).collect())
+        Ok(results
+            .into_iter()
+            .flatten()
+            .filter_map(hit)
+            .filter(allowed)
+            .take(search.most)
+            .collect())
     }
 
     fn check(&self, response: &Response) -> Result<(), ToolError> {
         let (body, name) = (response.json(), self.name());
-        let fatal = |fix: &str| Err(Fault::fatal(format!("{}. {fix}", response.fault(name))).into());
-        let (code, quota) = (body["error"]["code"].as_str().unwrap_or(""), &body["error"]["meta"]);
+        let fatal =
+            |fix: &str| Err(Fault::fatal(format!("{}. {fix}", response.fault(name))).into());
+        let (code, quota) = (
+            body["error"]["code"].as_str().unwrap_or(""),
+            &body["error"]["meta"],
+        );
         let quota_spent = quota["quota_limit"]
             .as_u64()
             .zip(quota["quota_current"].as_u64())
             .is_some_and(|(limit, used)| limit > 0 && used >= limit);
         let is_empty = |list: &Value| list.as_array().is_none_or(Vec::is_empty);
         match (self, response.status) {
-            (Self::Searxng(_), 200) if is_empty(&body["results"]) && !is_empty(&body["unresponsive_engines"]) => {
+            (Self::Searxng(_), 200)
+                if is_empty(&body["results"]) && !is_empty(&body["unresponsive_engines"]) =>
+            {
                 Err(response.fault(name).into())
             }
             (Self::Brave(..), 200) if body.is_object() && body["type"] != "ErrorResponse" => Ok(()),
@@ -130,7 +182,9 @@ impl Engine {
             (Self::Brave(..), status) if matches!(status, 401 | 403) || code.contains("TOKEN") => {
                 fatal("Check BRAVE_API_KEY")
             }
-            (_, status) if matches!(status, 402 | 432 | 433) || quota_spent || code.contains("QUOTA") => {
+            (_, status)
+                if matches!(status, 402 | 432 | 433) || quota_spent || code.contains("QUOTA") =>
+            {
                 fatal("Its quota is spent: raise it, then resume")
             }
             (_, 400 | 422) => mistake!("the search was refused: {}", response.excerpt()),
@@ -140,14 +194,22 @@ impl Engine {
 }
 
 fn hit(result: &Value) -> Option<Hit> {
-    let text = |names: &[&str]| names.iter().find_map(|name| result[*name].as_str()).unwrap_or("");
+    let text = |names: &[&str]| {
+        names
+            .iter()
+            .find_map(|name| result[*name].as_str())
+            .unwrap_or("")
+    };
     let url = result["url"].as_str()?.to_owned();
     let stated = text(&["published_date", "publishedDate", "page_age"]);
-    let plain = |text| htmlize::unescape(pattern!(r"</?(strong|b|em)>").replace_all(text, "")).into_owned();
+    let plain =
+        |text| htmlize::unescape(pattern!(r"</?(strong|b|em)>").replace_all(text, "")).into_owned();
     Some(Hit {
         title: plain(text(&["title"])),
         excerpt: clip(&plain(text(&["content", "description"])), 2_000).into_owned(),
-        date: dates::parse(stated, None).ok().or_else(|| pages::date_in_address(&url)),
+        date: dates::parse(stated, None)
+            .ok()
+            .or_else(|| pages::date_in_address(&url)),
         url,
     })
 }

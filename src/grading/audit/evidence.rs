@@ -42,16 +42,26 @@ pub struct Evidence {
 impl Evidence {
     pub fn gather(trajectory: &Trajectory, bodies: &Bodies) -> Result<Self, Fault> {
         let mut all = Self::default();
-        let results = (1..)
-            .zip(&trajectory.turns)
-            .flat_map(|(number, turn)| turn.results().map(move |(call, result)| (number, call, result)));
-        for (turn, call, result) in results.filter(|(_, call, result)| !result.is_error && call.name != SUBMIT) {
+        let results = (1..).zip(&trajectory.turns).flat_map(|(number, turn)| {
+            turn.results()
+                .map(move |(call, result)| (number, call, result))
+        });
+        for (turn, call, result) in
+            results.filter(|(_, call, result)| !result.is_error && call.name != SUBMIT)
+        {
             let arguments = call.parsed_arguments().unwrap_or_default();
-            let argument =
-                |name: &str| arguments[name].as_str().map_or_else(|| arguments[name].to_string(), str::to_owned);
+            let argument = |name: &str| {
+                arguments[name]
+                    .as_str()
+                    .map_or_else(|| arguments[name].to_string(), str::to_owned)
+            };
             match call.name.as_str() {
                 "calculator" => {
-                    let value = result.text.rsplit([' ', '=']).next().and_then(|last| last.trim().parse().ok());
+                    let value = result
+                        .text
+                        .rsplit([' ', '='])
+                        .next()
+                        .and_then(|last| last.trim().parse().ok());
                     all.calculations.extend(value.map(|value| Calculation {
                         turn,
                         expression: argument("expression"),
@@ -61,11 +71,18 @@ impl Evidence {
                 }
                 "parse_html_page" => {
                     all.addresses.push(argument("url"));
-                    let Some(stored) = &result.stored else { continue };
+                    let Some(stored) = &result.stored else {
+                        continue;
+                    };
                     all.undated.extend(
-                        (stored.date.is_none() && !all.undated.contains(&stored.url)).then(|| stored.url.clone()),
+                        (stored.date.is_none() && !all.undated.contains(&stored.url))
+                            .then(|| stored.url.clone()),
                     );
-                    if all.texts.iter().all(|known| known.is_result || known.url != stored.url) {
+                    if all
+                        .texts
+                        .iter()
+                        .all(|known| known.is_result || known.url != stored.url)
+                    {
                         all.add(
                             &stored.url,
                             String::from_utf8_lossy(&bodies.get(&stored.text)?.bytes).into_owned(),
@@ -78,9 +95,15 @@ impl Evidence {
                         .calls
                         .iter()
                         .any(|it| it.result.as_ref() == Some(result) && !it.asks.is_empty());
-                    let is_verbatim =
-                        !asked && pattern!(r"(?m)^\[.+, characters [0-9]+ to [0-9]+").is_match(&result.text);
-                    (if is_verbatim { &mut all.passages } else { &mut all.reports }).extend([&result.text, "\n"]);
+                    let is_verbatim = !asked
+                        && pattern!(r"(?m)^\[.+, characters [0-9]+ to [0-9]+")
+                            .is_match(&result.text);
+                    (if is_verbatim {
+                        &mut all.passages
+                    } else {
+                        &mut all.reports
+                    })
+                    .extend([&result.text, "\n"]);
                     // An imported episode has passages without their documents.
                     if is_verbatim && all.texts.iter().all(|known| known.is_result) {
                         all.add("retrieve_information", result.text.clone(), true);
@@ -92,7 +115,9 @@ impl Evidence {
                     true,
                 ),
                 tool => match serde_json::from_str::<Vec<Value>>(&result.text) {
-                    Ok(hits) if tool.ends_with("_search") => hits.iter().for_each(|hit| all.add_hit(hit)),
+                    Ok(hits) if tool.ends_with("_search") => {
+                        hits.iter().for_each(|hit| all.add_hit(hit))
+                    }
                     _ => all.add(tool, result.text.clone(), true),
                 },
             }
@@ -101,21 +126,42 @@ impl Evidence {
     }
 
     fn add(&mut self, url: &str, text: String, is_result: bool) {
-        let value = |digits: &str| if digits.contains(',') { digits.replace(',', "").parse() } else { digits.parse() };
-        let numerals =
-            figures::numerals(&text).filter_map(|span| Some((value(&text[span.clone()]).ok()?, span))).collect();
+        let value = |digits: &str| {
+            if digits.contains(',') {
+                digits.replace(',', "").parse()
+            } else {
+                digits.parse()
+            }
+        };
+        let numerals = figures::numerals(&text)
+            .filter_map(|span| Some((value(&text[span.clone()]).ok()?, span)))
+            .collect();
         self.addresses.push(url.to_owned());
-        self.texts.push(Text { url: url.to_owned(), text, numerals, is_result });
+        self.texts.push(Text {
+            url: url.to_owned(),
+            text,
+            numerals,
+            is_result,
+        });
     }
 
     fn add_hit(&mut self, hit: &Value) {
-        let url = ["url", "filingUrl"].iter().find_map(|name| hit[name].as_str()).unwrap_or("search result");
-        let words = ["title", "excerpt", "content", "description"].iter().filter_map(|name| hit[name].as_str());
+        let url = ["url", "filingUrl"]
+            .iter()
+            .find_map(|name| hit[name].as_str())
+            .unwrap_or("search result");
+        let words = ["title", "excerpt", "content", "description"]
+            .iter()
+            .filter_map(|name| hit[name].as_str());
         self.add(url, words.collect::<Vec<_>>().join("\n"), true);
     }
 
     pub fn unseen_addresses(&self, answer: &str, question: &str) -> Vec<String> {
-        let plain = |url: &str| pattern!(r"^\w+://(www\.)?|#.*|/+$|ix\?doc=/").replace_all(url.trim(), "").into_owned();
+        let plain = |url: &str| {
+            pattern!(r"^\w+://(www\.)?|#.*|/+$|ix\?doc=/")
+                .replace_all(url.trim(), "")
+                .into_owned()
+        };
         let mut unseen = Vec::new();
         for cited in pattern!(r#"\b(https?|corpus)://[^\s"'<>\])\\]+"#).find_iter(answer) {
             let cited = cited.as_str().trim_end_matches(['.', ',', ';', ':', '*']);
@@ -123,7 +169,9 @@ impl Evidence {
             let is_seen = question.contains(&bare)
                 || self.addresses.iter().any(|url| plain(url) == bare)
                 || self.texts.iter().any(|it| it.text.contains(&bare));
-            unseen.extend((!is_seen && !unseen.iter().any(|known| known == cited)).then(|| cited.to_owned()));
+            unseen.extend(
+                (!is_seen && !unseen.iter().any(|known| known == cited)).then(|| cited.to_owned()),
+            );
         }
         unseen
     }
@@ -131,8 +179,10 @@ impl Evidence {
 
 /// Price rows as a table like a filing's, so that they have a row and a column.
 fn price_table(ticker: &str, csv: &str) -> String {
-    let mut rows =
-        csv.lines().filter(|line| !line.starts_with('#')).map(|line| format!("|{}|", line.replace(',', "|")));
+    let mut rows = csv
+        .lines()
+        .filter(|line| !line.starts_with('#'))
+        .map(|line| format!("|{}|", line.replace(',', "|")));
     format!(
         "# {ticker} share prices\n\n{}\n|---|\n{}",
         rows.next().unwrap_or_default(),

@@ -97,20 +97,30 @@ pub struct FailedCheck {
 
 impl Audit {
     pub fn of(trajectory: &Trajectory, bodies: &Bodies, checks: &[Check]) -> Result<Self, Fault> {
-        let answer = trajectory.outcome.as_ref().and_then(|outcome| outcome.answer()).unwrap_or("");
+        let answer = trajectory
+            .outcome
+            .as_ref()
+            .and_then(|outcome| outcome.answer())
+            .unwrap_or("");
         let evidence = Evidence::gather(trajectory, bodies)?;
         let tracer = Tracer::new(&evidence, &trajectory.start.user, answer);
         Ok(Self {
             figures: tracer.figures(),
-            causes: checks.iter().map(|check| (check.criteria.clone(), tracer.cause(check))).collect(),
+            causes: checks
+                .iter()
+                .map(|check| (check.criteria.clone(), tracer.cause(check)))
+                .collect(),
             unseen_citations: evidence.unseen_addresses(answer, &trajectory.start.user),
             undated_pages: evidence.undated,
         })
     }
 
     pub fn failed_checks(&self, episode: &Scored) -> Vec<FailedCheck> {
-        let failed =
-            episode.checks.iter().filter(|judged| judged.passed == Some(false)).map(|judged| &judged.check.criteria);
+        let failed = episode
+            .checks
+            .iter()
+            .filter(|judged| judged.passed == Some(false))
+            .map(|judged| &judged.check.criteria);
         failed
             .map(|criteria| FailedCheck {
                 criteria: criteria.clone(),
@@ -121,8 +131,13 @@ impl Audit {
 
     pub fn findings(&self) -> Findings {
         let mut marks = BTreeMap::new();
-        self.figures.iter().for_each(|figure| *marks.entry(figure.status).or_default() += 1);
-        Findings { marks, causes: self.causes.clone() }
+        self.figures
+            .iter()
+            .for_each(|figure| *marks.entry(figure.status).or_default() += 1);
+        Findings {
+            marks,
+            causes: self.causes.clone(),
+        }
     }
 }
 
@@ -143,7 +158,9 @@ impl Findings {
     }
 
     pub fn covers(&self, checks: &[Check]) -> bool {
-        checks.iter().all(|check| self.causes.contains_key(&check.criteria))
+        checks
+            .iter()
+            .all(|check| self.causes.contains_key(&check.criteria))
     }
 }
 
@@ -164,15 +181,30 @@ pub struct Grounding {
 impl Grounding {
     pub fn of(episodes: &[&Scored]) -> Self {
         let mut total = Self::default();
-        for (episode, findings) in episodes.iter().filter_map(|episode| Some((episode, episode.audit.as_ref()?))) {
+        for (episode, findings) in episodes
+            .iter()
+            .filter_map(|episode| Some((episode, episode.audit.as_ref()?)))
+        {
             total.episodes += 1;
-            findings.marks.iter().for_each(|(mark, count)| *total.figures.entry(*mark).or_default() += count);
-            let failed = episode.checks.iter().filter(|judged| judged.passed == Some(false));
+            findings
+                .marks
+                .iter()
+                .for_each(|(mark, count)| *total.figures.entry(*mark).or_default() += count);
+            let failed = episode
+                .checks
+                .iter()
+                .filter(|judged| judged.passed == Some(false));
             failed
                 .filter_map(|judged| *findings.causes.get(&judged.check.criteria)?)
                 .for_each(|cause| *total.causes.entry(cause).or_default() += 1);
         }
         let all: usize = total.figures.values().sum();
-        Self { grounded: share(all - total.figures.get(&Mark::Unsupported).unwrap_or(&0), all), ..total }
+        Self {
+            grounded: share(
+                all - total.figures.get(&Mark::Unsupported).unwrap_or(&0),
+                all,
+            ),
+            ..total
+        }
     }
 }

@@ -29,37 +29,60 @@ pub struct Table<'a> {
 }
 
 fn cells(line: &str) -> impl Iterator<Item = &str> {
-    line.trim().trim_start_matches('|').split('|').map(str::trim)
+    line.trim()
+        .trim_start_matches('|')
+        .split('|')
+        .map(str::trim)
 }
 
 impl<'a> Place<'a> {
     /// `None` where the digits at `at` are no figure, as in a date.
     pub fn of(text: &'a str, at: usize) -> Option<Self> {
         let start = memchr::memrchr(b'\n', &text.as_bytes()[..at]).map_or(0, |found| found + 1);
-        let end = memchr::memchr(b'\n', &text.as_bytes()[at..]).map_or(text.len(), |found| at + found);
+        let end =
+            memchr::memchr(b'\n', &text.as_bytes()[at..]).map_or(text.len(), |found| at + found);
         let is_row = text[start..].starts_with('|');
         let (line, near) = if is_row {
-            (start..end, text[..at].rfind('|')? + 1..text[at..end].find('|').map_or(end, |found| at + found))
+            (
+                start..end,
+                text[..at].rfind('|')? + 1..text[at..end].find('|').map_or(end, |found| at + found),
+            )
         } else {
             let (from, to) = (
-                text.floor_char_boundary(at.saturating_sub(REACH)).max(start),
+                text.floor_char_boundary(at.saturating_sub(REACH))
+                    .max(start),
                 text.ceil_char_boundary(at + REACH).min(end),
             );
             let stop = pattern!(r"[a-z0-9%)]{2}[.;]\s");
-            let sentence = stop.find_iter(&text[from..at]).last().map_or(from, |it| from + it.end())
+            let sentence = stop
+                .find_iter(&text[from..at])
+                .last()
+                .map_or(from, |it| from + it.end())
                 ..stop.find(&text[at..to]).map_or(to, |it| at + it.end());
             (sentence.clone(), sentence)
         };
-        let figure =
-            figures::find(&text[near.clone()]).into_iter().find(|figure| figure.span.contains(&(at - near.start)))?;
-        let figure = Figure { span: figure.span.start + near.start..figure.span.end + near.start, ..figure };
-        Some(Self { text, figure, table: is_row.then(|| Table::of(text, line.clone(), at)), line })
+        let figure = figures::find(&text[near.clone()])
+            .into_iter()
+            .find(|figure| figure.span.contains(&(at - near.start)))?;
+        let figure = Figure {
+            span: figure.span.start + near.start..figure.span.end + near.start,
+            ..figure
+        };
+        Some(Self {
+            text,
+            figure,
+            table: is_row.then(|| Table::of(text, line.clone(), at)),
+            line,
+        })
     }
 
     /// The words that say what the figure is.
     pub fn label(&self) -> String {
         match &self.table {
-            Some(table) => format!("{} | {} | {} | {}", table.group, table.row, table.column, table.caption),
+            Some(table) => format!(
+                "{} | {} | {} | {}",
+                table.group, table.row, table.column, table.caption
+            ),
             None => self.text[self.line.clone()].to_owned(),
         }
     }
@@ -77,8 +100,11 @@ impl<'a> Place<'a> {
         self.table.as_ref().map_or_else(
             || line.trim().to_owned(),
             |table| {
-                let caption = crate::base::text::clip(table.caption.rsplit("\n\n").next().unwrap_or(""), 200);
-                format!("{caption}\n{}\n{line}", table.header).trim().to_owned()
+                let caption =
+                    crate::base::text::clip(table.caption.rsplit("\n\n").next().unwrap_or(""), 200);
+                format!("{caption}\n{}\n{line}", table.header)
+                    .trim()
+                    .to_owned()
             },
         )
     }
@@ -91,7 +117,12 @@ impl<'a> Place<'a> {
             )
             .captures_iter(text);
             words
-                .filter_map(|found| found.get(1).or(found.get(2)).map_or(Some(1e3), |word| scale_of(word.as_str())))
+                .filter_map(|found| {
+                    found
+                        .get(1)
+                        .or(found.get(2))
+                        .map_or(Some(1e3), |word| scale_of(word.as_str()))
+                })
                 .collect::<Vec<_>>()
         };
         let Some(table) = self.table.as_ref().filter(|_| self.figure.scale.is_none()) else {
@@ -101,22 +132,37 @@ impl<'a> Place<'a> {
                     .captures(self.text)
                     .and_then(|found| scale_of(&found[1]))
             };
-            return self
-                .figure
-                .scale
-                .map_or_else(|| [Some(1.0), declared()].into_iter().flatten().collect(), |scale| vec![scale]);
+            return self.figure.scale.map_or_else(
+                || [Some(1.0), declared()].into_iter().flatten().collect(),
+                |scale| vec![scale],
+            );
         };
-        let labels: Vec<&str> = table.above.lines().filter_map(|line| cells(line).next()).collect();
-        let own = [table.row, table.group, table.column, table.header, table.caption, &labels.join(" ")]
-            .into_iter()
-            .map(stated)
-            .find(|scales| !scales.is_empty());
+        let labels: Vec<&str> = table
+            .above
+            .lines()
+            .filter_map(|line| cells(line).next())
+            .collect();
+        let own = [
+            table.row,
+            table.group,
+            table.column,
+            table.header,
+            table.caption,
+            &labels.join(" "),
+        ]
+        .into_iter()
+        .map(stated)
+        .find(|scales| !scales.is_empty());
         let before = || {
-            let earlier =
-                pattern!(r"(?i)\bin (thousands|millions|billions)\b").captures_iter(&self.text[..self.line.start]);
+            let earlier = pattern!(r"(?i)\bin (thousands|millions|billions)\b")
+                .captures_iter(&self.text[..self.line.start]);
             earlier.last().and_then(|found| scale_of(&found[1]))
         };
-        let says = |words: &regex::Regex| [table.row, table.group, table.column].iter().any(|it| words.is_match(it));
+        let says = |words: &regex::Regex| {
+            [table.row, table.group, table.column]
+                .iter()
+                .any(|it| words.is_match(it))
+        };
         let has_cents = self.figure.decimals == 2 && self.figure.digits < 1000.0;
         if has_cents && says(pattern!(r"(?i)\bper (\w+ )?share|\bEPS\b")) {
             return vec![1.0];
@@ -124,8 +170,12 @@ impl<'a> Place<'a> {
         let is_unscaled = own.is_none()
             || has_cents
             || says(pattern!(r"(?i)\bper\b|price|\bEPS\b|fair value"))
-            || (table.caption.contains("except") && says(pattern!(r"(?i)\b(shares?|units|number|employees|stores)\b")));
-        own.unwrap_or_else(|| before().into_iter().collect()).into_iter().chain(is_unscaled.then_some(1.0)).collect()
+            || (table.caption.contains("except")
+                && says(pattern!(r"(?i)\b(shares?|units|number|employees|stores)\b")));
+        own.unwrap_or_else(|| before().into_iter().collect())
+            .into_iter()
+            .chain(is_unscaled.then_some(1.0))
+            .collect()
     }
 
     /// Whether a bare number here may be a percentage: tables often mark only a column's first.
@@ -134,15 +184,22 @@ impl<'a> Place<'a> {
         self.figure.is_rate()
             || self.table.as_ref().is_some_and(|table| {
                 self.figure.unit == figures::Unit::Plain
-                    && [table.row, table.caption, table.above].into_iter().any(says)
+                    && [table.row, table.caption, table.above]
+                        .into_iter()
+                        .any(says)
             })
     }
 }
 
 impl<'a> Table<'a> {
     fn of(text: &'a str, line: Range<usize>, at: usize) -> Self {
-        let rows_above = text[..line.start].lines().rev().take_while(|row| row.starts_with('|'));
-        let start = line.start.saturating_sub(rows_above.map(|row| row.len() + 1).sum());
+        let rows_above = text[..line.start]
+            .lines()
+            .rev()
+            .take_while(|row| row.starts_with('|'));
+        let start = line
+            .start
+            .saturating_sub(rows_above.map(|row| row.len() + 1).sum());
         let (start, own) = (text.floor_char_boundary(start), &text[line.clone()]);
         let above = &text[start..line.start];
         let header = above.lines().next().unwrap_or("");
@@ -153,8 +210,17 @@ impl<'a> Table<'a> {
         let paragraphs: Vec<usize> = caption.rmatch_indices("\n\n").map(|(at, _)| at).collect();
         Self {
             row: cells(own).next().unwrap_or(""),
-            column: header.split('|').nth(text[line.start..at].matches('|').count()).unwrap_or("").trim(),
-            group: above.lines().rev().find(is_group).and_then(|row| cells(row).next()).unwrap_or(""),
+            column: header
+                .split('|')
+                .nth(text[line.start..at].matches('|').count())
+                .unwrap_or("")
+                .trim(),
+            group: above
+                .lines()
+                .rev()
+                .find(is_group)
+                .and_then(|row| cells(row).next())
+                .unwrap_or(""),
             caption: caption[paragraphs.get(2).copied().unwrap_or(0)..].trim(),
             header,
             above,

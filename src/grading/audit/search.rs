@@ -23,20 +23,32 @@ pub struct Wanted<'a> {
 /// The best place where `wanted` stands: one that the agent saw, if there is any.
 pub fn search(evidence: &Evidence, wanted: &Wanted) -> Option<Source> {
     let figure = wanted.figure;
-    let words = wanted.label.map(|label| (topic_words(label), topic_words_and_synonyms(label)));
-    let reported: Vec<Figure> =
-        figures::find(&evidence.reports).into_iter().filter(|it| could_be(figure, it.digits)).collect();
+    let words = wanted
+        .label
+        .map(|label| (topic_words(label), topic_words_and_synonyms(label)));
+    let reported: Vec<Figure> = figures::find(&evidence.reports)
+        .into_iter()
+        .filter(|it| could_be(figure, it.digits))
+        .collect();
     let mut best: Option<(_, &Text, Place)> = None;
     for text in &evidence.texts {
-        for (digits, span) in text.numerals.iter().filter(|(digits, _)| could_be(figure, *digits)) {
-            let Some(place) = Place::of(&text.text, span.start).filter(|place| is_same_amount(wanted, place)) else {
+        for (digits, span) in text
+            .numerals
+            .iter()
+            .filter(|(digits, _)| could_be(figure, *digits))
+        {
+            let Some(place) =
+                Place::of(&text.text, span.start).filter(|place| is_same_amount(wanted, place))
+            else {
                 continue;
             };
             let line = &text.text[place.line.clone()];
             let shown = text.is_result
                 || evidence.passages.contains(line.trim())
                 || reported.iter().any(|it| could_be(it, *digits));
-            let is_exact = SCALES.iter().any(|scale| (digits * scale - figure.digits).abs() <= figure.digits * 1e-12);
+            let is_exact = SCALES
+                .iter()
+                .any(|scale| (digits * scale - figure.digits).abs() <= figure.digits * 1e-12);
             // A label such as "United States" is made of words that say little one by one.
             let is_quoted = place
                 .table
@@ -45,20 +57,30 @@ pub fn search(evidence: &Evidence, wanted: &Wanted) -> Option<Source> {
                 .is_some_and(|(table, label)| table.row.contains(' ') && label.contains(table.row));
             let shared = words
                 .as_ref()
-                .map_or(0, |(own, wider)| label_match(own, wider, &place, shown && is_exact))
+                .map_or(0, |(own, wider)| {
+                    label_match(own, wider, &place, shown && is_exact)
+                })
                 .max(is_quoted.into());
             // Rounding widens the target, so that four digits are no longer enough.
-            let is_distinctive = figure.significant >= DISTINCTIVE + usize::from(!is_exact && !shown);
-            if !is_distinctive && !(if words.is_some() { shared > 0 } else { shown && is_exact }) {
+            let is_distinctive =
+                figure.significant >= DISTINCTIVE + usize::from(!is_exact && !shown);
+            if !is_distinctive
+                && !(if words.is_some() {
+                    shared > 0
+                } else {
+                    shown && is_exact
+                })
+            {
                 continue;
             }
             let in_period = wanted.label.is_some_and(|label| {
-                crate::base::text::pattern!(r"20[0-9]{2}").find_iter(label).any(|year| {
-                    place
-                        .table
-                        .as_ref()
-                        .is_some_and(|it| it.column.contains(year.as_str()) || it.row.contains(year.as_str()))
-                })
+                crate::base::text::pattern!(r"20[0-9]{2}")
+                    .find_iter(label)
+                    .any(|year| {
+                        place.table.as_ref().is_some_and(|it| {
+                            it.column.contains(year.as_str()) || it.row.contains(year.as_str())
+                        })
+                    })
             });
             let rank = (shared > 0, shown, shared, in_period, is_exact);
             if best.as_ref().is_none_or(|(leader, ..)| rank > *leader) {
@@ -88,7 +110,9 @@ pub fn search(evidence: &Evidence, wanted: &Wanted) -> Option<Source> {
 /// Whether `digits` give `figure` at some scale.
 pub fn could_be(figure: &Figure, digits: f64) -> bool {
     let (low, high) = figure.rounding_bounds();
-    SCALES.iter().any(|scale| (low..=high).contains(&(digits.abs() * scale)) && (*scale == 1.0 || figure.digits != 0.0))
+    SCALES.iter().any(|scale| {
+        (low..=high).contains(&(digits.abs() * scale)) && (*scale == 1.0 || figure.digits != 0.0)
+    })
 }
 
 fn is_same_amount(wanted: &Wanted, place: &Place) -> bool {
@@ -100,13 +124,18 @@ fn is_same_amount(wanted: &Wanted, place: &Place) -> bool {
                 || if place.may_be_rate() && is(theirs.digits / 100.0) {
                     true
                 } else {
-                    !theirs.is_rate() && [1e-6, 1e-3, 1e3, 1e6, 1e9].iter().any(|scale| is(theirs.digits * scale))
+                    !theirs.is_rate()
+                        && [1e-6, 1e-3, 1e3, 1e6, 1e9]
+                            .iter()
+                            .any(|scale| is(theirs.digits * scale))
                 }
         }
         _ if ours.is_rate() && theirs.is_rate() => is(theirs.magnitude()),
         _ if ours.is_rate() => place.may_be_rate() && ours.is_rounding_of(theirs.digits),
         (Unit::Plain, _) if theirs.is_rate() => {
-            ours.scale.is_none() && (is(theirs.magnitude()) || (ours.significant >= DISTINCTIVE && is(theirs.digits)))
+            ours.scale.is_none()
+                && (is(theirs.magnitude())
+                    || (ours.significant >= DISTINCTIVE && is(theirs.digits)))
         }
         (Unit::Money, Unit::Multiple) | (Unit::Multiple, Unit::Money) => false,
         _ if theirs.is_rate() => false,
@@ -114,7 +143,9 @@ fn is_same_amount(wanted: &Wanted, place: &Place) -> bool {
         _ if ours.scale.is_none() && !wanted.is_bound && ours.is_rounding_of(theirs.digits) => true,
         _ => place.scales().iter().any(|scale| {
             is(theirs.digits * scale)
-                || wanted.stated_scale.is_some_and(|stated| ours.scale.is_none() && is(theirs.digits * scale / stated))
+                || wanted.stated_scale.is_some_and(|stated| {
+                    ours.scale.is_none() && is(theirs.digits * scale / stated)
+                })
         }),
     }
 }
@@ -125,11 +156,24 @@ fn label_match(own: &[String], wider: &[String], place: &Place, was_seen: bool) 
     let all = count(&topic_words(&place.label()));
     let is_match = match &place.table {
         // The agent saw these very digits, among far fewer than a whole filing's, so one word in common will do.
-        None if was_seen => all > 0 || place.section().is_some_and(|section| count(&topic_words(section)) > 0),
+        None if was_seen => {
+            all > 0
+                || place
+                    .section()
+                    .is_some_and(|section| count(&topic_words(section)) > 0)
+        }
         Some(table) if was_seen && count(&topic_words(&table.row.replace("Total", ""))) > 0 => true,
-        None => all >= own.len().clamp(1, 2) + usize::from(own.len() > 6 && place.figure.significant < 3),
+        None => {
+            all >= own.len().clamp(1, 2)
+                + usize::from(own.len() > 6 && place.figure.significant < 3)
+        }
         Some(table) => match topic_words(&table.row.replace("Total", "")) {
-            row if row.is_empty() => all > 0 || place.section().is_some_and(|section| count(&topic_words(section)) > 0),
+            row if row.is_empty() => {
+                all > 0
+                    || place
+                        .section()
+                        .is_some_and(|section| count(&topic_words(section)) > 0)
+            }
             row => {
                 count(&row) * 2 > row.len()
                     || count(&row) >= own.len().clamp(1, 3)

@@ -12,8 +12,8 @@ use crate::questions::Check;
 
 /// Numbers that arithmetic itself needs: days and weeks in a year, changes of scale, a half.
 const CONSTANTS: [f64; 20] = [
-    0.001, 0.01, 0.25, 0.5, 24.0, 30.0, 52.0, 90.0, 100.0, 180.0, 252.0, 360.0, 365.0, 365.25, 366.0, 1e3, 1e4, 1e6,
-    1e9, 1e12,
+    0.001, 0.01, 0.25, 0.5, 24.0, 30.0, 52.0, 90.0, 100.0, 180.0, 252.0, 360.0, 365.0, 365.25,
+    366.0, 1e3, 1e4, 1e6, 1e9, 1e12,
 ];
 
 pub struct Tracer<'a> {
@@ -32,14 +32,19 @@ fn is_constant(digits: f64) -> bool {
 
 /// Whether a bare number stands beside an operator, where it has no label of its own.
 fn is_operand(text: &str, figure: &Figure) -> bool {
-    let before = &text[text.floor_char_boundary(figure.span.start.saturating_sub(12))..figure.span.start];
-    let is_beside = pattern!(r"([/×÷^+−]| [x*]|[0-9)] ?[-*]|[ (][a-z] [-=]( [0-9] to)?) ?\(*$").is_match(before)
+    let before =
+        &text[text.floor_char_boundary(figure.span.start.saturating_sub(12))..figure.span.start];
+    let is_beside = pattern!(r"([/×÷^+−]| [x*]|[0-9)] ?[-*]|[ (][a-z] [-=]( [0-9] to)?) ?\(*$")
+        .is_match(before)
         || pattern!(r"^\)*( ?[/×÷^+−]| [-*x] |\*[0-9(])").is_match(&text[figure.span.end..]);
     is_beside && matches!(figure.unit, Unit::Plain | Unit::Percent) && figure.scale.is_none()
 }
 
 fn traced(text: &str, figure: &Figure, (status, source): (Mark, Option<Source>)) -> Traced {
-    let (start, written) = (text[..figure.span.start].chars().count(), &text[figure.span.clone()]);
+    let (start, written) = (
+        text[..figure.span.start].chars().count(),
+        &text[figure.span.clone()],
+    );
     Traced {
         text: written.to_owned(),
         start,
@@ -59,17 +64,21 @@ impl<'a> Tracer<'a> {
                 && is_operand(answer, figure)
         };
         let stated_scale = figures::stated_scale(answer).or(figures::stated_scale(question));
-        let stated = figures::find(answer).into_iter().filter(|figure| !is_arithmetic(figure)).map(|figure| {
-            let own_scale = place(answer, &figure).and_then(|place| figures::stated_scale(place.table?.header));
-            let wanted = Wanted {
-                figure: &figure,
-                label: Some(&label(answer, &figure, question)),
-                stated_scale: own_scale.or(stated_scale),
-                is_bound: own_scale.is_some(),
-            };
-            let source = search(evidence, &wanted);
-            (figure, source)
-        });
+        let stated = figures::find(answer)
+            .into_iter()
+            .filter(|figure| !is_arithmetic(figure))
+            .map(|figure| {
+                let own_scale = place(answer, &figure)
+                    .and_then(|place| figures::stated_scale(place.table?.header));
+                let wanted = Wanted {
+                    figure: &figure,
+                    label: Some(&label(answer, &figure, question)),
+                    stated_scale: own_scale.or(stated_scale),
+                    is_bound: own_scale.is_some(),
+                };
+                let source = search(evidence, &wanted);
+                (figure, source)
+            });
         let mut tracer = Self {
             evidence,
             question,
@@ -81,7 +90,11 @@ impl<'a> Tracer<'a> {
         for calculation in &evidence.calculations {
             let inputs = tracer.inputs_of(calculation);
             let units = tracer.units_of(&inputs);
-            tracer.calculations.push(Worked { calculation, inputs, units });
+            tracer.calculations.push(Worked {
+                calculation,
+                inputs,
+                units,
+            });
         }
         tracer
     }
@@ -93,9 +106,15 @@ impl<'a> Tracer<'a> {
                     && given.magnitude() > 0.0
                     && (figure.magnitude() / given.magnitude() - 1.0).abs() < 1e-12
             });
-            match (is_given, source, self.calculated(|worked| worked.gives(figure))) {
+            match (
+                is_given,
+                source,
+                self.calculated(|worked| worked.gives(figure)),
+            ) {
                 (true, ..) => (Mark::Given, None),
-                (_, Some(Source::Text { shown: true, .. }), _) if figure.significant >= DISTINCTIVE => {
+                (_, Some(Source::Text { shown: true, .. }), _)
+                    if figure.significant >= DISTINCTIVE =>
+                {
                     (Mark::Sourced, source.clone())
                 }
                 (_, _, Some(sound @ (Mark::Calculated, _))) => sound,
@@ -104,13 +123,27 @@ impl<'a> Tracer<'a> {
                 (_, None, flagged) => flagged.unwrap_or((Mark::Unsupported, None)),
             }
         };
-        self.stated.iter().map(|(figure, source)| traced(self.answer, figure, mark(figure, source))).collect()
+        self.stated
+            .iter()
+            .map(|(figure, source)| traced(self.answer, figure, mark(figure, source)))
+            .collect()
     }
 
     /// The calculation so far whose result fits: a sound one if there is any.
     fn calculated(&self, fits: impl Fn(&Worked) -> bool) -> Option<(Mark, Option<Source>)> {
-        let worked = self.calculations.iter().filter(|worked| fits(worked)).max_by_key(|worked| worked.is_sound())?;
-        Some((if worked.is_sound() { Mark::Calculated } else { Mark::Unsupported }, Some(worked.source())))
+        let worked = self
+            .calculations
+            .iter()
+            .filter(|worked| fits(worked))
+            .max_by_key(|worked| worked.is_sound())?;
+        Some((
+            if worked.is_sound() {
+                Mark::Calculated
+            } else {
+                Mark::Unsupported
+            },
+            Some(worked.source()),
+        ))
     }
 
     /// What one unit of each input is worth: a thousand, for a figure copied from a table in thousands.
@@ -119,21 +152,40 @@ impl<'a> Tracer<'a> {
         let units = inputs.iter().flat_map(|input| {
             let digits: f64 = input.text.replace(',', "").parse().unwrap_or(1.0);
             let amounts = match &input.source {
-                Some(Source::Text { amounts, .. } | Source::Calculation { amounts, .. }) => amounts.clone(),
+                Some(Source::Text { amounts, .. } | Source::Calculation { amounts, .. }) => {
+                    amounts.clone()
+                }
                 None => {
-                    let given = self.given.iter().filter(|it| !it.is_rate() && input.status == Mark::Given);
-                    given.flat_map(|it| [it.magnitude(), it.digits * asked.unwrap_or(it.factor())]).collect()
+                    let given = self
+                        .given
+                        .iter()
+                        .filter(|it| !it.is_rate() && input.status == Mark::Given);
+                    given
+                        .flat_map(|it| [it.magnitude(), it.digits * asked.unwrap_or(it.factor())])
+                        .collect()
                 }
             };
-            let powers = amounts.into_iter().map(move |amount| (amount / digits).log10());
-            powers.filter(|power| (power - power.round()).abs() < 0.05).map(|power| 10_f64.powf(power.round()))
+            let powers = amounts
+                .into_iter()
+                .map(move |amount| (amount / digits).log10());
+            powers
+                .filter(|power| (power - power.round()).abs() < 0.05)
+                .map(|power| 10_f64.powf(power.round()))
         });
         let mut units: Vec<f64> = units.collect();
         if inputs.is_empty() {
             // Its small whole numbers were taken for constants, but may be amounts that the answer has sourced.
-            let known = self.stated.iter().filter(|(_, source)| source.is_some()).map(|(figure, _)| figure);
+            let known = self
+                .stated
+                .iter()
+                .filter(|(_, source)| source.is_some())
+                .map(|(figure, _)| figure);
             units.extend(
-                known.chain(&self.given).filter(|it| is_constant(it.digits)).filter_map(|it| it.scale).chain([1.0]),
+                known
+                    .chain(&self.given)
+                    .filter(|it| is_constant(it.digits))
+                    .filter_map(|it| it.scale)
+                    .chain([1.0]),
             );
         }
         units.sort_by(f64::total_cmp);
@@ -144,25 +196,31 @@ impl<'a> Tracer<'a> {
     fn inputs_of(&self, calculation: &Calculation) -> Vec<Traced> {
         let expression = &calculation.expression;
         let is_literal = |span: &std::ops::Range<usize>| {
-            !pattern!(r"([a-zA-Z]|[0-9][eE][-+]|(\^|\*\*) ?(\(1 ?/ ?)?)$").is_match(&expression[..span.start])
+            !pattern!(r"([a-zA-Z]|[0-9][eE][-+]|(\^|\*\*) ?(\(1 ?/ ?)?)$")
+                .is_match(&expression[..span.start])
         };
-        let inputs = figures::numerals(expression).filter(is_literal).filter_map(|span| {
-            let written = expression[span.clone()].replace(',', "");
-            let (whole, fraction) = written.split_once('.').unwrap_or((written.trim_end_matches('0'), ""));
-            // An input is copied and not rounded, so the zero of 3760 is a digit like the others.
-            let significant = format!("{whole}{fraction}").trim_start_matches('0').len()
-                + usize::from(fraction.is_empty() && whole.len() < written.len());
-            let figure = Figure {
-                span,
-                digits: written.parse().ok()?,
-                decimals: fraction.len() as i32,
-                significant,
-                sign: Sign::None,
-                scale: None,
-                unit: Unit::Plain,
-            };
-            (!is_constant(figure.digits)).then(|| traced(expression, &figure, self.input(&figure)))
-        });
+        let inputs = figures::numerals(expression)
+            .filter(is_literal)
+            .filter_map(|span| {
+                let written = expression[span.clone()].replace(',', "");
+                let (whole, fraction) = written
+                    .split_once('.')
+                    .unwrap_or((written.trim_end_matches('0'), ""));
+                // An input is copied and not rounded, so the zero of 3760 is a digit like the others.
+                let significant = format!("{whole}{fraction}").trim_start_matches('0').len()
+                    + usize::from(fraction.is_empty() && whole.len() < written.len());
+                let figure = Figure {
+                    span,
+                    digits: written.parse().ok()?,
+                    decimals: fraction.len() as i32,
+                    significant,
+                    sign: Sign::None,
+                    scale: None,
+                    unit: Unit::Plain,
+                };
+                (!is_constant(figure.digits))
+                    .then(|| traced(expression, &figure, self.input(&figure)))
+            });
         inputs.collect()
     }
 
@@ -170,40 +228,73 @@ impl<'a> Tracer<'a> {
         // 1.05 and 0.95 are how 5% enters a product.
         let rate = Some((figure.digits - 1.0).abs())
             .filter(|rate| *rate < 1.0 && figure.decimals > 0)
-            .map(|digits| Figure { digits, significant: figure.significant.saturating_sub(1), ..figure.clone() });
+            .map(|digits| Figure {
+                digits,
+                significant: figure.significant.saturating_sub(1),
+                ..figure.clone()
+            });
         let readings = || std::iter::once(figure).chain(&rate);
         // A spread between two given rates, such as a discount rate less growth, is worked out at a glance.
-        let rates = || self.given.iter().filter(|given| given.is_rate()).map(Figure::magnitude);
-        let is_spread =
-            rates().any(|one| rates().any(|other| one != other && (one - other - figure.magnitude()).abs() < 1e-12));
-        if is_spread || readings().any(|reading| self.given.iter().any(|given| could_be(reading, given.digits))) {
+        let rates = || {
+            self.given
+                .iter()
+                .filter(|given| given.is_rate())
+                .map(Figure::magnitude)
+        };
+        let is_spread = rates().any(|one| {
+            rates().any(|other| one != other && (one - other - figure.magnitude()).abs() < 1e-12)
+        });
+        if is_spread
+            || readings().any(|reading| {
+                self.given
+                    .iter()
+                    .any(|given| could_be(reading, given.digits))
+            })
+        {
             return (Mark::Given, None);
         }
         // A long result may have been copied without rounding its last digit properly.
         let is_copy = |value: f64| {
-            figure.significant > DISTINCTIVE && (value.abs() - figure.digits).abs() < 10_f64.powi(-figure.decimals)
+            figure.significant > DISTINCTIVE
+                && (value.abs() - figure.digits).abs() < 10_f64.powi(-figure.decimals)
         };
         let earlier = self.calculated(|worked| {
             let value = worked.calculation.value;
-            is_copy(value) || readings().any(|reading| reading.significant > 1 && could_be(reading, value))
+            is_copy(value)
+                || readings().any(|reading| reading.significant > 1 && could_be(reading, value))
         });
         let source = || {
             let in_answer = || {
                 self.stated
                     .iter()
-                    .filter(|(stated, _)| readings().any(|reading| could_be(reading, stated.digits)))
+                    .filter(|(stated, _)| {
+                        readings().any(|reading| could_be(reading, stated.digits))
+                    })
                     .find_map(|(_, source)| source.clone())
             };
             readings()
                 .find_map(|reading| {
-                    search(self.evidence, &Wanted { figure: reading, label: None, stated_scale: None, is_bound: false })
+                    search(
+                        self.evidence,
+                        &Wanted {
+                            figure: reading,
+                            label: None,
+                            stated_scale: None,
+                            is_bound: false,
+                        },
+                    )
                 })
                 .or_else(in_answer)
         };
         match earlier {
             Some((Mark::Calculated, source)) => (Mark::Calculated, source.map(without_inputs)),
             flagged => source().map_or_else(
-                || (Mark::Unsupported, flagged.and_then(|(_, source)| source).map(without_inputs)),
+                || {
+                    (
+                        Mark::Unsupported,
+                        flagged.and_then(|(_, source)| source).map(without_inputs),
+                    )
+                },
                 |source| (Mark::Sourced, Some(source)),
             ),
         }
@@ -214,7 +305,10 @@ impl<'a> Tracer<'a> {
         let scale = figures::stated_scale(self.question);
         let holds = |text: &str| {
             figures::find(text).iter().any(|figure| {
-                matches!(target.fit(figure, text, figures::stated_scale(text).or(scale)), Fit::Equal | Fit::Doubtful)
+                matches!(
+                    target.fit(figure, text, figures::stated_scale(text).or(scale)),
+                    Fit::Equal | Fit::Doubtful
+                )
             })
         };
         if holds(self.answer) {
@@ -223,7 +317,12 @@ impl<'a> Tracer<'a> {
         let label = label(&check.criteria, &target.figure, self.question);
         let source = search(
             self.evidence,
-            &Wanted { figure: &target.figure, label: Some(&label), stated_scale: scale, is_bound: false },
+            &Wanted {
+                figure: &target.figure,
+                label: Some(&label),
+                stated_scale: scale,
+                is_bound: false,
+            },
         );
         let is_calculated = self.calculations.iter().any(|worked| {
             target.could_be(worked.calculation.value)
@@ -241,15 +340,28 @@ impl<'a> Tracer<'a> {
 /// An input's own inputs are left out, or a long chain would repeat itself at every link.
 fn without_inputs(source: Source) -> Source {
     match source {
-        Source::Calculation { turn, expression, result, amounts, .. } => {
-            Source::Calculation { turn, expression, result, amounts, inputs: Vec::new() }
-        }
+        Source::Calculation {
+            turn,
+            expression,
+            result,
+            amounts,
+            ..
+        } => Source::Calculation {
+            turn,
+            expression,
+            result,
+            amounts,
+            inputs: Vec::new(),
+        },
         text @ Source::Text { .. } => text,
     }
 }
 
 fn place<'a>(text: &'a str, figure: &Figure) -> Option<Place<'a>> {
-    Place::of(text, figure.span.start + figures::numerals(&text[figure.span.clone()]).next()?.start)
+    Place::of(
+        text,
+        figure.span.start + figures::numerals(&text[figure.span.clone()]).next()?.start,
+    )
 }
 
 /// The words that say what a figure of `text` is. A bare answer takes them from the question.
@@ -259,5 +371,9 @@ fn label(text: &str, figure: &Figure, question: &str) -> String {
         None => place.label(),
     });
     let label = label.unwrap_or_default();
-    if crate::data::document::topic_words(&label).is_empty() { format!("{label} {question}") } else { label }
+    if crate::data::document::topic_words(&label).is_empty() {
+        format!("{label} {question}")
+    } else {
+        label
+    }
 }

@@ -15,20 +15,29 @@ pub struct Worked<'a> {
 
 impl Worked<'_> {
     pub fn is_sound(&self) -> bool {
-        self.inputs.iter().all(|input| input.status != Mark::Unsupported)
+        self.inputs
+            .iter()
+            .all(|input| input.status != Mark::Unsupported)
     }
 
     pub fn gives(&self, figure: &Figure) -> bool {
         let (value, expression) = (self.calculation.value.abs(), &self.calculation.expression);
-        let is_at = |scales: &[f64]| scales.iter().any(|scale| figure.is_rounding_of(value * scale));
+        let is_at = |scales: &[f64]| {
+            scales
+                .iter()
+                .any(|scale| figure.is_rounding_of(value * scale))
+        };
         if figure.is_rate() {
             // One amount over another is a fraction until it is multiplied by a hundred.
             let is_fraction = pattern!(r"/ ?\(*[0-9][0-9.,]{3}").is_match(expression)
                 && !pattern!(r"\b(100|10,?000|1e[24])\b|%|\b0?\.01\b").is_match(expression)
                 && value < 1.0;
-            is_at(&[1.0 / figure.factor()]) || (!is_fraction && is_at(&[1.0, 0.01 / figure.factor()]))
+            is_at(&[1.0 / figure.factor()])
+                || (!is_fraction && is_at(&[1.0, 0.01 / figure.factor()]))
         } else if figure.scale.is_some() && !self.units.is_empty() {
-            self.amounts().iter().any(|amount| figure.is_rounding_of(amount / figure.factor()))
+            self.amounts()
+                .iter()
+                .any(|amount| figure.is_rounding_of(amount / figure.factor()))
         } else if figure.scale.is_none() && figure.significant < DISTINCTIVE {
             is_at(&[1.0])
         } else {
@@ -40,13 +49,27 @@ impl Worked<'_> {
     fn amounts(&self) -> Vec<f64> {
         let rescales = pattern!(r"\b1(,?000)+\b|[0-9][eE][-+]?[0-9]|\b10 ?(\^|\*\*)|\.0+1\b")
             .is_match(&self.calculation.expression);
-        let changes: &[f64] = if rescales { &[1.0, 1e3, 1e6, 1e9, 1e-3, 1e-6, 1e-9] } else { &[1.0] };
-        let units = self.units.iter().flat_map(|unit| changes.iter().map(move |change| unit * change));
-        units.map(|unit| self.calculation.value.abs() * unit).collect()
+        let changes: &[f64] = if rescales {
+            &[1.0, 1e3, 1e6, 1e9, 1e-3, 1e-6, 1e-9]
+        } else {
+            &[1.0]
+        };
+        let units = self
+            .units
+            .iter()
+            .flat_map(|unit| changes.iter().map(move |change| unit * change));
+        units
+            .map(|unit| self.calculation.value.abs() * unit)
+            .collect()
     }
 
     pub fn source(&self) -> Source {
-        let Calculation { turn, expression, result, .. } = self.calculation;
+        let Calculation {
+            turn,
+            expression,
+            result,
+            ..
+        } = self.calculation;
         Source::Calculation {
             turn: *turn,
             expression: expression.clone(),

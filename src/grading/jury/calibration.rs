@@ -15,8 +15,15 @@ use crate::questions::Check;
 use crate::store::{Verdict, Vote};
 
 const ANSWER: Names = &["model answer", "answer", "response", "output"];
-const GOLD: Names =
-    &["gold answer", "gold", "reference answer", "reference", "expected answer", "expected", "correct answer"];
+const GOLD: Names = &[
+    "gold answer",
+    "gold",
+    "reference answer",
+    "reference",
+    "expected answer",
+    "expected",
+    "correct answer",
+];
 const CRITERIA: Names = &["criteria", "criterion", "check"];
 const LABEL: Names = &["label", "human label", "verdict", "correct", "pass"];
 
@@ -31,18 +38,30 @@ pub struct Labelled {
 
 pub fn read(path: &Path) -> Result<Vec<Labelled>, InputError> {
     let records = Records::read(path, LABEL)?;
-    let (question, answer, label) =
-        (records.column(&["question", "prompt"])?, records.required(ANSWER)?, records.required(LABEL)?);
+    let (question, answer, label) = (
+        records.column(&["question", "prompt"])?,
+        records.required(ANSWER)?,
+        records.required(LABEL)?,
+    );
     let criteria = records.column(CRITERIA)?;
-    let gold = if criteria.is_some() { records.column(GOLD)? } else { Some(records.required(GOLD)?) };
+    let gold = if criteria.is_some() {
+        records.column(GOLD)?
+    } else {
+        Some(records.required(GOLD)?)
+    };
     let mut items = Vec::new();
     for row in records.rows() {
-        let check = row.get(criteria).map(Check::new).or(row.get(gold).map(Check::agreeing_with));
-        let (passes, is_refusal) =
-            row.read(label, read_label)?.ok_or_else(|| row.error("it has no label. Add one, or remove the row"))?;
+        let check = row
+            .get(criteria)
+            .map(Check::new)
+            .or(row.get(gold).map(Check::agreeing_with));
+        let (passes, is_refusal) = row
+            .read(label, read_label)?
+            .ok_or_else(|| row.error("it has no label. Add one, or remove the row"))?;
         let text = |column| row.get(column).unwrap_or("").to_owned();
-        let check =
-            check.ok_or_else(|| row.error("it has neither a gold answer nor criteria. Add one, or remove the row"))?;
+        let check = check.ok_or_else(|| {
+            row.error("it has neither a gold answer nor criteria. Add one, or remove the row")
+        })?;
         items.push(Labelled {
             row: row.number,
             question: text(question),
@@ -52,7 +71,11 @@ pub fn read(path: &Path) -> Result<Vec<Labelled>, InputError> {
             is_refusal,
         });
     }
-    if items.is_empty() { Err(records.error("there are no labelled answers in it")) } else { Ok(items) }
+    if items.is_empty() {
+        Err(records.error("there are no labelled answers in it"))
+    } else {
+        Ok(items)
+    }
 }
 
 /// Whether the answer is right, and whether it is a refusal.
@@ -122,16 +145,37 @@ pub async fn calibrate(
     let seats = names.len();
     let ballots = futures::stream::iter(0..items.len() * seats).map(|index| async move {
         let item = &items[index / seats];
-        jury.vote(index % seats, Case { question: &item.question, answer: &item.answer, check: &item.check })
-            .await
-            .map(|vote| (index, vote))
+        jury.vote(
+            index % seats,
+            Case {
+                question: &item.question,
+                answer: &item.answer,
+                check: &item.check,
+            },
+        )
+        .await
+        .map(|vote| (index, vote))
     });
-    let mut votes: Vec<(usize, (Verdict, Spend))> = ballots.buffer_unordered(parallelism).try_collect().await?;
+    let mut votes: Vec<(usize, (Verdict, Spend))> =
+        ballots.buffer_unordered(parallelism).try_collect().await?;
     votes.sort_by_key(|(index, _)| *index);
-    let (verdicts, spends): (Vec<Verdict>, Vec<Spend>) = votes.into_iter().map(|(_, vote)| vote).unzip();
-    let of_seat = |seat: usize| verdicts.iter().skip(seat).step_by(seats).cloned().collect::<Vec<_>>();
+    let (verdicts, spends): (Vec<Verdict>, Vec<Spend>) =
+        votes.into_iter().map(|(_, vote)| vote).unzip();
+    let of_seat = |seat: usize| {
+        verdicts
+            .iter()
+            .skip(seat)
+            .step_by(seats)
+            .cloned()
+            .collect::<Vec<_>>()
+    };
     let majority = |votes: &[Verdict]| {
-        let ruling = score::decide(&votes.iter().map(|verdict| Some(verdict.vote)).collect::<Vec<_>>());
+        let ruling = score::decide(
+            &votes
+                .iter()
+                .map(|verdict| Some(verdict.vote))
+                .collect::<Vec<_>>(),
+        );
         votes
             .iter()
             .find(|verdict| ruling.is_some() && verdict.vote.passes() == ruling)
@@ -139,26 +183,38 @@ pub async fn calibrate(
             .unwrap_or(Verdict::new(Vote::Abstain, ""))
     };
     Ok(Calibration {
-        judges: names.iter().enumerate().map(|(seat, name)| judge_score(name, items, &of_seat(seat))).collect(),
-        jury: (seats > 1)
-            .then(|| judge_score("jury", items, &verdicts.chunks(seats).map(majority).collect::<Vec<_>>())),
+        judges: names
+            .iter()
+            .enumerate()
+            .map(|(seat, name)| judge_score(name, items, &of_seat(seat)))
+            .collect(),
+        jury: (seats > 1).then(|| {
+            judge_score(
+                "jury",
+                items,
+                &verdicts.chunks(seats).map(majority).collect::<Vec<_>>(),
+            )
+        }),
         cost_usd: spends.into_iter().sum::<Spend>().cost_usd(),
     })
 }
 
 fn judge_score(name: &str, items: &[Labelled], verdicts: &[Verdict]) -> JudgeScore {
     let pairs = || items.iter().zip(verdicts);
-    let errors = || verdicts.iter().filter(|verdict| verdict.vote == Vote::Error);
-    let disagreements =
-        pairs().filter(|(item, verdict)| verdict.vote.passes() == Some(!item.passes)).map(|(item, verdict)| {
-            Disagreement {
-                row: item.row,
-                question: item.question.clone(),
-                criteria: item.check.criteria.clone(),
-                answer: item.answer.clone(),
-                label: item.passes,
-                reason: verdict.reason.clone(),
-            }
+    let errors = || {
+        verdicts
+            .iter()
+            .filter(|verdict| verdict.vote == Vote::Error)
+    };
+    let disagreements = pairs()
+        .filter(|(item, verdict)| verdict.vote.passes() == Some(!item.passes))
+        .map(|(item, verdict)| Disagreement {
+            row: item.row,
+            question: item.question.clone(),
+            criteria: item.check.criteria.clone(),
+            answer: item.answer.clone(),
+            label: item.passes,
+            reason: verdict.reason.clone(),
         });
     JudgeScore {
         judge: name.to_owned(),
@@ -174,10 +230,18 @@ fn agreement<'a>(pairs: impl Iterator<Item = (&'a Labelled, &'a Verdict)>) -> Ag
     let (mut table, mut items) = ([[0; 2]; 2], 0);
     for (item, verdict) in pairs {
         items += 1;
-        verdict.vote.passes().into_iter().for_each(|passes| table[usize::from(item.passes)][usize::from(passes)] += 1);
+        verdict
+            .vote
+            .passes()
+            .into_iter()
+            .for_each(|passes| table[usize::from(item.passes)][usize::from(passes)] += 1);
     }
     let [[true_fails, false_passes], [false_fails, true_passes]] = table;
-    let (right, decided, kappa) = (true_fails + true_passes, table.iter().flatten().sum(), cohen_kappa(table));
+    let (right, decided, kappa) = (
+        true_fails + true_passes,
+        table.iter().flatten().sum(),
+        cohen_kappa(table),
+    );
     Agreement {
         items,
         decided,

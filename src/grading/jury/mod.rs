@@ -50,17 +50,32 @@ pub struct Jury {
 
 impl Jury {
     pub fn new(seats: Vec<Judge>, prompts: JudgePrompts, cache: Option<Cache>) -> Self {
-        Self { seats, prompts, cache, in_flight: Turnstile::default() }
+        Self {
+            seats,
+            prompts,
+            cache,
+            in_flight: Turnstile::default(),
+        }
     }
 
     /// One seat's verdict and what it cost. A judge's failure is an `error` vote; only a stopping run gives a fault.
     pub async fn vote(&self, seat: usize, case: Case<'_>) -> Result<(Verdict, Spend), Fault> {
         let (caller, identity) = match &self.seats[seat] {
             Judge::Numeric => {
-                let (question, answer, check) = (case.question.to_owned(), case.answer.to_owned(), case.check.clone());
+                let (question, answer, check) = (
+                    case.question.to_owned(),
+                    case.answer.to_owned(),
+                    case.check.clone(),
+                );
                 return Ok((
-                    blocking(move || numeric::judge(Case { question: &question, answer: &answer, check: &check }))
-                        .await,
+                    blocking(move || {
+                        numeric::judge(Case {
+                            question: &question,
+                            answer: &answer,
+                            check: &check,
+                        })
+                    })
+                    .await,
                     Spend::default(),
                 ));
             }
@@ -94,7 +109,10 @@ impl Jury {
         let (schema, mut spend) = (prompt::schema(case.check), Spend::default());
         let (mut messages, mut failure) = (vec![Message::User(user)], String::new());
         for asked in 0..ASKS {
-            let purpose = Purpose::Vote { criteria: &case.check.criteria, answer: case.answer };
+            let purpose = Purpose::Vote {
+                criteria: &case.check.criteria,
+                answer: case.answer,
+            };
             let (billed, bills) = std::sync::mpsc::channel();
             let meter = Meter::reporting(move |setback| {
                 if let Setback::Billed(it) = setback {
@@ -102,9 +120,19 @@ impl Jury {
                 }
             });
             let reply = caller
-                .ask(&Request { system, schema: Some(&schema), ..Request::new(purpose, &messages) }, &meter)
+                .ask(
+                    &Request {
+                        system,
+                        schema: Some(&schema),
+                        ..Request::new(purpose, &messages)
+                    },
+                    &meter,
+                )
                 .await;
-            spend += bills.try_iter().map(|it| Spend::of(Some(it.usage), it.cost_usd)).sum();
+            spend += bills
+                .try_iter()
+                .map(|it| Spend::of(Some(it.usage), it.cost_usd))
+                .sum();
             let reply = match reply {
                 Ok(reply) => reply,
                 Err(fault) if fault.kind == FaultKind::Stopped && asked == 0 => return Err(fault),
@@ -119,7 +147,10 @@ impl Jury {
                 caller.name,
                 clip(&reply.text, 200)
             );
-            messages.extend([Message::Assistant(reply), Message::User(self.prompts.again.clone())]);
+            messages.extend([
+                Message::Assistant(reply),
+                Message::User(self.prompts.again.clone()),
+            ]);
         }
         Ok((Verdict::new(Vote::Error, failure), spend))
     }

@@ -5,8 +5,14 @@ use crate::store::Vote;
 
 /// Whether a check passed: more than half of the seats must say so, either way. `votes` has one for each seat.
 pub fn decide(votes: &[Option<Vote>]) -> Option<bool> {
-    let has_majority =
-        |passes: &bool| 2 * votes.iter().flatten().filter(|vote| vote.passes() == Some(*passes)).count() > votes.len();
+    let has_majority = |passes: &bool| {
+        2 * votes
+            .iter()
+            .flatten()
+            .filter(|vote| vote.passes() == Some(*passes))
+            .count()
+            > votes.len()
+    };
     [true, false].into_iter().find(has_majority)
 }
 
@@ -34,14 +40,34 @@ impl Score {
     /// `rulings` has one for each check, `None` where it is ungraded.
     pub fn of(checks: &[Check], rulings: &[Option<bool>]) -> Self {
         let supposing = |ungraded: bool| {
-            let passed = || checks.iter().zip(rulings).map(|(check, ruling)| (check, ruling.unwrap_or(ungraded)));
-            let earned = passed().filter(|(_, passed)| *passed).fold(0.0, |sum, (check, _)| sum + check.severity);
+            let passed = || {
+                checks
+                    .iter()
+                    .zip(rulings)
+                    .map(|(check, ruling)| (check, ruling.unwrap_or(ungraded)))
+            };
+            let earned = passed()
+                .filter(|(_, passed)| *passed)
+                .fold(0.0, |sum, (check, _)| sum + check.severity);
             let is_broken = passed().any(|(check, passed)| check.dealbreaker && !passed);
-            let credit = if is_broken { 0.0 } else { earned / checks.iter().map(|check| check.severity).sum::<f64>() };
+            let credit = if is_broken {
+                0.0
+            } else {
+                earned / checks.iter().map(|check| check.severity).sum::<f64>()
+            };
             (credit, f64::from(passed().all(|(_, passed)| passed)))
         };
         let (low, high) = (supposing(false), supposing(true));
-        Self { partial_credit: Bounds { low: low.0, high: high.0 }, all_pass: Bounds { low: low.1, high: high.1 } }
+        Self {
+            partial_credit: Bounds {
+                low: low.0,
+                high: high.0,
+            },
+            all_pass: Bounds {
+                low: low.1,
+                high: high.1,
+            },
+        }
     }
 
     pub fn is_decided(&self) -> bool {
@@ -59,9 +85,17 @@ mod tests {
     fn rubric() -> impl Strategy<Value = (Vec<Check>, Vec<Option<bool>>)> {
         let line = (1..9_u8, any::<bool>(), any::<Option<bool>>());
         let check = |(severity, dealbreaker, ruling): (u8, bool, _)| {
-            (Check { severity: f64::from(severity) / 2.0, dealbreaker, ..Check::new("c") }, ruling)
+            (
+                Check {
+                    severity: f64::from(severity) / 2.0,
+                    dealbreaker,
+                    ..Check::new("c")
+                },
+                ruling,
+            )
         };
-        proptest::collection::vec(line.prop_map(check), 1..7).prop_map(|lines| lines.into_iter().unzip())
+        proptest::collection::vec(line.prop_map(check), 1..7)
+            .prop_map(|lines| lines.into_iter().unzip())
     }
 
     proptest! {
@@ -96,7 +130,10 @@ mod tests {
         assert_eq!(decide(&[pass, fail, pass]), Some(true));
         assert_eq!(decide(&[fail, None, fail]), Some(false));
         assert_eq!(decide(&[pass, None, fail]), None);
-        assert_eq!(decide(&[pass, Some(Vote::Error), Some(Vote::Abstain)]), None);
+        assert_eq!(
+            decide(&[pass, Some(Vote::Error), Some(Vote::Abstain)]),
+            None
+        );
         assert_eq!(decide(&[pass, fail]), None);
     }
 }

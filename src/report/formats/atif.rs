@@ -17,8 +17,9 @@ use crate::store::{CallResult, Limit, Outcome, Trajectory, Turn};
 
 pub fn write(results: &Results, episode: &Scored, trajectory: &Trajectory) -> Value {
     let (run, id, start) = (&results.run, episode.id, &trajectory.start);
-    let mut steps =
-        Vec::from_iter((!start.system.is_empty()).then(|| json!({"source": "system", "message": start.system})));
+    let mut steps = Vec::from_iter(
+        (!start.system.is_empty()).then(|| json!({"source": "system", "message": start.system})),
+    );
     steps.push(json!({"source": "user", "message": start.user}));
     for (number, turn) in (1..).zip(&trajectory.turns) {
         steps.push(agent_step(turn, trajectory));
@@ -37,12 +38,24 @@ pub fn write(results: &Results, episode: &Scored, trajectory: &Trajectory) -> Va
                 .map(|cut| json!({"source": "system", "message": cut.notice})),
         );
     }
-    (1..).zip(&mut steps).for_each(|(number, step)| step["step_id"] = json!(number));
+    (1..)
+        .zip(&mut steps)
+        .for_each(|(number, step)| step["step_id"] = json!(number));
     let (usage, report) = (trajectory.spend.usage(), episode_report(results, episode));
-    let tools: Vec<Value> =
-        run.manifest.settings.tools.iter().map(|tool| json!({"type": "function", "function": tool})).collect();
-    let checks =
-        results.grading.as_ref().map_or(&run.question(id).checks, |grading| &grading.rubrics[id.question]).clone();
+    let tools: Vec<Value> = run
+        .manifest
+        .settings
+        .tools
+        .iter()
+        .map(|tool| json!({"type": "function", "function": tool}))
+        .collect();
+    let checks = results
+        .grading
+        .as_ref()
+        .map_or(&run.question(id).checks, |grading| {
+            &grading.rubrics[id.question]
+        })
+        .clone();
     json!({
         "schema_version": "ATIF-v1.8",
         "session_id": format!("{}-{}", run.name(), run.manifest.created.timestamp()),
@@ -99,7 +112,12 @@ pub fn parts(path: &Path, log: &Value) -> (Option<PathBuf>, Vec<PathBuf>) {
     let beside = |name: &Value| path.parent()?.join(name.as_str()?).canonicalize().ok();
     let results = items(&log["steps"]).flat_map(|step| items(&step["observation"]["results"]));
     let called = results.flat_map(|result| items(&result["subagent_trajectory_ref"]));
-    (beside(&log["continued_trajectory_ref"]), called.filter_map(|it| beside(&it["trajectory_path"])).collect())
+    (
+        beside(&log["continued_trajectory_ref"]),
+        called
+            .filter_map(|it| beside(&it["trajectory_path"]))
+            .collect(),
+    )
 }
 
 /// Adds a log's continuation to it. Its opening repeats what went before, and neither part's totals are the whole's.
@@ -113,14 +131,17 @@ pub fn join(log: &mut Value, next: &Value) {
 
 /// `None` for JSON that is something else.
 pub fn read(path: &Path, log: &Value) -> Result<Option<Foreign>, InputError> {
-    if !log["schema_version"]
-        .as_str()
-        .map_or(log["steps"].is_array() && log["agent"].is_object(), |version| version.starts_with("ATIF"))
-    {
+    if !log["schema_version"].as_str().map_or(
+        log["steps"].is_array() && log["agent"].is_object(),
+        |version| version.starts_with("ATIF"),
+    ) {
         return Ok(None);
     }
     if items(&log["steps"]).next().is_none() {
-        return Err(InputError::in_file(path, "it is an ATIF file without steps. Repair it, or move it away"));
+        return Err(InputError::in_file(
+            path,
+            "it is an ATIF file without steps. Repair it, or move it away",
+        ));
     }
     let (extra, totals) = (&log["extra"], &log["final_metrics"]);
     let mut episode = Foreign {
@@ -134,7 +155,10 @@ pub fn read(path: &Path, log: &Value) -> Result<Option<Foreign>, InputError> {
             .to_owned(),
         harness: text(&log["agent"]["name"]),
         question: serde_json::from_value(extra["question"].clone()).unwrap_or_default(),
-        trial: extra["trial"].as_u64().filter(|trial| (1..=1000).contains(trial)).map(|trial| trial as u32),
+        trial: extra["trial"]
+            .as_u64()
+            .filter(|trial| (1..=1000).contains(trial))
+            .map(|trial| trial as u32),
         total: (usage(totals, "total_"), totals["total_cost_usd"].as_f64()),
         ..Foreign::default()
     };
@@ -160,27 +184,53 @@ pub fn read(path: &Path, log: &Value) -> Result<Option<Foreign>, InputError> {
 
 /// The submitted answer, or else the last words after the last use of a tool. MCP clients put a prefix before a tool's name.
 fn outcome(turns: &[ForeignTurn], log: &Value) -> Outcome {
-    let calls = turns.iter().rev().flat_map(|turn| &turn.reply.calls).filter(|call| call.name.ends_with(SUBMIT));
-    let submitted = calls.filter_map(|call| Some(call.parsed_arguments().ok()?["final_result"].as_str()?.to_owned()));
-    let only_ends =
-        |call: &ToolCall| crate::base::text::pattern!(r"(?i)(^|_)(complete|finish|done)$").is_match(&call.name);
-    let closing = turns.iter().rev().take_while(|turn| turn.reply.calls.iter().all(only_ends));
+    let calls = turns
+        .iter()
+        .rev()
+        .flat_map(|turn| &turn.reply.calls)
+        .filter(|call| call.name.ends_with(SUBMIT));
+    let submitted = calls.filter_map(|call| {
+        Some(
+            call.parsed_arguments().ok()?["final_result"]
+                .as_str()?
+                .to_owned(),
+        )
+    });
+    let only_ends = |call: &ToolCall| {
+        crate::base::text::pattern!(r"(?i)(^|_)(complete|finish|done)$").is_match(&call.name)
+    };
+    let closing = turns
+        .iter()
+        .rev()
+        .take_while(|turn| turn.reply.calls.iter().all(only_ends));
     let said = closing.map(|turn| turn.reply.text.clone());
     let last = items(&log["steps"]).last().unwrap_or(&Value::Null);
-    match submitted.chain(said).find(|answer| !answer.trim().is_empty()) {
+    match submitted
+        .chain(said)
+        .find(|answer| !answer.trim().is_empty())
+    {
         Some(answer) => Outcome::Answered { answer },
-        None if !last["extra"]["error_type"].is_null() => Outcome::Error { message: text(&last["message"]) },
+        None if !last["extra"]["error_type"].is_null() => Outcome::Error {
+            message: text(&last["message"]),
+        },
         None => Outcome::limit(Limit::Turns, "the log ends without an answer"),
     }
 }
 
 fn read_turn(step: &Value) -> ForeignTurn {
     let call = |call: &Value| {
-        let written =
-            call["arguments"]["raw_arguments"].as_str().map_or_else(|| call["arguments"].to_string(), str::to_owned);
-        ToolCall { id: text(&call["tool_call_id"]), name: text(&call["function_name"]), arguments: written }
+        let written = call["arguments"]["raw_arguments"]
+            .as_str()
+            .map_or_else(|| call["arguments"].to_string(), str::to_owned);
+        ToolCall {
+            id: text(&call["tool_call_id"]),
+            name: text(&call["function_name"]),
+            arguments: written,
+        }
     };
-    let (metrics, number) = (&step["metrics"], |value: &Value| value.as_f64().unwrap_or(0.0));
+    let (metrics, number) = (&step["metrics"], |value: &Value| {
+        value.as_f64().unwrap_or(0.0)
+    });
     let reply = Reply {
         reasoning: text(&step["reasoning_content"]),
         calls: items(&step["tool_calls"]).map(call).collect(),
@@ -189,7 +239,10 @@ fn read_turn(step: &Value) -> ForeignTurn {
         ..Reply::saying(text(&step["message"]))
     };
     let mut turn = ForeignTurn {
-        timing: step["extra"]["ms"].as_f64().map(|ms| Timing { ms, wait_ms: number(&step["extra"]["wait_ms"]) }),
+        timing: step["extra"]["ms"].as_f64().map(|ms| Timing {
+            ms,
+            wait_ms: number(&step["extra"]["wait_ms"]),
+        }),
         reply,
         ..ForeignTurn::default()
     };
@@ -197,13 +250,19 @@ fn read_turn(step: &Value) -> ForeignTurn {
         let (extra, content) = (&result["extra"], text(&result["content"]));
         let is_its = |index: &usize| {
             !turn.results.contains_key(index)
-                && result["source_call_id"].as_str().is_none_or(|id| id == turn.reply.calls[*index].id)
+                && result["source_call_id"]
+                    .as_str()
+                    .is_none_or(|id| id == turn.reply.calls[*index].id)
         };
         let Some(index) = (0..turn.reply.calls.len()).find(is_its) else {
             turn.notices.push(content);
             continue;
         };
-        let (ms, wait_ms, after_ms) = (number(&extra["ms"]), number(&extra["wait_ms"]), number(&extra["after_ms"]));
+        let (ms, wait_ms, after_ms) = (
+            number(&extra["ms"]),
+            number(&extra["wait_ms"]),
+            number(&extra["after_ms"]),
+        );
         let result = CallResult {
             text: content,
             is_error: extra["is_error"] == true,
@@ -212,7 +271,13 @@ fn read_turn(step: &Value) -> ForeignTurn {
             after_ms,
             ..CallResult::default()
         };
-        turn.results.insert(index, (result, serde_json::from_value(extra["model_calls"].clone()).unwrap_or_default()));
+        turn.results.insert(
+            index,
+            (
+                result,
+                serde_json::from_value(extra["model_calls"].clone()).unwrap_or_default(),
+            ),
+        );
     }
     turn
 }
@@ -234,7 +299,12 @@ fn usage(metrics: &Value, prefix: &str) -> Option<Usage> {
 /// A string, or the text of a list of content parts.
 pub fn text(content: &Value) -> String {
     content.as_str().map_or_else(
-        || items(content).filter_map(|part| part["text"].as_str()).collect::<Vec<_>>().join("\n"),
+        || {
+            items(content)
+                .filter_map(|part| part["text"].as_str())
+                .collect::<Vec<_>>()
+                .join("\n")
+        },
         str::to_owned,
     )
 }

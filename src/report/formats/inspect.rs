@@ -28,15 +28,22 @@ pub fn write(results: &Results, agent: usize, report: &ModelReport) -> Result<Va
         .zip(&report.episodes)
         .map(|(episode, row)| Ok(sample(results, episode, row, &run.trajectory(episode.id)?)));
     let score = |name: &str, estimate: Estimate| {
-        let metric = |name: &str, value: Option<f64>| value.map(|value| json!({"name": name, "value": value}));
+        let metric = |name: &str, value: Option<f64>| {
+            value.map(|value| json!({"name": name, "value": value}))
+        };
         estimate.mean.map(|_| json!({"name": name, "scorer": name, "metrics": compact(json!({"mean": metric("mean", estimate.mean), "stderr": metric("stderr", estimate.sem)}))}))
     };
-    let scores: Vec<Value> = [score("partial_credit", report.partial_credit), score("all_pass", report.all_pass)]
-        .into_iter()
-        .flatten()
-        .collect();
+    let scores: Vec<Value> = [
+        score("partial_credit", report.partial_credit),
+        score("all_pass", report.all_pass),
+    ]
+    .into_iter()
+    .flatten()
+    .collect();
     let (created, id) = (
-        run.manifest.created.to_rfc3339_opts(chrono::SecondsFormat::Secs, false),
+        run.manifest
+            .created
+            .to_rfc3339_opts(chrono::SecondsFormat::Secs, false),
         format!("{}-{}", &run.manifest.fingerprint, agent + 1),
     );
     Ok(json!({
@@ -54,19 +61,33 @@ pub fn write(results: &Results, agent: usize, report: &ModelReport) -> Result<Va
     }))
 }
 
-fn sample(results: &Results, episode: &Scored, row: &EpisodeReport, trajectory: &Trajectory) -> Value {
-    let (question, model, answer) =
-        (results.run.question(episode.id), &results.run.agent(episode.id).name, episode.summary.answer());
+fn sample(
+    results: &Results,
+    episode: &Scored,
+    row: &EpisodeReport,
+    trajectory: &Trajectory,
+) -> Value {
+    let (question, model, answer) = (
+        results.run.question(episode.id),
+        &results.run.agent(episode.id).name,
+        episode.summary.answer(),
+    );
     let rulings = episode.checks.iter().map(|judged| {
         format!(
             "{}: {}",
-            judged.passed.map_or("ungraded", |passed| if passed { "pass" } else { "fail" }),
+            judged
+                .passed
+                .map_or("ungraded", |passed| if passed { "pass" } else { "fail" }),
             judged.check.criteria
         )
     });
-    let explanation = row.detail.clone().unwrap_or_else(|| rulings.collect::<Vec<_>>().join("\n"));
-    let score =
-        |value: Option<f64>| value.map(|value| json!({"value": value, "answer": answer, "explanation": explanation}));
+    let explanation = row
+        .detail
+        .clone()
+        .unwrap_or_else(|| rulings.collect::<Vec<_>>().join("\n"));
+    let score = |value: Option<f64>| {
+        value.map(|value| json!({"value": value, "answer": answer, "explanation": explanation}))
+    };
     let choices = Vec::from_iter(
         answer.map(|answer| json!({"message": {"role": "assistant", "content": answer}, "stop_reason": "stop"})),
     );
@@ -87,11 +108,14 @@ fn sample(results: &Results, episode: &Scored, row: &EpisodeReport, trajectory: 
 
 fn messages(trajectory: &Trajectory) -> Vec<Value> {
     let said = |role: &str, text: &str| json!({"role": role, "content": text});
-    let mut messages: Vec<Value> = [("system", &trajectory.start.system), ("user", &trajectory.start.user)]
-        .iter()
-        .filter(|(_, text)| !text.is_empty())
-        .map(|(role, text)| said(role, text))
-        .collect();
+    let mut messages: Vec<Value> = [
+        ("system", &trajectory.start.system),
+        ("user", &trajectory.start.user),
+    ]
+    .iter()
+    .filter(|(_, text)| !text.is_empty())
+    .map(|(role, text)| said(role, text))
+    .collect();
     for (number, turn) in (1..).zip(&trajectory.turns) {
         let reply = &turn.reply;
         let calls: Vec<Value> = reply
@@ -110,7 +134,11 @@ fn messages(trajectory: &Trajectory) -> Vec<Value> {
             compact(json!({"role": "tool", "tool_call_id": call.id, "function": call.name, "content": result.text, "error": error}))
         }));
         messages.extend(
-            trajectory.notices.iter().filter(|(after, _)| *after == number).map(|(_, text)| said("user", text)),
+            trajectory
+                .notices
+                .iter()
+                .filter(|(after, _)| *after == number)
+                .map(|(_, text)| said("user", text)),
         );
     }
     messages
@@ -118,7 +146,9 @@ fn messages(trajectory: &Trajectory) -> Vec<Value> {
 
 /// Inspect's `input_tokens` leaves out the cache.
 fn usage(model: &str, spend: Spend) -> Value {
-    let Some(usage) = spend.usage() else { return json!({}) };
+    let Some(usage) = spend.usage() else {
+        return json!({});
+    };
     json!({model: compact(json!({
         "input_tokens": usage.input.saturating_sub(usage.cache_read).saturating_sub(usage.cache_write),
         "input_tokens_cache_read": usage.cache_read,

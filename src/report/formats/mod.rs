@@ -48,9 +48,15 @@ pub fn export(results: &Results, format: Format, out: &Path) -> anyhow::Result<u
         }
         Format::Inspect => {
             for (index, model) in
-                crate::grading::scoreboard::Report::of(std::slice::from_ref(results)).models.iter().enumerate()
+                crate::grading::scoreboard::Report::of(std::slice::from_ref(results))
+                    .models
+                    .iter()
+                    .enumerate()
             {
-                write(inspect::file_name(run, index), inspect::write(results, index, model)?)?;
+                write(
+                    inspect::file_name(run, index),
+                    inspect::write(results, index, model)?,
+                )?;
                 files += 1;
             }
         }
@@ -61,7 +67,8 @@ pub fn export(results: &Results, format: Format, out: &Path) -> anyhow::Result<u
 /// Every episode in the ATIF files and Vals log folders at or under `path`, and why any file was left out.
 pub fn read_logs(path: &Path) -> Result<(Vec<Foreign>, Vec<InputError>), InputError> {
     let (mut files, mut unread) = (Vec::new(), Vec::new());
-    json_files(path, &mut files).map_err(|error| InputError::in_file(path, format!("cannot be read: {error}")))?;
+    json_files(path, &mut files)
+        .map_err(|error| InputError::in_file(path, format!("cannot be read: {error}")))?;
     files.sort();
     // The Vals harness keeps its agent's state there, which is large and is no log.
     files.retain(|file| !file.ends_with("state.json"));
@@ -74,7 +81,10 @@ pub fn read_logs(path: &Path) -> Result<(Vec<Foreign>, Vec<InputError>), InputEr
             .is_ok()
     });
     let (mut episodes, others) = vals::read(&files)?;
-    for file in others.into_iter().filter(|file| !file.canonicalize().is_ok_and(|file| parts.contains(&file))) {
+    for file in others
+        .into_iter()
+        .filter(|file| !file.canonicalize().is_ok_and(|file| parts.contains(&file)))
+    {
         match with_continuations(file).and_then(|log| atif::read(file, &log)) {
             Ok(episode) => episodes.extend(episode),
             Err(error) => unread.push(error),
@@ -90,10 +100,16 @@ pub fn read_logs(path: &Path) -> Result<(Vec<Foreign>, Vec<InputError>), InputEr
         return Err(unread.into_iter().next().unwrap_or_else(none));
     }
     // One model under two harnesses is two agents, not two trials.
-    let pairs: HashSet<_> =
-        episodes.iter().filter(|it| !it.harness.is_empty()).map(|it| (it.model.clone(), it.harness.clone())).collect();
+    let pairs: HashSet<_> = episodes
+        .iter()
+        .filter(|it| !it.harness.is_empty())
+        .map(|it| (it.model.clone(), it.harness.clone()))
+        .collect();
     for episode in episodes.iter_mut().filter(|it| !it.harness.is_empty()) {
-        if pairs.iter().any(|(model, harness)| *model == episode.model && *harness != episode.harness) {
+        if pairs
+            .iter()
+            .any(|(model, harness)| *model == episode.model && *harness != episode.harness)
+        {
             episode.model = format!("{} ({})", episode.model, episode.harness);
         }
     }
@@ -118,7 +134,10 @@ fn json_files(path: &Path, files: &mut Vec<PathBuf>) -> std::io::Result<()> {
     }
     for entry in path.read_dir()? {
         let entry = entry?;
-        let is_json = entry.path().extension().is_some_and(|ending| ending.eq_ignore_ascii_case("json"));
+        let is_json = entry
+            .path()
+            .extension()
+            .is_some_and(|ending| ending.eq_ignore_ascii_case("json"));
         if !entry.file_name().to_string_lossy().starts_with('.')
             && (entry.file_type()?.is_dir() || (is_json && entry.path().is_file()))
         {
@@ -130,7 +149,10 @@ fn json_files(path: &Path, files: &mut Vec<PathBuf>) -> std::io::Result<()> {
 
 fn read_json(path: &Path) -> Result<Value, InputError> {
     serde_json::from_str(&read_text(path)?).map_err(|error| {
-        InputError::in_file(path, format!("it is not valid JSON ({error}). Repair it, or move it away"))
+        InputError::in_file(
+            path,
+            format!("it is not valid JSON ({error}). Repair it, or move it away"),
+        )
     })
 }
 
@@ -140,11 +162,15 @@ fn items(value: &Value) -> impl Iterator<Item = &Value> {
 
 /// An object without its null fields.
 fn compact(mut value: Value) -> Value {
-    value.as_object_mut().into_iter().for_each(|fields| fields.retain(|_, value| !value.is_null()));
+    value
+        .as_object_mut()
+        .into_iter()
+        .for_each(|fields| fields.retain(|_, value| !value.is_null()));
     value
 }
 
 /// Both formats need an object, so arguments that are not one go inside one.
 fn arguments(call: &crate::base::chat::ToolCall) -> Value {
-    call.parsed_arguments().unwrap_or_else(|_| serde_json::json!({"raw_arguments": call.arguments}))
+    call.parsed_arguments()
+        .unwrap_or_else(|_| serde_json::json!({"raw_arguments": call.arguments}))
 }

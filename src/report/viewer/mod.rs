@@ -38,7 +38,10 @@ pub struct Shelf {
 
 impl Shelf {
     pub fn open(&self) -> Result<Vec<Results>, InputError> {
-        self.paths.iter().map(|path| Results::open(path, self.grading.as_deref())).collect()
+        self.paths
+            .iter()
+            .map(|path| Results::open(path, self.grading.as_deref()))
+            .collect()
     }
 
     fn overview(&self, runs: &[Results]) -> Value {
@@ -49,7 +52,12 @@ impl Shelf {
                 .set
                 .questions
                 .iter()
-                .map(|it| (it.id.clone(), json!(crate::base::text::clip(&it.question, 600))))
+                .map(|it| {
+                    (
+                        it.id.clone(),
+                        json!(crate::base::text::clip(&it.question, 600)),
+                    )
+                })
                 .collect::<Map<_, _>>()
         };
         json!({
@@ -75,12 +83,17 @@ impl Shelf {
 
 /// Each model's run and agent, in the report's order.
 fn models(runs: &[Results]) -> impl Iterator<Item = (&Results, usize)> {
-    runs.iter().flat_map(|results| (0..results.run.manifest.agents.len()).map(move |agent| (results, agent)))
+    runs.iter().flat_map(|results| {
+        (0..results.run.manifest.agents.len()).map(move |agent| (results, agent))
+    })
 }
 
 /// With no `<` in it, no text can end the element or open a comment.
 fn embed(id: &str, data: &Value) -> String {
-    format!("<script type=\"application/json\" id=\"{id}\">{}</script>\n", data.to_string().replace('<', "\\u003c"))
+    format!(
+        "<script type=\"application/json\" id=\"{id}\">{}</script>\n",
+        data.to_string().replace('<', "\\u003c")
+    )
 }
 
 /// The page runs only the script whose hash it names, and loads nothing from anywhere else.
@@ -89,9 +102,14 @@ fn page(data: &str) -> String {
     use sha2::Digest;
     let hash = base64::engine::general_purpose::STANDARD.encode(sha2::Sha256::digest(SCRIPT));
     crate::base::text::fill(PAGE, |name| {
-        [("style", STYLE), ("script", SCRIPT), ("hash", &hash), ("data", data)]
-            .iter()
-            .find(|(known, _)| *known == name)
-            .map(|(_, text)| (*text).to_owned().into())
+        [
+            ("style", STYLE),
+            ("script", SCRIPT),
+            ("hash", &hash),
+            ("data", data),
+        ]
+        .iter()
+        .find(|(known, _)| *known == name)
+        .map(|(_, text)| (*text).to_owned().into())
     })
 }

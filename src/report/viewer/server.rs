@@ -21,23 +21,42 @@ struct Served {
     runs: Mutex<Arc<Vec<Results>>>,
 }
 
-pub async fn serve(shelf: Shelf, runs: Vec<Results>, listener: tokio::net::TcpListener) -> std::io::Result<()> {
+pub async fn serve(
+    shelf: Shelf,
+    runs: Vec<Results>,
+    listener: tokio::net::TcpListener,
+) -> std::io::Result<()> {
     let routes = Router::new()
         .route("/", get(async || Html(page(""))))
         .route("/api/overview", get(overview))
         .route("/api/episode/{model}/{index}", get(episode));
     axum::serve(
         listener,
-        routes.layer(middleware::from_fn(guard)).with_state(Arc::new(Served { shelf, runs: Mutex::new(runs.into()) })),
+        routes
+            .layer(middleware::from_fn(guard))
+            .with_state(Arc::new(Served {
+                shelf,
+                runs: Mutex::new(runs.into()),
+            })),
     )
     .await
 }
 
 /// A page elsewhere can make a browser send requests here under its own name, so only loopback's names are served.
 async fn guard(request: Request, next: Next) -> Response {
-    let host = request.headers().get(header::HOST).and_then(|host| host.to_str().ok()).unwrap_or("");
-    if !crate::base::text::pattern!(r"(?i)^(localhost|127\.0\.0\.1|\[::1\])(:[0-9]+)?$").is_match(host) {
-        return (StatusCode::FORBIDDEN, "Open the viewer as localhost or 127.0.0.1.").into_response();
+    let host = request
+        .headers()
+        .get(header::HOST)
+        .and_then(|host| host.to_str().ok())
+        .unwrap_or("");
+    if !crate::base::text::pattern!(r"(?i)^(localhost|127\.0\.0\.1|\[::1\])(:[0-9]+)?$")
+        .is_match(host)
+    {
+        return (
+            StatusCode::FORBIDDEN,
+            "Open the viewer as localhost or 127.0.0.1.",
+        )
+            .into_response();
     }
     (
         [
@@ -50,7 +69,9 @@ async fn guard(request: Request, next: Next) -> Response {
         .into_response()
 }
 
-async fn respond(work: impl FnOnce() -> Result<Option<Value>, InputError> + Send + 'static) -> Response {
+async fn respond(
+    work: impl FnOnce() -> Result<Option<Value>, InputError> + Send + 'static,
+) -> Response {
     let work = || match work() {
         Ok(Some(data)) => Json(data).into_response(),
         Ok(None) => (StatusCode::NOT_FOUND, "There is no such episode.").into_response(),
@@ -68,12 +89,18 @@ async fn overview(State(served): State<Arc<Served>>) -> Response {
     .await
 }
 
-async fn episode(State(served): State<Arc<Served>>, Path((model, index)): Path<(usize, usize)>) -> Response {
+async fn episode(
+    State(served): State<Arc<Served>>,
+    Path((model, index)): Path<(usize, usize)>,
+) -> Response {
     respond(move || {
         let runs = lock(&served.runs).clone();
-        let found =
-            models(&runs).nth(model).and_then(|(results, agent)| Some((results, *results.of_agent(agent).get(index)?)));
-        found.map(|(results, episode)| Ok(Detail::open(results, episode)?.to_json(usize::MAX))).transpose()
+        let found = models(&runs)
+            .nth(model)
+            .and_then(|(results, agent)| Some((results, *results.of_agent(agent).get(index)?)));
+        found
+            .map(|(results, episode)| Ok(Detail::open(results, episode)?.to_json(usize::MAX)))
+            .transpose()
     })
     .await
 }

@@ -32,7 +32,9 @@ pub struct Bus {
 
 /// The address as it may be stored and shown.
 pub fn without_credentials(address: &str) -> String {
-    crate::base::text::pattern!(r"(^|://)[^,]*@").replace_all(address, "$1").into_owned()
+    crate::base::text::pattern!(r"(^|://)[^,]*@")
+        .replace_all(address, "$1")
+        .into_owned()
 }
 
 impl Bus {
@@ -51,7 +53,10 @@ impl Bus {
         crate::data::net::install_crypto();
         let fix = "Check that `nats-server -js` runs there, and the NATS_* variables for credentials and TLS";
         let failed = |cause: &dyn Display| {
-            InputError(format!("cannot use NATS at {shown}: {}. {fix}", env.scrub(&cause.to_string())))
+            InputError(format!(
+                "cannot use NATS at {shown}: {}. {fix}",
+                env.scrub(&cause.to_string())
+            ))
         };
         let client = options(&url, env)
             .await
@@ -67,38 +72,82 @@ impl Bus {
                 max_age: KEPT,
                 ..config
             };
-            jetstream.get_or_create_stream(config).await.map_err(|error| failed(&error))
+            jetstream
+                .get_or_create_stream(config)
+                .await
+                .map_err(|error| failed(&error))
         };
-        let work = stream("work", Config { retention: RetentionPolicy::WorkQueue, ..Config::default() }).await?;
+        let work = stream(
+            "work",
+            Config {
+                retention: RetentionPolicy::WorkQueue,
+                ..Config::default()
+            },
+        )
+        .await?;
         let (events, sec) = (
             stream("events", Config::default()).await?,
-            stream("sec", Config { max_messages: 1, ..Config::default() }).await?,
+            stream(
+                "sec",
+                Config {
+                    max_messages: 1,
+                    ..Config::default()
+                },
+            )
+            .await?,
         );
-        Ok(Arc::new(Self { client, jetstream, work, events, sec }))
+        Ok(Arc::new(Self {
+            client,
+            jetstream,
+            work,
+            events,
+            sec,
+        }))
     }
 
     /// Makes the streams again, for a server that has come back without its store.
     pub async fn restore(&self) {
         for stream in [&self.work, &self.events, &self.sec] {
-            let _ = self.jetstream.get_or_create_stream(stream.cached_info().config.clone()).await;
+            let _ = self
+                .jetstream
+                .get_or_create_stream(stream.cached_info().config.clone())
+                .await;
         }
     }
 
     pub async fn open_bucket(&self, run: &str) -> Result<(), Fault> {
-        let config = object_store::Config { bucket: bucket(run), max_age: KEPT, ..Default::default() };
-        patiently(|| self.jetstream.create_object_store(config.clone())).await.map(drop)
+        let config = object_store::Config {
+            bucket: bucket(run),
+            max_age: KEPT,
+            ..Default::default()
+        };
+        patiently(|| self.jetstream.create_object_store(config.clone()))
+            .await
+            .map(drop)
     }
 
     /// Removes all that a finished run has on the server. What is left by a failure here expires.
     pub async fn forget(&self, run: &str) {
-        let _ = self.events.purge().filter(format!("tickmark.events.{run}.>")).await;
-        let _ = self.work.purge().filter(format!("tickmark.work.{run}.>")).await;
+        let _ = self
+            .events
+            .purge()
+            .filter(format!("tickmark.events.{run}.>"))
+            .await;
+        let _ = self
+            .work
+            .purge()
+            .filter(format!("tickmark.work.{run}.>"))
+            .await;
         let _ = self.jetstream.delete_object_store(bucket(run)).await;
     }
 
     /// Stores a body under its hash, unless it is there.
     pub async fn put(&self, run: &str, body: &Blob) -> Result<String, Fault> {
-        let (name, packed) = (hash(&body.bytes), body.packed().map_err(|error| Fault::rejected(error.to_string()))?);
+        let (name, packed) = (
+            hash(&body.bytes),
+            body.packed()
+                .map_err(|error| Fault::rejected(error.to_string()))?,
+        );
         let put = || async {
             let store = self.jetstream.get_object_store(bucket(run)).await?;
             if store.info(&name).await.is_err() {
@@ -112,7 +161,13 @@ impl Bus {
     pub async fn get(&self, run: &str, name: &str) -> Result<Blob, Fault> {
         let get = || async {
             let mut packed = Vec::new();
-            self.jetstream.get_object_store(bucket(run)).await?.get(name).await?.read_to_end(&mut packed).await?;
+            self.jetstream
+                .get_object_store(bucket(run))
+                .await?
+                .get(name)
+                .await?
+                .read_to_end(&mut packed)
+                .await?;
             let body = Blob::unpack(packed)?;
             anyhow::ensure!(hash(&body.bytes) == name, "the object {name} is damaged");
             Ok(body)
@@ -122,14 +177,20 @@ impl Bus {
 
     /// A value as a message's payload. One too large for that goes through the object store.
     pub async fn pack(&self, run: &str, value: &impl serde::Serialize) -> Result<Bytes, Fault> {
-        let json = Bytes::from(serde_json::to_vec(value).map_err(|error| Fault::rejected(error.to_string()))?);
+        let json = Bytes::from(
+            serde_json::to_vec(value).map_err(|error| Fault::rejected(error.to_string()))?,
+        );
         if json.len() < self.client.server_info().max_payload / 2 {
             return Ok(json);
         }
         Ok(format!("{BY_NAME}{}", self.put(run, &Blob::new(json)).await?).into())
     }
 
-    pub async fn unpack<T: serde::de::DeserializeOwned>(&self, run: &str, payload: &Bytes) -> Result<T, Fault> {
+    pub async fn unpack<T: serde::de::DeserializeOwned>(
+        &self,
+        run: &str,
+        payload: &Bytes,
+    ) -> Result<T, Fault> {
         let json = match payload.strip_prefix(BY_NAME.as_bytes()) {
             Some(name) => self.get(run, &String::from_utf8_lossy(name)).await?.bytes,
             None => payload.clone(),
@@ -146,18 +207,30 @@ fn bucket(run: &str) -> String {
 /// Credentials come from the address, or from the variables that NATS's own tools read.
 async fn options(url: &Url, env: &Env) -> std::io::Result<ConnectOptions> {
     let decoded = |text: &str| {
-        url::form_urlencoded::parse(text.replace('+', "%2B").replace('=', "%3D").replace('&', "%26").as_bytes())
-            .map(|(part, _)| part)
-            .collect::<String>()
+        url::form_urlencoded::parse(
+            text.replace('+', "%2B")
+                .replace('=', "%3D")
+                .replace('&', "%26")
+                .as_bytes(),
+        )
+        .map(|(part, _)| part)
+        .collect::<String>()
     };
     let variable = |name: &str| env.get(name).map(str::to_owned);
-    let user = Some(decoded(url.username())).filter(|user| !user.is_empty()).or_else(|| variable("NATS_USER"));
-    let mut options =
-        match (user, url.password().map(decoded).or_else(|| variable("NATS_PASSWORD")), variable("NATS_TOKEN")) {
-            (Some(user), Some(password), _) => ConnectOptions::with_user_and_password(user, password),
-            (Some(token), None, _) | (None, _, Some(token)) => ConnectOptions::with_token(token),
-            _ => ConnectOptions::new(),
-        };
+    let user = Some(decoded(url.username()))
+        .filter(|user| !user.is_empty())
+        .or_else(|| variable("NATS_USER"));
+    let mut options = match (
+        user,
+        url.password()
+            .map(decoded)
+            .or_else(|| variable("NATS_PASSWORD")),
+        variable("NATS_TOKEN"),
+    ) {
+        (Some(user), Some(password), _) => ConnectOptions::with_user_and_password(user, password),
+        (Some(token), None, _) | (None, _, Some(token)) => ConnectOptions::with_token(token),
+        _ => ConnectOptions::new(),
+    };
     if let Some(file) = env.get("NATS_CREDS") {
         options = options.credentials_file(file).await?;
     }

@@ -30,8 +30,15 @@ pub async fn append(
     payload: Bytes,
 ) -> Result<Option<u64>, Fault> {
     let publish = || async {
-        let message = PublishMessage::build().payload(payload.clone()).expected_last_subject_sequence(after);
-        match bus.jetstream.send_publish(subject.to_owned(), message).await?.await {
+        let message = PublishMessage::build()
+            .payload(payload.clone())
+            .expected_last_subject_sequence(after);
+        match bus
+            .jetstream
+            .send_publish(subject.to_owned(), message)
+            .await?
+            .await
+        {
             Err(error) if error.kind() == PublishErrorKind::WrongLastSequence => Ok(None),
             stored => stored.map(|stored| Some(stored.sequence)),
         }
@@ -57,17 +64,29 @@ pub struct Log {
 
 impl Log {
     pub fn new(bus: Arc<Bus>, run: String, id: crate::store::EpisodeId) -> Self {
-        Self { subject: super::subject("events", &run, id), bus, run, position: 0 }
+        Self {
+            subject: super::subject("events", &run, id),
+            bus,
+            run,
+            position: 0,
+        }
     }
 
     /// The events since the last call.
     pub async fn read(&mut self) -> Result<Vec<Event>, Fault> {
-        let (mut events, end) =
-            (Vec::new(), last(&self.bus.events, &self.subject).await?.map_or(0, |message| message.sequence));
+        let (mut events, end) = (
+            Vec::new(),
+            last(&self.bus.events, &self.subject)
+                .await?
+                .map_or(0, |message| message.sequence),
+        );
         while self.position < end {
-            let message =
-                patiently(|| self.bus.events.get_first_raw_message_by_subject(&self.subject, self.position + 1))
-                    .await?;
+            let message = patiently(|| {
+                self.bus
+                    .events
+                    .get_first_raw_message_by_subject(&self.subject, self.position + 1)
+            })
+            .await?;
             events.push(self.bus.unpack(&self.run, &message.payload).await?);
             self.position = message.sequence;
         }
@@ -76,15 +95,22 @@ impl Log {
 
     /// False if somebody else has written since we read: the episode is theirs now.
     pub async fn write(&mut self, event: &Event) -> Result<bool, Fault> {
-        let stored =
-            append(&self.bus, &self.bus.events, &self.subject, self.position, self.bus.pack(&self.run, event).await?)
-                .await?;
+        let stored = append(
+            &self.bus,
+            &self.bus.events,
+            &self.subject,
+            self.position,
+            self.bus.pack(&self.run, event).await?,
+        )
+        .await?;
         Ok(stored.map(|position| self.position = position).is_some())
     }
 
     pub async fn clear(&mut self) -> Result<(), Fault> {
         self.position = 0;
-        patiently(|| self.bus.events.purge().filter(&self.subject).into_future()).await.map(drop)
+        patiently(|| self.bus.events.purge().filter(&self.subject).into_future())
+            .await
+            .map(drop)
     }
 }
 
@@ -92,9 +118,11 @@ impl Log {
 pub fn bodies_of(event: &Event) -> Vec<&str> {
     match &event.kind {
         Kind::Request { prompt, .. } => Vec::from_iter(prompt.as_deref()),
-        Kind::ToolResult { result, .. } => {
-            result.stored.iter().flat_map(|stored| [stored.text.as_str(), &stored.bytes]).collect()
-        }
+        Kind::ToolResult { result, .. } => result
+            .stored
+            .iter()
+            .flat_map(|stored| [stored.text.as_str(), &stored.bytes])
+            .collect(),
         _ => Vec::new(),
     }
 }

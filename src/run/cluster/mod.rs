@@ -58,7 +58,10 @@ fn run_id(manifest: &Manifest) -> String {
 
 /// The subject of one kind of message about an episode.
 fn subject(kind: &str, run: &str, id: EpisodeId) -> String {
-    format!("tickmark.{kind}.{run}.{}-{}-{}", id.agent, id.question, id.trial)
+    format!(
+        "tickmark.{kind}.{run}.{}-{}-{}",
+        id.agent, id.question, id.trial
+    )
 }
 
 /// Where the first worker says what serves a run's tools.

@@ -20,7 +20,10 @@ pub struct Turns {
 
 impl Turns {
     pub fn new(bus: Arc<Bus>) -> Arc<Self> {
-        Arc::new(Self { bus, queue: Default::default() })
+        Arc::new(Self {
+            bus,
+            queue: Default::default(),
+        })
     }
 }
 
@@ -32,17 +35,30 @@ impl SharedPace for Turns {
         loop {
             let seen = last(&self.bus.sec, SUBJECT).await?;
             let blocked = seen.as_ref().and_then(|message| {
-                let seconds: i64 = String::from_utf8_lossy(&message.payload).strip_prefix("pause ")?.parse().ok()?;
-                u64::try_from(message.time.unix_timestamp() + 1 + seconds - chrono::Utc::now().timestamp()).ok()
+                let seconds: i64 = String::from_utf8_lossy(&message.payload)
+                    .strip_prefix("pause ")?
+                    .parse()
+                    .ok()?;
+                u64::try_from(
+                    message.time.unix_timestamp() + 1 + seconds - chrono::Utc::now().timestamp(),
+                )
+                .ok()
             });
             tokio::time::sleep(
-                Duration::from_secs_f64(1.0 / SEC_PER_SECOND) + Duration::from_secs(blocked.unwrap_or(0)),
+                Duration::from_secs_f64(1.0 / SEC_PER_SECOND)
+                    + Duration::from_secs(blocked.unwrap_or(0)),
             )
             .await;
             let claim = format!("turn {}", fastrand::u64(..)).into();
-            if append(&self.bus, &self.bus.sec, SUBJECT, seen.map_or(0, |message| message.sequence), claim)
-                .await?
-                .is_some()
+            if append(
+                &self.bus,
+                &self.bus.sec,
+                SUBJECT,
+                seen.map_or(0, |message| message.sequence),
+                claim,
+            )
+            .await?
+            .is_some()
             {
                 return Ok(());
             }
@@ -51,6 +67,10 @@ impl SharedPace for Turns {
 
     async fn pause(&self, duration: Duration) {
         // If this is lost, the next worker to be refused says it again.
-        let _ = self.bus.jetstream.publish(SUBJECT, format!("pause {}", duration.as_secs()).into()).await;
+        let _ = self
+            .bus
+            .jetstream
+            .publish(SUBJECT, format!("pause {}", duration.as_secs()).into())
+            .await;
     }
 }

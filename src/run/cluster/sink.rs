@@ -42,7 +42,13 @@ pub struct Published {
 
 /// Whether the submitter lets the episode spend more; `None` if it does not answer.
 pub async fn ask_to_spend(bus: &Bus, submitter: &str) -> Option<bool> {
-    let answer = bus.client.request(submitter.to_owned(), serde_json::json!(Word::MayISpend).to_string().into()).await;
+    let answer = bus
+        .client
+        .request(
+            submitter.to_owned(),
+            serde_json::json!(Word::MayISpend).to_string().into(),
+        )
+        .await;
     Some(answer.ok()?.payload == GO)
 }
 
@@ -60,7 +66,8 @@ async fn may_spend(bus: &Bus, submitter: &str) -> bool {
 
 impl Published {
     pub fn new(mut log: Log, submitter: String) -> Result<Self, Fault> {
-        let folder = tempfile::tempdir().map_err(|error| Fault::storage(&std::env::temp_dir(), error))?;
+        let folder =
+            tempfile::tempdir().map_err(|error| Fault::storage(&std::env::temp_dir(), error))?;
         let ((steps, mut queue), leaving) = (mpsc::unbounded_channel(), Arc::new(OnceLock::new()));
         let sink = Self {
             bus: log.bus.clone(),
@@ -108,7 +115,10 @@ impl Sink for Published {
         let _ = self.steps.send(Step::Tell(tell));
         match (told.await, self.leaving.get()) {
             (Ok(()), None) => Ok(()),
-            _ => Err(Fault::new(FaultKind::Stopped, "the episode goes on elsewhere, or later")),
+            _ => Err(Fault::new(
+                FaultKind::Stopped,
+                "the episode goes on elsewhere, or later",
+            )),
         }
     }
 

@@ -39,10 +39,20 @@ pub struct Remote {
 
 impl Remote {
     pub fn new(bus: Arc<Bus>, manifest: &Manifest, halt: Arc<Halt>) -> Self {
-        let operation =
-            Operation { corpus_folders: Vec::new(), config: None, max_cost: None, ..manifest.operation.clone() };
-        let mut manifest = Manifest { operation, ..manifest.clone() };
-        manifest.agents.iter_mut().for_each(|agent| agent.command = None);
+        let operation = Operation {
+            corpus_folders: Vec::new(),
+            config: None,
+            max_cost: None,
+            ..manifest.operation.clone()
+        };
+        let mut manifest = Manifest {
+            operation,
+            ..manifest.clone()
+        };
+        manifest
+            .agents
+            .iter_mut()
+            .for_each(|agent| agent.command = None);
         let (run, submission) = (run_id(&manifest), format!("{:x}", fastrand::u64(..)));
         Self {
             bus,
@@ -66,7 +76,9 @@ impl Remote {
         log.clear().await?;
         for event in &local {
             for name in bodies_of(event) {
-                self.bus.put(&self.run, &episode.journal.sink.get(name).await?).await?;
+                self.bus
+                    .put(&self.run, &episode.journal.sink.get(name).await?)
+                    .await?;
             }
             if !log.write(event).await? {
                 return Err(Fault::new(
@@ -80,8 +92,15 @@ impl Remote {
 
     async fn collect(&self, episode: &Episode, events: &[Event]) -> Result<(), Fault> {
         for event in events {
-            for name in bodies_of(event).into_iter().filter(|name| !episode.journal.sink.bodies().has(name)) {
-                episode.journal.sink.put(self.bus.get(&self.run, name).await?.into()).await?;
+            for name in bodies_of(event)
+                .into_iter()
+                .filter(|name| !episode.journal.sink.bodies().has(name))
+            {
+                episode
+                    .journal
+                    .sink
+                    .put(self.bus.get(&self.run, name).await?.into())
+                    .await?;
             }
             episode.journal.adopt(event.clone())?;
             match &event.kind {
@@ -111,7 +130,14 @@ impl Remote {
             };
             let payload = self
                 .bus
-                .pack(&self.run, &Envelope { version: VERSION.to_owned(), reply_to: reply_to.to_owned(), order })
+                .pack(
+                    &self.run,
+                    &Envelope {
+                        version: VERSION.to_owned(),
+                        reply_to: reply_to.to_owned(),
+                        order,
+                    },
+                )
                 .await?;
             // If it is lost, the next look at the queue orders it again.
             if let Ok(stored) = self.bus.jetstream.publish(subject, payload).await {
@@ -129,16 +155,22 @@ impl Player for Remote {
             Some((first, latest, reason))
                 if *latest - *first > REFUSALS && self.under_way.load(Ordering::Relaxed) == 0 =>
             {
-                Err(Fault::rejected(format!("no worker accepts the run: {reason}")))
+                Err(Fault::rejected(format!(
+                    "no worker accepts the run: {reason}"
+                )))
             }
             _ => Ok(()),
         }
     }
 
     async fn play(&self, episode: &Episode) -> Result<Outcome, Fault> {
-        self.bucket.get_or_try_init(|| self.bus.open_bucket(&self.run)).await?;
-        let (mut log, reply_to) =
-            (Log::new(self.bus.clone(), self.run.clone(), episode.id), subject("submitter", &self.run, episode.id));
+        self.bucket
+            .get_or_try_init(|| self.bus.open_bucket(&self.run))
+            .await?;
+        let (mut log, reply_to) = (
+            Log::new(self.bus.clone(), self.run.clone(), episode.id),
+            subject("submitter", &self.run, episode.id),
+        );
         let listen = |subject: &String| {
             patiently({
                 let subject = subject.clone();
@@ -147,12 +179,17 @@ impl Player for Remote {
         };
         let (mut words, mut news) = (listen(&reply_to).await?, listen(&log.subject).await?);
         self.reconcile(&mut log, episode).await?;
-        let (from, mut ticks) = (episode.journal.read(|state| state.events), tokio::time::interval(TICK));
+        let (from, mut ticks) = (
+            episode.journal.read(|state| state.events),
+            tokio::time::interval(TICK),
+        );
         ticks.set_missed_tick_behavior(tokio::time::MissedTickBehavior::Delay);
         let stopped = || Err(Fault::new(FaultKind::Stopped, "the run is stopping"));
         let mut held = None;
         loop {
-            let (outcome, is_taken) = episode.journal.read(|state| (state.outcome.clone(), state.events > from));
+            let (outcome, is_taken) = episode
+                .journal
+                .read(|state| (state.outcome.clone(), state.events > from));
             if let Some(outcome) = outcome.filter(|outcome| outcome.is_final() || is_taken) {
                 return Ok(outcome);
             }
@@ -170,10 +207,18 @@ impl Player for Remote {
             let Some(word) = word else { continue };
             if let Ok(Word::Refused(reason)) = serde_json::from_slice(&word.payload) {
                 if !self.has_warned.swap(true, Ordering::Relaxed) {
-                    tracing::warn!("a worker refused {}: {}", episode.agent, crate::base::text::printable(&reason));
+                    tracing::warn!(
+                        "a worker refused {}: {}",
+                        episode.agent,
+                        crate::base::text::printable(&reason)
+                    );
                 }
                 let (mut refusal, now) = (lock(&self.refusal), Instant::now());
-                *refusal = Some((refusal.as_ref().map_or(now, |(first, ..)| *first), now, reason));
+                *refusal = Some((
+                    refusal.as_ref().map_or(now, |(first, ..)| *first),
+                    now,
+                    reason,
+                ));
                 held = None;
                 continue;
             }
@@ -186,7 +231,11 @@ impl Player for Remote {
             });
             let may_spend = self.halt.check().is_ok();
             if let Some(reply) = word.reply {
-                let _ = self.bus.client.publish(reply, if may_spend { GO } else { "stop" }.into()).await;
+                let _ = self
+                    .bus
+                    .client
+                    .publish(reply, if may_spend { GO } else { "stop" }.into())
+                    .await;
             }
             if !may_spend {
                 let _ = self.bus.client.flush().await;
@@ -196,7 +245,13 @@ impl Player for Remote {
     }
 
     async fn sources(&self) -> Option<BTreeMap<String, Option<String>>> {
-        serde_json::from_slice(&last(&self.bus.events, &sources_subject(&self.run)).await.ok()??.payload).ok()
+        serde_json::from_slice(
+            &last(&self.bus.events, &sources_subject(&self.run))
+                .await
+                .ok()??
+                .payload,
+        )
+        .ok()
     }
 
     async fn close(&self) {

@@ -60,9 +60,12 @@ impl Worker {
             max_waiting: 10_000,
             ..Default::default()
         };
-        let queue: PullConsumer = patiently(|| bus.work.get_or_create_consumer("workers", config.clone())).await?;
-        let (lease, slots) =
-            (queue.cached_info().config.ack_wait, Arc::new(Semaphore::new(self.parallelism.min(1 << 20))));
+        let queue: PullConsumer =
+            patiently(|| bus.work.get_or_create_consumer("workers", config.clone())).await?;
+        let (lease, slots) = (
+            queue.cached_info().config.ack_wait,
+            Arc::new(Semaphore::new(self.parallelism.min(1 << 20))),
+        );
         let shift = Arc::new(Shift {
             worker: self,
             turns: Turns::new(bus.clone()),
@@ -73,13 +76,26 @@ impl Worker {
         loop {
             let slot = slots.clone().acquire_owned().await?;
             let next = async {
-                queue.batch().max_messages(1).expires(Duration::from_secs(2)).messages().await.ok()?.next().await?.ok()
+                queue
+                    .batch()
+                    .max_messages(1)
+                    .expires(Duration::from_secs(2))
+                    .messages()
+                    .await
+                    .ok()?
+                    .next()
+                    .await?
+                    .ok()
             };
             let Ok(Some(message)) = tokio::time::timeout(Duration::from_secs(4), next).await else {
                 tokio::time::sleep(Duration::from_millis(20)).await;
                 if checked.elapsed() > RECHECK {
                     shift.bus.restore().await;
-                    let _ = shift.bus.work.get_or_create_consumer("workers", config.clone()).await;
+                    let _ = shift
+                        .bus
+                        .work
+                        .get_or_create_consumer("workers", config.clone())
+                        .await;
                     checked = Instant::now();
                 }
                 continue;
@@ -110,21 +126,33 @@ impl Shift {
     /// Plays an order, and says how to acknowledge it.
     async fn take(&self, message: &Message) -> Result<Option<AckKind>, Fault> {
         let run = message.subject.split('.').nth(2).unwrap_or("");
-        let Envelope::<Value> { version, reply_to, order } = self.bus.unpack(run, &message.payload).await?;
+        let Envelope::<Value> {
+            version,
+            reply_to,
+            order,
+        } = self.bus.unpack(run, &message.payload).await?;
         let order = Order::deserialize(&order)
             .ok()
             .filter(|order| version == VERSION && order.id.agent < order.manifest.agents.len());
         let player = match &order {
-            Some(order) => self
-                .player(order)
-                .await?
-                .and_then(|player| player.check().map(|()| player).map_err(|fault| fault.message)),
-            None => Err(format!("the run is of Tickmark {version}, and this worker is {VERSION}")),
+            Some(order) => self.player(order).await?.and_then(|player| {
+                player
+                    .check()
+                    .map(|()| player)
+                    .map_err(|fault| fault.message)
+            }),
+            None => Err(format!(
+                "the run is of Tickmark {version}, and this worker is {VERSION}"
+            )),
         };
         let (player, order) = match (player, order) {
             (Ok(player), Some(order)) => (player, order),
             (player, _) => {
-                let reason = self.worker.env.scrub(&player.err().unwrap_or_default()).into_owned();
+                let reason = self
+                    .worker
+                    .env
+                    .scrub(&player.err().unwrap_or_default())
+                    .into_owned();
                 // A request, so that an order whose submitter has gone is dropped and not refused for ever.
                 let told = async_nats::Request::new()
                     .payload(json!(Word::Refused(reason)).to_string().into())
@@ -135,7 +163,11 @@ impl Shift {
                     .send_request(reply_to, told)
                     .await
                     .is_err_and(|error| error.kind() == async_nats::RequestErrorKind::NoResponders);
-                return Ok(Some(if is_orphan { AckKind::Ack } else { AckKind::Nak(Some(AFTER_REFUSAL)) }));
+                return Ok(Some(if is_orphan {
+                    AckKind::Ack
+                } else {
+                    AckKind::Nak(Some(AFTER_REFUSAL))
+                }));
             }
         };
         let mut log = Log::new(self.bus.clone(), run.to_owned(), order.id);
@@ -146,12 +178,17 @@ impl Shift {
         let events = log.read().await?;
         let state = Trajectory::fold(events.clone());
         if state.events < order.from
-            || state.outcome.is_some_and(|outcome| outcome.is_final() || state.events > order.from)
+            || state
+                .outcome
+                .is_some_and(|outcome| outcome.is_final() || state.events > order.from)
         {
             return Ok(Some(AckKind::Ack));
         }
         let sink = Published::new(log, reply_to)?;
-        let (leaving, agent) = (sink.leaving.clone(), order.manifest.agents[order.id.agent].name.clone());
+        let (leaving, agent) = (
+            sink.leaving.clone(),
+            order.manifest.agents[order.id.agent].name.clone(),
+        );
         let episode = Episode {
             id: order.id,
             journal: Journal::new(sink, events),
@@ -172,18 +209,34 @@ impl Shift {
                 Err(error) => Err(error.to_string()),
             };
             prepared.as_ref().err().into_iter().for_each(|reason| {
-                tracing::warn!("refusing a run of {}: {}", printable(&agent.name), printable(reason))
+                tracing::warn!(
+                    "refusing a run of {}: {}",
+                    printable(&agent.name),
+                    printable(reason)
+                )
             });
             Ok(prepared)
         };
-        self.players.get_or_insert_async(&order.submission, prepare).await
+        self.players
+            .get_or_insert_async(&order.submission, prepare)
+            .await
     }
 
     /// A player for `agent`, and what serves its tools here.
-    fn prepare(&self, manifest: &Manifest, agent: &Agent) -> anyhow::Result<(Arc<dyn Player>, Value)> {
+    fn prepare(
+        &self,
+        manifest: &Manifest,
+        agent: &Agent,
+    ) -> anyhow::Result<(Arc<dyn Player>, Value)> {
         let (worker, settings) = (&self.worker, &manifest.settings);
-        if let Some(host) = settings.allow_hosts.iter().find(|host| !worker.allow_hosts.contains(host)) {
-            anyhow::bail!("it opens {host} to the tools, and this worker was not started with --allow-host {host}");
+        if let Some(host) = settings
+            .allow_hosts
+            .iter()
+            .find(|host| !worker.allow_hosts.contains(host))
+        {
+            anyhow::bail!(
+                "it opens {host} to the tools, and this worker was not started with --allow-host {host}"
+            );
         }
         let command = worker
             .commands
@@ -195,7 +248,12 @@ impl Shift {
             "this worker was not started with --agent {}=COMMAND",
             agent.name
         );
-        let mut rig = Rig::new(worker.env.clone(), worker.config.clone(), &manifest.operation, &settings.allow_hosts)?;
+        let mut rig = Rig::new(
+            worker.env.clone(),
+            worker.config.clone(),
+            &manifest.operation,
+            &settings.allow_hosts,
+        )?;
         rig.net.share_sec(self.turns.clone());
         if settings.corpus.is_some() {
             rig.use_corpus(&[], true)?;
@@ -208,20 +266,45 @@ impl Shift {
             );
         }
         let sources = rig.sources.describe_for(&settings.tools);
-        Ok((crate::benchmarks::finben::cast(&rig, manifest, &Agent { command, ..agent.clone() })?, json!(sources)))
+        Ok((
+            crate::benchmarks::finben::cast(
+                &rig,
+                manifest,
+                &Agent {
+                    command,
+                    ..agent.clone()
+                },
+            )?,
+            json!(sources),
+        ))
     }
 
     /// The first worker's data sources become the run's, since episodes with other sources would not be comparable.
-    async fn agree_on(&self, manifest: &Manifest, ours: Value) -> Result<Result<(), String>, Fault> {
+    async fn agree_on(
+        &self,
+        manifest: &Manifest,
+        ours: Value,
+    ) -> Result<Result<(), String>, Fault> {
         let subject = sources_subject(&run_id(manifest));
-        append(&self.bus, &self.bus.events, &subject, 0, ours.to_string().into()).await?;
-        let agreed: Option<Value> =
-            last(&self.bus.events, &subject).await?.and_then(|message| serde_json::from_slice(&message.payload).ok());
+        append(
+            &self.bus,
+            &self.bus.events,
+            &subject,
+            0,
+            ours.to_string().into(),
+        )
+        .await?;
+        let agreed: Option<Value> = last(&self.bus.events, &subject)
+            .await?
+            .and_then(|message| serde_json::from_slice(&message.payload).ok());
         let differing = differences(agreed.as_ref().unwrap_or(&ours), &ours);
         Ok(if differing.is_empty() {
             Ok(())
         } else {
-            Err(format!("its other workers have other data sources than this one ({})", differing.join("; ")))
+            Err(format!(
+                "its other workers have other data sources than this one ({})",
+                differing.join("; ")
+            ))
         })
     }
 }

@@ -26,19 +26,38 @@ type Place = (u32, u8, usize, usize);
 /// Retries, resumes, unanswered requests and the order in which calls finished are accidents of the day, and are left out.
 fn steps(events: &[Event]) -> BTreeMap<Place, (u64, String, String)> {
     let (mut steps, mut requests, mut names) = (BTreeMap::new(), BTreeMap::new(), BTreeMap::new());
-    for Event { seq, turn, kind, .. } in events {
-        let mut add = |place: Place, name: String, content: String| drop(steps.insert(place, (*seq, name, content)));
+    for Event {
+        seq, turn, kind, ..
+    } in events
+    {
+        let mut add = |place: Place, name: String, content: String| {
+            drop(steps.insert(place, (*seq, name, content)))
+        };
         match kind {
             Kind::Start(start) => {
-                add((0, 0, 0, 0), "start (the system prompt)".into(), start.system.clone());
-                add((0, 0, 0, 1), "start (the question)".into(), start.user.clone());
+                add(
+                    (0, 0, 0, 0),
+                    "start (the system prompt)".into(),
+                    start.system.clone(),
+                );
+                add(
+                    (0, 0, 0, 1),
+                    "start (the question)".into(),
+                    start.user.clone(),
+                );
             }
-            Kind::Request { parent, digest, .. } => drop(requests.insert((*turn, *parent), (*seq, digest.clone()))),
+            Kind::Request { parent, digest, .. } => {
+                drop(requests.insert((*turn, *parent), (*seq, digest.clone())))
+            }
             Kind::Reply { parent, reply, .. } => {
                 let (place, of) = parent.map_or(((*turn, 0, 0), String::new()), |call| {
                     ((*turn, 1, call), format!(" of call {}", call + 1))
                 });
-                add((place.0, place.1, place.2, 1), format!("reply{of}"), json!(reply).to_string());
+                add(
+                    (place.0, place.1, place.2, 1),
+                    format!("reply{of}"),
+                    json!(reply).to_string(),
+                );
                 if let Some((seq, digest)) = requests.remove(&(*turn, *parent)) {
                     steps.insert(
                         (place.0, place.1, place.2, 0),
@@ -53,16 +72,30 @@ fn steps(events: &[Event]) -> BTreeMap<Place, (u64, String, String)> {
                     call + 1,
                     names.get(&(*turn, *call)).map_or("", |name| name.as_str())
                 );
-                let stored =
-                    result.stored.as_ref().map(|stored| format!("\n[the stored text has the hash {}]", stored.text));
-                add((*turn, 1, *call, 2), name, format!("{}{}", result.text, stored.unwrap_or_default()));
+                let stored = result
+                    .stored
+                    .as_ref()
+                    .map(|stored| format!("\n[the stored text has the hash {}]", stored.text));
+                add(
+                    (*turn, 1, *call, 2),
+                    name,
+                    format!("{}{}", result.text, stored.unwrap_or_default()),
+                );
             }
             Kind::Notice { text } => add((*turn, 2, 0, 0), "notice".into(), text.clone()),
-            Kind::Truncate { dropped, notice } => add((*turn, 3, *dropped, 0), "truncate".into(), notice.clone()),
-            Kind::End(outcome) if outcome.is_final() => {
-                add((u32::MAX, 0, 0, 0), "end".into(), json!(outcome).to_string())
+            Kind::Truncate { dropped, notice } => {
+                add((*turn, 3, *dropped, 0), "truncate".into(), notice.clone())
             }
-            Kind::End(_) | Kind::Resume | Kind::Restart | Kind::Retry { .. } | Kind::Spent { .. } => {}
+            Kind::End(outcome) if outcome.is_final() => add(
+                (u32::MAX, 0, 0, 0),
+                "end".into(),
+                json!(outcome).to_string(),
+            ),
+            Kind::End(_)
+            | Kind::Resume
+            | Kind::Restart
+            | Kind::Retry { .. }
+            | Kind::Spent { .. } => {}
         }
     }
     steps
@@ -72,15 +105,30 @@ fn steps(events: &[Event]) -> BTreeMap<Place, (u64, String, String)> {
 pub fn divergences(recorded: &[Event], replayed: &[Event]) -> Vec<Divergence> {
     let (before, after) = (steps(recorded), steps(replayed));
     let is_finished = before.contains_key(&(u32::MAX, 0, 0, 0));
-    let places: std::collections::BTreeSet<&Place> =
-        before.keys().chain(after.keys().filter(|_| is_finished)).collect();
+    let places: std::collections::BTreeSet<&Place> = before
+        .keys()
+        .chain(after.keys().filter(|_| is_finished))
+        .collect();
     let differing = places.into_iter().filter_map(|place| {
         let (old, new) = (before.get(place), after.get(place));
         let (_, event, _) = old.or(new)?;
-        let [old_text, new_text] = [old, new].map(|step| step.map_or("(nothing)", |(.., content)| content));
-        let same = old_text.chars().zip(new_text.chars()).take_while(|(a, b)| a == b).count();
-        let from_difference =
-            |text: &str| clip(&text.chars().skip(same.saturating_sub(40)).collect::<String>(), 200).into_owned();
+        let [old_text, new_text] =
+            [old, new].map(|step| step.map_or("(nothing)", |(.., content)| content));
+        let same = old_text
+            .chars()
+            .zip(new_text.chars())
+            .take_while(|(a, b)| a == b)
+            .count();
+        let from_difference = |text: &str| {
+            clip(
+                &text
+                    .chars()
+                    .skip(same.saturating_sub(40))
+                    .collect::<String>(),
+                200,
+            )
+            .into_owned()
+        };
         (old_text != new_text).then(|| Divergence {
             seq: old.map(|(seq, ..)| *seq),
             turn: place.0.min(recorded.last().map_or(0, |event| event.turn)),

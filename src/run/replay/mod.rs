@@ -30,28 +30,46 @@ pub async fn replay(
     let recording = Recording::new(RunFolder::open(source)?);
     let old = &recording.run;
     let mut manifest = Manifest {
-        operation: Operation { max_cost: None, cluster: None, ..old.manifest.operation.clone() },
+        operation: Operation {
+            max_cost: None,
+            cluster: None,
+            ..old.manifest.operation.clone()
+        },
         ..old.manifest.clone()
     };
     let is_live = live_tools.is_some();
     // A live tool that answered from the cache would only repeat the recording.
     manifest.operation.cache = false;
     let (env, corpus) = live_tools.unwrap_or_default();
-    let mut rig = Rig::new(env, Config::default(), &manifest.operation, &manifest.settings.allow_hosts)?;
+    let mut rig = Rig::new(
+        env,
+        Config::default(),
+        &manifest.operation,
+        &manifest.settings.allow_hosts,
+    )?;
     if is_live {
         rig.use_corpus(
-            if corpus.is_empty() { &manifest.operation.corpus_folders } else { &corpus },
+            if corpus.is_empty() {
+                &manifest.operation.corpus_folders
+            } else {
+                &corpus
+            },
             manifest.settings.corpus.is_some(),
         )?;
     }
     let settings = &mut manifest.settings;
     let real = rig.tools(settings.retrieval, settings.retrieval_budget);
     for spec in &mut settings.tools {
-        let real = real.iter().find(|tool| tool.spec().name == spec.name).cloned();
+        let real = real
+            .iter()
+            .find(|tool| tool.spec().name == spec.name)
+            .cloned();
         if let Some(tool) = real.as_ref().filter(|_| !settings.own_tool_descriptions) {
             *spec = tool.spec();
         }
-        rig.additions.tools.extend((!is_live || real.is_none()).then(|| recording.tool(spec.clone(), real)));
+        rig.additions
+            .tools
+            .extend((!is_live || real.is_none()).then(|| recording.tool(spec.clone(), real)));
     }
     // The point is to learn what the harness would send today, so its own words are today's.
     let system = settings.prompts.system.clone();
@@ -64,20 +82,33 @@ pub async fn replay(
         settings.prompts.system = system;
     }
     let is_driven = |kind| !matches!(kind, AgentKind::Command | AgentKind::Imported);
-    rig.additions.models =
-        manifest.agents.iter().map(|agent| (agent.name.clone(), recording.model(&agent.name, is_live))).collect();
+    rig.additions.models = manifest
+        .agents
+        .iter()
+        .map(|agent| (agent.name.clone(), recording.model(&agent.name, is_live)))
+        .collect();
     // The recorded durations decide when time runs out, not this machine's.
     let mut untimed = manifest.clone();
     untimed.settings.time_is_recorded = true;
     let players = manifest
         .agents
         .iter()
-        .map(|agent| is_driven(agent.kind).then(|| cast(&rig, &untimed, agent)).transpose())
+        .map(|agent| {
+            is_driven(agent.kind)
+                .then(|| cast(&rig, &untimed, agent))
+                .transpose()
+        })
         .collect::<Result<_, _>>()?;
     let new = RunFolder::create(out, manifest, old.set.clone(), None)?;
-    let (driven, copied): (Vec<_>, Vec<_>) = old.episodes().into_iter().partition(|id| is_driven(old.agent(*id).kind));
+    let (driven, copied): (Vec<_>, Vec<_>) = old
+        .episodes()
+        .into_iter()
+        .partition(|id| is_driven(old.agent(*id).kind));
     new.copy_from(old, &copied)?;
-    if let Some(reason) = Job::new(new, players, None, rig.halt.clone())?.finish(false).await {
+    if let Some(reason) = Job::new(new, players, None, rig.halt.clone())?
+        .finish(false)
+        .await
+    {
         anyhow::bail!(reason);
     }
     let (new, mut diverged) = (RunFolder::open(out)?, Vec::new());
@@ -87,5 +118,9 @@ pub async fn replay(
         found.retain(|divergence| !is_live || !divergence.is_request);
         diverged.extend((!found.is_empty()).then_some((*id, found)));
     }
-    Ok(Replayed { driven: driven.len(), copied: copied.len(), diverged })
+    Ok(Replayed {
+        driven: driven.len(),
+        copied: copied.len(),
+        diverged,
+    })
 }

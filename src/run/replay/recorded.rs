@@ -28,11 +28,19 @@ pub struct Recording {
 
 impl Recording {
     pub fn new(run: RunFolder) -> Arc<Self> {
-        Arc::new(Self { run, open: quick_cache::sync::Cache::new(256), asked: Mutex::default() })
+        Arc::new(Self {
+            run,
+            open: quick_cache::sync::Cache::new(256),
+            asked: Mutex::default(),
+        })
     }
 
     pub fn model(self: &Arc<Self>, name: &str, tools_are_live: bool) -> Arc<dyn Model> {
-        Arc::new(RecordedModel { recording: self.clone(), name: name.to_owned(), tools_are_live })
+        Arc::new(RecordedModel {
+            recording: self.clone(),
+            name: name.to_owned(),
+            tools_are_live,
+        })
     }
 
     /// `real` is the tool itself, where this program has it.
@@ -44,11 +52,31 @@ impl Recording {
         })
     }
 
-    fn episode(&self, model: &str, question: &str, trial: u32) -> Result<(EpisodeId, Arc<Trajectory>), Fault> {
-        let agent = self.run.manifest.agents.iter().position(|agent| agent.name == model);
-        let place = agent.zip(self.run.set.questions.iter().position(|it| it.id == question));
+    fn episode(
+        &self,
+        model: &str,
+        question: &str,
+        trial: u32,
+    ) -> Result<(EpisodeId, Arc<Trajectory>), Fault> {
+        let agent = self
+            .run
+            .manifest
+            .agents
+            .iter()
+            .position(|agent| agent.name == model);
+        let place = agent.zip(
+            self.run
+                .set
+                .questions
+                .iter()
+                .position(|it| it.id == question),
+        );
         let id = place
-            .map(|(agent, question)| EpisodeId { agent, question, trial })
+            .map(|(agent, question)| EpisodeId {
+                agent,
+                question,
+                trial,
+            })
             .ok_or_else(|| Fault::rejected("the episode was not recorded"))?;
         Ok((
             id,
@@ -62,10 +90,14 @@ impl Recording {
 /// What stopped the recorded episode at the point where its recording ends.
 fn ending(recorded: &Trajectory) -> Fault {
     match &recorded.outcome {
-        Some(Outcome::Limit { reason: Limit::Time, .. }) => Fault::new(FaultKind::OutOfTime, "the time limit ran out"),
-        Some(Outcome::Limit { reason: Limit::Context, .. }) => {
-            Fault::new(FaultKind::Overflow, "the context overflowed")
-        }
+        Some(Outcome::Limit {
+            reason: Limit::Time,
+            ..
+        }) => Fault::new(FaultKind::OutOfTime, "the time limit ran out"),
+        Some(Outcome::Limit {
+            reason: Limit::Context,
+            ..
+        }) => Fault::new(FaultKind::Overflow, "the context overflowed"),
         Some(Outcome::Error { message }) => Fault::rejected(message),
         Some(_) => Fault::rejected("the recording has no reply for this turn"),
         None => Fault::new(FaultKind::Stopped, "the recording ends here"),
@@ -81,28 +113,49 @@ struct RecordedModel {
 #[async_trait]
 impl Model for RecordedModel {
     async fn complete(&self, request: &Request<'_>) -> Result<Reply, Fault> {
-        let Purpose::Episode { question, trial, turn, call } = request.purpose else {
+        let Purpose::Episode {
+            question,
+            trial,
+            turn,
+            call,
+        } = request.purpose
+        else {
             return Err(Fault::rejected("a recording only plays episodes"));
         };
         let (id, recorded) = self.recording.episode(&self.name, question, trial)?;
-        let earlier = *lock(&self.recording.asked).entry((id, turn, call)).and_modify(|count| *count += 1).or_default();
+        let earlier = *lock(&self.recording.asked)
+            .entry((id, turn, call))
+            .and_modify(|count| *count += 1)
+            .or_default();
         let overflow = Err(Fault::new(FaultKind::Overflow, "the context overflowed"));
         let Some(call) = call else {
-            let cuts = recorded.cuts.iter().filter(|cut| cut.after + 1 == turn as usize).count();
+            let cuts = recorded
+                .cuts
+                .iter()
+                .filter(|cut| cut.after + 1 == turn as usize)
+                .count();
             return if earlier < cuts {
                 overflow
             } else {
-                recorded.turn(turn).map(|turn| turn.reply.clone()).ok_or_else(|| ending(&recorded))
+                recorded
+                    .turn(turn)
+                    .map(|turn| turn.reply.clone())
+                    .ok_or_else(|| ending(&recorded))
             };
         };
         let Some(state) = recorded.turn(turn).and_then(|turn| turn.calls.get(call)) else {
             return Err(ending(&recorded));
         };
-        let sizes_tried: std::collections::HashSet<&str> = state.asks.iter().map(|ask| ask.digest.as_str()).collect();
+        let sizes_tried: std::collections::HashSet<&str> =
+            state.asks.iter().map(|ask| ask.digest.as_str()).collect();
         match state.asks.iter().find_map(|ask| ask.reply.clone()) {
-            Some((reply, _)) if self.tools_are_live || earlier + 1 >= sizes_tried.len() => Ok(reply),
+            Some((reply, _)) if self.tools_are_live || earlier + 1 >= sizes_tried.len() => {
+                Ok(reply)
+            }
             None if state.result.is_none() => Err(ending(&recorded)),
-            None if state.asks.is_empty() => Ok(Reply::saying("(The recording has no reply to this prompt.)")),
+            None if state.asks.is_empty() => Ok(Reply::saying(
+                "(The recording has no reply to this prompt.)",
+            )),
             _ => overflow,
         }
     }
@@ -122,8 +175,10 @@ impl Tool for RecordedTool {
 
     async fn call(&self, arguments: Value, context: &Context<'_>) -> Result<Output, ToolError> {
         let journal = &context.desk.journal;
-        let (_, recorded) = journal
-            .read(|state| self.recording.episode(&state.start.model, &state.start.question, state.start.trial))?;
+        let (_, recorded) = journal.read(|state| {
+            self.recording
+                .episode(&state.start.model, &state.start.question, state.start.trial)
+        })?;
         let result = recorded
             .turn(context.turn)
             .and_then(|turn| turn.calls.get(context.call)?.result.clone())
@@ -131,13 +186,34 @@ impl Tool for RecordedTool {
         if let Some(real) = self.real.as_ref().filter(|_| result.text != TIMED_OUT) {
             return real.call(arguments, context).await;
         }
-        for name in result.stored.iter().flat_map(|stored| [stored.text.clone(), stored.bytes.clone()]) {
+        for name in result
+            .stored
+            .iter()
+            .flat_map(|stored| [stored.text.clone(), stored.bytes.clone()])
+        {
             let bodies = self.recording.run.bodies();
-            journal.sink.put(crate::base::meter::blocking(move || bodies.get(&name)).await?.into()).await?;
+            journal
+                .sink
+                .put(
+                    crate::base::meter::blocking(move || bodies.get(&name))
+                        .await?
+                        .into(),
+                )
+                .await?;
         }
         match result.is_error {
-            true => Err(ToolError::Mistake(result.text.strip_prefix("Error: ").unwrap_or(&result.text).to_owned())),
-            false => Ok(Output { text: result.text, stored: result.stored, answer: result.answer }),
+            true => Err(ToolError::Mistake(
+                result
+                    .text
+                    .strip_prefix("Error: ")
+                    .unwrap_or(&result.text)
+                    .to_owned(),
+            )),
+            false => Ok(Output {
+                text: result.text,
+                stored: result.stored,
+                answer: result.answer,
+            }),
         }
     }
 }

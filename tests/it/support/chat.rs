@@ -27,7 +27,11 @@ impl Request {
 
     /// The number in `judge0`, `judge1`, …
     pub fn seat(&self) -> Option<usize> {
-        self.body["model"].as_str()?.strip_prefix("judge")?.parse().ok()
+        self.body["model"]
+            .as_str()?
+            .strip_prefix("judge")?
+            .parse()
+            .ok()
     }
 
     pub fn has_tools(&self) -> bool {
@@ -36,12 +40,18 @@ impl Request {
 }
 
 fn stream(deltas: Vec<Value>, finish: &str) -> Response {
-    let chunks = deltas.into_iter().map(|delta| json!({"choices": [{"delta": delta}]}).to_string());
+    let chunks = deltas
+        .into_iter()
+        .map(|delta| json!({"choices": [{"delta": delta}]}).to_string());
     let end = [
         json!({"choices": [{"delta": {}, "finish_reason": finish}]}),
         json!({"choices": [], "usage": {"prompt_tokens": 100, "completion_tokens": 10}}),
     ];
-    Response::events(chunks.chain(end.map(|event| event.to_string())).chain(["[DONE]".into()]))
+    Response::events(
+        chunks
+            .chain(end.map(|event| event.to_string()))
+            .chain(["[DONE]".into()]),
+    )
 }
 
 pub fn ending(text: &str, finish: &str) -> Response {
@@ -62,7 +72,10 @@ pub fn call(calls: &[(&str, Value)]) -> Response {
             json!({"index": index, "function": {"arguments": rest}}),
         ]
     });
-    stream(deltas.map(|call| json!({"tool_calls": [call]})).collect(), "tool_calls")
+    stream(
+        deltas.map(|call| json!({"tool_calls": [call]})).collect(),
+        "tool_calls",
+    )
 }
 
 pub fn calculate(expression: &str) -> Response {
@@ -74,11 +87,17 @@ pub fn submit(answer: &str) -> Response {
 }
 
 pub fn error(status: u16, code: &str) -> Response {
-    Response::json(status, json!({"error": {"message": code.replace('_', " "), "type": code, "code": code}}))
+    Response::json(
+        status,
+        json!({"error": {"message": code.replace('_', " "), "type": code, "code": code}}),
+    )
 }
 
 pub fn verdict(passes: bool) -> Response {
-    say(&json!({"reason": if passes { "It does." } else { "It does not." }, "pass": passes}).to_string())
+    say(
+        &json!({"reason": if passes { "It does." } else { "It does not." }, "pass": passes})
+            .to_string(),
+    )
 }
 
 /// Votes as the last `[PF?]` in the request says for its seat: pass, fail or nonsense. Without one, it passes.
@@ -89,7 +108,11 @@ pub fn judge(request: &Request) -> Option<Response> {
         .captures_iter(request.question())
         .last()
         .map(|found| found[1].as_bytes()[seat]);
-    Some(if votes == Some(b'?') { say("Hard to say.") } else { verdict(votes != Some(b'F')) })
+    Some(if votes == Some(b'?') {
+        say("Hard to say.")
+    } else {
+        verdict(votes != Some(b'F'))
+    })
 }
 
 /// A server with the scripted judges, and `agent` for every other model.
@@ -107,11 +130,21 @@ pub fn researcher(request: &Request) -> Response {
     match request.turn() {
         _ if !request.has_tools() => say("Net sales were $48,213 million."),
         1 => call(&[
-            ("parse_html_page", json!({"url": "corpus://acme.htm", "key": "acme"})),
+            (
+                "parse_html_page",
+                json!({"url": "corpus://acme.htm", "key": "acme"}),
+            ),
             ("calculator", json!({"expression": "1+1"})),
         ]),
-        2 => call(&[("retrieve_information", asking), ("calculator", json!({"expression": "48213/45107-1"}))]),
+        2 => call(&[
+            ("retrieve_information", asking),
+            ("calculator", json!({"expression": "48213/45107-1"})),
+        ]),
         3 => say("Let me think."),
-        _ => submit(&format!("{} {}", request.question(), request.said("tool")[2])),
+        _ => submit(&format!(
+            "{} {}",
+            request.question(),
+            request.said("tool")[2]
+        )),
     }
 }

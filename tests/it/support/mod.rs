@@ -26,11 +26,26 @@ pub struct Output {
 impl Sandbox {
     pub fn new() -> Self {
         let nowhere = Server::start(|_| Response::status(404, "nothing here"));
-        let services = ["SEC", "SEC_API", "TAVILY", "BRAVE", "TIINGO", "YAHOO", "GITHUB_RAW"]
-            .map(|name| format!("{name}_BASE_URL"));
-        let variables =
-            services.into_iter().chain(["HF_ENDPOINT".into()]).map(|name| (name, nowhere.url.clone())).collect();
-        Self { folder: tempfile::tempdir().unwrap(), variables, _nowhere: nowhere }
+        let services = [
+            "SEC",
+            "SEC_API",
+            "TAVILY",
+            "BRAVE",
+            "TIINGO",
+            "YAHOO",
+            "GITHUB_RAW",
+        ]
+        .map(|name| format!("{name}_BASE_URL"));
+        let variables = services
+            .into_iter()
+            .chain(["HF_ENDPOINT".into()])
+            .map(|name| (name, nowhere.url.clone()))
+            .collect();
+        Self {
+            folder: tempfile::tempdir().unwrap(),
+            variables,
+            _nowhere: nowhere,
+        }
     }
 
     /// `vllm/` models are served by `server`.
@@ -59,9 +74,12 @@ impl Sandbox {
 
     /// `set.toml`, with a question for each text and one check that the scripted judges pass.
     pub fn questions<T: AsRef<str>>(&self, texts: impl IntoIterator<Item = T>) -> &Self {
-        let entries = texts
-            .into_iter()
-            .map(|text| format!("[[question]]\nquestion = {:?}\nchecks = [\"Is right\"]\n", text.as_ref()));
+        let entries = texts.into_iter().map(|text| {
+            format!(
+                "[[question]]\nquestion = {:?}\nchecks = [\"Is right\"]\n",
+                text.as_ref()
+            )
+        });
         self.write("set.toml", entries.collect::<String>())
     }
 
@@ -93,16 +111,30 @@ impl Sandbox {
     }
 
     pub fn spawn(&self, line: &str) -> Running {
-        Running(Some(self.command(line).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap()))
+        Running(Some(
+            self.command(line)
+                .stdout(Stdio::piped())
+                .stderr(Stdio::piped())
+                .spawn()
+                .unwrap(),
+        ))
     }
 
     /// Runs one of `tests/python`'s scripts, which must succeed.
     pub fn python(&self, script: &str, arguments: &[&str]) -> Output {
-        Output::of(self.program(python()).arg(project("tests/python").join(script)).args(arguments)).exits(0)
+        Output::of(
+            self.program(python())
+                .arg(project("tests/python").join(script))
+                .args(arguments),
+        )
+        .exits(0)
     }
 
     pub fn tool(&self, name: &str, arguments: Value, options: &str) -> Output {
-        self.run(&format!("tool {name} {} {options}", shlex::try_quote(&arguments.to_string()).unwrap()))
+        self.run(&format!(
+            "tool {name} {} {options}",
+            shlex::try_quote(&arguments.to_string()).unwrap()
+        ))
     }
 
     /// The first model's part of a run's report.
@@ -114,8 +146,18 @@ impl Sandbox {
     pub fn files(&self, folder: &str) -> Vec<PathBuf> {
         let (mut files, mut folders) = (Vec::new(), vec![self.path(folder)]);
         while let Some(folder) = folders.pop() {
-            for path in folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path()) {
-                if path.is_dir() { folders.push(path) } else { files.push(path) }
+            for path in folder
+                .read_dir()
+                .into_iter()
+                .flatten()
+                .flatten()
+                .map(|entry| entry.path())
+            {
+                if path.is_dir() {
+                    folders.push(path)
+                } else {
+                    files.push(path)
+                }
             }
         }
         files.sort();
@@ -148,7 +190,11 @@ impl Sandbox {
             .into_iter()
             .map(|file| String::from_utf8_lossy(&std::fs::read(file).unwrap()).into_owned());
         journals
-            .flat_map(|text| text.lines().filter_map(|line| serde_json::from_str(line).ok()).collect::<Vec<_>>())
+            .flat_map(|text| {
+                text.lines()
+                    .filter_map(|line| serde_json::from_str(line).ok())
+                    .collect::<Vec<_>>()
+            })
             .collect()
     }
 }
@@ -173,20 +219,30 @@ impl Output {
 
     #[track_caller]
     pub fn says(self, words: &str) -> Self {
-        assert!(self.out.contains(words) || self.err.contains(words), "no {words:?} in:\n{}\n{}", self.out, self.err);
+        assert!(
+            self.out.contains(words) || self.err.contains(words),
+            "no {words:?} in:\n{}\n{}",
+            self.out,
+            self.err
+        );
         self
     }
 
     #[track_caller]
     pub fn json(&self) -> Value {
-        serde_json::from_str(&self.out).unwrap_or_else(|error| panic!("{error}:\n{}\n{}", self.out, self.err))
+        serde_json::from_str(&self.out)
+            .unwrap_or_else(|error| panic!("{error}:\n{}\n{}", self.out, self.err))
     }
 }
 
 impl From<std::process::Output> for Output {
     fn from(output: std::process::Output) -> Self {
         let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
-        Self { code: output.status.code().unwrap_or(-1), out: text(&output.stdout), err: text(&output.stderr) }
+        Self {
+            code: output.status.code().unwrap_or(-1),
+            out: text(&output.stdout),
+            err: text(&output.stderr),
+        }
     }
 }
 
@@ -199,13 +255,17 @@ impl Running {
     }
 
     pub fn signal(&mut self, signal: rustix::process::Signal) {
-        rustix::process::kill_process(rustix::process::Pid::from_child(self.child()), signal).unwrap();
+        rustix::process::kill_process(rustix::process::Pid::from_child(self.child()), signal)
+            .unwrap();
     }
 
     pub fn first_line(&mut self) -> String {
         let mut line = String::new();
-        std::io::BufRead::read_line(&mut std::io::BufReader::new(self.child().stdout.as_mut().unwrap()), &mut line)
-            .unwrap();
+        std::io::BufRead::read_line(
+            &mut std::io::BufReader::new(self.child().stdout.as_mut().unwrap()),
+            &mut line,
+        )
+        .unwrap();
         line.trim().to_owned()
     }
 
@@ -231,13 +291,20 @@ impl Drop for Running {
 pub fn until(mut holds: impl FnMut() -> bool) {
     let started = Instant::now();
     while !holds() {
-        assert!(started.elapsed() < Duration::from_secs(600), "it never happened");
+        assert!(
+            started.elapsed() < Duration::from_secs(600),
+            "it never happened"
+        );
         std::thread::sleep(Duration::from_millis(2));
     }
 }
 
 pub fn free_port() -> u16 {
-    std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port()
+    std::net::TcpListener::bind("127.0.0.1:0")
+        .unwrap()
+        .local_addr()
+        .unwrap()
+        .port()
 }
 
 pub fn project(path: &str) -> PathBuf {
@@ -261,12 +328,21 @@ pub fn python() -> String {
 
 /// One field of each item of a list.
 pub fn each(list: &Value, field: &str) -> Value {
-    list.as_array().unwrap().iter().map(|item| item[field].clone()).collect()
+    list.as_array()
+        .unwrap()
+        .iter()
+        .map(|item| item[field].clone())
+        .collect()
 }
 
 #[track_caller]
 pub fn assert_close(value: &Value, expected: f64) {
-    assert!(value.as_f64().is_some_and(|value| (value - expected).abs() < 1e-9), "{value} is not {expected}");
+    assert!(
+        value
+            .as_f64()
+            .is_some_and(|value| (value - expected).abs() < 1e-9),
+        "{value} is not {expected}"
+    );
 }
 
 /// The small local model, and its address.
@@ -294,8 +370,11 @@ pub fn get(address: &str, path: &str, host: &str) -> String {
     use std::io::{Read, Write};
     let mut response = String::new();
     if let Ok(mut stream) = std::net::TcpStream::connect(address) {
-        let _ = write!(stream, "GET {path} HTTP/1.1\r\nHost: {host}\r\nConnection: close\r\n\r\n")
-            .and_then(|()| stream.read_to_string(&mut response));
+        let _ = write!(
+            stream,
+            "GET {path} HTTP/1.1\r\nHost: {host}\r\nConnection: close\r\n\r\n"
+        )
+        .and_then(|()| stream.read_to_string(&mut response));
     }
     response
 }

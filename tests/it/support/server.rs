@@ -37,8 +37,16 @@ impl Request {
     }
 
     pub fn query(&self, name: &str) -> String {
-        let pairs = url::form_urlencoded::parse(self.path.split_once('?').map_or("", |(_, query)| query).as_bytes());
-        pairs.filter(|(key, _)| key == name).map(|(_, value)| value).collect()
+        let pairs = url::form_urlencoded::parse(
+            self.path
+                .split_once('?')
+                .map_or("", |(_, query)| query)
+                .as_bytes(),
+        );
+        pairs
+            .filter(|(key, _)| key == name)
+            .map(|(_, value)| value)
+            .collect()
     }
 }
 
@@ -56,8 +64,13 @@ impl Response {
     }
 
     pub fn events(events: impl IntoIterator<Item = impl std::fmt::Display>) -> Self {
-        Self::ok(events.into_iter().map(|event| format!("data: {event}\r\n\r\n")).collect::<String>())
-            .header("content-type", "text/event-stream")
+        Self::ok(
+            events
+                .into_iter()
+                .map(|event| format!("data: {event}\r\n\r\n"))
+                .collect::<String>(),
+        )
+        .header("content-type", "text/event-stream")
     }
 
     pub fn header(mut self, name: &'static str, value: &str) -> Self {
@@ -79,8 +92,11 @@ impl Response {
 impl Server {
     pub fn start(respond: impl Fn(&Request) -> Response + Send + Sync + 'static) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-        let (address, seen, respond) =
-            (listener.local_addr().unwrap().to_string(), Arc::<Mutex<Vec<Request>>>::default(), Arc::new(respond));
+        let (address, seen, respond) = (
+            listener.local_addr().unwrap().to_string(),
+            Arc::<Mutex<Vec<Request>>>::default(),
+            Arc::new(respond),
+        );
         let log = seen.clone();
         std::thread::spawn(move || {
             for stream in listener.incoming().flatten() {
@@ -88,7 +104,11 @@ impl Server {
                 std::thread::spawn(move || serve(stream, &log, &*respond));
             }
         });
-        Self { url: format!("http://{address}"), address, seen }
+        Self {
+            url: format!("http://{address}"),
+            address,
+            seen,
+        }
     }
 
     pub fn requests(&self) -> Vec<Request> {
@@ -100,17 +120,29 @@ impl Server {
     }
 }
 
-fn serve(mut stream: TcpStream, log: &Mutex<Vec<Request>>, respond: &dyn Fn(&Request) -> Response) -> Option<()> {
+fn serve(
+    mut stream: TcpStream,
+    log: &Mutex<Vec<Request>>,
+    respond: &dyn Fn(&Request) -> Response,
+) -> Option<()> {
     let mut reader = BufReader::new(stream.try_clone().ok()?);
     loop {
-        let head: Vec<String> =
-            (&mut reader).lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
+        let head: Vec<String> = (&mut reader)
+            .lines()
+            .map_while(Result::ok)
+            .take_while(|line| !line.is_empty())
+            .collect();
         let headers: HashMap<_, _> = head
             .iter()
             .filter_map(|line| line.split_once(": "))
             .map(|(name, value)| (name.to_lowercase(), value.to_owned()))
             .collect();
-        let mut body = vec![0; headers.get("content-length").map_or(0, |length| length.parse().unwrap())];
+        let mut body = vec![
+            0;
+            headers
+                .get("content-length")
+                .map_or(0, |length| length.parse().unwrap())
+        ];
         reader.read_exact(&mut body).ok()?;
         let request = Request {
             path: head.first()?.split(' ').nth(1)?.to_owned(),
@@ -130,11 +162,21 @@ fn serve(mut stream: TcpStream, log: &Mutex<Vec<Request>>, respond: &dyn Fn(&Req
             }
             Response::Silence => return reader.read(&mut [0]).ok().map(drop),
         };
-        let headers: String = headers.iter().map(|(name, value)| format!("{name}: {value}\r\n")).collect();
+        let headers: String = headers
+            .iter()
+            .map(|(name, value)| format!("{name}: {value}\r\n"))
+            .collect();
         stream
             .write_all(
-                &[format!("HTTP/1.1 {status} X\r\n{headers}content-length: {}\r\n\r\n", body.len()).as_bytes(), &body]
-                    .concat(),
+                &[
+                    format!(
+                        "HTTP/1.1 {status} X\r\n{headers}content-length: {}\r\n\r\n",
+                        body.len()
+                    )
+                    .as_bytes(),
+                    &body,
+                ]
+                .concat(),
             )
             .ok()?;
     }

@@ -17,8 +17,7 @@ use crate::base::meter::blocking;
 use number::Number;
 
 const FUNCTIONS: &str = "abs, min, max, sum, round, floor, ceil, pow, sqrt, exp, ln, log and log10";
-const MALFORMED: &str =
-    "the expression is not well formed. Check its brackets, and put an operator between any two values";
+const MALFORMED: &str = "the expression is not well formed. Check its brackets, and put an operator between any two values";
 
 pub struct Calculator;
 
@@ -35,7 +34,10 @@ impl Tool for Calculator {
 
     async fn call(&self, arguments: Value, _: &Context<'_>) -> Result<Output, ToolError> {
         let Arguments { expression } = arguments::parse(arguments)?;
-        blocking(move || calculate(&expression)).await.map(Output::from).map_err(ToolError::Mistake)
+        blocking(move || calculate(&expression))
+            .await
+            .map(Output::from)
+            .map_err(ToolError::Mistake)
     }
 }
 
@@ -44,7 +46,13 @@ fn calculate(expression: &str) -> Result<String, String> {
     let tokens = meval::tokenizer::tokenize(&plain).map_err(|_| MALFORMED)?;
     let mut stack: Vec<Number> = Vec::new();
     for token in meval::shunting_yard::to_rpn(&tokens).map_err(|_| MALFORMED)? {
-        let mut take = |count: usize| stack.len().checked_sub(count).map(|from| stack.split_off(from)).ok_or(MALFORMED);
+        let mut take = |count: usize| {
+            stack
+                .len()
+                .checked_sub(count)
+                .map(|from| stack.split_off(from))
+                .ok_or(MALFORMED)
+        };
         let value = match token {
             Token::Var(name) => notation::literal(&name, &literals).ok_or(MALFORMED)?,
             Token::Unary(Operation::Minus) => take(1)?.remove(0).negated(),
@@ -55,7 +63,11 @@ fn calculate(expression: &str) -> Result<String, String> {
         };
         stack.push(value.bounded()?);
     }
-    if let [result] = &stack[..] { Ok(result.to_string()) } else { Err(MALFORMED.into()) }
+    if let [result] = &stack[..] {
+        Ok(result.to_string())
+    } else {
+        Err(MALFORMED.into())
+    }
 }
 
 fn binary(operation: Operation, operands: &[Number]) -> Result<Number, String> {
@@ -72,15 +84,29 @@ fn binary(operation: Operation, operands: &[Number]) -> Result<Number, String> {
 
 fn function(name: &str, operands: &[Number]) -> Result<Number, String> {
     let logarithm = |of: &Number, log: fn(f64) -> f64| {
-        if of.is_positive() { of.through(log) } else { Err("only a number above zero has a logarithm".to_owned()) }
+        if of.is_positive() {
+            of.through(log)
+        } else {
+            Err("only a number above zero has a logarithm".to_owned())
+        }
     };
     match (name, operands) {
-        ("abs", [x]) => Ok(if x.is_positive() { x.clone() } else { x.negated() }),
-        ("min", [first, rest @ ..]) => {
-            Ok(rest.iter().fold(first, |least, x| if x < least { x } else { least }).clone())
-        }
-        ("max", [first, rest @ ..]) => Ok(rest.iter().fold(first, |most, x| if x > most { x } else { most }).clone()),
-        ("sum", [first, rest @ ..]) => rest.iter().try_fold(first.clone(), |total, x| total.plus(x).bounded()),
+        ("abs", [x]) => Ok(if x.is_positive() {
+            x.clone()
+        } else {
+            x.negated()
+        }),
+        ("min", [first, rest @ ..]) => Ok(rest
+            .iter()
+            .fold(first, |least, x| if x < least { x } else { least })
+            .clone()),
+        ("max", [first, rest @ ..]) => Ok(rest
+            .iter()
+            .fold(first, |most, x| if x > most { x } else { most })
+            .clone()),
+        ("sum", [first, rest @ ..]) => rest
+            .iter()
+            .try_fold(first.clone(), |total, x| total.plus(x).bounded()),
         ("round", [x]) => Ok(x.rounded(0)),
         ("round", [x, places]) => Ok(x.rounded(
             places
@@ -91,15 +117,18 @@ fn function(name: &str, operands: &[Number]) -> Result<Number, String> {
         ("floor", [x]) => Ok(x.floor()),
         ("ceil", [x]) => Ok(x.negated().floor().negated()),
         ("pow", [base, exponent]) => base.power(exponent),
-        ("sqrt", [x]) if x.negated().is_positive() => Err("a negative number has no square root".into()),
+        ("sqrt", [x]) if x.negated().is_positive() => {
+            Err("a negative number has no square root".into())
+        }
         ("sqrt", [x]) => x.through(f64::sqrt),
         ("exp", [x]) => x.through(f64::exp),
         ("ln" | "log", [x]) => logarithm(x, f64::ln),
         ("log", [x, base]) => logarithm(x, f64::ln)?.over(&logarithm(base, f64::ln)?),
         ("log10", [x]) => logarithm(x, f64::log10),
-        _ if FUNCTIONS.split([',', ' ']).any(|known| known == name) => {
-            Err(format!("{name} does not take {}", crate::base::text::counted(operands.len(), "value")))
-        }
+        _ if FUNCTIONS.split([',', ' ']).any(|known| known == name) => Err(format!(
+            "{name} does not take {}",
+            crate::base::text::counted(operands.len(), "value")
+        )),
         _ => Err(format!("there is no function \"{name}\". Use {FUNCTIONS}")),
     }
 }

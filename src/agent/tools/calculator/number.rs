@@ -33,8 +33,14 @@ impl Number {
             .ok()
             .filter(|exponent| (-400..=400).contains(exponent))
             .ok_or("overflow: an exponent must be within 400 of zero")?;
-        let digits: BigInt = format!("{whole}{fraction}").parse().map_err(|_| format!("\"{text}\" is not a number"))?;
-        Self { value: BigRational::from(digits) * power_of_ten(exponent - fraction.len() as i32), error: 0.0 }.bounded()
+        let digits: BigInt = format!("{whole}{fraction}")
+            .parse()
+            .map_err(|_| format!("\"{text}\" is not a number"))?;
+        Self {
+            value: BigRational::from(digits) * power_of_ten(exponent - fraction.len() as i32),
+            error: 0.0,
+        }
+        .bounded()
     }
 
     pub fn approximately(value: f64) -> Result<Self, String> {
@@ -58,7 +64,11 @@ impl Number {
     }
 
     pub fn bounded(self) -> Result<Self, String> {
-        if self.float().is_finite() && self.bits() <= MOST_BITS { Ok(self) } else { self.through(|value| value) }
+        if self.float().is_finite() && self.bits() <= MOST_BITS {
+            Ok(self)
+        } else {
+            self.through(|value| value)
+        }
     }
 
     /// The value without the digits that its error makes meaningless.
@@ -66,7 +76,10 @@ impl Number {
         if self.error == 0.0 {
             self.value.clone()
         } else {
-            round(&self.value, -(self.error * 2.0).log10().ceil().clamp(-400.0, 400.0) as i32)
+            round(
+                &self.value,
+                -(self.error * 2.0).log10().ceil().clamp(-400.0, 400.0) as i32,
+            )
         }
     }
 
@@ -75,15 +88,24 @@ impl Number {
     }
 
     pub fn small_integer(&self) -> Option<i32> {
-        Some(self.settled()).filter(BigRational::is_integer)?.to_i32().filter(|whole| *whole != i32::MIN)
+        Some(self.settled())
+            .filter(BigRational::is_integer)?
+            .to_i32()
+            .filter(|whole| *whole != i32::MIN)
     }
 
     pub fn negated(&self) -> Self {
-        Self { value: -&self.value, error: self.error }
+        Self {
+            value: -&self.value,
+            error: self.error,
+        }
     }
 
     pub fn plus(&self, other: &Self) -> Self {
-        Self { value: &self.value + &other.value, error: self.error + other.error }
+        Self {
+            value: &self.value + &other.value,
+            error: self.error + other.error,
+        }
     }
 
     pub fn times(&self, other: &Self) -> Self {
@@ -97,17 +119,33 @@ impl Number {
         if other.settled().is_zero() {
             return Err(DIVISION_BY_ZERO.into());
         }
-        let error = if other.error == 0.0 { 0.0 } else { other.error / other.float() / other.float() };
-        Ok(self.times(&Self { value: other.value.recip(), error }.bounded()?))
+        let error = if other.error == 0.0 {
+            0.0
+        } else {
+            other.error / other.float() / other.float()
+        };
+        Ok(self.times(
+            &Self {
+                value: other.value.recip(),
+                error,
+            }
+            .bounded()?,
+        ))
     }
 
     pub fn floor(&self) -> Self {
-        Self { value: self.settled().floor(), error: 0.0 }
+        Self {
+            value: self.settled().floor(),
+            error: 0.0,
+        }
     }
 
     /// Halves go away from zero, as in a spreadsheet.
     pub fn rounded(&self, places: i32) -> Self {
-        Self { value: round(&self.settled(), places), error: 0.0 }
+        Self {
+            value: round(&self.settled(), places),
+            error: 0.0,
+        }
     }
 
     pub fn power(&self, exponent: &Self) -> Result<Self, String> {
@@ -115,8 +153,14 @@ impl Number {
             return Err(DIVISION_BY_ZERO.into());
         }
         match exponent.small_integer() {
-            Some(whole) if self.error == 0.0 && u64::from(whole.unsigned_abs()) * self.bits() <= MOST_BITS => {
-                Ok(Self { value: self.value.pow(whole), error: 0.0 })
+            Some(whole)
+                if self.error == 0.0
+                    && u64::from(whole.unsigned_abs()) * self.bits() <= MOST_BITS =>
+            {
+                Ok(Self {
+                    value: self.value.pow(whole),
+                    error: 0.0,
+                })
             }
             _ if self.negated().is_positive() && !exponent.settled().is_integer() => {
                 Err("a negative number has no real fractional power".into())
@@ -129,20 +173,34 @@ impl Number {
                 } else {
                     exponent.error + power.abs() * f64::EPSILON / 2.0
                 };
-                let spread = if doubt == 0.0 { 0.0 } else { (result.float() * self.float().abs().ln() * doubt).abs() };
-                Ok(Self { error: result.error + spread, ..result })
+                let spread = if doubt == 0.0 {
+                    0.0
+                } else {
+                    (result.float() * self.float().abs().ln() * doubt).abs()
+                };
+                Ok(Self {
+                    error: result.error + spread,
+                    ..result
+                })
             }
         }
     }
 
     /// Applies a function of floats, and carries the error through it.
     pub fn through(&self, function: impl Fn(f64) -> f64) -> Result<Self, String> {
-        let input = if self.settled().is_zero() { 0.0 } else { self.float() };
+        let input = if self.settled().is_zero() {
+            0.0
+        } else {
+            self.float()
+        };
         let result = Self::approximately(function(input))?;
         let step = input.abs() * 1e-9;
         let slope = ((function(input + step) - function(input)) / step).abs();
         let spread = slope * (self.error + input.abs() * f64::EPSILON / 2.0);
-        Ok(Self { error: result.error + if spread.is_finite() { spread } else { 0.0 }, ..result })
+        Ok(Self {
+            error: result.error + if spread.is_finite() { spread } else { 0.0 },
+            ..result
+        })
     }
 }
 
@@ -154,21 +212,45 @@ fn round(value: &BigRational, places: i32) -> BigRational {
 impl fmt::Display for Number {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         let value = self.settled();
-        if value.is_zero() || (value.is_integer() && value.abs() < power_of_ten(40) && self.error < 0.5) {
+        if value.is_zero()
+            || (value.is_integer() && value.abs() < power_of_ten(40) && self.error < 0.5)
+        {
             return write!(out, "{}", value.to_integer());
         }
-        let mut exponent = value.numer().magnitude().to_string().len() as i32 - value.denom().to_string().len() as i32;
+        let mut exponent = value.numer().magnitude().to_string().len() as i32
+            - value.denom().to_string().len() as i32;
         exponent -= i32::from(value.abs() < power_of_ten(exponent));
         // Cents are kept, however large the sum.
-        let places = if exponent < 21 { (DIGITS - 1 - exponent).max(2) } else { DIGITS - 1 - exponent };
-        let digits = (value.abs() * power_of_ten(places)).round().to_integer().to_string();
-        let (sign, point) = (if value.is_negative() { "-" } else { "" }, digits.len() as i32 - places);
+        let places = if exponent < 21 {
+            (DIGITS - 1 - exponent).max(2)
+        } else {
+            DIGITS - 1 - exponent
+        };
+        let digits = (value.abs() * power_of_ten(places))
+            .round()
+            .to_integer()
+            .to_string();
+        let (sign, point) = (
+            if value.is_negative() { "-" } else { "" },
+            digits.len() as i32 - places,
+        );
         let pointed = |whole: &str, fraction: &str| {
-            format!("{sign}{whole}.{fraction}").trim_end_matches('0').trim_end_matches('.').to_owned()
+            format!("{sign}{whole}.{fraction}")
+                .trim_end_matches('0')
+                .trim_end_matches('.')
+                .to_owned()
         };
         match point {
-            1..=21 if places > 0 => write!(out, "{}", pointed(&digits[..point as usize], &digits[point as usize..])),
-            -11..=0 => write!(out, "{}", pointed("0", &("0".repeat(-point as usize) + &digits))),
+            1..=21 if places > 0 => write!(
+                out,
+                "{}",
+                pointed(&digits[..point as usize], &digits[point as usize..])
+            ),
+            -11..=0 => write!(
+                out,
+                "{}",
+                pointed("0", &("0".repeat(-point as usize) + &digits))
+            ),
             _ => write!(out, "{}e{}", pointed(&digits[..1], &digits[1..]), point - 1),
         }
     }

@@ -54,9 +54,17 @@ fn results_are_those_an_analyst_expects() {
         ("0^0.5", "0"),
     ];
     for (expression, expected) in cases {
-        assert_eq!(calculate(expression).as_deref(), Ok(expected), "{expression}");
+        assert_eq!(
+            calculate(expression).as_deref(),
+            Ok(expected),
+            "{expression}"
+        );
     }
-    assert!(calculate("(1+0.05/365)^(365*30)").unwrap().starts_with("4.48122868"));
+    assert!(
+        calculate("(1+0.05/365)^(365*30)")
+            .unwrap()
+            .starts_with("4.48122868")
+    );
 }
 
 #[test]

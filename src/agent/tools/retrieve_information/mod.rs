@@ -52,13 +52,32 @@ impl Tool for RetrieveInformation {
         let given: Arguments = arguments::parse(arguments)?;
         let selections = Arc::new(select(&given, context).await?);
         let has_query = !given.query.trim().is_empty();
-        let question = if has_query { given.query } else { fill(&given.prompt, |_| Some(" ".into())) };
+        let question = if has_query {
+            given.query
+        } else {
+            fill(&given.prompt, |_| Some(" ".into()))
+        };
         match &context.desk.model {
-            Some(model) if !has_query => self.ask(model, &given.prompt, question, selections, context).await,
-            None if !has_query && selections.iter().map(Selection::length).sum::<usize>() <= SHORT => {
-                Ok(selections.iter().map(Selection::labelled).collect::<Vec<_>>().join("\n\n").into())
+            Some(model) if !has_query => {
+                self.ask(model, &given.prompt, question, selections, context)
+                    .await
             }
-            _ => context.meter.compute(move || search(&selections, &question)).await,
+            None if !has_query
+                && selections.iter().map(Selection::length).sum::<usize>() <= SHORT =>
+            {
+                Ok(selections
+                    .iter()
+                    .map(Selection::labelled)
+                    .collect::<Vec<_>>()
+                    .join("\n\n")
+                    .into())
+            }
+            _ => {
+                context
+                    .meter
+                    .compute(move || search(&selections, &question))
+                    .await
+            }
         }
     }
 }
@@ -68,7 +87,10 @@ async fn select(given: &Arguments, context: &Context<'_>) -> Result<Vec<Selectio
     let documents = context.documents().await?;
     let stored = match documents.is_empty() {
         true => "Nothing is stored yet: use parse_html_page first".to_owned(),
-        false => format!("Stored keys: {}", documents.keys().cloned().collect::<Vec<_>>().join(", ")),
+        false => format!(
+            "Stored keys: {}",
+            documents.keys().cloned().collect::<Vec<_>>().join(", ")
+        ),
     };
     let mut keys = placeholders(&given.prompt);
     if keys.is_empty() && !given.query.trim().is_empty() {
@@ -77,13 +99,25 @@ async fn select(given: &Arguments, context: &Context<'_>) -> Result<Vec<Selectio
     if keys.is_empty() {
         mistake!("the prompt must name a document as {{{{key}}}}. {stored}");
     }
-    if let Some(stray) = given.input_character_ranges.iter().find(|range| !keys.contains(&range.key.trim())) {
-        mistake!("there is a range for \"{0}\", but the prompt has no {{{{{0}}}}}. {stored}", stray.key);
+    if let Some(stray) = given
+        .input_character_ranges
+        .iter()
+        .find(|range| !keys.contains(&range.key.trim()))
+    {
+        mistake!(
+            "there is a range for \"{0}\", but the prompt has no {{{{{0}}}}}. {stored}",
+            stray.key
+        );
     }
     let mut selections = Vec::new();
     for key in keys {
-        let Some(document) = documents.get(key) else { mistake!("no document is stored as \"{key}\". {stored}") };
-        let ranges = given.input_character_ranges.iter().filter(|range| range.key.trim() == key);
+        let Some(document) = documents.get(key) else {
+            mistake!("no document is stored as \"{key}\". {stored}")
+        };
+        let ranges = given
+            .input_character_ranges
+            .iter()
+            .filter(|range| range.key.trim() == key);
         selections.push(Selection::new(
             key,
             context.open(document).await?,
@@ -95,8 +129,10 @@ async fn select(given: &Arguments, context: &Context<'_>) -> Result<Vec<Selectio
 
 fn search(selections: &[Selection], query: &str) -> Result<Output, ToolError> {
     let each = PASSAGES.div_ceil(selections.len()).max(2);
-    let found: Vec<String> =
-        selections.iter().map(|selection| selection.best(query, each)).collect::<Result<_, _>>()?;
+    let found: Vec<String> = selections
+        .iter()
+        .map(|selection| selection.best(query, each))
+        .collect::<Result<_, _>>()?;
     Ok(found.join("\n\n").into())
 }
 
@@ -109,15 +145,25 @@ impl RetrieveInformation {
         selections: Arc<Vec<Selection>>,
         context: &Context<'_>,
     ) -> Result<Output, ToolError> {
-        let mut budget = if self.retrieval == Retrieval::Auto { self.budget } else { usize::MAX };
+        let mut budget = if self.retrieval == Retrieval::Auto {
+            self.budget
+        } else {
+            usize::MAX
+        };
         loop {
-            let (chosen, question, template) = (selections.clone(), question.clone(), prompt.to_owned());
-            let (filled, notes) =
-                context.meter.compute(move || fill_within(&template, &chosen, &question, budget)).await?;
+            let (chosen, question, template) =
+                (selections.clone(), question.clone(), prompt.to_owned());
+            let (filled, notes) = context
+                .meter
+                .compute(move || fill_within(&template, &chosen, &question, budget))
+                .await?;
             let sent = filled.len();
             let reply = match context.ask(model, filled).await {
                 Err(fault) if fault.kind != FaultKind::Overflow => return Err(fault.into()),
-                Err(_) if self.retrieval == Retrieval::Auto && budget.min(sent) / 2 >= LEAST_BUDGET => {
+                Err(_)
+                    if self.retrieval == Retrieval::Auto
+                        && budget.min(sent) / 2 >= LEAST_BUDGET =>
+                {
                     budget = budget.min(sent) / 2;
                     continue;
                 }
@@ -129,7 +175,11 @@ impl RetrieveInformation {
             if reply.stop == Stop::Refused || reply.text.trim().is_empty() {
                 mistake!("the model gave no answer to that prompt. Reword it, or use a query");
             }
-            let cut = if reply.stop == Stop::CutOff { "\n[The reply reached the output limit here.]" } else { "" };
+            let cut = if reply.stop == Stop::CutOff {
+                "\n[The reply reached the output limit here.]"
+            } else {
+                ""
+            };
             return Ok(format!("{}{cut}{notes}", reply.text).into());
         }
     }
@@ -152,7 +202,16 @@ fn fill_within(
         excerpts.push((&selection.key, selection.within(share, question)?));
     }
     let filled = fill(template, |name| {
-        excerpts.iter().find(|(key, _)| *key == name).map(|(_, excerpt)| Cow::from(&excerpt.text))
+        excerpts
+            .iter()
+            .find(|(key, _)| *key == name)
+            .map(|(_, excerpt)| Cow::from(&excerpt.text))
     });
-    Ok((filled, excerpts.iter().filter_map(|(_, excerpt)| Some(format!("\n\n[{}]", excerpt.note.as_ref()?))).collect()))
+    Ok((
+        filled,
+        excerpts
+            .iter()
+            .filter_map(|(_, excerpt)| Some(format!("\n\n[{}]", excerpt.note.as_ref()?)))
+            .collect(),
+    ))
 }

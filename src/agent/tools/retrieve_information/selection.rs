@@ -45,7 +45,12 @@ impl Selection {
         if ranges.is_empty() {
             ranges.push(0..length);
         }
-        Ok(Self { key: key.to_owned(), document, ranges, shortened })
+        Ok(Self {
+            key: key.to_owned(),
+            document,
+            ranges,
+            shortened,
+        })
     }
 
     pub fn length(&self) -> usize {
@@ -63,14 +68,24 @@ impl Selection {
                 self.document.slice(range.clone())
             )
         };
-        self.ranges.iter().map(part).collect::<Vec<_>>().join("\n\n")
+        self.ranges
+            .iter()
+            .map(part)
+            .collect::<Vec<_>>()
+            .join("\n\n")
     }
 
     /// The best passages, best first, each under its place.
     pub fn best(&self, query: &str, most: usize) -> Result<String, ToolError> {
-        let passages = self.document.find(query, most, &self.ranges).map_err(ToolError::Mistake)?;
+        let passages = self
+            .document
+            .find(query, most, &self.ranges)
+            .map_err(ToolError::Mistake)?;
         if passages.is_empty() {
-            return Ok(format!("[{}: no passage matches. Try the words that the document would use.]", self.key));
+            return Ok(format!(
+                "[{}: no passage matches. Try the words that the document would use.]",
+                self.key
+            ));
         }
         Ok(self.join(&passages))
     }
@@ -79,15 +94,29 @@ impl Selection {
     pub fn within(&self, budget: usize, question: &str) -> Result<Excerpt, ToolError> {
         let (key, length) = (&self.key, self.length());
         if length <= budget {
-            let parts: Vec<&str> = self.ranges.iter().map(|range| self.document.slice(range.clone())).collect();
+            let parts: Vec<&str> = self
+                .ranges
+                .iter()
+                .map(|range| self.document.slice(range.clone()))
+                .collect();
             let note = self.shortened.then(|| {
-                format!("The range ran past the end of {key}, whose length is {} characters.", self.document.length())
+                format!(
+                    "The range ran past the end of {key}, whose length is {} characters.",
+                    self.document.length()
+                )
             });
-            return Ok(Excerpt { text: parts.join("\n[…]\n"), note });
+            return Ok(Excerpt {
+                text: parts.join("\n[…]\n"),
+                note,
+            });
         }
         // Passages far down the ranking add cost and little else, so they fill half of the budget.
         let (mut passages, mut room) = (Vec::new(), budget / 2);
-        for passage in self.document.find(question, budget / 500 + 1, &self.ranges).map_err(ToolError::Mistake)? {
+        for passage in self
+            .document
+            .find(question, budget / 500 + 1, &self.ranges)
+            .map_err(ToolError::Mistake)?
+        {
             let size = passage.text.chars().count();
             if size > room && !passages.is_empty() {
                 break;
@@ -98,19 +127,38 @@ impl Selection {
         passages.sort_by_key(|passage| passage.start);
         let (text, sent) = match (passages.len(), &self.ranges[0]) {
             (0, first) => (
-                self.document.slice(first.start..first.end.min(first.start + room)).to_owned(),
+                self.document
+                    .slice(first.start..first.end.min(first.start + room))
+                    .to_owned(),
                 "its beginning, since no passage matched".to_owned(),
             ),
-            (count, _) => (self.join(&passages), format!("the {count} passages that best match the prompt")),
+            (count, _) => (
+                self.join(&passages),
+                format!("the {count} passages that best match the prompt"),
+            ),
         };
         let note = format!(
             "{key} is too long to send whole ({length} characters), so the model read only {sent}. Use input_character_ranges to read a part in full."
         );
-        Ok(Excerpt { text, note: Some(note) })
+        Ok(Excerpt {
+            text,
+            note: Some(note),
+        })
     }
 
     fn join(&self, passages: &[Passage]) -> String {
-        let labelled = |passage: &Passage| format!("[{}, {}]\n{}", self.key, passage.place(), passage.text.trim_end());
-        passages.iter().map(labelled).collect::<Vec<_>>().join("\n\n")
+        let labelled = |passage: &Passage| {
+            format!(
+                "[{}, {}]\n{}",
+                self.key,
+                passage.place(),
+                passage.text.trim_end()
+            )
+        };
+        passages
+            .iter()
+            .map(labelled)
+            .collect::<Vec<_>>()
+            .join("\n\n")
     }
 }

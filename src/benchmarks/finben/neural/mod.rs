@@ -39,7 +39,10 @@ impl Neural {
     pub fn kept_in(run: &Path) -> Self {
         let file = run.join("derived/neural-1.json");
         Self {
-            kept: std::fs::read(&file).ok().and_then(|bytes| serde_json::from_slice(&bytes).ok()).unwrap_or_default(),
+            kept: std::fs::read(&file)
+                .ok()
+                .and_then(|bytes| serde_json::from_slice(&bytes).ok())
+                .unwrap_or_default(),
             file: Some(file),
             ..Self::default()
         }
@@ -47,9 +50,16 @@ impl Neural {
 
     /// Computes what is missing with these checkpoints, each a folder or a name on Hugging Face. They load on first use.
     #[cfg(feature = "neural")]
-    pub fn computing(self, net: std::sync::Arc<crate::data::net::Net>, checkpoints: [String; 2]) -> Self {
+    pub fn computing(
+        self,
+        net: std::sync::Arc<crate::data::net::Net>,
+        checkpoints: [String; 2],
+    ) -> Self {
         Self {
-            compute: Some((checkpoints.clone(), Box::new(move |pairs| models::score(&net, &checkpoints, pairs)))),
+            compute: Some((
+                checkpoints.clone(),
+                Box::new(move |pairs| models::score(&net, &checkpoints, pairs)),
+            )),
             ..self
         }
     }
@@ -64,15 +74,22 @@ impl Neural {
             return Ok(score);
         }
         let key = fingerprint(&score.summaries);
-        if let Some((checkpoints, compute)) = self
-            .compute
-            .as_mut()
-            .filter(|(wanted, _)| self.kept.get(&key).is_none_or(|kept| kept.checkpoints != *wanted))
-        {
+        if let Some((checkpoints, compute)) = self.compute.as_mut().filter(|(wanted, _)| {
             self.kept
-                .insert(key.clone(), Computed { scores: compute(&score.summaries)?, checkpoints: checkpoints.clone() });
+                .get(&key)
+                .is_none_or(|kept| kept.checkpoints != *wanted)
+        }) {
+            self.kept.insert(
+                key.clone(),
+                Computed {
+                    scores: compute(&score.summaries)?,
+                    checkpoints: checkpoints.clone(),
+                },
+            );
             // If it cannot be kept, it is only computed again.
-            self.file.iter().for_each(|file| drop(crate::store::write_json(file, &self.kept)));
+            self.file
+                .iter()
+                .for_each(|file| drop(crate::store::write_json(file, &self.kept)));
         }
         let computed = self.kept.get(&key);
         score.metrics.extend(

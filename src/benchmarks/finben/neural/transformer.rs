@@ -20,9 +20,15 @@ fn linear(weights: &VarBuilder, name: &str) -> Result<Linear> {
 /// Older checkpoints call the two parts gamma and beta.
 pub fn norm(weights: &VarBuilder, name: &str, shape: Shape) -> Result<LayerNorm> {
     let part = |new: &str, old: &str| {
-        weights.get_unchecked(&format!("{name}.{new}")).or_else(|_| weights.get_unchecked(&format!("{name}.{old}")))
+        weights
+            .get_unchecked(&format!("{name}.{new}"))
+            .or_else(|_| weights.get_unchecked(&format!("{name}.{old}")))
     };
-    Ok(LayerNorm::new(part("weight", "gamma")?, part("bias", "beta")?, shape.epsilon))
+    Ok(LayerNorm::new(
+        part("weight", "gamma")?,
+        part("bias", "beta")?,
+        shape.epsilon,
+    ))
 }
 
 pub struct Attention {
@@ -45,12 +51,22 @@ impl Attention {
     /// `states` attends to `over`. Both have a row for each token.
     pub fn apply(&self, states: &Tensor, over: &Tensor, mask: Option<&Tensor>) -> Result<Tensor> {
         let ([query, key, value, output], (length, width)) = (&self.projections, states.dims2()?);
-        let by_head = |rows: Tensor| rows.reshape(((), self.heads, width / self.heads))?.transpose(0, 1)?.contiguous();
-        let scores = (by_head(query.forward(states)?)?.matmul(&by_head(key.forward(over)?)?.t()?)?
+        let by_head = |rows: Tensor| {
+            rows.reshape(((), self.heads, width / self.heads))?
+                .transpose(0, 1)?
+                .contiguous()
+        };
+        let scores = (by_head(query.forward(states)?)?
+            .matmul(&by_head(key.forward(over)?)?.t()?)?
             / ((width / self.heads) as f64).sqrt())?;
-        let weights =
-            candle_nn::ops::softmax(&mask.map_or(Ok(scores.clone()), |mask| scores.broadcast_add(mask))?, D::Minus1)?;
-        let mixed = weights.matmul(&by_head(value.forward(over)?)?)?.transpose(0, 1)?.reshape((length, width))?;
+        let weights = candle_nn::ops::softmax(
+            &mask.map_or(Ok(scores.clone()), |mask| scores.broadcast_add(mask))?,
+            D::Minus1,
+        )?;
+        let mixed = weights
+            .matmul(&by_head(value.forward(over)?)?)?
+            .transpose(0, 1)?
+            .reshape((length, width))?;
         self.norm.forward(&(output.forward(&mixed)? + states)?)
     }
 }
@@ -62,11 +78,24 @@ pub struct FeedForward {
 }
 
 impl FeedForward {
-    pub fn load(weights: &VarBuilder, [widen, narrow, last]: [&str; 3], shape: Shape) -> Result<Self> {
-        Ok(Self { widen: linear(weights, widen)?, narrow: linear(weights, narrow)?, norm: norm(weights, last, shape)? })
+    pub fn load(
+        weights: &VarBuilder,
+        [widen, narrow, last]: [&str; 3],
+        shape: Shape,
+    ) -> Result<Self> {
+        Ok(Self {
+            widen: linear(weights, widen)?,
+            narrow: linear(weights, narrow)?,
+            norm: norm(weights, last, shape)?,
+        })
     }
 
     pub fn apply(&self, states: &Tensor) -> Result<Tensor> {
-        self.norm.forward(&(self.narrow.forward(&self.widen.forward(states)?.gelu_erf()?)? + states)?)
+        self.norm.forward(
+            &(self
+                .narrow
+                .forward(&self.widen.forward(states)?.gelu_erf()?)?
+                + states)?,
+        )
     }
 }

@@ -15,20 +15,37 @@ pub fn value(scoring: Scoring, row: &Row, reply: &str) -> Reading {
             .map(|value: f64| value.min(1.0)),
         Scoring::Sound => {
             // A reply may restate the scale before it gives its score.
-            let reply = pattern!(r"(?i)-1(\.0)?( \([^()]*\))? ?(to|and|,) ?\+?1(\.0)?\b").replace_all(reply, " ");
-            let scores = figures::find(&reply)
-                .into_iter()
-                .filter(|figure| figure.unit == figures::Unit::Plain && figure.scale.is_none() && figure.digits <= 1.0);
-            scores.map(|figure| if figure.sign == Sign::Minus { -figure.digits } else { figure.digits }).next()
+            let reply = pattern!(r"(?i)-1(\.0)?( \([^()]*\))? ?(to|and|,) ?\+?1(\.0)?\b")
+                .replace_all(reply, " ");
+            let scores = figures::find(&reply).into_iter().filter(|figure| {
+                figure.unit == figures::Unit::Plain
+                    && figure.scale.is_none()
+                    && figure.digits <= 1.0
+            });
+            scores
+                .map(|figure| {
+                    if figure.sign == Sign::Minus {
+                        -figure.digits
+                    } else {
+                        figure.digits
+                    }
+                })
+                .next()
         }
     };
-    Reading::Value { gold: row.answer.parse().unwrap_or(0.0), predicted }
+    Reading::Value {
+        gold: row.answer.parse().unwrap_or(0.0),
+        predicted,
+    }
 }
 
 pub fn exact(scoring: Scoring, row: &Row, reply: &str) -> Reading {
     let (gold, reply) = (row.answer.as_str(), reply.trim());
     if scoring == Scoring::Reference || reply == gold.trim() {
-        return Reading::Match { is_right: scoring == Scoring::Sound || reply == gold, is_read: !reply.is_empty() };
+        return Reading::Match {
+            is_right: scoring == Scoring::Sound || reply == gold,
+            is_read: !reply.is_empty(),
+        };
     }
     let stated = pattern!(r"(?i)\banswer( is\b|\**:)")
         .split(reply)
@@ -46,14 +63,23 @@ pub fn exact(scoring: Scoring, row: &Row, reply: &str) -> Reading {
                 .find_iter(stated)
                 .filter(|_| figures::find(gold).is_empty() || figures::find(stated).is_empty());
             let mut found: Vec<Figure> = years
-                .filter_map(|year| Some(Figure { span: year.range(), ..the_figure(year.as_str())? }))
+                .filter_map(|year| {
+                    Some(Figure {
+                        span: year.range(),
+                        ..the_figure(year.as_str())?
+                    })
+                })
                 .chain(figures::find(stated))
                 .collect();
             found.sort_by_key(|figure| figure.span.start);
             let starts_sum = |first: &Figure| {
-                stated.contains('=') && pattern!(r"^\)* ?[-+*/×÷x−]").is_match(&stated[first.span.end..])
+                stated.contains('=')
+                    && pattern!(r"^\)* ?[-+*/×÷x−]").is_match(&stated[first.span.end..])
             };
-            let last = found.first().filter(|first| is_announced && !starts_sum(first)).or(found.last());
+            let last = found
+                .first()
+                .filter(|first| is_announced && !starts_sum(first))
+                .or(found.last());
             Reading::Match {
                 is_right: last.is_some_and(|figure| is_same(&target, figure, stated)),
                 is_read: last.is_some(),
@@ -61,8 +87,8 @@ pub fn exact(scoring: Scoring, row: &Row, reply: &str) -> Reading {
         }
         None => {
             let opening = |text| words(text).into_iter().next();
-            let is_yes_or_no =
-                matches!(words(gold).concat().as_str(), "yes" | "no") && opening(gold) == opening(stated);
+            let is_yes_or_no = matches!(words(gold).concat().as_str(), "yes" | "no")
+                && opening(gold) == opening(stated);
             Reading::Match {
                 is_right: is_yes_or_no
                     || words(gold) == words(stated)
@@ -76,20 +102,31 @@ pub fn exact(scoring: Scoring, row: &Row, reply: &str) -> Reading {
 /// The figure that `text` consists of.
 fn the_figure(text: &str) -> Option<Figure> {
     let text = pattern!(r"^(-?[0-9]{4})$").replace(text.trim(), "$1.0");
-    figures::find(&text).pop().filter(|figure| figure.span == (0..text.len()))
+    figures::find(&text)
+        .pop()
+        .filter(|figure| figure.span == (0..text.len()))
 }
 
 fn is_same(gold: &Figure, reply: &Figure, text: &str) -> bool {
-    let (before, after) =
-        (&text[..reply.span.start], text[reply.span.end..].split(['.', ',', ';']).next().unwrap_or(""));
-    let says_down = pattern!(r"(?i)decreas|declin|\bfell\b|\bloss\b|\bdrop").is_match(&format!("{before} {after}"))
+    let (before, after) = (
+        &text[..reply.span.start],
+        text[reply.span.end..]
+            .split(['.', ',', ';'])
+            .next()
+            .unwrap_or(""),
+    );
+    let says_down = pattern!(r"(?i)decreas|declin|\bfell\b|\bloss\b|\bdrop")
+        .is_match(&format!("{before} {after}"))
         && !pattern!(r"(?i)(increas|\brose\b|\bgrew\b)[^.,;]*$").is_match(before);
     let signs_agree = (gold.sign == Sign::None) == (reply.sign == Sign::None)
         || gold.digits == 0.0
         || (reply.sign == Sign::None && says_down);
     // A gold answer without a unit may be in the table's scale, and a percentage or a fraction.
     let both_have_units = [gold, reply].iter().all(|figure| figure.factor() != 1.0);
-    let factors = [Some(reply.factor() / gold.factor()), (!both_have_units).then_some(1.0)];
+    let factors = [
+        Some(reply.factor() / gold.factor()),
+        (!both_have_units).then_some(1.0),
+    ];
     let is_equal = |factor: f64| {
         let converted = reply.digits * factor;
         (gold.is_rounding_of(converted) || reply.is_rounding_of(gold.digits / factor))
@@ -104,10 +141,16 @@ fn words(text: &str) -> Vec<String> {
     let words = pattern!(r"-?[0-9][0-9,.]*[0-9]|-?[0-9]|\w+")
         .find_iter(text)
         .map(|word| word.as_str().to_lowercase().replace(',', ""));
-    words.filter(|word| !["a", "an", "the"].contains(&word.as_str())).collect()
+    words
+        .filter(|word| !["a", "an", "the"].contains(&word.as_str()))
+        .collect()
 }
 
 /// The spans of an answer that has several, in no order.
 fn parts(text: &str) -> std::collections::BTreeSet<Vec<String>> {
-    pattern!(r"\n|;|, | and ").split(text).map(words).filter(|part| !part.is_empty()).collect()
+    pattern!(r"\n|;|, | and ")
+        .split(text)
+        .map(words)
+        .filter(|part| !part.is_empty())
+        .collect()
 }

@@ -26,10 +26,22 @@ fn by_substring<'a>(scorer: Scorer, choices: &'a [String], reply: &str) -> Optio
         _ => &[],
     };
     let found = choices.iter().find(|choice| {
-        reply.contains(&choice.to_lowercase()) || others(&choice.to_lowercase()).iter().any(|word| reply.contains(word))
+        reply.contains(&choice.to_lowercase())
+            || others(&choice.to_lowercase())
+                .iter()
+                .any(|word| reply.contains(word))
     });
-    let default = if choices.iter().any(|choice| choice.eq_ignore_ascii_case("fall")) { "fall" } else { "good" };
-    found.map(String::as_str).or((scorer == Scorer::Decision).then_some(default))
+    let default = if choices
+        .iter()
+        .any(|choice| choice.eq_ignore_ascii_case("fall"))
+    {
+        "fall"
+    } else {
+        "good"
+    };
+    found
+        .map(String::as_str)
+        .or((scorer == Scorer::Decision).then_some(default))
 }
 
 /// A choice where it stands in a reply as whole words.
@@ -53,35 +65,52 @@ fn stated<'a>(choices: &'a [String], reply: &str) -> Option<&'a str> {
     let affirmed = || mentions.iter().filter(|mention| !mention.is_negated);
     let is_listed = |it: &Mention| {
         mentions.iter().any(|next| {
-            reply
-                .get(it.span.end..next.span.start)
-                .is_some_and(|gap| pattern!(r"(?i)^[^\w.\n]*(or|and|nor|,|/)[^\w.\n]*$").is_match(gap))
+            reply.get(it.span.end..next.span.start).is_some_and(|gap| {
+                pattern!(r"(?i)^[^\w.\n]*(or|and|nor|,|/)[^\w.\n]*$").is_match(gap)
+            })
         })
     };
     let announces = pattern!(
         r"(?i)\b(answer|label|classification|category|prediction|verdict)( is| would be)?\W*$|\bclassif\w+ (\w+ ){0,4}as\W*$"
     );
-    let announced = affirmed().rfind(|it| announces.is_match(&reply[..it.span.start]) && !is_listed(it));
-    let opening =
-        affirmed().find(|it| it.is_closed && !reply[..it.span.start].contains(char::is_alphanumeric) && !is_listed(it));
+    let announced =
+        affirmed().rfind(|it| announces.is_match(&reply[..it.span.start]) && !is_listed(it));
+    let opening = affirmed().find(|it| {
+        it.is_closed && !reply[..it.span.start].contains(char::is_alphanumeric) && !is_listed(it)
+    });
     if let Some(mention) = announced.or(opening) {
         return Some(mention.choice);
     }
     match (affirmed().next(), mentions.first(), choices) {
-        (Some(first), ..) => affirmed().all(|other| other.choice == first.choice).then_some(first.choice),
-        (None, Some(denied), [_, _]) if mentions.iter().all(|other| other.choice == denied.choice) => {
-            choices.iter().map(String::as_str).find(|choice| *choice != denied.choice)
+        (Some(first), ..) => affirmed()
+            .all(|other| other.choice == first.choice)
+            .then_some(first.choice),
+        (None, Some(denied), [_, _])
+            if mentions.iter().all(|other| other.choice == denied.choice) =>
+        {
+            choices
+                .iter()
+                .map(String::as_str)
+                .find(|choice| *choice != denied.choice)
         }
         _ => None,
     }
 }
 
 fn mentions<'a>(choices: &'a [String], reply: &str) -> Vec<Mention<'a>> {
-    let plain = |word: &str| word.to_lowercase().replace('&', "and").replace("rumor", "rumour");
-    let words: Vec<_> =
-        pattern!(r"[\p{Alphabetic}0-9]+|&").find_iter(reply).map(|word| (plain(word.as_str()), word.range())).collect();
-    let mut keys: Vec<(String, &str)> =
-        choices.iter().map(|choice| (crate::base::text::simplify(&plain(choice)), choice.as_str())).collect();
+    let plain = |word: &str| {
+        word.to_lowercase()
+            .replace('&', "and")
+            .replace("rumor", "rumour")
+    };
+    let words: Vec<_> = pattern!(r"[\p{Alphabetic}0-9]+|&")
+        .find_iter(reply)
+        .map(|word| (plain(word.as_str()), word.range()))
+        .collect();
+    let mut keys: Vec<(String, &str)> = choices
+        .iter()
+        .map(|choice| (crate::base::text::simplify(&plain(choice)), choice.as_str()))
+        .collect();
     keys.sort_by_key(|(key, _)| std::cmp::Reverse(key.len()));
     let mut found: Vec<Mention> = Vec::new();
     for start in 0..words.len() {
@@ -90,25 +119,31 @@ fn mentions<'a>(choices: &'a [String], reply: &str) -> Vec<Mention<'a>> {
             let mut joined = String::new();
             let (_, last) = words[start..].iter().take(6).find(|(word, _)| {
                 joined += word;
-                joined
-                    .strip_prefix(key.as_str())
-                    .is_some_and(|ending| ending.is_empty() || (key.len() > 3 && ["s", "d", "ed"].contains(&ending)))
+                joined.strip_prefix(key.as_str()).is_some_and(|ending| {
+                    ending.is_empty() || (key.len() > 3 && ["s", "d", "ed"].contains(&ending))
+                })
             })?;
             Some((*choice, words[start].1.start..last.end))
         };
-        let Some((choice, span)) =
-            keys.iter().find_map(spelt).filter(|(_, span)| found.last().is_none_or(|last| last.span.end <= span.start))
+        let Some((choice, span)) = keys
+            .iter()
+            .find_map(spelt)
+            .filter(|(_, span)| found.last().is_none_or(|last| last.span.end <= span.start))
         else {
             continue;
         };
         let is_closed = pattern!(r#"^['"*’” ]*($|[\n.,;:!()–—-])"#).is_match(&reply[span.end..]);
         let answers_no = || {
             pattern!(r"(?i)answer( is)?\W*$").is_match(&reply[..span.start])
-                || (start == 0 && pattern!(r"(?i)^ (it|the|this|there)\b").is_match(&reply[span.end..]))
+                || (start == 0
+                    && pattern!(r"(?i)^ (it|the|this|there)\b").is_match(&reply[span.end..]))
         };
         // "No" is also a plain word of English, and so are "pay" and "board" in lower case.
         let is_ordinary = ((choice.eq_ignore_ascii_case("no") && !answers_no())
-            || (choices.len() > 3 && !choice.contains(' ') && reply[span.clone()] != *choice && start > 0))
+            || (choices.len() > 3
+                && !choice.contains(' ')
+                && reply[span.clone()] != *choice
+                && start > 0))
             && !is_closed;
         let before = &reply[reply.floor_char_boundary(span.start.saturating_sub(40))..span.start];
         let is_negated = pattern!(r#"(?i)(\b(not|never|no|neither|nor|non|rather than)|n['’]t)[ -]((a|an|be|been|yet|very|really|to|considered) ){0,2}['"]?$"#).is_match(before);
@@ -117,9 +152,14 @@ fn mentions<'a>(choices: &'a [String], reply: &str) -> Vec<Mention<'a>> {
             .split(&reply[..span.start])
             .last()
             .unwrap_or("");
-        let is_doubted =
-            !is_negated && pattern!(r"(?i)\b(cannot|unable|whether|unlikely|not)\b|n['’]t\b").is_match(clause);
-        found.extend((!is_ordinary && !is_doubted).then_some(Mention { choice, span, is_negated, is_closed }));
+        let is_doubted = !is_negated
+            && pattern!(r"(?i)\b(cannot|unable|whether|unlikely|not)\b|n['’]t\b").is_match(clause);
+        found.extend((!is_ordinary && !is_doubted).then_some(Mention {
+            choice,
+            span,
+            is_negated,
+            is_closed,
+        }));
     }
     found
 }

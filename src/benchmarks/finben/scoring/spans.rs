@@ -6,11 +6,15 @@ use crate::base::text::{pattern, simplify};
 /// The spans in BIO labels, each with its kind. A stray `I-` opens one, as in seqeval.
 fn spans<T: AsRef<str>>(labels: &[T]) -> Vec<(&str, std::ops::Range<usize>)> {
     let mut spans: Vec<(&str, std::ops::Range<usize>)> = Vec::new();
-    for (index, (mark, kind)) in
-        labels.iter().enumerate().filter_map(|(index, label)| Some((index, label.as_ref().split_once('-')?)))
+    for (index, (mark, kind)) in labels
+        .iter()
+        .enumerate()
+        .filter_map(|(index, label)| Some((index, label.as_ref().split_once('-')?)))
     {
         match spans.last_mut() {
-            Some((last, span)) if mark == "I" && *last == kind && span.end == index => span.end += 1,
+            Some((last, span)) if mark == "I" && *last == kind && span.end == index => {
+                span.end += 1
+            }
             _ => spans.push((kind, index..index + 1)),
         }
     }
@@ -18,11 +22,15 @@ fn spans<T: AsRef<str>>(labels: &[T]) -> Vec<(&str, std::ops::Range<usize>)> {
 }
 
 fn placed<T: AsRef<str>>(labels: &[T]) -> Vec<String> {
-    spans(labels).iter().map(|span| format!("{span:?}")).collect()
+    spans(labels)
+        .iter()
+        .map(|span| format!("{span:?}"))
+        .collect()
 }
 
 fn says_none(reply: &str) -> bool {
-    reply.trim().is_empty() || pattern!(r"(?i)\b(none|n/a|no (named )?(entit|relation|triple))").is_match(reply)
+    reply.trim().is_empty()
+        || pattern!(r"(?i)\b(none|n/a|no (named )?(entit|relation|triple))").is_match(reply)
 }
 
 /// The prompt asks for names and not places, so the sound scoring compares each row's set of names.
@@ -47,9 +55,12 @@ pub fn entities(scoring: Scoring, row: &Row, reply: &str) -> Reading {
             .map(|found| format!("{} {}", found[2][..3].to_uppercase(), simplify(&found[1])))
             .collect()
     };
-    let gold = spans(&row.label)
-        .into_iter()
-        .map(|(kind, span)| format!("{kind} {}", simplify(&words.get(span).unwrap_or(&[]).concat())));
+    let gold = spans(&row.label).into_iter().map(|(kind, span)| {
+        format!(
+            "{kind} {}",
+            simplify(&words.get(span).unwrap_or(&[]).concat())
+        )
+    });
     let predicted = listed(reply);
     Reading::Items {
         gold: gold.collect(),
@@ -61,17 +72,27 @@ pub fn entities(scoring: Scoring, row: &Row, reply: &str) -> Reading {
 
 /// The reference's way: every occurrence of a name is tagged, unless it reaches the last word.
 fn tag_by_search(text: &str, words: &[&str], reply: &str) -> Vec<String> {
-    let starts: Vec<usize> =
-        words.iter().scan(0, |next, word| Some(std::mem::replace(next, *next + word.len() + 1))).collect();
+    let starts: Vec<usize> = words
+        .iter()
+        .scan(0, |next, word| {
+            Some(std::mem::replace(next, *next + word.len() + 1))
+        })
+        .collect();
     let mut labels = vec!["O".to_owned(); words.len()];
-    for (name, kind) in reply.split('\n').filter_map(|line| line.rsplit_once(", ")).filter(|(name, _)| !name.is_empty())
+    for (name, kind) in reply
+        .split('\n')
+        .filter_map(|line| line.rsplit_once(", "))
+        .filter(|(name, _)| !name.is_empty())
     {
         for (at, _) in text.match_indices(name) {
-            let (first, end) =
-                (starts.partition_point(|start| *start < at), starts.partition_point(|start| *start < at + name.len()));
+            let (first, end) = (
+                starts.partition_point(|start| *start < at),
+                starts.partition_point(|start| *start < at + name.len()),
+            );
             if end < words.len() {
-                (first..end.max(first + 1))
-                    .for_each(|index| labels[index] = format!("{}-{kind}", if index == first { "B" } else { "I" }));
+                (first..end.max(first + 1)).for_each(|index| {
+                    labels[index] = format!("{}-{kind}", if index == first { "B" } else { "I" })
+                });
             }
         }
     }
@@ -99,15 +120,21 @@ pub fn tokens(dataset: &Dataset, scoring: Scoring, row: &Row, reply: &str) -> Re
         }
     } else {
         let reply = pattern!(r#"(?m)\*\*([^*\n]+)\*\*|^'(\S+:\S+)',?$"#).replace_all(reply, "$1$2");
-        let pairs = pattern!(r#"(?m)(\S+?) ?: ?((?:[BIbi]-[\w-]+)|[Oo])['",]*(?:\s|$)"#).captures_iter(&reply);
-        let (words, labels): (Vec<String>, Vec<String>) =
-            pairs.map(|found| (found[1].to_lowercase(), found[2].to_owned())).unzip();
+        let pairs = pattern!(r#"(?m)(\S+?) ?: ?((?:[BIbi]-[\w-]+)|[Oo])['",]*(?:\s|$)"#)
+            .captures_iter(&reply);
+        let (words, labels): (Vec<String>, Vec<String>) = pairs
+            .map(|found| (found[1].to_lowercase(), found[2].to_owned()))
+            .unzip();
         // The last word of a token is what stands before its colon.
-        let own: Vec<String> =
-            row.token.iter().map(|token| token.split_whitespace().last().unwrap_or("").to_lowercase()).collect();
+        let own: Vec<String> = row
+            .token
+            .iter()
+            .map(|token| token.split_whitespace().last().unwrap_or("").to_lowercase())
+            .collect();
         for (ours, theirs) in align(&own, &words) {
-            predicted[ours] =
-                [labels[theirs].clone(), labels[theirs].to_uppercase()].into_iter().find(|label| is_known(label));
+            predicted[ours] = [labels[theirs].clone(), labels[theirs].to_uppercase()]
+                .into_iter()
+                .find(|label| is_known(label));
         }
         own.iter()
             .zip(&mut predicted)
@@ -116,7 +143,12 @@ pub fn tokens(dataset: &Dataset, scoring: Scoring, row: &Row, reply: &str) -> Re
     }
     Reading::Items {
         gold: placed(&row.label),
-        predicted: placed(&predicted.iter().map(|label| label.as_deref().unwrap_or("O")).collect::<Vec<_>>()),
+        predicted: placed(
+            &predicted
+                .iter()
+                .map(|label| label.as_deref().unwrap_or("O"))
+                .collect::<Vec<_>>(),
+        ),
         is_read: predicted.iter().any(Option::is_some),
         tokens: row.label.iter().cloned().zip(predicted).collect(),
     }

@@ -13,29 +13,87 @@ fn strings(text: &str) -> Vec<String> {
 fn a_choice_is_what_the_reply_states_and_not_a_substring() {
     let cases = [
         ("ma", "The deal is incomplete.", None, Some("complete")),
-        ("ma", "It was completed.", Some("complete"), Some("complete")),
+        (
+            "ma",
+            "It was completed.",
+            Some("complete"),
+            Some("complete"),
+        ),
         ("ma", "A rumor", Some("rumour"), None),
         ("sc", "This is not causal.", Some("noise"), Some("causal")),
         ("polish", "I cannot say; I have no data.", None, Some("no")),
-        ("acl18", "The enterprise will fall.", Some("fall"), Some("rise")),
-        ("acl18", "I cannot predict whether it will rise.", None, Some("rise")),
+        (
+            "acl18",
+            "The enterprise will fall.",
+            Some("fall"),
+            Some("rise"),
+        ),
+        (
+            "acl18",
+            "I cannot predict whether it will rise.",
+            None,
+            Some("rise"),
+        ),
         ("acl18", "It is unlikely to rise.", None, Some("rise")),
-        ("acl18", "<think>Rise?</think>Fall", Some("fall"), Some("rise")),
+        (
+            "acl18",
+            "<think>Rise?</think>Fall",
+            Some("fall"),
+            Some("rise"),
+        ),
         ("headlines", "No it does not.", Some("no"), Some("no")),
         ("acl18", "Sorry.", None, Some("fall")),
         ("finarg_arc", "No relation", Some("norelation"), None),
-        ("fpb", "Negative. Nothing here is positive.", Some("negative"), Some("positive")),
-        ("fpb", "It has positive and negative parts.\n**Answer:** neutral", Some("neutral"), Some("positive")),
-        ("fpb", "Positive or negative, it is hard to say.", None, Some("positive")),
-        ("ccfraud", "I can't provide a 'good' or 'bad' label.", None, Some("good")),
-        ("mlesg", "Water Stress\nRationale: the Board will pay.", Some("water stress"), Some("pay")),
-        ("mlesg", "Firms pay their board members well", None, Some("pay")),
-        ("multifin", "tax and accounting", Some("tax & accounting"), None),
+        (
+            "fpb",
+            "Negative. Nothing here is positive.",
+            Some("negative"),
+            Some("positive"),
+        ),
+        (
+            "fpb",
+            "It has positive and negative parts.\n**Answer:** neutral",
+            Some("neutral"),
+            Some("positive"),
+        ),
+        (
+            "fpb",
+            "Positive or negative, it is hard to say.",
+            None,
+            Some("positive"),
+        ),
+        (
+            "ccfraud",
+            "I can't provide a 'good' or 'bad' label.",
+            None,
+            Some("good"),
+        ),
+        (
+            "mlesg",
+            "Water Stress\nRationale: the Board will pay.",
+            Some("water stress"),
+            Some("pay"),
+        ),
+        (
+            "mlesg",
+            "Firms pay their board members well",
+            None,
+            Some("pay"),
+        ),
+        (
+            "multifin",
+            "tax and accounting",
+            Some("tax & accounting"),
+            None,
+        ),
         ("headlines", "yes.", Some("yes"), Some("no")),
     ];
     for (name, reply, sound, reference) in cases {
         let dataset = find(name).unwrap();
-        let row = Row { choices: dataset.labels.clone(), ..Row::default() };
+        let row = Row {
+            choices: dataset.labels.clone(),
+            ..Row::default()
+        };
         let read = |scoring| {
             if let Reading::Label { predicted, .. } = Reading::of(dataset, scoring, &row, reply) {
                 predicted
@@ -44,7 +102,10 @@ fn a_choice_is_what_the_reply_states_and_not_a_substring() {
             }
         };
         assert_eq!(
-            (read(Scoring::Sound).as_deref(), read(Scoring::Reference).as_deref()),
+            (
+                read(Scoring::Sound).as_deref(),
+                read(Scoring::Reference).as_deref()
+            ),
             (sound, reference),
             "{reply}"
         );
@@ -80,7 +141,16 @@ fn an_answer_is_its_final_number_at_a_fair_rounding() {
     ];
     for (gold, reply, is_right) in cases {
         assert_eq!(
-            metric("finqa", Scoring::Sound, &Row { answer: gold.into(), ..Row::default() }, reply, "acc"),
+            metric(
+                "finqa",
+                Scoring::Sound,
+                &Row {
+                    answer: gold.into(),
+                    ..Row::default()
+                },
+                reply,
+                "acc"
+            ),
             Some(f64::from(is_right)),
             "{gold} / {reply}"
         );
@@ -89,24 +159,58 @@ fn an_answer_is_its_final_number_at_a_fair_rounding() {
 
 #[test]
 fn each_fault_of_the_reference_costs_only_under_its_own_scoring() {
-    let tagged =
-        Row { token: strings("At 9:30 Acme Corp rose"), label: strings("O O B-ORG I-ORG O"), ..Row::default() };
-    let named = Row { text: "Ann met Acme Corp".into(), label: strings("B-PER O B-ORG I-ORG"), ..Row::default() };
+    let tagged = Row {
+        token: strings("At 9:30 Acme Corp rose"),
+        label: strings("O O B-ORG I-ORG O"),
+        ..Row::default()
+    };
+    let named = Row {
+        text: "Ann met Acme Corp".into(),
+        label: strings("B-PER O B-ORG I-ORG"),
+        ..Row::default()
+    };
     let cases = [
         (
             "tsa",
-            Row { answer: "-0.5".into(), ..Row::default() },
+            Row {
+                answer: "-0.5".into(),
+                ..Row::default()
+            },
             "From -1 (bearish) to 1 (bullish): -0.5",
             "rmse",
             0.0,
             1.5,
         ),
-        ("finer_ord", tagged, "Here you go\nAt:O\n9:30:O\nAcme: B-ORG\nCorp:I-ORG\nrose:O", "f1", 1.0, 0.0),
-        ("ner", named.clone(), "Ann, PER\nAcme Corp, ORG", "entity_f1", 1.0, 2.0 / 3.0),
-        ("ner", named, "Ann, PER; Acme Corp, ORG", "entity_f1", 1.0, 0.0),
+        (
+            "finer_ord",
+            tagged,
+            "Here you go\nAt:O\n9:30:O\nAcme: B-ORG\nCorp:I-ORG\nrose:O",
+            "f1",
+            1.0,
+            0.0,
+        ),
+        (
+            "ner",
+            named.clone(),
+            "Ann, PER\nAcme Corp, ORG",
+            "entity_f1",
+            1.0,
+            2.0 / 3.0,
+        ),
+        (
+            "ner",
+            named,
+            "Ann, PER; Acme Corp, ORG",
+            "entity_f1",
+            1.0,
+            0.0,
+        ),
         (
             "finred",
-            Row { label: vec!["Acme ; Ann ; founded_by".into()], ..Row::default() },
+            Row {
+                label: vec!["Acme ; Ann ; founded_by".into()],
+                ..Row::default()
+            },
             "\n- acme;Ann; founded by",
             "f1",
             1.0,
@@ -114,7 +218,11 @@ fn each_fault_of_the_reference_costs_only_under_its_own_scoring() {
         ),
         (
             "ectsum",
-            Row { text: "Sales rose\nGood day".into(), label: strings("1 0"), ..Row::default() },
+            Row {
+                text: "Sales rose\nGood day".into(),
+                label: strings("1 0"),
+                ..Row::default()
+            },
             "1. 1\n2. 0",
             "rouge2",
             1.0,
@@ -123,7 +231,8 @@ fn each_fault_of_the_reference_costs_only_under_its_own_scoring() {
     ];
     for (name, row, reply, measure, sound, reference) in cases {
         assert_eq!(
-            [Scoring::Sound, Scoring::Reference].map(|scoring| metric(name, scoring, &row, reply, measure)),
+            [Scoring::Sound, Scoring::Reference]
+                .map(|scoring| metric(name, scoring, &row, reply, measure)),
             [Some(sound), Some(reference)],
             "{name}"
         );

@@ -37,28 +37,44 @@ pub struct Market {
 impl Market {
     /// A price file, or rows of `date`, `prices`, `news`, `10q` and `10k`.
     pub fn read(path: &Path, news: Option<&Path>) -> Result<Self, InputError> {
-        let (bytes, stem) = (read_file(path)?, path.file_stem().unwrap_or_default().to_string_lossy());
+        let (bytes, stem) = (
+            read_file(path)?,
+            path.file_stem().unwrap_or_default().to_string_lossy(),
+        );
         let mut market = Self {
             ticker: crate::data::sources::corpus::ticker_in(&stem).to_uppercase(),
             days: Vec::new(),
             warm_up: 0,
             is_adjusted: true,
         };
-        if price_file::is_price_file(path, &bytes) && Records::parse(path, &bytes, DATE)?.column(&["news"])?.is_none() {
+        if price_file::is_price_file(path, &bytes)
+            && Records::parse(path, &bytes, DATE)?
+                .column(&["news"])?
+                .is_none()
+        {
             let [file] = &price_file::read(path, &bytes, Adjustment::described(&stem))?[..] else {
-                bad_input!("{}: it holds several tickers. Give one file for each", path.display())
+                bad_input!(
+                    "{}: it holds several tickers. Give one file for each",
+                    path.display()
+                )
             };
             let column = ["adjClose", "splitAdjClose", "close"]
                 .into_iter()
                 .find(|column| file.series.has(column))
                 .unwrap_or("close");
-            market.days.extend(
-                file.series
-                    .bars
-                    .iter()
-                    .filter_map(|(date, bar)| Some(Day { date: *date, price: *bar.get(column)?, ..Day::default() })),
+            market
+                .days
+                .extend(file.series.bars.iter().filter_map(|(date, bar)| {
+                    Some(Day {
+                        date: *date,
+                        price: *bar.get(column)?,
+                        ..Day::default()
+                    })
+                }));
+            (market.ticker, market.is_adjusted) = (
+                file.ticker.clone().unwrap_or(market.ticker),
+                column == "adjClose",
             );
-            (market.ticker, market.is_adjusted) = (file.ticker.clone().unwrap_or(market.ticker), column == "adjClose");
         } else {
             let records = Records::parse(path, &bytes, DATE)?;
             let price = records.required(&["adj close", "prices", "price", "close"])?;
@@ -68,16 +84,32 @@ impl Market {
                 let value = row
                     .read(price, |cell| records::number(cell, decimal))?
                     .ok_or_else(|| row.error("it has no price. Add one, or remove the row"))?;
-                if prices.insert(date, value).is_some_and(|earlier| earlier != value) {
-                    return Err(row.error(format!("{date} has another price in an earlier row. Keep one")));
+                if prices
+                    .insert(date, value)
+                    .is_some_and(|earlier| earlier != value)
+                {
+                    return Err(row.error(format!(
+                        "{date} has another price in an earlier row. Keep one"
+                    )));
                 }
             }
-            market.days.extend(prices.into_iter().map(|(date, price)| Day { date, price, ..Day::default() }));
+            market
+                .days
+                .extend(prices.into_iter().map(|(date, price)| Day {
+                    date,
+                    price,
+                    ..Day::default()
+                }));
             market.add_texts(&records)?;
         }
-        news.map(|news| market.add_texts(&Records::read(news, DATE)?)).transpose()?;
+        news.map(|news| market.add_texts(&Records::read(news, DATE)?))
+            .transpose()?;
         match market.days.iter().find(|day| day.price <= 0.0) {
-            Some(day) => bad_input!("{}: the price on {} is not above zero. Correct it", path.display(), day.date),
+            Some(day) => bad_input!(
+                "{}: the price on {} is not above zero. Correct it",
+                path.display(),
+                day.date
+            ),
             None => Ok(market),
         }
     }
@@ -89,9 +121,14 @@ impl Market {
             records.column(&["10q", "filing q"])?,
             records.column(&["10k", "filing k"])?,
         ];
-        let (stamp, ticker) = (records.required(DATE)?, records.column(&["ticker", "symbol"])?);
+        let (stamp, ticker) = (
+            records.required(DATE)?,
+            records.column(&["ticker", "symbol"])?,
+        );
         let is_own = |cell: &str| simplify(cell) == simplify(&self.ticker);
-        if records.cells(ticker).any(|cell| Some(cell) != records.cells(ticker).next())
+        if records
+            .cells(ticker)
+            .any(|cell| Some(cell) != records.cells(ticker).next())
             && !records.cells(ticker).any(is_own)
         {
             return Err(records.error(format!(
@@ -100,20 +137,29 @@ impl Market {
             )));
         }
         let has_own = records.cells(ticker).any(is_own);
-        for (date, row) in dated(records)?.into_iter().filter(|(_, row)| !has_own || row.get(ticker).is_none_or(is_own))
+        for (date, row) in dated(records)?
+            .into_iter()
+            .filter(|(_, row)| !has_own || row.get(ticker).is_none_or(is_own))
         {
             let date = row.get(stamp).and_then(first_close).unwrap_or(date);
             let next = self.days.partition_point(|day| day.date < date);
             // An old filing is still the latest, but old news is not news.
-            let is_stale = next == 0 && self.days.first().is_some_and(|day| (day.date - date).num_days() > CLOSED_DAYS);
-            for (texts, column) in
-                self.days.get_mut(next).into_iter().flat_map(|day| &mut day.texts).zip(columns).skip(is_stale.into())
+            let is_stale = next == 0
+                && self
+                    .days
+                    .first()
+                    .is_some_and(|day| (day.date - date).num_days() > CLOSED_DAYS);
+            for (texts, column) in self
+                .days
+                .get_mut(next)
+                .into_iter()
+                .flat_map(|day| &mut day.texts)
+                .zip(columns)
+                .skip(is_stale.into())
             {
-                texts.extend(
-                    row.get(column)
-                        .into_iter()
-                        .flat_map(|cell| serde_json::from_str(cell).unwrap_or_else(|_| vec![cell.to_owned()])),
-                );
+                texts.extend(row.get(column).into_iter().flat_map(|cell| {
+                    serde_json::from_str(cell).unwrap_or_else(|_| vec![cell.to_owned()])
+                }));
             }
         }
         Ok(())
@@ -126,8 +172,10 @@ impl Market {
         to: Option<NaiveDate>,
         warm_up: usize,
     ) -> Result<Self, InputError> {
-        let (Some(first), Some(last)) = (self.days.first().map(|day| day.date), self.days.last().map(|day| day.date))
-        else {
+        let (Some(first), Some(last)) = (
+            self.days.first().map(|day| day.date),
+            self.days.last().map(|day| day.date),
+        ) else {
             bad_input!("{} has no prices", self.ticker)
         };
         if from.is_some_and(|from| (first - from).num_days() > CLOSED_DAYS)
@@ -139,7 +187,9 @@ impl Market {
             );
         }
         self.days.retain(|day| to.is_none_or(|to| day.date <= to));
-        let start = from.map_or(warm_up, |from| self.days.partition_point(|day| day.date < from));
+        let start = from.map_or(warm_up, |from| {
+            self.days.partition_point(|day| day.date < from)
+        });
         if self.days.len() < start + 2 {
             bad_input!(
                 "{} has fewer than two prices in the test period. Change --from, --to or --warm-up",
@@ -163,22 +213,37 @@ impl Market {
             records.column(&["ticker", "symbol"])?,
         );
         let read = |cell: &str| {
-            position(cell).ok_or_else(|| format!("\"{cell}\" is not an action. Write buy, sell or hold, or 1, -1 or 0"))
+            position(cell).ok_or_else(|| {
+                format!("\"{cell}\" is not an action. Write buy, sell or hold, or 1, -1 or 0")
+            })
         };
-        let is_own =
-            |row: &records::Row| row.get(ticker).is_none_or(|ticker| simplify(ticker) == simplify(&self.ticker));
+        let is_own = |row: &records::Row| {
+            row.get(ticker)
+                .is_none_or(|ticker| simplify(ticker) == simplify(&self.ticker))
+        };
         // A price file's name need not be its ticker, so actions for a single ticker are taken as meant for it.
-        let is_single = is_only_market && records.cells(ticker).all(|cell| Some(cell) == records.cells(ticker).next());
-        if let Some(other) =
-            records.cells(ticker).next().filter(|it| is_single && simplify(it) != simplify(&self.ticker))
+        let is_single = is_only_market
+            && records
+                .cells(ticker)
+                .all(|cell| Some(cell) == records.cells(ticker).next());
+        if let Some(other) = records
+            .cells(ticker)
+            .next()
+            .filter(|it| is_single && simplify(it) != simplify(&self.ticker))
         {
             tracing::warn!(
                 "{}",
-                records.error(format!("its actions for {other} are applied to the prices of {}", self.ticker))
+                records.error(format!(
+                    "its actions for {other} are applied to the prices of {}",
+                    self.ticker
+                ))
             );
         }
         let mut actions = BTreeMap::new();
-        for (date, row) in dated(&records)?.into_iter().filter(|(_, row)| is_single || is_own(row)) {
+        for (date, row) in dated(&records)?
+            .into_iter()
+            .filter(|(_, row)| is_single || is_own(row))
+        {
             if actions.insert(date, row.read(action, read)?).is_some() {
                 return Err(row.error(format!("{date} has an earlier action. Keep one")));
             }
@@ -194,19 +259,30 @@ impl Market {
             .rev()
             .skip(1)
             .rev()
-            .map(|day| actions.get(&day.date).copied().flatten().ok_or_else(|| missing(day)))
+            .map(|day| {
+                actions
+                    .get(&day.date)
+                    .copied()
+                    .flatten()
+                    .ok_or_else(|| missing(day))
+            })
             .collect()
     }
 }
 
 /// The first day whose close, at four in New York, comes after a time. One without a zone is New York's.
 fn first_close(stamp: &str) -> Option<NaiveDate> {
-    let stamp = stamp.trim_end_matches(" UTC").replacen(' ', "T", 1) + if stamp.ends_with(" UTC") { "Z" } else { "" };
+    let stamp = stamp.trim_end_matches(" UTC").replacen(' ', "T", 1)
+        + if stamp.ends_with(" UTC") { "Z" } else { "" };
     let zoned = chrono::DateTime::parse_from_rfc3339(&stamp).ok();
     // Midnight stands for a date without a time.
     let local = match zoned.filter(|time| time.time() != chrono::NaiveTime::MIN) {
         Some(time) => dates::local_time(time.timestamp(), "America/New_York")?,
-        None => chrono::NaiveDateTime::parse_and_remainder(&stamp, "%Y-%m-%dT%H:%M").ok()?.0,
+        None => {
+            chrono::NaiveDateTime::parse_and_remainder(&stamp, "%Y-%m-%dT%H:%M")
+                .ok()?
+                .0
+        }
     };
     Some((local + chrono::TimeDelta::hours(8)).date())
 }

@@ -13,8 +13,16 @@ use crate::grading::Results;
 const BUY_AND_HOLD: &str = "Buy and Hold";
 const TRADING_DAYS: f64 = 252.0;
 /// The paper's five, then their sound counterparts. All but the Sharpe ratios are in percent.
-pub const NAMES: [&str; 8] =
-    ["CR", "SR", "DV", "AV", "MD", "compounded_return", "sharpe_by_returns", "compounded_drawdown"];
+pub const NAMES: [&str; 8] = [
+    "CR",
+    "SR",
+    "DV",
+    "AV",
+    "MD",
+    "compounded_return",
+    "sharpe_by_returns",
+    "compounded_drawdown",
+];
 
 /// One way of trading one ticker, once.
 #[derive(Serialize)]
@@ -64,13 +72,17 @@ impl Strategy {
         };
         let drawdown = |step| {
             running(step, 1.0)
-                .fold((1.0_f64, 0.0_f64), |(peak, deepest), level| (peak.max(level), deepest.max(1.0 - level / peak)))
+                .fold((1.0_f64, 0.0_f64), |(peak, deepest), level| {
+                    (peak.max(level), deepest.max(1.0 - level / peak))
+                })
                 .1
         };
         let (total, daily) = (returns.iter().sum::<f64>(), deviation(&returns));
         let annual = daily.map(|daily| daily * TRADING_DAYS.sqrt());
         let sharpe = |periods: usize| {
-            annual.filter(|annual| *annual > 0.0).map(|annual| total * TRADING_DAYS / periods as f64 / annual)
+            annual
+                .filter(|annual| *annual > 0.0)
+                .map(|annual| total * TRADING_DAYS / periods as f64 / annual)
         };
         let percent = |share: Option<f64>| share.map(|share| share * 100.0);
         let paper = [
@@ -89,7 +101,11 @@ impl Strategy {
             strategy: name.to_owned(),
             ticker: market.ticker.clone(),
             trial: 1,
-            metrics: NAMES.map(str::to_owned).into_iter().zip(paper.into_iter().chain(sound)).collect(),
+            metrics: NAMES
+                .map(str::to_owned)
+                .into_iter()
+                .zip(paper.into_iter().chain(sound))
+                .collect(),
             unparsed: 0,
             dates: days.iter().map(|day| day.date.to_string()).collect(),
             cumulative_return: running(|level, it| level + it * 100.0, 0.0).collect(),
@@ -100,7 +116,11 @@ impl Strategy {
 impl Performance {
     /// `results`, with Buy and Hold for each market after them.
     pub fn new(mut results: Vec<Strategy>, markets: &[Market], mut notes: Vec<String>) -> Self {
-        results.extend(markets.iter().map(|market| Strategy::new(BUY_AND_HOLD, market, &vec![1; market.days.len()])));
+        results.extend(
+            markets
+                .iter()
+                .map(|market| Strategy::new(BUY_AND_HOLD, market, &vec![1; market.days.len()])),
+        );
         let unadjusted = markets.iter().filter(|market| !market.is_adjusted);
         notes.extend(unadjusted.map(|market| {
             format!(
@@ -114,11 +134,21 @@ impl Performance {
             let values = |name: &str| {
                 by_ticker
                     .values()
-                    .filter_map(|trials| mean(&trials.iter().filter_map(|it| it.metrics[name]).collect::<Vec<_>>()))
+                    .filter_map(|trials| {
+                        mean(
+                            &trials
+                                .iter()
+                                .filter_map(|it| it.metrics[name])
+                                .collect::<Vec<_>>(),
+                        )
+                    })
                     .collect::<Vec<_>>()
             };
             let each = |statistic: fn(&[f64]) -> Option<f64>| {
-                NAMES.iter().map(|name| ((*name).to_owned(), statistic(&values(name)))).collect()
+                NAMES
+                    .iter()
+                    .map(|name| ((*name).to_owned(), statistic(&values(name))))
+                    .collect()
             };
             Average {
                 strategy: own[0].strategy.clone(),
@@ -127,9 +157,15 @@ impl Performance {
                 margins: each(|values| Some(1.96 * standard_error(values)?)),
             }
         };
-        let averages: Vec<Average> = group(&results, |it| place(&it.strategy)).into_values().map(average).collect();
+        let averages: Vec<Average> = group(&results, |it| place(&it.strategy))
+            .into_values()
+            .map(average)
+            .collect();
         Self {
-            metrics: averages.first().map(|first| first.metrics.clone()).unwrap_or_default(),
+            metrics: averages
+                .first()
+                .map(|first| first.metrics.clone())
+                .unwrap_or_default(),
             averages,
             results,
             notes,
@@ -144,13 +180,22 @@ impl Performance {
             .iter()
             .map(|question| Market::deserialize(&question.data))
             .collect::<Result<Vec<_>, _>>();
-        let markets = markets.map_err(|error| InputError::in_file(&results.run.path.join("questions.json"), error))?;
+        let markets = markets.map_err(|error| {
+            InputError::in_file(&results.run.path.join("questions.json"), error)
+        })?;
         let strategies = results.episodes.iter().filter_map(|episode| {
-            let Trades { positions, unparsed } = serde_json::from_str(episode.summary.answer()?).ok()?;
+            let Trades {
+                positions,
+                unparsed,
+            } = serde_json::from_str(episode.summary.answer()?).ok()?;
             Some(Strategy {
                 trial: episode.id.trial,
                 unparsed,
-                ..Strategy::new(&results.run.agent(episode.id).name, &markets[episode.id.question], &positions)
+                ..Strategy::new(
+                    &results.run.agent(episode.id).name,
+                    &markets[episode.id.question],
+                    &positions,
+                )
             })
         });
         let strategies: Vec<Strategy> = strategies.collect();
@@ -158,15 +203,20 @@ impl Performance {
             || "Memories were ranked lexically, by shared words.".to_owned(),
             |model| format!("Memories were ranked with the embeddings of {model}."),
         )];
-        notes.extend(
-            (strategies.len() < results.episodes.len())
-                .then(|| "The result is incomplete: tickers that are not finished are left out.".to_owned()),
-        );
+        notes.extend((strategies.len() < results.episodes.len()).then(|| {
+            "The result is incomplete: tickers that are not finished are left out.".to_owned()
+        }));
         // With no finished ticker, the leading figures would be Buy and Hold's, passing for the model's.
         let has_none = strategies.is_empty();
         let performance = Self::new(strategies, &markets, notes);
         Ok(if has_none {
-            Self { metrics: NAMES.iter().map(|name| ((*name).to_owned(), None)).collect(), ..performance }
+            Self {
+                metrics: NAMES
+                    .iter()
+                    .map(|name| ((*name).to_owned(), None))
+                    .collect(),
+                ..performance
+            }
         } else {
             performance
         })

@@ -3,7 +3,9 @@
 use std::cell::RefCell;
 
 use html5ever::tokenizer::states::RawKind;
-use html5ever::tokenizer::{BufferQueue, TagKind, Token as Theirs, TokenSink, TokenSinkResult, Tokenizer};
+use html5ever::tokenizer::{
+    BufferQueue, TagKind, Token as Theirs, TokenSink, TokenSinkResult, Tokenizer,
+};
 use proptest::prelude::*;
 
 use super::scan::{Scanner, Token, holds_raw_text};
@@ -32,8 +34,15 @@ fn ours(html: &str) -> Vec<Seen> {
             Token::End(name) => seen.push(Seen::End(name.to_ascii_lowercase())),
             Token::Start(name, it) => {
                 let values = [it.style, it.class, it.colspan, it.rowspan, it.href];
-                let values = values.map(|value| value.map(|value| htmlize::unescape_attribute(value).into_owned()));
-                seen.push(Seen::Start(name.to_ascii_lowercase(), values, it.hidden, it.self_closing));
+                let values = values.map(|value| {
+                    value.map(|value| htmlize::unescape_attribute(value).into_owned())
+                });
+                seen.push(Seen::Start(
+                    name.to_ascii_lowercase(),
+                    values,
+                    it.hidden,
+                    it.self_closing,
+                ));
             }
         }
     }
@@ -49,12 +58,23 @@ impl TokenSink for Sink {
         let mut seen = self.0.borrow_mut();
         match token {
             Theirs::CharacterTokens(text) => push_text(&mut seen, &text),
-            Theirs::TagToken(tag) if tag.kind == TagKind::EndTag => seen.push(Seen::End(tag.name.to_string())),
+            Theirs::TagToken(tag) if tag.kind == TagKind::EndTag => {
+                seen.push(Seen::End(tag.name.to_string()))
+            }
             Theirs::TagToken(tag) => {
-                let value =
-                    |name: &str| tag.attrs.iter().find(|it| &*it.name.local == name).map(|it| it.value.to_string());
+                let value = |name: &str| {
+                    tag.attrs
+                        .iter()
+                        .find(|it| &*it.name.local == name)
+                        .map(|it| it.value.to_string())
+                };
                 let values = ["style", "class", "colspan", "rowspan", "href"].map(value);
-                seen.push(Seen::Start(tag.name.to_string(), values, value("hidden").is_some(), tag.self_closing));
+                seen.push(Seen::Start(
+                    tag.name.to_string(),
+                    values,
+                    value("hidden").is_some(),
+                    tag.self_closing,
+                ));
                 if holds_raw_text(&tag.name) && !tag.self_closing {
                     return TokenSinkResult::RawData(RawKind::Rawtext);
                 }
@@ -91,7 +111,12 @@ fn every_real_filing_is_split_alike() {
     for file in files {
         let html = crate::base::text::decode::read_text(&file).unwrap();
         let (ours, theirs) = (ours(&html), theirs(&html));
-        assert_eq!(ours.iter().zip(&theirs).find(|(a, b)| a != b), None, "{}", file.display());
+        assert_eq!(
+            ours.iter().zip(&theirs).find(|(a, b)| a != b),
+            None,
+            "{}",
+            file.display()
+        );
         assert_eq!(ours.len(), theirs.len(), "{}", file.display());
     }
 }

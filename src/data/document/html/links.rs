@@ -21,16 +21,25 @@ pub struct Links<'a> {
 
 impl<'a> Links<'a> {
     pub fn new(html: &str, base: Option<&'a Url>) -> Self {
-        let titles =
-            light_pattern!(r"(?i-u)<title>\s*(EDGAR (Filing Documents|Search Results)|(SEC\.gov \| )?Directory List)");
-        Self { base, is_index: titles.is_match(head_of(html, 8 << 10)), ..Self::default() }
+        let titles = light_pattern!(
+            r"(?i-u)<title>\s*(EDGAR (Filing Documents|Search Results)|(SEC\.gov \| )?Directory List)"
+        );
+        Self {
+            base,
+            is_index: titles.is_match(head_of(html, 8 << 10)),
+            ..Self::default()
+        }
     }
 
     pub fn start(&mut self, href: Option<&'a str>, line: &mut Line) {
-        let Some(href) = href.map(str::trim).filter(|href| self.keeps(href)) else { return };
+        let Some(href) = href.map(str::trim).filter(|href| self.keeps(href)) else {
+            return;
+        };
         line.lower();
         // Filing software often splits one link into several.
-        self.continued = self.last.is_some_and(|(last, _, end)| last == href && end == line.text.len());
+        self.continued = self
+            .last
+            .is_some_and(|(last, _, end)| last == href && end == line.text.len());
         if let Some((_, text_end, _)) = self.last.take().filter(|_| self.continued) {
             line.text.truncate(text_end);
         }
@@ -38,10 +47,16 @@ impl<'a> Links<'a> {
     }
 
     pub fn end(&mut self, line: &mut Line) {
-        let Some((href, start)) = self.open.take() else { return };
+        let Some((href, start)) = self.open.take() else {
+            return;
+        };
         line.lower();
         if !self.continued {
-            if line.text.get(start..).is_none_or(|text| text.trim().is_empty()) {
+            if line
+                .text
+                .get(start..)
+                .is_none_or(|text| text.trim().is_empty())
+            {
                 return;
             }
             line.text.insert(start, '[');
@@ -49,8 +64,15 @@ impl<'a> Links<'a> {
         let text_end = line.text.len();
         let address = htmlize::unescape_attribute(href);
         let address = address.strip_prefix("/ix?doc=").unwrap_or(&address);
-        let absolute = self.base.and_then(|base| base.join(address).ok()).map(String::from);
-        let target = absolute.as_deref().unwrap_or(address).replace(char::is_whitespace, "%20").replace(')', "%29");
+        let absolute = self
+            .base
+            .and_then(|base| base.join(address).ok())
+            .map(String::from);
+        let target = absolute
+            .as_deref()
+            .unwrap_or(address)
+            .replace(char::is_whitespace, "%20")
+            .replace(')', "%29");
         line.text.extend(["](", &target, ")"]);
         self.last = Some((href, text_end, line.text.len()));
     }

@@ -23,20 +23,32 @@ const LOOK_BACK: usize = 256;
 
 pub fn is_markup(text: &str) -> bool {
     let head = head_of(text, 16 << 10);
-    let marks = light_pattern!(r"(?i-u)<(!doctype html|html|body|div|span|font|p|br|t[dr]|h[1-6]|meta|sup)[\s>/]");
-    marks.is_match(head) || pattern!(r"(?i-u)^\s*<(\?xml|[a-z][\w:]*)[\s>]").is_match(head) && !plain::is_tagged(head)
+    let marks = light_pattern!(
+        r"(?i-u)<(!doctype html|html|body|div|span|font|p|br|t[dr]|h[1-6]|meta|sup)[\s>/]"
+    );
+    marks.is_match(head)
+        || pattern!(r"(?i-u)^\s*<(\?xml|[a-z][\w:]*)[\s>]").is_match(head)
+            && !plain::is_tagged(head)
 }
 
 pub fn read(html: &str, base: Option<&Url>) -> Result<Reading, ReadError> {
     let (blocks, title) = blocks(html, base)?;
-    Ok(Reading { text: markdown::write(blocks), title, date: filing_date(html) })
+    Ok(Reading {
+        text: markdown::write(blocks),
+        title,
+        date: filing_date(html),
+    })
 }
 
 /// The document's blocks, and its title.
 pub fn blocks(html: &str, base: Option<&Url>) -> Result<(Vec<Block>, Option<String>), ReadError> {
     let is_xml = pattern!(r"(?-u)^\s*<\?xml").is_match(html)
         && !light_pattern!(r"(?i-u)<html").is_match(head_of(html, 16 << 10));
-    let mut reader = Reader { links: Links::new(html, base), is_xml, ..Reader::default() };
+    let mut reader = Reader {
+        links: Links::new(html, base),
+        is_xml,
+        ..Reader::default()
+    };
     for token in Scanner::new(html) {
         match token {
             Token::Text(text) => reader.text(text),
@@ -66,8 +78,8 @@ pub fn depth(html: &str) -> usize {
 
 /// The date on one of EDGAR's filing index pages.
 pub fn filing_date(html: &str) -> Option<chrono::NaiveDate> {
-    let found =
-        pattern!(r#"(?-u)>Filing Date</div>\s*<div class="info">([0-9-]{10})<"#).captures(head_of(html, 32 << 10))?;
+    let found = pattern!(r#"(?-u)>Filing Date</div>\s*<div class="info">([0-9-]{10})<"#)
+        .captures(head_of(html, 32 << 10))?;
     dates::parse(&found[1], None).ok()
 }
 
@@ -118,39 +130,67 @@ impl<'a> Reader<'a> {
             return self.preformatted.push_str(&htmlize::unescape(text));
         }
         if self.is_xml && self.line.text.is_empty() && !text.trim().is_empty() {
-            let name = self.open.iter().rev().take(2).map(|open| open.name).find(|name| *name != "value");
-            self.line.text.extend(name.into_iter().flat_map(|name| [name, ": "]));
+            let name = self
+                .open
+                .iter()
+                .rev()
+                .take(2)
+                .map(|open| open.name)
+                .find(|name| *name != "value");
+            self.line
+                .text
+                .extend(name.into_iter().flat_map(|name| [name, ": "]));
         }
         self.line.push(text, self.look.strong, self.look.raised);
     }
 
     fn raw(&mut self, text: &str) {
-        if self.open.last().is_some_and(|open| open.name.eq_ignore_ascii_case("style")) {
+        if self
+            .open
+            .last()
+            .is_some_and(|open| open.name.eq_ignore_ascii_case("style"))
+        {
             self.classes.learn(text);
-        } else if self.title.is_none() && self.open.last().is_some_and(|open| open.role == Role::Title) {
+        } else if self.title.is_none()
+            && self
+                .open
+                .last()
+                .is_some_and(|open| open.role == Role::Title)
+        {
             self.title = Some(squeeze(&htmlize::unescape(text))).filter(|title| !title.is_empty());
         }
     }
 
     fn role(&self, name: &str) -> Role {
-        if self.is_xml { Role::Block } else { Role::of(name) }
+        if self.is_xml {
+            Role::Block
+        } else {
+            Role::of(name)
+        }
     }
 
     fn start(&mut self, name: &'a str, attributes: &Attributes<'a>) -> Result<(), ReadError> {
         let mut role = self.role(name);
-        let mut style = match (attributes.class.filter(|_| !self.classes.is_empty()), attributes.style) {
+        let mut style = match (
+            attributes.class.filter(|_| !self.classes.is_empty()),
+            attributes.style,
+        ) {
             (None, None) => Style::default(),
             (classes, css) => *(self.styles.entry((classes, css)))
                 .or_insert_with(|| self.classes.style(classes.unwrap_or(""), css.unwrap_or(""))),
         };
         style.hidden |= attributes.hidden || matches!(role, Role::Hidden | Role::Title);
         // Text filings mark their fixed-width tables as tables.
-        if (self.look.preformatted && role == Role::Table) || (style.inline && role == Role::Block) {
+        if (self.look.preformatted && role == Role::Table) || (style.inline && role == Role::Block)
+        {
             role = Role::Inline;
         }
         self.close_implied(role)?;
         let visible = !self.look.hidden && !style.hidden && !style.blank;
-        if visible && (style.breaks_before || (style.breaks_after && matches!(role, Role::Rule | Role::LineBreak))) {
+        if visible
+            && (style.breaks_before
+                || (style.breaks_after && matches!(role, Role::Rule | Role::LineBreak)))
+        {
             self.page_break();
         }
         match role {
@@ -163,7 +203,11 @@ impl<'a> Reader<'a> {
             }
             Role::Table => {
                 self.end_paragraph();
-                limits::check(self.grids.len() + 1, limits::TABLE_NESTING, "tables inside one another")?;
+                limits::check(
+                    self.grids.len() + 1,
+                    limits::TABLE_NESTING,
+                    "tables inside one another",
+                )?;
                 self.grids.push(Grid::default());
             }
             Role::Row | Role::Cell => self.start_in_table(role, attributes, style.hidden)?,
@@ -178,12 +222,21 @@ impl<'a> Reader<'a> {
             _ => {}
         }
         self.enter(name, role, style)?;
-        if attributes.self_closing { self.close_from(self.open.len() - 1) } else { Ok(()) }
+        if attributes.self_closing {
+            self.close_from(self.open.len() - 1)
+        } else {
+            Ok(())
+        }
     }
 
     fn enter(&mut self, name: &'a str, role: Role, style: Style) -> Result<(), ReadError> {
         limits::check(self.open.len() + 1, limits::NESTING, "nested elements")?;
-        self.open.push(Open { name, role, style, outside: self.look });
+        self.open.push(Open {
+            name,
+            role,
+            style,
+            outside: self.look,
+        });
         let look = &mut self.look;
         look.hidden |= style.hidden || style.blank;
         look.strong = style.strong.unwrap_or(look.strong || role == Role::Strong);
@@ -197,14 +250,21 @@ impl<'a> Reader<'a> {
         Ok(())
     }
 
-    fn start_in_table(&mut self, role: Role, attributes: &Attributes, hidden: bool) -> Result<(), ReadError> {
+    fn start_in_table(
+        &mut self,
+        role: Role,
+        attributes: &Attributes,
+        hidden: bool,
+    ) -> Result<(), ReadError> {
         self.end_paragraph();
         if self.grids.is_empty() {
             // A fragment of a table is still a table.
             self.grids.push(Grid::default());
             self.enter("table", Role::Table, Style::default())?;
         }
-        let Some(grid) = self.grids.last_mut() else { return Ok(()) };
+        let Some(grid) = self.grids.last_mut() else {
+            return Ok(());
+        };
         match role {
             // What is not displayed takes no room either.
             _ if hidden => Ok(()),
@@ -216,15 +276,26 @@ impl<'a> Reader<'a> {
     /// Closes the elements whose end tags HTML lets a writer leave out.
     fn close_implied(&mut self, role: Role) -> Result<(), ReadError> {
         let closed = match role {
-            Role::Cell => {
-                self.find(|open| open.role == Role::Cell, |open| matches!(open.role, Role::Row | Role::Table))
-            }
+            Role::Cell => self.find(
+                |open| open.role == Role::Cell,
+                |open| matches!(open.role, Role::Row | Role::Table),
+            ),
             Role::Row => {
-                let row = self.find(|open| open.role == Role::Row, |open| open.role == Role::Table);
-                row.or_else(|| self.find(|open| open.role == Role::Cell, |open| open.role == Role::Table))
+                let row = self.find(
+                    |open| open.role == Role::Row,
+                    |open| open.role == Role::Table,
+                );
+                row.or_else(|| {
+                    self.find(
+                        |open| open.role == Role::Cell,
+                        |open| open.role == Role::Table,
+                    )
+                })
             }
             _ if role.is_block() || role == Role::Table => self.find(
-                |open| open.role == Role::Paragraph || (role == Role::ListItem && open.role == role),
+                |open| {
+                    open.role == Role::Paragraph || (role == Role::ListItem && open.role == role)
+                },
                 |open| open.role.is_block() || open.role == Role::Cell,
             ),
             _ => None,
@@ -233,9 +304,16 @@ impl<'a> Reader<'a> {
     }
 
     /// The innermost open element that is `wanted`, unless a `barrier` is inside it.
-    fn find(&self, wanted: impl Fn(&Open) -> bool, barrier: impl Fn(&Open) -> bool) -> Option<usize> {
+    fn find(
+        &self,
+        wanted: impl Fn(&Open) -> bool,
+        barrier: impl Fn(&Open) -> bool,
+    ) -> Option<usize> {
         let mut recent = self.open.iter().enumerate().rev().take(LOOK_BACK);
-        recent.find(|(_, open)| wanted(open) || barrier(open)).filter(|(_, open)| wanted(open)).map(|(index, _)| index)
+        recent
+            .find(|(_, open)| wanted(open) || barrier(open))
+            .filter(|(_, open)| wanted(open))
+            .map(|(index, _)| index)
     }
 
     fn end(&mut self, name: &str) -> Result<(), ReadError> {
@@ -245,10 +323,17 @@ impl<'a> Reader<'a> {
         let role = self.role(name);
         let named = |open: &Open| open.name.eq_ignore_ascii_case(name);
         let found = match role {
-            Role::Table if self.grids.is_empty() || self.look.preformatted => self.find(named, |_| false),
+            Role::Table if self.grids.is_empty() || self.look.preformatted => {
+                self.find(named, |_| false)
+            }
             Role::Table => self.open.iter().rposition(|open| open.role == Role::Table),
-            Role::Cell | Role::Row => self.find(|open| open.role == role, |open| open.role == Role::Table),
-            Role::Heading(_) => self.find(|open| matches!(open.role, Role::Heading(_)), |open| open.role == Role::Cell),
+            Role::Cell | Role::Row => {
+                self.find(|open| open.role == role, |open| open.role == Role::Table)
+            }
+            Role::Heading(_) => self.find(
+                |open| matches!(open.role, Role::Heading(_)),
+                |open| open.role == Role::Cell,
+            ),
             _ => self.find(named, |open| matches!(open.role, Role::Cell | Role::Table)),
         };
         match found {
@@ -267,7 +352,10 @@ impl<'a> Reader<'a> {
                 Role::Table => {
                     self.end_paragraph();
                     let blocks = self.grids.pop().map(Grid::finish).transpose()?;
-                    blocks.into_iter().flatten().for_each(|block| self.emit(block));
+                    blocks
+                        .into_iter()
+                        .flatten()
+                        .for_each(|block| self.emit(block));
                 }
                 Role::Cell => {
                     self.end_paragraph();
@@ -294,7 +382,11 @@ impl<'a> Reader<'a> {
     }
 
     fn line_break(&mut self) {
-        if self.look.preformatted { self.preformatted.push('\n') } else { self.end_paragraph() }
+        if self.look.preformatted {
+            self.preformatted.push('\n')
+        } else {
+            self.end_paragraph()
+        }
     }
 
     fn page_break(&mut self) {

@@ -35,7 +35,11 @@ pub struct Scanner<'a> {
 
 impl<'a> Scanner<'a> {
     pub fn new(html: &'a str) -> Self {
-        Self { html, at: 0, raw: None }
+        Self {
+            html,
+            at: 0,
+            raw: None,
+        }
     }
 
     fn byte(&self, at: usize) -> Option<u8> {
@@ -44,7 +48,10 @@ impl<'a> Scanner<'a> {
 
     fn skip_while(&mut self, test: impl Fn(u8) -> bool) {
         let rest = self.html.as_bytes().get(self.at..).unwrap_or_default();
-        self.at += rest.iter().position(|byte| !test(*byte)).unwrap_or(rest.len());
+        self.at += rest
+            .iter()
+            .position(|byte| !test(*byte))
+            .unwrap_or(rest.len());
     }
 
     fn skip_past(&mut self, byte: u8) {
@@ -88,7 +95,11 @@ impl<'a> Scanner<'a> {
         self.skip_while(|byte| !ends_name(byte) && byte != b'=');
         let name = &self.html.as_bytes()[start..self.at];
         self.skip_while(|byte| byte.is_ascii_whitespace());
-        let value = if self.byte(self.at)? == b'=' { self.value()? } else { "" };
+        let value = if self.byte(self.at)? == b'=' {
+            self.value()?
+        } else {
+            ""
+        };
         let slot = match name.len() {
             5 if name.eq_ignore_ascii_case(b"style") => &mut attributes.style,
             5 if name.eq_ignore_ascii_case(b"class") => &mut attributes.class,
@@ -124,8 +135,15 @@ impl<'a> Scanner<'a> {
     fn skip_comment(&mut self) {
         let body = self.at + "<!--".len();
         let rest = &self.html.as_bytes()[body..];
-        let closes = |end: &usize| matches!(rest[..*end], [] | [b'-'] | [.., b'-', b'-'] | [.., b'-', b'-', b'!']);
-        self.at = memchr::memchr_iter(b'>', rest).find(closes).map_or(self.html.len(), |end| body + end + 1);
+        let closes = |end: &usize| {
+            matches!(
+                rest[..*end],
+                [] | [b'-'] | [.., b'-', b'-'] | [.., b'-', b'-', b'!']
+            )
+        };
+        self.at = memchr::memchr_iter(b'>', rest)
+            .find(closes)
+            .map_or(self.html.len(), |end| body + end + 1);
     }
 
     fn raw_text(&mut self, name: &str) -> Token<'a> {
@@ -134,7 +152,9 @@ impl<'a> Scanner<'a> {
             Some([tag @ .., next]) => tag.eq_ignore_ascii_case(name.as_bytes()) && ends_name(*next),
             _ => false,
         };
-        self.at += memmem::find_iter(rest, b"</").find(closes).unwrap_or(rest.len());
+        self.at += memmem::find_iter(rest, b"</")
+            .find(closes)
+            .unwrap_or(rest.len());
         Token::Raw(&self.html[start..self.at])
     }
 }
@@ -180,5 +200,7 @@ fn ends_name(byte: u8) -> bool {
 #[inline]
 pub fn holds_raw_text(name: &str) -> bool {
     (5..=8).contains(&name.len())
-        && ["script", "style", "title", "textarea", "iframe"].iter().any(|raw| raw.eq_ignore_ascii_case(name))
+        && ["script", "style", "title", "textarea", "iframe"]
+            .iter()
+            .any(|raw| raw.eq_ignore_ascii_case(name))
 }

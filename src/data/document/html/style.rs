@@ -31,8 +31,13 @@ impl Role {
     #[inline]
     pub fn of(name: &str) -> Self {
         let mut lower = [0; 12];
-        let Some(lower) = lower.get_mut(..name.len()) else { return Self::Inline };
-        lower.iter_mut().zip(name.bytes()).for_each(|(to, from)| *to = from.to_ascii_lowercase());
+        let Some(lower) = lower.get_mut(..name.len()) else {
+            return Self::Inline;
+        };
+        lower
+            .iter_mut()
+            .zip(name.bytes())
+            .for_each(|(to, from)| *to = from.to_ascii_lowercase());
         match &*lower {
             b"td" | b"th" => Self::Cell,
             b"span" | b"font" => Self::Inline,
@@ -48,20 +53,23 @@ impl Role {
             b"table" => Self::Table,
             b"title" => Self::Title,
             [b'h', level @ b'1'..=b'6'] => Self::Heading(usize::from(level - b'0')),
-            b"ix:header" | b"ix:hidden" | b"script" | b"style" | b"template" | b"iframe" | b"textarea" | b"select"
-            | b"svg" | b"noscript" => Self::Hidden,
-            b"img" | b"meta" | b"link" | b"input" | b"col" | b"base" | b"area" | b"wbr" | b"embed" | b"source" => {
-                Self::Void
-            }
-            b"div" | b"ul" | b"ol" | b"dl" | b"dt" | b"dd" | b"center" | b"blockquote" | b"caption" | b"section"
-            | b"article" | b"main" | b"header" | b"footer" | b"nav" | b"aside" | b"address" | b"figure" | b"form"
-            | b"figcaption" | b"details" | b"summary" | b"body" => Self::Block,
+            b"ix:header" | b"ix:hidden" | b"script" | b"style" | b"template" | b"iframe"
+            | b"textarea" | b"select" | b"svg" | b"noscript" => Self::Hidden,
+            b"img" | b"meta" | b"link" | b"input" | b"col" | b"base" | b"area" | b"wbr"
+            | b"embed" | b"source" => Self::Void,
+            b"div" | b"ul" | b"ol" | b"dl" | b"dt" | b"dd" | b"center" | b"blockquote"
+            | b"caption" | b"section" | b"article" | b"main" | b"header" | b"footer" | b"nav"
+            | b"aside" | b"address" | b"figure" | b"form" | b"figcaption" | b"details"
+            | b"summary" | b"body" => Self::Block,
             _ => Self::Inline,
         }
     }
 
     pub fn is_block(self) -> bool {
-        matches!(self, Self::Block | Self::Paragraph | Self::Heading(_) | Self::ListItem | Self::Preformatted)
+        matches!(
+            self,
+            Self::Block | Self::Paragraph | Self::Heading(_) | Self::ListItem | Self::Preformatted
+        )
     }
 }
 
@@ -84,8 +92,12 @@ impl Style {
     pub fn parse(css: &str) -> Self {
         let css = css.to_ascii_lowercase();
         let mut style = Self::default();
-        let (mut relative, mut lifted, mut underlined, mut at_top, mut size) = (false, false, false, false, "");
-        for (property, value) in css.split(';').filter_map(|declaration| declaration.split_once(':')) {
+        let (mut relative, mut lifted, mut underlined, mut at_top, mut size) =
+            (false, false, false, false, "");
+        for (property, value) in css
+            .split(';')
+            .filter_map(|declaration| declaration.split_once(':'))
+        {
             let value = value.trim().trim_end_matches("!important").trim_end();
             match property.trim() {
                 "display" => {
@@ -94,13 +106,16 @@ impl Style {
                     style.spaced |= matches!(value, "inline-block" | "block" | "table-cell");
                 }
                 "visibility" => style.blank = value == "hidden",
-                "font-weight" => style.strong = Some(value.starts_with("bold") || length(value) >= 600.0),
+                "font-weight" => {
+                    style.strong = Some(value.starts_with("bold") || length(value) >= 600.0)
+                }
                 "font" if value.contains("bold") => style.strong = Some(true),
                 "text-decoration" => underlined = value.contains("underline"),
                 "font-size" => size = value,
                 "vertical-align" => {
                     at_top = value.ends_with("top");
-                    style.raised |= value == "super" || length(value) >= if value.ends_with("em") { 0.2 } else { 2.0 };
+                    style.raised |= value == "super"
+                        || length(value) >= if value.ends_with("em") { 0.2 } else { 2.0 };
                 }
                 "position" => {
                     relative = value == "relative";
@@ -109,9 +124,15 @@ impl Style {
                 "float" => style.spaced |= value != "none",
                 "top" => lifted |= length(value) < 0.0,
                 "bottom" => lifted |= length(value) > 0.0,
-                "padding-left" | "margin-left" => style.spaced |= length(value) >= 2.0 || value.ends_with("in"),
-                "page-break-before" | "break-before" => style.breaks_before = matches!(value, "always" | "page"),
-                "page-break-after" | "break-after" => style.breaks_after = matches!(value, "always" | "page"),
+                "padding-left" | "margin-left" => {
+                    style.spaced |= length(value) >= 2.0 || value.ends_with("in")
+                }
+                "page-break-before" | "break-before" => {
+                    style.breaks_before = matches!(value, "always" | "page")
+                }
+                "page-break-after" | "break-after" => {
+                    style.breaks_after = matches!(value, "always" | "page")
+                }
                 _ => {}
             }
         }
@@ -128,7 +149,10 @@ impl Style {
 
 /// The number that a CSS value starts with.
 fn length(value: &str) -> f32 {
-    value.trim_end_matches(|c: char| c.is_alphabetic() || c == '%').parse().unwrap_or(0.0)
+    value
+        .trim_end_matches(|c: char| c.is_alphabetic() || c == '%')
+        .parse()
+        .unwrap_or(0.0)
 }
 
 /// The declarations that a document's own style sheets give to single classes.
@@ -138,11 +162,18 @@ pub struct Classes(HashMap<String, String>);
 impl Classes {
     pub fn learn(&mut self, sheet: &str) {
         // What holds only in print or on a phone is left out.
-        let sheet = pattern!(r"(?s)/\*.*?\*/|@media[^{]*\{([^{}]*\{[^{}]*\})*[^{}]*\}").replace_all(sheet, "");
+        let sheet = pattern!(r"(?s)/\*.*?\*/|@media[^{]*\{([^{}]*\{[^{}]*\})*[^{}]*\}")
+            .replace_all(sheet, "");
         for (selectors, css) in sheet.split('}').filter_map(|rule| rule.split_once('{')) {
             let class = pattern!(r"(?-u)^\s*\w*\.([\w-]+)\s*$");
-            for found in selectors.split(',').filter_map(|selector| class.captures(selector)) {
-                self.0.entry(found[1].to_owned()).or_default().extend([css, ";"]);
+            for found in selectors
+                .split(',')
+                .filter_map(|selector| class.captures(selector))
+            {
+                self.0
+                    .entry(found[1].to_owned())
+                    .or_default()
+                    .extend([css, ";"]);
             }
         }
     }
@@ -153,7 +184,10 @@ impl Classes {
 
     /// The style of an element with these classes and this inline style.
     pub fn style(&self, classes: &str, inline: &str) -> Style {
-        let own = classes.split_whitespace().filter_map(|class| self.0.get(class)).map(String::as_str);
+        let own = classes
+            .split_whitespace()
+            .filter_map(|class| self.0.get(class))
+            .map(String::as_str);
         Style::parse(&own.chain([inline]).collect::<String>())
     }
 }

@@ -19,9 +19,15 @@ impl Columns {
         let mut columns = Self::through(body.iter().flatten().map(|cell| &cell.span).collect());
         if geometry == Geometry::Grid {
             // A heading over nothing still has a column, or the next one's values would seem to be its own.
-            let lone: Vec<_> = header.iter().flatten().filter(|cell| columns.under(cell).is_empty()).collect();
+            let lone: Vec<_> = header
+                .iter()
+                .flatten()
+                .filter(|cell| columns.under(cell).is_empty())
+                .collect();
             if !lone.is_empty() {
-                columns.add(&Self::through(lone.into_iter().map(|cell| &cell.span).collect()));
+                columns.add(&Self::through(
+                    lone.into_iter().map(|cell| &cell.span).collect(),
+                ));
             }
         }
         let figures = body.iter().flatten().filter(|cell| is_figure(&cell.text));
@@ -39,7 +45,11 @@ impl Columns {
             }
         }
         let extents = points.iter().map(|point| *point..point + 1).collect();
-        let mut columns = Self { points, extents, labels: 0 };
+        let mut columns = Self {
+            points,
+            extents,
+            labels: 0,
+        };
         for span in spans {
             let covered = columns.covered(span);
             if covered.len() == 1 {
@@ -52,7 +62,13 @@ impl Columns {
 
     fn add(&mut self, other: &Self) {
         let mut all: Vec<_> = self.points.drain(..).zip(self.extents.drain(..)).collect();
-        all.extend(other.points.iter().copied().zip(other.extents.iter().cloned()));
+        all.extend(
+            other
+                .points
+                .iter()
+                .copied()
+                .zip(other.extents.iter().cloned()),
+        );
         all.sort_by_key(|(point, _)| *point);
         (self.points, self.extents) = all.into_iter().unzip();
     }
@@ -62,7 +78,8 @@ impl Columns {
     }
 
     fn covered(&self, span: &Range<usize>) -> Range<usize> {
-        self.points.partition_point(|point| *point < span.start)..self.points.partition_point(|point| *point < span.end)
+        self.points.partition_point(|point| *point < span.start)
+            ..self.points.partition_point(|point| *point < span.end)
     }
 
     /// The columns that a heading stands over; none if it stands over a gap.
@@ -73,10 +90,16 @@ impl Columns {
         }
         let overlap = |column: &usize| {
             let extent = self.extents.get(*column)?;
-            extent.end.min(cell.span.end).checked_sub(extent.start.max(cell.span.start)).filter(|width| *width > 0)
+            extent
+                .end
+                .min(cell.span.end)
+                .checked_sub(extent.start.max(cell.span.start))
+                .filter(|width| *width > 0)
         };
         let neighbours = covered.start.saturating_sub(1)..=covered.start;
-        let best = neighbours.filter(|column| overlap(column).is_some()).max_by_key(overlap);
+        let best = neighbours
+            .filter(|column| overlap(column).is_some())
+            .max_by_key(overlap);
         best.map_or(covered, |column| column..column + 1)
     }
 
@@ -84,15 +107,21 @@ impl Columns {
     pub fn near(&self, span: &Range<usize>) -> Range<usize> {
         let distance = |column: &usize| {
             let extent = &self.extents[*column];
-            extent.start.saturating_sub(span.end - 1).max(span.start.saturating_sub(extent.end - 1))
+            extent
+                .start
+                .saturating_sub(span.end - 1)
+                .max(span.start.saturating_sub(extent.end - 1))
         };
         let covered = self.covered(span);
         let around = covered.start.saturating_sub(1)..(covered.end + 1).min(self.len());
         // Long labels reach far to the right, so touching one says little.
-        let mut touched = around
-            .clone()
-            .filter(|column| distance(column) == 0 && (*column >= self.labels || covered.contains(column)));
-        let first = touched.next().or_else(|| around.min_by_key(distance)).unwrap_or(0);
+        let mut touched = around.clone().filter(|column| {
+            distance(column) == 0 && (*column >= self.labels || covered.contains(column))
+        });
+        let first = touched
+            .next()
+            .or_else(|| around.min_by_key(distance))
+            .unwrap_or(0);
         first..touched.next_back().unwrap_or(first) + 1
     }
 
@@ -101,7 +130,9 @@ impl Columns {
         let mut texts = vec![String::new(); self.len()];
         let spans_values = |cell: &&Cell| self.covered(&cell.span).start >= self.labels;
         let heads_groups = row.iter().filter(spans_values).count() > 1
-            && row.iter().all(|cell| !is_figure(&cell.text) || is_year(&cell.text));
+            && row
+                .iter()
+                .all(|cell| !is_figure(&cell.text) || is_year(&cell.text));
         for cell in row {
             let covered = self.covered(&cell.span);
             // Headings part-way down a table apply to each column that they span.

@@ -4,8 +4,8 @@ use super::Cell;
 
 const CURRENCIES: [char; 6] = ['$', '€', '£', '¥', '₹', '₩'];
 const CODES: [&str; 21] = [
-    "USD", "EUR", "GBP", "JPY", "RMB", "CNY", "CHF", "CAD", "AUD", "HKD", "SGD", "SEK", "NOK", "DKK", "INR", "KRW",
-    "BRL", "MXN", "NIS", "Rs.", "Ps.",
+    "USD", "EUR", "GBP", "JPY", "RMB", "CNY", "CHF", "CAD", "AUD", "HKD", "SGD", "SEK", "NOK",
+    "DKK", "INR", "KRW", "BRL", "MXN", "NIS", "Rs.", "Ps.",
 ];
 const UNITS: [&str; 9] = ["x", "pt", "pts", "bp", "bps", "pp", "ppt", "ppts", "¢"];
 
@@ -13,22 +13,35 @@ const UNITS: [&str; 9] = ["x", "pt", "pts", "bp", "bps", "pp", "ppt", "ppts", "�
 pub fn is_figure(text: &str) -> bool {
     // Most cells are plain amounts or plain words, and each is asked about many times.
     match text.as_bytes() {
-        [b'0'..=b'9', rest @ ..] if rest.iter().all(|byte| matches!(byte, b'0'..=b'9' | b',')) => return true,
+        [b'0'..=b'9', rest @ ..] if rest.iter().all(|byte| matches!(byte, b'0'..=b'9' | b',')) => {
+            return true;
+        }
         [b'A'..=b'Z', b'a'..=b'z', b'a'..=b'z', ..] => return false,
         _ => {}
     }
     let text = without_marks(text);
-    let is_sign =
-        |c: char| CURRENCIES.contains(&c) || matches!(c, '(' | ')' | '+' | '-' | '−' | '–' | '—' | '%' | '*' | ' ');
+    let is_sign = |c: char| {
+        CURRENCIES.contains(&c)
+            || matches!(c, '(' | ')' | '+' | '-' | '−' | '–' | '—' | '%' | '*' | ' ')
+    };
     let unit = text.trim_end_matches(|c: char| c.is_ascii_lowercase() || c == '¢');
-    let text = if UNITS.contains(&&text[unit.len()..]) { unit } else { text };
+    let text = if UNITS.contains(&&text[unit.len()..]) {
+        unit
+    } else {
+        text
+    };
     let digits = without_code(text).trim_matches(is_sign);
     if digits.is_empty() {
         return text.contains(['-', '–', '—', '−']);
     }
     digits.contains(|c: char| c.is_ascii_digit())
-        && digits.bytes().all(|byte| matches!(byte, b'0'..=b'9' | b',' | b'.'))
-        && !matches!(digits.as_bytes(), [_, _, b'.', _, _, b'.', _, _] | [_, _, b'.', _, _, b'.', _, _, _, _])
+        && digits
+            .bytes()
+            .all(|byte| matches!(byte, b'0'..=b'9' | b',' | b'.'))
+        && !matches!(
+            digits.as_bytes(),
+            [_, _, b'.', _, _, b'.', _, _] | [_, _, b'.', _, _, b'.', _, _, _, _]
+        )
 }
 
 /// `text` without the letters of a currency: the `RMB` of `RMB1,204`, the `HK` of `HK$5`.
@@ -36,9 +49,11 @@ fn without_code(text: &str) -> &str {
     let bare = text.trim_start_matches(|c: char| c.is_ascii_uppercase());
     match text.len() - bare.len() {
         1..=2 if bare.starts_with('$') => bare,
-        1..=3 => {
-            CODES.iter().find_map(|code| text.strip_prefix(code)).filter(|rest| !is_year(rest.trim())).unwrap_or(text)
-        }
+        1..=3 => CODES
+            .iter()
+            .find_map(|code| text.strip_prefix(code))
+            .filter(|rest| !is_year(rest.trim()))
+            .unwrap_or(text),
         _ => text,
     }
 }
@@ -46,7 +61,10 @@ fn without_code(text: &str) -> &str {
 /// Whether a cell holds a year alone, which may head a column.
 pub fn is_year(text: &str) -> bool {
     let text = without_marks(text).trim_end_matches('*');
-    text.len() == 4 && text.parse().is_ok_and(|year: u32| (1950..2100).contains(&year))
+    text.len() == 4
+        && text
+            .parse()
+            .is_ok_and(|year: u32| (1950..2100).contains(&year))
 }
 
 fn without_marks(mut text: &str) -> &str {
@@ -64,27 +82,38 @@ fn is_prefix(text: &str) -> bool {
 
 fn is_suffix(text: &str) -> bool {
     let bare = without_marks(text).trim_start_matches([')', '%', ' ']);
-    bare.is_empty() || UNITS.contains(&bare) || (text.starts_with(')') && matches!(bare.as_bytes(), [b'(', _, b')']))
+    bare.is_empty()
+        || UNITS.contains(&bare)
+        || (text.starts_with(')') && matches!(bare.as_bytes(), [b'(', _, b')']))
 }
 
 /// Joins `$`, `(1,204` and `)` into one cell.
 pub fn merge_signs(row: Vec<Cell>) -> Vec<Cell> {
     let mut merged: Vec<Cell> = Vec::with_capacity(row.len());
-    let is_symbol = |cell: &Cell| cell.text.len() <= 3 && cell.text.trim_start_matches(CURRENCIES).is_empty();
+    let is_symbol =
+        |cell: &Cell| cell.text.len() <= 3 && cell.text.trim_start_matches(CURRENCIES).is_empty();
     let symbols_follow = row.last().is_some_and(is_symbol)
-        && row.windows(2).all(|pair| !is_symbol(&pair[1]) || is_figure(&pair[0].text));
+        && row
+            .windows(2)
+            .all(|pair| !is_symbol(&pair[1]) || is_figure(&pair[0].text));
     for mut cell in row {
         if is_figure(&cell.text) && cell.text.contains(' ') {
             cell.text.retain(|c| c != ' ');
         }
-        let has_amount = |text: &str| text.contains(|c: char| c.is_ascii_digit()) || is_figure(text);
+        let has_amount =
+            |text: &str| text.contains(|c: char| c.is_ascii_digit()) || is_figure(text);
         // In the first cell, a currency's code is the row's label.
-        let is_code = merged.len() > 1 && merged.last().is_some_and(|last| CODES.contains(&last.text.as_str()));
-        let is_sum = || is_figure(&cell.text) && !is_year(&cell.text) && !cell.text.contains(['%', '$']);
+        let is_code = merged.len() > 1
+            && merged
+                .last()
+                .is_some_and(|last| CODES.contains(&last.text.as_str()));
+        let is_sum =
+            || is_figure(&cell.text) && !is_year(&cell.text) && !cell.text.contains(['%', '$']);
         match merged.last_mut() {
             Some(last) if symbols_follow && is_symbol(&cell) => last.text.push_str(&cell.text),
             Some(last)
-                if (is_code && is_sum()) || (is_prefix(&last.text) && (has_amount(&cell.text) || cell.text == "(")) =>
+                if (is_code && is_sum())
+                    || (is_prefix(&last.text) && (has_amount(&cell.text) || cell.text == "(")) =>
             {
                 last.text.push_str(&cell.text);
                 last.span = cell.span;
@@ -107,7 +136,8 @@ fn takes_suffix(text: &str, suffix: &str) -> bool {
         return text.matches('(').count() > text.matches(')').count();
     }
     let ends_in_amount = || {
-        without_marks(text).ends_with(|c: char| c.is_ascii_digit() || c == ')') && !text.contains(char::is_alphabetic)
+        without_marks(text).ends_with(|c: char| c.is_ascii_digit() || c == ')')
+            && !text.contains(char::is_alphabetic)
     };
     suffix.starts_with("[^") || (!is_year(text) && (is_figure(text) || ends_in_amount()))
 }

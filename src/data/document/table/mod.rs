@@ -22,7 +22,11 @@ pub struct Cell {
 
 impl Cell {
     pub fn new(span: Range<usize>, text: String) -> Self {
-        Self { span: span.start..span.end.max(span.start + 1), text, repeated: false }
+        Self {
+            span: span.start..span.end.max(span.start + 1),
+            text,
+            repeated: false,
+        }
     }
 }
 
@@ -44,15 +48,28 @@ pub struct Table {
 impl Table {
     /// Lays out rows of non-empty cells, each row from left to right.
     pub fn arrange(rows: Vec<Vec<Cell>>, geometry: Geometry) -> Result<Self, ReadError> {
-        let mut rows: Vec<_> = rows.into_iter().map(figures::merge_signs).filter(|row| !row.is_empty()).collect();
+        let mut rows: Vec<_> = rows
+            .into_iter()
+            .map(figures::merge_signs)
+            .filter(|row| !row.is_empty())
+            .collect();
         let body = rows.split_off(header::row_count(&rows));
         let columns = Columns::find(&rows, &body, geometry);
-        limits::check(columns.len() * (rows.len() + body.len()), limits::CELLS, "cells in a table")?;
+        limits::check(
+            columns.len() * (rows.len() + body.len()),
+            limits::CELLS,
+            "cells in a table",
+        )?;
         let cells = || rows.iter().chain(&body).flatten();
-        let spread: usize = cells().map(|cell| cell.text.len() * columns.under(cell).len()).sum();
+        let spread: usize = cells()
+            .map(|cell| cell.text.len() * columns.under(cell).len())
+            .sum();
         limits::check(spread, limits::BYTES, "bytes repeated by column spans")?;
         let header = header::join(&rows, &columns, geometry);
-        let mut table = Self { header, rows: body.into_iter().map(|row| columns.place(row)).collect() };
+        let mut table = Self {
+            header,
+            rows: body.into_iter().map(|row| columns.place(row)).collect(),
+        };
         table.merge_columns();
         Ok(table)
     }
@@ -64,7 +81,12 @@ impl Table {
             let holds_labels = |column: usize| !self.rows.iter().any(|row| is_figure(&row[column]));
             let same_header = self.header[left] == self.header[right]
                 || (self.header[right].is_empty() && holds_labels(left) && holds_labels(right));
-            if same_header && self.rows.iter().all(|row| row[left].is_empty() || row[right].is_empty()) {
+            if same_header
+                && self
+                    .rows
+                    .iter()
+                    .all(|row| row[left].is_empty() || row[right].is_empty())
+            {
                 self.header.remove(right);
                 for row in &mut self.rows {
                     let text = row.remove(right);

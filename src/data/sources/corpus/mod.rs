@@ -63,9 +63,20 @@ impl Place {
 impl Corpus {
     /// The sample corpus of the starter set, which is part of the binary.
     pub fn starter() -> Result<Self, InputError> {
-        let place = |name: &str| STARTER.get_file(name).map(|file| file.contents()).unwrap_or_default();
+        let place = |name: &str| {
+            STARTER
+                .get_file(name)
+                .map(|file| file.contents())
+                .unwrap_or_default()
+        };
         let listed = manifest::parse(Path::new(manifest::FILE), place(manifest::FILE))?;
-        Self::new(listed.into_iter().map(|about| (Place::Embedded(place(&about.file)), about)).collect(), None)
+        Self::new(
+            listed
+                .into_iter()
+                .map(|about| (Place::Embedded(place(&about.file)), about))
+                .collect(),
+            None,
+        )
     }
 
     pub fn open(folders: &[PathBuf], cache: Option<Cache>) -> Result<Self, InputError> {
@@ -78,7 +89,11 @@ impl Corpus {
                     folder.display()
                 );
             }
-            files.extend(listed.into_iter().map(|about| (Place::Disk(folder.join(&about.file)), about)));
+            files.extend(
+                listed
+                    .into_iter()
+                    .map(|about| (Place::Disk(folder.join(&about.file)), about)),
+            );
         }
         Self::new(files, cache)
     }
@@ -88,13 +103,21 @@ impl Corpus {
         for (place, about) in files {
             let bytes = place.bytes()?;
             let hash = hash(&bytes);
-            let path = if let Place::Disk(path) = &place { path } else { Path::new(&about.file) };
+            let path = if let Place::Disk(path) = &place {
+                path
+            } else {
+                Path::new(&about.file)
+            };
             hashes.push(fingerprint(&(&hash, &about)));
             if manifest::is_table(&about.file) && price_file::is_price_file(path, &bytes) {
-                let adjustment = Adjustment::described(about.adjustment.as_deref().unwrap_or(stem(&about.file)));
+                let adjustment =
+                    Adjustment::described(about.adjustment.as_deref().unwrap_or(stem(&about.file)));
                 for file in price_file::read(path, &bytes, adjustment)? {
-                    let ticker =
-                        file.ticker.clone().or(about.ticker.clone()).unwrap_or_else(|| ticker_in(stem(&about.file)));
+                    let ticker = file
+                        .ticker
+                        .clone()
+                        .or(about.ticker.clone())
+                        .unwrap_or_else(|| ticker_in(stem(&about.file)));
                     prices.push((ticker.to_uppercase(), about.file.clone(), file));
                 }
                 continue;
@@ -106,11 +129,22 @@ impl Corpus {
                     "{}: another document of the corpus has the address {url}. Rename one, or give each its own url",
                     path.display()
                 ),
-                None => documents.push(Entry { about, url, hash, place }),
+                None => documents.push(Entry {
+                    about,
+                    url,
+                    hash,
+                    place,
+                }),
             }
         }
         hashes.sort();
-        Ok(Self { documents, prices, digest: fingerprint(&hashes), index: Default::default(), cache })
+        Ok(Self {
+            documents,
+            prices,
+            digest: fingerprint(&hashes),
+            index: Default::default(),
+            cache,
+        })
     }
 
     pub fn has_documents(&self) -> bool {
@@ -122,42 +156,78 @@ impl Corpus {
     }
 
     /// The document at `url`, if the corpus has it.
-    pub(super) async fn page(&self, url: &Url, asking: Asking<'_>) -> Result<Option<Page>, ToolError> {
+    pub(super) async fn page(
+        &self,
+        url: &Url,
+        asking: Asking<'_>,
+    ) -> Result<Option<Page>, ToolError> {
         // The same page is often written with and without `www.`, a padded CIK or a last slash.
-        let plain =
-            |url: &Url| pattern!(r"^\w+://(www\.)?|/+$|(/data/)0+").replace_all(url.as_str(), "$2").into_owned();
+        let plain = |url: &Url| {
+            pattern!(r"^\w+://(www\.)?|/+$|(/data/)0+")
+                .replace_all(url.as_str(), "$2")
+                .into_owned()
+        };
         let by_name = |entry: &&Entry| {
-            url.scheme() == "corpus" && plain(&address(&About { url: None, ..entry.about.clone() })) == plain(url)
+            url.scheme() == "corpus"
+                && plain(&address(&About {
+                    url: None,
+                    ..entry.about.clone()
+                })) == plain(url)
         };
         let found = self
             .documents
             .iter()
             .find(|entry| plain(&entry.url) == plain(url))
             .or_else(|| self.documents.iter().find(by_name));
-        let Some(entry) = found.cloned() else { return Ok(None) };
+        let Some(entry) = found.cloned() else {
+            return Ok(None);
+        };
         let as_of = asking.as_of;
         if entry.about.earliest().is_some_and(|date| date > as_of) {
             return Err(too_late(as_of));
         }
         let read = move || {
-            let bytes = Blob::new(entry.place.bytes().map_err(|error| Fault::rejected(error.0))?.into_owned());
+            let bytes = Blob::new(
+                entry
+                    .place
+                    .bytes()
+                    .map_err(|error| Fault::rejected(error.0))?
+                    .into_owned(),
+            );
             let mut reading = read_as_of(&bytes.bytes, entry.origin(), entry.about.filed, as_of)?;
             reading.title = entry.about.title().or(reading.title);
-            Ok(Some(Page { url: entry.url.to_string(), bytes: bytes.into(), reading }))
+            Ok(Some(Page {
+                url: entry.url.to_string(),
+                bytes: bytes.into(),
+                reading,
+            }))
         };
         asking.meter.compute(read).await
     }
 
     /// From the one file that covers most of the period: files differ in their adjustments, so they are never joined.
     pub(super) fn prices(&self, quote: &Quote) -> Result<Series, ToolError> {
-        let in_period = |file: &PriceFile| file.series.bars.keys().filter(|date| quote.period.contains(**date)).count();
-        let own: Vec<_> =
-            self.prices.iter().filter(|(ticker, ..)| simplify(ticker) == simplify(&quote.ticker)).collect();
-        let Some((_, name, best)) =
-            own.iter().min_by_key(|(.., file)| (std::cmp::Reverse(in_period(file)), file.adjustment))
+        let in_period = |file: &PriceFile| {
+            file.series
+                .bars
+                .keys()
+                .filter(|date| quote.period.contains(**date))
+                .count()
+        };
+        let own: Vec<_> = self
+            .prices
+            .iter()
+            .filter(|(ticker, ..)| simplify(ticker) == simplify(&quote.ticker))
+            .collect();
+        let Some((_, name, best)) = own
+            .iter()
+            .min_by_key(|(.., file)| (std::cmp::Reverse(in_period(file)), file.adjustment))
         else {
-            let tickers: std::collections::BTreeSet<&str> =
-                self.prices.iter().map(|(ticker, ..)| ticker.as_str()).collect();
+            let tickers: std::collections::BTreeSet<&str> = self
+                .prices
+                .iter()
+                .map(|(ticker, ..)| ticker.as_str())
+                .collect();
             mistake!(
                 "the corpus has no prices for {}. It has: {}",
                 quote.ticker,
@@ -177,8 +247,9 @@ impl Corpus {
                 "From {name}, adjusted for splits and dividends. It does not hold the prices that traded."
             )),
         });
-        let is_missing =
-            |date: &chrono::NaiveDate| quote.period.contains(*date) && !best.series.bars.contains_key(date);
+        let is_missing = |date: &chrono::NaiveDate| {
+            quote.period.contains(*date) && !best.series.bars.contains_key(date)
+        };
         for (_, other, file) in &own {
             let mut missing = file.series.bars.keys().filter(|date| is_missing(date));
             if let Some(first) = missing.next() {
@@ -192,21 +263,34 @@ impl Corpus {
 
 impl Entry {
     fn origin(&self) -> Origin<'_> {
-        Origin { url: Some(&self.url), content_type: manifest::is_table(&self.about.file).then_some("text/csv") }
+        Origin {
+            url: Some(&self.url),
+            content_type: manifest::is_table(&self.about.file).then_some("text/csv"),
+        }
     }
 }
 
 fn address(about: &About) -> Url {
     let own = || {
-        let escaped: Vec<String> =
-            about.file.split('/').map(|part| url::form_urlencoded::byte_serialize(part.as_bytes()).collect()).collect();
-        Url::parse(&format!("corpus://{}", escaped.join("/").replace('+', "%20"))).expect("an escaped address")
+        let escaped: Vec<String> = about
+            .file
+            .split('/')
+            .map(|part| url::form_urlencoded::byte_serialize(part.as_bytes()).collect())
+            .collect();
+        Url::parse(&format!(
+            "corpus://{}",
+            escaped.join("/").replace('+', "%20")
+        ))
+        .expect("an escaped address")
     };
     about.url.clone().unwrap_or_else(own)
 }
 
 fn stem(file: &str) -> &str {
-    Path::new(file).file_stem().and_then(|stem| stem.to_str()).unwrap_or(file)
+    Path::new(file)
+        .file_stem()
+        .and_then(|stem| stem.to_str())
+        .unwrap_or(file)
 }
 
 /// The ticker in a name such as `AAPL (1)`, `aapl_us_d`, `BRK-B-adjusted` or `BTC-USD`.

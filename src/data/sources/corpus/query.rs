@@ -14,7 +14,11 @@ pub fn parse(query: &str, field: Field) -> Box<dyn Query> {
 }
 
 /// Reads up to a closing bracket. Every term is required, and `OR` joins its two neighbours.
-fn group<'a>(tokens: &mut impl Iterator<Item = &'a str>, field: Field, depth: usize) -> Box<dyn Query> {
+fn group<'a>(
+    tokens: &mut impl Iterator<Item = &'a str>,
+    field: Field,
+    depth: usize,
+) -> Box<dyn Query> {
     let mut required: Vec<Vec<Box<dyn Query>>> = Vec::new();
     let mut clauses = Vec::new();
     let (mut negated, mut alternative) = (false, false);
@@ -31,7 +35,9 @@ fn group<'a>(tokens: &mut impl Iterator<Item = &'a str>, field: Field, depth: us
         };
         match (term, required.last_mut()) {
             (None, _) => continue,
-            (Some(term), _) if negated || token.starts_with('-') => clauses.push((Occur::MustNot, term)),
+            (Some(term), _) if negated || token.starts_with('-') => {
+                clauses.push((Occur::MustNot, term))
+            }
             (Some(term), Some(choices)) if alternative => choices.push(term),
             (Some(term), _) => required.push(vec![term]),
         }
@@ -40,9 +46,12 @@ fn group<'a>(tokens: &mut impl Iterator<Item = &'a str>, field: Field, depth: us
     if required.is_empty() {
         required.push(vec![Box::new(AllQuery)]);
     }
-    clauses.extend(
-        required.into_iter().map(|choices| (Occur::Must, Box::new(BooleanQuery::union(choices)) as Box<dyn Query>)),
-    );
+    clauses.extend(required.into_iter().map(|choices| {
+        (
+            Occur::Must,
+            Box::new(BooleanQuery::union(choices)) as Box<dyn Query>,
+        )
+    }));
     Box::new(BooleanQuery::new(clauses))
 }
 
@@ -51,9 +60,9 @@ fn term(token: &str, field: Field) -> Option<Box<dyn Query>> {
     match &words[..] {
         [] => None,
         // The index holds stems, so a prefix must be tried as one too.
-        [stem] if token.ends_with('*') => {
-            Some(Box::new(RegexQuery::from_pattern(&format!("{}.*", regex::escape(stem)), field).ok()?))
-        }
+        [stem] if token.ends_with('*') => Some(Box::new(
+            RegexQuery::from_pattern(&format!("{}.*", regex::escape(stem)), field).ok()?,
+        )),
         _ => Some(phrase(field, &words)),
     }
 }

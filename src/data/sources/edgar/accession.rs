@@ -19,10 +19,17 @@ pub struct Accession {
 
 impl Accession {
     pub fn in_url(url: &Url) -> Option<Self> {
-        let path = pattern!(r"(?i)/Archives/+edgar/+data/+([0-9]{1,10})/+([0-9]{10})-?([0-9]{2})-?([0-9]{6})");
-        let decoded: String = url::form_urlencoded::parse(url.path().as_bytes()).map(|(part, _)| part).collect();
+        let path = pattern!(
+            r"(?i)/Archives/+edgar/+data/+([0-9]{1,10})/+([0-9]{10})-?([0-9]{2})-?([0-9]{6})"
+        );
+        let decoded: String = url::form_urlencoded::parse(url.path().as_bytes())
+            .map(|(part, _)| part)
+            .collect();
         let found = path.captures(&decoded).filter(|_| is_sec(url))?;
-        Some(Self { cik: found[1].parse().ok()?, number: format!("{}-{}-{}", &found[2], &found[3], &found[4]) })
+        Some(Self {
+            cik: found[1].parse().ok()?,
+            number: format!("{}-{}-{}", &found[2], &found[3], &found[4]),
+        })
     }
 
     /// The middle of the number is the year in which it was issued.
@@ -34,33 +41,72 @@ impl Accession {
     }
 
     pub fn file(&self, name: &str) -> String {
-        format!("https://www.sec.gov/Archives/edgar/data/{}/{}/{name}", self.cik, self.number.replace('-', ""))
+        format!(
+            "https://www.sec.gov/Archives/edgar/data/{}/{}/{name}",
+            self.cik,
+            self.number.replace('-', "")
+        )
     }
 }
 
 impl Edgar {
     /// From the filing's index page, or else the company's filing list. `None` if the SEC has neither.
-    pub async fn filing_date(&self, accession: &Accession, asking: Asking<'_>) -> Result<Option<NaiveDate>, ToolError> {
+    pub async fn filing_date(
+        &self,
+        accession: &Accession,
+        asking: Asking<'_>,
+    ) -> Result<Option<NaiveDate>, ToolError> {
         let date_on = |response: &Response| document::filing_date(&response.text());
         let check = |response: &Response| match response.status {
             200 if date_on(response).is_some() => Ok(()),
             200 | 503 => mistake!("no index page"),
             _ => check_page(response),
         };
-        let Ok(index) = accession.file(&format!("{}-index.htm", accession.number)).parse() else { return Ok(None) };
-        let found = match self.net.fetch(Fetch::get(index, Freshness::Forever, &check), asking.meter).await {
+        let Ok(index) = accession
+            .file(&format!("{}-index.htm", accession.number))
+            .parse()
+        else {
+            return Ok(None);
+        };
+        let found = match self
+            .net
+            .fetch(Fetch::get(index, Freshness::Forever, &check), asking.meter)
+            .await
+        {
             Ok(response) => return Ok(date_on(&response)),
             Err(ToolError::Mistake(_)) => self.listed_date(accession, asking).await,
             Err(fault) => Err(fault),
         };
         // An outage is not a reason to let a filing through unchecked.
-        found.or_else(|error| if matches!(error, ToolError::Mistake(_)) { Ok(None) } else { Err(error) })
+        found.or_else(|error| {
+            if matches!(error, ToolError::Mistake(_)) {
+                Ok(None)
+            } else {
+                Err(error)
+            }
+        })
     }
 
     /// Whether the SEC says that the filing's folder is missing, or lacks the file that `url` names.
-    pub async fn lacks(&self, accession: &Accession, url: &Url, asking: Asking<'_>) -> Result<bool, ToolError> {
-        let name = url.path_segments().and_then(|mut parts| parts.next_back()).unwrap_or("");
-        match self.json(&accession.file("index.json"), "\"directory\"", Freshness::Forever, asking).await {
+    pub async fn lacks(
+        &self,
+        accession: &Accession,
+        url: &Url,
+        asking: Asking<'_>,
+    ) -> Result<bool, ToolError> {
+        let name = url
+            .path_segments()
+            .and_then(|mut parts| parts.next_back())
+            .unwrap_or("");
+        match self
+            .json(
+                &accession.file("index.json"),
+                "\"directory\"",
+                Freshness::Forever,
+                asking,
+            )
+            .await
+        {
             Ok(listing) => Ok(!name.is_empty()
                 && !name.starts_with(&accession.number)
                 && !listing.to_string().contains(&format!("\"{name}\""))),

@@ -21,39 +21,82 @@ impl Edgar {
         if search.skipped() > LAST_OFFSET {
             mistake!("only the first 100 pages can be read. Narrow the search");
         }
-        let mut forms: Vec<String> =
-            search.forms.iter().map(|form| form.trim().to_uppercase().trim_end_matches("/A").to_owned()).collect();
+        let mut forms: Vec<String> = search
+            .forms
+            .iter()
+            .map(|form| form.trim().to_uppercase().trim_end_matches("/A").to_owned())
+            .collect();
         forms.dedup();
         let pairs = [
             ("q", search.query.trim().to_owned()),
             ("forms", forms.join(",")),
-            ("ciks", ciks.iter().map(|cik| format!("{cik:010}")).collect::<Vec<_>>().join(",")),
+            (
+                "ciks",
+                ciks.iter()
+                    .map(|cik| format!("{cik:010}"))
+                    .collect::<Vec<_>>()
+                    .join(","),
+            ),
             // A date without the other is silently ignored.
             ("dateRange", "custom".to_owned()),
-            ("startdt", search.period.start.map_or_else(|| "2001-01-01".to_owned(), |start| start.to_string())),
+            (
+                "startdt",
+                search
+                    .period
+                    .start
+                    .map_or_else(|| "2001-01-01".to_owned(), |start| start.to_string()),
+            ),
             ("enddt", search.period.end.to_string()),
             ("from", search.skipped().to_string()),
         ];
         let pairs = pairs.into_iter().filter(|(_, value)| !value.is_empty());
-        let url = Url::parse_with_params("https://efts.sec.gov/LATEST/search-index", pairs).expect("a valid address");
-        let body = self.net.fetch(Fetch::get(url, Freshness::AsOf(asking.as_of), &check), asking.meter).await?.json();
-        let filings = body["hits"]["hits"].as_array().into_iter().flatten().filter_map(filing);
+        let url = Url::parse_with_params("https://efts.sec.gov/LATEST/search-index", pairs)
+            .expect("a valid address");
+        let body = self
+            .net
+            .fetch(
+                Fetch::get(url, Freshness::AsOf(asking.as_of), &check),
+                asking.meter,
+            )
+            .await?
+            .json();
+        let filings = body["hits"]["hits"]
+            .as_array()
+            .into_iter()
+            .flatten()
+            .filter_map(filing);
         // Only root forms can be asked for, so a search for amendments alone is narrowed here.
-        let wants_amendments =
-            !search.forms.is_empty() && search.forms.iter().all(|form| form.to_uppercase().ends_with("/A"));
+        let wants_amendments = !search.forms.is_empty()
+            && search
+                .forms
+                .iter()
+                .all(|form| form.to_uppercase().ends_with("/A"));
         Ok(filings
-            .filter(|filing| !wants_amendments || filing.form_type.as_ref().is_none_or(|form| form.ends_with("/A")))
+            .filter(|filing| {
+                !wants_amendments
+                    || filing
+                        .form_type
+                        .as_ref()
+                        .is_none_or(|form| form.ends_with("/A"))
+            })
             .collect())
     }
 }
 
 fn check(response: &Response) -> Result<(), ToolError> {
-    let about_query =
-        || pattern!(r"(?i)pars(e|ing)|syntax|query|blank search|result window").is_match(&response.text());
+    let about_query = || {
+        pattern!(r"(?i)pars(e|ing)|syntax|query|blank search|result window")
+            .is_match(&response.text())
+    };
     match response.status {
         200 if response.json()["hits"]["hits"].is_array() => Ok(()),
-        status if status == 400 || (status == 200 && response.json().is_object() && about_query()) => {
-            mistake!("EDGAR could not run this search: {}. Simplify the query", response.excerpt())
+        status
+            if status == 400 || (status == 200 && response.json().is_object() && about_query()) =>
+        {
+            mistake!(
+                "EDGAR could not run this search: {}. Simplify the query",
+                response.excerpt()
+            )
         }
         _ => Err(response.fault("EDGAR's search").into()),
     }
@@ -61,10 +104,15 @@ fn check(response: &Response) -> Result<(), ToolError> {
 
 fn filing(hit: &Value) -> Option<Filing> {
     let source = &hit["_source"];
-    let (number, file) = hit["_id"].as_str()?.split_once(':').unwrap_or((hit["_id"].as_str()?, ""));
+    let (number, file) = hit["_id"]
+        .as_str()?
+        .split_once(':')
+        .unwrap_or((hit["_id"].as_str()?, ""));
     let number = text(&source["adsh"]).unwrap_or_else(|| number.to_owned());
     // Without a company, the number's first part names the filer, under whom the filing also stands.
-    let cik = text(&source["ciks"][0]).and_then(|cik| parse_cik(&cik)).or_else(|| parse_cik(number.get(..10)?))?;
+    let cik = text(&source["ciks"][0])
+        .and_then(|cik| parse_cik(&cik))
+        .or_else(|| parse_cik(number.get(..10)?))?;
     let name = text(&source["display_names"][0]).map(|name| squeeze(&name));
     let ticker = name
         .as_ref()

@@ -16,16 +16,23 @@ impl Edgar {
         asking: Asking<'_>,
     ) -> Result<Vec<Filing>, ToolError> {
         let wanted = |filing: &Filing| {
-            filing.filed_at.is_some_and(|date| search.period.contains(date))
+            filing
+                .filed_at
+                .is_some_and(|date| search.period.contains(date))
                 && search.wants_form(filing.form_type.as_deref().unwrap_or(""))
         };
         let mut filings = Vec::new();
         for cik in ciks {
             let company = self.company(*cik, asking).await?;
-            let mut own: Vec<Filing> = rows(&company, *cik, &company["filings"]["recent"]).filter(wanted).collect();
+            let mut own: Vec<Filing> = rows(&company, *cik, &company["filings"]["recent"])
+                .filter(wanted)
+                .collect();
             for page in company["filings"]["files"].as_array().into_iter().flatten() {
-                let too_new = date(&page["filingFrom"]).is_some_and(|from| from > search.period.end);
-                let too_old = date(&page["filingTo"]).zip(search.period.start).is_some_and(|(to, start)| to < start);
+                let too_new =
+                    date(&page["filingFrom"]).is_some_and(|from| from > search.period.end);
+                let too_old = date(&page["filingTo"])
+                    .zip(search.period.start)
+                    .is_some_and(|(to, start)| to < start);
                 if own.len() < search.skipped().saturating_add(PAGE_SIZE) && !too_new && !too_old {
                     match self.older(page, asking).await {
                         // A listed page that does not exist must not hide the newer filings.
@@ -37,7 +44,11 @@ impl Edgar {
             filings.extend(own);
         }
         filings.sort_by_key(|filing| std::cmp::Reverse(filing.filed_at));
-        Ok(filings.into_iter().skip(search.skipped()).take(PAGE_SIZE).collect())
+        Ok(filings
+            .into_iter()
+            .skip(search.skipped())
+            .take(PAGE_SIZE)
+            .collect())
     }
 
     pub(super) async fn listed_date(
@@ -53,7 +64,9 @@ impl Edgar {
         };
         let mut found = find(&company["filings"]["recent"]);
         for page in company["filings"]["files"].as_array().into_iter().flatten() {
-            if found.is_none() && date(&page["filingTo"]).is_none_or(|to| !accession.is_certainly_after(to)) {
+            if found.is_none()
+                && date(&page["filingTo"]).is_none_or(|to| !accession.is_certainly_after(to))
+            {
                 found = find(&self.older(page, asking).await?);
             }
         }
@@ -62,7 +75,15 @@ impl Edgar {
 
     async fn company(&self, cik: u64, asking: Asking<'_>) -> Result<Value, ToolError> {
         let address = format!("https://data.sec.gov/submissions/CIK{cik:010}.json");
-        match self.json(&address, "\"filings\"", Freshness::AsOf(asking.as_of), asking).await {
+        match self
+            .json(
+                &address,
+                "\"filings\"",
+                Freshness::AsOf(asking.as_of),
+                asking,
+            )
+            .await
+        {
             Err(ToolError::Mistake(reason)) if reason.contains("not found") => {
                 mistake!("no company with the CIK {cik} was found")
             }
@@ -71,8 +92,17 @@ impl Edgar {
     }
 
     async fn older(&self, page: &Value, asking: Asking<'_>) -> Result<Value, ToolError> {
-        let address = format!("https://data.sec.gov/submissions/{}", page["name"].as_str().unwrap_or(""));
-        self.json(&address, "\"filingDate\"", Freshness::AsOf(asking.as_of), asking).await
+        let address = format!(
+            "https://data.sec.gov/submissions/{}",
+            page["name"].as_str().unwrap_or("")
+        );
+        self.json(
+            &address,
+            "\"filingDate\"",
+            Freshness::AsOf(asking.as_of),
+            asking,
+        )
+        .await
     }
 }
 
@@ -80,16 +110,26 @@ fn rows<'a>(company: &'a Value, cik: u64, columns: &'a Value) -> impl Iterator<I
     let numbers = columns["accessionNumber"].as_array().into_iter().flatten();
     numbers.enumerate().filter_map(move |(row, number)| {
         let cell = |column: &str| text(&columns[column][row]);
-        let accession = Accession { cik, number: text(number)? };
+        let accession = Accession {
+            cik,
+            number: text(number)?,
+        };
         // Filings from before 2001 have no file of their own, only the whole submission.
-        let whole = || format!("https://www.sec.gov/Archives/edgar/data/{cik}/{}.txt", accession.number);
+        let whole = || {
+            format!(
+                "https://www.sec.gov/Archives/edgar/data/{cik}/{}.txt",
+                accession.number
+            )
+        };
         Some(Filing {
             filing_url: cell("primaryDocument").map_or_else(whole, |name| accession.file(&name)),
             accession_no: Some(accession.number),
             cik: Some(cik.to_string()),
             company_name_long: text(&company["name"]),
             ticker: text(&company["tickers"][0]),
-            description: cell("items").map(|items| format!("Items {items}")).or_else(|| cell("primaryDocDescription")),
+            description: cell("items")
+                .map(|items| format!("Items {items}"))
+                .or_else(|| cell("primaryDocDescription")),
             form_type: cell("form"),
             document_type: cell("form"),
             filed_at: date(&columns["filingDate"][row]),

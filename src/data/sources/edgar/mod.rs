@@ -35,7 +35,11 @@ impl Search {
     /// Whether `form` is one of those asked for. Asking for a form includes its amendments.
     pub fn wants_form(&self, form: &str) -> bool {
         let names = [form, form.trim_end_matches("/A")].map(simplify);
-        self.forms.is_empty() || self.forms.iter().any(|wanted| names.contains(&simplify(wanted)))
+        self.forms.is_empty()
+            || self
+                .forms
+                .iter()
+                .any(|wanted| names.contains(&simplify(wanted)))
     }
 
     pub fn skipped(&self) -> usize {
@@ -69,21 +73,33 @@ pub struct Edgar {
 
 impl Edgar {
     pub fn new(net: &Arc<Net>) -> Result<Self, InputError> {
-        Ok(Self { net: net.clone(), sec_api: sec_api::SecApi::new(net)? })
+        Ok(Self {
+            net: net.clone(),
+            sec_api: sec_api::SecApi::new(net)?,
+        })
     }
 
     pub fn name(&self) -> Option<&'static str> {
-        self.sec_api.as_ref().map(|_| "sec-api.io").or(self.net.has_sec().then_some("the SEC"))
+        self.sec_api
+            .as_ref()
+            .map(|_| "sec-api.io")
+            .or(self.net.has_sec().then_some("the SEC"))
     }
 
-    pub async fn search(&self, search: &Search, asking: Asking<'_>) -> Result<Vec<Filing>, ToolError> {
+    pub async fn search(
+        &self,
+        search: &Search,
+        asking: Asking<'_>,
+    ) -> Result<Vec<Filing>, ToolError> {
         let mut ciks = Vec::new();
         for company in &search.companies {
             ciks.push(self.cik(company, asking).await?);
         }
         let has_words = search.query.contains(char::is_alphanumeric);
         let mut filings = match &self.sec_api {
-            _ if !has_words && !ciks.is_empty() && self.net.has_sec() => self.list(search, &ciks, asking).await?,
+            _ if !has_words && !ciks.is_empty() && self.net.has_sec() => {
+                self.list(search, &ciks, asking).await?
+            }
             _ if !has_words && ciks.is_empty() && search.forms.is_empty() => {
                 mistake!("give words in search_query, or a company in ciks")
             }
@@ -116,13 +132,26 @@ impl Edgar {
             return Ok(cik);
         }
         let table = self
-            .json("https://www.sec.gov/files/company_tickers.json", "\"ticker\"", Freshness::AsOf(asking.as_of), asking)
+            .json(
+                "https://www.sec.gov/files/company_tickers.json",
+                "\"ticker\"",
+                Freshness::AsOf(asking.as_of),
+                asking,
+            )
             .await?;
         let wanted = simplify(company);
         let rows = || table.as_object().into_iter().flat_map(|rows| rows.values());
-        let has =
-            |field: &'static str| rows().find(|row| row[field].as_str().is_some_and(|text| simplify(text) == wanted));
-        match has("ticker").or_else(|| has("title")).and_then(|row| row["cik_str"].as_u64()) {
+        let has = |field: &'static str| {
+            rows().find(|row| {
+                row[field]
+                    .as_str()
+                    .is_some_and(|text| simplify(text) == wanted)
+            })
+        };
+        match has("ticker")
+            .or_else(|| has("title"))
+            .and_then(|row| row["cik_str"].as_u64())
+        {
             Some(cik) => Ok(cik),
             None => mistake!(
                 "\"{company}\" is neither a CIK nor a current ticker. Search for the company's name to find its CIK"
@@ -141,18 +170,28 @@ impl Edgar {
         let check = |response: &Response| {
             super::pages::check_page(response)?;
             let body = response.body.bytes.trim_ascii();
-            let is_real =
-                body.starts_with(b"{") && body.ends_with(b"}") && memchr::memmem::find(body, mark.as_bytes()).is_some();
-            if is_real { Ok(()) } else { Err(response.fault("the SEC").into()) }
+            let is_real = body.starts_with(b"{")
+                && body.ends_with(b"}")
+                && memchr::memmem::find(body, mark.as_bytes()).is_some();
+            if is_real {
+                Ok(())
+            } else {
+                Err(response.fault("the SEC").into())
+            }
         };
         let url = Url::parse(address).map_err(|error| ToolError::Mistake(error.to_string()))?;
-        let response = self.net.fetch(Fetch::get(url, freshness, &check), asking.meter).await?;
+        let response = self
+            .net
+            .fetch(Fetch::get(url, freshness, &check), asking.meter)
+            .await?;
         Ok(asking.meter.compute(move || response.json()).await)
     }
 }
 
 pub fn parse_cik(text: &str) -> Option<u64> {
-    pattern!(r"(?i)^\s*(?:CIK\s*)?([0-9]{1,10})(\.0)?\s*$").captures(text)?[1].parse().ok()
+    pattern!(r"(?i)^\s*(?:CIK\s*)?([0-9]{1,10})(\.0)?\s*$").captures(text)?[1]
+        .parse()
+        .ok()
 }
 
 /// A field that may be null, empty or a number.

@@ -17,11 +17,23 @@ pub struct SecApi {
 
 impl SecApi {
     pub fn new(net: &Net) -> Result<Option<Self>, InputError> {
-        let Some((_, keys)) = net.env.key(&["SEC_EDGAR_API_KEY", "SEC_API_KEY"])? else { return Ok(None) };
+        let Some((_, keys)) = net.env.key(&["SEC_EDGAR_API_KEY", "SEC_API_KEY"])? else {
+            return Ok(None);
+        };
         let base = net.env.url("SEC_API_BASE_URL", "https://api.sec-api.io")?;
         let keys = keys.split(';').map(str::trim).filter(|key| !key.is_empty());
-        let keys: Vec<_> = keys.map(|key| (Service::new(net, "sec-api.io", base.clone()), key.to_owned())).collect();
-        Ok((!keys.is_empty()).then(|| Self { keys, next: 0.into() }))
+        let keys: Vec<_> = keys
+            .map(|key| {
+                (
+                    Service::new(net, "sec-api.io", base.clone()),
+                    key.to_owned(),
+                )
+            })
+            .collect();
+        Ok((!keys.is_empty()).then(|| Self {
+            keys,
+            next: 0.into(),
+        }))
     }
 
     pub async fn search(
@@ -39,7 +51,11 @@ impl SecApi {
             "page": search.page.to_string(),
         });
         if !search.forms.is_empty() {
-            json["formTypes"] = search.forms.iter().map(|form| form.trim().to_uppercase()).collect();
+            json["formTypes"] = search
+                .forms
+                .iter()
+                .map(|form| form.trim().to_uppercase())
+                .collect();
         }
         if !ciks.is_empty() {
             json["ciks"] = ciks.iter().map(|cik| format!("{cik:010}")).collect();
@@ -52,9 +68,17 @@ impl SecApi {
             // While another key is left to try, a 429 is not worth waiting out.
             let has_more = tried < self.keys.len();
             let check = |response: &Response| {
-                if has_more && response.status == 429 { Err(Fault::rejected("429").into()) } else { check(response) }
+                if has_more && response.status == 429 {
+                    Err(Fault::rejected("429").into())
+                } else {
+                    check(response)
+                }
             };
-            let get = Fetch::get(under(&service.base, "full-text-search"), Freshness::AsOf(asking.as_of), &check);
+            let get = Fetch::get(
+                under(&service.base, "full-text-search"),
+                Freshness::AsOf(asking.as_of),
+                &check,
+            );
             let fetch = Fetch {
                 service: Some(service),
                 key: Some(("authorization", key.clone())),
@@ -64,7 +88,12 @@ impl SecApi {
             match net.fetch(fetch, asking.meter).await {
                 Err(ToolError::Fault(fault)) if has_more && fault.kind != FaultKind::Transient => {}
                 result => {
-                    return Ok(result?.json()["filings"].as_array().into_iter().flatten().filter_map(filing).collect());
+                    return Ok(result?.json()["filings"]
+                        .as_array()
+                        .into_iter()
+                        .flatten()
+                        .filter_map(filing)
+                        .collect());
                 }
             }
         }
@@ -74,9 +103,11 @@ impl SecApi {
 fn check(response: &Response) -> Result<(), ToolError> {
     match response.status {
         200 if response.json()["filings"].is_array() => Ok(()),
-        401..=403 => {
-            Err(Fault::fatal(format!("{}. Check SEC_EDGAR_API_KEY and its plan", response.fault("sec-api.io"))).into())
-        }
+        401..=403 => Err(Fault::fatal(format!(
+            "{}. Check SEC_EDGAR_API_KEY and its plan",
+            response.fault("sec-api.io")
+        ))
+        .into()),
         400 | 422 => mistake!("the search was refused: {}", response.excerpt()),
         _ => Err(response.fault("sec-api.io").into()),
     }

@@ -78,10 +78,15 @@ impl Series {
 
     /// Columns without data are left out, and notes follow the rows.
     pub fn to_csv(&self) -> String {
-        let columns: Vec<&str> = COLUMNS.into_iter().filter(|column| self.has(column)).collect();
+        let columns: Vec<&str> = COLUMNS
+            .into_iter()
+            .filter(|column| self.has(column))
+            .collect();
         let mut lines = vec![format!("date,{}", columns.join(","))];
         for (date, bar) in &self.bars {
-            let values = columns.iter().map(|column| bar.get(column).map(f64::to_string).unwrap_or_default());
+            let values = columns
+                .iter()
+                .map(|column| bar.get(column).map(f64::to_string).unwrap_or_default());
             lines.push(format!("{date},{}", values.collect::<Vec<_>>().join(",")));
         }
         lines.extend(self.notes.iter().map(|note| format!("# {note}")));
@@ -97,17 +102,23 @@ pub enum Feed {
 impl Feed {
     pub fn new(net: &Net) -> Result<Self, InputError> {
         let env = &net.env;
-        Ok(match env.key(&["TIINGO_API_KEY", "PRICING_DATA_API_KEY"])? {
-            Some((_, key)) => Self::Tiingo(
-                Service::new(net, "Tiingo", env.url("TIINGO_BASE_URL", "https://api.tiingo.com")?),
-                key.to_owned(),
-            ),
-            None => Self::Yahoo(Service::best_effort(
-                net,
-                "Yahoo",
-                env.url("YAHOO_BASE_URL", "https://query2.finance.yahoo.com")?,
-            )),
-        })
+        Ok(
+            match env.key(&["TIINGO_API_KEY", "PRICING_DATA_API_KEY"])? {
+                Some((_, key)) => Self::Tiingo(
+                    Service::new(
+                        net,
+                        "Tiingo",
+                        env.url("TIINGO_BASE_URL", "https://api.tiingo.com")?,
+                    ),
+                    key.to_owned(),
+                ),
+                None => Self::Yahoo(Service::best_effort(
+                    net,
+                    "Yahoo",
+                    env.url("YAHOO_BASE_URL", "https://query2.finance.yahoo.com")?,
+                )),
+            },
+        )
     }
 
     pub fn name(&self) -> &'static str {
@@ -117,7 +128,12 @@ impl Feed {
         }
     }
 
-    pub async fn history(&self, net: &Net, quote: &Quote, asking: Asking<'_>) -> Result<Series, ToolError> {
+    pub async fn history(
+        &self,
+        net: &Net,
+        quote: &Quote,
+        asking: Asking<'_>,
+    ) -> Result<Series, ToolError> {
         match self {
             Self::Tiingo(service, key) => tiingo::history(net, service, key, quote, asking).await,
             Self::Yahoo(service) => yahoo::history(net, service, quote, asking).await,

@@ -16,19 +16,36 @@ pub async fn history(
     asking: Asking<'_>,
 ) -> Result<Series, ToolError> {
     let (path, mut pairs) = match quote.class {
-        AssetClass::Equity | AssetClass::Etf => {
-            (format!("daily/{}", quote.ticker.to_uppercase().replace(['.', '/', ' '], "-")), vec![])
-        }
-        AssetClass::Crypto => ("crypto".to_owned(), vec![("tickers", quote.pair()), ("resampleFreq", "1day".into())]),
-        AssetClass::Fx => (format!("fx/{}", quote.pair()), vec![("resampleFreq", "1day".into())]),
+        AssetClass::Equity | AssetClass::Etf => (
+            format!(
+                "daily/{}",
+                quote.ticker.to_uppercase().replace(['.', '/', ' '], "-")
+            ),
+            vec![],
+        ),
+        AssetClass::Crypto => (
+            "crypto".to_owned(),
+            vec![("tickers", quote.pair()), ("resampleFreq", "1day".into())],
+        ),
+        AssetClass::Fx => (
+            format!("fx/{}", quote.pair()),
+            vec![("resampleFreq", "1day".into())],
+        ),
     };
-    pairs.extend([("startDate", quote.start().to_string()), ("endDate", quote.period.end.to_string())]);
+    pairs.extend([
+        ("startDate", quote.start().to_string()),
+        ("endDate", quote.period.end.to_string()),
+    ]);
     let mut url = under(&service.base, &format!("tiingo/{path}/prices"));
     url.query_pairs_mut().extend_pairs(pairs);
     let get = Fetch::get(url, Freshness::AsOf(asking.as_of), &check);
     let body = net
         .fetch(
-            Fetch { service: Some(service), key: Some(("authorization", format!("Token {key}"))), ..get },
+            Fetch {
+                service: Some(service),
+                key: Some(("authorization", format!("Token {key}"))),
+                ..get
+            },
             asking.meter,
         )
         .await?
@@ -45,22 +62,46 @@ pub async fn history(
     let bar = |row: &Value| {
         // Midnight in UTC stands for the trading day, so no zone is applied.
         let date = row["date"].as_str()?.get(..10)?.parse().ok()?;
-        Some((date, COLUMNS.into_iter().filter_map(|column| Some((column, row[column].as_f64()?))).collect()))
+        Some((
+            date,
+            COLUMNS
+                .into_iter()
+                .filter_map(|column| Some((column, row[column].as_f64()?)))
+                .collect(),
+        ))
     };
-    Ok(Series { bars: rows.as_array().into_iter().flatten().filter_map(bar).collect(), notes: Vec::new() })
+    Ok(Series {
+        bars: rows
+            .as_array()
+            .into_iter()
+            .flatten()
+            .filter_map(bar)
+            .collect(),
+        notes: Vec::new(),
+    })
 }
 
 fn check(response: &Response) -> Result<(), ToolError> {
-    let fatal = |fix: &str| Err(Fault::fatal(format!("{}. {fix}", response.fault("Tiingo"))).into());
+    let fatal =
+        |fix: &str| Err(Fault::fatal(format!("{}. {fix}", response.fault("Tiingo"))).into());
     let said = || response.excerpt();
     match response.status {
         200 if response.json().is_array() => Ok(()),
         _ if pattern!(r"(?i)run over your|hourly|allocation").is_match(&said()) => {
             fatal("Its allowance is spent: resume once it renews")
         }
-        status if matches!(status, 401 | 403) || said().contains("Invalid token") => fatal("Check TIINGO_API_KEY"),
-        status if matches!(status, 400 | 404) || (status == 200 && said().contains("not found")) => {
-            mistake!("no prices were found: {}", response.json()["detail"].as_str().map_or_else(said, str::to_owned))
+        status if matches!(status, 401 | 403) || said().contains("Invalid token") => {
+            fatal("Check TIINGO_API_KEY")
+        }
+        status
+            if matches!(status, 400 | 404) || (status == 200 && said().contains("not found")) =>
+        {
+            mistake!(
+                "no prices were found: {}",
+                response.json()["detail"]
+                    .as_str()
+                    .map_or_else(said, str::to_owned)
+            )
         }
         _ => Err(response.fault("Tiingo").into()),
     }

@@ -6,8 +6,7 @@ use crate::base::text::pattern;
 use crate::data::document::{topic_words, topic_words_and_synonyms};
 use crate::questions::{Check, CheckKind};
 
-const ASKS_QUANTITY: &str =
-    r"(?i)\b(how (much|many)|what (percent|amount|share)|calculate|compute|the (amount|quantity|value) of)";
+const ASKS_QUANTITY: &str = r"(?i)\b(how (much|many)|what (percent|amount|share)|calculate|compute|the (amount|quantity|value) of)";
 
 const DOWN: &str = r"(?i)\b(declin|decreas|fell|fall|drop|down\b|lower|loss|los[te]|shr[iau]nk|contract(ed|ion)|reduc|outflow|deficit|negative|drawdown|miss(ed)?\b)";
 /// Items that statements show with either sign.
@@ -67,18 +66,27 @@ pub fn target(question: &str, check: &Check) -> Option<Target> {
     let rest = criteria.replacen(&text, " ", 1);
     // A reference answer is often padded to two places, whatever its precision.
     let padding = (0..=figure.decimals).find(|places| {
-        Figure { digits: (figure.digits * 10_f64.powi(*places)).round() / 10_f64.powi(*places), ..figure.clone() }
-            .is_rounding_of(figure.digits)
+        Figure {
+            digits: (figure.digits * 10_f64.powi(*places)).round() / 10_f64.powi(*places),
+            ..figure.clone()
+        }
+        .is_rounding_of(figure.digits)
     });
     let is_padded = check.kind == CheckKind::Agrees
         && figure.unit == Unit::Money
         && !rest.contains(char::is_alphabetic)
         && figures::stated_scale(question).is_some();
     let step = 10_f64.powi(-padding.filter(|_| is_padded).unwrap_or(figure.decimals));
-    let tolerance = check.tolerance.as_deref().and_then(|text| match text.strip_suffix('%') {
-        Some(share) => share.parse().ok().map(|share: f64| figure.digits * share / 100.0),
-        None => text.parse().ok(),
-    });
+    let tolerance = check
+        .tolerance
+        .as_deref()
+        .and_then(|text| match text.strip_suffix('%') {
+            Some(share) => share
+                .parse()
+                .ok()
+                .map(|share: f64| figure.digits * share / 100.0),
+            None => text.parse().ok(),
+        });
     let conditions = pattern!(
         r"(?i)^\W*(yes|no)\b|\b(not|never|at (least|most)|(more|less|greater|fewer|higher|lower) than|above|below|exceeds?|under|within|up to|or (more|less))\b|[<>≤≥]"
     );
@@ -86,15 +94,25 @@ pub fn target(question: &str, check: &Check) -> Option<Target> {
     Some(Target {
         has_conditions: conditions.is_match(&rest)
             || pattern!(r"(?i)\b(over|nearly|almost) $").is_match(&criteria[..figure.span.start]),
-        asks_rate: pattern!(r"(?i)\b(as a percent|in (units of )?percent|in basis points|in bps)|\(%\)")
-            .is_match(question),
-        is_two_sided: [pattern!(TWO_SIDED), pattern!(DOWN)]
-            .iter()
-            .any(|words| words.is_match(if check.kind == CheckKind::Meets { &rest } else { question })),
+        asks_rate: pattern!(
+            r"(?i)\b(as a percent|in (units of )?percent|in basis points|in bps)|\(%\)"
+        )
+        .is_match(question),
+        is_two_sided: [pattern!(TWO_SIDED), pattern!(DOWN)].iter().any(|words| {
+            words.is_match(if check.kind == CheckKind::Meets {
+                &rest
+            } else {
+                question
+            })
+        }),
         subject: Subject::of(&rest, question),
         is_detail: check.kind == CheckKind::Agrees
             && !pattern!(ASKS_QUANTITY).is_match(question)
-            && topic_words(&rest).iter().filter(|word| !asked.contains(word)).count() > 1,
+            && topic_words(&rest)
+                .iter()
+                .filter(|word| !asked.contains(word))
+                .count()
+                > 1,
         asked_scale: figures::stated_scale(&rest)
             .or(figures::stated_scale(question))
             .filter(|_| figure.scale.is_none() && !figure.is_rate()),
@@ -108,23 +126,34 @@ pub fn target(question: &str, check: &Check) -> Option<Target> {
 
 /// Whether a bare whole number belongs to a name, as in "Microsoft 365" and "737 MAX".
 fn is_name(text: &str, figure: &Figure) -> bool {
-    text[figure.span.clone()].bytes().all(|byte| byte.is_ascii_digit())
+    text[figure.span.clone()]
+        .bytes()
+        .all(|byte| byte.is_ascii_digit())
         && (pattern!(r"\s[A-Z][A-Za-z]+ $").is_match(&text[..figure.span.start])
             || pattern!(r"^[ -][A-Z]").is_match(&text[figure.span.end..]))
 }
 
 fn direction(text: &str, figure: &Figure) -> Direction {
-    let before = &text[text.floor_char_boundary(figure.span.start.saturating_sub(90))..figure.span.start];
+    let before =
+        &text[text.floor_char_boundary(figure.span.start.saturating_sub(90))..figure.span.start];
     let lead = pattern!(
         r"(?i)\b([a-z]+)(?: (?:[a-z'’]+ ){0,4}?(?:by|of|was))?:?(?: (?:about|approximately|roughly|around|nearly))?[\s*~]*$"
     );
     let around = [
         lead.find(before),
-        pattern!(r"(?i)^\**( (net|organic|year.over.year|yoy))? [a-z]+").find(&text[figure.span.end..]),
+        pattern!(r"(?i)^\**( (net|organic|year.over.year|yoy))? [a-z]+")
+            .find(&text[figure.span.end..]),
     ];
-    let says = |words: &regex::Regex| around.iter().flatten().any(|near| words.is_match(near.as_str()));
+    let says = |words: &regex::Regex| {
+        around
+            .iter()
+            .flatten()
+            .any(|near| words.is_match(near.as_str()))
+    };
     let down = pattern!(DOWN);
-    let up = pattern!(r"(?i)\b(increas|rose|rise|grew|up\b|higher|gain|expan|improv|inflow|surplus|positive|beat\b)");
+    let up = pattern!(
+        r"(?i)\b(increas|rose|rise|grew|up\b|higher|gain|expan|improv|inflow|surplus|positive|beat\b)"
+    );
     match figure.sign {
         Sign::Minus => Direction::Negative,
         Sign::Brackets => Direction::Bracketed,
@@ -140,7 +169,10 @@ impl Target {
     pub fn fit(&self, figure: &Figure, text: &str, stated_scale: Option<f64>) -> Fit {
         let own = &self.figure;
         let readings = self.readings(figure, stated_scale);
-        let distance = readings.iter().map(|digits| (digits - own.digits).abs()).fold(f64::INFINITY, f64::min);
+        let distance = readings
+            .iter()
+            .map(|digits| (digits - own.digits).abs())
+            .fold(f64::INFINITY, f64::min);
         if distance > self.margin {
             let lacks_scale = figure.scale.is_none()
                 && !figure.is_rate()
@@ -152,7 +184,8 @@ impl Target {
                 () => Fit::Different,
             };
         }
-        let before = &text[text.floor_char_boundary(figure.span.start.saturating_sub(90))..figure.span.start];
+        let before = &text
+            [text.floor_char_boundary(figure.span.start.saturating_sub(90))..figure.span.start];
         let lead = pattern!(r"[.!?]\s|\n").split(before).last().unwrap_or("");
         let currency = |text: &str| text.chars().find(|c| "$€£¥".contains(*c));
         let currencies = currency(&self.text).zip(currency(&text[figure.span.clone()]));
@@ -160,16 +193,24 @@ impl Target {
         use Direction::{Bracketed, Down, Negative, Unsaid, Up};
         match (self.direction, direction(text, figure)) {
             _ if pattern!(r"(?i)(\bnot|n['’]t)[ *]+$").is_match(lead) => Fit::Different,
-            _ if currencies.is_some_and(|(ours, theirs)| ours != theirs) || self.subject.differs(text, figure) => {
+            _ if currencies.is_some_and(|(ours, theirs)| ours != theirs)
+                || self.subject.differs(text, figure) =>
+            {
                 Fit::Doubtful
             }
             _ if own.digits == 0.0 => Fit::Equal,
-            (Negative | Bracketed | Down, Negative | Bracketed | Down) | (Up | Unsaid, Up | Unsaid) => Fit::Equal,
+            (Negative | Bracketed | Down, Negative | Bracketed | Down)
+            | (Up | Unsaid, Up | Unsaid) => Fit::Equal,
             (Unsaid, Down) if self.is_two_sided => Fit::Equal,
             (Down, Unsaid) | (Up | Unsaid, Bracketed) | (Unsaid, Down) => Fit::Doubtful,
-            (Negative | Bracketed, Unsaid) if is_by_convention || pattern!(DOWN).is_match(lead) => Fit::Doubtful,
+            (Negative | Bracketed, Unsaid) if is_by_convention || pattern!(DOWN).is_match(lead) => {
+                Fit::Doubtful
+            }
             (Unsaid, Negative) | (Bracketed, Up) if is_by_convention => Fit::Doubtful,
-            (Negative | Bracketed, Up | Unsaid) | (Down, Up) | (Up, Down) | (Up | Unsaid, Negative) => Fit::Different,
+            (Negative | Bracketed, Up | Unsaid)
+            | (Down, Up)
+            | (Up, Down)
+            | (Up | Unsaid, Negative) => Fit::Different,
         }
     }
 
@@ -184,7 +225,9 @@ impl Target {
             | (Unit::Multiple, Unit::Money) => Vec::new(),
             _ if own.is_rate() && figure.is_rate() => vec![converted],
             (_, Unit::Plain) if own.is_rate() && figure.scale.is_none() => {
-                std::iter::once(converted).chain(self.asks_rate.then_some(figure.digits)).collect()
+                std::iter::once(converted)
+                    .chain(self.asks_rate.then_some(figure.digits))
+                    .collect()
             }
             _ if own.is_rate() => Vec::new(),
             // A bare reference such as 0.042 or 4.2 may stand for 4.2%.
@@ -195,10 +238,14 @@ impl Target {
             ),
             _ => match (own.scale.or(self.asked_scale), figure.scale) {
                 (Some(ours), Some(_)) => vec![figure.magnitude() / ours],
-                (Some(ours), None) => {
-                    [Some(1.0), stated_scale].into_iter().flatten().map(|scale| figure.digits * scale / ours).collect()
+                (Some(ours), None) => [Some(1.0), stated_scale]
+                    .into_iter()
+                    .flatten()
+                    .map(|scale| figure.digits * scale / ours)
+                    .collect(),
+                (None, Some(_)) if own.unit == Unit::Plain && own.digits >= 1.0 => {
+                    vec![converted, figure.digits]
                 }
-                (None, Some(_)) if own.unit == Unit::Plain && own.digits >= 1.0 => vec![converted, figure.digits],
                 (None, _) => vec![converted],
             },
         }
@@ -206,13 +253,21 @@ impl Target {
 
     /// Whether `digits`, from a source that states no unit, could be the target at some scale.
     pub fn could_be(&self, digits: f64) -> bool {
-        let factors: &[f64] =
-            if self.figure.is_rate() { &[1.0, 1e2, 1e4] } else { &[1.0, 1e-2, 1e-3, 1e-6, 1e-9, 1e3] };
-        factors.iter().any(|factor| (digits.abs() * factor - self.figure.digits).abs() <= self.margin)
+        let factors: &[f64] = if self.figure.is_rate() {
+            &[1.0, 1e2, 1e4]
+        } else {
+            &[1.0, 1e-2, 1e-3, 1e-6, 1e-9, 1e3]
+        };
+        factors
+            .iter()
+            .any(|factor| (digits.abs() * factor - self.figure.digits).abs() <= self.margin)
     }
 
     pub fn shares_words_with(&self, text: &str) -> bool {
-        self.words.is_empty() || topic_words_and_synonyms(text).iter().any(|word| self.words.contains(word))
+        self.words.is_empty()
+            || topic_words_and_synonyms(text)
+                .iter()
+                .any(|word| self.words.contains(word))
     }
 
     pub fn could_be_in_words(&self, text: &str) -> bool {
@@ -231,9 +286,12 @@ impl Target {
             "eleven",
             "twelve",
         ];
-        let own = words.get(self.figure.digits as usize).filter(|_| self.figure.digits.fract() == 0.0);
+        let own = words
+            .get(self.figure.digits as usize)
+            .filter(|_| self.figure.digits.fract() == 0.0);
         own.is_some_and(|own| {
-            text.split(|c: char| !c.is_alphabetic()).any(|word| own.split('|').any(|it| it.eq_ignore_ascii_case(word)))
+            text.split(|c: char| !c.is_alphabetic())
+                .any(|word| own.split('|').any(|it| it.eq_ignore_ascii_case(word)))
         })
     }
 }

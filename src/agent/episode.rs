@@ -13,7 +13,7 @@ use crate::base::chat::{Message, Reply};
 use crate::base::error::{Fault, FaultKind, panic_message};
 use crate::base::meter::Timing;
 use crate::questions::Question;
-use crate::store::{EpisodeId, Journal, Kind, Outcome, RunFolder, Start};
+use crate::store::{EpisodeId, EventKind, Journal, Outcome, RunFolder, Start};
 
 pub struct Episode {
     pub id: EpisodeId,
@@ -79,7 +79,7 @@ impl Episode {
             .journal
             .read(|state| state.outcome.as_ref() != Some(&outcome))
         {
-            self.journal.note(Kind::End(outcome.clone()))?;
+            self.journal.note(EventKind::End(outcome.clone()))?;
         }
         self.journal.sink.flush().await.map(|()| outcome)
     }
@@ -87,10 +87,10 @@ impl Episode {
     /// Records the start, or that an earlier attempt is being continued.
     pub fn begin(&self, system: String, user: &str, outside: bool) -> Result<(), Fault> {
         if self.journal.read(|state| state.attempt > 0) {
-            return self.journal.note(Kind::Resume);
+            return self.journal.note(EventKind::Resume);
         }
         let (model, question) = (self.agent.clone(), self.question.id.clone());
-        self.journal.note(Kind::Start(Start {
+        self.journal.note(EventKind::Start(Start {
             model,
             question,
             trial: self.id.trial,
@@ -126,7 +126,7 @@ impl Episode {
         let turn = self.next_turn();
         self.journal.record(
             turn,
-            Kind::Request {
+            EventKind::Request {
                 parent: None,
                 digest: request.digest(),
                 prompt: None,
@@ -142,7 +142,7 @@ impl Episode {
         let Timing { ms, wait_ms } = meter.timing();
         self.journal.record(
             turn,
-            Kind::Reply {
+            EventKind::Reply {
                 parent: None,
                 reply: reply.clone(),
                 ms,

@@ -13,7 +13,7 @@ use async_trait::async_trait;
 use crate::agent::model::Caller;
 use crate::agent::tools::{Desk, Toolbox};
 use crate::base::error::{Fault, FaultKind};
-use crate::store::{Kind, Limit, Outcome, Settings};
+use crate::store::{EventKind, Limit, Outcome, Settings};
 pub use episode::{Episode, Player};
 pub use rules::{out_of_time, shipped_prompts, system_prompt};
 
@@ -50,7 +50,7 @@ impl Player for Loop {
                 return Ok(outcome);
             }
             if let Some(text) = journal.read(|state| rules::reminder(settings, state)) {
-                journal.note(Kind::Notice { text })?;
+                journal.note(EventKind::Notice { text })?;
             }
             let (system, (messages, before_cut), time_left) = journal.read(|state| {
                 (

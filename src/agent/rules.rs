@@ -4,7 +4,7 @@ use chrono::NaiveDate;
 
 use crate::base::chat::Stop;
 use crate::base::text::{counted, fill};
-use crate::store::{Kind, Limit, Outcome, Prompts, Settings, Task, Trajectory, Turn};
+use crate::store::{EventKind, Limit, Outcome, Prompts, Settings, Task, Trajectory, Turn};
 
 const MOST_REPLIES_WITHOUT_CALLS: usize = 5;
 /// An agent that loses its whole history this many turns running is going round in a circle.
@@ -120,7 +120,7 @@ pub fn reminder(settings: &Settings, state: &Trajectory) -> Option<String> {
 }
 
 /// Drops the oldest exchanges: a quarter of the history, so that one overflow does not follow another every turn.
-pub fn cut(settings: &Settings, state: &Trajectory) -> Option<Kind> {
+pub fn cut(settings: &Settings, state: &Trajectory) -> Option<EventKind> {
     let (turns, from) = (state.turns.len(), state.dropped());
     let full_cuts = (1..=MOST_FULL_CUTS).all(|back| {
         state
@@ -155,7 +155,7 @@ pub fn cut(settings: &Settings, state: &Trajectory) -> Option<Kind> {
         "keys" => Some(if keys.is_empty() { "none" } else { &keys }.into()),
         _ => None,
     });
-    Some(Kind::Truncate {
+    Some(EventKind::Truncate {
         dropped: from + count,
         notice,
     })

@@ -13,5 +13,5 @@ pub mod viewer;
 mod words;
 
 pub use page::{Page, Style};
-pub use sheets::{Curve, Line, Sheet, Sheets};
+pub use sheets::{Curve, Series, Sheet, Sheets};
 pub use words::{dollars, name_of, or_dash, percent};

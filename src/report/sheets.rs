@@ -27,11 +27,11 @@ pub struct Sheet {
 pub struct Curve {
     pub title: String,
     pub dates: Vec<String>,
-    pub lines: Vec<Line>,
+    pub lines: Vec<Series>,
 }
 
 #[derive(Serialize)]
-pub struct Line {
+pub struct Series {
     pub name: String,
     pub values: Vec<f64>,
 }

@@ -39,7 +39,7 @@ enum Key {
 }
 
 #[derive(Serialize, Deserialize)]
-struct Line {
+struct RecordedReply {
     #[serde(flatten)]
     key: Key,
     reply: Reply,
@@ -49,7 +49,9 @@ static REPLIES: LazyLock<HashMap<Key, Reply>> = LazyLock::new(|| {
     let lines = include_str!("../../transcripts/demo.jsonl")
         .lines()
         .map(|line| serde_json::from_str(line).expect("a valid recording"));
-    lines.map(|Line { key, reply }| (key, reply)).collect()
+    lines
+        .map(|RecordedReply { key, reply }| (key, reply))
+        .collect()
 });
 
 struct Recorded(String);
@@ -110,7 +112,8 @@ impl Model for Recorded {
 /// The lines of `transcripts/demo.jsonl` for some live runs of the starter set. A model's trials are numbered on across the runs.
 pub fn record(runs: &[RunFolder]) -> Result<String, InputError> {
     let renamed = |name: &str| format!("{PREFIX}{}", name.rsplit('/').next().unwrap_or(name));
-    let (mut lines, mut trials_before) = (Vec::<Line>::new(), HashMap::<String, u32>::new());
+    let (mut lines, mut trials_before) =
+        (Vec::<RecordedReply>::new(), HashMap::<String, u32>::new());
     for run in runs {
         let grading = run.grading(None)?;
         let votes = grading
@@ -136,7 +139,7 @@ pub fn record(runs: &[RunFolder]) -> Result<String, InputError> {
                         turn: number,
                         call,
                     };
-                    lines.push(Line {
+                    lines.push(RecordedReply {
                         key,
                         reply: Reply {
                             raw: json!(null),
@@ -172,7 +175,7 @@ pub fn record(runs: &[RunFolder]) -> Result<String, InputError> {
                     lines.extend(
                         reply
                             .filter(|_| lines.iter().all(|line| line.key != key))
-                            .map(|reply| Line { key, reply }),
+                            .map(|reply| RecordedReply { key, reply }),
                     );
                 }
             }

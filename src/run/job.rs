@@ -16,7 +16,8 @@ use crate::grading::audit::{self, Audit, Findings};
 use crate::grading::jury::{Case, Jury};
 use crate::questions::Check;
 use crate::store::{
-    Appender, Ballot, Derived, EpisodeId, Grading, Outcome, RunFolder, Summary, Task, Vote, Votes,
+    Appender, Derived, EpisodeId, Grading, Outcome, RunFolder, Summary, Task, Vote, VoteRecord,
+    Votes,
 };
 
 /// A run's remaining work.
@@ -37,7 +38,7 @@ struct Bench {
     jury: Jury,
     grading: Grading,
     cast: Votes,
-    ballot_box: Appender,
+    vote_log: Appender,
     at_once: Semaphore,
 }
 
@@ -55,7 +56,7 @@ impl Job {
             );
             bench = Some(Bench {
                 cast: grading.votes()?,
-                ballot_box: grading.ballot_box()?,
+                vote_log: grading.vote_log()?,
                 jury,
                 grading,
                 at_once,
@@ -242,15 +243,15 @@ impl Job {
                 progress.judge_failed(&bench.grading.judges[seat].name, &verdict.reason);
             }
             bench
-                .ballot_box
-                .append(&Ballot {
+                .vote_log
+                .append(&VoteRecord {
                     item,
                     seat,
                     verdict,
                     spend,
                 })
                 .inspect_err(|fault| self.halt.stop(&fault.message))?;
-            bench.ballot_box.sync_soon();
+            bench.vote_log.sync_soon();
             Ok(())
         });
         futures::future::join_all(ballots.collect::<Vec<_>>())

@@ -13,7 +13,7 @@ use super::{EpisodeId, RunFolder, Summary};
 use crate::base::error::InputError;
 
 #[derive(Serialize, Deserialize)]
-struct Line<T> {
+struct Entry<T> {
     episode: EpisodeId,
     /// The length of the journal that it was worked out from. Journals only grow.
     journal_bytes: u64,
@@ -38,7 +38,7 @@ impl<T: Serialize + DeserializeOwned> Derived<T> {
 
     /// The values whose journals have not grown since.
     pub fn current(&self, run: &RunFolder) -> HashMap<EpisodeId, T> {
-        let lines: Vec<Line<T>> = lines::read(&self.path).unwrap_or_default();
+        let lines: Vec<Entry<T>> = lines::read(&self.path).unwrap_or_default();
         let exists = |id: EpisodeId| {
             id.agent < run.manifest.agents.len() && id.question < run.set.questions.len()
         };
@@ -54,7 +54,7 @@ impl<T: Serialize + DeserializeOwned> Derived<T> {
             .appender
             .get_or_init(|| Appender::open(&self.path).ok())
         {
-            let _ = appender.append(&Line {
+            let _ = appender.append(&Entry {
                 episode,
                 journal_bytes: journal_bytes(run, episode),
                 value,

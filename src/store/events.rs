@@ -15,13 +15,13 @@ pub struct Event {
     /// From 1; 0 before the first request.
     pub turn: u32,
     #[serde(flatten)]
-    pub kind: Kind,
+    pub kind: EventKind,
 }
 
 /// `parent` is the index of the tool call that made a model request; an agent's own requests have none.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
-pub enum Kind {
+pub enum EventKind {
     Start(Start),
     Resume,
     /// An outside agent cannot be continued, so it begins again.

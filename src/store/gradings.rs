@@ -73,7 +73,7 @@ pub struct Verdict {
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Ballot {
+pub struct VoteRecord {
     #[serde(flatten)]
     pub item: Item,
     pub seat: usize,
@@ -105,7 +105,7 @@ pub struct Votes {
 impl Grading {
     pub fn votes(&self) -> Result<Votes, InputError> {
         let mut votes = Votes::default();
-        for ballot in lines::read::<Ballot>(&self.folder.join("votes.jsonl"))? {
+        for ballot in lines::read::<VoteRecord>(&self.folder.join("votes.jsonl"))? {
             *votes.spend.entry(ballot.item.model.clone()).or_default() += ballot.spend;
             let seats = votes
                 .seats
@@ -120,7 +120,7 @@ impl Grading {
         Ok(votes)
     }
 
-    pub fn ballot_box(&self) -> Result<Appender, Fault> {
+    pub fn vote_log(&self) -> Result<Appender, Fault> {
         Appender::open(&self.folder.join("votes.jsonl"))
     }
 

@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 use async_trait::async_trait;
 
 use super::bodies::Bodies;
-use super::events::{Event, Kind};
+use super::events::{Event, EventKind};
 use super::lines::Appender;
 use super::trajectory::Trajectory;
 use crate::base::blob::Blob;
@@ -73,14 +73,15 @@ impl Journal {
         look(&lock(&self.state))
     }
 
-    pub fn record(&self, turn: u32, kind: Kind) -> Result<(), Fault> {
+    pub fn record(&self, turn: u32, kind: EventKind) -> Result<(), Fault> {
         self.record_at(|_| turn, kind).map(drop)
     }
 
     /// Records an event in the turn that `turn` picks from the state, and returns that turn.
-    pub fn record_at(&self, turn: impl FnOnce(u32) -> u32, kind: Kind) -> Result<u32, Fault> {
+    pub fn record_at(&self, turn: impl FnOnce(u32) -> u32, kind: EventKind) -> Result<u32, Fault> {
         let mut state = lock(&self.state);
-        let attempt = state.attempt + u32::from(matches!(kind, Kind::Start(_) | Kind::Resume));
+        let attempt =
+            state.attempt + u32::from(matches!(kind, EventKind::Start(_) | EventKind::Resume));
         let turn = turn(state.turns.len() as u32);
         let event = Event {
             seq: state.events,
@@ -110,7 +111,7 @@ impl Journal {
     }
 
     /// Records an event after the latest turn.
-    pub fn note(&self, kind: Kind) -> Result<(), Fault> {
+    pub fn note(&self, kind: EventKind) -> Result<(), Fault> {
         self.record_at(|latest| latest, kind).map(drop)
     }
 
@@ -119,12 +120,12 @@ impl Journal {
         let journal = self.clone();
         Meter::reporting(move |setback| {
             let kind = match setback {
-                Setback::Retry(fault, pause) => Kind::Retry {
+                Setback::Retry(fault, pause) => EventKind::Retry {
                     parent,
                     message: fault.message.clone(),
                     pause_ms: crate::base::meter::millis(pause),
                 },
-                Setback::Billed(billed) => Kind::Spent {
+                Setback::Billed(billed) => EventKind::Spent {
                     usage: Some(billed.usage),
                     cost_usd: billed.cost_usd,
                 },
@@ -145,7 +146,7 @@ pub struct OnDisk {
 impl Sink for OnDisk {
     fn append(&self, event: &Event) -> Result<(), Fault> {
         self.lines.append(event)?;
-        if matches!(event.kind, Kind::Reply { .. } | Kind::End(_)) {
+        if matches!(event.kind, EventKind::Reply { .. } | EventKind::End(_)) {
             self.lines.sync_soon();
         }
         Ok(())

@@ -23,9 +23,9 @@ use crate::base::text::slug;
 use crate::questions::{Question, QuestionSet};
 pub use bodies::Bodies;
 pub use derived::Derived;
-pub use events::{CallResult, Event, Kind, Limit, Outcome, Start, Stored};
+pub use events::{CallResult, Event, EventKind, Limit, Outcome, Start, Stored};
 pub use gradings::{
-    Ballot, Grading, Item, JudgePrompts, NewGrading, Overrule, Verdict, Vote, Votes,
+    Grading, Item, JudgePrompts, NewGrading, Overrule, Verdict, Vote, VoteRecord, Votes,
 };
 pub use journal::{Journal, OnDisk, Sink};
 pub use lines::Appender;

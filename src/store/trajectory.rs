@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::events::{CallResult, Event, Kind, Outcome, Start, Stored};
+use super::events::{CallResult, Event, EventKind, Outcome, Start, Stored};
 use crate::base::chat::{Message, Reply, Spend, ToolCall, ToolResult};
 use crate::base::meter::Timing;
 
@@ -96,10 +96,10 @@ impl Trajectory {
         (self.attempt, self.events) = (event.attempt, event.seq + 1);
         let turn = event.turn;
         match event.kind {
-            Kind::Start(start) => (self.start, self.outcome) = (start, None),
-            Kind::Resume => self.outcome = None,
-            Kind::Restart => self.turns.clear(),
-            Kind::Request {
+            EventKind::Start(start) => (self.start, self.outcome) = (start, None),
+            EventKind::Resume => self.outcome = None,
+            EventKind::Restart => self.turns.clear(),
+            EventKind::Request {
                 parent: Some(call),
                 digest,
                 prompt,
@@ -113,30 +113,30 @@ impl Trajectory {
                     }])
                     .for_each(|(call, ask)| call.asks.push(ask));
             }
-            Kind::Request { parent: None, .. } | Kind::ToolCall { .. } => {}
-            Kind::Retry { message, .. } => self.retries.push((turn, message)),
-            Kind::Reply {
+            EventKind::Request { parent: None, .. } | EventKind::ToolCall { .. } => {}
+            EventKind::Retry { message, .. } => self.retries.push((turn, message)),
+            EventKind::Reply {
                 parent,
                 reply,
                 ms,
                 wait_ms,
             } => self.reply(turn, parent, reply, Timing { ms, wait_ms }),
-            Kind::ToolResult { call, result } => {
+            EventKind::ToolResult { call, result } => {
                 if let Some(call) = self.call_mut(turn, call) {
                     call.result = Some(result);
                 }
             }
-            Kind::Notice { text } => self.notices.push((self.turns.len(), text)),
-            Kind::Truncate { dropped, notice } => self.cuts.push(Cut {
+            EventKind::Notice { text } => self.notices.push((self.turns.len(), text)),
+            EventKind::Truncate { dropped, notice } => self.cuts.push(Cut {
                 after: self.turns.len(),
                 dropped,
                 notice,
             }),
-            Kind::Spent { usage, cost_usd } => {
+            EventKind::Spent { usage, cost_usd } => {
                 self.spend += Spend::of(usage, cost_usd);
                 self.reported = true;
             }
-            Kind::End(outcome) => {
+            EventKind::End(outcome) => {
                 if self.start.outside && !self.reported && outcome.is_final() {
                     self.spend += Spend::of(None, None);
                 }

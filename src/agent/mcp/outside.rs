@@ -18,7 +18,7 @@ use crate::base::config::Price;
 use crate::base::env::Env;
 use crate::base::error::{Fault, InputError};
 use crate::base::meter::{lock, millis};
-use crate::store::{CallResult, Journal, Kind, Limit, Outcome, Settings, Turn};
+use crate::store::{CallResult, EventKind, Journal, Limit, Outcome, Settings, Turn};
 
 /// After it submits, an agent has this long to report its usage and exit.
 const GRACE: Duration = Duration::from_secs(5);
@@ -150,7 +150,7 @@ impl Outside {
             )
         });
         self.halt.charge(&episode.agent, cost_usd);
-        episode.journal.note(Kind::Spent { usage, cost_usd })
+        episode.journal.note(EventKind::Spent { usage, cost_usd })
     }
 }
 
@@ -167,7 +167,7 @@ impl Player for Outside {
             )
         }) {
             (Some(answer), _) => return Ok(Outcome::Answered { answer }),
-            (None, 1..) => journal.note(Kind::Restart)?,
+            (None, 1..) => journal.note(EventKind::Restart)?,
             (None, 0) => {}
         }
         let failed = |error: std::io::Error| {
@@ -236,7 +236,7 @@ impl Player for Outside {
             ))
         });
         if let Some(outcome) = ending.as_ref().ok().filter(|_| is_open) {
-            let last = Kind::Reply {
+            let last = EventKind::Reply {
                 parent: None,
                 reply: Reply::saying(outcome.answer().unwrap_or("")),
                 ms: counter.thinking_ms(),

@@ -12,7 +12,7 @@ use crate::agent::model::Caller;
 use crate::agent::tools::{Desk, Toolbox};
 use crate::base::chat::ToolSpec;
 use crate::base::error::Fault;
-use crate::store::{CallResult, Journal, Kind, Start};
+use crate::store::{CallResult, EventKind, Journal, Start};
 
 /// Clients whose documents are kept; beyond that, those least used lose theirs.
 const MOST_CLIENTS: usize = 1024;
@@ -30,7 +30,7 @@ pub struct Toolkit {
 /// A desk outside any run. Without a date, it is today.
 pub fn scratch_desk(as_of: Option<NaiveDate>, model: Option<Arc<Caller>>) -> Result<Desk, Fault> {
     let journal = Journal::scratch()?;
-    journal.note(Kind::Start(Start {
+    journal.note(EventKind::Start(Start {
         as_of: as_of.unwrap_or_else(|| chrono::Local::now().date_naive()),
         outside: true,
         ..Start::default()

@@ -12,7 +12,7 @@ use crate::base::error::{Fault, FaultKind};
 use crate::base::meter::{Meter, Timing, lock};
 use crate::data::document::Document;
 use crate::data::sources::Asking;
-use crate::store::{Journal, Kind, Stored};
+use crate::store::{EventKind, Journal, Stored};
 
 /// Documents by the hash of their text, so that episodes share one index for each.
 static LIBRARY: LazyLock<quick_cache::sync::Cache<String, Arc<Document>, ByLength>> =
@@ -171,7 +171,7 @@ impl Context<'_> {
         model.check()?;
         journal.record(
             turn,
-            Kind::Request {
+            EventKind::Request {
                 parent,
                 digest,
                 prompt: Some(self.keep(body).await?),
@@ -183,7 +183,7 @@ impl Context<'_> {
         let Timing { ms, wait_ms } = self.meter.timing().since(before);
         journal.record(
             turn,
-            Kind::Reply {
+            EventKind::Reply {
                 parent,
                 reply: reply.clone(),
                 ms,

@@ -11,7 +11,7 @@ use crate::base::chat::{Reply, ToolCall, ToolSpec};
 use crate::base::error::{Fault, InputError, ToolError, bad_input, mistake};
 use crate::base::meter::{Timing, lock};
 use crate::base::text::clip;
-use crate::store::{CallResult, Kind};
+use crate::store::{CallResult, EventKind};
 
 pub const TIMED_OUT: &str = "Error: the time limit was reached";
 
@@ -107,7 +107,7 @@ impl Toolbox {
         };
         let turn = desk.journal.record_at(
             |latest| latest + 1,
-            Kind::Reply {
+            EventKind::Reply {
                 parent: None,
                 reply: Reply::calling(vec![call]),
                 ms,
@@ -130,7 +130,7 @@ impl Toolbox {
         let (journal, turn, index) = (&context.desk.journal, context.turn, context.call);
         journal.record(
             turn,
-            Kind::ToolCall {
+            EventKind::ToolCall {
                 call: index,
                 name: call.name.clone(),
             },
@@ -171,7 +171,7 @@ impl Toolbox {
         };
         journal.record(
             turn,
-            Kind::ToolResult {
+            EventKind::ToolResult {
                 call: index,
                 result,
             },

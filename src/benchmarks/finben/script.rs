@@ -6,7 +6,7 @@ use crate::agent::Episode;
 use crate::agent::model::{Caller, Request};
 use crate::base::chat::{Message, Reply};
 use crate::base::error::Fault;
-use crate::store::Kind;
+use crate::store::EventKind;
 
 pub struct Script<'a> {
     episode: &'a Episode,
@@ -38,7 +38,7 @@ impl<'a> Script<'a> {
                     .last()
                     .is_some_and(|(after, _)| *after == before)
         }) {
-            journal.note(Kind::Notice {
+            journal.note(EventKind::Notice {
                 text: prompt.clone(),
             })?;
         }

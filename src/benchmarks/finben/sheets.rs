@@ -6,7 +6,7 @@ use super::datasets::ALL;
 use super::results::{Outcome, Scores};
 use super::trading::{NAMES, Performance, Strategy};
 use crate::base::stats::group;
-use crate::report::{Curve, Line, Sheet, Sheets, or_dash};
+use crate::report::{Curve, Series, Sheet, Sheets, or_dash};
 
 impl Outcome {
     pub fn sheets(&self) -> Sheets {
@@ -154,7 +154,7 @@ impl Performance {
             dates: own[0].dates.clone(),
             lines: own
                 .iter()
-                .map(|it| Line {
+                .map(|it| Series {
                     name: name(it),
                     values: it.cumulative_return.clone(),
                 })

@@ -16,9 +16,9 @@ const TOLERANCE: f64 = 0.0002;
 
 /// A problem's words, and its result.
 type Problem = (String, Answer);
-type Kind = (&'static str, fn(&mut Dice) -> Problem);
+type ProblemKind = (&'static str, fn(&mut Dice) -> Problem);
 
-const AREAS: [(&str, &[Kind]); 4] = [
+const AREAS: [(&str, &[ProblemKind]); 4] = [
     ("Interest and time value", time_value::KINDS),
     ("Ratios and portfolios", ratios::KINDS),
     ("Risk", risk::KINDS),

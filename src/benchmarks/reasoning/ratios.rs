@@ -1,7 +1,7 @@
 use super::Answer::{Dollars, Number, Percent};
-use super::{Kind, usd};
+use super::{ProblemKind, usd};
 
-pub const KINDS: &[Kind] = &[
+pub const KINDS: &[ProblemKind] = &[
     ("price-earnings", |dice| {
         let (income, preferred, shares, price) = (
             dice.roll(200.0, 950.0, 5.0),

@@ -1,7 +1,7 @@
 use super::Answer::{Dollars, Number, Percent};
-use super::{Kind, usd};
+use super::{ProblemKind, usd};
 
-pub const KINDS: &[Kind] = &[
+pub const KINDS: &[ProblemKind] = &[
     ("sample-volatility", |dice| {
         let returns @ [a, b, c, d, e] = dice.rolls(-14.0, 24.0, 0.5);
         let words = format!(

@@ -1,7 +1,7 @@
 use super::Answer::{Dollars, Number, Percent};
-use super::{Kind, usd};
+use super::{ProblemKind, usd};
 
-pub const KINDS: &[Kind] = &[
+pub const KINDS: &[ProblemKind] = &[
     ("simple-interest", |dice| {
         let (loan, rate, months) = (
             dice.roll(2e3, 9e4, 250.0),

@@ -1,7 +1,7 @@
 use super::Answer::{BasisPoints, Dollars, Percent};
-use super::{Kind, usd};
+use super::{ProblemKind, usd};
 
-pub const KINDS: &[Kind] = &[
+pub const KINDS: &[ProblemKind] = &[
     ("fee-in-basis-points", |dice| {
         let (fee, assets) = (dice.roll(3.0, 95.0, 1.0), dice.roll(1.2, 48.0, 0.1));
         (

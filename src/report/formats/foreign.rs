@@ -9,7 +9,7 @@ use crate::base::meter::Timing;
 use crate::base::text::{clip, simplify};
 use crate::questions::{Question, QuestionSet};
 use crate::store::{
-    Agent, AgentKind, CallResult, EpisodeId, Journal, Kind, Manifest, NewGrading, Operation,
+    Agent, AgentKind, CallResult, EpisodeId, EventKind, Journal, Manifest, NewGrading, Operation,
     Outcome, RunFolder, Settings, Start,
 };
 
@@ -253,7 +253,7 @@ impl Foreign {
         let by_total =
             self.turns.is_empty() || self.turns.iter().any(|turn| turn.reply.usage.is_none());
         let untimed = self.turns.is_empty() || self.turns.iter().any(|turn| turn.timing.is_none());
-        journal.note(Kind::Start(Start {
+        journal.note(EventKind::Start(Start {
             system: self.system,
             outside: by_total,
             untimed,
@@ -273,7 +273,7 @@ impl Foreign {
                 (turn.timing.unwrap_or_default(), turn.reply.calls.clone());
             journal.record(
                 number,
-                Kind::Reply {
+                EventKind::Reply {
                     parent: None,
                     reply: priced(turn.reply),
                     ms,
@@ -283,7 +283,7 @@ impl Foreign {
             for (call, (result, asks)) in turn.results {
                 journal.record(
                     number,
-                    Kind::ToolCall {
+                    EventKind::ToolCall {
                         call,
                         name: calls[call].name.clone(),
                     },
@@ -291,7 +291,7 @@ impl Foreign {
                 for reply in asks {
                     journal.record(
                         number,
-                        Kind::Request {
+                        EventKind::Request {
                             parent: Some(call),
                             digest: String::new(),
                             prompt: None,
@@ -299,7 +299,7 @@ impl Foreign {
                     )?;
                     journal.record(
                         number,
-                        Kind::Reply {
+                        EventKind::Reply {
                             parent: Some(call),
                             reply: priced(reply),
                             ms: 0.0,
@@ -307,11 +307,11 @@ impl Foreign {
                         },
                     )?;
                 }
-                journal.record(number, Kind::ToolResult { call, result })?;
+                journal.record(number, EventKind::ToolResult { call, result })?;
             }
             turn.notices
                 .into_iter()
-                .try_for_each(|text| journal.record(number, Kind::Notice { text }))?;
+                .try_for_each(|text| journal.record(number, EventKind::Notice { text }))?;
         }
         let Spend {
             known_usage: counted,
@@ -333,16 +333,16 @@ impl Foreign {
             }),
         );
         if by_total {
-            journal.note(Kind::Spent { usage, cost_usd })?;
+            journal.note(EventKind::Spent { usage, cost_usd })?;
         } else if usage.is_some_and(|it| it != Usage::default())
             || cost_usd.is_some_and(|it| it > 0.0)
         {
-            journal.note(Kind::Spent {
+            journal.note(EventKind::Spent {
                 usage: usage.or(Some(Usage::default())),
                 cost_usd: cost_usd.or(Some(0.0)),
             })?;
         }
         self.outcome
-            .map_or(Ok(()), |outcome| journal.note(Kind::End(outcome)))
+            .map_or(Ok(()), |outcome| journal.note(EventKind::End(outcome)))
     }
 }

@@ -9,7 +9,7 @@ use bytes::Bytes;
 
 use super::bus::{Bus, patiently};
 use crate::base::error::Fault;
-use crate::store::{Event, Kind};
+use crate::store::{Event, EventKind};
 
 pub async fn last(stream: &Stream, subject: &str) -> Result<Option<StreamMessage>, Fault> {
     let get = || async {
@@ -117,8 +117,8 @@ impl Log {
 /// The bodies that an event names.
 pub fn bodies_of(event: &Event) -> Vec<&str> {
     match &event.kind {
-        Kind::Request { prompt, .. } => Vec::from_iter(prompt.as_deref()),
-        Kind::ToolResult { result, .. } => result
+        EventKind::Request { prompt, .. } => Vec::from_iter(prompt.as_deref()),
+        EventKind::ToolResult { result, .. } => result
             .stored
             .iter()
             .flat_map(|stored| [stored.text.as_str(), &stored.bytes])

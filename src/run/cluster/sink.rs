@@ -12,7 +12,7 @@ use super::{GO, Word};
 use crate::base::blob::Blob;
 use crate::base::error::{Fault, FaultKind};
 use crate::base::meter::blocking;
-use crate::store::{Bodies, Event, Kind, Sink};
+use crate::store::{Bodies, Event, EventKind, Sink};
 
 /// How long a submitter may be silent before its episode is put aside until it resumes.
 const SILENCE: Duration = Duration::from_secs(8);
@@ -88,7 +88,7 @@ impl Published {
                         leaving.get_or_init(|| Leaving::Displaced);
                     }
                     Step::Write(event)
-                        if matches!(event.kind, Kind::Request { .. })
+                        if matches!(event.kind, EventKind::Request { .. })
                             && leaving.get().is_none()
                             && !may_spend(&log.bus, &submitter).await =>
                     {

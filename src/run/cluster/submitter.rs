@@ -15,7 +15,7 @@ use crate::agent::model::Halt;
 use crate::agent::{Episode, Player};
 use crate::base::error::{Fault, FaultKind};
 use crate::base::meter::lock;
-use crate::store::{Event, Kind, Manifest, Operation, Outcome};
+use crate::store::{Event, EventKind, Manifest, Operation, Outcome};
 
 /// How often an episode is looked at when nothing announces a change.
 const TICK: Duration = Duration::from_secs(2);
@@ -104,12 +104,12 @@ impl Remote {
             }
             episode.journal.adopt(event.clone())?;
             match &event.kind {
-                Kind::Reply { parent, reply, .. }
+                EventKind::Reply { parent, reply, .. }
                     if parent.is_some() || !episode.journal.read(|state| state.start.outside) =>
                 {
                     self.halt.charge(&episode.agent, reply.cost_usd)
                 }
-                Kind::Spent { cost_usd, .. } => self.halt.charge(&episode.agent, *cost_usd),
+                EventKind::Spent { cost_usd, .. } => self.halt.charge(&episode.agent, *cost_usd),
                 _ => {}
             }
         }

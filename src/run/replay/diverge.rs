@@ -6,7 +6,7 @@ use serde::Serialize;
 use serde_json::json;
 
 use crate::base::text::clip;
-use crate::store::{Event, Kind};
+use crate::store::{Event, EventKind};
 
 #[derive(Debug, Clone, PartialEq, Serialize)]
 pub struct Divergence {
@@ -34,7 +34,7 @@ fn steps(events: &[Event]) -> BTreeMap<Place, (u64, String, String)> {
             drop(steps.insert(place, (*seq, name, content)))
         };
         match kind {
-            Kind::Start(start) => {
+            EventKind::Start(start) => {
                 add(
                     (0, 0, 0, 0),
                     "start (the system prompt)".into(),
@@ -46,10 +46,10 @@ fn steps(events: &[Event]) -> BTreeMap<Place, (u64, String, String)> {
                     start.user.clone(),
                 );
             }
-            Kind::Request { parent, digest, .. } => {
+            EventKind::Request { parent, digest, .. } => {
                 drop(requests.insert((*turn, *parent), (*seq, digest.clone())))
             }
-            Kind::Reply { parent, reply, .. } => {
+            EventKind::Reply { parent, reply, .. } => {
                 let (place, of) = parent.map_or(((*turn, 0, 0), String::new()), |call| {
                     ((*turn, 1, call), format!(" of call {}", call + 1))
                 });
@@ -65,8 +65,8 @@ fn steps(events: &[Event]) -> BTreeMap<Place, (u64, String, String)> {
                     );
                 }
             }
-            Kind::ToolCall { call, name } => drop(names.insert((*turn, *call), name)),
-            Kind::ToolResult { call, result } => {
+            EventKind::ToolCall { call, name } => drop(names.insert((*turn, *call), name)),
+            EventKind::ToolResult { call, result } => {
                 let name = format!(
                     "tool_result of call {} ({})",
                     call + 1,
@@ -82,20 +82,20 @@ fn steps(events: &[Event]) -> BTreeMap<Place, (u64, String, String)> {
                     format!("{}{}", result.text, stored.unwrap_or_default()),
                 );
             }
-            Kind::Notice { text } => add((*turn, 2, 0, 0), "notice".into(), text.clone()),
-            Kind::Truncate { dropped, notice } => {
+            EventKind::Notice { text } => add((*turn, 2, 0, 0), "notice".into(), text.clone()),
+            EventKind::Truncate { dropped, notice } => {
                 add((*turn, 3, *dropped, 0), "truncate".into(), notice.clone())
             }
-            Kind::End(outcome) if outcome.is_final() => add(
+            EventKind::End(outcome) if outcome.is_final() => add(
                 (u32::MAX, 0, 0, 0),
                 "end".into(),
                 json!(outcome).to_string(),
             ),
-            Kind::End(_)
-            | Kind::Resume
-            | Kind::Restart
-            | Kind::Retry { .. }
-            | Kind::Spent { .. } => {}
+            EventKind::End(_)
+            | EventKind::Resume
+            | EventKind::Restart
+            | EventKind::Retry { .. }
+            | EventKind::Spent { .. } => {}
         }
     }
     steps

@@ -13,7 +13,7 @@ use crate::base::error::InputError;
 use crate::grading::Results;
 use crate::grading::scoreboard::Report;
 use crate::questions::QuestionSet;
-use crate::run::{Changes, Rig, Setup, reopen};
+use crate::run::{Changes, Services, Setup, reopen};
 
 /// A question set, the agents to run on it and the jury to grade them. It writes the same folder as `tickmark run`.
 pub struct Evaluation {
@@ -111,7 +111,7 @@ impl Evaluation {
         let job = self
             .setup
             .plan(env, Config::load(None)?)?
-            .start(out.as_ref(), &Rig::player)
+            .start(out.as_ref(), &Services::player)
             .map_err(boxed)?;
         job.finish(false).await;
         Ok(Report::read(out)?)
@@ -128,7 +128,7 @@ impl Evaluation {
             additions: self.setup.additions,
             ..Changes::default()
         };
-        let job = reopen(folder.as_ref(), env, changes, &Rig::player).map_err(boxed)?;
+        let job = reopen(folder.as_ref(), env, changes, &Services::player).map_err(boxed)?;
         job.finish(false).await;
         Ok(Report::read(folder)?)
     }

@@ -7,7 +7,7 @@ use crate::base::text::counted;
 use crate::grading::jury::calibration::{calibrate, read};
 use crate::grading::jury::shipped_prompts;
 use crate::report::findings;
-use crate::run::{check_priced, seat_jury};
+use crate::run::{check_priced, choose_judges};
 
 /// Score judges against answers that have labels
 #[derive(clap::Args)]
@@ -35,11 +35,11 @@ pub struct Args {
 
 impl Args {
     pub async fn run(self) -> Done {
-        let (mut items, rig) = (read(&self.file)?, self.pace.rig()?);
+        let (mut items, services) = (read(&self.file)?, self.pace.services()?);
         if let Some(size) = self.sample {
             items = crate::base::stats::sample(items, size, self.seed);
         }
-        let judges = seat_jury(&self.judge, &rig, &mut Vec::new())?;
+        let judges = choose_judges(&self.judge, &services, &mut Vec::new())?;
         check_priced(judges.iter().filter(|_| self.pace.max_cost.is_some()))?;
         let names: Vec<String> = judges.iter().map(|judge| judge.name.clone()).collect();
         say(format!(
@@ -48,7 +48,7 @@ impl Args {
             names.join(", ")
         ));
         let calibration = calibrate(
-            &rig.jury(&judges, &shipped_prompts())?,
+            &services.jury(&judges, &shipped_prompts())?,
             &names,
             &items,
             self.pace.operation().parallelism,

@@ -10,7 +10,7 @@ use crate::base::config::Config;
 use crate::base::env::Env;
 use crate::base::error::InputError;
 use crate::run::cluster::{Bus, Remote, Worker, without_credentials};
-use crate::run::{Cast, Rig};
+use crate::run::{PlayerFactory, Services};
 use crate::store::Operation;
 
 /// Run episodes for `tickmark run --cluster`, with this machine's keys
@@ -49,7 +49,7 @@ impl Args {
             Config::load(self.config.as_deref())?,
             interruption(),
         );
-        Rig::new(
+        Services::new(
             env.clone(),
             config.clone(),
             &Operation::default(),
@@ -84,7 +84,10 @@ impl Args {
 }
 
 /// Who plays a run's episodes: the workers on `cluster`, or this process.
-pub async fn cast(cluster: Option<&str>, env: &Env) -> Result<Box<Cast<'static>>, InputError> {
+pub async fn cast(
+    cluster: Option<&str>,
+    env: &Env,
+) -> Result<Box<PlayerFactory<'static>>, InputError> {
     let Some(address) = cluster else {
         return Ok(Box::new(crate::benchmarks::finben::cast));
     };
@@ -93,11 +96,11 @@ pub async fn cast(cluster: Option<&str>, env: &Env) -> Result<Box<Cast<'static>>
         "Episodes run on the workers of {}, and wait until there are some.",
         without_credentials(address)
     ));
-    Ok(Box::new(move |rig, manifest, _| {
+    Ok(Box::new(move |services, manifest, _| {
         Ok(Arc::new(Remote::new(
             bus.clone(),
             manifest,
-            rig.halt.clone(),
+            services.budget.clone(),
         )))
     }))
 }

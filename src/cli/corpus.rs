@@ -101,7 +101,7 @@ impl Add {
             };
             add::filings(
                 &self.dir,
-                &Pace::default().rig()?.sources,
+                &Pace::default().services()?.sources,
                 search,
                 self.limit,
             )

@@ -7,7 +7,7 @@ use crate::base::config::Config;
 use crate::base::env::Env;
 use crate::questions::builtin;
 use crate::run::demo::{AGENTS, JUDGES, MAX_TURNS, record, trials};
-use crate::run::{Rig, Setup};
+use crate::run::{Services, Setup};
 use crate::store::RunFolder;
 
 /// Run the starter set with recorded models: no key, no network
@@ -46,7 +46,7 @@ impl Args {
                     .leave_out(agent, trial, plan.set.questions.len())
             });
         }
-        let is_complete = carry_out(plan.start(&out, &Rig::player)?, false).await?;
+        let is_complete = carry_out(plan.start(&out, &Services::player)?, false).await?;
         print(format!(
             "\nThe loop, the tools and the scoring ran for real, over condensed sample documents. Only the agents' and judges'\n\
              replies were replayed from recordings, and the verdicts are model-labelled.\n\n\

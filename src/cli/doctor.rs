@@ -5,7 +5,7 @@ use super::output::{print, print_json};
 use crate::base::config::Config;
 use crate::base::env::Env;
 use crate::report::{Page, Style};
-use crate::run::Rig;
+use crate::run::Services;
 use crate::run::doctor::examine;
 use crate::store::Operation;
 
@@ -37,7 +37,7 @@ impl Args {
             ..Operation::default()
         };
         let findings = examine(
-            &Rig::new(
+            &Services::new(
                 Env::load()?,
                 Config::load(self.config.as_deref())?,
                 &once,

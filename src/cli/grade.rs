@@ -7,7 +7,7 @@ use super::output::say;
 use crate::base::env::Env;
 use crate::base::error::bad_input;
 use crate::report::formats::{Import, answers};
-use crate::run::{Changes, Job, check_priced, new_grading, regrade, seat_jury};
+use crate::run::{Changes, Job, check_priced, choose_judges, new_grading, regrade};
 use crate::store::{NewGrading, Operation, RunFolder};
 
 /// Judge a run again with another jury or rubric, or grade answers produced elsewhere
@@ -51,7 +51,10 @@ impl Args {
             None => None,
         };
         let job = if let Some((answers, out)) = self.answers.zip(self.out) {
-            let (import, rig) = (Import::new(answers::read(&answers)?, set)?, pace.rig()?);
+            let (import, services) = (
+                Import::new(answers::read(&answers)?, set)?,
+                pace.services()?,
+            );
             if !import.set.has_rubrics() {
                 bad_input!(
                     "{} has neither rubrics nor reference answers, so there is nothing to grade against",
@@ -62,24 +65,24 @@ impl Args {
             let grading = NewGrading {
                 name: self.name,
                 ..new_grading(
-                    seat_jury(&self.judge, &rig, &mut notes)?,
+                    choose_judges(&self.judge, &services, &mut notes)?,
                     &import.set.questions,
                 )
             };
             check_priced(grading.judges.iter().filter(|_| pace.max_cost.is_some()))?;
-            let jury = rig.jury(&grading.judges, &grading.prompts)?;
+            let jury = services.jury(&grading.judges, &grading.prompts)?;
             Job::new(
                 import.save(
                     &out,
                     Operation {
-                        config: rig.config.path.clone(),
+                        config: services.config.path.clone(),
                         ..pace.operation()
                     },
                     Some(grading),
                 )?,
                 Vec::new(),
                 Some(jury),
-                rig.halt,
+                services.budget,
             )?
         } else {
             let change = move |operation: &mut Operation| {

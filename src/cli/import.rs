@@ -3,7 +3,7 @@ use std::path::PathBuf;
 use super::Done;
 use super::options::Generated;
 use super::output::{print, quoted, say};
-use crate::agent::model::Halt;
+use crate::agent::model::Budget;
 use crate::base::env::Env;
 use crate::base::text::counted;
 use crate::grading::scoreboard::Report;
@@ -44,7 +44,7 @@ impl Args {
         let count = episodes.len();
         let run = Import::new(episodes, set)?.save(&self.out, Operation::default(), None)?;
         // With nothing to play or judge, a job only audits.
-        Job::new(run, Vec::new(), None, Halt::new(None))?
+        Job::new(run, Vec::new(), None, Budget::new(None))?
             .finish(false)
             .await;
         notes(&Report::read(&self.out)?).iter().for_each(say);

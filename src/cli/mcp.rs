@@ -25,11 +25,11 @@ pub struct Args {
 
 impl Args {
     pub async fn run(self) -> Done {
-        let rig = self.data.rig(&self.pace)?;
+        let services = self.data.services(&self.pace)?;
         SIX.iter()
-            .filter_map(|tool| Some(format!("note: {tool} {}.", rig.sources.advice(tool)?)))
+            .filter_map(|tool| Some(format!("note: {tool} {}.", services.sources.advice(tool)?)))
             .for_each(say);
-        let (tools, model) = super::tool::six_tools(&rig, self.model)?;
+        let (tools, model) = super::tool::six_tools(&services, self.model)?;
         let (toolkit, interruption) = (
             Toolkit::new(tools, self.data.as_of, model, self.http.is_some()),
             interruption(),

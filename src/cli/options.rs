@@ -11,7 +11,7 @@ use crate::benchmarks::finben::results::Outcome;
 use crate::benchmarks::sets::Generate;
 use crate::report::Style;
 use crate::report::viewer::Shelf;
-use crate::run::Rig;
+use crate::run::Services;
 use crate::store::Operation;
 
 pub fn positive(text: &str) -> Result<f64, String> {
@@ -106,8 +106,8 @@ impl Pace {
         Config::load(self.config.as_deref())
     }
 
-    pub fn rig(&self) -> Result<Rig, InputError> {
-        Rig::new(Env::load()?, self.config()?, &self.operation(), &[])
+    pub fn services(&self) -> Result<Services, InputError> {
+        Services::new(Env::load()?, self.config()?, &self.operation(), &[])
     }
 }
 
@@ -127,15 +127,15 @@ pub struct Data {
 }
 
 impl Data {
-    pub fn rig(&self, pace: &Pace) -> Result<Rig, InputError> {
-        let mut rig = Rig::new(
+    pub fn services(&self, pace: &Pace) -> Result<Services, InputError> {
+        let mut services = Services::new(
             Env::load()?,
             pace.config()?,
             &pace.operation(),
             &self.allow_host,
         )?;
-        rig.use_corpus(&self.corpus, false)?;
-        Ok(rig)
+        services.use_corpus(&self.corpus, false)?;
+        Ok(services)
     }
 }
 

@@ -83,7 +83,7 @@ impl Args {
             };
             return Ok(self
                 .data
-                .rig(&Pace::default())?
+                .services(&Pace::default())?
                 .sources
                 .page(&self.document, asking)
                 .await

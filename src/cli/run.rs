@@ -134,7 +134,8 @@ impl Args {
         plan.notes
             .iter()
             .for_each(|note| say(format!("note: {note}")));
-        let cast = super::cluster::cast(self.pace.cluster.as_deref(), &plan.rig.net.env).await?;
+        let cast =
+            super::cluster::cast(self.pace.cluster.as_deref(), &plan.services.net.env).await?;
         carry_out(plan.start(&out, &*cast)?, self.json).await
     }
 

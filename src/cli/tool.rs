@@ -9,7 +9,7 @@ use crate::agent::mcp::scratch_desk;
 use crate::agent::model::Caller;
 use crate::agent::tools::{RETRIEVAL_BUDGET, SIX, Toolbox};
 use crate::base::error::{InputError, bad_input};
-use crate::run::Rig;
+use crate::run::Services;
 use crate::store::{Agent, Retrieval};
 
 /// Call one tool, and print exactly what a model would get
@@ -38,19 +38,24 @@ pub struct Args {
 
 /// The six tools outside a run, and the model behind `retrieve_information`.
 pub fn six_tools(
-    rig: &Rig,
+    services: &Services,
     model: Option<String>,
 ) -> Result<(Toolbox, Option<Arc<Caller>>), InputError> {
-    let tools = rig.tools(Retrieval::Auto, RETRIEVAL_BUDGET);
+    let tools = services.tools(Retrieval::Auto, RETRIEVAL_BUDGET);
     let specs = tools
         .iter()
         .map(|tool| tool.spec())
         .filter(|spec| SIX.contains(&spec.name.as_str()))
         .collect();
     let caller = |name: String| {
-        rig.caller(&Agent {
-            settings: rig.config.models.get(&name).cloned().unwrap_or_default(),
-            price: crate::agent::model::providers::price(&name, &rig.config)?,
+        services.caller(&Agent {
+            settings: services
+                .config
+                .models
+                .get(&name)
+                .cloned()
+                .unwrap_or_default(),
+            price: crate::agent::model::providers::price(&name, &services.config)?,
             name,
             ..Agent::default()
         })
@@ -60,7 +65,7 @@ pub fn six_tools(
 
 impl Args {
     pub async fn run(self) -> Done {
-        let (tools, model) = six_tools(&self.data.rig(&self.pace)?, self.model)?;
+        let (tools, model) = six_tools(&self.data.services(&self.pace)?, self.model)?;
         let desk = scratch_desk(self.data.as_of, model)?;
         for (key, url) in self.document {
             let stored = tools

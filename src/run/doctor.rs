@@ -3,7 +3,7 @@
 use serde::Serialize;
 use serde_json::json;
 
-use super::Rig;
+use super::Services;
 use crate::agent::mcp::scratch_desk;
 use crate::agent::model::{Purpose, Request, providers};
 use crate::agent::tools::Toolbox;
@@ -33,11 +33,11 @@ impl Finding {
 
 /// Checks `models`, or else those of the configuration and one from each provider that has a key.
 pub async fn examine(
-    rig: &Rig,
+    services: &Services,
     models: &[String],
     with_sources: bool,
 ) -> Result<Vec<Finding>, InputError> {
-    let config = &rig.config;
+    let config = &services.config;
     let configured = || {
         config
             .models
@@ -45,7 +45,7 @@ pub async fn examine(
             .chain(config.judges.keys())
             .chain(&config.jury)
             .cloned()
-            .chain(providers::available_judges(&rig.net.env))
+            .chain(providers::available_judges(&services.net.env))
     };
     let mut names: Vec<String> = if models.is_empty() {
         configured().collect()
@@ -58,7 +58,7 @@ pub async fn examine(
     let mut findings = futures::future::join_all(
         names
             .iter()
-            .map(async |name| Finding::of(name, model(rig, name).await)),
+            .map(async |name| Finding::of(name, model(services, name).await)),
     )
     .await;
     if names.is_empty() {
@@ -70,12 +70,12 @@ pub async fn examine(
         });
     }
     if with_sources {
-        findings.extend(sources(rig).await?);
+        findings.extend(sources(services).await?);
     }
-    let probe = rig.net.env.cache_dir().join(".probe");
+    let probe = services.net.env.cache_dir().join(".probe");
     let written =
         write_whole(&probe, &[], Keep::Loosely).and_then(|()| std::fs::remove_file(&probe));
-    let shown = rig.net.env.cache_dir().display().to_string();
+    let shown = services.net.env.cache_dir().display().to_string();
     findings.push(Finding::of(
         "cache",
         written
@@ -85,21 +85,24 @@ pub async fn examine(
     Ok(findings)
 }
 
-async fn model(rig: &Rig, name: &str) -> Result<String, String> {
-    let settings = rig
+async fn model(services: &Services, name: &str) -> Result<String, String> {
+    let settings = services
         .config
         .models
         .get(name)
-        .or(rig.config.judges.get(name))
+        .or(services.config.judges.get(name))
         .cloned()
         .unwrap_or_default();
     let agent = Agent {
         name: name.to_owned(),
         settings,
-        price: providers::price(name, &rig.config).map_err(|error| error.0)?,
+        price: providers::price(name, &services.config).map_err(|error| error.0)?,
         ..Agent::default()
     };
-    let (caller, meter) = (rig.caller(&agent).map_err(|error| error.0)?, Meter::start());
+    let (caller, meter) = (
+        services.caller(&agent).map_err(|error| error.0)?,
+        Meter::start(),
+    );
     let reply = caller
         .ask(
             &Request::new(
@@ -128,8 +131,8 @@ async fn model(rig: &Rig, name: &str) -> Result<String, String> {
     ))
 }
 
-async fn sources(rig: &Rig) -> Result<Vec<Finding>, InputError> {
-    let tools = rig.tools(Retrieval::Auto, 0);
+async fn sources(services: &Services) -> Result<Vec<Finding>, InputError> {
+    let tools = services.tools(Retrieval::Auto, 0);
     let toolbox = Toolbox::new(tools.iter().map(|tool| tool.spec()).collect(), &tools)?;
     let probes = [
         (
@@ -146,11 +149,11 @@ async fn sources(rig: &Rig) -> Result<Vec<Finding>, InputError> {
         ),
     ];
     let probe = async |(tool, arguments): (&str, serde_json::Value)| {
-        let Some(source) = rig.sources.describe().remove(tool).flatten() else {
+        let Some(source) = services.sources.describe().remove(tool).flatten() else {
             return Finding {
                 what: tool.to_owned(),
                 works: None,
-                detail: rig.sources.advice(tool).unwrap_or_default(),
+                detail: services.sources.advice(tool).unwrap_or_default(),
             };
         };
         let call = async {
@@ -184,10 +187,15 @@ async fn sources(rig: &Rig) -> Result<Vec<Finding>, InputError> {
         )
     };
     let mut findings = futures::future::join_all(probes.map(probe)).await;
-    findings.extend(rig.sources.advice("parse_html_page").map(|detail| Finding {
-        what: "parse_html_page".into(),
-        works: None,
-        detail,
-    }));
+    findings.extend(
+        services
+            .sources
+            .advice("parse_html_page")
+            .map(|detail| Finding {
+                what: "parse_html_page".into(),
+                works: None,
+                detail,
+            }),
+    );
     Ok(findings)
 }

@@ -7,7 +7,7 @@ use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use tokio::task::JoinSet;
 
 use super::progress::Progress;
-use crate::agent::model::Halt;
+use crate::agent::model::Budget;
 use crate::agent::{Episode, Player};
 use crate::base::chat::Spend;
 use crate::base::error::{Fault, FaultKind};
@@ -25,8 +25,8 @@ pub struct Job {
     pub run: RunFolder,
     /// By agent; `None` for one that is not to be played.
     players: Vec<Option<Arc<dyn Player>>>,
-    bench: Option<Bench>,
-    halt: Arc<Halt>,
+    judging: Option<Judging>,
+    budget: Arc<Budget>,
     before: Vec<(EpisodeId, Summary)>,
     summaries: Derived<Summary>,
     audits: Derived<Findings>,
@@ -34,7 +34,7 @@ pub struct Job {
 }
 
 /// The jury at work on the latest grading.
-struct Bench {
+struct Judging {
     jury: Jury,
     grading: Grading,
     cast: Votes,
@@ -47,14 +47,14 @@ impl Job {
         run: RunFolder,
         players: Vec<Option<Arc<dyn Player>>>,
         jury: Option<Jury>,
-        halt: Arc<Halt>,
+        budget: Arc<Budget>,
     ) -> anyhow::Result<Self> {
-        let mut bench = None;
+        let mut judging = None;
         if let Some((jury, grading)) = jury.zip(run.grading(None)?) {
             let at_once = Semaphore::new(
                 run.manifest.operation.parallelism.clamp(1, 1024) * jury.seats.len(),
             );
-            bench = Some(Bench {
+            judging = Some(Judging {
                 cast: grading.votes()?,
                 vote_log: grading.vote_log()?,
                 jury,
@@ -63,14 +63,14 @@ impl Job {
             });
         }
         let before = run.summaries()?;
-        let judging = bench
+        let votes_spend = judging
             .iter()
-            .flat_map(|bench| bench.cast.spend.values().copied());
-        halt.spend(
+            .flat_map(|judging| judging.cast.spend.values().copied());
+        budget.spend(
             before
                 .iter()
                 .map(|(_, summary)| summary.spend)
-                .chain(judging)
+                .chain(votes_spend)
                 .sum::<Spend>()
                 .known_cost,
         );
@@ -81,8 +81,8 @@ impl Job {
             audits,
             run,
             players,
-            bench,
-            halt,
+            judging,
+            budget,
             before,
         })
     }
@@ -92,7 +92,7 @@ impl Job {
         let before = std::mem::take(&mut self.before);
         let progress = Arc::new(Progress::new(
             before.len(),
-            self.halt.clone(),
+            self.budget.clone(),
             show_progress,
         ));
         let slots = Arc::new(Semaphore::new(
@@ -115,7 +115,7 @@ impl Job {
                     .acquire_owned()
                     .await
                     .expect("an open semaphore");
-                match job.halt.check().and_then(|()| player.check()) {
+                match job.budget.check().and_then(|()| player.check()) {
                     Ok(()) => drop(tasks.spawn(job.clone().work(
                         id,
                         Ok((player.clone(), slot)),
@@ -147,7 +147,7 @@ impl Job {
             .filter_map(|player| player.check().err())
             .filter(|fault| fault.kind != FaultKind::Stopped)
             .for_each(|fault| progress.say_once(&fault.message));
-        job.halt.reason().map(str::to_owned)
+        job.budget.reason().map(str::to_owned)
     }
 
     /// `state` is who plays the episode and in which slot, or else how it ended earlier.
@@ -175,7 +175,7 @@ impl Job {
             Ok::<_, Fault>(())
         };
         match work.await {
-            Err(fault) if fault.kind == FaultKind::Storage => self.halt.stop(fault.message),
+            Err(fault) if fault.kind == FaultKind::Storage => self.budget.stop(fault.message),
             Err(fault) if fault.kind != FaultKind::Stopped => progress.say_once(&fault.message),
             _ => {}
         }
@@ -198,16 +198,16 @@ impl Job {
     }
 
     fn rubric(&self, id: EpisodeId) -> &[Check] {
-        self.bench
+        self.judging
             .as_ref()
-            .map_or(&self.run.question(id).checks, |bench| {
-                &bench.grading.rubrics[id.question]
+            .map_or(&self.run.question(id).checks, |judging| {
+                &judging.grading.rubrics[id.question]
             })
     }
 
     /// Asks for each vote that is missing, or that failed before.
     async fn grade(&self, id: EpisodeId, answer: &str, progress: &Progress) -> Result<(), Fault> {
-        let Some(bench) = &self.bench else {
+        let Some(judging) = &self.judging else {
             return Ok(());
         };
         let seats = self
@@ -215,10 +215,11 @@ impl Job {
             .iter()
             .enumerate()
             .flat_map(|(index, check)| {
-                (0..bench.jury.seats.len()).map(move |seat| (self.run.item(id, index), check, seat))
+                (0..judging.jury.seats.len())
+                    .map(move |seat| (self.run.item(id, index), check, seat))
             });
         let votes = seats.filter(|(item, _, seat)| {
-            bench
+            judging
                 .cast
                 .seats
                 .get(item)
@@ -227,8 +228,8 @@ impl Job {
         });
         let votes: Vec<_> = votes.collect();
         let ballots = votes.into_iter().map(|(item, check, seat)| async move {
-            let _turn = bench.at_once.acquire().await;
-            let (verdict, spend) = bench
+            let _turn = judging.at_once.acquire().await;
+            let (verdict, spend) = judging
                 .jury
                 .vote(
                     seat,
@@ -240,9 +241,9 @@ impl Job {
                 )
                 .await?;
             if verdict.vote == Vote::Error {
-                progress.judge_failed(&bench.grading.judges[seat].name, &verdict.reason);
+                progress.judge_failed(&judging.grading.judges[seat].name, &verdict.reason);
             }
-            bench
+            judging
                 .vote_log
                 .append(&VoteRecord {
                     item,
@@ -250,8 +251,8 @@ impl Job {
                     verdict,
                     spend,
                 })
-                .inspect_err(|fault| self.halt.stop(&fault.message))?;
-            bench.vote_log.sync_soon();
+                .inspect_err(|fault| self.budget.stop(&fault.message))?;
+            judging.vote_log.sync_soon();
             Ok(())
         });
         futures::future::join_all(ballots.collect::<Vec<_>>())

@@ -8,10 +8,10 @@ mod job;
 mod progress;
 mod reopen;
 pub mod replay;
-mod rig;
+mod services;
 mod setup;
 
 pub use job::Job;
 pub use reopen::{Changes, regrade, reopen};
-pub use rig::{Cast, Rig};
-pub use setup::{DIRECT_PROMPT, Plan, Setup, check_priced, new_grading, seat_jury};
+pub use services::{PlayerFactory, Services};
+pub use setup::{DIRECT_PROMPT, Plan, Setup, check_priced, choose_judges, new_grading};

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use indicatif::{HumanDuration, ProgressBar, ProgressStyle};
 
-use crate::agent::model::Halt;
+use crate::agent::model::Budget;
 use crate::base::meter::lock;
 use crate::base::text::printable;
 use crate::store::Outcome;
@@ -18,7 +18,7 @@ const MOST_MESSAGES: usize = 20;
 
 pub struct Progress {
     total: usize,
-    halt: Arc<Halt>,
+    budget: Arc<Budget>,
     started: Instant,
     is_shown: bool,
     bar: Option<ProgressBar>,
@@ -36,14 +36,14 @@ struct Counts {
 }
 
 impl Progress {
-    pub fn new(total: usize, halt: Arc<Halt>, is_shown: bool) -> Self {
+    pub fn new(total: usize, budget: Arc<Budget>, is_shown: bool) -> Self {
         let style = ProgressStyle::with_template("{spinner} {bar:24} {wide_msg}")
             .expect("a valid template");
         let bar = (is_shown && std::io::stderr().is_terminal())
             .then(|| ProgressBar::new(total as u64).with_style(style));
         Self {
             total,
-            halt,
+            budget,
             started: Instant::now(),
             is_shown,
             bar,
@@ -84,7 +84,7 @@ impl Progress {
             failed,
         }: Counts,
     ) -> String {
-        let cost = match (self.halt.spent(), self.halt.has_unpriced()) {
+        let cost = match (self.budget.spent(), self.budget.has_unpriced()) {
             (0.0, true) => "cost unknown".to_owned(),
             (spent, unpriced) => format!(
                 "${spent:.2}{} so far",

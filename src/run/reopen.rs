@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use super::job::Job;
-use super::rig::{Additions, Cast, Rig};
-use super::setup::{THE_WORKERS, check_priced, new_grading, seat_jury};
+use super::services::{Additions, PlayerFactory, Services};
+use super::setup::{THE_WORKERS, check_priced, choose_judges, new_grading};
 use crate::agent::model::providers;
 use crate::base::config::{Config, ModelSettings};
 use crate::base::env::Env;
@@ -23,7 +23,7 @@ pub struct Changes {
     pub additions: Additions,
 }
 
-fn open(path: &Path, env: Env, changes: &mut Changes) -> Result<(RunFolder, Rig), InputError> {
+fn open(path: &Path, env: Env, changes: &mut Changes) -> Result<(RunFolder, Services), InputError> {
     let mut run = RunFolder::open_to_write(path)?;
     let operation = &mut run.manifest.operation;
     changes
@@ -37,14 +37,19 @@ fn open(path: &Path, env: Env, changes: &mut Changes) -> Result<(RunFolder, Rig)
             .as_deref()
             .or(operation.config.as_deref().filter(|file| file.exists())),
     )?;
-    let mut rig = Rig::new(env, config, operation, &run.manifest.settings.allow_hosts)?;
-    rig.additions = std::mem::take(&mut changes.additions);
-    Ok((run, rig))
+    let mut services = Services::new(env, config, operation, &run.manifest.settings.allow_hosts)?;
+    services.additions = std::mem::take(&mut changes.additions);
+    Ok((run, services))
 }
 
 /// Refuses, by name, anything that would make the second part of a run unlike the first.
-pub fn reopen(path: &Path, env: Env, mut changes: Changes, cast: &Cast) -> anyhow::Result<Job> {
-    let (mut run, mut rig) = open(path, env, &mut changes)?;
+pub fn reopen(
+    path: &Path,
+    env: Env,
+    mut changes: Changes,
+    cast: &PlayerFactory,
+) -> anyhow::Result<Job> {
+    let (mut run, mut services) = open(path, env, &mut changes)?;
     let summaries = run.summaries()?;
     let has_work = |index: usize, agent: &Agent| {
         agent.kind != AgentKind::Imported
@@ -62,11 +67,11 @@ pub fn reopen(path: &Path, env: Env, mut changes: Changes, cast: &Cast) -> anyho
     let mut grading = run.grading(None)?;
     let (manifest, mut changed) = (&mut run.manifest, Vec::new());
     if unfinished.contains(&true) && manifest.operation.cluster.is_none() {
-        rig.use_corpus(
+        services.use_corpus(
             &manifest.operation.corpus_folders,
             manifest.settings.corpus.is_some(),
         )?;
-        let mut sources = rig.sources.describe_for(&manifest.settings.tools);
+        let mut sources = services.sources.describe_for(&manifest.settings.tools);
         let theirs = manifest
             .settings
             .sources
@@ -79,7 +84,7 @@ pub fn reopen(path: &Path, env: Env, mut changes: Changes, cast: &Cast) -> anyho
                 .map(|it| format!("the source of {it}")),
         );
         changed.extend(
-            (manifest.settings.corpus != rig.sources.corpus_digest())
+            (manifest.settings.corpus != services.sources.corpus_digest())
                 .then(|| "the corpus: its files are not the same".to_owned()),
         );
     }
@@ -94,19 +99,20 @@ pub fn reopen(path: &Path, env: Env, mut changes: Changes, cast: &Cast) -> anyho
         let now = manifest
             .operation
             .overrides
-            .over(rig.config.models.get(&agent.name));
-        changed.extend(refresh(agent, &now, &rig.config)?);
+            .over(services.config.models.get(&agent.name));
+        changed.extend(refresh(agent, &now, &services.config)?);
         paid.push(agent.clone());
     }
     for judge in grading.iter_mut().flat_map(|grading| &mut grading.judges) {
         changed.extend(refresh(
             judge,
-            &rig.config
+            &services
+                .config
                 .judges
                 .get(&judge.name)
                 .cloned()
                 .unwrap_or_default(),
-            &rig.config,
+            &services.config,
         )?);
         paid.push(judge.clone());
     }
@@ -127,17 +133,17 @@ pub fn reopen(path: &Path, env: Env, mut changes: Changes, cast: &Cast) -> anyho
         .zip(unfinished)
         .map(|(agent, unfinished)| {
             unfinished
-                .then(|| cast(&rig, &run.manifest, agent))
+                .then(|| cast(&services, &run.manifest, agent))
                 .transpose()
         });
     let players = players.collect::<Result<_, _>>()?;
     let jury = grading
         .as_ref()
-        .map(|grading| rig.jury(&grading.judges, &grading.prompts))
+        .map(|grading| services.jury(&grading.judges, &grading.prompts))
         .transpose()?;
     // A full disk must not hide finished work, so a failure to save is left for the first real write to report.
     let _ = run.save_manifest();
-    Job::new(run, players, jury, rig.halt)
+    Job::new(run, players, jury, services.budget)
 }
 
 /// Takes up a price that has become known, and says which settings differ. Without a configuration, the stored ones stand.
@@ -161,7 +167,7 @@ pub fn regrade(
     (judges, rubrics, name): (&[String], Option<&QuestionSet>, Option<String>),
     notes: &mut Vec<String>,
 ) -> anyhow::Result<Job> {
-    let (run, rig) = open(path, env, &mut changes)?;
+    let (run, services) = open(path, env, &mut changes)?;
     let latest = run.grading(None)?;
     let mut questions = run.set.questions.clone();
     questions
@@ -179,7 +185,7 @@ pub fn regrade(
     }
     let judges = match latest.filter(|_| judges.is_empty()) {
         Some(latest) => latest.judges,
-        None => seat_jury(judges, &rig, notes)?,
+        None => choose_judges(judges, &services, notes)?,
     };
     check_priced(
         judges
@@ -190,11 +196,11 @@ pub fn regrade(
         name,
         ..new_grading(judges, &questions)
     };
-    let jury = rig.jury(&grading.judges, &grading.prompts)?;
+    let jury = services.jury(&grading.judges, &grading.prompts)?;
     run.add_grading(grading)?;
-    let job = Job::new(run, Vec::new(), Some(jury), rig.halt.clone())?;
+    let job = Job::new(run, Vec::new(), Some(jury), services.budget.clone())?;
     // The budget of a regrading is for its own votes.
-    rig.halt.spend(-rig.halt.spent());
+    services.budget.spend(-services.budget.spent());
     Ok(job)
 }
 

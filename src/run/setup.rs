@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::Path;
 
 use super::job::Job;
-use super::rig::{Additions, Cast, Rig};
+use super::services::{Additions, PlayerFactory, Services};
 use crate::agent::model::providers;
 use crate::agent::shipped_prompts;
 use crate::agent::tools::{RETRIEVAL_BUDGET, SUBMIT};
@@ -47,7 +47,7 @@ pub struct Plan {
     pub manifest: Manifest,
     pub set: QuestionSet,
     pub grading: Option<NewGrading>,
-    pub rig: Rig,
+    pub services: Services,
     /// What the user should hear first.
     pub notes: Vec<String>,
 }
@@ -83,19 +83,19 @@ impl Setup {
             .iter()
             .map(|folder| std::path::absolute(folder).unwrap_or(folder.clone()))
             .collect();
-        let mut rig = Rig::new(env, config, &self.operation, &self.settings.allow_hosts)?;
-        rig.use_corpus(
+        let mut services = Services::new(env, config, &self.operation, &self.settings.allow_hosts)?;
+        services.use_corpus(
             &self.operation.corpus_folders,
             builtin::is_starter(&self.set),
         )?;
-        rig.additions = std::mem::take(&mut self.additions);
-        let (agents, tools) = (self.agents(&rig)?, self.tool_specs(&rig)?);
-        let mut sources = rig.sources.describe_for(&tools);
+        services.additions = std::mem::take(&mut self.additions);
+        let (agents, tools) = (self.agents(&services)?, self.tool_specs(&services)?);
+        let mut sources = services.sources.describe_for(&tools);
         let mut notes: Vec<String> = sources
             .keys()
-            .filter_map(|tool| Some(format!("{tool} {}.", rig.sources.advice(tool)?)))
+            .filter_map(|tool| Some(format!("{tool} {}.", services.sources.advice(tool)?)))
             .collect();
-        if self.operation.cluster.is_some() && rig.sources.corpus_digest().is_none() {
+        if self.operation.cluster.is_some() && services.sources.corpus_digest().is_none() {
             sources
                 .values_mut()
                 .for_each(|source| *source = Some(THE_WORKERS.into()));
@@ -103,7 +103,7 @@ impl Setup {
         }
         let grading = match self.judges.filter(|_| self.set.has_rubrics()) {
             Some(judges) => Some(new_grading(
-                seat_jury(&judges, &rig, &mut notes)?,
+                choose_judges(&judges, &services, &mut notes)?,
                 &self.set.questions,
             )),
             None => None,
@@ -122,9 +122,9 @@ impl Setup {
         }));
         for agent in agents
             .iter()
-            .filter(|agent| !rig.config.models.contains_key(&agent.name))
+            .filter(|agent| !services.config.models.contains_key(&agent.name))
         {
-            let unused = rig
+            let unused = services
                 .config
                 .models
                 .keys()
@@ -143,7 +143,7 @@ impl Setup {
             own_system_prompt: self.system_prompt.is_some(),
             own_tool_descriptions: !self.tool_descriptions.is_empty(),
             sources,
-            corpus: rig.sources.corpus_digest(),
+            corpus: services.sources.corpus_digest(),
             ..self.settings
         };
         if settings.task != Task::Research {
@@ -178,28 +178,30 @@ impl Setup {
             manifest,
             set: self.set,
             grading,
-            rig,
+            services,
             notes,
         })
     }
 
-    fn agents(&self, rig: &Rig) -> Result<Vec<Agent>, InputError> {
+    fn agents(&self, services: &Services) -> Result<Vec<Agent>, InputError> {
         let models = self.models.iter().map(|name| {
             model(
                 name,
-                self.operation.overrides.over(rig.config.models.get(name)),
-                rig,
+                self.operation
+                    .overrides
+                    .over(services.config.models.get(name)),
+                services,
             )
         });
         let commands = self.commands.iter().map(|(name, command)| {
-            if rig.net.env.is_leaked_in(command.as_bytes()) {
+            if services.net.env.is_leaked_in(command.as_bytes()) {
                 bad_input!("the command of {name} holds a key, and would be stored in the run. Have it read the key from its environment");
             }
             Ok(Agent {
                 name: name.clone(),
                 kind: AgentKind::Command,
                 command: Some(command.clone()),
-                price: providers::price(name, &rig.config)?,
+                price: providers::price(name, &services.config)?,
                 ..Agent::default()
             })
         });
@@ -219,9 +221,9 @@ impl Setup {
         Ok(agents)
     }
 
-    fn tool_specs(&self, rig: &Rig) -> Result<Vec<ToolSpec>, InputError> {
+    fn tool_specs(&self, services: &Services) -> Result<Vec<ToolSpec>, InputError> {
         let mut specs: Vec<ToolSpec> = Vec::new();
-        for spec in rig
+        for spec in services
             .tools(self.settings.retrieval, 0)
             .iter()
             .map(|tool| tool.spec())
@@ -268,7 +270,7 @@ impl Setup {
     }
 }
 
-fn model(name: &str, settings: ModelSettings, rig: &Rig) -> Result<Agent, InputError> {
+fn model(name: &str, settings: ModelSettings, services: &Services) -> Result<Agent, InputError> {
     let kind = match name {
         _ if name.starts_with("builtin/") && name != jury::NUMERIC => {
             bad_input!(
@@ -276,7 +278,7 @@ fn model(name: &str, settings: ModelSettings, rig: &Rig) -> Result<Agent, InputE
                 jury::NUMERIC
             )
         }
-        _ if rig.additions.models.contains_key(name) => AgentKind::Custom,
+        _ if services.additions.models.contains_key(name) => AgentKind::Custom,
         _ if crate::run::demo::is_recorded(name) => AgentKind::Recorded,
         _ => AgentKind::Model,
     };
@@ -284,7 +286,7 @@ fn model(name: &str, settings: ModelSettings, rig: &Rig) -> Result<Agent, InputE
         name: name.to_owned(),
         kind,
         settings,
-        price: providers::price(name, &rig.config)?,
+        price: providers::price(name, &services.config)?,
         command: None,
     })
 }
@@ -314,18 +316,18 @@ pub fn check_priced<'a>(agents: impl IntoIterator<Item = &'a Agent>) -> Result<(
 }
 
 /// The judges named, or else the configuration's, or else one from each of three providers that have keys.
-pub fn seat_jury(
+pub fn choose_judges(
     named: &[String],
-    rig: &Rig,
+    services: &Services,
     notes: &mut Vec<String>,
 ) -> Result<Vec<Agent>, InputError> {
     let mut names = if named.is_empty() {
-        rig.config.jury.clone()
+        services.config.jury.clone()
     } else {
         named.to_vec()
     };
     if names.is_empty() {
-        let available = providers::available_judges(&rig.net.env);
+        let available = providers::available_judges(&services.net.env);
         if available.is_empty() {
             bad_input!(
                 "there is no jury: no provider has a key. Name judges with --judge MODEL (builtin/numeric needs no key), or run with --no-grade"
@@ -350,8 +352,13 @@ pub fn seat_jury(
         .map(|name| {
             model(
                 name,
-                rig.config.judges.get(name).cloned().unwrap_or_default(),
-                rig,
+                services
+                    .config
+                    .judges
+                    .get(name)
+                    .cloned()
+                    .unwrap_or_default(),
+                services,
             )
         })
         .collect()
@@ -372,16 +379,16 @@ pub fn new_grading(judges: Vec<Agent>, questions: &[Question]) -> NewGrading {
 impl Plan {
     /// What `start` would refuse on this machine.
     pub fn obstacles(&self, out: &Path) -> BTreeSet<String> {
-        let (rig, manifest) = (&self.rig, &self.manifest);
+        let (services, manifest) = (&self.services, &self.manifest);
         let players = manifest
             .agents
             .iter()
             .filter(|_| manifest.operation.cluster.is_none())
-            .map(|agent| rig.player(manifest, agent).map(drop));
+            .map(|agent| services.player(manifest, agent).map(drop));
         let jury = self
             .grading
             .iter()
-            .map(|grading| rig.jury(&grading.judges, &grading.prompts).map(drop));
+            .map(|grading| services.jury(&grading.judges, &grading.prompts).map(drop));
         players
             .chain(jury)
             .chain([RunFolder::check_free(out)])
@@ -390,24 +397,24 @@ impl Plan {
     }
 
     /// Connects every player and judge, and only then creates the folder.
-    pub fn start(self, out: &Path, cast: &Cast) -> anyhow::Result<Job> {
+    pub fn start(self, out: &Path, cast: &PlayerFactory) -> anyhow::Result<Job> {
         RunFolder::check_free(out)?;
         let players = self
             .manifest
             .agents
             .iter()
-            .map(|agent| cast(&self.rig, &self.manifest, agent).map(Some))
+            .map(|agent| cast(&self.services, &self.manifest, agent).map(Some))
             .collect::<Result<_, _>>()?;
         let jury = self
             .grading
             .as_ref()
-            .map(|grading| self.rig.jury(&grading.judges, &grading.prompts))
+            .map(|grading| self.services.jury(&grading.judges, &grading.prompts))
             .transpose()?;
         Job::new(
             RunFolder::create(out, self.manifest, self.set, self.grading)?,
             players,
             jury,
-            self.rig.halt,
+            self.services.budget,
         )
     }
 }

@@ -10,7 +10,7 @@ use tokio::sync::Notify;
 
 use super::process::{self, Process};
 use super::server::{Client, Host, serve_http};
-use crate::agent::model::Halt;
+use crate::agent::model::Budget;
 use crate::agent::tools::{Desk, Toolbox};
 use crate::agent::{Episode, Player, out_of_time, system_prompt};
 use crate::base::chat::{Reply, ToolSpec, Usage};
@@ -29,7 +29,7 @@ pub struct Outside {
     settings: Settings,
     price: Option<Price>,
     env: Env,
-    halt: Arc<Halt>,
+    budget: Arc<Budget>,
 }
 
 /// What an agent writes to `TICKMARK_USAGE_FILE`.
@@ -61,7 +61,7 @@ impl Outside {
         settings: Settings,
         price: Option<Price>,
         env: Env,
-        halt: Arc<Halt>,
+        budget: Arc<Budget>,
     ) -> Result<Self, InputError> {
         Ok(Self {
             words: process::parse(command)?,
@@ -69,7 +69,7 @@ impl Outside {
             settings,
             price,
             env,
-            halt,
+            budget,
         })
     }
 
@@ -149,7 +149,7 @@ impl Outside {
                 .cost(usage?),
             )
         });
-        self.halt.charge(&episode.agent, cost_usd);
+        self.budget.charge(&episode.agent, cost_usd);
         episode.journal.note(EventKind::Spent { usage, cost_usd })
     }
 }

@@ -11,14 +11,14 @@ use crate::data::net::{Gate, Patience, Retrier};
 
 /// Says when a run must stop paying for replies. Those under way still finish and are kept.
 #[derive(Default)]
-pub struct Halt {
+pub struct Budget {
     max_cost: Option<f64>,
     spent: Mutex<f64>,
     unpriced: AtomicBool,
     reason: OnceLock<String>,
 }
 
-impl Halt {
+impl Budget {
     pub fn new(max_cost: Option<f64>) -> Arc<Self> {
         Arc::new(Self {
             max_cost,
@@ -75,7 +75,7 @@ pub struct Caller {
     model: Arc<dyn Model>,
     gate: Arc<Gate>,
     retrier: Retrier,
-    halt: Arc<Halt>,
+    budget: Arc<Budget>,
     missing: OnceLock<Fault>,
 }
 
@@ -85,21 +85,21 @@ impl Caller {
         model: Arc<dyn Model>,
         gate: Arc<Gate>,
         patience: Patience,
-        halt: Arc<Halt>,
+        budget: Arc<Budget>,
     ) -> Arc<Self> {
         Arc::new(Self {
             name: name.to_owned(),
             model,
             gate,
             retrier: Retrier::new(patience),
-            halt,
+            budget,
             missing: OnceLock::new(),
         })
     }
 
     /// Why no request to this model can succeed, once that is known.
     pub fn check(&self) -> Result<(), Fault> {
-        self.halt.check()?;
+        self.budget.check()?;
         self.gate.check()?;
         self.missing
             .get()
@@ -111,7 +111,7 @@ impl Caller {
             self.check()?;
             self.model.complete(request).await.inspect_err(|fault| {
                 if let Some(billed) = &fault.billed {
-                    self.halt.charge(&self.name, billed.cost_usd);
+                    self.budget.charge(&self.name, billed.cost_usd);
                     meter.report(Setback::Billed(**billed));
                 }
             })
@@ -125,7 +125,7 @@ impl Caller {
                     self.missing.get_or_init(|| fault.clone());
                 }
             })?;
-        self.halt.charge(&self.name, reply.cost_usd);
+        self.budget.charge(&self.name, reply.cost_usd);
         Ok(reply)
     }
 }

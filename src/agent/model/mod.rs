@@ -16,7 +16,7 @@ use serde_json::Value;
 
 use crate::base::chat::{Message, Reply, ToolSpec};
 use crate::base::error::Fault;
-pub(crate) use caller::{Caller, Halt};
+pub(crate) use caller::{Budget, Caller};
 
 /// A language model. Retries, rate limits, timing and recording are done around it.
 #[async_trait]

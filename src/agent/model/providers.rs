@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::http::HttpModel;
-use super::{Caller, Halt, prices};
+use super::{Budget, Caller, prices};
 use crate::base::config::{Config, ModelSettings, Price, Protocol};
 use crate::base::env::{Env, parse_base_url};
 use crate::base::error::{InputError, bad_input};
@@ -179,7 +179,7 @@ pub fn connect(
     name: &str,
     settings: &ModelSettings,
     price: Option<Price>,
-    (net, config, halt): (&Arc<Net>, &Config, &Arc<Halt>),
+    (net, config, budget): (&Arc<Net>, &Config, &Arc<Budget>),
 ) -> Result<Arc<Caller>, InputError> {
     let endpoint = endpoint(name, &net.env, config)?;
     let limits = config
@@ -201,7 +201,7 @@ pub fn connect(
         Arc::new(model),
         gate,
         net.patience,
-        halt.clone(),
+        budget.clone(),
     ))
 }
 

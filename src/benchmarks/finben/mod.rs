@@ -19,7 +19,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::agent::Player;
 use crate::base::error::InputError;
-use crate::run::Rig;
+use crate::run::Services;
 use crate::store::{Agent, Manifest, Task};
 pub use item::questions;
 
@@ -50,11 +50,17 @@ impl Options {
     }
 }
 
-/// A player for any run: FinBen's own for its tasks, and otherwise the rig's.
-pub fn cast(rig: &Rig, manifest: &Manifest, agent: &Agent) -> Result<Arc<dyn Player>, InputError> {
+/// A player for any run: FinBen's own for its tasks, and otherwise the usual one.
+pub fn cast(
+    services: &Services,
+    manifest: &Manifest,
+    agent: &Agent,
+) -> Result<Arc<dyn Player>, InputError> {
     Ok(match Options::of(manifest) {
-        None => return rig.player(manifest, agent),
-        Some(Options::Datasets { .. }) => Arc::new(player::Answerer::new(rig, agent)?),
-        Some(Options::Trading(options)) => Arc::new(trading::Trader::new(rig, agent, options)?),
+        None => return services.player(manifest, agent),
+        Some(Options::Datasets { .. }) => Arc::new(player::Answerer::new(services, agent)?),
+        Some(Options::Trading(options)) => {
+            Arc::new(trading::Trader::new(services, agent, options)?)
+        }
     })
 }

@@ -12,7 +12,7 @@ use crate::agent::model::Caller;
 use crate::agent::{Episode, Player};
 use crate::base::error::{Fault, FaultKind, InputError};
 use crate::base::text::pattern;
-use crate::run::Rig;
+use crate::run::Services;
 use crate::store::{Agent, Limit, Outcome};
 
 /// Output tokens for a label or a figure, and for tagging or summarising a whole text. Both leave room to reason.
@@ -24,7 +24,7 @@ pub struct Answerer {
 }
 
 impl Answerer {
-    pub fn new(rig: &Rig, agent: &Agent) -> Result<Self, InputError> {
+    pub fn new(services: &Services, agent: &Agent) -> Result<Self, InputError> {
         let thinks_at_length =
             agent.settings.reasoning_effort.is_some() || agent.settings.thinking_budget.is_some();
         let [short, long] = LIMITS.map(|limit| {
@@ -33,7 +33,7 @@ impl Answerer {
                 .settings
                 .max_tokens
                 .or((!thinks_at_length).then_some(limit));
-            rig.caller(&agent)
+            services.caller(&agent)
         });
         Ok(Self {
             callers: [short?, long?],

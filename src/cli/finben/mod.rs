@@ -84,7 +84,7 @@ impl Checkpoints {
         Ok(if self.no_neural {
             neural
         } else {
-            neural.computing(Pace::default().rig()?.net, names)
+            neural.computing(Pace::default().services()?.net, names)
         })
     }
 }
@@ -146,7 +146,8 @@ impl Common {
         if self.dry_run {
             return print(plan::write(&plan, &out)).map(|()| true);
         }
-        let cast = super::cluster::cast(self.pace.cluster.as_deref(), &plan.rig.net.env).await?;
+        let cast =
+            super::cluster::cast(self.pace.cluster.as_deref(), &plan.services.net.env).await?;
         if work(plan.start(&out, &*cast)?).await {
             report(&out, None, self.json, checkpoints)
         } else {

@@ -38,7 +38,7 @@ impl Args {
     pub async fn run(self) -> Done {
         let (chosen, net, shots, seed) = (
             datasets::select(&self.names)?,
-            self.common.pace.rig()?.net,
+            self.common.pace.services()?.net,
             self.shots as usize,
             self.common.seed,
         );

@@ -44,7 +44,7 @@ struct Envelope<T> {
 /// What a worker says to the submitter, which answers `GO` or anything else.
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-enum Word {
+enum WorkerMessage {
     MayISpend,
     Refused(String),
 }

@@ -8,7 +8,7 @@ use tokio::sync::{mpsc, oneshot};
 
 use super::bus::Bus;
 use super::log::Log;
-use super::{GO, Word};
+use super::{GO, WorkerMessage};
 use crate::base::blob::Blob;
 use crate::base::error::{Fault, FaultKind};
 use crate::base::meter::blocking;
@@ -46,7 +46,9 @@ pub async fn ask_to_spend(bus: &Bus, submitter: &str) -> Option<bool> {
         .client
         .request(
             submitter.to_owned(),
-            serde_json::json!(Word::MayISpend).to_string().into(),
+            serde_json::json!(WorkerMessage::MayISpend)
+                .to_string()
+                .into(),
         )
         .await;
     Some(answer.ok()?.payload == GO)

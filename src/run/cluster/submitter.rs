@@ -10,8 +10,8 @@ use futures::{FutureExt, StreamExt};
 
 use super::bus::{Bus, patiently};
 use super::log::{Log, bodies_of, last};
-use super::{Envelope, GO, Order, VERSION, Word, run_id, sources_subject, subject};
-use crate::agent::model::Halt;
+use super::{Envelope, GO, Order, VERSION, WorkerMessage, run_id, sources_subject, subject};
+use crate::agent::model::Budget;
 use crate::agent::{Episode, Player};
 use crate::base::error::{Fault, FaultKind};
 use crate::base::meter::lock;
@@ -24,7 +24,7 @@ const REFUSALS: Duration = Duration::from_secs(10);
 
 pub struct Remote {
     bus: Arc<Bus>,
-    halt: Arc<Halt>,
+    budget: Arc<Budget>,
     /// Without what belongs to this machine: paths, and outside agents' commands.
     manifest: Manifest,
     run: String,
@@ -38,7 +38,7 @@ pub struct Remote {
 }
 
 impl Remote {
-    pub fn new(bus: Arc<Bus>, manifest: &Manifest, halt: Arc<Halt>) -> Self {
+    pub fn new(bus: Arc<Bus>, manifest: &Manifest, budget: Arc<Budget>) -> Self {
         let operation = Operation {
             corpus_folders: Vec::new(),
             config: None,
@@ -56,7 +56,7 @@ impl Remote {
         let (run, submission) = (run_id(&manifest), format!("{:x}", fastrand::u64(..)));
         Self {
             bus,
-            halt,
+            budget,
             manifest,
             run,
             submission,
@@ -107,9 +107,9 @@ impl Remote {
                 EventKind::Reply { parent, reply, .. }
                     if parent.is_some() || !episode.journal.read(|state| state.start.outside) =>
                 {
-                    self.halt.charge(&episode.agent, reply.cost_usd)
+                    self.budget.charge(&episode.agent, reply.cost_usd)
                 }
-                EventKind::Spent { cost_usd, .. } => self.halt.charge(&episode.agent, *cost_usd),
+                EventKind::Spent { cost_usd, .. } => self.budget.charge(&episode.agent, *cost_usd),
                 _ => {}
             }
         }
@@ -194,7 +194,7 @@ impl Player for Remote {
                 return Ok(outcome);
             }
             // One that a worker has is followed to its next request, so that the reply under way is kept.
-            if (!is_taken && self.halt.check().is_err()) || self.check().is_err() {
+            if (!is_taken && self.budget.check().is_err()) || self.check().is_err() {
                 return stopped();
             }
             let word = tokio::select! {
@@ -205,7 +205,7 @@ impl Player for Remote {
             while news.next().now_or_never().flatten().is_some() {}
             self.collect(episode, &log.read().await?).await?;
             let Some(word) = word else { continue };
-            if let Ok(Word::Refused(reason)) = serde_json::from_slice(&word.payload) {
+            if let Ok(WorkerMessage::Refused(reason)) = serde_json::from_slice(&word.payload) {
                 if !self.has_warned.swap(true, Ordering::Relaxed) {
                     tracing::warn!(
                         "a worker refused {}: {}",
@@ -229,7 +229,7 @@ impl Player for Remote {
                     count.fetch_sub(1, Ordering::Relaxed);
                 })
             });
-            let may_spend = self.halt.check().is_ok();
+            let may_spend = self.budget.check().is_ok();
             if let Some(reply) = word.reply {
                 let _ = self
                     .bus

@@ -15,13 +15,13 @@ use super::bus::{Bus, patiently};
 use super::log::{Log, append, last};
 use super::pace::Turns;
 use super::sink::{Leaving, Published, ask_to_spend};
-use super::{Envelope, Order, VERSION, Word, run_id, sources_subject};
+use super::{Envelope, Order, VERSION, WorkerMessage, run_id, sources_subject};
 use crate::agent::{Episode, Player};
 use crate::base::config::Config;
 use crate::base::env::Env;
 use crate::base::error::Fault;
 use crate::base::text::printable;
-use crate::run::Rig;
+use crate::run::Services;
 use crate::store::{Agent, AgentKind, Journal, Manifest, Trajectory, differences};
 
 /// How long an order that this worker refused waits before it is offered again.
@@ -42,7 +42,7 @@ pub struct Worker {
     pub lease: Duration,
 }
 
-struct Shift {
+struct WorkerState {
     worker: Worker,
     bus: Arc<Bus>,
     turns: Arc<Turns>,
@@ -66,7 +66,7 @@ impl Worker {
             queue.cached_info().config.ack_wait,
             Arc::new(Semaphore::new(self.parallelism.min(1 << 20))),
         );
-        let shift = Arc::new(Shift {
+        let state = Arc::new(WorkerState {
             worker: self,
             turns: Turns::new(bus.clone()),
             bus,
@@ -90,8 +90,8 @@ impl Worker {
             let Ok(Some(message)) = tokio::time::timeout(Duration::from_secs(4), next).await else {
                 tokio::time::sleep(Duration::from_millis(20)).await;
                 if checked.elapsed() > RECHECK {
-                    shift.bus.restore().await;
-                    let _ = shift
+                    state.bus.restore().await;
+                    let _ = state
                         .bus
                         .work
                         .get_or_create_consumer("workers", config.clone())
@@ -100,7 +100,7 @@ impl Worker {
                 }
                 continue;
             };
-            let shift = shift.clone();
+            let state = state.clone();
             tasks.spawn(async move {
                 let renew = async {
                     loop {
@@ -108,7 +108,7 @@ impl Worker {
                         let _ = message.ack_with(AckKind::Progress).await;
                     }
                 };
-                let verdict = tokio::select! { verdict = shift.take(&message) => verdict, () = renew => Ok(None) };
+                let verdict = tokio::select! { verdict = state.take(&message) => verdict, () = renew => Ok(None) };
                 drop(slot);
                 // Without an acknowledgement the order comes round again, which is always safe.
                 match verdict {
@@ -122,7 +122,7 @@ impl Worker {
     }
 }
 
-impl Shift {
+impl WorkerState {
     /// Plays an order, and says how to acknowledge it.
     async fn take(&self, message: &Message) -> Result<Option<AckKind>, Fault> {
         let run = message.subject.split('.').nth(2).unwrap_or("");
@@ -155,7 +155,7 @@ impl Shift {
                     .into_owned();
                 // A request, so that an order whose submitter has gone is dropped and not refused for ever.
                 let told = async_nats::Request::new()
-                    .payload(json!(Word::Refused(reason)).to_string().into())
+                    .payload(json!(WorkerMessage::Refused(reason)).to_string().into())
                     .timeout(Some(Duration::from_millis(100)));
                 let is_orphan = self
                     .bus
@@ -248,27 +248,27 @@ impl Shift {
             "this worker was not started with --agent {}=COMMAND",
             agent.name
         );
-        let mut rig = Rig::new(
+        let mut services = Services::new(
             worker.env.clone(),
             worker.config.clone(),
             &manifest.operation,
             &settings.allow_hosts,
         )?;
-        rig.net.share_sec(self.turns.clone());
+        services.net.share_sec(self.turns.clone());
         if settings.corpus.is_some() {
-            rig.use_corpus(&[], true)?;
-            if rig.sources.corpus_digest() != settings.corpus {
-                rig.use_corpus(&worker.corpus, false)?;
+            services.use_corpus(&[], true)?;
+            if services.sources.corpus_digest() != settings.corpus {
+                services.use_corpus(&worker.corpus, false)?;
             }
             anyhow::ensure!(
-                rig.sources.corpus_digest() == settings.corpus,
+                services.sources.corpus_digest() == settings.corpus,
                 "its corpus is not this worker's. Start the worker with --corpus and the same files"
             );
         }
-        let sources = rig.sources.describe_for(&settings.tools);
+        let sources = services.sources.describe_for(&settings.tools);
         Ok((
             crate::benchmarks::finben::cast(
-                &rig,
+                &services,
                 manifest,
                 &Agent {
                     command,

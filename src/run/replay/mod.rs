@@ -5,7 +5,7 @@ mod recorded;
 
 use std::path::Path;
 
-use super::{Cast, DIRECT_PROMPT, Job, Rig};
+use super::{DIRECT_PROMPT, Job, PlayerFactory, Services};
 use crate::agent::shipped_prompts;
 use crate::base::config::Config;
 use crate::base::env::Env;
@@ -25,7 +25,7 @@ pub async fn replay(
     source: &Path,
     out: &Path,
     live_tools: Option<(Env, Vec<std::path::PathBuf>)>,
-    cast: &Cast<'_>,
+    cast: &PlayerFactory<'_>,
 ) -> anyhow::Result<Replayed> {
     let recording = Recording::new(RunFolder::open(source)?);
     let old = &recording.run;
@@ -41,14 +41,14 @@ pub async fn replay(
     // A live tool that answered from the cache would only repeat the recording.
     manifest.operation.cache = false;
     let (env, corpus) = live_tools.unwrap_or_default();
-    let mut rig = Rig::new(
+    let mut services = Services::new(
         env,
         Config::default(),
         &manifest.operation,
         &manifest.settings.allow_hosts,
     )?;
     if is_live {
-        rig.use_corpus(
+        services.use_corpus(
             if corpus.is_empty() {
                 &manifest.operation.corpus_folders
             } else {
@@ -58,7 +58,7 @@ pub async fn replay(
         )?;
     }
     let settings = &mut manifest.settings;
-    let real = rig.tools(settings.retrieval, settings.retrieval_budget);
+    let real = services.tools(settings.retrieval, settings.retrieval_budget);
     for spec in &mut settings.tools {
         let real = real
             .iter()
@@ -67,7 +67,8 @@ pub async fn replay(
         if let Some(tool) = real.as_ref().filter(|_| !settings.own_tool_descriptions) {
             *spec = tool.spec();
         }
-        rig.additions
+        services
+            .additions
             .tools
             .extend((!is_live || real.is_none()).then(|| recording.tool(spec.clone(), real)));
     }
@@ -82,7 +83,7 @@ pub async fn replay(
         settings.prompts.system = system;
     }
     let is_driven = |kind| !matches!(kind, AgentKind::Command | AgentKind::Imported);
-    rig.additions.models = manifest
+    services.additions.models = manifest
         .agents
         .iter()
         .map(|agent| (agent.name.clone(), recording.model(&agent.name, is_live)))
@@ -95,7 +96,7 @@ pub async fn replay(
         .iter()
         .map(|agent| {
             is_driven(agent.kind)
-                .then(|| cast(&rig, &untimed, agent))
+                .then(|| cast(&services, &untimed, agent))
                 .transpose()
         })
         .collect::<Result<_, _>>()?;
@@ -105,7 +106,7 @@ pub async fn replay(
         .into_iter()
         .partition(|id| is_driven(old.agent(*id).kind));
     new.copy_from(old, &copied)?;
-    if let Some(reason) = Job::new(new, players, None, rig.halt.clone())?
+    if let Some(reason) = Job::new(new, players, None, services.budget.clone())?
         .finish(false)
         .await
     {

@@ -17,7 +17,7 @@ use crate::base::error::{Fault, InputError};
 use crate::base::text::{clip, fill, squeeze};
 use crate::benchmarks::finben::script::Script;
 use crate::data::document::topic_words;
-use crate::run::Rig;
+use crate::run::Services;
 use crate::store::{Agent, Outcome};
 
 static PROMPTS: LazyLock<BTreeMap<String, String>> = LazyLock::new(|| {
@@ -50,17 +50,17 @@ struct Thought {
 }
 
 impl Trader {
-    pub fn new(rig: &Rig, agent: &Agent, options: Options) -> Result<Self, InputError> {
-        let model = rig.caller(agent)?;
-        let embedder = |name: &String| match rig.additions.models.contains_key(&agent.name) {
+    pub fn new(services: &Services, agent: &Agent, options: Options) -> Result<Self, InputError> {
+        let model = services.caller(agent)?;
+        let embedder = |name: &String| match services.additions.models.contains_key(&agent.name) {
             // In a replay, one recording holds both models' replies.
             true => Ok(model.clone()),
             false => Ok(Caller::new(
                 name,
-                Arc::new(Similarity::new(name, &rig.net, &rig.config)?),
-                rig.net.gate(name, 64, None),
-                rig.net.patience,
-                rig.halt.clone(),
+                Arc::new(Similarity::new(name, &services.net, &services.config)?),
+                services.net.gate(name, 64, None),
+                services.net.patience,
+                services.budget.clone(),
             )),
         };
         Ok(Self {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use crate::agent::mcp::Outside;
-use crate::agent::model::{Caller, Halt, Model, providers};
+use crate::agent::model::{Budget, Caller, Model, providers};
 use crate::agent::tools::{self, Tool, Toolbox};
 use crate::agent::{Loop, Player};
 use crate::base::blob::fingerprint;
@@ -27,18 +27,18 @@ pub struct Additions {
 }
 
 /// Gives a player for one of a run's agents. FinBen and a cluster have their own.
-pub type Cast<'a> =
-    dyn Fn(&Rig, &Manifest, &Agent) -> Result<Arc<dyn Player>, InputError> + Send + Sync + 'a;
+pub type PlayerFactory<'a> =
+    dyn Fn(&Services, &Manifest, &Agent) -> Result<Arc<dyn Player>, InputError> + Send + Sync + 'a;
 
-pub struct Rig {
+pub struct Services {
     pub net: Arc<Net>,
     pub config: Config,
-    pub halt: Arc<Halt>,
+    pub budget: Arc<Budget>,
     pub sources: Arc<Sources>,
     pub additions: Additions,
 }
 
-impl Rig {
+impl Services {
     pub fn new(
         mut env: Env,
         config: Config,
@@ -68,7 +68,7 @@ impl Rig {
             sources: Sources::new(net.clone(), None)?,
             net,
             config,
-            halt: Halt::new(operation.max_cost),
+            budget: Budget::new(operation.max_cost),
             additions: Additions::default(),
         })
     }
@@ -98,7 +98,7 @@ impl Rig {
                     name,
                     &agent.settings,
                     agent.price,
-                    (&self.net, &self.config, &self.halt),
+                    (&self.net, &self.config, &self.budget),
                 );
             }
             (None, _) => {
@@ -112,7 +112,7 @@ impl Rig {
             model,
             self.net.gate(name, usize::MAX, None),
             self.net.patience,
-            self.halt.clone(),
+            self.budget.clone(),
         ))
     }
 
@@ -142,7 +142,7 @@ impl Rig {
                 settings,
                 agent.price,
                 self.net.env.clone(),
-                self.halt.clone(),
+                self.budget.clone(),
             )?),
             None => Arc::new(Loop {
                 model: self.caller(agent)?,

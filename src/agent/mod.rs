@@ -11,7 +11,7 @@ use std::sync::Arc;
 use async_trait::async_trait;
 
 use crate::agent::model::Caller;
-use crate::agent::tools::{Desk, Toolbox};
+use crate::agent::tools::{Toolbox, Workspace};
 use crate::base::error::{Fault, FaultKind};
 use crate::store::{EventKind, Limit, Outcome, Settings};
 pub use episode::{Episode, Player};
@@ -36,11 +36,11 @@ impl Player for Loop {
             &episode.question.question,
             false,
         )?;
-        let desk = Desk::new(journal.clone(), Some(self.model.clone()));
+        let workspace = Workspace::new(journal.clone(), Some(self.model.clone()));
         loop {
             let (turn, time_left) =
                 journal.read(|state| (state.turns.len() as u32, rules::time_left(settings, state)));
-            let ran = self.tools.run_turn(&desk, turn, time_left).await;
+            let ran = self.tools.run_turn(&workspace, turn, time_left).await;
             // An answer stands, even if another call of its turn met a fault.
             if let Some(outcome) = journal.read(|state| rules::answer(settings, state)) {
                 return Ok(outcome);

@@ -13,13 +13,13 @@ pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 }
 
 /// What a failed attempt leaves on the record.
-pub enum Setback<'a> {
+pub enum FailedAttempt<'a> {
     /// It is tried again after this pause.
     Retry(&'a Fault, Duration),
     Billed(Billed),
 }
 
-type Report = dyn Fn(Setback) + Send + Sync;
+type Report = dyn Fn(FailedAttempt) + Send + Sync;
 
 /// Times one model call or tool call.
 pub struct Meter {
@@ -67,7 +67,7 @@ impl Meter {
     }
 
     /// A meter that reports each failed attempt.
-    pub fn reporting(report: impl Fn(Setback) + Send + Sync + 'static) -> Self {
+    pub fn reporting(report: impl Fn(FailedAttempt) + Send + Sync + 'static) -> Self {
         Self {
             report: Some(Arc::new(report)),
             ..Self::start()
@@ -118,9 +118,9 @@ impl Meter {
         lock(&self.waits).past += lost;
     }
 
-    pub fn report(&self, setback: Setback) {
+    pub fn report(&self, attempt: FailedAttempt) {
         if let Some(report) = &self.report {
-            report(setback);
+            report(attempt);
         }
     }
 

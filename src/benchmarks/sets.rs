@@ -7,7 +7,7 @@ use crate::base::blob::{Keep, write_whole};
 use crate::base::env::Env;
 use crate::base::error::{InputError, ToolError, bad_input};
 use crate::base::meter::Meter;
-use crate::data::net::{Fetch, Freshness, Net, Patience, Response, Service, under};
+use crate::data::net::{Fetch, Freshness, Net, Response, RetryPolicy, Service, under};
 use crate::questions::QuestionSet;
 use crate::questions::builtin::{self, PUBLISHED, Published, STARTER};
 
@@ -53,7 +53,7 @@ async fn download(published: &Published, env: &Env) -> Result<QuestionSet, Input
     {
         return Ok(set);
     }
-    let net = Net::new(env.clone(), Patience::default(), &[], false)?;
+    let net = Net::new(env.clone(), RetryPolicy::default(), &[], false)?;
     let service = Service::best_effort(
         &net,
         "GitHub",

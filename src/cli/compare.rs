@@ -26,7 +26,7 @@ pub struct Args {
 
 impl Args {
     pub fn run(self) -> Done {
-        let runs = self.runs.shelf().open()?;
+        let runs = self.runs.selection().open()?;
         let comparison = compare(&runs)?;
         if self.json {
             print_json(&comparison)

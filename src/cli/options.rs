@@ -10,7 +10,7 @@ use crate::base::error::InputError;
 use crate::benchmarks::finben::results::Outcome;
 use crate::benchmarks::sets::Generate;
 use crate::report::Style;
-use crate::report::viewer::Shelf;
+use crate::report::viewer::RunSelection;
 use crate::run::Services;
 use crate::store::Operation;
 
@@ -212,8 +212,8 @@ pub struct Runs {
 }
 
 impl Runs {
-    pub fn shelf(self) -> Shelf {
-        Shelf {
+    pub fn selection(self) -> RunSelection {
+        RunSelection {
             paths: self.runs,
             grading: self.grading,
             extra: |results| {

@@ -37,8 +37,8 @@ pub struct Args {
 
 impl Args {
     pub fn run(self) -> Done {
-        let shelf = self.runs.shelf();
-        let runs = shelf.open()?;
+        let selection = self.runs.selection();
+        let runs = selection.open()?;
         let report = Report::of(&runs);
         if let Some(results) = runs
             .iter()
@@ -51,7 +51,7 @@ impl Args {
         }
         match &self.html {
             Some(file) => {
-                write_whole(file, &[shelf.html(&runs)?.as_bytes()], Keep::Loosely).map_err(
+                write_whole(file, &[selection.html(&runs)?.as_bytes()], Keep::Loosely).map_err(
                     |error| InputError::in_file(file, format!("cannot be written: {error}")),
                 )?;
                 say(format!("Wrote {}", file.display()));

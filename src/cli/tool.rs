@@ -5,7 +5,7 @@ use serde_json::json;
 use super::Done;
 use super::options::{Data, Pace};
 use super::output::print;
-use crate::agent::mcp::scratch_desk;
+use crate::agent::mcp::scratch_workspace;
 use crate::agent::model::Caller;
 use crate::agent::tools::{RETRIEVAL_BUDGET, SIX, Toolbox};
 use crate::base::error::{InputError, bad_input};
@@ -66,11 +66,11 @@ pub fn six_tools(
 impl Args {
     pub async fn run(self) -> Done {
         let (tools, model) = six_tools(&self.data.services(&self.pace)?, self.model)?;
-        let desk = scratch_desk(self.data.as_of, model)?;
+        let workspace = scratch_workspace(self.data.as_of, model)?;
         for (key, url) in self.document {
             let stored = tools
                 .run_alone(
-                    &desk,
+                    &workspace,
                     "parse_html_page",
                     json!({"url": url, "key": key}).to_string(),
                     0.0,
@@ -81,7 +81,7 @@ impl Args {
             }
         }
         let result = tools
-            .run_alone(&desk, &self.name, self.arguments, 0.0)
+            .run_alone(&workspace, &self.name, self.arguments, 0.0)
             .await?;
         print(&result.text).map(|()| !result.is_error)
     }

@@ -29,15 +29,15 @@ pub async fn listen(port: u16) -> Result<tokio::net::TcpListener, InputError> {
 
 impl Args {
     pub async fn run(self) -> Done {
-        let shelf = self.runs.shelf();
-        let runs = shelf.open()?;
+        let selection = self.runs.selection();
+        let runs = selection.open()?;
         let listener = match listen(self.port.unwrap_or(USUAL_PORT)).await {
             Err(_) if self.port.is_none() => listen(0).await?,
             bound => bound?,
         };
         let interruption = interruption();
         print(format!("http://{}/", listener.local_addr()?))?;
-        tokio::select! { served = serve(shelf, runs, listener) => served?, () = interruption => {} }
+        tokio::select! { served = serve(selection, runs, listener) => served?, () = interruption => {} }
         Ok(true)
     }
 }

@@ -4,7 +4,7 @@ use serde::Serialize;
 use serde_json::json;
 
 use super::Services;
-use crate::agent::mcp::scratch_desk;
+use crate::agent::mcp::scratch_workspace;
 use crate::agent::model::{Purpose, Request, providers};
 use crate::agent::tools::Toolbox;
 use crate::base::blob::{Keep, write_whole};
@@ -158,7 +158,12 @@ async fn sources(services: &Services) -> Result<Vec<Finding>, InputError> {
         };
         let call = async {
             toolbox
-                .run_alone(&scratch_desk(None, None)?, tool, arguments.to_string(), 0.0)
+                .run_alone(
+                    &scratch_workspace(None, None)?,
+                    tool,
+                    arguments.to_string(),
+                    0.0,
+                )
                 .await
         };
         let result = call

@@ -12,7 +12,7 @@ use crate::base::blob::fingerprint;
 use crate::base::config::Config;
 use crate::base::env::Env;
 use crate::base::error::{InputError, bad_input};
-use crate::data::net::{Net, Patience};
+use crate::data::net::{Net, RetryPolicy};
 use crate::data::sources::Sources;
 use crate::data::sources::corpus::Corpus;
 use crate::grading::jury::{self, Judge, Jury};
@@ -58,12 +58,12 @@ impl Services {
                 .unwrap_or(Duration::MAX)
                 .min(Duration::from_secs(1 << 30))
         };
-        let patience = Patience {
+        let retry_policy = RetryPolicy {
             stall: seconds(operation.request_timeout),
             retries: operation.retries,
             max_wait: seconds(operation.max_wait),
         };
-        let net = Net::new(env, patience, allow_hosts, operation.cache)?;
+        let net = Net::new(env, retry_policy, allow_hosts, operation.cache)?;
         Ok(Self {
             sources: Sources::new(net.clone(), None)?,
             net,
@@ -111,7 +111,7 @@ impl Services {
             name,
             model,
             self.net.gate(name, usize::MAX, None),
-            self.net.patience,
+            self.net.retry_policy,
             self.budget.clone(),
         ))
     }

@@ -10,7 +10,7 @@ use super::lines::Appender;
 use super::trajectory::Trajectory;
 use crate::base::blob::Blob;
 use crate::base::error::{Fault, FaultKind};
-use crate::base::meter::{Meter, Setback, blocking, lock};
+use crate::base::meter::{FailedAttempt, Meter, blocking, lock};
 
 /// Where an episode's events and bodies go.
 #[async_trait]
@@ -118,14 +118,14 @@ impl Journal {
     /// A meter whose failed attempts are recorded.
     pub fn meter(self: &Arc<Self>, turn: u32, parent: Option<usize>) -> Meter {
         let journal = self.clone();
-        Meter::reporting(move |setback| {
-            let kind = match setback {
-                Setback::Retry(fault, pause) => EventKind::Retry {
+        Meter::reporting(move |attempt| {
+            let kind = match attempt {
+                FailedAttempt::Retry(fault, pause) => EventKind::Retry {
                     parent,
                     message: fault.message.clone(),
                     pause_ms: crate::base::meter::millis(pause),
                 },
-                Setback::Billed(billed) => EventKind::Spent {
+                FailedAttempt::Billed(billed) => EventKind::Spent {
                     usage: Some(billed.usage),
                     cost_usd: billed.cost_usd,
                 },

@@ -11,7 +11,7 @@ use tokio::sync::Notify;
 use super::process::{self, Process};
 use super::server::{Client, Host, serve_http};
 use crate::agent::model::Budget;
-use crate::agent::tools::{Desk, Toolbox};
+use crate::agent::tools::{Toolbox, Workspace};
 use crate::agent::{Episode, Player, out_of_time, system_prompt};
 use crate::base::chat::{Reply, ToolSpec, Usage};
 use crate::base::config::Price;
@@ -44,9 +44,9 @@ struct Reported {
 }
 
 /// The tools' side of one episode.
-struct Counter {
+struct EpisodeHost {
     tools: Arc<Toolbox>,
-    desk: Desk,
+    workspace: Workspace,
     system: String,
     /// Calls under way, and when the last one ended: the time in between is the agent's own.
     busy: Mutex<(usize, Instant)>,
@@ -201,21 +201,21 @@ impl Player for Outside {
                 let _ = self.record_usage(episode, &process);
             }
         });
-        let (desk, busy) = (
-            Desk::new(journal.clone(), None),
+        let (workspace, busy) = (
+            Workspace::new(journal.clone(), None),
             Mutex::new((0, Instant::now())),
         );
-        let counter = Arc::new(Counter {
+        let host = Arc::new(EpisodeHost {
             tools: self.tools.clone(),
-            desk,
+            workspace,
             system,
             busy,
             ending: OnceLock::new(),
             ended: Notify::new(),
         });
         let grace = async {
-            counter.ended.notified().await;
-            tokio::time::sleep(if counter.ending.get().is_some_and(Result::is_ok) {
+            host.ended.notified().await;
+            tokio::time::sleep(if host.ending.get().is_some_and(Result::is_ok) {
                 GRACE
             } else {
                 Duration::ZERO
@@ -226,10 +226,10 @@ impl Player for Outside {
             status = process.exited() => Some(status.map_err(failed)?),
             () = grace => None,
             () = self.time_up(journal) => None,
-            Err(error) = serve_http(counter.clone(), listener, &path) => return Err(failed(error)),
+            Err(error) = serve_http(host.clone(), listener, &path) => return Err(failed(error)),
         };
-        let is_open = counter.ending.get().is_none();
-        let ending = counter.ending.get_or_init(|| {
+        let is_open = host.ending.get().is_none();
+        let ending = host.ending.get_or_init(|| {
             Ok(status.map_or_else(
                 || out_of_time(&self.settings),
                 |status| self.exit_outcome(&process, status),
@@ -239,7 +239,7 @@ impl Player for Outside {
             let last = EventKind::Reply {
                 parent: None,
                 reply: Reply::saying(outcome.answer().unwrap_or("")),
-                ms: counter.thinking_ms(),
+                ms: host.thinking_ms(),
                 wait_ms: 0.0,
             };
             journal.record_at(|latest| latest + 1, last)?;
@@ -249,7 +249,7 @@ impl Player for Outside {
     }
 }
 
-impl Counter {
+impl EpisodeHost {
     fn thinking_ms(&self) -> f64 {
         let (calls, since) = *lock(&self.busy);
         if calls == 0 {
@@ -261,7 +261,7 @@ impl Counter {
 }
 
 #[async_trait]
-impl Host for Counter {
+impl Host for EpisodeHost {
     fn specs(&self) -> Vec<ToolSpec> {
         self.tools.specs.clone()
     }
@@ -284,7 +284,7 @@ impl Host for Counter {
         let result = self
             .tools
             .run_alone(
-                &self.desk,
+                &self.workspace,
                 &name,
                 serde_json::Value::Object(arguments).to_string(),
                 ms,

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use super::server::{Client, Host};
 use crate::agent::model::Caller;
-use crate::agent::tools::{Desk, Toolbox};
+use crate::agent::tools::{Toolbox, Workspace};
 use crate::base::chat::ToolSpec;
 use crate::base::error::Fault;
 use crate::store::{CallResult, EventKind, Journal, Start};
@@ -24,18 +24,21 @@ pub struct Toolkit {
     model: Option<Arc<Caller>>,
     /// Over HTTP, where a client may have no session.
     has_workspaces: bool,
-    desks: quick_cache::sync::Cache<String, Arc<Desk>>,
+    workspaces: quick_cache::sync::Cache<String, Arc<Workspace>>,
 }
 
-/// A desk outside any run. Without a date, it is today.
-pub fn scratch_desk(as_of: Option<NaiveDate>, model: Option<Arc<Caller>>) -> Result<Desk, Fault> {
+/// A workspace outside any run. Without a date, it is today.
+pub fn scratch_workspace(
+    as_of: Option<NaiveDate>,
+    model: Option<Arc<Caller>>,
+) -> Result<Workspace, Fault> {
     let journal = Journal::scratch()?;
     journal.note(EventKind::Start(Start {
         as_of: as_of.unwrap_or_else(|| chrono::Local::now().date_naive()),
         outside: true,
         ..Start::default()
     }))?;
-    Ok(Desk::new(journal, model))
+    Ok(Workspace::new(journal, model))
 }
 
 impl Toolkit {
@@ -50,7 +53,7 @@ impl Toolkit {
             as_of,
             model,
             has_workspaces,
-            desks: quick_cache::sync::Cache::new(MOST_CLIENTS),
+            workspaces: quick_cache::sync::Cache::new(MOST_CLIENTS),
         })
     }
 
@@ -66,19 +69,19 @@ impl Toolkit {
             .filter(|name| !name.is_empty());
         let (Client::Known(key) | Client::Connected(key)) = &client;
         let key = named.as_ref().unwrap_or(key);
-        let desk = match name {
-            "parse_html_page" => self.desks.get_or_insert_with(key, || {
-                scratch_desk(self.as_of, self.model.clone()).map(Arc::new)
+        let workspace = match name {
+            "parse_html_page" => self.workspaces.get_or_insert_with(key, || {
+                scratch_workspace(self.as_of, self.model.clone()).map(Arc::new)
             })?,
-            "retrieve_information" => self.desks.get(key).map_or_else(
-                || scratch_desk(self.as_of, self.model.clone()).map(Arc::new),
+            "retrieve_information" => self.workspaces.get(key).map_or_else(
+                || scratch_workspace(self.as_of, self.model.clone()).map(Arc::new),
                 Ok,
             )?,
-            _ => Arc::new(scratch_desk(self.as_of, None)?),
+            _ => Arc::new(scratch_workspace(self.as_of, None)?),
         };
         let mut result = self
             .tools
-            .run_alone(&desk, name, Value::Object(arguments).to_string(), 0.0)
+            .run_alone(&workspace, name, Value::Object(arguments).to_string(), 0.0)
             .await?;
         if result.stored.is_some() && matches!(client, Client::Connected(_)) {
             result.text += &format!(

@@ -6,8 +6,8 @@ use std::sync::{Arc, Mutex, OnceLock};
 use super::{Model, Request};
 use crate::base::chat::Reply;
 use crate::base::error::{Fault, FaultKind};
-use crate::base::meter::{Meter, Setback, lock};
-use crate::data::net::{Gate, Patience, Retrier};
+use crate::base::meter::{FailedAttempt, Meter, lock};
+use crate::data::net::{Gate, Retrier, RetryPolicy};
 
 /// Says when a run must stop paying for replies. Those under way still finish and are kept.
 #[derive(Default)]
@@ -84,14 +84,14 @@ impl Caller {
         name: &str,
         model: Arc<dyn Model>,
         gate: Arc<Gate>,
-        patience: Patience,
+        retry_policy: RetryPolicy,
         budget: Arc<Budget>,
     ) -> Arc<Self> {
         Arc::new(Self {
             name: name.to_owned(),
             model,
             gate,
-            retrier: Retrier::new(patience),
+            retrier: Retrier::new(retry_policy),
             budget,
             missing: OnceLock::new(),
         })
@@ -112,7 +112,7 @@ impl Caller {
             self.model.complete(request).await.inspect_err(|fault| {
                 if let Some(billed) = &fault.billed {
                     self.budget.charge(&self.name, billed.cost_usd);
-                    meter.report(Setback::Billed(**billed));
+                    meter.report(FailedAttempt::Billed(**billed));
                 }
             })
         };

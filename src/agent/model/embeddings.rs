@@ -61,7 +61,7 @@ impl Model for Similarity {
                 response.text().await?,
             ))
         };
-        let done = unless_stalled(self.net.patience.stall, exchange)
+        let done = unless_stalled(self.net.retry_policy.stall, exchange)
             .await
             .and_then(|done| done.map_err(|error| self.net.describe(error)));
         let (status, headers, body) =

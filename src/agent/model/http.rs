@@ -173,7 +173,7 @@ impl HttpModel {
         }
         let body = serde_json::to_vec(&outgoing.body)
             .map_err(|error| Fault::rejected(error.to_string()))?;
-        let sent = unless_stalled(self.net.patience.stall, request.body(body).send()).await;
+        let sent = unless_stalled(self.net.retry_policy.stall, request.body(body).send()).await;
         sent.and_then(|sent| sent.map_err(|error| self.net.describe(error)))
             .map_err(|cause| self.unreachable(&cause))
     }
@@ -184,7 +184,7 @@ impl HttpModel {
     ) -> impl Stream<Item = Result<Bytes, String>> + use<> {
         let state = (response, self.net.clone(), 0);
         futures::stream::try_unfold(state, |(mut response, net, read)| async move {
-            let chunk = unless_stalled(net.patience.stall, response.chunk())
+            let chunk = unless_stalled(net.retry_policy.stall, response.chunk())
                 .await?
                 .map_err(|error| net.describe(error))?;
             let read = read + chunk.as_ref().map_or(0, Bytes::len);
@@ -221,7 +221,7 @@ impl HttpModel {
                 .eventsource(),
         );
         // The clock runs from one event to the next, since comment lines can keep a dead stream open.
-        while let Some(event) = unless_stalled(self.net.patience.stall, events.next())
+        while let Some(event) = unless_stalled(self.net.retry_policy.stall, events.next())
             .await
             .map_err(|cause| self.unreachable(&cause))?
         {
@@ -321,7 +321,7 @@ impl Model for HttpModel {
                 result => result,
             }
         };
-        let limit = LONGEST_ATTEMPT.max(self.net.patience.stall);
+        let limit = LONGEST_ATTEMPT.max(self.net.retry_policy.stall);
         let mut reply = tokio::time::timeout(limit, attempt)
             .await
             .map_err(|_| self.unreachable("the reply never ended"))??;

@@ -200,7 +200,7 @@ pub fn connect(
         name,
         Arc::new(model),
         gate,
-        net.patience,
+        net.retry_policy,
         budget.clone(),
     ))
 }

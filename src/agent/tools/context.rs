@@ -40,7 +40,7 @@ impl quick_cache::Weighter<String, Arc<Document>> for ByLength {
 }
 
 /// What one episode's tool calls share.
-pub struct Desk {
+pub struct Workspace {
     pub journal: Arc<Journal>,
     /// Answers `retrieve_information`'s prompts.
     pub model: Option<Arc<Caller>>,
@@ -48,7 +48,7 @@ pub struct Desk {
     open: Mutex<HashMap<String, Arc<Document>>>,
 }
 
-impl Desk {
+impl Workspace {
     pub fn new(journal: Arc<Journal>, model: Option<Arc<Caller>>) -> Self {
         Self {
             journal,
@@ -60,7 +60,7 @@ impl Desk {
 
 /// The circumstances of one tool call.
 pub struct Context<'a> {
-    pub(crate) desk: &'a Desk,
+    pub(crate) workspace: &'a Workspace,
     pub(crate) turn: u32,
     pub(crate) call: usize,
     pub(super) meter: Meter,
@@ -81,7 +81,7 @@ pub(super) struct Borrowed {
 impl Context<'_> {
     /// The episode's "today". A tool must show nothing from a later day.
     pub fn as_of(&self) -> NaiveDate {
-        self.desk.journal.read(|state| state.start.as_of)
+        self.workspace.journal.read(|state| state.start.as_of)
     }
 
     pub(super) fn asking(&self) -> Asking<'_> {
@@ -96,7 +96,7 @@ impl Context<'_> {
         let mut followed = 0.0_f64;
         for (index, running) in self.earlier {
             drop(self.meter.wait(running.lock()).await);
-            let work = self.desk.journal.read(|state| {
+            let work = self.workspace.journal.read(|state| {
                 state.turn(self.turn)?.calls[*index]
                     .result
                     .as_ref()
@@ -109,17 +109,17 @@ impl Context<'_> {
         }
         lock(&self.time).after_ms = (followed - self.meter.timing().ms).max(0.0);
         Ok(self
-            .desk
+            .workspace
             .journal
             .read(|state| state.documents_before(self.turn, self.call)))
     }
 
     pub(super) async fn open(&self, stored: &Stored) -> Result<Arc<Document>, Fault> {
-        let known = lock(&self.desk.open).get(&stored.text).cloned();
+        let known = lock(&self.workspace.open).get(&stored.text).cloned();
         if let Some(document) = known.or_else(|| LIBRARY.get(&stored.text)) {
             return Ok(self.shelve(&stored.text, document));
         }
-        let body = self.desk.journal.sink.get(&stored.text).await?;
+        let body = self.workspace.journal.sink.get(&stored.text).await?;
         let document = self
             .meter
             .compute(move || Document::new(String::from_utf8_lossy(&body.bytes).into_owned()))
@@ -131,18 +131,18 @@ impl Context<'_> {
     pub(super) fn shelve(&self, hash: &str, document: Arc<Document>) -> Arc<Document> {
         let Ok(document) =
             LIBRARY.get_or_insert_with(hash, || Ok::<_, std::convert::Infallible>(document));
-        lock(&self.desk.open).insert(hash.to_owned(), document.clone());
+        lock(&self.workspace.open).insert(hash.to_owned(), document.clone());
         document
     }
 
     /// Writes a body to the run. That is our bookkeeping, not the tool's work.
     pub(super) async fn keep(&self, body: Arc<Blob>) -> Result<String, Fault> {
-        self.meter.wait(self.desk.journal.sink.put(body)).await
+        self.meter.wait(self.workspace.journal.sink.put(body)).await
     }
 
     /// Sends `prompt` alone to the model, unless this call already has its reply on record.
     pub(super) async fn ask(&self, model: &Caller, prompt: String) -> Result<Reply, Fault> {
-        let (journal, turn, parent) = (&self.desk.journal, self.turn, Some(self.call));
+        let (journal, turn, parent) = (&self.workspace.journal, self.turn, Some(self.call));
         let body = Arc::new(Blob::new(prompt.clone()));
         let (question, trial) =
             journal.read(|state| (state.start.question.clone(), state.start.trial));

@@ -21,7 +21,7 @@ use crate::base::error::ToolError;
 use crate::data::sources::Sources;
 use crate::store::{Retrieval, Stored};
 pub use context::Context;
-pub(crate) use context::Desk;
+pub(crate) use context::Workspace;
 pub(crate) use toolbox::{TIMED_OUT, Toolbox};
 
 pub(crate) const SUBMIT: &str = "submit_final_result";

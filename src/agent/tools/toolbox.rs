@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde_json::Value;
 use tokio::sync::Mutex;
 
-use super::context::{Borrowed, Context, Desk};
+use super::context::{Borrowed, Context, Workspace};
 use super::{Output, SUBMIT, Tool, arguments, submit_final_result};
 use crate::base::chat::{Reply, ToolCall, ToolSpec};
 use crate::base::error::{Fault, InputError, ToolError, bad_input, mistake};
@@ -37,8 +37,13 @@ impl Toolbox {
     }
 
     /// Runs those of a turn's calls that have no result yet. Each may work for `time_ms`.
-    pub async fn run_turn(&self, desk: &Desk, turn: u32, time_ms: f64) -> Result<(), Fault> {
-        let Some(state) = desk.journal.read(|state| state.turn(turn).cloned()) else {
+    pub async fn run_turn(
+        &self,
+        workspace: &Workspace,
+        turn: u32,
+        time_ms: f64,
+    ) -> Result<(), Fault> {
+        let Some(state) = workspace.journal.read(|state| state.turn(turn).cloned()) else {
             return Ok(());
         };
         let calls = &state.reply.calls;
@@ -66,12 +71,12 @@ impl Toolbox {
                     .filter(|(own, _)| *own == index)
                     .and_then(|(_, own)| own.try_lock().ok());
                 async move {
-                    let meter = desk.journal.meter(turn, Some(index));
+                    let meter = workspace.journal.meter(turn, Some(index));
                     let done = self
                         .run_call(
                             &calls[index],
                             Context {
-                                desk,
+                                workspace,
                                 turn,
                                 call: index,
                                 meter,
@@ -95,7 +100,7 @@ impl Toolbox {
     /// Records and runs a call that no reply of ours made, as a turn of its own. `ms` is how long its maker thought.
     pub async fn run_alone(
         &self,
-        desk: &Desk,
+        workspace: &Workspace,
         name: &str,
         arguments: String,
         ms: f64,
@@ -105,7 +110,7 @@ impl Toolbox {
             name: name.to_owned(),
             arguments,
         };
-        let turn = desk.journal.record_at(
+        let turn = workspace.journal.record_at(
             |latest| latest + 1,
             EventKind::Reply {
                 parent: None,
@@ -114,8 +119,8 @@ impl Toolbox {
                 wait_ms: 0.0,
             },
         )?;
-        self.run_turn(desk, turn, f64::INFINITY).await?;
-        Ok(desk
+        self.run_turn(workspace, turn, f64::INFINITY).await?;
+        Ok(workspace
             .journal
             .read(|state| state.turn(turn)?.calls.first()?.result.clone())
             .unwrap_or_default())
@@ -127,7 +132,7 @@ impl Toolbox {
         context: Context<'_>,
         time_ms: f64,
     ) -> Result<(), Fault> {
-        let (journal, turn, index) = (&context.desk.journal, context.turn, context.call);
+        let (journal, turn, index) = (&context.workspace.journal, context.turn, context.call);
         journal.record(
             turn,
             EventKind::ToolCall {

@@ -58,9 +58,9 @@ impl Cache {
 
 /// Lets one holder at a time work on each key, so that identical requests go out once.
 #[derive(Default)]
-pub struct Turnstile(Mutex<HashMap<String, Weak<tokio::sync::Mutex<()>>>>);
+pub struct KeyLocks(Mutex<HashMap<String, Weak<tokio::sync::Mutex<()>>>>);
 
-impl Turnstile {
+impl KeyLocks {
     pub async fn enter(&self, key: &str) -> tokio::sync::OwnedMutexGuard<()> {
         let turn = {
             let mut turns = lock(&self.0);

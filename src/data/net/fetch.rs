@@ -34,7 +34,7 @@ impl Service {
             name,
             base,
             gate: Gate::new(32, None),
-            retrier: Retrier::new(net.patience.for_data()),
+            retrier: Retrier::new(net.retry_policy.for_data()),
         }
     }
 
@@ -44,7 +44,7 @@ impl Service {
             name,
             base,
             gate: Gate::new(4, None),
-            retrier: Retrier::new(net.patience.brief()),
+            retrier: Retrier::new(net.retry_policy.brief()),
         }
     }
 }
@@ -233,7 +233,7 @@ impl Net {
         // A page that fails is the model's to work around, so it gets few attempts.
         let (page_gate, page_retrier) = (
             self.gate(&url.origin().ascii_serialization(), 32, None),
-            Retrier::new(self.patience.brief()),
+            Retrier::new(self.retry_policy.brief()),
         );
         let (name, gate, retrier) = match (service, sec) {
             (Some(service), _) => (service.name, &service.gate, &service.retrier),
@@ -260,7 +260,10 @@ impl Net {
             if let Some(agent) = sec.and_then(|sec| sec.user_agent.as_ref()) {
                 request = request.header(USER_AGENT, agent);
             }
-            let response = match self.download(request, url, retrier.patience.stall).await {
+            let response = match self
+                .download(request, url, retrier.retry_policy.stall)
+                .await
+            {
                 Ok(response) => response,
                 Err(Failure::Refused(reason)) => return Ok(Err(reason)),
                 Err(Failure::Broken(cause)) => {

@@ -12,7 +12,7 @@ const MOST_REDIRECTS: usize = 10;
 impl Net {
     /// `path` is either whole or absent afterwards.
     pub async fn save(&self, service: &Service, url: &url::Url, path: &Path) -> Result<(), Fault> {
-        let (stall, broken) = (self.patience.for_data().stall, |cause: String| {
+        let (stall, broken) = (self.retry_policy.for_data().stall, |cause: String| {
             Fault::transient(format!("{url} cannot be downloaded: {cause}"))
         });
         let attempt = || async {

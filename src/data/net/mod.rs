@@ -18,22 +18,22 @@ use url::Url;
 use crate::base::env::Env;
 use crate::base::error::{Fault, InputError};
 use crate::base::meter::lock;
-pub use cache::{Cache, Turnstile};
+pub use cache::{Cache, KeyLocks};
 pub use fetch::{Fetch, Freshness, Response, Service};
 pub use gate::Gate;
-pub use retry::{Patience, Retrier, retry_after, seconds};
+pub use retry::{Retrier, RetryPolicy, retry_after, seconds};
 pub use sec::{NO_USER_AGENT, PER_SECOND as SEC_PER_SECOND, SharedPace, is_sec};
 
 pub struct Net {
     pub env: Env,
-    pub patience: Patience,
+    pub retry_policy: RetryPolicy,
     /// For the addresses that the user configured or allowed.
     trusted: OnceLock<Result<reqwest::Client, Fault>>,
     /// For the addresses that a model chose.
     guarded: OnceLock<Result<reqwest::Client, Fault>>,
     allowed: guard::Allowed,
     cache: Option<Cache>,
-    in_flight: Turnstile,
+    in_flight: KeyLocks,
     sec: sec::Sec,
     gates: Mutex<HashMap<String, Arc<Gate>>>,
 }
@@ -41,18 +41,18 @@ pub struct Net {
 impl Net {
     pub fn new(
         env: Env,
-        patience: Patience,
+        retry_policy: RetryPolicy,
         allow_hosts: &[String],
         use_cache: bool,
     ) -> Result<Arc<Self>, InputError> {
         Ok(Arc::new(Self {
-            patience,
+            retry_policy,
             trusted: OnceLock::new(),
             guarded: OnceLock::new(),
             allowed: guard::Allowed::parse(allow_hosts)?,
             cache: use_cache.then(|| Cache::new(env.cache_dir().join("http"))),
-            in_flight: Turnstile::default(),
-            sec: sec::Sec::new(&env, patience.for_data())?,
+            in_flight: KeyLocks::default(),
+            sec: sec::Sec::new(&env, retry_policy.for_data())?,
             gates: Mutex::default(),
             env,
         }))
@@ -135,7 +135,7 @@ impl Net {
     }
 }
 
-impl Patience {
+impl RetryPolicy {
     /// A data service that is silent for a minute is not thinking, as a model may be.
     fn for_data(self) -> Self {
         Self {

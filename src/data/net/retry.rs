@@ -7,14 +7,14 @@ use reqwest::header::HeaderMap;
 
 use super::Gate;
 use crate::base::error::{Fault, FaultKind};
-use crate::base::meter::{Meter, Setback};
+use crate::base::meter::{FailedAttempt, Meter};
 
 const FIRST_PAUSE: Duration = Duration::from_millis(250);
 const LONGEST_PAUSE: Duration = Duration::from_secs(30);
 
 /// How long a request is persisted with.
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub struct Patience {
+pub struct RetryPolicy {
     /// Silence after which an attempt counts as stalled.
     pub stall: Duration,
     /// Further attempts after failures. Being told to slow down is not one.
@@ -23,7 +23,7 @@ pub struct Patience {
     pub max_wait: Duration,
 }
 
-impl Default for Patience {
+impl Default for RetryPolicy {
     fn default() -> Self {
         Self {
             stall: Duration::from_secs(300),
@@ -35,15 +35,15 @@ impl Default for Patience {
 
 /// Retries the requests of one model or service.
 pub struct Retrier {
-    pub patience: Patience,
+    pub retry_policy: RetryPolicy,
     /// A request has used up its retries and none has succeeded since. Others then give up sooner.
     is_down: AtomicBool,
 }
 
 impl Retrier {
-    pub fn new(patience: Patience) -> Self {
+    pub fn new(retry_policy: RetryPolicy) -> Self {
         Self {
-            patience,
+            retry_policy,
             is_down: false.into(),
         }
     }
@@ -80,11 +80,11 @@ impl Retrier {
             let pause = pause(attempts, fault.retry_after);
             lost += started.elapsed() + pause;
             let retries = if self.is_down.load(Ordering::Relaxed) {
-                self.patience.retries.min(1)
+                self.retry_policy.retries.min(1)
             } else {
-                self.patience.retries
+                self.retry_policy.retries
             };
-            if failures > retries || lost > self.patience.max_wait {
+            if failures > retries || lost > self.retry_policy.max_wait {
                 self.is_down.store(true, Ordering::Relaxed);
                 let tried = crate::base::text::counted(attempts as usize, "attempt");
                 return Err(Fault {
@@ -93,7 +93,7 @@ impl Retrier {
                 });
             }
             tracing::debug!(%fault, ?pause, "retrying");
-            meter.report(Setback::Retry(&fault, pause));
+            meter.report(FailedAttempt::Retry(&fault, pause));
             meter.wait(tokio::time::sleep(pause)).await;
         }
     }

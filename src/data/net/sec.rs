@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use url::Url;
 
-use super::{Gate, Patience, Response, Retrier};
+use super::{Gate, Response, Retrier, RetryPolicy};
 use crate::base::env::Env;
 use crate::base::error::{Fault, FaultKind, InputError};
 
@@ -36,7 +36,7 @@ pub struct Sec {
 }
 
 impl Sec {
-    pub fn new(env: &Env, patience: Patience) -> Result<Self, InputError> {
+    pub fn new(env: &Env, retry_policy: RetryPolicy) -> Result<Self, InputError> {
         Ok(Self {
             user_agent: env
                 .key(&["SEC_USER_AGENT"])?
@@ -46,7 +46,7 @@ impl Sec {
                 .map(|_| env.url("SEC_BASE_URL", ""))
                 .transpose()?,
             gate: Gate::new(16, Some(PER_SECOND)),
-            retrier: Retrier::new(patience),
+            retrier: Retrier::new(retry_policy),
             shared: OnceLock::new(),
         })
     }

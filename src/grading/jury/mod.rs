@@ -11,9 +11,9 @@ use crate::agent::model::{Caller, Purpose, Request};
 use crate::base::blob::{Blob, fingerprint};
 use crate::base::chat::{Message, Spend};
 use crate::base::error::{Fault, FaultKind};
-use crate::base::meter::{Meter, Setback, blocking};
+use crate::base::meter::{FailedAttempt, Meter, blocking};
 use crate::base::text::clip;
-use crate::data::net::{Cache, Turnstile};
+use crate::data::net::{Cache, KeyLocks};
 use crate::questions::Check;
 use crate::store::{JudgePrompts, Verdict, Vote};
 pub use numeric::{Fit, target};
@@ -45,7 +45,7 @@ pub struct Jury {
     pub seats: Vec<Judge>,
     prompts: JudgePrompts,
     cache: Option<Cache>,
-    in_flight: Turnstile,
+    in_flight: KeyLocks,
 }
 
 impl Jury {
@@ -54,7 +54,7 @@ impl Jury {
             seats,
             prompts,
             cache,
-            in_flight: Turnstile::default(),
+            in_flight: KeyLocks::default(),
         }
     }
 
@@ -114,8 +114,8 @@ impl Jury {
                 answer: case.answer,
             };
             let (billed, bills) = std::sync::mpsc::channel();
-            let meter = Meter::reporting(move |setback| {
-                if let Setback::Billed(it) = setback {
+            let meter = Meter::reporting(move |attempt| {
+                if let FailedAttempt::Billed(it) = attempt {
                     let _ = billed.send(it);
                 }
             });

@@ -29,14 +29,14 @@ const RESULT_IN_FILE: usize = 6_000;
 
 /// Runs, and how to look at them.
 #[derive(Clone)]
-pub struct Shelf {
+pub struct RunSelection {
     pub paths: Vec<PathBuf>,
     pub grading: Option<String>,
     /// Adds what the viewer cannot work out itself: FinBen's metrics.
     pub extra: fn(&Results) -> Option<Value>,
 }
 
-impl Shelf {
+impl RunSelection {
     pub fn open(&self) -> Result<Vec<Results>, InputError> {
         self.paths
             .iter()

@@ -10,19 +10,19 @@ use axum::response::{Html, IntoResponse, Json, Response};
 use axum::routing::get;
 use serde_json::Value;
 
-use super::{Detail, Shelf, models, page};
+use super::{Detail, RunSelection, models, page};
 use crate::base::error::InputError;
 use crate::base::meter::{blocking, lock};
 use crate::grading::Results;
 
 struct Served {
-    shelf: Shelf,
+    selection: RunSelection,
     /// As of the latest overview, which the page asks for again while a run is in progress.
     runs: Mutex<Arc<Vec<Results>>>,
 }
 
 pub async fn serve(
-    shelf: Shelf,
+    selection: RunSelection,
     runs: Vec<Results>,
     listener: tokio::net::TcpListener,
 ) -> std::io::Result<()> {
@@ -35,7 +35,7 @@ pub async fn serve(
         routes
             .layer(middleware::from_fn(guard))
             .with_state(Arc::new(Served {
-                shelf,
+                selection,
                 runs: Mutex::new(runs.into()),
             })),
     )
@@ -82,9 +82,9 @@ async fn respond(
 
 async fn overview(State(served): State<Arc<Served>>) -> Response {
     respond(move || {
-        let runs = Arc::new(served.shelf.open()?);
+        let runs = Arc::new(served.selection.open()?);
         *lock(&served.runs) = runs.clone();
-        Ok(Some(served.shelf.overview(&runs)))
+        Ok(Some(served.selection.overview(&runs)))
     })
     .await
 }

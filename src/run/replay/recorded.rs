@@ -174,7 +174,7 @@ impl Tool for RecordedTool {
     }
 
     async fn call(&self, arguments: Value, context: &Context<'_>) -> Result<Output, ToolError> {
-        let journal = &context.desk.journal;
+        let journal = &context.workspace.journal;
         let (_, recorded) = journal.read(|state| {
             self.recording
                 .episode(&state.start.model, &state.start.question, state.start.trial)

@@ -57,7 +57,7 @@ impl Tool for RetrieveInformation {
         } else {
             fill(&given.prompt, |_| Some(" ".into()))
         };
-        match &context.desk.model {
+        match &context.workspace.model {
             Some(model) if !has_query => {
                 self.ask(model, &given.prompt, question, selections, context)
                     .await

@@ -59,7 +59,7 @@ impl Trader {
                 name,
                 Arc::new(Similarity::new(name, &services.net, &services.config)?),
                 services.net.gate(name, 64, None),
-                services.net.patience,
+                services.net.retry_policy,
                 services.budget.clone(),
             )),
         };

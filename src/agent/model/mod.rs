@@ -3,6 +3,7 @@
 mod anthropic;
 mod caller;
 mod completions;
+mod digest;
 pub(crate) mod embeddings;
 mod errors;
 mod gemini;
@@ -71,7 +72,7 @@ impl<'a> Request<'a> {
 
     /// A hash of everything that the model is sent.
     pub(crate) fn digest(&self) -> String {
-        crate::base::blob::fingerprint(&(self.system, self.messages, self.tools))
+        digest::digest(self.system, self.messages, self.tools)
     }
 
     /// A rough count, at three and a half characters to a token.

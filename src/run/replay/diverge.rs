@@ -1,96 +1,196 @@
 //! Where two trajectories of one episode part, timings aside.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
-use serde::Serialize;
-use serde_json::json;
+use serde_json::{Value, json};
 
+use crate::base::chat::Reply;
 use crate::base::text::clip;
-use crate::store::{Event, EventKind};
+use crate::store::{CallResult, Event, EventKind};
 
-#[derive(Debug, Clone, PartialEq, Serialize)]
+/// Characters shown before the first one that differs, and in all.
+const LEAD: usize = 40;
+const SHOWN: usize = 200;
+
+#[derive(Debug, Clone, PartialEq)]
 pub struct Divergence {
-    /// The recorded event's `seq`; null where the recording has no such event.
+    /// The recorded event's `seq`; `None` where the recording has no such event.
     pub seq: Option<u64>,
     pub turn: u32,
     pub event: String,
     pub recorded: String,
     pub replayed: String,
-    #[serde(skip)]
     pub is_request: bool,
 }
 
-/// A step's place in the order that matters: the turn, then its phase, then the call.
-type Place = (u32, u8, usize, usize);
+/// A step's place in an episode. Places sort in the order that matters, whatever order calls finished in.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Place {
+    turn: u32,
+    phase: Phase,
+}
 
-/// Retries, resumes, unanswered requests and the order in which calls finished are accidents of the day, and are left out.
-fn steps(events: &[Event]) -> BTreeMap<Place, (u64, String, String)> {
-    let (mut steps, mut requests, mut names) = (BTreeMap::new(), BTreeMap::new(), BTreeMap::new());
-    for Event {
-        seq, turn, kind, ..
-    } in events
-    {
-        let mut add = |place: Place, name: String, content: String| {
-            drop(steps.insert(place, (*seq, name, content)))
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Phase {
+    SystemPrompt,
+    Question,
+    /// With no `call`, the agent's own request and reply.
+    Exchange {
+        call: Option<usize>,
+        part: Part,
+    },
+    Notice,
+    Truncation {
+        dropped: usize,
+    },
+    End,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Part {
+    Request,
+    Reply,
+    ToolResult,
+}
+
+const END: Place = Place {
+    turn: u32::MAX,
+    phase: Phase::End,
+};
+
+struct Step {
+    seq: u64,
+    name: String,
+    content: String,
+}
+
+/// Every step that differs, in order. Where the recording was left unfinished, the replay may go further.
+pub fn divergences(recorded: &[Event], replayed: &[Event]) -> Vec<Divergence> {
+    let old_steps = Steps::of(recorded);
+    let new_steps = Steps::of(replayed);
+    let mut places: BTreeSet<&Place> = old_steps.keys().collect();
+    if old_steps.contains_key(&END) {
+        places.extend(new_steps.keys());
+    }
+    let last_turn = recorded.last().map_or(0, |event| event.turn);
+
+    let mut found = Vec::new();
+    for place in places {
+        let old = old_steps.get(place);
+        let new = new_steps.get(place);
+        let [old_text, new_text] =
+            [old, new].map(|step| step.map_or("(nothing)", |step| &step.content));
+        if let Some(step) = old.or(new)
+            && old_text != new_text
+        {
+            found.push(Divergence {
+                seq: old.map(|step| step.seq),
+                turn: place.turn.min(last_turn),
+                event: step.name.clone(),
+                recorded: from_difference(old_text, new_text),
+                replayed: from_difference(new_text, old_text),
+                is_request: matches!(
+                    place.phase,
+                    Phase::Exchange {
+                        part: Part::Request,
+                        ..
+                    }
+                ),
+            });
+        }
+    }
+    found
+}
+
+/// `text` from shortly before it first differs from `other`.
+fn from_difference(text: &str, other: &str) -> String {
+    let same = text
+        .chars()
+        .zip(other.chars())
+        .take_while(|(ours, theirs)| ours == theirs)
+        .count();
+    let rest: String = text.chars().skip(same.saturating_sub(LEAD)).collect();
+    clip(&rest, SHOWN).into_owned()
+}
+
+/// Gathers an episode's steps. Retries, resumes and unanswered requests are accidents of the day, and are left out.
+#[derive(Default)]
+struct Steps {
+    steps: BTreeMap<Place, Step>,
+    unanswered: BTreeMap<Place, Step>,
+    /// By turn and call.
+    tool_names: BTreeMap<(u32, usize), String>,
+}
+
+impl Steps {
+    fn of(events: &[Event]) -> BTreeMap<Place, Step> {
+        let mut gathered = Self::default();
+        for event in events {
+            gathered.add(event);
+        }
+        gathered.steps
+    }
+
+    fn add(&mut self, event: &Event) {
+        let turn = event.turn;
+        let at = |phase| Place { turn, phase };
+        let exchange = |call, part| at(Phase::Exchange { call, part });
+        let step = |name: &str, content: &str| Step {
+            seq: event.seq,
+            name: name.to_owned(),
+            content: content.to_owned(),
         };
-        match kind {
+        match &event.kind {
             EventKind::Start(start) => {
-                add(
-                    (0, 0, 0, 0),
-                    "start (the system prompt)".into(),
-                    start.system.clone(),
+                self.steps.insert(
+                    at(Phase::SystemPrompt),
+                    step("start (the system prompt)", &start.system),
                 );
-                add(
-                    (0, 0, 0, 1),
-                    "start (the question)".into(),
-                    start.user.clone(),
+                self.steps.insert(
+                    at(Phase::Question),
+                    step("start (the question)", &start.user),
                 );
             }
             EventKind::Request { parent, digest, .. } => {
-                drop(requests.insert((*turn, *parent), (*seq, digest.clone())))
+                let request = step(&of_call("request", *parent), &format!("digest {digest}"));
+                self.unanswered
+                    .insert(exchange(*parent, Part::Request), request);
             }
             EventKind::Reply { parent, reply, .. } => {
-                let (place, of) = parent.map_or(((*turn, 0, 0), String::new()), |call| {
-                    ((*turn, 1, call), format!(" of call {}", call + 1))
-                });
-                add(
-                    (place.0, place.1, place.2, 1),
-                    format!("reply{of}"),
-                    json!(reply).to_string(),
-                );
-                if let Some((seq, digest)) = requests.remove(&(*turn, *parent)) {
-                    steps.insert(
-                        (place.0, place.1, place.2, 0),
-                        (seq, format!("request{of}"), format!("digest {digest}")),
-                    );
-                }
+                let request = self
+                    .unanswered
+                    .remove_entry(&exchange(*parent, Part::Request));
+                self.steps.extend(request);
+                let reply = step(&of_call("reply", *parent), &meaning(reply));
+                self.steps.insert(exchange(*parent, Part::Reply), reply);
             }
-            EventKind::ToolCall { call, name } => drop(names.insert((*turn, *call), name)),
+            EventKind::ToolCall { call, name } => {
+                self.tool_names.insert((turn, *call), name.clone());
+            }
             EventKind::ToolResult { call, result } => {
-                let name = format!(
-                    "tool_result of call {} ({})",
-                    call + 1,
-                    names.get(&(*turn, *call)).map_or("", |name| name.as_str())
-                );
-                let stored = result
-                    .stored
-                    .as_ref()
-                    .map(|stored| format!("\n[the stored text has the hash {}]", stored.text));
-                add(
-                    (*turn, 1, *call, 2),
-                    name,
-                    format!("{}{}", result.text, stored.unwrap_or_default()),
+                let tool = self
+                    .tool_names
+                    .get(&(turn, *call))
+                    .map_or("", String::as_str);
+                let name = format!("{} ({tool})", of_call("tool_result", Some(*call)));
+                self.steps.insert(
+                    exchange(Some(*call), Part::ToolResult),
+                    step(&name, &content(result)),
                 );
             }
-            EventKind::Notice { text } => add((*turn, 2, 0, 0), "notice".into(), text.clone()),
+            EventKind::Notice { text } => {
+                self.steps.insert(at(Phase::Notice), step("notice", text));
+            }
             EventKind::Truncate { dropped, notice } => {
-                add((*turn, 3, *dropped, 0), "truncate".into(), notice.clone())
+                self.steps.insert(
+                    at(Phase::Truncation { dropped: *dropped }),
+                    step("truncate", notice),
+                );
             }
-            EventKind::End(outcome) if outcome.is_final() => add(
-                (u32::MAX, 0, 0, 0),
-                "end".into(),
-                json!(outcome).to_string(),
-            ),
+            EventKind::End(outcome) if outcome.is_final() => {
+                self.steps
+                    .insert(END, step("end", &json!(outcome).to_string()));
+            }
             EventKind::End(_)
             | EventKind::Resume
             | EventKind::Restart
@@ -98,45 +198,78 @@ fn steps(events: &[Event]) -> BTreeMap<Place, (u64, String, String)> {
             | EventKind::Spent { .. } => {}
         }
     }
-    steps
 }
 
-/// Every step that differs, in order. Where the recording was left unfinished, the replay may go further.
-pub fn divergences(recorded: &[Event], replayed: &[Event]) -> Vec<Divergence> {
-    let (before, after) = (steps(recorded), steps(replayed));
-    let is_finished = before.contains_key(&(u32::MAX, 0, 0, 0));
-    let places: std::collections::BTreeSet<&Place> = before
-        .keys()
-        .chain(after.keys().filter(|_| is_finished))
-        .collect();
-    let differing = places.into_iter().filter_map(|place| {
-        let (old, new) = (before.get(place), after.get(place));
-        let (_, event, _) = old.or(new)?;
-        let [old_text, new_text] =
-            [old, new].map(|step| step.map_or("(nothing)", |(.., content)| content));
-        let same = old_text
-            .chars()
-            .zip(new_text.chars())
-            .take_while(|(a, b)| a == b)
-            .count();
-        let from_difference = |text: &str| {
-            clip(
-                &text
-                    .chars()
-                    .skip(same.saturating_sub(40))
-                    .collect::<String>(),
-                200,
-            )
-            .into_owned()
+fn of_call(event: &str, call: Option<usize>) -> String {
+    match call {
+        Some(index) => format!("{event} of call {}", index + 1),
+        None => event.to_owned(),
+    }
+}
+
+/// What a reply says and does. Its usage, its cost, its ids and the provider's own form are no part of that.
+fn meaning(reply: &Reply) -> String {
+    let mut calls = Vec::new();
+    for call in &reply.calls {
+        let mut arguments = call
+            .parsed_arguments()
+            .unwrap_or_else(|_| Value::from(call.arguments.as_str()));
+        arguments.sort_all_objects();
+        calls.push(json!({"name": call.name, "arguments": arguments}));
+    }
+    json!({"text": reply.text, "calls": calls, "stop": reply.stop}).to_string()
+}
+
+fn content(result: &CallResult) -> String {
+    match &result.stored {
+        Some(stored) => format!(
+            "{}\n[the stored text has the hash {}]",
+            result.text, stored.text
+        ),
+        None => result.text.clone(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::base::chat::ToolCall;
+
+    fn episode(arguments: &str, cost_usd: Option<f64>) -> [Event; 1] {
+        let call = ToolCall {
+            id: format!("{cost_usd:?}"),
+            name: "calculator".into(),
+            arguments: arguments.into(),
         };
-        (old_text != new_text).then(|| Divergence {
-            seq: old.map(|(seq, ..)| *seq),
-            turn: place.0.min(recorded.last().map_or(0, |event| event.turn)),
-            event: event.clone(),
-            recorded: from_difference(old_text),
-            replayed: from_difference(new_text),
-            is_request: event.starts_with("request"),
-        })
-    });
-    differing.collect()
+        let reply = Reply {
+            cost_usd,
+            ..Reply::calling(vec![call])
+        };
+        let kind = EventKind::Reply {
+            parent: None,
+            reply,
+            ms: 1.0,
+            wait_ms: 0.0,
+        };
+        [Event {
+            seq: 0,
+            attempt: 1,
+            at: Default::default(),
+            turn: 1,
+            kind,
+        }]
+    }
+
+    #[test]
+    fn replies_are_compared_by_what_they_say_and_do() {
+        let recorded = episode(r#"{"a": 1, "b": 2}"#, None);
+        assert_eq!(
+            divergences(&recorded, &episode(r#"{"b":2,"a":1}"#, Some(0.5))),
+            []
+        );
+        assert_eq!(
+            divergences(&recorded, &episode(r#"{"a": 1, "b": 3}"#, None))[0].event,
+            "reply"
+        );
+    }
 }

@@ -4,11 +4,20 @@ use chrono::NaiveDate;
 
 use crate::base::chat::Stop;
 use crate::base::text::{counted, fill};
-use crate::store::{EventKind, Limit, Outcome, Prompts, Settings, Task, Trajectory, Turn};
+use crate::store::{EventKind, Limit, Outcome, Prompts, Settings, Trajectory, Turn};
 
 const MOST_REPLIES_WITHOUT_CALLS: usize = 5;
 /// An agent that loses its whole history this many turns running is going round in a circle.
 const MOST_FULL_CUTS: usize = 3;
+
+/// How an agent gives its answer.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Answering {
+    /// It calls a tool that ends the episode.
+    Submitted,
+    /// Its first reply without a tool call is the answer.
+    PlainReply,
+}
 
 pub fn shipped_prompts() -> Prompts {
     let notices =
@@ -40,13 +49,17 @@ pub fn out_of_time(settings: &Settings) -> Outcome {
     )
 }
 
-pub fn answer(settings: &Settings, state: &Trajectory) -> Option<Outcome> {
+pub fn answer(answering: Answering, state: &Trajectory) -> Option<Outcome> {
     let last = state.turns.last()?;
-    let is_direct = settings.task == Task::Direct
+    let is_plain_answer = answering == Answering::PlainReply
         && last.calls.is_empty()
         && last.reply.stop != Stop::Refused
         && !last.reply.text.trim().is_empty();
-    let answer = last.answer().or(is_direct.then_some(&last.reply.text))?;
+    let answer = if is_plain_answer {
+        &last.reply.text
+    } else {
+        last.answer()?
+    };
     Some(Outcome::Answered {
         answer: answer.to_owned(),
     })

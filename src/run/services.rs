@@ -7,7 +7,7 @@ use std::time::Duration;
 use crate::agent::mcp::Outside;
 use crate::agent::model::{Budget, Caller, Model, providers};
 use crate::agent::tools::{self, Tool, Toolbox};
-use crate::agent::{Loop, Player};
+use crate::agent::{Answering, Loop, Player};
 use crate::base::blob::fingerprint;
 use crate::base::config::Config;
 use crate::base::env::Env;
@@ -146,6 +146,10 @@ impl Services {
             )?),
             None => Arc::new(Loop {
                 model: self.caller(agent)?,
+                answering: match settings.task {
+                    crate::store::Task::Direct => Answering::PlainReply,
+                    _ => Answering::Submitted,
+                },
                 tools,
                 settings,
             }),

@@ -1,6 +1,6 @@
 //! Recording an episode as it happens.
 
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, MutexGuard};
 
 use async_trait::async_trait;
 
@@ -67,6 +67,11 @@ impl Journal {
             },
             Vec::new(),
         ))
+    }
+
+    /// The state, locked until the guard is dropped. Nothing can be recorded meanwhile.
+    pub fn state(&self) -> MutexGuard<'_, Trajectory> {
+        lock(&self.state)
     }
 
     pub fn read<T>(&self, look: impl FnOnce(&Trajectory) -> T) -> T {

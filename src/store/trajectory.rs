@@ -56,7 +56,27 @@ pub struct Cut {
     pub notice: String,
 }
 
+/// All that a model is sent for a turn.
+pub struct Conversation {
+    pub system: String,
+    pub messages: Vec<Message>,
+    /// How many of the messages were there at the last cut.
+    pub before_cut: usize,
+}
+
 impl Turn {
+    /// The results as the model is given them.
+    pub fn results_as_sent(&self) -> Vec<ToolResult> {
+        self.results()
+            .map(|(call, result)| ToolResult {
+                id: call.id.clone(),
+                name: call.name.clone(),
+                text: result.text.clone(),
+                is_error: result.is_error,
+            })
+            .collect()
+    }
+
     pub fn results(&self) -> impl Iterator<Item = (&ToolCall, &CallResult)> {
         self.reply
             .calls
@@ -210,35 +230,43 @@ impl Trajectory {
         self.cuts.last().map_or(0, |cut| cut.dropped)
     }
 
-    /// What the model is sent next, and how many of those messages were there at the last cut.
-    pub fn messages(&self) -> (Vec<Message>, usize) {
-        let said_after = |turns: usize| {
-            self.notices
-                .iter()
-                .filter(move |(after, _)| *after == turns)
-                .map(|(_, text)| Message::User(text.clone()))
-        };
+    /// The number of the latest turn; 0 before the first reply.
+    pub fn latest_turn(&self) -> u32 {
+        self.turns.len() as u32
+    }
+
+    /// What the model is sent next.
+    pub fn conversation(&self) -> Conversation {
         let cut = self.cuts.last();
         let mut messages = vec![Message::User(self.start.user.clone())];
-        messages.extend(cut.map(|cut| Message::User(cut.notice.clone())));
+        if let Some(cut) = cut {
+            messages.push(Message::User(cut.notice.clone()));
+        }
         let mut before_cut = 0;
         for (index, turn) in self.turns.iter().enumerate().skip(self.dropped()) {
             messages.push(Message::Assistant(turn.reply.clone()));
-            let result = |(call, result): (&ToolCall, &CallResult)| ToolResult {
-                id: call.id.clone(),
-                name: call.name.clone(),
-                text: result.text.clone(),
-                is_error: result.is_error,
-            };
-            messages.extend(
-                (!turn.calls.is_empty())
-                    .then(|| Message::Results(turn.results().map(result).collect())),
-            );
-            messages.extend(said_after(index + 1));
+            if !turn.calls.is_empty() {
+                messages.push(Message::Results(turn.results_as_sent()));
+            }
+            for text in self.notices_after(index + 1) {
+                messages.push(Message::User(text.to_owned()));
+            }
             if cut.is_some_and(|cut| index < cut.after) {
                 before_cut = messages.len();
             }
         }
-        (messages, before_cut)
+        Conversation {
+            system: self.start.system.clone(),
+            messages,
+            before_cut,
+        }
+    }
+
+    /// What was said to the model once it had taken so many turns.
+    pub fn notices_after(&self, turns: usize) -> impl Iterator<Item = &str> {
+        self.notices
+            .iter()
+            .filter(move |(after, _)| *after == turns)
+            .map(|(_, text)| text.as_str())
     }
 }

@@ -15,7 +15,7 @@ mod run;
 mod store;
 
 pub use agent::model::{Model, Request};
-pub use agent::tools::{Context, Output, Tool};
+pub use agent::tools::{Context, Output, Tool, ToolProperties};
 /// For implementing [`Model`] and [`Tool`].
 pub use async_trait::async_trait;
 pub use base::chat::{Message, Reply, Stop, ToolCall, ToolResult, ToolSpec, Usage};

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::Done;
 use super::job::interruption;
-use super::options::count;
+use super::options::{count, named_command};
 use super::output::say;
 use crate::base::config::Config;
 use crate::base::env::Env;
@@ -32,7 +32,7 @@ pub struct Args {
     #[arg(long, value_name = "HOST:PORT")]
     allow_host: Vec<String>,
     /// An outside agent that this worker may run
-    #[arg(long, value_name = "NAME=COMMAND", value_parser = super::run::named_command)]
+    #[arg(long, value_name = "NAME=COMMAND", value_parser = named_command)]
     agent: Vec<(String, String)>,
     /// Silence after which a worker's episodes go to others; the server's first worker sets it
     #[arg(long, value_name = "SECONDS", default_value_t = 15, value_parser = clap::value_parser!(u64).range(1..=3600))]

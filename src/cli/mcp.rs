@@ -3,7 +3,6 @@ use super::job::interruption;
 use super::options::{Data, Pace};
 use super::output::{print, say};
 use crate::agent::mcp::{Toolkit, serve_http, serve_stdio};
-use crate::agent::tools::SIX;
 
 /// Serve the six tools to any MCP client
 #[derive(clap::Args)]
@@ -26,10 +25,14 @@ pub struct Args {
 impl Args {
     pub async fn run(self) -> Done {
         let services = self.data.services(&self.pace)?;
-        SIX.iter()
-            .filter_map(|tool| Some(format!("note: {tool} {}.", services.sources.advice(tool)?)))
-            .for_each(say);
-        let (tools, model) = super::tool::six_tools(&services, self.model)?;
+        let tools = services.research_toolbox()?;
+        for note in services.missing_sources(&tools.specs) {
+            say(format!("note: {note}"));
+        }
+        let model = self
+            .model
+            .map(|name| services.configured_caller(&name))
+            .transpose()?;
         let (toolkit, interruption) = (
             Toolkit::new(tools, self.data.as_of, model, self.http.is_some()),
             interruption(),

@@ -41,6 +41,15 @@ pub fn fraction(text: &str) -> Result<f64, String> {
         .ok_or_else(|| "give a fraction from 0 to 1, or a percentage such as 60%".into())
 }
 
+pub fn named_command(text: &str) -> Result<(String, String), String> {
+    let named = text.split_once('=').filter(|(name, command)| {
+        !name.trim().is_empty() && !name.trim().contains(' ') && !command.trim().is_empty()
+    });
+    named
+        .map(|(name, command)| (name.trim().to_owned(), command.to_owned()))
+        .ok_or_else(|| "write it as NAME=COMMAND, as in mine=\"python agent.py\"".into())
+}
+
 pub fn date(text: &str) -> Result<NaiveDate, String> {
     crate::base::text::dates::parse(text, None)
 }

@@ -2,7 +2,7 @@ use std::path::{Path, PathBuf};
 
 use super::Done;
 use super::job::carry_out;
-use super::options::{Data, Generated, Pace, Sampling, count, positive};
+use super::options::{Data, Generated, Pace, Sampling, count, named_command, positive};
 use super::output::{fresh_folder, print, say};
 use crate::base::env::Env;
 use crate::base::error::{InputError, bad_input};
@@ -103,15 +103,6 @@ struct Conditions {
     /// Your own tool descriptions: JSON or TOML, by the tools' names
     #[arg(long, value_name = "FILE")]
     tool_descriptions: Option<PathBuf>,
-}
-
-pub fn named_command(text: &str) -> Result<(String, String), String> {
-    let named = text.split_once('=').filter(|(name, command)| {
-        !name.trim().is_empty() && !name.trim().contains(' ') && !command.trim().is_empty()
-    });
-    named
-        .map(|(name, command)| (name.trim().to_owned(), command.to_owned()))
-        .ok_or_else(|| "write it as NAME=COMMAND, as in mine=\"python agent.py\"".into())
 }
 
 impl Args {

@@ -1,16 +1,10 @@
-use std::sync::Arc;
-
-use serde_json::json;
+use clap::builder::PossibleValuesParser;
 
 use super::Done;
-use super::options::{Data, Pace};
+use super::options::{Data, Pace, named_command};
 use super::output::print;
-use crate::agent::mcp::scratch_workspace;
-use crate::agent::model::Caller;
-use crate::agent::tools::{RETRIEVAL_BUDGET, SIX, Toolbox};
-use crate::base::error::{InputError, bad_input};
-use crate::run::Services;
-use crate::store::{Agent, Retrieval};
+use crate::agent::tools::{Workspace, call_to_store, research_tool_names};
+use crate::base::error::bad_input;
 
 /// Call one tool, and print exactly what a model would get
 #[derive(clap::Args)]
@@ -19,13 +13,13 @@ use crate::store::{Agent, Retrieval};
 )]
 pub struct Args {
     /// The tool
-    #[arg(value_parser = SIX)]
+    #[arg(value_parser = PossibleValuesParser::new(research_tool_names()))]
     name: String,
     /// Its arguments
     #[arg(value_name = "JSON")]
     arguments: String,
     /// Store a document first, for retrieve_information
-    #[arg(long, value_name = "KEY=URL", value_parser = super::run::named_command)]
+    #[arg(long, value_name = "KEY=URL", value_parser = named_command)]
     document: Vec<(String, String)>,
     /// The model that answers retrieve_information; without one it returns passages
     #[arg(long)]
@@ -36,45 +30,19 @@ pub struct Args {
     pace: Pace,
 }
 
-/// The six tools outside a run, and the model behind `retrieve_information`.
-pub fn six_tools(
-    services: &Services,
-    model: Option<String>,
-) -> Result<(Toolbox, Option<Arc<Caller>>), InputError> {
-    let tools = services.tools(Retrieval::Auto, RETRIEVAL_BUDGET);
-    let specs = tools
-        .iter()
-        .map(|tool| tool.spec())
-        .filter(|spec| SIX.contains(&spec.name.as_str()))
-        .collect();
-    let caller = |name: String| {
-        services.caller(&Agent {
-            settings: services
-                .config
-                .models
-                .get(&name)
-                .cloned()
-                .unwrap_or_default(),
-            price: crate::agent::model::providers::price(&name, &services.config)?,
-            name,
-            ..Agent::default()
-        })
-    };
-    Ok((Toolbox::new(specs, &tools)?, model.map(caller).transpose()?))
-}
-
 impl Args {
     pub async fn run(self) -> Done {
-        let (tools, model) = six_tools(&self.data.services(&self.pace)?, self.model)?;
-        let workspace = scratch_workspace(self.data.as_of, model)?;
+        let services = self.data.services(&self.pace)?;
+        let tools = services.research_toolbox()?;
+        let model = self
+            .model
+            .map(|name| services.configured_caller(&name))
+            .transpose()?;
+        let workspace = Workspace::scratch(self.data.as_of, model)?;
         for (key, url) in self.document {
+            let (tool, arguments) = call_to_store(&url, &key);
             let stored = tools
-                .run_alone(
-                    &workspace,
-                    "parse_html_page",
-                    json!({"url": url, "key": key}).to_string(),
-                    0.0,
-                )
+                .run_alone(&workspace, &tool, arguments.to_string(), 0.0)
                 .await?;
             if stored.is_error {
                 bad_input!("--document {key}: {}", stored.text);
@@ -83,6 +51,7 @@ impl Args {
         let result = tools
             .run_alone(&workspace, &self.name, self.arguments, 0.0)
             .await?;
-        print(&result.text).map(|()| !result.is_error)
+        print(&result.text)?;
+        Ok(!result.is_error)
     }
 }

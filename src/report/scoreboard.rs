@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::words::{dollars, duration, estimate, or_dash, percent, range, spread, tokens};
 use super::{Page, Style, notes::notes};
-use crate::agent::tools::SIX;
+use crate::agent::tools::research_tool_names;
 use crate::base::text::{clip, counted};
 use crate::grading::Status;
 use crate::grading::audit::Cause;
@@ -147,10 +147,12 @@ fn behaviour(page: &mut Page, models: &[&ModelReport]) {
         .flat_map(|model| model.tool_calls.keys().map(String::as_str))
         .collect();
     let mut tools = Vec::from_iter(used);
+    let built_in = research_tool_names();
     tools.sort_by_key(|tool| {
-        SIX.iter()
-            .position(|known| known == tool)
-            .unwrap_or(SIX.len())
+        built_in
+            .iter()
+            .position(|name| name == tool)
+            .unwrap_or(usize::MAX)
     });
     by_model(
         page,

@@ -1,17 +1,18 @@
 //! One small request to each configured model and source.
 
+use futures::future::join_all;
 use serde::Serialize;
-use serde_json::json;
 
 use super::Services;
-use crate::agent::mcp::scratch_workspace;
 use crate::agent::model::{Purpose, Request, providers};
-use crate::agent::tools::Toolbox;
+use crate::agent::tools::{Toolbox, Workspace};
 use crate::base::blob::{Keep, write_whole};
 use crate::base::chat::Message;
 use crate::base::error::InputError;
 use crate::base::meter::Meter;
-use crate::store::{Agent, Retrieval};
+use crate::data::sources::{Source, Sources};
+use crate::grading::jury::NUMERIC;
+use crate::store::Agent;
 
 #[derive(Serialize)]
 pub struct Finding {
@@ -22,11 +23,20 @@ pub struct Finding {
 }
 
 impl Finding {
+    /// `result` holds what to say of a success, or the cause of a failure.
     fn of(what: &str, result: Result<String, String>) -> Self {
         Self {
             what: what.to_owned(),
             works: Some(result.is_ok()),
             detail: result.unwrap_or_else(|cause| cause),
+        }
+    }
+
+    fn not_set_up(what: &str, detail: String) -> Self {
+        Self {
+            what: what.to_owned(),
+            works: None,
+            detail,
         }
     }
 }
@@ -37,170 +47,135 @@ pub async fn examine(
     models: &[String],
     with_sources: bool,
 ) -> Result<Vec<Finding>, InputError> {
-    let config = &services.config;
-    let configured = || {
-        config
-            .models
-            .keys()
-            .chain(config.judges.keys())
-            .chain(&config.jury)
-            .cloned()
-            .chain(providers::available_judges(&services.net.env))
-    };
-    let mut names: Vec<String> = if models.is_empty() {
-        configured().collect()
+    let mut names = if models.is_empty() {
+        configured_models(services)
     } else {
         models.to_vec()
     };
-    names.retain(|name| name != crate::grading::jury::NUMERIC);
+    names.retain(|name| name != NUMERIC);
     names.sort();
     names.dedup();
-    let mut findings = futures::future::join_all(
-        names
-            .iter()
-            .map(async |name| Finding::of(name, model(services, name).await)),
-    )
-    .await;
+    let checks = names
+        .iter()
+        .map(async |name| Finding::of(name, check_model(services, name).await));
+    let mut findings = join_all(checks).await;
     if names.is_empty() {
-        let detail = "none is configured. Set OPENAI_API_KEY, ANTHROPIC_API_KEY or GOOGLE_API_KEY, or check another with --model provider/name".into();
-        findings.push(Finding {
-            what: "models".into(),
-            works: None,
-            detail,
-        });
+        let detail = "none is configured. Set OPENAI_API_KEY, ANTHROPIC_API_KEY or GOOGLE_API_KEY, \
+                      or check another with --model provider/name";
+        findings.push(Finding::not_set_up("models", detail.into()));
     }
     if with_sources {
-        findings.extend(sources(services).await?);
+        findings.extend(check_sources(services).await?);
     }
-    let probe = services.net.env.cache_dir().join(".probe");
-    let written =
-        write_whole(&probe, &[], Keep::Loosely).and_then(|()| std::fs::remove_file(&probe));
-    let shown = services.net.env.cache_dir().display().to_string();
-    findings.push(Finding::of(
-        "cache",
-        written
-            .map(|()| shown.clone())
-            .map_err(|error| format!("{shown} cannot be written: {error}. Set TICKMARK_CACHE_DIR")),
-    ));
+    findings.push(Finding::of("cache", check_cache(services)));
     Ok(findings)
 }
 
-async fn model(services: &Services, name: &str) -> Result<String, String> {
-    let settings = services
-        .config
-        .models
-        .get(name)
-        .or(services.config.judges.get(name))
-        .cloned()
-        .unwrap_or_default();
+fn configured_models(services: &Services) -> Vec<String> {
+    let config = &services.config;
+    let mut names = providers::available_judges(&services.net.env);
+    names.extend(config.models.keys().cloned());
+    names.extend(config.judges.keys().cloned());
+    names.extend(config.jury.iter().cloned());
+    names
+}
+
+async fn check_model(services: &Services, name: &str) -> Result<String, String> {
+    let config = &services.config;
+    let settings = config.models.get(name).or(config.judges.get(name));
     let agent = Agent {
         name: name.to_owned(),
-        settings,
-        price: providers::price(name, &services.config).map_err(|error| error.0)?,
+        settings: settings.cloned().unwrap_or_default(),
+        price: providers::price(name, config).map_err(|error| error.0)?,
         ..Agent::default()
     };
-    let (caller, meter) = (
-        services.caller(&agent).map_err(|error| error.0)?,
-        Meter::start(),
-    );
-    let reply = caller
-        .ask(
-            &Request::new(
-                Purpose::Probe,
-                &[Message::User("Reply with the one word: ready".into())],
-            ),
-            &meter,
-        )
+    let caller = services.caller(&agent).map_err(|error| error.0)?;
+    let messages = [Message::User("Reply with the one word: ready".into())];
+    let meter = Meter::start();
+    let reply = match caller
+        .ask(&Request::new(Purpose::Probe, &messages), &meter)
         .await
-        .map_err(|fault| {
-            let fix = if fault.is_retryable() {
-                ". Check that the server is up, and its _BASE_URL variable"
-            } else {
-                ""
-            };
-            format!("{fault}{fix}")
-        })?;
-    let price = if reply.cost_usd.is_some() {
-        ""
-    } else {
-        "; its cost is unknown, so add it to [prices] in tickmark.toml"
+    {
+        Ok(reply) => reply,
+        Err(fault) if fault.is_retryable() => {
+            return Err(format!(
+                "{fault}. Check that the server is up, and its _BASE_URL variable"
+            ));
+        }
+        Err(fault) => return Err(fault.message),
     };
-    Ok(format!(
-        "answered in {:.1} s{price}",
-        meter.timing().ms / 1e3
-    ))
+    let mut detail = format!("answered in {:.1} s", meter.timing().ms / 1e3);
+    if reply.cost_usd.is_none() {
+        detail += "; its cost is unknown, so add it to [prices] in tickmark.toml";
+    }
+    Ok(detail)
 }
 
-async fn sources(services: &Services) -> Result<Vec<Finding>, InputError> {
-    let tools = services.tools(Retrieval::Auto, 0);
-    let toolbox = Toolbox::new(tools.iter().map(|tool| tool.spec()).collect(), &tools)?;
-    let probes = [
-        (
-            "edgar_search",
-            json!({"search_query": "annual report", "ciks": ["320193"], "top_n_results": 1}),
-        ),
-        (
-            "web_search",
-            json!({"search_query": "Apple annual report", "number_of_results": 1}),
-        ),
-        (
-            "price_history",
-            json!({"ticker": "AAPL", "start_date": "2024-01-02", "end_date": "2024-01-05", "asset_class": "equity"}),
-        ),
-    ];
-    let probe = async |(tool, arguments): (&str, serde_json::Value)| {
-        let Some(source) = services.sources.describe().remove(tool).flatten() else {
-            return Finding {
-                what: tool.to_owned(),
-                works: None,
-                detail: services.sources.advice(tool).unwrap_or_default(),
-            };
+/// Tries each tool that declares a probe. The others are listed only where their source lacks something.
+async fn check_sources(services: &Services) -> Result<Vec<Finding>, InputError> {
+    let toolbox = services.research_toolbox()?;
+    let mut probes = Vec::new();
+    let mut unprobed = Vec::new();
+    for spec in &toolbox.specs {
+        let properties = toolbox.properties(&spec.name);
+        let Some(source) = properties.source else {
+            continue;
         };
-        let call = async {
-            toolbox
-                .run_alone(
-                    &scratch_workspace(None, None)?,
-                    tool,
-                    arguments.to_string(),
-                    0.0,
-                )
-                .await
-        };
-        let result = call
-            .await
-            .map_err(|fault| fault.message)
-            .and_then(|result| {
-                if result.is_error {
-                    Err(result.text)
-                } else {
-                    Ok(source.clone())
-                }
-            });
-        Finding::of(
-            tool,
-            result.map_err(|cause| {
-                if source.starts_with("Yahoo") {
-                    if cause.contains("TIINGO") {
-                        cause
-                    } else {
-                        format!("{cause}. For a dependable source, set TIINGO_API_KEY")
-                    }
-                } else {
-                    cause
-                }
-            }),
-        )
-    };
-    let mut findings = futures::future::join_all(probes.map(probe)).await;
-    findings.extend(
-        services
-            .sources
-            .advice("parse_html_page")
-            .map(|detail| Finding {
-                what: "parse_html_page".into(),
-                works: None,
-                detail,
-            }),
-    );
+        if let Some(arguments) = properties.probe {
+            probes.push(probe(
+                &toolbox,
+                &services.sources,
+                &spec.name,
+                source,
+                arguments,
+            ));
+        } else if let Some(advice) = services.sources.advice(source) {
+            unprobed.push(Finding::not_set_up(&spec.name, advice));
+        }
+    }
+    let mut findings = join_all(probes).await;
+    findings.extend(unprobed);
     Ok(findings)
+}
+
+async fn probe(
+    toolbox: &Toolbox,
+    sources: &Sources,
+    tool: &str,
+    source: Source,
+    arguments: &str,
+) -> Finding {
+    let Some(provider) = sources.provider(source) else {
+        return Finding::not_set_up(tool, sources.advice(source).unwrap_or_default());
+    };
+    let call = async {
+        let workspace = Workspace::scratch(None, None)?;
+        toolbox
+            .run_alone(&workspace, tool, arguments.to_owned(), 0.0)
+            .await
+    };
+    let result = match call.await {
+        Ok(result) if !result.is_error => Ok(provider.to_owned()),
+        Ok(refusal) => Err(match sources.better_provider(source) {
+            Some(advice) => format!("{}. {advice}", refusal.text),
+            None => refusal.text,
+        }),
+        // A fault names its own fix.
+        Err(fault) => Err(fault.message),
+    };
+    Finding::of(tool, result)
+}
+
+fn check_cache(services: &Services) -> Result<String, String> {
+    let folder = services.net.env.cache_dir();
+    let probe = folder.join(".probe");
+    let written =
+        write_whole(&probe, &[], Keep::Loosely).and_then(|()| std::fs::remove_file(&probe));
+    match written {
+        Ok(()) => Ok(folder.display().to_string()),
+        Err(error) => Err(format!(
+            "{} cannot be written: {error}. Set TICKMARK_CACHE_DIR",
+            folder.display()
+        )),
+    }
 }

@@ -71,7 +71,7 @@ pub fn reopen(
             &manifest.operation.corpus_folders,
             manifest.settings.corpus.is_some(),
         )?;
-        let mut sources = services.sources.describe_for(&manifest.settings.tools);
+        let mut sources = services.providers(&manifest.settings.tools);
         let theirs = manifest
             .settings
             .sources

@@ -1,23 +1,25 @@
 //! The live things that a run's stored settings call for: the network, models, tools and judges.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
+use super::demo;
 use crate::agent::mcp::Outside;
 use crate::agent::model::{Budget, Caller, Model, providers};
-use crate::agent::tools::{self, Tool, Toolbox};
+use crate::agent::tools::{self, RETRIEVAL_BUDGET, Tool, ToolSettings, Toolbox};
 use crate::agent::{Answering, Loop, Player};
 use crate::base::blob::fingerprint;
+use crate::base::chat::ToolSpec;
 use crate::base::config::Config;
 use crate::base::env::Env;
 use crate::base::error::{InputError, bad_input};
 use crate::data::net::{Net, RetryPolicy};
-use crate::data::sources::Sources;
 use crate::data::sources::corpus::Corpus;
+use crate::data::sources::{Source, Sources};
 use crate::grading::jury::{self, Judge, Jury};
-use crate::run::demo;
-use crate::store::{Agent, AgentKind, JudgePrompts, Manifest, Operation};
+use crate::store::{Agent, AgentKind, JudgePrompts, Manifest, Operation, Retrieval};
 
 /// Models and tools that stand in for, or beside, the built-in ones.
 #[derive(Clone, Default)]
@@ -45,19 +47,15 @@ impl Services {
         operation: &Operation,
         allow_hosts: &[String],
     ) -> Result<Self, InputError> {
-        let keys = config
-            .providers
-            .values()
-            .filter_map(|provider| env.get(provider.key_variable.as_deref()?));
-        keys.map(str::to_owned)
-            .collect::<Vec<_>>()
-            .iter()
-            .for_each(|key| env.hide(key));
-        let seconds = |seconds| {
-            Duration::try_from_secs_f64(seconds)
-                .unwrap_or(Duration::MAX)
-                .min(Duration::from_secs(1 << 30))
-        };
+        for provider in config.providers.values() {
+            let key = provider
+                .key_variable
+                .as_deref()
+                .and_then(|variable| env.get(variable));
+            if let Some(key) = key.map(str::to_owned) {
+                env.hide(&key);
+            }
+        }
         let retry_policy = RetryPolicy {
             stall: seconds(operation.request_timeout),
             retries: operation.retries,
@@ -74,17 +72,15 @@ impl Services {
     }
 
     /// Serves the tools from `folders`, or with none and `or_starter`, from the sample corpus.
-    pub fn use_corpus(
-        &mut self,
-        folders: &[std::path::PathBuf],
-        or_starter: bool,
-    ) -> Result<(), InputError> {
-        let corpus = if folders.is_empty() {
-            or_starter.then(Corpus::starter)
+    pub fn use_corpus(&mut self, folders: &[PathBuf], or_starter: bool) -> Result<(), InputError> {
+        let corpus = if !folders.is_empty() {
+            Some(Corpus::open(folders, self.net.cache_of("text"))?)
+        } else if or_starter {
+            Some(Corpus::starter()?)
         } else {
-            Some(Corpus::open(folders, self.net.cache_of("text")))
+            None
         };
-        self.sources = Sources::new(self.net.clone(), corpus.transpose()?)?;
+        self.sources = Sources::new(self.net.clone(), corpus)?;
         Ok(())
     }
 
@@ -101,27 +97,59 @@ impl Services {
                     (&self.net, &self.config, &self.budget),
                 );
             }
-            (None, _) => {
-                bad_input!(
-                    "{name} is not a model that this command can call. Go on with the program that made the run"
-                )
-            }
+            (None, _) => bad_input!(
+                "{name} is not a model that this command can call. Go on with the program that made the run"
+            ),
         };
+        let gate = self.net.gate(name, usize::MAX, None);
         Ok(Caller::new(
             name,
             model,
-            self.net.gate(name, usize::MAX, None),
+            gate,
             self.net.retry_policy,
             self.budget.clone(),
         ))
     }
 
-    pub fn tools(&self, retrieval: crate::store::Retrieval, budget: usize) -> Vec<Arc<dyn Tool>> {
-        [
-            tools::built_in(&self.sources, retrieval, budget),
-            self.additions.tools.clone(),
-        ]
-        .concat()
+    /// A provider's model outside any run, with its settings from the configuration.
+    pub fn configured_caller(&self, name: &str) -> Result<Arc<Caller>, InputError> {
+        self.caller(&Agent {
+            name: name.to_owned(),
+            settings: self.config.models.get(name).cloned().unwrap_or_default(),
+            price: providers::price(name, &self.config)?,
+            ..Agent::default()
+        })
+    }
+
+    /// The built-in tools, then the added ones.
+    pub fn tools(&self) -> Vec<Arc<dyn Tool>> {
+        [tools::built_in(), self.additions.tools.clone()].concat()
+    }
+
+    /// The research tools, for use outside a run.
+    pub fn research_toolbox(&self) -> Result<Toolbox, InputError> {
+        let tools = tools::research_tools();
+        let specs = tools.iter().map(|tool| tool.spec()).collect();
+        let settings = ToolSettings {
+            sources: self.sources.clone(),
+            retrieval: Retrieval::Auto,
+            retrieval_budget: RETRIEVAL_BUDGET,
+        };
+        Toolbox::new(specs, &tools, settings)
+    }
+
+    /// What serves each of the `offered` tools that needs a source; `None` where nothing does.
+    pub fn providers(&self, offered: &[ToolSpec]) -> BTreeMap<String, Option<String>> {
+        sources_needed(offered)
+            .map(|(tool, source)| (tool, self.sources.provider(source).map(str::to_owned)))
+            .collect()
+    }
+
+    /// A sentence for each of the `offered` tools that lacks all or part of its source.
+    pub fn missing_sources(&self, offered: &[ToolSpec]) -> Vec<String> {
+        sources_needed(offered)
+            .filter_map(|(tool, source)| Some(format!("{tool} {}.", self.sources.advice(source)?)))
+            .collect()
     }
 
     /// The loop for a model, and a process for an outside agent.
@@ -130,51 +158,80 @@ impl Services {
         manifest: &Manifest,
         agent: &Agent,
     ) -> Result<Arc<dyn Player>, InputError> {
+        let answering = match manifest.settings.task {
+            crate::store::Task::Direct => Answering::PlainReply,
+            _ => Answering::Submitted,
+        };
         let settings = manifest.settings.clone();
+        let tool_settings = ToolSettings {
+            sources: self.sources.clone(),
+            retrieval: settings.retrieval,
+            retrieval_budget: settings.retrieval_budget,
+        };
         let tools = Arc::new(Toolbox::new(
             settings.tools.clone(),
-            &self.tools(settings.retrieval, settings.retrieval_budget),
+            &self.tools(),
+            tool_settings,
         )?);
-        Ok(match &agent.command {
-            Some(command) => Arc::new(Outside::new(
-                command,
+        let Some(command) = &agent.command else {
+            let model = self.caller(agent)?;
+            return Ok(Arc::new(Loop {
+                model,
                 tools,
                 settings,
-                agent.price,
-                self.net.env.clone(),
-                self.budget.clone(),
-            )?),
-            None => Arc::new(Loop {
-                model: self.caller(agent)?,
-                answering: match settings.task {
-                    crate::store::Task::Direct => Answering::PlainReply,
-                    _ => Answering::Submitted,
-                },
-                tools,
-                settings,
-            }),
-        })
+                answering,
+            }));
+        };
+        let env = self.net.env.clone();
+        let outside = Outside::new(
+            command,
+            tools,
+            settings,
+            agent.price,
+            env,
+            self.budget.clone(),
+        )?;
+        Ok(Arc::new(outside))
     }
 
     pub fn jury(&self, judges: &[Agent], prompts: &JudgePrompts) -> Result<Jury, InputError> {
-        let seat = |judge: &Agent| {
-            if judge.name == jury::NUMERIC {
-                return Ok(Judge::Numeric);
-            }
-            let endpoint = (judge.kind == AgentKind::Model)
-                .then(|| providers::endpoint(&judge.name, &self.net.env, &self.config))
-                .transpose()?;
-            let identity = endpoint
-                .map(|endpoint| fingerprint(&(&judge.name, &judge.settings, endpoint.base)));
-            Ok(Judge::Model {
-                caller: self.caller(judge)?,
-                identity,
-            })
-        };
+        let seats = judges
+            .iter()
+            .map(|judge| self.judge(judge))
+            .collect::<Result<_, _>>()?;
         Ok(Jury::new(
-            judges.iter().map(seat).collect::<Result<_, InputError>>()?,
+            seats,
             prompts.clone(),
             self.net.cache_of("verdicts"),
         ))
     }
+
+    fn judge(&self, judge: &Agent) -> Result<Judge, InputError> {
+        if judge.name == jury::NUMERIC {
+            return Ok(Judge::Numeric);
+        }
+        let mut identity = None;
+        if judge.kind == AgentKind::Model {
+            let endpoint = providers::endpoint(&judge.name, &self.net.env, &self.config)?;
+            identity = Some(fingerprint(&(&judge.name, &judge.settings, endpoint.base)));
+        }
+        Ok(Judge::Model {
+            caller: self.caller(judge)?,
+            identity,
+        })
+    }
+}
+
+/// The name and the source of each built-in tool that is offered and needs one.
+fn sources_needed(offered: &[ToolSpec]) -> impl Iterator<Item = (String, Source)> {
+    tools::built_in()
+        .into_iter()
+        .filter_map(|tool| Some((tool.spec().name, tool.properties().source?)))
+        .filter(|(name, _)| offered.iter().any(|spec| spec.name == *name))
+}
+
+/// Capped, so that it can be added to any instant.
+fn seconds(seconds: f64) -> Duration {
+    let longest = Duration::from_secs(1 << 30);
+    Duration::try_from_secs_f64(seconds).map_or(longest, |duration| duration.min(longest))
 }

@@ -2,12 +2,13 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::Path;
+use std::sync::Arc;
 
 use super::job::Job;
 use super::services::{Additions, PlayerFactory, Services};
 use crate::agent::model::providers;
 use crate::agent::shipped_prompts;
-use crate::agent::tools::{RETRIEVAL_BUDGET, SUBMIT};
+use crate::agent::tools::{RETRIEVAL_BUDGET, Tool};
 use crate::base::chat::ToolSpec;
 use crate::base::config::{Config, ModelSettings};
 use crate::base::env::Env;
@@ -90,11 +91,9 @@ impl Setup {
         )?;
         services.additions = std::mem::take(&mut self.additions);
         let (agents, tools) = (self.agents(&services)?, self.tool_specs(&services)?);
-        let mut sources = services.sources.describe_for(&tools);
-        let mut notes: Vec<String> = sources
-            .keys()
-            .filter_map(|tool| Some(format!("{tool} {}.", services.sources.advice(tool)?)))
-            .collect();
+        let mut sources = services.providers(&tools);
+        let mut notes = services.missing_sources(&tools);
+        notes.sort();
         if self.operation.cluster.is_some() && services.sources.corpus_digest().is_none() {
             sources
                 .values_mut()
@@ -222,48 +221,44 @@ impl Setup {
     }
 
     fn tool_specs(&self, services: &Services) -> Result<Vec<ToolSpec>, InputError> {
-        let mut specs: Vec<ToolSpec> = Vec::new();
-        for spec in services
-            .tools(self.settings.retrieval, 0)
-            .iter()
-            .map(|tool| tool.spec())
-        {
-            if !pattern!(r"^[A-Za-z_][A-Za-z0-9_-]{0,63}$").is_match(&spec.name) {
-                bad_input!(
-                    "\"{}\" cannot name a tool. Use up to 64 letters, digits, _ and -",
-                    spec.name
-                );
+        let mut available: Vec<Arc<dyn Tool>> = Vec::new();
+        for tool in services.tools() {
+            let name = tool.spec().name;
+            if !pattern!(r"^[A-Za-z_][A-Za-z0-9_-]{0,63}$").is_match(&name) {
+                bad_input!("\"{name}\" cannot name a tool. Use up to 64 letters, digits, _ and -");
             }
-            specs.retain(|earlier| earlier.name != spec.name);
-            specs.push(spec);
+            available.retain(|earlier| earlier.spec().name != name);
+            available.push(tool);
         }
-        let names: Vec<String> = specs.iter().map(|spec| spec.name.clone()).collect();
-        if let Some(unknown) = self
+        let names: Vec<String> = available.iter().map(|tool| tool.spec().name).collect();
+        let mut named = self
             .tools
             .iter()
             .flatten()
-            .chain(self.tool_descriptions.keys())
-            .find(|name| !names.contains(name))
-        {
+            .chain(self.tool_descriptions.keys());
+        if let Some(unknown) = named.find(|name| !names.contains(name)) {
             bad_input!(
                 "there is no tool called \"{unknown}\". The tools are: {}",
                 names.join(", ")
             );
         }
+
         let is_research = self.settings.task == Task::Research;
-        specs.retain(|spec| {
-            if spec.name == SUBMIT {
-                is_research
-            } else {
-                self.tools
-                    .as_ref()
-                    .map_or(is_research, |wanted| wanted.contains(&spec.name))
-            }
-        });
-        for spec in &mut specs {
+        let mut specs = Vec::new();
+        for tool in available {
+            let mut spec = tool.spec();
+            let is_offered = match &self.tools {
+                Some(wanted) if tool.properties().ends_episode_with.is_none() => {
+                    wanted.contains(&spec.name)
+                }
+                _ => is_research,
+            };
             if let Some((description, parameters)) = self.tool_descriptions.get(&spec.name) {
                 spec.description.clone_from(description);
                 spec.parameters = parameters.clone().unwrap_or(spec.parameters.take());
+            }
+            if is_offered {
+                specs.push(spec);
             }
         }
         Ok(specs)

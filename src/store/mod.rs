@@ -3,6 +3,7 @@
 mod bodies;
 mod derived;
 mod events;
+mod evidence;
 mod gradings;
 mod journal;
 mod lines;
@@ -24,6 +25,7 @@ use crate::questions::{Question, QuestionSet};
 pub use bodies::Bodies;
 pub use derived::Derived;
 pub use events::{CallResult, Event, EventKind, Limit, Outcome, Start, Stored};
+pub use evidence::Evidence;
 pub use gradings::{
     Grading, Item, JudgePrompts, NewGrading, Overrule, Verdict, Vote, VoteRecord, Votes,
 };
@@ -33,7 +35,7 @@ pub use settings::{
     Agent, AgentKind, FORMAT, Manifest, Operation, Prompts, Retrieval, Settings, Task, differences,
 };
 pub use summary::Summary;
-pub use trajectory::{Trajectory, Turn};
+pub use trajectory::{Call, Trajectory, Turn};
 
 /// One agent on one question in one trial. The first two are positions in the run's lists.
 #[derive(

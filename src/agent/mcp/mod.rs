@@ -7,7 +7,7 @@ mod toolkit;
 
 pub use outside::Outside;
 pub use server::{serve_http, serve_stdio};
-pub use toolkit::{Toolkit, scratch_workspace};
+pub use toolkit::Toolkit;
 
 /// 128 random bits, for an address or a handle that nobody else can guess.
 fn secret() -> String {

@@ -12,7 +12,7 @@ use crate::agent::model::Caller;
 use crate::agent::tools::{Toolbox, Workspace};
 use crate::base::chat::ToolSpec;
 use crate::base::error::Fault;
-use crate::store::{CallResult, EventKind, Journal, Start};
+use crate::store::CallResult;
 
 /// Clients whose documents are kept; beyond that, those least used lose theirs.
 const MOST_CLIENTS: usize = 1024;
@@ -25,20 +25,6 @@ pub struct Toolkit {
     /// Over HTTP, where a client may have no session.
     has_workspaces: bool,
     workspaces: quick_cache::sync::Cache<String, Arc<Workspace>>,
-}
-
-/// A workspace outside any run. Without a date, it is today.
-pub fn scratch_workspace(
-    as_of: Option<NaiveDate>,
-    model: Option<Arc<Caller>>,
-) -> Result<Workspace, Fault> {
-    let journal = Journal::scratch()?;
-    journal.note(EventKind::Start(Start {
-        as_of: as_of.unwrap_or_else(|| chrono::Local::now().date_naive()),
-        outside: true,
-        ..Start::default()
-    }))?;
-    Ok(Workspace::new(journal, model))
 }
 
 impl Toolkit {
@@ -69,15 +55,14 @@ impl Toolkit {
             .filter(|name| !name.is_empty());
         let (Client::Known(key) | Client::Connected(key)) = &client;
         let key = named.as_ref().unwrap_or(key);
-        let workspace = match name {
-            "parse_html_page" => self.workspaces.get_or_insert_with(key, || {
-                scratch_workspace(self.as_of, self.model.clone()).map(Arc::new)
-            })?,
-            "retrieve_information" => self.workspaces.get(key).map_or_else(
-                || scratch_workspace(self.as_of, self.model.clone()).map(Arc::new),
-                Ok,
-            )?,
-            _ => Arc::new(scratch_workspace(self.as_of, None)?),
+        let properties = self.tools.properties(name);
+        let fresh = || Workspace::scratch(self.as_of, self.model.clone()).map(Arc::new);
+        let workspace = if properties.changes_state {
+            self.workspaces.get_or_insert_with(key, fresh)?
+        } else if properties.uses_state() {
+            self.workspaces.get(key).map_or_else(fresh, Ok)?
+        } else {
+            fresh()?
         };
         let mut result = self
             .tools
@@ -89,7 +74,7 @@ impl Toolkit {
             );
         }
         if result.is_error
-            && name == "retrieve_information"
+            && properties.waits_for_earlier_calls
             && named.is_none()
             && matches!(client, Client::Connected(_))
         {
@@ -103,13 +88,10 @@ impl Toolkit {
 impl Host for Toolkit {
     fn specs(&self) -> Vec<ToolSpec> {
         let mut specs = self.tools.specs.clone();
-        for spec in specs.iter_mut().filter(|spec| {
-            self.has_workspaces
-                && matches!(
-                    spec.name.as_str(),
-                    "parse_html_page" | "retrieve_information"
-                )
-        }) {
+        for spec in specs
+            .iter_mut()
+            .filter(|spec| self.has_workspaces && self.tools.properties(&spec.name).uses_state())
+        {
             spec.parameters["properties"][WORKSPACE] = json!({"type": "string", "description": "The workspace that an earlier parse_html_page named, if it named one."});
         }
         specs

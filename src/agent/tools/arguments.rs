@@ -148,7 +148,8 @@ mod tests {
 
     #[test]
     fn slips_with_one_meaning_are_forgiven_and_others_explained() {
-        let spec: crate::base::chat::ToolSpec = super::super::shipped_spec!("edgar_search");
+        let spec: crate::base::chat::ToolSpec =
+            crate::agent::tools::tool::shipped_spec!("edgar_search");
         let conformed = |value| {
             conform(value, &spec.parameters, "the arguments").map_err(|error| error.to_string())
         };

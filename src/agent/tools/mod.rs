@@ -1,4 +1,4 @@
-//! The `Tool` seam, and the tools behind it.
+//! The built-in tools, and the toolbox that runs a turn's calls.
 
 mod arguments;
 mod calculator;
@@ -8,98 +8,47 @@ mod parse_html_page;
 mod price_history;
 mod retrieve_information;
 mod submit_final_result;
+mod tool;
 mod toolbox;
+mod untyped;
 mod web_search;
+mod workspace;
 
 use std::sync::Arc;
 
-use async_trait::async_trait;
-use serde_json::Value;
+pub use context::{Context, ToolSettings};
+pub use parse_html_page::call_to_store;
+pub use tool::{Output, Tool, ToolProperties};
+pub use toolbox::Toolbox;
+pub use untyped::evidence_of;
+pub use workspace::Workspace;
 
-use crate::base::chat::ToolSpec;
-use crate::base::error::ToolError;
-use crate::data::sources::Sources;
-use crate::store::{Retrieval, Stored};
-pub use context::Context;
-pub(crate) use context::Workspace;
-pub(crate) use toolbox::{TIMED_OUT, Toolbox};
-
-pub(crate) const SUBMIT: &str = "submit_final_result";
-/// The research tools, in the order in which they are offered and reported.
-pub(crate) const SIX: [&str; 6] = [
-    "edgar_search",
-    "web_search",
-    "parse_html_page",
-    "retrieve_information",
-    "calculator",
-    "price_history",
-];
 /// In characters: about 35,000 tokens.
-pub(crate) const RETRIEVAL_BUDGET: usize = 120_000;
+pub const RETRIEVAL_BUDGET: usize = 120_000;
 
-/// Something that a model can call.
-#[async_trait]
-pub trait Tool: Send + Sync {
-    /// What the model is told about it.
-    fn spec(&self) -> ToolSpec;
-
-    /// `arguments` is an object whose fields, where present, have the types in the spec's schema.
-    async fn call(&self, arguments: Value, context: &Context<'_>) -> Result<Output, ToolError>;
-}
-
-/// What a tool gives back. Make one from a `String`.
-#[derive(Debug, Clone, Default, PartialEq)]
-pub struct Output {
-    pub(crate) text: String,
-    pub(crate) stored: Option<Stored>,
-    pub(crate) answer: Option<String>,
-}
-
-impl From<String> for Output {
-    fn from(text: String) -> Self {
-        Self {
-            text,
-            ..Self::default()
-        }
-    }
-}
-
-/// The six tools and the one that submits.
-pub(crate) fn built_in(
-    sources: &Arc<Sources>,
-    retrieval: Retrieval,
-    budget: usize,
-) -> Vec<Arc<dyn Tool>> {
+/// Every built-in tool, in the order in which they are offered and reported.
+pub fn built_in() -> Vec<Arc<dyn Tool>> {
     vec![
-        Arc::new(edgar_search::EdgarSearch(sources.clone())),
-        Arc::new(web_search::WebSearch(sources.clone())),
-        Arc::new(parse_html_page::ParseHtmlPage(sources.clone())),
-        Arc::new(retrieve_information::RetrieveInformation { retrieval, budget }),
+        Arc::new(edgar_search::EdgarSearch),
+        Arc::new(web_search::WebSearch),
+        Arc::new(parse_html_page::ParseHtmlPage),
+        Arc::new(retrieve_information::RetrieveInformation),
         Arc::new(calculator::Calculator),
-        Arc::new(price_history::PriceHistory(sources.clone())),
+        Arc::new(price_history::PriceHistory),
         Arc::new(submit_final_result::SubmitFinalResult),
     ]
 }
 
-/// The spec in the project's `tools/` folder.
-macro_rules! shipped_spec {
-    ($name:literal) => {
-        serde_json::from_str(include_str!(concat!(
-            env!("CARGO_MANIFEST_DIR"),
-            "/tools/",
-            $name,
-            ".json"
-        )))
-        .expect("a valid tool file")
-    };
+/// The built-in tools that do not end an episode, and so are of use outside one.
+pub fn research_tools() -> Vec<Arc<dyn Tool>> {
+    let mut tools = built_in();
+    tools.retain(|tool| tool.properties().ends_episode_with.is_none());
+    tools
 }
-use shipped_spec;
 
-/// A JSON array with an item to a line, which costs fewer tokens than an indented one.
-fn json_list<T: serde::Serialize>(items: &[T]) -> Output {
-    let lines: Vec<String> = items
+pub fn research_tool_names() -> Vec<String> {
+    research_tools()
         .iter()
-        .filter_map(|item| serde_json::to_string(item).ok())
-        .collect();
-    format!("[{}]", lines.join(",\n")).into()
+        .map(|tool| tool.spec().name)
+        .collect()
 }

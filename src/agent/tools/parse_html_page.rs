@@ -1,23 +1,27 @@
+//! Fetches a document and stores it under a key.
+
 use std::sync::Arc;
 
 use async_trait::async_trait;
 use serde::Deserialize;
-use serde_json::Value;
+use serde_json::{Value, json};
 use tokio::sync::Semaphore;
 
-use super::{Context, Output, Tool, arguments, shipped_spec};
+use super::arguments;
+use super::context::Context;
+use super::tool::{Output, Tool, ToolProperties, shipped_spec};
 use crate::base::blob::Blob;
 use crate::base::chat::ToolSpec;
 use crate::base::error::{ToolError, mistake};
 use crate::base::text::{clip, counted};
 use crate::data::document::Document;
-use crate::data::sources::{Page, Sources};
-use crate::store::Stored;
+use crate::data::sources::{Page, Source};
+use crate::store::{Evidence, Stored};
 
 /// Pages whose bytes are in memory at once, however many episodes there are.
 static IN_MEMORY: Semaphore = Semaphore::const_new(24);
 
-pub struct ParseHtmlPage(pub Arc<Sources>);
+pub struct ParseHtmlPage;
 
 #[derive(Deserialize)]
 struct Arguments {
@@ -25,10 +29,29 @@ struct Arguments {
     key: String,
 }
 
+struct Fetched {
+    stored: Stored,
+    document: Arc<Document>,
+    outline: String,
+}
+
+/// The name and the arguments of the call that stores `url` under `key`.
+pub fn call_to_store(url: &str, key: &str) -> (String, Value) {
+    (ParseHtmlPage.spec().name, json!({"url": url, "key": key}))
+}
+
 #[async_trait]
 impl Tool for ParseHtmlPage {
     fn spec(&self) -> ToolSpec {
         shipped_spec!("parse_html_page")
+    }
+
+    fn properties(&self) -> ToolProperties {
+        ToolProperties {
+            changes_state: true,
+            source: Some(Source::Pages),
+            ..ToolProperties::default()
+        }
     }
 
     async fn call(&self, arguments: Value, context: &Context<'_>) -> Result<Output, ToolError> {
@@ -42,88 +65,97 @@ impl Tool for ParseHtmlPage {
         if key.is_empty() || key.len() > 200 || key.contains(['{', '}', '\n']) {
             mistake!("key must be a short name without braces, such as annual_report");
         }
-        let (stored, description) = self.store(&given.url, key, context).await?;
-        let mut documents = context.documents().await?;
-        let replaced = documents.insert(key.to_owned(), stored.clone());
-        let warning = replaced.map(|old| {
-            format!(
-                "Warning: this overwrote the document from {}, which had the same key.\n",
+        let fetched = fetch(&given.url, key, context).await?;
+
+        // Pages are fetched side by side. Only the list of keys depends on earlier calls.
+        context.wait_for_earlier_calls().await?;
+        let mut documents = context.documents();
+        let mut lines = vec![format!("Stored as {{{{{key}}}}}.")];
+        if let Some(old) = documents.insert(key.to_owned(), fetched.stored.clone()) {
+            lines.push(format!(
+                "Warning: this overwrote the document from {}, which had the same key.",
                 old.url
-            )
-        });
-        let keys = documents.into_keys().collect::<Vec<_>>().join(", ");
-        let text = format!(
-            "Stored as {{{{{key}}}}}.\n{}{description}Stored keys: {keys}",
-            warning.unwrap_or_default()
-        );
+            ));
+        }
+        lines.extend(fetched.description());
+        let keys: Vec<String> = documents.into_keys().collect();
+        lines.push(format!("Stored keys: {}", keys.join(", ")));
+
+        let stored = fetched.stored;
+        let output = Output::from(lines.join("\n")).with_evidence([
+            Evidence::Address { url: given.url },
+            Evidence::Document {
+                url: stored.url.clone(),
+                date: stored.date,
+                body: stored.text.clone(),
+            },
+        ]);
         Ok(Output {
-            text,
             stored: Some(stored),
-            answer: None,
+            ..output
         })
     }
 }
 
-impl ParseHtmlPage {
-    async fn store(
-        &self,
-        url: &str,
-        key: &str,
-        context: &Context<'_>,
-    ) -> Result<(Stored, String), ToolError> {
-        let _room = context.meter.wait(IN_MEMORY.acquire()).await;
-        let Page {
-            url,
-            bytes,
-            reading,
-        } = self.0.page(url, context.asking()).await?;
-        let (date, title, text) = (reading.date, reading.title, reading.text);
-        let outlined = move || {
-            let document = Document::new(text);
-            (
-                document.outline(),
-                Blob::new(document.text().to_owned()),
-                document,
-            )
-        };
-        let (outline, body, document) = context.meter.compute(outlined).await;
-        let (text, bytes) = futures::try_join!(context.keep(body.into()), context.keep(bytes))?;
-        let document = context.shelve(&text, document.into());
-        let title = title
-            .or_else(|| document.first_heading().map(str::to_owned))
-            .map(|title| clip(&title, 160).into_owned());
-        let lines = [
-            title.as_ref().map(|title| format!("Title: {title}")),
-            Some(format!(
-                "Date: {}",
-                date.map_or_else(|| "unknown".to_owned(), |date| date.to_string())
-            )),
-            Some(
-                format!("Length: {} characters", document.length())
-                    + &document
-                        .pages()
-                        .map(|pages| format!(", {}", counted(pages, "page")))
-                        .unwrap_or_default(),
-            ),
-            (!outline.is_empty())
-                .then(|| format!("Outline (character offset: heading):\n{outline}")),
-        ];
-        let description = lines
-            .into_iter()
-            .flatten()
-            .map(|line| line + "\n")
-            .collect();
-        Ok((
-            Stored {
-                key: key.to_owned(),
-                url,
-                title,
-                date,
-                characters: document.length(),
-                text,
-                bytes,
-            },
-            description,
-        ))
+async fn fetch(url: &str, key: &str, context: &Context<'_>) -> Result<Fetched, ToolError> {
+    let _room = context.meter.wait(IN_MEMORY.acquire()).await;
+    let Page {
+        url,
+        bytes,
+        reading,
+    } = context.settings.sources.page(url, context.asking()).await?;
+    let read = move || {
+        let document = Document::new(reading.text);
+        (
+            document.outline(),
+            Blob::new(document.text().to_owned()),
+            document,
+        )
+    };
+    let (outline, text, document) = context.meter.compute(read).await;
+    let (text, bytes) = futures::try_join!(context.keep(text.into()), context.keep(bytes))?;
+    let document = context.workspace.hold(&text, document.into());
+    let title = reading
+        .title
+        .as_deref()
+        .or_else(|| document.first_heading());
+    let stored = Stored {
+        key: key.to_owned(),
+        url,
+        title: title.map(|title| clip(title, 160).into_owned()),
+        date: reading.date,
+        characters: document.length(),
+        text,
+        bytes,
+    };
+    Ok(Fetched {
+        stored,
+        document,
+        outline,
+    })
+}
+
+impl Fetched {
+    fn description(&self) -> Vec<String> {
+        let mut lines = Vec::new();
+        if let Some(title) = &self.stored.title {
+            lines.push(format!("Title: {title}"));
+        }
+        lines.push(match self.stored.date {
+            Some(date) => format!("Date: {date}"),
+            None => "Date: unknown".to_owned(),
+        });
+        let mut length = format!("Length: {} characters", self.stored.characters);
+        if let Some(pages) = self.document.pages() {
+            length += &format!(", {}", counted(pages, "page"));
+        }
+        lines.push(length);
+        if !self.outline.is_empty() {
+            lines.push(format!(
+                "Outline (character offset: heading):\n{}",
+                self.outline
+            ));
+        }
+        lines
     }
 }

@@ -5,24 +5,30 @@ use std::sync::Arc;
 use serde_json::Value;
 use tokio::sync::Mutex;
 
-use super::context::{Borrowed, Context, Workspace};
-use super::{Output, SUBMIT, Tool, arguments, submit_final_result};
+use super::arguments;
+use super::context::{Context, EarlierCall, ToolSettings};
+use super::tool::{Output, Tool, ToolProperties};
+use super::workspace::Workspace;
 use crate::base::chat::{Reply, ToolCall, ToolSpec};
 use crate::base::error::{Fault, InputError, ToolError, bad_input, mistake};
-use crate::base::meter::{Timing, lock};
+use crate::base::meter::lock;
 use crate::base::text::clip;
 use crate::store::{CallResult, EventKind};
 
-pub const TIMED_OUT: &str = "Error: the time limit was reached";
-
 pub struct Toolbox {
     pub specs: Vec<ToolSpec>,
+    /// One for each spec.
     tools: Vec<Arc<dyn Tool>>,
+    settings: ToolSettings,
 }
 
 impl Toolbox {
-    /// The tools that `specs` name, described as they say.
-    pub fn new(specs: Vec<ToolSpec>, available: &[Arc<dyn Tool>]) -> Result<Self, InputError> {
+    /// The tools that `specs` name, described as they say. Of two with one name, the later is used.
+    pub fn new(
+        specs: Vec<ToolSpec>,
+        available: &[Arc<dyn Tool>],
+        settings: ToolSettings,
+    ) -> Result<Self, InputError> {
         let mut tools = Vec::new();
         for spec in &specs {
             match available.iter().rfind(|tool| tool.spec().name == spec.name) {
@@ -33,7 +39,18 @@ impl Toolbox {
                 ),
             }
         }
-        Ok(Self { specs, tools })
+        Ok(Self {
+            specs,
+            tools,
+            settings,
+        })
+    }
+
+    /// What the tool of this name declares. A name that no tool has gets the default.
+    pub fn properties(&self, name: &str) -> ToolProperties {
+        self.position(name)
+            .map(|index| self.tools[index].properties())
+            .unwrap_or_default()
     }
 
     /// Runs those of a turn's calls that have no result yet. Each may work for `time_ms`.
@@ -43,55 +60,38 @@ impl Toolbox {
         turn: u32,
         time_ms: f64,
     ) -> Result<(), Fault> {
-        let Some(state) = workspace.journal.read(|state| state.turn(turn).cloned()) else {
+        let Some(state) = workspace.journal.state().turn(turn).cloned() else {
             return Ok(());
         };
-        let calls = &state.reply.calls;
-        let submits = |call: &ToolCall| {
-            call.name == SUBMIT
-                && self
-                    .prepare(call)
-                    .is_ok_and(|(_, it)| submit_final_result::answer(it).is_ok())
-        };
-        let last = calls
-            .iter()
-            .position(submits)
-            .map_or(calls.len(), |index| index + 1);
-        let storing = (0..last).filter(|index| calls[*index].name == "parse_html_page");
-        let storing: Vec<_> = storing
-            .map(|index| (index, Arc::new(Mutex::new(()))))
-            .collect();
-        let unfinished = (0..last)
-            .filter(|index| state.calls[*index].result.is_none())
-            .map(|index| {
-                let (earlier, rest) =
-                    storing.split_at(storing.partition_point(|(other, _)| *other < index));
-                let running = rest
-                    .first()
-                    .filter(|(own, _)| *own == index)
-                    .and_then(|(_, own)| own.try_lock().ok());
-                async move {
-                    let meter = workspace.journal.meter(turn, Some(index));
-                    let done = self
-                        .run_call(
-                            &calls[index],
-                            Context {
-                                workspace,
-                                turn,
-                                call: index,
-                                meter,
-                                earlier,
-                                time: Default::default(),
-                            },
-                            time_ms,
-                        )
-                        .await;
-                    drop(running);
-                    done
-                }
-            });
+        let mut earlier = Vec::new();
+        let mut running = Vec::new();
+        for (index, call) in self.up_to_answer(&state.reply.calls).iter().enumerate() {
+            let follows = earlier.clone();
+            let mut guard = None;
+            if self.properties(&call.name).changes_state {
+                let running = Arc::new(Mutex::new(()));
+                guard = running.clone().try_lock_owned().ok();
+                earlier.push(EarlierCall { index, running });
+            }
+            if state.calls[index].result.is_none() {
+                running.push(async move {
+                    let _held_until_recorded = guard;
+                    let context = Context {
+                        workspace,
+                        turn,
+                        call: index,
+                        tool_name: &call.name,
+                        settings: &self.settings,
+                        meter: workspace.journal.meter(turn, Some(index)),
+                        earlier: follows,
+                        unmetered: Default::default(),
+                    };
+                    self.run_call(call, context, time_ms).await
+                });
+            }
+        }
         // A fault in one call does not cancel the others, whose model replies are already being paid for.
-        futures::future::join_all(unfinished.collect::<Vec<_>>())
+        futures::future::join_all(running)
             .await
             .into_iter()
             .collect()
@@ -110,20 +110,31 @@ impl Toolbox {
             name: name.to_owned(),
             arguments,
         };
-        let turn = workspace.journal.record_at(
-            |latest| latest + 1,
-            EventKind::Reply {
-                parent: None,
-                reply: Reply::calling(vec![call]),
-                ms,
-                wait_ms: 0.0,
-            },
-        )?;
+        let reply = EventKind::Reply {
+            parent: None,
+            reply: Reply::calling(vec![call]),
+            ms,
+            wait_ms: 0.0,
+        };
+        let turn = workspace.journal.record_at(|latest| latest + 1, reply)?;
         self.run_turn(workspace, turn, f64::INFINITY).await?;
-        Ok(workspace
-            .journal
-            .read(|state| state.turn(turn)?.calls.first()?.result.clone())
-            .unwrap_or_default())
+        let state = workspace.journal.state();
+        let result = state
+            .turn(turn)
+            .and_then(|turn| turn.calls.first()?.result.clone());
+        Ok(result.unwrap_or_default())
+    }
+
+    /// The calls as far as the first that submits an answer. Later ones are never run.
+    fn up_to_answer<'a>(&self, calls: &'a [ToolCall]) -> &'a [ToolCall] {
+        let submits = |call: &ToolCall| {
+            self.prepare(call)
+                .is_ok_and(|(tool, arguments)| tool.properties().answer_in(&arguments).is_some())
+        };
+        match calls.iter().position(submits) {
+            Some(index) => &calls[..=index],
+            None => calls,
+        }
     }
 
     async fn run_call(
@@ -132,59 +143,61 @@ impl Toolbox {
         context: Context<'_>,
         time_ms: f64,
     ) -> Result<(), Fault> {
-        let (journal, turn, index) = (&context.workspace.journal, context.turn, context.call);
+        let journal = &context.workspace.journal;
         journal.record(
-            turn,
+            context.turn,
             EventKind::ToolCall {
-                call: index,
+                call: context.call,
                 name: call.name.clone(),
             },
         )?;
-        let work = async {
-            let (tool, arguments) = self.prepare(call)?;
-            tool.call(arguments, &context).await
-        };
-        let (output, is_error) = tokio::select! {
+        let output = tokio::select! {
             biased;
-            result = work => match result {
-                Ok(output) => (output, false),
-                Err(ToolError::Mistake(reason)) => (Output::from(format!("Error: {reason}")), true),
+            result = self.call_tool(call, &context) => match result {
+                Ok(output) => output,
+                Err(ToolError::Mistake(reason)) => Output::error(&reason),
                 Err(ToolError::Fault(fault)) => return Err(fault),
             },
-            () = context.meter.worked(time_ms) => (Output::from(TIMED_OUT.to_owned()), true),
+            () = context.meter.worked(time_ms) => Output::error("the time limit was reached"),
         };
-        let (
-            Timing { ms, wait_ms },
-            Borrowed {
-                after_ms,
-                reused_ms,
-            },
-        ) = (context.meter.timing(), *lock(&context.time));
-        let Output {
-            text,
-            stored,
-            answer,
-        } = output;
+        let timing = context.meter.timing();
+        let unmetered = *lock(&context.unmetered);
         let result = CallResult {
-            text,
-            is_error,
-            ms: ms + reused_ms,
-            wait_ms: (wait_ms - after_ms).max(0.0),
-            after_ms,
-            stored,
-            answer,
+            text: output.text,
+            is_error: output.is_error,
+            ms: timing.ms + unmetered.reused_ms,
+            wait_ms: (timing.wait_ms - unmetered.after_ms).max(0.0),
+            after_ms: unmetered.after_ms,
+            stored: output.stored,
+            answer: output.answer,
+            evidence: output.evidence,
         };
         journal.record(
-            turn,
+            context.turn,
             EventKind::ToolResult {
-                call: index,
+                call: context.call,
                 result,
             },
         )
     }
 
+    async fn call_tool(&self, call: &ToolCall, context: &Context<'_>) -> Result<Output, ToolError> {
+        let (tool, arguments) = self.prepare(call)?;
+        let properties = tool.properties();
+        if properties.waits_for_earlier_calls {
+            context.wait_for_earlier_calls().await?;
+        }
+        let answer = properties.answer_in(&arguments).map(str::to_owned);
+        let mut output = tool.call(arguments, context).await?;
+        if answer.is_some() && !output.is_error {
+            output.answer = answer;
+        }
+        Ok(output)
+    }
+
+    /// The tool that a call names, and its arguments with the types that the tool's schema gives them.
     fn prepare(&self, call: &ToolCall) -> Result<(&dyn Tool, Value), ToolError> {
-        let Some(at) = self.specs.iter().position(|spec| spec.name == call.name) else {
+        let Some(index) = self.position(&call.name) else {
             let names: Vec<&str> = self.specs.iter().map(|spec| spec.name.as_str()).collect();
             mistake!(
                 "there is no tool called \"{}\". The tools are: {}",
@@ -193,9 +206,12 @@ impl Toolbox {
             );
         };
         let arguments = call.parsed_arguments().map_err(ToolError::Mistake)?;
-        Ok((
-            &*self.tools[at],
-            arguments::conform(arguments, &self.specs[at].parameters, "the arguments")?,
-        ))
+        let arguments =
+            arguments::conform(arguments, &self.specs[index].parameters, "the arguments")?;
+        Ok((&*self.tools[index], arguments))
+    }
+
+    fn position(&self, name: &str) -> Option<usize> {
+        self.specs.iter().position(|spec| spec.name == name)
     }
 }

@@ -8,12 +8,11 @@ mod pages;
 pub mod prices;
 pub mod web;
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use chrono::NaiveDate;
 
-use crate::base::error::{InputError, ToolError, mistake};
+use crate::base::error::{InputError, ToolError};
 use crate::base::meter::Meter;
 use crate::data::net::{NO_USER_AGENT, Net};
 use corpus::Corpus;
@@ -37,6 +36,15 @@ impl Period {
     pub fn contains(&self, date: NaiveDate) -> bool {
         self.start.is_none_or(|start| start <= date) && date <= self.end
     }
+}
+
+/// A kind of data that tools draw on.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Source {
+    Filings,
+    WebSearch,
+    Pages,
+    Prices,
 }
 
 pub struct Sources {
@@ -67,84 +75,41 @@ impl Sources {
         self.corpus.as_ref().map(|corpus| corpus.digest.clone())
     }
 
-    /// What serves each tool that needs a source.
-    pub fn describe(&self) -> BTreeMap<String, Option<String>> {
-        let served = match &self.corpus {
-            Some(corpus) => {
-                let documents = corpus.has_documents().then_some("corpus");
-                [
-                    documents,
-                    documents,
-                    documents,
-                    corpus.has_prices().then_some("corpus"),
-                ]
-            }
-            None => {
-                let pages = if self.net.has_sec() {
-                    "the web and the SEC"
-                } else {
-                    "the web, without the SEC"
-                };
-                [
-                    self.edgar.name(),
-                    self.web.as_ref().map(web::Engine::name),
-                    Some(pages),
-                    Some(self.prices.name()),
-                ]
-            }
-        };
-        let tools = [
-            "edgar_search",
-            "web_search",
-            "parse_html_page",
-            "price_history",
-        ];
-        tools
-            .into_iter()
-            .zip(served)
-            .map(|(tool, source)| (tool.to_owned(), source.map(str::to_owned)))
-            .collect()
-    }
-
-    /// The same, for the tools that a run offers.
-    pub fn describe_for(
-        &self,
-        tools: &[crate::base::chat::ToolSpec],
-    ) -> BTreeMap<String, Option<String>> {
-        self.describe()
-            .into_iter()
-            .filter(|(tool, _)| tools.iter().any(|spec| spec.name == *tool))
-            .collect()
-    }
-
-    /// What to tell the user about a tool that lacks all or part of its source.
-    pub fn advice(&self, tool: &str) -> Option<String> {
-        let lacks_source = self.describe().get(tool)?.is_none();
-        Some(match tool {
-            "price_history" if lacks_source => {
-                "has no source: the corpus holds no price files".to_owned()
-            }
-            _ if self.corpus.is_some() => lacks_source
-                .then_some("has no source: the corpus holds no documents")?
-                .to_owned(),
-            "edgar_search" if lacks_source => format!("has no source: {NO_USER_AGENT}"),
-            "web_search" if lacks_source => {
-                "has no source: set TAVILY_API_KEY, BRAVE_API_KEY or SEARXNG_BASE_URL".to_owned()
-            }
-            "parse_html_page" if !self.net.has_sec() => {
-                format!("cannot open filings: {NO_USER_AGENT}")
-            }
-            _ => return None,
-        })
-    }
-
-    fn require(&self, tool: &str) -> Result<(), ToolError> {
-        match self.advice(tool) {
-            Some(advice) => {
-                mistake!("{tool} is not available here. It {advice}. Use the other tools")
-            }
-            None => Ok(()),
+    /// What serves `source`, if anything does.
+    pub fn provider(&self, source: Source) -> Option<&'static str> {
+        match (&self.corpus, source) {
+            (Some(corpus), Source::Prices) => corpus.has_prices().then_some("corpus"),
+            (Some(corpus), _) => corpus.has_documents().then_some("corpus"),
+            (None, Source::Filings) => self.edgar.name(),
+            (None, Source::WebSearch) => self.web.as_ref().map(web::Engine::name),
+            (None, Source::Pages) if self.net.has_sec() => Some("the web and the SEC"),
+            (None, Source::Pages) => Some("the web, without the SEC"),
+            (None, Source::Prices) => Some(self.prices.name()),
         }
+    }
+
+    /// What to say, after its name, of a tool that lacks all or part of `source`.
+    pub fn advice(&self, source: Source) -> Option<String> {
+        if source == Source::Pages && self.corpus.is_none() && !self.net.has_sec() {
+            return Some(format!("cannot open filings: {NO_USER_AGENT}"));
+        }
+        if self.provider(source).is_some() {
+            return None;
+        }
+        let cause = match source {
+            Source::Prices => "the corpus holds no price files",
+            _ if self.corpus.is_some() => "the corpus holds no documents",
+            Source::Filings | Source::Pages => NO_USER_AGENT,
+            Source::WebSearch => "set TAVILY_API_KEY, BRAVE_API_KEY or SEARXNG_BASE_URL",
+        };
+        Some(format!("has no source: {cause}"))
+    }
+
+    /// How to get a dependable provider, where `source` has one that is only best effort.
+    pub fn better_provider(&self, source: Source) -> Option<&'static str> {
+        let is_yahoo = self.corpus.is_none() && matches!(self.prices, prices::Feed::Yahoo(_));
+        (source == Source::Prices && is_yahoo)
+            .then_some("For a dependable source, set TIINGO_API_KEY")
     }
 
     pub async fn filings(
@@ -152,7 +117,6 @@ impl Sources {
         search: edgar::Search,
         asking: Asking<'_>,
     ) -> Result<Vec<edgar::Filing>, ToolError> {
-        self.require("edgar_search")?;
         match &self.corpus {
             Some(corpus) => corpus.filings(search, asking.meter).await,
             None => self.edgar.search(&search, asking).await,
@@ -164,7 +128,6 @@ impl Sources {
         search: web::Search,
         asking: Asking<'_>,
     ) -> Result<Vec<web::Hit>, ToolError> {
-        self.require("web_search")?;
         match (&self.corpus, &self.web) {
             (Some(corpus), _) => corpus.pages(search, asking.meter).await,
             (None, Some(engine)) => {
@@ -208,7 +171,6 @@ impl Sources {
         quote: &prices::Quote,
         asking: Asking<'_>,
     ) -> Result<prices::Series, ToolError> {
-        self.require("price_history")?;
         let mut series = match &self.corpus {
             Some(corpus) => corpus.prices(quote)?,
             None => self.prices.history(&self.net, quote, asking).await?,

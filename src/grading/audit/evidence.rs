@@ -2,13 +2,11 @@
 
 use std::ops::Range;
 
-use serde_json::Value;
-
-use crate::agent::tools::SUBMIT;
+use crate::agent::tools::evidence_of;
 use crate::base::error::Fault;
 use crate::base::figures;
 use crate::base::text::pattern;
-use crate::store::{Bodies, Trajectory};
+use crate::store::{Bodies, Evidence as Item, Trajectory};
 
 /// A text that figures can be sourced to.
 pub struct Text {
@@ -42,87 +40,61 @@ pub struct Evidence {
 impl Evidence {
     pub fn gather(trajectory: &Trajectory, bodies: &Bodies) -> Result<Self, Fault> {
         let mut all = Self::default();
-        let results = (1..).zip(&trajectory.turns).flat_map(|(number, turn)| {
-            turn.results()
-                .map(move |(call, result)| (number, call, result))
-        });
-        for (turn, call, result) in
-            results.filter(|(_, call, result)| !result.is_error && call.name != SUBMIT)
-        {
-            let arguments = call.parsed_arguments().unwrap_or_default();
-            let argument = |name: &str| {
-                arguments[name]
-                    .as_str()
-                    .map_or_else(|| arguments[name].to_string(), str::to_owned)
-            };
-            match call.name.as_str() {
-                "calculator" => {
-                    let value = result
-                        .text
-                        .rsplit([' ', '='])
-                        .next()
-                        .and_then(|last| last.trim().parse().ok());
-                    all.calculations.extend(value.map(|value| Calculation {
-                        turn,
-                        expression: argument("expression"),
-                        result: result.text.clone(),
-                        value,
-                    }));
+        for (number, turn) in (1..).zip(&trajectory.turns) {
+            for (call, state) in turn.reply.calls.iter().zip(&turn.calls) {
+                for item in evidence_of(call, state) {
+                    all.take(item, number, bodies)?;
                 }
-                "parse_html_page" => {
-                    all.addresses.push(argument("url"));
-                    let Some(stored) = &result.stored else {
-                        continue;
-                    };
-                    all.undated.extend(
-                        (stored.date.is_none() && !all.undated.contains(&stored.url))
-                            .then(|| stored.url.clone()),
-                    );
-                    if all
-                        .texts
-                        .iter()
-                        .all(|known| known.is_result || known.url != stored.url)
-                    {
-                        all.add(
-                            &stored.url,
-                            String::from_utf8_lossy(&bodies.get(&stored.text)?.bytes).into_owned(),
-                            false,
-                        );
-                    }
-                }
-                "retrieve_information" => {
-                    let asked = trajectory.turns[turn - 1]
-                        .calls
-                        .iter()
-                        .any(|it| it.result.as_ref() == Some(result) && !it.asks.is_empty());
-                    let is_verbatim = !asked
-                        && pattern!(r"(?m)^\[.+, characters [0-9]+ to [0-9]+")
-                            .is_match(&result.text);
-                    (if is_verbatim {
-                        &mut all.passages
-                    } else {
-                        &mut all.reports
-                    })
-                    .extend([&result.text, "\n"]);
-                    // An imported episode has passages without their documents.
-                    if is_verbatim && all.texts.iter().all(|known| known.is_result) {
-                        all.add("retrieve_information", result.text.clone(), true);
-                    }
-                }
-                "price_history" => all.add(
-                    &format!("price_history:{}", argument("ticker")),
-                    price_table(&argument("ticker"), &result.text),
-                    true,
-                ),
-                tool => match serde_json::from_str::<Vec<Value>>(&result.text) {
-                    Ok(hits) if tool.ends_with("_search") => {
-                        hits.iter().for_each(|hit| all.add_hit(hit))
-                    }
-                    _ => all.add(tool, result.text.clone(), true),
-                },
             }
         }
         Ok(all)
+    }
+
+    fn take(&mut self, item: Item, turn: usize, bodies: &Bodies) -> Result<(), Fault> {
+        match item {
+            Item::Address { url } => self.addresses.push(url),
+            Item::Document { url, date, body } => {
+                if date.is_none() && !self.undated.contains(&url) {
+                    self.undated.push(url.clone());
+                }
+                if !self.documents().any(|known| known.url == url) {
+                    let text = String::from_utf8_lossy(&bodies.get(&body)?.bytes).into_owned();
+                    self.add(&url, text, false);
+                }
+            }
+            Item::Passage { url, text } => {
+                self.passages.extend([&text, "\n"]);
+                // An imported episode has passages without their documents.
+                if self.documents().next().is_none() {
+                    self.add(&url, text, true);
+                }
+            }
+            Item::Text { url, text } => self.add(&url, text, true),
+            Item::Rows {
+                url,
+                title,
+                header,
+                rows,
+            } => self.add(&url, markdown_table(&title, &header, &rows), true),
+            Item::Calculation {
+                expression,
+                result,
+                value,
+            } => {
+                self.calculations.push(Calculation {
+                    turn,
+                    expression,
+                    result,
+                    value,
+                });
+            }
+            Item::Report { text } => self.reports.extend([&text, "\n"]),
+        }
+        Ok(())
+    }
+
+    fn documents(&self) -> impl Iterator<Item = &Text> {
+        self.texts.iter().filter(|text| !text.is_result)
     }
 
     fn add(&mut self, url: &str, text: String, is_result: bool) {
@@ -143,17 +115,6 @@ impl Evidence {
             numerals,
             is_result,
         });
-    }
-
-    fn add_hit(&mut self, hit: &Value) {
-        let url = ["url", "filingUrl"]
-            .iter()
-            .find_map(|name| hit[name].as_str())
-            .unwrap_or("search result");
-        let words = ["title", "excerpt", "content", "description"]
-            .iter()
-            .filter_map(|name| hit[name].as_str());
-        self.add(url, words.collect::<Vec<_>>().join("\n"), true);
     }
 
     pub fn unseen_addresses(&self, answer: &str, question: &str) -> Vec<String> {
@@ -177,15 +138,15 @@ impl Evidence {
     }
 }
 
-/// Price rows as a table like a filing's, so that they have a row and a column.
-fn price_table(ticker: &str, csv: &str) -> String {
-    let mut rows = csv
-        .lines()
-        .filter(|line| !line.starts_with('#'))
-        .map(|line| format!("|{}|", line.replace(',', "|")));
-    format!(
-        "# {ticker} share prices\n\n{}\n|---|\n{}",
-        rows.next().unwrap_or_default(),
-        rows.collect::<Vec<_>>().join("\n")
-    )
+/// Rows as a table like a filing's, so that each figure has a row and a column.
+fn markdown_table(title: &str, header: &[String], rows: &[Vec<String>]) -> String {
+    let line = |cells: &[String]| {
+        let cells: Vec<String> = cells
+            .iter()
+            .map(|cell| cell.replace(['|', '\n'], " "))
+            .collect();
+        format!("|{}|", cells.join("|"))
+    };
+    let rows: Vec<String> = rows.iter().map(|row| line(row)).collect();
+    format!("# {title}\n\n{}\n|---|\n{}", line(header), rows.join("\n"))
 }

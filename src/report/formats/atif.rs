@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::foreign::{Foreign, ForeignTurn};
 use super::{arguments, compact, items};
-use crate::agent::tools::SUBMIT;
+use crate::agent::tools;
 use crate::base::chat::{Reply, ToolCall, Usage};
 use crate::base::error::InputError;
 use crate::base::meter::Timing;
@@ -182,20 +182,19 @@ pub fn read(path: &Path, log: &Value) -> Result<Option<Foreign>, InputError> {
     Ok(Some(episode))
 }
 
-/// The submitted answer, or else the last words after the last use of a tool. MCP clients put a prefix before a tool's name.
+/// The answer in a call to one of our tools that ends an episode. MCP clients put a prefix before a tool's name.
+fn submitted_answer(call: &ToolCall) -> Option<String> {
+    let tool = tools::built_in()
+        .into_iter()
+        .find(|tool| call.name.ends_with(&tool.spec().name))?;
+    let arguments = call.parsed_arguments().ok()?;
+    tool.properties().answer_in(&arguments).map(str::to_owned)
+}
+
+/// The submitted answer, or else the last words after the last use of a tool.
 fn outcome(turns: &[ForeignTurn], log: &Value) -> Outcome {
-    let calls = turns
-        .iter()
-        .rev()
-        .flat_map(|turn| &turn.reply.calls)
-        .filter(|call| call.name.ends_with(SUBMIT));
-    let submitted = calls.filter_map(|call| {
-        Some(
-            call.parsed_arguments().ok()?["final_result"]
-                .as_str()?
-                .to_owned(),
-        )
-    });
+    let calls = turns.iter().rev().flat_map(|turn| &turn.reply.calls);
+    let submitted = calls.filter_map(submitted_answer);
     let only_ends = |call: &ToolCall| {
         crate::base::text::pattern!(r"(?i)(^|_)(complete|finish|done)$").is_match(&call.name)
     };

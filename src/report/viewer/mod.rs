@@ -8,6 +8,7 @@ use serde_json::{Map, Value, json};
 
 use super::episode::Detail;
 use super::notes::notes;
+use crate::agent::tools::research_tool_names;
 use crate::base::error::InputError;
 use crate::grading::Results;
 use crate::grading::compare::standings;
@@ -61,7 +62,7 @@ impl RunSelection {
                 .collect::<Map<_, _>>()
         };
         json!({
-            "notes": notes(&report), "standings": standings(&report), "report": report,
+            "notes": notes(&report), "standings": standings(&report), "report": report, "tools": research_tool_names(),
             "questions": runs.iter().map(texts).collect::<Vec<_>>(), "finben": runs.iter().map(self.extra).collect::<Vec<_>>(),
         })
     }

@@ -265,7 +265,7 @@ impl WorkerState {
                 "its corpus is not this worker's. Start the worker with --corpus and the same files"
             );
         }
-        let sources = services.sources.describe_for(&settings.tools);
+        let sources = services.providers(&settings.tools);
         Ok((
             crate::benchmarks::finben::cast(
                 &services,

@@ -58,7 +58,7 @@ pub async fn replay(
         )?;
     }
     let settings = &mut manifest.settings;
-    let real = services.tools(settings.retrieval, settings.retrieval_budget);
+    let real = services.tools();
     for spec in &mut settings.tools {
         let real = real
             .iter()

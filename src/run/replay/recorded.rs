@@ -7,14 +7,11 @@ use async_trait::async_trait;
 use serde_json::Value;
 
 use crate::agent::model::{Model, Purpose, Request};
-use crate::agent::tools::{Context, Output, SUBMIT, TIMED_OUT, Tool};
+use crate::agent::tools::{Context, Output, Tool, ToolProperties};
 use crate::base::chat::{Reply, ToolSpec};
 use crate::base::error::{Fault, FaultKind, ToolError};
-use crate::base::meter::lock;
+use crate::base::meter::{blocking, lock};
 use crate::store::{EpisodeId, Limit, Outcome, RunFolder, Trajectory};
-
-/// Tools whose results depend on nothing outside the run, so that a replay runs them for real.
-const PURE: [&str; 3] = ["calculator", "retrieve_information", SUBMIT];
 
 /// An episode, a turn, and the call that asks, where it is a tool that does.
 type Position = (EpisodeId, u32, Option<usize>);
@@ -47,9 +44,15 @@ impl Recording {
     pub fn tool(self: &Arc<Self>, spec: ToolSpec, real: Option<Arc<dyn Tool>>) -> Arc<dyn Tool> {
         Arc::new(RecordedTool {
             recording: self.clone(),
-            real: real.filter(|_| PURE.contains(&spec.name.as_str())),
+            real,
             spec,
         })
+    }
+
+    /// Whether the episode's time was used up by the end of `turn`.
+    fn ran_out_of_time(&self, recorded: &Trajectory, turn: u32) -> bool {
+        let limit_ms = self.run.manifest.settings.max_time * 1e3;
+        turn == recorded.latest_turn() && recorded.worked_ms() >= limit_ms
     }
 
     fn episode(
@@ -173,47 +176,45 @@ impl Tool for RecordedTool {
         self.spec.clone()
     }
 
+    fn properties(&self) -> ToolProperties {
+        self.real
+            .as_ref()
+            .map(|real| real.properties())
+            .unwrap_or_default()
+    }
+
     async fn call(&self, arguments: Value, context: &Context<'_>) -> Result<Output, ToolError> {
         let journal = &context.workspace.journal;
-        let (_, recorded) = journal.read(|state| {
-            self.recording
-                .episode(&state.start.model, &state.start.question, state.start.trial)
-        })?;
+        let start = journal.state().start.clone();
+        let (_, recorded) = self
+            .recording
+            .episode(&start.model, &start.question, start.trial)?;
         let result = recorded
             .turn(context.turn)
             .and_then(|turn| turn.calls.get(context.call)?.result.clone())
             .ok_or_else(|| ending(&recorded))?;
-        if let Some(real) = self.real.as_ref().filter(|_| result.text != TIMED_OUT) {
+
+        // A replay has no clock, so a call that the time limit cut short cannot be run to the same end.
+        let timed_out = result.is_error && self.recording.ran_out_of_time(&recorded, context.turn);
+        if let Some(real) = &self.real
+            && !real.properties().needs_outside_world
+            && !timed_out
+        {
             return real.call(arguments, context).await;
         }
-        for name in result
-            .stored
-            .iter()
-            .flat_map(|stored| [stored.text.clone(), stored.bytes.clone()])
-        {
-            let bodies = self.recording.run.bodies();
-            journal
-                .sink
-                .put(
-                    crate::base::meter::blocking(move || bodies.get(&name))
-                        .await?
-                        .into(),
-                )
-                .await?;
+        if let Some(stored) = &result.stored {
+            for name in [stored.text.clone(), stored.bytes.clone()] {
+                let bodies = self.recording.run.bodies();
+                let body = blocking(move || bodies.get(&name)).await?;
+                journal.sink.put(body.into()).await?;
+            }
         }
-        match result.is_error {
-            true => Err(ToolError::Mistake(
-                result
-                    .text
-                    .strip_prefix("Error: ")
-                    .unwrap_or(&result.text)
-                    .to_owned(),
-            )),
-            false => Ok(Output {
-                text: result.text,
-                stored: result.stored,
-                answer: result.answer,
-            }),
-        }
+        Ok(Output {
+            text: result.text,
+            evidence: result.evidence,
+            stored: result.stored,
+            answer: result.answer,
+            is_error: result.is_error,
+        })
     }
 }

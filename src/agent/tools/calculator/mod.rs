@@ -10,7 +10,9 @@ use meval::tokenizer::{Operation, Token};
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::{Context, Output, Tool, arguments, shipped_spec};
+use super::arguments;
+use super::context::Context;
+use super::tool::{Output, Tool, ToolProperties, shipped_spec};
 use crate::base::chat::ToolSpec;
 use crate::base::error::ToolError;
 use crate::base::meter::blocking;
@@ -32,12 +34,22 @@ impl Tool for Calculator {
         shipped_spec!("calculator")
     }
 
+    fn properties(&self) -> ToolProperties {
+        ToolProperties {
+            needs_outside_world: false,
+            ..ToolProperties::default()
+        }
+    }
+
     async fn call(&self, arguments: Value, _: &Context<'_>) -> Result<Output, ToolError> {
         let Arguments { expression } = arguments::parse(arguments)?;
-        blocking(move || calculate(&expression))
+        let to_work_out = expression.clone();
+        let result = blocking(move || calculate(&to_work_out))
             .await
-            .map(Output::from)
-            .map_err(ToolError::Mistake)
+            .map_err(ToolError::Mistake)?;
+        // The audit needs the value as it was shown, rounding included.
+        let value = result.parse().unwrap_or(f64::NAN);
+        Ok(Output::from(result).with_calculation(expression, value))
     }
 }
 

@@ -1,19 +1,24 @@
+//! Reads stored documents: by a search for passages, or through a prompt to the model.
+
 mod selection;
 
 use std::borrow::Cow;
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use async_trait::async_trait;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::{Context, Output, Tool, arguments, shipped_spec};
+use super::arguments;
+use super::context::Context;
+use super::tool::{Output, Tool, ToolProperties, shipped_spec};
 use crate::agent::model::Caller;
-use crate::base::chat::{Stop, ToolSpec};
+use crate::base::chat::{Reply, Stop, ToolSpec};
 use crate::base::error::{FaultKind, ToolError, mistake};
 use crate::base::text::{fill, placeholders};
-use crate::store::Retrieval;
-use selection::{Excerpt, Selection};
+use crate::store::{Evidence, Retrieval};
+use selection::{Quotation, Selection};
 
 /// Passages that a query returns.
 const PASSAGES: usize = 5;
@@ -22,10 +27,7 @@ const SHORT: usize = 20_000;
 /// A smaller budget would not hold one passage.
 const LEAST_BUDGET: usize = 4_000;
 
-pub struct RetrieveInformation {
-    pub retrieval: Retrieval,
-    pub budget: usize,
-}
+pub struct RetrieveInformation;
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -48,170 +50,177 @@ impl Tool for RetrieveInformation {
         shipped_spec!("retrieve_information")
     }
 
+    fn properties(&self) -> ToolProperties {
+        ToolProperties {
+            needs_outside_world: false,
+            waits_for_earlier_calls: true,
+            ..ToolProperties::default()
+        }
+    }
+
     async fn call(&self, arguments: Value, context: &Context<'_>) -> Result<Output, ToolError> {
         let given: Arguments = arguments::parse(arguments)?;
-        let selections = Arc::new(select(&given, context).await?);
         let has_query = !given.query.trim().is_empty();
-        let question = if has_query {
-            given.query
-        } else {
-            fill(&given.prompt, |_| Some(" ".into()))
-        };
+        let retrieval = Arc::new(RetrievalRequest {
+            selections: select(&given, context).await?,
+            query: if has_query {
+                given.query
+            } else {
+                fill(&given.prompt, |_| Some(" ".into()))
+            },
+            template: given.prompt,
+        });
         match &context.workspace.model {
-            Some(model) if !has_query => {
-                self.ask(model, &given.prompt, question, selections, context)
-                    .await
-            }
-            None if !has_query
-                && selections.iter().map(Selection::length).sum::<usize>() <= SHORT =>
-            {
-                Ok(selections
-                    .iter()
-                    .map(Selection::labelled)
-                    .collect::<Vec<_>>()
-                    .join("\n\n")
-                    .into())
-            }
-            _ => {
-                context
-                    .meter
-                    .compute(move || search(&selections, &question))
-                    .await
-            }
+            Some(model) if !has_query => ask(model, retrieval, context).await,
+            None if !has_query && retrieval.length() <= SHORT => Ok(quoting(
+                retrieval.selections.iter().flat_map(Selection::whole),
+            )),
+            _ => context.meter.compute(move || retrieval.search()).await,
         }
     }
 }
 
 /// The documents, or parts of them, that a call names.
 async fn select(given: &Arguments, context: &Context<'_>) -> Result<Vec<Selection>, ToolError> {
-    let documents = context.documents().await?;
-    let stored = match documents.is_empty() {
-        true => "Nothing is stored yet: use parse_html_page first".to_owned(),
-        false => format!(
-            "Stored keys: {}",
-            documents.keys().cloned().collect::<Vec<_>>().join(", ")
-        ),
+    let documents = context.documents();
+    let stored_keys: Vec<&str> = documents.keys().map(String::as_str).collect();
+    let hint = if stored_keys.is_empty() {
+        "Nothing is stored yet: use parse_html_page first".to_owned()
+    } else {
+        format!("Stored keys: {}", stored_keys.join(", "))
     };
     let mut keys = placeholders(&given.prompt);
     if keys.is_empty() && !given.query.trim().is_empty() {
-        keys = documents.keys().map(String::as_str).collect();
+        keys = stored_keys;
     }
     if keys.is_empty() {
-        mistake!("the prompt must name a document as {{{{key}}}}. {stored}");
+        mistake!("the prompt must name a document as {{{{key}}}}. {hint}");
     }
-    if let Some(stray) = given
-        .input_character_ranges
+    let ranges = &given.input_character_ranges;
+    if let Some(stray) = ranges
         .iter()
         .find(|range| !keys.contains(&range.key.trim()))
     {
         mistake!(
-            "there is a range for \"{0}\", but the prompt has no {{{{{0}}}}}. {stored}",
+            "there is a range for \"{0}\", but the prompt has no {{{{{0}}}}}. {hint}",
             stray.key
         );
     }
     let mut selections = Vec::new();
     for key in keys {
-        let Some(document) = documents.get(key) else {
-            mistake!("no document is stored as \"{key}\". {stored}")
+        let Some(stored) = documents.get(key) else {
+            mistake!("no document is stored as \"{key}\". {hint}")
         };
-        let ranges = given
-            .input_character_ranges
+        let own_ranges = ranges
             .iter()
-            .filter(|range| range.key.trim() == key);
+            .filter(|range| range.key.trim() == key)
+            .map(|range| range.start..range.end);
         selections.push(Selection::new(
-            key,
-            context.open(document).await?,
-            ranges.map(|range| range.start..range.end),
+            stored,
+            context.open(stored).await?,
+            own_ranges,
         )?);
     }
     Ok(selections)
 }
 
-fn search(selections: &[Selection], query: &str) -> Result<Output, ToolError> {
-    let each = PASSAGES.div_ceil(selections.len()).max(2);
-    let found: Vec<String> = selections
-        .iter()
-        .map(|selection| selection.best(query, each))
-        .collect::<Result<_, _>>()?;
-    Ok(found.join("\n\n").into())
+fn quoting(quotations: impl IntoIterator<Item = Quotation>) -> Output {
+    let mut shown = Vec::new();
+    let mut evidence = Vec::new();
+    for quotation in quotations {
+        shown.push(quotation.labelled);
+        evidence.extend(quotation.evidence);
+    }
+    Output::from(shown.join("\n\n")).with_evidence(evidence)
 }
 
-impl RetrieveInformation {
-    async fn ask(
-        &self,
-        model: &Caller,
-        prompt: &str,
-        question: String,
-        selections: Arc<Vec<Selection>>,
-        context: &Context<'_>,
-    ) -> Result<Output, ToolError> {
-        let mut budget = if self.retrieval == Retrieval::Auto {
-            self.budget
-        } else {
-            usize::MAX
-        };
-        loop {
-            let (chosen, question, template) =
-                (selections.clone(), question.clone(), prompt.to_owned());
-            let (filled, notes) = context
-                .meter
-                .compute(move || fill_within(&template, &chosen, &question, budget))
-                .await?;
-            let sent = filled.len();
-            let reply = match context.ask(model, filled).await {
-                Err(fault) if fault.kind != FaultKind::Overflow => return Err(fault.into()),
-                Err(_)
-                    if self.retrieval == Retrieval::Auto
-                        && budget.min(sent) / 2 >= LEAST_BUDGET =>
-                {
-                    budget = budget.min(sent) / 2;
-                    continue;
-                }
-                Err(_) => mistake!(
-                    "the text is too long for the model's context. Send less of it with input_character_ranges, or use a query"
-                ),
-                Ok(reply) => reply,
-            };
-            if reply.stop == Stop::Refused || reply.text.trim().is_empty() {
-                mistake!("the model gave no answer to that prompt. Reword it, or use a query");
-            }
-            let cut = if reply.stop == Stop::CutOff {
-                "\n[The reply reached the output limit here.]"
-            } else {
-                ""
-            };
-            return Ok(format!("{}{cut}{notes}", reply.text).into());
+/// Sends the prompt with its documents, and with less of them each time that the context overflows.
+async fn ask(
+    model: &Caller,
+    retrieval: Arc<RetrievalRequest>,
+    context: &Context<'_>,
+) -> Result<Output, ToolError> {
+    let may_shorten = context.settings.retrieval == Retrieval::Auto;
+    let mut budget = if may_shorten {
+        context.settings.retrieval_budget
+    } else {
+        usize::MAX
+    };
+    loop {
+        let retrieval = retrieval.clone();
+        let prompt = context
+            .meter
+            .compute(move || retrieval.prompt_within(budget))
+            .await?;
+        budget = budget.min(prompt.text.len()) / 2;
+        match context.ask(model, prompt.text).await {
+            Ok(reply) => return reporting(reply, &prompt.notes),
+            Err(fault) if fault.kind != FaultKind::Overflow => return Err(fault.into()),
+            Err(_) if may_shorten && budget >= LEAST_BUDGET => {}
+            Err(_) => mistake!(
+                "the text is too long for the model's context. Send less of it with input_character_ranges, or use a query"
+            ),
         }
     }
 }
 
-/// The prompt with its documents in it, and notes on what was left out.
-fn fill_within(
-    template: &str,
-    selections: &[Selection],
-    question: &str,
-    budget: usize,
-) -> Result<(String, String), ToolError> {
-    // Short texts go whole, and the long ones share what is left.
-    let mut order: Vec<&Selection> = selections.iter().collect();
-    order.sort_by_key(|selection| selection.length());
-    let (mut left, mut excerpts) = (budget, Vec::<(&str, Excerpt)>::new());
-    for (index, selection) in order.iter().enumerate() {
-        let share = left / (order.len() - index);
-        left -= selection.length().min(share);
-        excerpts.push((&selection.key, selection.within(share, question)?));
+fn reporting(reply: Reply, notes: &[String]) -> Result<Output, ToolError> {
+    if reply.stop == Stop::Refused || reply.text.trim().is_empty() {
+        mistake!("the model gave no answer to that prompt. Reword it, or use a query");
     }
-    let filled = fill(template, |name| {
-        excerpts
-            .iter()
-            .find(|(key, _)| *key == name)
-            .map(|(_, excerpt)| Cow::from(&excerpt.text))
-    });
-    Ok((
-        filled,
-        excerpts
-            .iter()
-            .filter_map(|(_, excerpt)| Some(format!("\n\n[{}]", excerpt.note.as_ref()?)))
-            .collect(),
-    ))
+    let mut shown = reply.text.clone();
+    if reply.stop == Stop::CutOff {
+        shown += "\n[The reply reached the output limit here.]";
+    }
+    for note in notes {
+        shown += &format!("\n\n[{note}]");
+    }
+    Ok(Output::from(shown).with_evidence([Evidence::Report { text: reply.text }]))
+}
+
+struct RetrievalRequest {
+    selections: Vec<Selection>,
+    /// The prompt, with `{{key}}` where each document goes.
+    template: String,
+    /// What passages are ranked by.
+    query: String,
+}
+
+struct Prompt {
+    text: String,
+    /// What was left out of it.
+    notes: Vec<String>,
+}
+
+impl RetrievalRequest {
+    fn length(&self) -> usize {
+        self.selections.iter().map(Selection::length).sum()
+    }
+
+    fn search(&self) -> Result<Output, ToolError> {
+        let from_each = PASSAGES.div_ceil(self.selections.len()).max(2);
+        let mut found = Vec::new();
+        for selection in &self.selections {
+            found.extend(selection.best(&self.query, from_each)?);
+        }
+        Ok(quoting(found))
+    }
+
+    /// The prompt with at most `budget` characters of its documents. Short ones go whole, and long ones share the rest.
+    fn prompt_within(&self, budget: usize) -> Result<Prompt, ToolError> {
+        let mut shortest_first: Vec<&Selection> = self.selections.iter().collect();
+        shortest_first.sort_by_key(|selection| selection.length());
+        let mut left = budget;
+        let mut texts = HashMap::new();
+        let mut notes = Vec::new();
+        for (index, selection) in shortest_first.iter().enumerate() {
+            let share = left / (shortest_first.len() - index);
+            left -= selection.length().min(share);
+            let excerpt = selection.within(share, &self.query)?;
+            texts.insert(selection.key.as_str(), excerpt.text);
+            notes.extend(excerpt.note);
+        }
+        let text = fill(&self.template, |key| texts.get(key).map(Cow::from));
+        Ok(Prompt { text, notes })
+    }
 }

@@ -5,9 +5,11 @@ use std::sync::Arc;
 
 use crate::base::error::{ToolError, mistake};
 use crate::data::document::{Document, Passage};
+use crate::store::{Evidence, Stored};
 
 pub struct Selection {
     pub key: String,
+    url: String,
     document: Arc<Document>,
     /// Never empty.
     ranges: Vec<Range<usize>>,
@@ -15,6 +17,14 @@ pub struct Selection {
     shortened: bool,
 }
 
+/// What the agent is shown of a document, under its place.
+pub struct Quotation {
+    pub labelled: String,
+    /// `None` where it only says that nothing was found.
+    pub evidence: Option<Evidence>,
+}
+
+/// What goes into a prompt.
 pub struct Excerpt {
     pub text: String,
     /// Tells the agent that it is not all that was asked for.
@@ -23,11 +33,14 @@ pub struct Excerpt {
 
 impl Selection {
     pub fn new(
-        key: &str,
+        stored: &Stored,
         document: Arc<Document>,
         asked: impl Iterator<Item = Range<usize>>,
     ) -> Result<Self, ToolError> {
-        let (length, mut ranges, mut shortened) = (document.length(), Vec::new(), false);
+        let key = &stored.key;
+        let length = document.length();
+        let mut ranges = Vec::new();
+        let mut shortened = false;
         for Range { start, end } in asked {
             if start >= length {
                 mistake!(
@@ -46,7 +59,8 @@ impl Selection {
             ranges.push(0..length);
         }
         Ok(Self {
-            key: key.to_owned(),
+            key: key.clone(),
+            url: stored.url.clone(),
             document,
             ranges,
             shortened,
@@ -57,85 +71,61 @@ impl Selection {
         self.ranges.iter().map(Range::len).sum()
     }
 
-    /// The whole selection, each part under its place.
-    pub fn labelled(&self) -> String {
-        let part = |range: &Range<usize>| {
-            format!(
-                "[{}, characters {} to {}]\n{}",
-                self.key,
-                range.start,
-                range.end,
-                self.document.slice(range.clone())
-            )
-        };
-        self.ranges
-            .iter()
-            .map(part)
-            .collect::<Vec<_>>()
-            .join("\n\n")
+    /// Each of its ranges in full.
+    pub fn whole(&self) -> impl Iterator<Item = Quotation> {
+        self.ranges.iter().map(|range| {
+            let place = format!("characters {} to {}", range.start, range.end);
+            self.quote(&place, self.document.slice(range.clone()))
+        })
     }
 
-    /// The best passages, best first, each under its place.
-    pub fn best(&self, query: &str, most: usize) -> Result<String, ToolError> {
-        let passages = self
-            .document
-            .find(query, most, &self.ranges)
-            .map_err(ToolError::Mistake)?;
+    /// The best passages, best first.
+    pub fn best(&self, query: &str, most: usize) -> Result<Vec<Quotation>, ToolError> {
+        let passages = self.find(query, most)?;
         if passages.is_empty() {
-            return Ok(format!(
+            let labelled = format!(
                 "[{}: no passage matches. Try the words that the document would use.]",
                 self.key
-            ));
+            );
+            return Ok(vec![Quotation {
+                labelled,
+                evidence: None,
+            }]);
         }
-        Ok(self.join(&passages))
+        Ok(passages
+            .iter()
+            .map(|passage| self.quote_passage(passage))
+            .collect())
     }
 
     /// The selection if it fits `budget`, and otherwise its best passages in the document's order.
-    pub fn within(&self, budget: usize, question: &str) -> Result<Excerpt, ToolError> {
-        let (key, length) = (&self.key, self.length());
+    pub fn within(&self, budget: usize, query: &str) -> Result<Excerpt, ToolError> {
+        let key = &self.key;
+        let length = self.length();
         if length <= budget {
-            let parts: Vec<&str> = self
-                .ranges
-                .iter()
-                .map(|range| self.document.slice(range.clone()))
-                .collect();
-            let note = self.shortened.then(|| {
-                format!(
-                    "The range ran past the end of {key}, whose length is {} characters.",
-                    self.document.length()
-                )
-            });
-            return Ok(Excerpt {
-                text: parts.join("\n[…]\n"),
-                note,
-            });
+            return Ok(self.whole_excerpt());
         }
         // Passages far down the ranking add cost and little else, so they fill half of the budget.
-        let (mut passages, mut room) = (Vec::new(), budget / 2);
-        for passage in self
-            .document
-            .find(question, budget / 500 + 1, &self.ranges)
-            .map_err(ToolError::Mistake)?
-        {
-            let size = passage.text.chars().count();
-            if size > room && !passages.is_empty() {
-                break;
-            }
-            room = room.saturating_sub(size);
-            passages.push(passage);
-        }
-        passages.sort_by_key(|passage| passage.start);
-        let (text, sent) = match (passages.len(), &self.ranges[0]) {
-            (0, first) => (
-                self.document
-                    .slice(first.start..first.end.min(first.start + room))
-                    .to_owned(),
+        let room = budget / 2;
+        let passages = best_that_fit(self.find(query, budget / 500 + 1)?, room);
+        let (text, sent) = if passages.is_empty() {
+            let first = &self.ranges[0];
+            let beginning = self
+                .document
+                .slice(first.start..first.end.min(first.start + room));
+            (
+                beginning.to_owned(),
                 "its beginning, since no passage matched".to_owned(),
-            ),
-            (count, _) => (
-                self.join(&passages),
-                format!("the {count} passages that best match the prompt"),
-            ),
+            )
+        } else {
+            let labelled: Vec<String> = passages
+                .iter()
+                .map(|passage| self.quote_passage(passage).labelled)
+                .collect();
+            (
+                labelled.join("\n\n"),
+                format!("the {} passages that best match the prompt", passages.len()),
+            )
         };
         let note = format!(
             "{key} is too long to send whole ({length} characters), so the model read only {sent}. Use input_character_ranges to read a part in full."
@@ -146,19 +136,57 @@ impl Selection {
         })
     }
 
-    fn join(&self, passages: &[Passage]) -> String {
-        let labelled = |passage: &Passage| {
-            format!(
-                "[{}, {}]\n{}",
-                self.key,
-                passage.place(),
-                passage.text.trim_end()
-            )
-        };
-        passages
+    fn whole_excerpt(&self) -> Excerpt {
+        let parts: Vec<&str> = self
+            .ranges
             .iter()
-            .map(labelled)
-            .collect::<Vec<_>>()
-            .join("\n\n")
+            .map(|range| self.document.slice(range.clone()))
+            .collect();
+        let note = self.shortened.then(|| {
+            format!(
+                "The range ran past the end of {}, whose length is {} characters.",
+                self.key,
+                self.document.length()
+            )
+        });
+        Excerpt {
+            text: parts.join("\n[…]\n"),
+            note,
+        }
     }
+
+    fn find(&self, query: &str, most: usize) -> Result<Vec<Passage>, ToolError> {
+        self.document
+            .find(query, most, &self.ranges)
+            .map_err(ToolError::Mistake)
+    }
+
+    fn quote_passage(&self, passage: &Passage) -> Quotation {
+        self.quote(&passage.place(), passage.text.trim_end())
+    }
+
+    fn quote(&self, place: &str, text: &str) -> Quotation {
+        Quotation {
+            labelled: format!("[{}, {place}]\n{text}", self.key),
+            evidence: Some(Evidence::Passage {
+                url: self.url.clone(),
+                text: text.to_owned(),
+            }),
+        }
+    }
+}
+
+/// As many of the ranked passages as fit `room`, and at least one, in the document's order.
+fn best_that_fit(ranked: Vec<Passage>, mut room: usize) -> Vec<Passage> {
+    let mut passages = Vec::new();
+    for passage in ranked {
+        let size = passage.text.chars().count();
+        if size > room && !passages.is_empty() {
+            break;
+        }
+        room = room.saturating_sub(size);
+        passages.push(passage);
+    }
+    passages.sort_by_key(|passage| passage.start);
+    passages
 }

@@ -12,7 +12,7 @@ use crate::base::text::{inert, slug};
 use crate::data::document::{self, Origin};
 use crate::data::sources::edgar::{PAGE_SIZE, Search, parse_cik};
 use crate::data::sources::prices::file::{self as price_file, Adjustment};
-use crate::data::sources::{Asking, Sources};
+use crate::data::sources::{Asking, Source, Sources};
 
 /// For each file, what was done or why it was not: one bad file does not stop the rest.
 type Outcomes = Vec<Result<String, String>>;
@@ -59,6 +59,9 @@ pub async fn filings(
     mut search: Search,
     limit: usize,
 ) -> anyhow::Result<Outcomes> {
+    if let Some(advice) = sources.advice(Source::Filings) {
+        bad_input!("the search for filings {advice}");
+    }
     let asking = Asking {
         as_of: search.period.end,
         meter: &Meter::start(),

@@ -77,20 +77,23 @@ impl Series {
     }
 
     /// Columns without data are left out, and notes follow the rows.
-    pub fn to_csv(&self) -> String {
+    /// The header and the rows, with only the columns that hold a value.
+    pub fn table(&self) -> (Vec<String>, Vec<Vec<String>>) {
         let columns: Vec<&str> = COLUMNS
             .into_iter()
             .filter(|column| self.has(column))
             .collect();
-        let mut lines = vec![format!("date,{}", columns.join(","))];
+        let mut header = vec!["date".to_owned()];
+        header.extend(columns.iter().map(ToString::to_string));
+        let mut rows = Vec::new();
         for (date, bar) in &self.bars {
-            let values = columns
-                .iter()
-                .map(|column| bar.get(column).map(f64::to_string).unwrap_or_default());
-            lines.push(format!("{date},{}", values.collect::<Vec<_>>().join(",")));
+            let mut row = vec![date.to_string()];
+            for column in &columns {
+                row.push(bar.get(column).map(f64::to_string).unwrap_or_default());
+            }
+            rows.push(row);
         }
-        lines.extend(self.notes.iter().map(|note| format!("# {note}")));
-        lines.join("\n")
+        (header, rows)
     }
 }
 

@@ -1,5 +1,3 @@
-
-const SIX_TOOLS = ["edgar_search", "web_search", "parse_html_page", "retrieve_information", "calculator", "price_history"];
 const CAUSES = {
   never_reached: "The figure is in nothing that the agent fetched or calculated",
   not_retrieved: "The figure is in a fetched document, but was never shown",
@@ -26,8 +24,8 @@ function overviewPage(data) {
     h("p", { class: "soft" }, runs.map((run) => h("div", {}, about(run)))),
     data.notes.map((note) => h("div", { class: "note" }, note)),
     data.finben.map((results) => results && finbenCards(results)),
-    graded.length > 0 && [leaderboard(graded), reasoning(graded), categories(graded), tradeOffs(graded, models)],
-    effort(models),
+    graded.length > 0 && [leaderboard(graded), reasoning(graded), categories(graded), tradeOffs(graded, models, data.tools)],
+    effort(models, data.tools),
     latency(models),
     h("div", { class: "grid" }, grounding(models), runs.map(juryCard)),
   ];
@@ -71,8 +69,8 @@ function categories(models) {
   return names.length > 1 && card("Partial Credit by category", "", h("div", { class: "heat" }, table(["Model", ...names], rows)));
 }
 
-/** @type {(graded: any[], models: any[]) => Child} */
-function tradeOffs(graded, models) {
+/** @type {(graded: any[], models: any[], tools: string[]) => Child} */
+function tradeOffs(graded, models, tools) {
   const points = (x, front) =>
     graded.map((model) => ({ name: model.label, fill: model.fill, x: x(model), y: model.partial_credit.mean, isOnFront: model.standing[front] }));
   const hint = "Ringed models are on the Pareto front: none is better for less.";
@@ -87,23 +85,23 @@ function tradeOffs(graded, models) {
     card("Accuracy against latency", hint, scatter(points(time, "on_latency_front"), "Time per episode", (value) => `${+value.toPrecision(3)} ${unit}`)),
     card("Partial Credit against All-Pass", "The further left, the more answers were right only in part.",
       scatter(points((it) => it.all_pass.mean), "All-Pass", (value) => `${Math.round(value * 100)}%`, 1)),
-    toolMix(models),
+    toolMix(models, tools),
   );
 }
 
-/** @type {(models: any[]) => Child} */
-function toolMix(models) {
+/** @type {(models: any[], tools: string[]) => Child} */
+function toolMix(models, tools) {
   const series = models.flatMap((model) => {
-    const calls = SIX_TOOLS.map((tool) => model.tool_calls[tool] ?? 0);
+    const calls = tools.map((tool) => model.tool_calls[tool] ?? 0);
     return sum(calls) ? [{ name: model.label, fill: model.fill, shares: calls.map((count) => count / sum(calls)) }] : [];
   });
   if (!series.length) return null;
-  const chart = [radar(SIX_TOOLS, series), h("div", { class: "legend" }, series.map((it) => keyed(it.fill, it.name)))];
+  const chart = [radar(tools, series), h("div", { class: "legend" }, series.map((it) => keyed(it.fill, it.name)))];
   return card("Tool mix", "Each tool's share of a model's calls.", chart);
 }
 
-/** @type {(models: any[]) => Child} */
-function effort(models) {
+/** @type {(models: any[], tools: string[]) => Child} */
+function effort(models, tools) {
   const row = (model) => {
     const each = (counts) => number(sum(Object.values(counts)) / model.episodes.length, 1);
     const having = (status) => h("a", { href: episodesLink({ model: model.index, status }) }, model.episodes.filter((it) => it.status === status).length);
@@ -111,7 +109,7 @@ function effort(models) {
     return [modelLink(model), number(model.turns.mean, 1), each(model.tool_calls), each(model.tool_errors), ...["answered", "limit", "error", "pending"].map(having), ...tokens, dollars(model.cost_usd)];
   };
   const header = ["Model", "Turns / episode", "Calls / episode", "Tool errors / episode", "Answered", "Limit", "Error", "Pending", "Input tokens", "Output tokens", "Cost"];
-  return [card("Turns, calls and errors", "", table(header, models.map(row))), models.every((it) => it.partial_credit.highest == null) && toolMix(models)];
+  return [card("Turns, calls and errors", "", table(header, models.map(row))), models.every((it) => it.partial_credit.highest == null) && toolMix(models, tools)];
 }
 
 /** @type {(models: any[]) => Child} */

@@ -60,28 +60,32 @@ impl Episode {
         }
     }
 
-    /// Plays to an end and records it. A fault is returned only where the episode stays pending.
+    /// Plays to an end and records it.
+    ///
+    /// A fault leaves the episode unscored. It is recorded as the episode's end, unless it only
+    /// [interrupts](Fault::interrupts) the episode.
     pub async fn run(&self, player: &dyn Player) -> Result<Outcome, Fault> {
-        let outcome = match AssertUnwindSafe(player.play(self)).catch_unwind().await {
-            Ok(Ok(outcome)) => outcome,
-            Ok(Err(fault)) if matches!(fault.kind, FaultKind::Stopped | FaultKind::Storage) => {
-                return Err(fault);
-            }
-            Ok(Err(fault)) => Outcome::Error {
-                message: fault.message,
-            },
-            Err(panic) => Outcome::Error {
-                message: format!("Tickmark panicked: {}", panic_message(&*panic)),
+        let played = AssertUnwindSafe(player.play(self)).catch_unwind().await;
+        let played = played.unwrap_or_else(|panic| {
+            Err(Fault::rejected(format!(
+                "Tickmark panicked: {}",
+                panic_message(&*panic)
+            )))
+        });
+        let outcome = match &played {
+            Ok(outcome) => outcome.clone(),
+            Err(fault) if fault.interrupts() => return played,
+            Err(fault) => Outcome::Error {
+                message: fault.message.clone(),
             },
         };
         // A player elsewhere has recorded the end itself.
-        if self
-            .journal
-            .read(|state| state.outcome.as_ref() != Some(&outcome))
-        {
-            self.journal.note(EventKind::End(outcome.clone()))?;
+        let is_recorded = self.journal.state().outcome.as_ref() == Some(&outcome);
+        if !is_recorded {
+            self.journal.note(EventKind::End(outcome))?;
         }
-        self.journal.sink.flush().await.map(|()| outcome)
+        self.journal.sink.flush().await?;
+        played
     }
 
     /// Records the start, or that an earlier attempt is being continued.

@@ -63,6 +63,8 @@ pub struct Fault {
     pub retry_after: Option<Duration>,
     /// What a reply that was of no use is charged for all the same.
     pub(crate) billed: Option<Box<Billed>>,
+    /// The last attempt's own message, where the request was given up after several.
+    pub(crate) last_attempt: Option<Box<str>>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -78,6 +80,7 @@ impl Fault {
             message: message.into(),
             retry_after: None,
             billed: None,
+            last_attempt: None,
         }
     }
 
@@ -106,6 +109,29 @@ impl Fault {
             retry_after,
             ..self
         }
+    }
+
+    /// The same fault, saying that no further attempt will be made.
+    pub(crate) fn given_up(self, attempts: usize) -> Self {
+        let plural = if attempts == 1 { "" } else { "s" };
+        Self {
+            message: format!(
+                "{} (gave up after {attempts} attempt{plural})",
+                self.message
+            ),
+            last_attempt: Some(self.message.into()),
+            ..self
+        }
+    }
+
+    /// What went wrong, however often it was tried.
+    pub(crate) fn cause(&self) -> &str {
+        self.last_attempt.as_deref().unwrap_or(&self.message)
+    }
+
+    /// Whether it stops the whole run, and so is no failure of the episode that met it.
+    pub(crate) fn interrupts(&self) -> bool {
+        matches!(self.kind, FaultKind::Stopped | FaultKind::Storage)
     }
 
     pub(crate) fn is_retryable(&self) -> bool {

@@ -113,7 +113,7 @@ impl Evaluation {
             .plan(env, Config::load(None)?)?
             .start(out.as_ref(), &Services::player)
             .map_err(boxed)?;
-        job.finish(false).await;
+        job.finish().await;
         Ok(Report::read(out)?)
     }
 
@@ -129,7 +129,7 @@ impl Evaluation {
             ..Changes::default()
         };
         let job = reopen(folder.as_ref(), env, changes, &Services::player).map_err(boxed)?;
-        job.finish(false).await;
+        job.finish().await;
         Ok(Report::read(folder)?)
     }
 

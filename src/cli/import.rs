@@ -45,7 +45,7 @@ impl Args {
         let run = Import::new(episodes, set)?.save(&self.out, Operation::default(), None)?;
         // With nothing to play or judge, a job only audits.
         Job::new(run, Vec::new(), None, Budget::new(None))?
-            .finish(false)
+            .finish()
             .await;
         notes(&Report::read(&self.out)?).iter().for_each(say);
         print(format!(

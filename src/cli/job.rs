@@ -4,6 +4,7 @@ use std::path::Path;
 
 use super::Done;
 use super::output::{print, print_json, quoted, say};
+use super::progress::ProgressDisplay;
 use crate::base::text::printable;
 use crate::grading::scoreboard::Report;
 use crate::grading::{Results, Scored, Status};
@@ -43,14 +44,25 @@ pub fn interruption() -> impl Future<Output = ()> {
 
 /// Does a job's work, and says whether it got to the end without being interrupted.
 pub async fn work(job: Job) -> bool {
-    let (shown, interruption) = (quoted(&job.run.path), interruption());
+    let shown = quoted(&job.run.path);
+    let interruption = interruption();
+    let display = ProgressDisplay::of(&job);
     say(format!("Recording to {shown}"));
-    tokio::select! {
-        stopped = job.finish(true) => stopped.iter().for_each(|reason| say(format!("Stopped: {reason}"))),
-        () = interruption => {
-            say(format!("\nStopped; the result is incomplete. To go on: tickmark resume {shown}"));
-            return false;
-        }
+    let end = tokio::select! {
+        end = job.finish() => Some(end),
+        () = interruption => None,
+        never = display.follow() => match never {},
+    };
+    display.clear();
+    let Some(end) = end else {
+        say(format!(
+            "\nStopped; the result is incomplete. To go on: tickmark resume {shown}"
+        ));
+        return false;
+    };
+    say(display.line());
+    if let Some(reason) = end.stop_reason {
+        say(format!("Stopped: {reason}"));
     }
     true
 }

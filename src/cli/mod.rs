@@ -16,6 +16,7 @@ mod mcp;
 mod options;
 mod output;
 mod overrule;
+mod progress;
 mod questions;
 mod read;
 mod replay;

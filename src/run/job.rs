@@ -1,11 +1,13 @@
 //! The scheduler: plays each unfinished episode, and grades each answer while the others run.
 
 use std::collections::HashMap;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use tokio::task::JoinSet;
 
+use super::judging::Judging;
 use super::progress::Progress;
 use crate::agent::model::Budget;
 use crate::agent::{Episode, Player};
@@ -13,33 +15,32 @@ use crate::base::chat::Spend;
 use crate::base::error::{Fault, FaultKind};
 use crate::base::meter::{Meter, blocking};
 use crate::grading::audit::{self, Audit, Findings};
-use crate::grading::jury::{Case, Jury};
+use crate::grading::jury::Jury;
 use crate::questions::Check;
-use crate::store::{
-    Appender, Derived, EpisodeId, Grading, Outcome, RunFolder, Summary, Task, Vote, VoteRecord,
-    Votes,
-};
+use crate::store::{Derived, EpisodeId, Outcome, RunFolder, Summary};
 
 /// A run's remaining work.
 pub struct Job {
     pub run: RunFolder,
+    pub budget: Arc<Budget>,
+    pub progress: Arc<Progress>,
     /// By agent; `None` for one that is not to be played.
     players: Vec<Option<Arc<dyn Player>>>,
     judging: Option<Judging>,
-    budget: Arc<Budget>,
-    before: Vec<(EpisodeId, Summary)>,
+    is_audited: bool,
+    /// Each episode as it stood at the start.
+    episodes: Vec<(EpisodeId, Summary)>,
     summaries: Derived<Summary>,
     audits: Derived<Findings>,
-    audited: HashMap<EpisodeId, Findings>,
+    earlier_audits: HashMap<EpisodeId, Findings>,
 }
 
-/// The jury at work on the latest grading.
-struct Judging {
-    jury: Jury,
-    grading: Grading,
-    cast: Votes,
-    vote_log: Appender,
-    at_once: Semaphore,
+/// Why a job left work undone.
+pub struct JobEnd {
+    /// Why the whole run stopped: its budget was spent, or its folder could not be written.
+    pub stop_reason: Option<String>,
+    /// What kept single agents from playing further episodes, such as a bad key.
+    pub agent_faults: Vec<Fault>,
 }
 
 impl Job {
@@ -49,250 +50,204 @@ impl Job {
         jury: Option<Jury>,
         budget: Arc<Budget>,
     ) -> anyhow::Result<Self> {
+        let is_audited = !matches!(
+            run.manifest.settings.task,
+            crate::store::Task::Finben { .. }
+        );
+        let episodes = run.summaries()?;
+        let mut spent: Spend = episodes.iter().map(|(_, summary)| summary.spend).sum();
         let mut judging = None;
         if let Some((jury, grading)) = jury.zip(run.grading(None)?) {
-            let at_once = Semaphore::new(
-                run.manifest.operation.parallelism.clamp(1, 1024) * jury.seats.len(),
-            );
-            judging = Some(Judging {
-                cast: grading.votes()?,
-                vote_log: grading.vote_log()?,
-                jury,
-                grading,
-                at_once,
-            });
+            let begun = Judging::new(jury, grading, run.manifest.operation.parallelism)?;
+            spent += begun.spent_earlier();
+            judging = Some(begun);
         }
-        let before = run.summaries()?;
-        let votes_spend = judging
-            .iter()
-            .flat_map(|judging| judging.cast.spend.values().copied());
-        budget.spend(
-            before
-                .iter()
-                .map(|(_, summary)| summary.spend)
-                .chain(votes_spend)
-                .sum::<Spend>()
-                .known_cost,
-        );
+        budget.spend(spent.known_cost);
         let audits = audit::kept(&run);
         Ok(Self {
+            progress: Arc::new(Progress::new(episodes.len())),
             summaries: run.kept_summaries(),
-            audited: audits.current(&run),
+            earlier_audits: audits.current(&run),
+            players,
             audits,
             run,
-            players,
-            judging,
             budget,
-            before,
+            judging,
+            is_audited,
+            episodes,
         })
     }
 
-    /// Returns why it stopped early, if it did. Dropping the future stops the work, and the run can be resumed.
-    pub async fn finish(mut self, show_progress: bool) -> Option<String> {
-        let before = std::mem::take(&mut self.before);
-        let progress = Arc::new(Progress::new(
-            before.len(),
-            self.budget.clone(),
-            show_progress,
-        ));
+    /// Does the work. Dropping the future stops it, and the run can be resumed.
+    pub async fn finish(self) -> JobEnd {
+        let job = Arc::new(self);
+        let mut tasks = JoinSet::new();
+        for (id, summary) in &job.episodes {
+            if summary.is_final() {
+                let answer = summary.answer().map(str::to_owned);
+                tasks.spawn(job.clone().conclude(*id, answer, false));
+            }
+        }
+        job.start_unfinished(&mut tasks).await;
+        while tasks.join_next().await.is_some() {}
+
+        let counts = job.progress.counts();
+        if counts.done == counts.total {
+            job.close_players().await;
+        }
+        let mut agent_faults = Vec::new();
+        for player in job.players.iter().flatten() {
+            if let Err(fault) = player.check()
+                && fault.kind != FaultKind::Stopped
+            {
+                job.progress.report(&fault);
+                agent_faults.push(fault);
+            }
+        }
+        JobEnd {
+            stop_reason: job.budget.reason().map(str::to_owned),
+            agent_faults,
+        }
+    }
+
+    /// Starts each unfinished episode as a slot becomes free, until the run stops.
+    async fn start_unfinished(self: &Arc<Self>, tasks: &mut JoinSet<()>) {
         let slots = Arc::new(Semaphore::new(
             self.run.manifest.operation.parallelism.clamp(1, 1 << 20),
         ));
-        let (job, mut tasks) = (Arc::new(self), JoinSet::new());
-        let (ended, unplayed): (Vec<_>, Vec<_>) = before
-            .into_iter()
-            .partition(|(_, summary)| summary.is_final());
-        let work = async {
-            for (id, summary) in ended {
-                tasks.spawn(job.clone().work(id, Err(summary), progress.clone()));
+        for (id, summary) in &self.episodes {
+            let Some(Some(player)) = self.players.get(id.agent) else {
+                continue;
+            };
+            if summary.is_final() {
+                continue;
             }
-            for (id, _) in unplayed {
-                let Some(Some(player)) = job.players.get(id.agent) else {
-                    continue;
-                };
-                let slot = slots
-                    .clone()
-                    .acquire_owned()
-                    .await
-                    .expect("an open semaphore");
-                match job.budget.check().and_then(|()| player.check()) {
-                    Ok(()) => drop(tasks.spawn(job.clone().work(
-                        id,
-                        Ok((player.clone(), slot)),
-                        progress.clone(),
-                    ))),
-                    Err(fault) if fault.kind == FaultKind::Stopped => break,
-                    Err(fault) => progress.say_once(&fault.message),
+            let slot = slots
+                .clone()
+                .acquire_owned()
+                .await
+                .expect("an open semaphore");
+            match self.budget.check().and_then(|()| player.check()) {
+                Ok(()) => {
+                    tasks.spawn(self.clone().play(*id, player.clone(), slot));
                 }
-                while tasks.try_join_next().is_some() {}
+                Err(fault) if fault.kind == FaultKind::Stopped => break,
+                Err(fault) => self.progress.report(&fault),
             }
-            while tasks.join_next().await.is_some() {}
-        };
-        progress.show_during(work).await;
-        if progress.is_all_done() {
-            if let Some(player) = job.players.iter().flatten().next()
-                && let Some(sources) = player.sources().await
-            {
-                job.run
-                    .record_sources(sources)
-                    .unwrap_or_else(|fault| progress.say_once(&fault.message));
-            }
-
-            futures::future::join_all(job.players.iter().flatten().map(|player| player.close()))
-                .await;
+            while tasks.try_join_next().is_some() {}
         }
-        job.players
-            .iter()
-            .flatten()
-            .filter_map(|player| player.check().err())
-            .filter(|fault| fault.kind != FaultKind::Stopped)
-            .for_each(|fault| progress.say_once(&fault.message));
-        job.budget.reason().map(str::to_owned)
     }
 
-    /// `state` is who plays the episode and in which slot, or else how it ended earlier.
-    async fn work(
+    async fn play(
         self: Arc<Self>,
         id: EpisodeId,
-        state: Result<(Arc<dyn Player>, OwnedSemaphorePermit), Summary>,
-        progress: Arc<Progress>,
+        player: Arc<dyn Player>,
+        slot: OwnedSemaphorePermit,
     ) {
-        let work = async {
-            let (outcome, is_new) = match state {
-                Ok((player, _slot)) => {
-                    (Some(progress.playing(self.play(id, &*player)).await?), true)
-                }
-                Err(summary) => (summary.outcome, false),
-            };
-            if let Some(answer) = outcome.as_ref().and_then(Outcome::answer) {
-                let (graded, ()) = futures::join!(
-                    self.grade(id, answer, &progress),
-                    self.clone().audit(id, is_new)
-                );
-                graded?;
-            }
-            progress.ended(outcome.as_ref(), is_new);
-            Ok::<_, Fault>(())
+        let episode = match self.open_episode(id).await {
+            Ok(episode) => episode,
+            Err(fault) => return self.handle(fault),
         };
-        match work.await {
-            Err(fault) if fault.kind == FaultKind::Storage => self.budget.stop(fault.message),
-            Err(fault) if fault.kind != FaultKind::Stopped => progress.say_once(&fault.message),
-            _ => {}
+        let played = self.progress.while_running(episode.run(&*player)).await;
+        if !played.as_ref().is_err_and(Fault::interrupts) {
+            let summary = Summary::of(&episode.journal.state());
+            self.summaries.keep(&self.run, id, &summary);
+        }
+        // Grading needs neither the journal nor a slot.
+        drop(episode);
+        drop(slot);
+        match played {
+            Ok(Outcome::Answered { answer }) => self.conclude(id, Some(answer), true).await,
+            Ok(Outcome::Limit { .. }) => self.conclude(id, None, true).await,
+            Ok(Outcome::Error { message }) => {
+                self.progress.episode_failed(&Fault::rejected(message))
+            }
+            Err(fault) if fault.interrupts() => self.handle(fault),
+            Err(fault) => self.progress.episode_failed(&fault),
         }
     }
 
-    async fn play(self: &Arc<Self>, id: EpisodeId, player: &dyn Player) -> Result<Outcome, Fault> {
+    async fn open_episode(self: &Arc<Self>, id: EpisodeId) -> Result<Episode, Fault> {
         let job = self.clone();
-        let journal = blocking(move || job.run.journal(id))
-            .await
-            .map_err(|error| {
-                error
-                    .downcast()
-                    .unwrap_or_else(|other: anyhow::Error| Fault::rejected(other.to_string()))
-            })?;
-        let episode = Episode::of(&self.run, id, journal);
-        let outcome = episode.run(player).await?;
-        self.summaries
-            .keep(&self.run, id, &episode.journal.read(Summary::of));
-        Ok(outcome)
+        let journal = blocking(move || job.run.journal(id)).await?;
+        Ok(Episode::of(&self.run, id, journal))
+    }
+
+    /// Grades and audits an episode that has ended, now or in an earlier attempt.
+    async fn conclude(self: Arc<Self>, id: EpisodeId, answer: Option<String>, was_played: bool) {
+        if let Some(answer) = answer {
+            let (graded, ()) =
+                futures::join!(self.grade(id, &answer), self.clone().audit(id, was_played));
+            if let Err(fault) = graded {
+                return self.handle(fault);
+            }
+        }
+        self.progress.episode_done(was_played);
+    }
+
+    async fn grade(&self, id: EpisodeId, answer: &str) -> Result<(), Fault> {
+        match &self.judging {
+            Some(judging) => {
+                judging
+                    .grade(&self.run, id, answer, &self.budget, &self.progress)
+                    .await
+            }
+            None => Ok(()),
+        }
+    }
+
+    async fn audit(self: Arc<Self>, id: EpisodeId, was_played: bool) {
+        let earlier = self.earlier_audits.get(&id).filter(|_| !was_played);
+        let is_current = earlier.is_some_and(|findings| findings.covers(self.rubric(id)));
+        if self.is_audited && !is_current {
+            Meter::start()
+                .compute(move || self.keep_audit(id, was_played))
+                .await;
+        }
+    }
+
+    /// An audit that fails here is only missing from reports; `tickmark audit` says why.
+    fn keep_audit(&self, id: EpisodeId, was_played: bool) {
+        let Ok(trajectory) = self.run.trajectory(id) else {
+            return;
+        };
+        let audit = || Audit::of(&trajectory, &self.run.bodies(), self.rubric(id));
+        let Ok(Ok(audit)) = catch_unwind(AssertUnwindSafe(audit)) else {
+            return;
+        };
+        let mut findings = audit.findings();
+        if !was_played {
+            self.summaries
+                .keep(&self.run, id, &Summary::of(&trajectory));
+            findings = findings.with_earlier(self.earlier_audits.get(&id));
+        }
+        self.audits.keep(&self.run, id, &findings);
     }
 
     fn rubric(&self, id: EpisodeId) -> &[Check] {
-        self.judging
-            .as_ref()
-            .map_or(&self.run.question(id).checks, |judging| {
-                &judging.grading.rubrics[id.question]
-            })
-    }
-
-    /// Asks for each vote that is missing, or that failed before.
-    async fn grade(&self, id: EpisodeId, answer: &str, progress: &Progress) -> Result<(), Fault> {
-        let Some(judging) = &self.judging else {
-            return Ok(());
-        };
-        let seats = self
-            .rubric(id)
-            .iter()
-            .enumerate()
-            .flat_map(|(index, check)| {
-                (0..judging.jury.seats.len())
-                    .map(move |seat| (self.run.item(id, index), check, seat))
-            });
-        let votes = seats.filter(|(item, _, seat)| {
-            judging
-                .cast
-                .seats
-                .get(item)
-                .and_then(|votes| votes[*seat].as_ref())
-                .is_none_or(|it| it.vote == Vote::Error)
-        });
-        let votes: Vec<_> = votes.collect();
-        let ballots = votes.into_iter().map(|(item, check, seat)| async move {
-            let _turn = judging.at_once.acquire().await;
-            let (verdict, spend) = judging
-                .jury
-                .vote(
-                    seat,
-                    Case {
-                        question: &self.run.question(id).question,
-                        answer,
-                        check,
-                    },
-                )
-                .await?;
-            if verdict.vote == Vote::Error {
-                progress.judge_failed(&judging.grading.judges[seat].name, &verdict.reason);
-            }
-            judging
-                .vote_log
-                .append(&VoteRecord {
-                    item,
-                    seat,
-                    verdict,
-                    spend,
-                })
-                .inspect_err(|fault| self.budget.stop(&fault.message))?;
-            judging.vote_log.sync_soon();
-            Ok(())
-        });
-        futures::future::join_all(ballots.collect::<Vec<_>>())
-            .await
-            .into_iter()
-            .collect()
-    }
-
-    async fn audit(self: Arc<Self>, id: EpisodeId, is_new: bool) {
-        let is_research = !matches!(self.run.manifest.settings.task, Task::Finben { .. });
-        if !is_research
-            || !is_new
-                && self
-                    .audited
-                    .get(&id)
-                    .is_some_and(|findings| findings.covers(self.rubric(id)))
-        {
-            return;
+        match &self.judging {
+            Some(judging) => judging.rubric(id),
+            None => &self.run.question(id).checks,
         }
-        // An audit that fails here is only missing from reports; `tickmark audit` says why.
-        let audit = move || {
-            let trajectory = self.run.trajectory(id).ok()?;
-            let audit = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| {
-                Audit::of(&trajectory, &self.run.bodies(), self.rubric(id))
-            }))
-            .ok()?
-            .ok()?;
-            if !is_new {
-                self.summaries
-                    .keep(&self.run, id, &Summary::of(&trajectory));
-            }
-            self.audits.keep(
-                &self.run,
-                id,
-                &audit
-                    .findings()
-                    .with_earlier(self.audited.get(&id).filter(|_| !is_new)),
-            );
-            Some(())
-        };
-        Meter::start().compute(audit).await;
+    }
+
+    /// Deals with a fault that leaves an episode pending.
+    fn handle(&self, fault: Fault) {
+        match fault.kind {
+            FaultKind::Storage => self.budget.stop(fault.message),
+            FaultKind::Stopped => {}
+            _ => self.progress.report(&fault),
+        }
+    }
+
+    async fn close_players(&self) {
+        let players = || self.players.iter().flatten();
+        if let Some(player) = players().next()
+            && let Some(sources) = player.sources().await
+            && let Err(fault) = self.run.record_sources(sources)
+        {
+            self.progress.report(&fault);
+        }
+        futures::future::join_all(players().map(|player| player.close())).await;
     }
 }

@@ -244,8 +244,8 @@ impl RunFolder {
     }
 
     /// Opens an episode to go on from its last event.
-    pub fn journal(&self, id: EpisodeId) -> anyhow::Result<Arc<Journal>> {
-        let recorded = self.events(id)?;
+    pub fn journal(&self, id: EpisodeId) -> Result<Arc<Journal>, Fault> {
+        let recorded = self.events(id).map_err(|error| Fault::rejected(error.0))?;
         Ok(Journal::new(self.sink(id)?, recorded))
     }
 }

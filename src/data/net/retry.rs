@@ -86,11 +86,7 @@ impl Retrier {
             };
             if failures > retries || lost > self.retry_policy.max_wait {
                 self.is_down.store(true, Ordering::Relaxed);
-                let tried = crate::base::text::counted(attempts as usize, "attempt");
-                return Err(Fault {
-                    message: format!("{fault} (gave up after {tried})"),
-                    ..fault
-                });
+                return Err(fault.given_up(attempts as usize));
             }
             tracing::debug!(%fault, ?pause, "retrying");
             meter.report(FailedAttempt::Retry(&fault, pause));

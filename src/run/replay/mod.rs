@@ -107,8 +107,9 @@ pub async fn replay(
         .partition(|id| is_driven(old.agent(*id).kind));
     new.copy_from(old, &copied)?;
     if let Some(reason) = Job::new(new, players, None, services.budget.clone())?
-        .finish(false)
+        .finish()
         .await
+        .stop_reason
     {
         anyhow::bail!(reason);
     }

@@ -24,7 +24,7 @@ pub struct Episode {
     pub as_of: NaiveDate,
 }
 
-/// The loop, an outside program, a FinBen task or a cluster: the scheduler treats them alike.
+/// The loop, an outside program, a benchmark's own player or a cluster: the scheduler treats them alike.
 #[async_trait]
 pub trait Player: Send + Sync {
     /// Fails once no further episode is worth starting.

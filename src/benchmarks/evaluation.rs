@@ -5,6 +5,9 @@ use std::sync::Arc;
 
 use chrono::NaiveDate;
 
+use super::benchmark::Benchmark;
+use super::research::Research;
+use super::rules_of;
 use crate::agent::model::Model;
 use crate::agent::tools::Tool;
 use crate::base::config::Config;
@@ -13,7 +16,8 @@ use crate::base::error::InputError;
 use crate::grading::Results;
 use crate::grading::scoreboard::Report;
 use crate::questions::QuestionSet;
-use crate::run::{Changes, Services, Setup, reopen};
+use crate::run::{Changes, Setup, reopen};
+use crate::store::RunFolder;
 
 /// A question set, the agents to run on it and the jury to grade them. It writes the same folder as `tickmark run`.
 pub struct Evaluation {
@@ -25,7 +29,7 @@ impl Evaluation {
     /// Three trials, the six tools, and the default jury.
     pub fn new(set: QuestionSet) -> Self {
         Self {
-            setup: Setup::new(set),
+            setup: Research.setup(set),
             variables: Vec::new(),
         }
     }
@@ -111,7 +115,7 @@ impl Evaluation {
         let job = self
             .setup
             .plan(env, Config::load(None)?)?
-            .start(out.as_ref(), &Services::player)
+            .start(out.as_ref())
             .map_err(boxed)?;
         job.finish().await;
         Ok(Report::read(out)?)
@@ -122,13 +126,16 @@ impl Evaluation {
         self,
         folder: impl AsRef<Path>,
     ) -> Result<Report, Box<dyn std::error::Error + Send + Sync>> {
-        let (env, max_cost) = (self.load_env()?, self.setup.operation.max_cost);
+        let env = self.load_env()?;
+        let mut stored = RunFolder::open(folder.as_ref())?.manifest;
+        let rules = rules_of(&stored)?;
+        stored.operation.max_cost = self.setup.operation.max_cost;
         let changes = Changes {
-            operation: Some(Box::new(move |it| it.max_cost = max_cost)),
+            operation: stored.operation,
+            config: None,
             additions: self.setup.additions,
-            ..Changes::default()
         };
-        let job = reopen(folder.as_ref(), env, changes, &Services::player).map_err(boxed)?;
+        let job = reopen(folder.as_ref(), env, changes, &rules).map_err(boxed)?;
         job.finish().await;
         Ok(Report::read(folder)?)
     }

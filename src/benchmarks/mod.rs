@@ -1,8 +1,112 @@
-//! One folder for each benchmark.
+//! One folder for each benchmark, behind the [`Benchmark`] trait. No folder below this one names a benchmark.
 
+mod benchmark;
 mod evaluation;
 pub mod finben;
+mod prompts;
 pub mod reasoning;
-pub mod sets;
+mod research;
+mod tables;
 
+use std::path::Path;
+
+use crate::base::env::Env;
+use crate::base::error::{InputError, bad_input};
+use crate::grading::Results;
+use crate::questions::QuestionSet;
+use crate::run::Rules;
+use crate::store::Manifest;
+pub use benchmark::{Benchmark, Generate, OwnScores, Scorer};
 pub use evaluation::Evaluation;
+pub use research::Research;
+pub use tables::{Curve, ScoreTables};
+
+/// Every benchmark.
+pub const ALL: &[&dyn Benchmark] = &[&Research, &reasoning::FinancialReasoning, &finben::FinBen];
+
+/// The benchmark of a stored run.
+pub fn of(manifest: &Manifest) -> Result<&'static dyn Benchmark, InputError> {
+    let kind = &manifest.settings.task.kind;
+    match ALL.iter().find(|benchmark| benchmark.kind() == kind) {
+        Some(benchmark) => Ok(*benchmark),
+        None => bad_input!(
+            "the run is of the benchmark \"{kind}\", which this Tickmark does not have. Upgrade Tickmark"
+        ),
+    }
+}
+
+pub fn rules_of(manifest: &Manifest) -> Result<Rules, InputError> {
+    Ok(of(manifest)?.rules())
+}
+
+/// The benchmark that runs a set which was read from a file, or given word for word.
+pub fn claiming(set: &QuestionSet) -> &'static dyn Benchmark {
+    ALL.iter()
+        .copied()
+        .find(|benchmark| benchmark.claims(set))
+        .unwrap_or(&Research)
+}
+
+/// The benchmark that has a set of this name, unless a user's file has the name too.
+pub fn with_set(name: &str) -> Option<&'static dyn Benchmark> {
+    let path = Path::new(name);
+    // A folder that merely has a set's name, such as a run, does not hide it.
+    if path.is_file() || path.join("questions.toml").is_file() {
+        return None;
+    }
+    ALL.iter()
+        .copied()
+        .find(|benchmark| benchmark.set_names().contains(&name))
+}
+
+pub fn set_names() -> Vec<&'static str> {
+    ALL.iter()
+        .flat_map(|benchmark| benchmark.set_names())
+        .collect()
+}
+
+/// Loads `SET` as the command line takes it: a file, or the name of a benchmark's set.
+pub async fn load_set(set: &str, generate: Generate, env: &Env) -> Result<QuestionSet, InputError> {
+    let benchmark = with_set(set);
+    if generate != Generate::default() && !benchmark.is_some_and(|it| it.generates_questions()) {
+        let generators = ALL
+            .iter()
+            .filter(|benchmark| benchmark.generates_questions());
+        let names: Vec<&str> = generators
+            .flat_map(|benchmark| benchmark.set_names())
+            .collect();
+        bad_input!(
+            "--count and --seed are for the set {}. Use --limit to run part of another",
+            names.join(" or ")
+        );
+    }
+    match benchmark {
+        Some(benchmark) => benchmark.questions(set, generate, env).await,
+        None if Path::new(set).exists() => QuestionSet::read(set),
+        None => bad_input!(
+            "{set}: there is no such file. Give a path, or one of: {}",
+            set_names().join(", ")
+        ),
+    }
+}
+
+/// A run's scores in its benchmark's own metrics; `None` where the jury scores it.
+pub fn own_scores(results: &Results) -> Result<Option<OwnScores>, InputError> {
+    match of(&results.run.manifest)?.scorer() {
+        Scorer::Jury => Ok(None),
+        Scorer::Own { score, .. } => score(results).map(Some),
+    }
+}
+
+/// Fails for a run whose benchmark gives no Partial Credit.
+pub fn check_comparable(results: &Results) -> Result<(), InputError> {
+    let benchmark = of(&results.run.manifest)?;
+    if let Scorer::Own { command, .. } = benchmark.scorer() {
+        bad_input!(
+            "{} is a {} run, which has no Partial Credit. `{command}` gives its scores with their intervals",
+            results.run.path.display(),
+            benchmark.title()
+        );
+    }
+    Ok(())
+}

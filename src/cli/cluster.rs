@@ -10,7 +10,7 @@ use crate::base::config::Config;
 use crate::base::env::Env;
 use crate::base::error::InputError;
 use crate::run::cluster::{Bus, Remote, Worker, without_credentials};
-use crate::run::{PlayerFactory, Services};
+use crate::run::{Rules, Services};
 use crate::store::Operation;
 
 /// Run episodes for `tickmark run --cluster`, with this machine's keys
@@ -77,30 +77,33 @@ impl Args {
             commands,
             parallelism,
             lease: Duration::from_secs(lease),
+            rules_of: crate::benchmarks::rules_of,
         };
         tokio::select! { served = worker.serve(bus) => served?, () = interruption => {} }
         Ok(true)
     }
 }
 
-/// Who plays a run's episodes: the workers on `cluster`, or this process.
-pub async fn cast(
+/// Has the workers on `cluster`, if one is named, play the episodes in place of this process.
+pub async fn use_cluster(
+    rules: &mut Rules,
     cluster: Option<&str>,
     env: &Env,
-) -> Result<Box<PlayerFactory<'static>>, InputError> {
+) -> Result<(), InputError> {
     let Some(address) = cluster else {
-        return Ok(Box::new(crate::benchmarks::finben::cast));
+        return Ok(());
     };
     let bus = Bus::connect(address, env).await?;
     say(format!(
         "Episodes run on the workers of {}, and wait until there are some.",
         without_credentials(address)
     ));
-    Ok(Box::new(move |services, manifest, _| {
+    rules.make_player = Arc::new(move |services, manifest, _| {
         Ok(Arc::new(Remote::new(
             bus.clone(),
             manifest,
             services.budget.clone(),
         )))
-    }))
+    });
+    Ok(())
 }

@@ -27,6 +27,9 @@ pub struct Args {
 impl Args {
     pub fn run(self) -> Done {
         let runs = self.runs.selection().open()?;
+        for results in &runs {
+            crate::benchmarks::check_comparable(results)?;
+        }
         let comparison = compare(&runs)?;
         if self.json {
             print_json(&comparison)

@@ -5,9 +5,10 @@ use super::job::carry_out;
 use super::output::{fresh_folder, print, quoted};
 use crate::base::config::Config;
 use crate::base::env::Env;
+use crate::benchmarks::{Benchmark, Research};
 use crate::questions::builtin;
+use crate::run::Setup;
 use crate::run::demo::{AGENTS, JUDGES, MAX_TURNS, record, trials};
-use crate::run::{Services, Setup};
 use crate::store::RunFolder;
 
 /// Run the starter set with recorded models: no key, no network
@@ -36,7 +37,7 @@ impl Args {
         let mut setup = Setup {
             models: AGENTS.map(str::to_owned).to_vec(),
             judges: Some(JUDGES.map(str::to_owned).to_vec()),
-            ..Setup::new(builtin::starter()?)
+            ..Research.setup(builtin::starter()?)
         };
         setup.settings.max_turns = Some(MAX_TURNS);
         let mut plan = setup.plan(Env::default(), Config::default())?;
@@ -46,7 +47,7 @@ impl Args {
                     .leave_out(agent, trial, plan.set.questions.len())
             });
         }
-        let is_complete = carry_out(plan.start(&out, &Services::player)?, false).await?;
+        let is_complete = carry_out(plan.start(&out)?, false).await?;
         print(format!(
             "\nThe loop, the tools and the scoring ran for real, over condensed sample documents. Only the agents' and judges'\n\
              replies were replayed from recordings, and the verdicts are model-labelled.\n\n\

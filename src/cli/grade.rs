@@ -1,4 +1,4 @@
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::Done;
 use super::job::carry_out;
@@ -6,8 +6,13 @@ use super::options::{Generated, Pace};
 use super::output::say;
 use crate::base::env::Env;
 use crate::base::error::bad_input;
+use crate::benchmarks;
+use crate::questions::QuestionSet;
 use crate::report::formats::{Import, answers};
-use crate::run::{Changes, Job, check_priced, choose_judges, new_grading, regrade};
+use crate::run::{
+    Additions, Changes, Job, Participants, Regrading, check_priced, choose_judges, new_grading,
+    regrade,
+};
 use crate::store::{NewGrading, Operation, RunFolder};
 
 /// Judge a run again with another jury or rubric, or grade answers produced elsewhere
@@ -45,64 +50,82 @@ pub struct Args {
 
 impl Args {
     pub async fn run(self) -> Done {
-        let (env, mut notes, pace) = (Env::load()?, Vec::new(), self.pace.clone());
+        let env = Env::load()?;
         let set = match &self.questions {
             Some(set) => Some(self.generated.load(set, &env).await?),
             None => None,
         };
-        let job = if let Some((answers, out)) = self.answers.zip(self.out) {
-            let (import, services) = (
-                Import::new(answers::read(&answers)?, set)?,
-                pace.services()?,
-            );
-            if !import.set.has_rubrics() {
-                bad_input!(
-                    "{} has neither rubrics nor reference answers, so there is nothing to grade against",
-                    import.set.name
-                );
-            }
-            RunFolder::check_free(&out)?;
-            let grading = NewGrading {
-                name: self.name,
-                ..new_grading(
-                    choose_judges(&self.judge, &services, &mut notes)?,
-                    &import.set.questions,
-                )
-            };
-            check_priced(grading.judges.iter().filter(|_| pace.max_cost.is_some()))?;
-            let jury = services.jury(&grading.judges, &grading.prompts)?;
-            Job::new(
-                import.save(
-                    &out,
-                    Operation {
-                        config: services.config.path.clone(),
-                        ..pace.operation()
-                    },
-                    Some(grading),
-                )?,
-                Vec::new(),
-                Some(jury),
-                services.budget,
-            )?
-        } else {
-            let change = move |operation: &mut Operation| {
-                operation.max_cost = None;
-                pace.apply(operation);
-            };
-            let changes = Changes {
-                operation: Some(Box::new(change)),
-                config: self.pace.config,
-                ..Changes::default()
-            };
-            regrade(
-                &self.run.unwrap_or_default(),
-                env,
-                changes,
-                (&self.judge, set.as_ref(), self.name),
-                &mut notes,
-            )?
+        let mut notes = Vec::new();
+        let job = match (&self.answers, &self.out) {
+            (Some(answers), Some(out)) => self.grade_answers(answers, set, out, &mut notes)?,
+            _ => self.grade_again(env, set, &mut notes)?,
         };
-        notes.iter().for_each(|note| say(format!("note: {note}")));
+        for note in notes {
+            say(format!("note: {note}"));
+        }
         carry_out(job, self.json).await
+    }
+
+    fn grade_answers(
+        &self,
+        answers: &Path,
+        set: Option<QuestionSet>,
+        out: &Path,
+        notes: &mut Vec<String>,
+    ) -> anyhow::Result<Job> {
+        let import = Import::new(answers::read(answers)?, set)?;
+        let services = self.pace.services()?;
+        if !import.set.has_rubrics() {
+            bad_input!(
+                "{} has neither rubrics nor reference answers, so there is nothing to grade against",
+                import.set.name
+            );
+        }
+        RunFolder::check_free(out)?;
+        let judges = choose_judges(&self.judge, &services, notes)?;
+        if self.pace.max_cost.is_some() {
+            check_priced(&judges)?;
+        }
+        let grading = NewGrading {
+            name: self.name.clone(),
+            ..new_grading(judges, &import.set.questions)
+        };
+        let participants = Participants {
+            players: Vec::new(),
+            jury: Some(services.jury(&grading.judges, &grading.prompts)?),
+        };
+        let operation = Operation {
+            config: services.config.path.clone(),
+            ..self.pace.operation()
+        };
+        let run = import.save(out, operation, Some(grading))?;
+        Job::new(run, participants, true, services.budget)
+    }
+
+    fn grade_again(
+        &self,
+        env: Env,
+        rubrics: Option<QuestionSet>,
+        notes: &mut Vec<String>,
+    ) -> anyhow::Result<Job> {
+        let path = self.run.clone().unwrap_or_default();
+        let stored = RunFolder::open(&path)?.manifest;
+        let rules = benchmarks::rules_of(&stored)?;
+        let mut operation = Operation {
+            max_cost: None,
+            ..stored.operation
+        };
+        self.pace.apply(&mut operation);
+        let changes = Changes {
+            operation,
+            config: self.pace.config.clone(),
+            additions: Additions::default(),
+        };
+        let regrading = Regrading {
+            name: self.name.clone(),
+            judges: self.judge.clone(),
+            rubrics,
+        };
+        regrade(&path, env, changes, regrading, &rules, notes)
     }
 }

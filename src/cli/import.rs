@@ -9,7 +9,7 @@ use crate::base::text::counted;
 use crate::grading::scoreboard::Report;
 use crate::report::formats::{Import, read_logs};
 use crate::report::notes::notes;
-use crate::run::Job;
+use crate::run::{Job, Participants};
 use crate::store::Operation;
 
 /// Make a run from ATIF files or the Vals harness's logs
@@ -44,7 +44,7 @@ impl Args {
         let count = episodes.len();
         let run = Import::new(episodes, set)?.save(&self.out, Operation::default(), None)?;
         // With nothing to play or judge, a job only audits.
-        Job::new(run, Vec::new(), None, Budget::new(None))?
+        Job::new(run, Participants::default(), true, Budget::new(None))?
             .finish()
             .await;
         notes(&Report::read(&self.out)?).iter().for_each(say);

@@ -6,11 +6,13 @@ use super::Done;
 use super::output::{print, print_json, quoted, say};
 use super::progress::ProgressDisplay;
 use crate::base::text::printable;
+use crate::benchmarks::{self, OwnScores};
 use crate::grading::scoreboard::Report;
 use crate::grading::{Results, Scored, Status};
-use crate::report::{Style, scoreboard};
+use crate::report::notes::notes;
+use crate::report::{Style, dollars, own_scores, scoreboard};
 use crate::run::Job;
-use crate::store::{AgentKind, Task};
+use crate::store::AgentKind;
 
 /// A run that is not graded and has no more episodes than this was made for its answers.
 const ANSWERS_SHOWN: usize = 5;
@@ -69,23 +71,47 @@ pub async fn work(job: Job) -> bool {
 
 /// Does a job's work and prints its results.
 pub async fn carry_out(job: Job, as_json: bool) -> Done {
-    let (path, is_finben) = (
-        job.run.path.clone(),
-        matches!(job.run.manifest.settings.task, Task::Finben { .. }),
-    );
-    match work(job).await {
-        false => return Ok(false),
-        true if is_finben => return super::finben::report_as_stored(&path, as_json),
-        true => {}
+    let path = job.run.path.clone();
+    if !work(job).await {
+        return Ok(false);
     }
     let results = Results::open(&path, None)?;
+    if let Some(scores) = benchmarks::own_scores(&results)? {
+        return print_own_scores(&results, scores, as_json);
+    }
     let report = Report::of(std::slice::from_ref(&results));
     if as_json {
-        print_json(&report)
+        print_json(&report)?;
     } else {
-        print(scoreboard::write(&report, Style::Terminal) + &answers(&results))
-    }?;
+        print(scoreboard::write(&report, Style::Terminal) + &answers(&results))?;
+    }
     say(format!("\n{}", next_step(&results)));
+    Ok(report.complete)
+}
+
+/// Prints the results of a benchmark that has metrics of its own.
+pub fn print_own_scores(results: &Results, mut scores: OwnScores, as_json: bool) -> Done {
+    let report = Report::of(std::slice::from_ref(results));
+    if as_json {
+        scores.json["complete"] = report.complete.into();
+        print_json(&scores.json)?;
+    } else {
+        scores.tables.notes.extend(notes(&report));
+        for model in &report.models {
+            scores.tables.notes.push(format!(
+                "The cost of {}: {}.",
+                model.model,
+                dollars(model.cost_usd)
+            ));
+        }
+        print(own_scores::write(&scores.tables, Style::Terminal))?;
+    }
+    let next = if report.complete {
+        "Next: tickmark view"
+    } else {
+        "To go on: tickmark resume"
+    };
+    say(format!("\n{next} {}", quoted(&results.run.path)));
     Ok(report.complete)
 }
 

@@ -7,8 +7,7 @@ use chrono::NaiveDate;
 use crate::base::config::{Config, ModelSettings};
 use crate::base::env::Env;
 use crate::base::error::InputError;
-use crate::benchmarks::finben::results::Outcome;
-use crate::benchmarks::sets::Generate;
+use crate::benchmarks::{self, Generate};
 use crate::report::Style;
 use crate::report::viewer::RunSelection;
 use crate::run::Services;
@@ -185,7 +184,7 @@ pub struct Generated {
     seed: Option<u64>,
     /// Treat SET, a file of prompts and answers, as Financial Reasoning problems
     #[arg(long)]
-    financial_reasoning: bool,
+    pub financial_reasoning: bool,
 }
 
 impl Generated {
@@ -194,7 +193,7 @@ impl Generated {
         set: &str,
         env: &Env,
     ) -> Result<crate::questions::QuestionSet, InputError> {
-        let mut set = crate::benchmarks::sets::load(
+        let mut set = benchmarks::load_set(
             set,
             Generate {
                 count: self.count.map(|count| count as usize),
@@ -225,11 +224,13 @@ impl Runs {
         RunSelection {
             paths: self.runs,
             grading: self.grading,
-            extra: |results| {
-                Outcome::kept(results).map(|outcome| serde_json::json!(outcome.sheets()))
-            },
         }
     }
+}
+
+/// The help for an argument that takes a question set.
+pub fn set_help() -> String {
+    format!("A file, or one of {}", benchmarks::set_names().join(", "))
 }
 
 pub fn style(markdown: bool) -> Style {

@@ -1,5 +1,5 @@
 use super::Done;
-use super::options::Generated;
+use super::options::{Generated, set_help};
 use super::output::{print, print_json};
 use crate::base::env::Env;
 use crate::base::text::{clip, counted, squeeze};
@@ -11,7 +11,7 @@ use crate::report::{Page, Style};
     after_help = "Examples:\n  tickmark questions starter\n  tickmark questions financial-reasoning --count 500 --seed 7 --json"
 )]
 pub struct Args {
-    /// A file, or one of starter, finance-agent-v2, finance-agent-v1, financebench, financial-reasoning
+    #[arg(help = set_help())]
     set: String,
     /// Print the questions with their checks as JSON
     #[arg(long)]

@@ -6,7 +6,8 @@ use crate::base::env::Env;
 use crate::report::{Page, Style};
 
 use crate::base::text::counted;
-use crate::run::replay::replay;
+use crate::benchmarks;
+use crate::run::replay::{Divergence, LiveTools, Replayed, replay};
 use crate::store::RunFolder;
 
 const EPISODES_SHOWN: usize = 20;
@@ -32,20 +33,20 @@ pub struct Args {
 
 impl Args {
     pub async fn run(self) -> Done {
+        let run = RunFolder::open(&self.run)?;
+        let rules = benchmarks::rules_of(&run.manifest)?;
         let scratch = tempfile::tempdir()?;
-        let live_tools = self
-            .rerun_tools
-            .then(Env::load)
-            .transpose()?
-            .map(|env| (env, self.corpus));
-        let replayed = replay(
-            &self.run,
-            self.out.as_deref().unwrap_or(scratch.path()),
-            live_tools,
-            &crate::benchmarks::finben::cast,
-        )
-        .await?;
-        let (run, mut page) = (RunFolder::open(&self.run)?, Page::new(Style::Terminal));
+        let out = self.out.as_deref().unwrap_or(scratch.path());
+        let mut live_tools = None;
+        if self.rerun_tools {
+            live_tools = Some(LiveTools {
+                env: Env::load()?,
+                corpus: self.corpus,
+            });
+        }
+        let replayed = replay(&self.run, out, live_tools, &rules).await?;
+
+        let mut page = Page::new(Style::Terminal);
         for (id, divergences) in replayed.diverged.iter().take(EPISODES_SHOWN) {
             page.heading(&format!(
                 "{} · {} · trial {} diverged",
@@ -53,44 +54,51 @@ impl Args {
                 run.agent(*id).name,
                 id.trial
             ));
-            for it in divergences
-                .iter()
-                .take(if self.rerun_tools { usize::MAX } else { 1 })
-            {
-                page.indented(
-                    1,
-                    format!(
-                        "{}, turn {}: {}",
-                        it.seq
-                            .map_or("a new event".into(), |seq| format!("event {seq}")),
-                        it.turn,
-                        it.event
-                    ),
-                );
-                page.indented(
-                    2,
-                    format!("recorded: {:?}\nnow:      {:?}", it.recorded, it.replayed),
-                );
+            // With recorded tools, all that follows the first difference comes of it.
+            let shown = if self.rerun_tools {
+                &divergences[..]
+            } else {
+                &divergences[..1]
+            };
+            for divergence in shown {
+                write_divergence(&mut page, divergence);
             }
         }
-        let copied = if replayed.copied > 0 {
-            format!(
-                " {} of other programs cannot be replayed, only copied.",
-                counted(replayed.copied, "episode")
-            )
-        } else {
-            String::new()
-        };
-        let (all, differing) = (replayed.driven, replayed.diverged.len());
-        let verdict = if differing == 0 {
-            "all are the same as recorded, and so are their scores".to_owned()
-        } else {
-            format!("{differing} diverged")
-        };
-        page.paragraphs(&[format!(
-            "Replayed {}: {verdict}.{copied}",
-            counted(all, "episode")
-        )]);
-        print(page.finish()).map(|()| differing == 0)
+        let closing = vec![verdict(&replayed)];
+        page.paragraphs(&closing);
+        print(page.finish())?;
+        Ok(replayed.diverged.is_empty())
     }
+}
+
+fn write_divergence(page: &mut Page, divergence: &Divergence) {
+    let Divergence {
+        seq,
+        turn,
+        event,
+        recorded,
+        replayed,
+        ..
+    } = divergence;
+    let place = seq.map_or("a new event".into(), |seq| format!("event {seq}"));
+    page.indented(1, format!("{place}, turn {turn}: {event}"));
+    page.indented(2, format!("recorded: {recorded:?}\nnow:      {replayed:?}"));
+}
+
+fn verdict(replayed: &Replayed) -> String {
+    let result = match replayed.diverged.len() {
+        0 => "all are the same as recorded, and so are their scores".to_owned(),
+        count => format!("{count} diverged"),
+    };
+    let mut verdict = format!(
+        "Replayed {}: {result}.",
+        counted(replayed.driven, "episode")
+    );
+    if replayed.copied > 0 {
+        verdict += &format!(
+            " {} of other programs cannot be replayed, only copied.",
+            counted(replayed.copied, "episode")
+        );
+    }
+    verdict
 }

@@ -5,9 +5,8 @@ use super::options::{Runs, fraction, style};
 use super::output::{print, print_json, say};
 use crate::base::blob::{Keep, write_whole};
 use crate::base::error::{InputError, bad_input};
-use crate::benchmarks::finben::results::Outcome;
 use crate::grading::scoreboard::Report;
-use crate::report::{csv, percent, scoreboard};
+use crate::report::{csv, own_scores, percent, scoreboard};
 
 /// Print the scoreboard: scores, tool mix, tokens, latency and the jury's health
 #[derive(clap::Args)]
@@ -58,18 +57,17 @@ impl Args {
             }
             None if self.json => {
                 let mut all = serde_json::json!(report);
-                all["finben"] = runs
-                    .iter()
-                    .map(|results| serde_json::json!(Outcome::kept(results)))
-                    .collect();
+                for (benchmark, scores) in own_scores::by_benchmark(&runs, |scores| scores.json) {
+                    all[benchmark] = scores;
+                }
                 print_json(&all)?;
             }
             None if self.csv => print(csv::write(&report)?)?,
             None => {
                 let own = runs
                     .iter()
-                    .filter_map(Outcome::kept)
-                    .map(|outcome| outcome.sheets().write(style(self.markdown)));
+                    .filter_map(own_scores::of)
+                    .map(|scores| own_scores::write(&scores.tables, style(self.markdown)));
                 print(
                     own.chain([scoreboard::write(&report, style(self.markdown))])
                         .collect::<Vec<_>>()

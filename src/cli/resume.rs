@@ -1,10 +1,12 @@
 use std::path::PathBuf;
 
 use super::Done;
+use super::cluster::use_cluster;
 use super::job::carry_out;
 use super::options::Pace;
 use crate::base::env::Env;
-use crate::run::{Changes, reopen};
+use crate::benchmarks;
+use crate::run::{Additions, Changes, reopen};
 use crate::store::{Operation, RunFolder};
 
 /// Go on with a run from its last recorded event and vote
@@ -31,50 +33,42 @@ pub struct Args {
 
 impl Args {
     pub async fn run(self) -> Done {
-        let Self {
-            run,
-            no_max_cost,
-            corpus,
-            local,
-            json,
-            pace,
-        } = self;
-        let (config, env) = (pace.config.clone(), Env::load()?);
-        let stored = RunFolder::open(&run)?;
+        let env = Env::load()?;
+        let stored = RunFolder::open(&self.run)?;
+        let mut rules = benchmarks::rules_of(&stored.manifest)?;
         let has_episodes_left = stored
             .summaries()?
             .iter()
             .any(|(_, summary)| !summary.is_final());
-        let cluster = pace
-            .cluster
-            .clone()
-            .or(stored.manifest.operation.cluster)
-            .filter(|_| !local && has_episodes_left);
-        let cast = super::cluster::cast(cluster.as_deref(), &env).await?;
-        let change = move |operation: &mut Operation| {
-            pace.apply(operation);
-            operation.cluster = operation.cluster.take().filter(|_| !local);
-            operation.max_cost = operation.max_cost.filter(|_| !no_max_cost);
-            if !corpus.is_empty() {
-                operation.corpus_folders = corpus
-                    .into_iter()
-                    .map(|folder| std::path::absolute(&folder).unwrap_or(folder))
-                    .collect();
-            }
+        if has_episodes_left && !self.local {
+            // The stored address has no credentials, so one that is given comes first.
+            let cluster = self
+                .pace
+                .cluster
+                .as_ref()
+                .or(stored.manifest.operation.cluster.as_ref());
+            use_cluster(&mut rules, cluster.map(String::as_str), &env).await?;
+        }
+        let changes = Changes {
+            operation: self.changed(stored.manifest.operation),
+            config: self.pace.config,
+            additions: Additions::default(),
         };
-        carry_out(
-            reopen(
-                &run,
-                env,
-                Changes {
-                    operation: Some(Box::new(change)),
-                    config,
-                    ..Changes::default()
-                },
-                &*cast,
-            )?,
-            json,
-        )
-        .await
+        carry_out(reopen(&self.run, env, changes, &rules)?, self.json).await
+    }
+
+    fn changed(&self, mut operation: Operation) -> Operation {
+        self.pace.apply(&mut operation);
+        if self.local {
+            operation.cluster = None;
+        }
+        if self.no_max_cost {
+            operation.max_cost = None;
+        }
+        if !self.corpus.is_empty() {
+            let absolute = |folder: &PathBuf| std::path::absolute(folder).unwrap_or(folder.clone());
+            operation.corpus_folders = self.corpus.iter().map(absolute).collect();
+        }
+        operation
     }
 }

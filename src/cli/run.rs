@@ -1,17 +1,18 @@
 use std::path::{Path, PathBuf};
 
 use super::Done;
+use super::cluster::use_cluster;
 use super::job::carry_out;
-use super::options::{Data, Generated, Pace, Sampling, count, named_command, positive};
+use super::options::{Data, Generated, Pace, Sampling, count, named_command, positive, set_help};
 use super::output::{fresh_folder, print, say};
 use crate::base::env::Env;
 use crate::base::error::{InputError, bad_input};
 use crate::base::text::decode::read_text;
-use crate::benchmarks::reasoning;
+use crate::benchmarks;
 use crate::questions::QuestionSet;
 use crate::report::plan;
 use crate::run::{Setup, descriptions};
-use crate::store::{Operation, Retrieval, Settings, Task};
+use crate::store::{Operation, Retrieval, Settings};
 
 /// Run a question set against models or agents, and grade the answers
 #[derive(clap::Args)]
@@ -20,7 +21,7 @@ use crate::store::{Operation, Retrieval, Settings, Task};
     group = clap::ArgGroup::new("asked").args(["set", "questions", "question_file"]).required(true),
 )]
 pub struct Args {
-    /// A file, or one of starter, finance-agent-v2, finance-agent-v1, financebench, financial-reasoning
+    #[arg(help = set_help())]
     set: Option<String>,
     /// Questions to run without grading: one trial and 50 turns by default
     #[arg(long, value_name = "TEXT", num_args = 1..)]
@@ -125,9 +126,13 @@ impl Args {
         plan.notes
             .iter()
             .for_each(|note| say(format!("note: {note}")));
-        let cast =
-            super::cluster::cast(self.pace.cluster.as_deref(), &plan.services.net.env).await?;
-        carry_out(plan.start(&out, &*cast)?, self.json).await
+        use_cluster(
+            &mut plan.rules,
+            self.pace.cluster.as_deref(),
+            &plan.services.net.env,
+        )
+        .await?;
+        carry_out(plan.start(&out)?, self.json).await
     }
 
     async fn question_set(&self, env: &Env) -> Result<QuestionSet, InputError> {
@@ -168,21 +173,21 @@ impl Args {
     fn setup(&self, set: QuestionSet) -> Result<Setup, InputError> {
         // Questions given as the Vals harness takes them get its defaults.
         let (conditions, is_vals) = (&self.conditions, self.set.is_none());
-        let task = if reasoning::is_reasoning(&set) {
-            Task::Direct
-        } else {
-            Task::Research
-        };
-        let defaults = Setup::new(set);
+        let named = self
+            .set
+            .as_deref()
+            .and_then(benchmarks::with_set)
+            .filter(|_| !self.generated.financial_reasoning);
+        let benchmark = named.unwrap_or_else(|| benchmarks::claiming(&set));
+        let defaults = benchmark.setup(set);
         Ok(Setup {
             models: self.model.clone(),
             commands: self.agent.clone(),
-            judges: (!self.no_grade).then(|| self.judge.clone()),
+            judges: (defaults.judges.is_some() && !self.no_grade).then(|| self.judge.clone()),
             trials: self
                 .trials
                 .unwrap_or(if is_vals { 1 } else { defaults.trials }),
             settings: Settings {
-                task,
                 max_turns: conditions.max_turns.or(is_vals.then_some(50)),
                 max_time: conditions.max_time,
                 max_episode_tokens: conditions.max_episode_tokens,

@@ -11,7 +11,7 @@ use crate::base::error::{InputError, bad_input};
 use crate::base::stats::{group, holm, interval, mean, p_value};
 use crate::base::text::squeeze;
 use crate::questions::Question;
-use crate::store::{Task, differences};
+use crate::store::differences;
 
 /// With fewer questions than this, a t-test on bounded scores is not to be trusted.
 pub const FEW_QUESTIONS: usize = 10;
@@ -88,15 +88,6 @@ struct Side<'a> {
 
 pub fn compare(runs: &[Results]) -> Result<Comparison, InputError> {
     let report = Report::of(runs);
-    if let Some(finben) = runs
-        .iter()
-        .find(|results| matches!(results.run.manifest.settings.task, Task::Finben { .. }))
-    {
-        bad_input!(
-            "{} is a FinBen run, which has no Partial Credit. `tickmark finben report` gives its scores with their intervals",
-            finben.run.path.display()
-        );
-    }
     if let Some(ungraded) = runs.iter().find(|results| results.grading.is_none()) {
         bad_input!(
             "{0} has no scores to compare. Grade it with `tickmark grade {0}`",

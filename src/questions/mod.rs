@@ -35,7 +35,7 @@ pub struct Question {
     pub answer: Option<String>,
     /// Empty for a question that is run but not graded.
     pub checks: Vec<Check>,
-    /// What a FinBen task needs to play and score it.
+    /// What a benchmark without a jury needs to play and score it.
     #[serde(default, skip_serializing_if = "serde_json::Value::is_null")]
     pub(crate) data: serde_json::Value,
 }

@@ -1,11 +1,8 @@
 //! Figures as people read them. What is unknown never looks like zero.
 
 use crate::base::stats::Spread;
+pub use crate::base::text::or_dash;
 use crate::grading::scoreboard::Estimate;
-
-pub fn or_dash<T>(value: Option<T>, write: impl FnOnce(T) -> String) -> String {
-    value.map_or_else(|| "–".to_owned(), write)
-}
 
 pub fn percent(share: Option<f64>) -> String {
     or_dash(share, |share| format!("{:.1}%", share * 100.0))

@@ -7,45 +7,55 @@ use serde_json::Value;
 
 use crate::base::error::InputError;
 use crate::base::text::decode::{parse_toml, read_text};
+use crate::base::text::pattern;
 
-/// `{"calculator": "words"}`, or objects with a description and parameters, by name or in a list as providers take them.
-pub fn read(path: &Path) -> Result<BTreeMap<String, (String, Option<Value>)>, InputError> {
+pub struct ToolDescription {
+    pub description: String,
+    /// `None` keeps the tool's own schema.
+    pub parameters: Option<Value>,
+}
+
+/// Reads a table from tools' names to their words, or to objects with a description and parameters.
+/// Such objects may also stand in a list, as providers take them.
+pub fn read(path: &Path) -> Result<BTreeMap<String, ToolDescription>, InputError> {
     let text = read_text(path)?;
-    let is_json = crate::base::text::pattern!(r"^\s*(\{|\[\s*\{)").is_match(&text);
-    let entries: Vec<(String, Value)> = match if is_json {
+    let file: Value = if pattern!(r"^\s*(\{|\[\s*\{)").is_match(&text) {
         serde_json::from_str(&text).map_err(|error| InputError::in_file(path, error))?
     } else {
         parse_toml(path, &text)?
-    } {
-        Value::Array(tools) => tools
-            .into_iter()
-            .map(|tool| tool.get("function").cloned().unwrap_or(tool))
-            .map(|tool| (tool["name"].as_str().unwrap_or("").to_owned(), tool))
-            .collect(),
-        other => other
-            .as_object()
-            .cloned()
-            .unwrap_or_default()
-            .into_iter()
-            .collect(),
     };
-    let described = entries.into_iter().map(|(name, entry)| {
-        match entry.as_str().or(entry["description"].as_str()) {
-            Some(description) => Ok((
-                name,
-                (
-                    description.to_owned(),
-                    entry
-                        .get("parameters")
-                        .filter(|schema| schema.is_object())
-                        .cloned(),
-                ),
-            )),
-            None => Err(InputError::in_file(
+    let mut descriptions = BTreeMap::new();
+    for (name, entry) in entries(&file) {
+        let Some(description) = entry.as_str().or(entry["description"].as_str()) else {
+            return Err(InputError::in_file(
                 path,
                 format!("\"{name}\" has no description. Add one"),
-            )),
-        }
-    });
-    described.collect()
+            ));
+        };
+        let described = ToolDescription {
+            description: description.to_owned(),
+            parameters: entry
+                .get("parameters")
+                .filter(|schema| schema.is_object())
+                .cloned(),
+        };
+        descriptions.insert(name.to_owned(), described);
+    }
+    Ok(descriptions)
+}
+
+/// Each tool's name, and what the file says of it.
+fn entries(file: &Value) -> Vec<(&str, &Value)> {
+    match file {
+        Value::Array(tools) => tools
+            .iter()
+            .map(|tool| tool.get("function").unwrap_or(tool))
+            .map(|tool| (tool["name"].as_str().unwrap_or(""), tool))
+            .collect(),
+        Value::Object(tools) => tools
+            .iter()
+            .map(|(name, entry)| (name.as_str(), entry))
+            .collect(),
+        _ => Vec::new(),
+    }
 }

@@ -3,7 +3,7 @@
 use futures::future::join_all;
 use serde::Serialize;
 
-use super::Services;
+use super::services::Services;
 use crate::agent::model::{Purpose, Request, providers};
 use crate::agent::tools::{Toolbox, Workspace};
 use crate::base::blob::{Keep, write_whole};

@@ -35,6 +35,14 @@ pub struct Job {
     earlier_audits: HashMap<EpisodeId, Findings>,
 }
 
+/// Who does a job's work.
+#[derive(Default)]
+pub struct Participants {
+    /// By agent; `None` for one that is not to be played.
+    pub players: Vec<Option<Arc<dyn Player>>>,
+    pub jury: Option<Jury>,
+}
+
 /// Why a job left work undone.
 pub struct JobEnd {
     /// Why the whole run stopped: its budget was spent, or its folder could not be written.
@@ -46,18 +54,14 @@ pub struct JobEnd {
 impl Job {
     pub fn new(
         run: RunFolder,
-        players: Vec<Option<Arc<dyn Player>>>,
-        jury: Option<Jury>,
+        participants: Participants,
+        is_audited: bool,
         budget: Arc<Budget>,
     ) -> anyhow::Result<Self> {
-        let is_audited = !matches!(
-            run.manifest.settings.task,
-            crate::store::Task::Finben { .. }
-        );
         let episodes = run.summaries()?;
         let mut spent: Spend = episodes.iter().map(|(_, summary)| summary.spend).sum();
         let mut judging = None;
-        if let Some((jury, grading)) = jury.zip(run.grading(None)?) {
+        if let Some((jury, grading)) = participants.jury.zip(run.grading(None)?) {
             let begun = Judging::new(jury, grading, run.manifest.operation.parallelism)?;
             spent += begun.spent_earlier();
             judging = Some(begun);
@@ -68,7 +72,7 @@ impl Job {
             progress: Arc::new(Progress::new(episodes.len())),
             summaries: run.kept_summaries(),
             earlier_audits: audits.current(&run),
-            players,
+            players: participants.players,
             audits,
             run,
             budget,

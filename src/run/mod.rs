@@ -1,19 +1,25 @@
-//! Starting, scheduling and continuing runs.
+//! Starting, scheduling and continuing runs. Nothing here knows which benchmark it runs, or prints.
 
 pub mod cluster;
 pub mod demo;
 pub mod descriptions;
 pub mod doctor;
 mod job;
+mod judges;
 mod judging;
+mod plan;
 mod progress;
 mod reopen;
 pub mod replay;
+mod rules;
 mod services;
 mod setup;
 
-pub use job::Job;
+pub use job::{Job, JobEnd, Participants};
+pub use judges::{check_priced, choose_judges, new_grading};
+pub use plan::Plan;
 pub use progress::{Counts, Problem, Progress};
-pub use reopen::{Changes, regrade, reopen};
-pub use services::{PlayerFactory, Services};
-pub use setup::{DIRECT_PROMPT, Plan, Setup, check_priced, choose_judges, new_grading};
+pub use reopen::{Changes, Regrading, regrade, reopen};
+pub use rules::Rules;
+pub use services::{Additions, Services};
+pub use setup::Setup;

@@ -2,119 +2,78 @@
 
 use std::path::{Path, PathBuf};
 
-use super::job::Job;
-use super::services::{Additions, PlayerFactory, Services};
-use super::setup::{THE_WORKERS, check_priced, choose_judges, new_grading};
+use super::job::{Job, Participants};
+use super::judges::{check_priced, choose_judges, new_grading};
+use super::rules::Rules;
+use super::services::{Additions, Services};
+use super::setup::THE_WORKERS;
 use crate::agent::model::providers;
 use crate::base::config::{Config, ModelSettings};
 use crate::base::env::Env;
 use crate::base::error::{InputError, bad_input};
 use crate::base::text::squeeze;
 use crate::questions::{Question, QuestionSet};
-use crate::store::{Agent, AgentKind, Operation, RunFolder, differences};
-
-type Adjust = Box<dyn FnOnce(&mut Operation) + Send>;
+use crate::store::{Agent, AgentKind, NewGrading, Operation, RunFolder, Settings, differences};
 
 /// What may differ from the first time. None of it affects scores.
-#[derive(Default)]
 pub struct Changes {
-    pub operation: Option<Adjust>,
+    /// The stored one, with whatever the user has changed.
+    pub operation: Operation,
     pub config: Option<PathBuf>,
     pub additions: Additions,
 }
 
-fn open(path: &Path, env: Env, changes: &mut Changes) -> Result<(RunFolder, Services), InputError> {
+/// A further grading of a run.
+pub struct Regrading {
+    pub name: Option<String>,
+    /// Empty for the latest jury.
+    pub judges: Vec<String>,
+    /// `None` for the latest rubrics.
+    pub rubrics: Option<QuestionSet>,
+}
+
+fn open(path: &Path, env: Env, changes: Changes) -> Result<(RunFolder, Services), InputError> {
     let mut run = RunFolder::open_to_write(path)?;
-    let operation = &mut run.manifest.operation;
-    changes
-        .operation
-        .take()
-        .into_iter()
-        .for_each(|change| change(operation));
-    let config = Config::load(
-        changes
-            .config
-            .as_deref()
-            .or(operation.config.as_deref().filter(|file| file.exists())),
-    )?;
+    run.manifest.operation = changes.operation;
+    let operation = &run.manifest.operation;
+    let stored_config = operation.config.as_deref().filter(|file| file.exists());
+    let config = Config::load(changes.config.as_deref().or(stored_config))?;
     let mut services = Services::new(env, config, operation, &run.manifest.settings.allow_hosts)?;
-    services.additions = std::mem::take(&mut changes.additions);
+    services.add(changes.additions);
     Ok((run, services))
 }
 
 /// Refuses, by name, anything that would make the second part of a run unlike the first.
-pub fn reopen(
-    path: &Path,
-    env: Env,
-    mut changes: Changes,
-    cast: &PlayerFactory,
-) -> anyhow::Result<Job> {
-    let (mut run, mut services) = open(path, env, &mut changes)?;
-    let summaries = run.summaries()?;
-    let has_work = |index: usize, agent: &Agent| {
-        agent.kind != AgentKind::Imported
-            && summaries
-                .iter()
-                .any(|(id, summary)| id.agent == index && !summary.is_final())
-    };
-    let unfinished: Vec<bool> = run
-        .manifest
-        .agents
-        .iter()
-        .enumerate()
-        .map(|(index, agent)| has_work(index, agent))
-        .collect();
+pub fn reopen(path: &Path, env: Env, changes: Changes, rules: &Rules) -> anyhow::Result<Job> {
+    let (mut run, mut services) = open(path, env, changes)?;
+    let has_work = agents_with_work(&run)?;
     let mut grading = run.grading(None)?;
-    let (manifest, mut changed) = (&mut run.manifest, Vec::new());
-    if unfinished.contains(&true) && manifest.operation.cluster.is_none() {
+    let manifest = &mut run.manifest;
+
+    let mut changed = Vec::new();
+    if has_work.contains(&true) && manifest.operation.cluster.is_none() {
         services.use_corpus(
             &manifest.operation.corpus_folders,
             manifest.settings.corpus.is_some(),
         )?;
-        let mut sources = services.providers(&manifest.settings.tools);
-        let theirs = manifest
-            .settings
-            .sources
-            .iter()
-            .filter(|(_, source)| source.as_deref() == Some(THE_WORKERS));
-        sources.extend(theirs.map(|(tool, source)| (tool.clone(), source.clone())));
-        changed.extend(
-            differences(&manifest.settings.sources, &sources)
-                .into_iter()
-                .map(|it| format!("the source of {it}")),
-        );
-        changed.extend(
-            (manifest.settings.corpus != services.sources.corpus_digest())
-                .then(|| "the corpus: its files are not the same".to_owned()),
-        );
+        changed.extend(changed_sources(&manifest.settings, &services));
     }
-    let playing = manifest
-        .agents
-        .iter_mut()
-        .zip(&unfinished)
-        .filter(|(_, unfinished)| **unfinished)
-        .map(|(agent, _)| agent);
+    let config = &services.config;
     let mut paid = Vec::new();
-    for agent in playing {
-        let now = manifest
-            .operation
-            .overrides
-            .over(services.config.models.get(&agent.name));
-        changed.extend(refresh(agent, &now, &services.config)?);
-        paid.push(agent.clone());
+    for (agent, has_work) in manifest.agents.iter_mut().zip(&has_work) {
+        if *has_work {
+            let now = manifest
+                .operation
+                .overrides
+                .over(config.models.get(&agent.name));
+            changed.extend(refresh(agent, &now, config)?);
+            paid.push(&*agent);
+        }
     }
     for judge in grading.iter_mut().flat_map(|grading| &mut grading.judges) {
-        changed.extend(refresh(
-            judge,
-            &services
-                .config
-                .judges
-                .get(&judge.name)
-                .cloned()
-                .unwrap_or_default(),
-            &services.config,
-        )?);
-        paid.push(judge.clone());
+        let now = config.judges.get(&judge.name).cloned().unwrap_or_default();
+        changed.extend(refresh(judge, &now, config)?);
+        paid.push(&*judge);
     }
     if !changed.is_empty() {
         bad_input!(
@@ -122,28 +81,46 @@ pub fn reopen(
             changed.join("\n  ")
         );
     }
-    check_priced(
-        paid.iter()
-            .filter(|_| manifest.operation.max_cost.is_some()),
-    )?;
-    let players = run
-        .manifest
-        .agents
-        .iter()
-        .zip(unfinished)
-        .map(|(agent, unfinished)| {
-            unfinished
-                .then(|| cast(&services, &run.manifest, agent))
-                .transpose()
-        });
-    let players = players.collect::<Result<_, _>>()?;
-    let jury = grading
-        .as_ref()
-        .map(|grading| services.jury(&grading.judges, &grading.prompts))
-        .transpose()?;
+    if manifest.operation.max_cost.is_some() {
+        check_priced(paid)?;
+    }
+
+    let participants = Participants {
+        players: rules.players(&services, manifest, |agent| has_work[agent])?,
+        jury: grading
+            .map(|grading| services.jury(&grading.judges, &grading.prompts))
+            .transpose()?,
+    };
     // A full disk must not hide finished work, so a failure to save is left for the first real write to report.
     let _ = run.save_manifest();
-    Job::new(run, players, jury, services.budget)
+    Job::new(run, participants, rules.is_audited, services.budget)
+}
+
+/// By agent: whether it has episodes left that can be played here.
+fn agents_with_work(run: &RunFolder) -> Result<Vec<bool>, InputError> {
+    let mut has_work = vec![false; run.manifest.agents.len()];
+    for (id, summary) in run.summaries()? {
+        has_work[id.agent] |= !summary.is_final() && run.agent(id).kind != AgentKind::Imported;
+    }
+    Ok(has_work)
+}
+
+fn changed_sources(stored: &Settings, services: &Services) -> Vec<String> {
+    let mut now = services.providers(&stored.tools);
+    for (tool, source) in &stored.sources {
+        // The workers never said what they used, so there is nothing to hold this machine to.
+        if source.as_deref() == Some(THE_WORKERS) {
+            now.insert(tool.clone(), source.clone());
+        }
+    }
+    let mut changed = Vec::new();
+    for difference in differences(&stored.sources, &now) {
+        changed.push(format!("the source of {difference}"));
+    }
+    if stored.corpus != services.sources.corpus_digest() {
+        changed.push("the corpus: its files are not the same".to_owned());
+    }
+    changed
 }
 
 /// Takes up a price that has become known, and says which settings differ. Without a configuration, the stored ones stand.
@@ -153,54 +130,62 @@ fn refresh(
     config: &Config,
 ) -> Result<Vec<String>, InputError> {
     agent.price = agent.price.or(providers::price(&agent.name, config)?);
-    let changed = differences(&agent.settings, now)
-        .into_iter()
-        .filter(|_| config.path.is_some() && agent.kind == AgentKind::Model);
-    Ok(changed.map(|it| format!("{}'s {it}", agent.name)).collect())
+    if config.path.is_none() || agent.kind != AgentKind::Model {
+        return Ok(Vec::new());
+    }
+    let changed = differences(&agent.settings, now);
+    Ok(changed
+        .iter()
+        .map(|difference| format!("{}'s {difference}", agent.name))
+        .collect())
 }
 
-/// Adds a grading to a run, with `judges` or else the latest jury, and `rubrics` or else the latest rubrics.
+/// Adds a grading to a run.
 pub fn regrade(
     path: &Path,
     env: Env,
-    mut changes: Changes,
-    (judges, rubrics, name): (&[String], Option<&QuestionSet>, Option<String>),
+    changes: Changes,
+    regrading: Regrading,
+    rules: &Rules,
     notes: &mut Vec<String>,
 ) -> anyhow::Result<Job> {
-    let (run, services) = open(path, env, &mut changes)?;
+    let (run, services) = open(path, env, changes)?;
     let latest = run.grading(None)?;
     let mut questions = run.set.questions.clone();
-    questions
-        .iter_mut()
-        .zip(latest.iter().flat_map(|it| &it.rubrics))
-        .for_each(|(question, checks)| question.checks.clone_from(checks));
-    rubrics
-        .map(|set| correct(&mut questions, set))
-        .transpose()?;
+    if let Some(latest) = &latest {
+        for (question, checks) in questions.iter_mut().zip(&latest.rubrics) {
+            question.checks.clone_from(checks);
+        }
+    }
+    if let Some(set) = &regrading.rubrics {
+        correct(&mut questions, set)?;
+    }
     if questions.iter().all(|question| question.checks.is_empty()) {
         bad_input!(
             "the questions of {} have no rubrics. Give a set that has them with --questions SET",
             path.display()
         );
     }
-    let judges = match latest.filter(|_| judges.is_empty()) {
-        Some(latest) => latest.judges,
-        None => choose_judges(judges, &services, notes)?,
+
+    let judges = match latest {
+        Some(latest) if regrading.judges.is_empty() => latest.judges,
+        _ => choose_judges(&regrading.judges, &services, notes)?,
     };
-    check_priced(
-        judges
-            .iter()
-            .filter(|_| run.manifest.operation.max_cost.is_some()),
-    )?;
-    let grading = crate::store::NewGrading {
-        name,
+    if run.manifest.operation.max_cost.is_some() {
+        check_priced(&judges)?;
+    }
+    let grading = NewGrading {
+        name: regrading.name,
         ..new_grading(judges, &questions)
     };
-    let jury = services.jury(&grading.judges, &grading.prompts)?;
+    let participants = Participants {
+        players: Vec::new(),
+        jury: Some(services.jury(&grading.judges, &grading.prompts)?),
+    };
     run.add_grading(grading)?;
-    let job = Job::new(run, Vec::new(), Some(jury), services.budget.clone())?;
+    let job = Job::new(run, participants, rules.is_audited, services.budget)?;
     // The budget of a regrading is for its own votes.
-    services.budget.spend(-services.budget.spent());
+    job.budget.spend(-job.budget.spent());
     Ok(job)
 }
 

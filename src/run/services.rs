@@ -28,10 +28,6 @@ pub struct Additions {
     pub tools: Vec<Arc<dyn Tool>>,
 }
 
-/// Gives a player for one of a run's agents. FinBen and a cluster have their own.
-pub type PlayerFactory<'a> =
-    dyn Fn(&Services, &Manifest, &Agent) -> Result<Arc<dyn Player>, InputError> + Send + Sync + 'a;
-
 pub struct Services {
     pub net: Arc<Net>,
     pub config: Config,
@@ -69,6 +65,10 @@ impl Services {
             budget: Budget::new(operation.max_cost),
             additions: Additions::default(),
         })
+    }
+
+    pub fn add(&mut self, additions: Additions) {
+        self.additions = additions;
     }
 
     /// Serves the tools from `folders`, or with none and `or_starter`, from the sample corpus.
@@ -157,11 +157,8 @@ impl Services {
         &self,
         manifest: &Manifest,
         agent: &Agent,
+        answering: Answering,
     ) -> Result<Arc<dyn Player>, InputError> {
-        let answering = match manifest.settings.task {
-            crate::store::Task::Direct => Answering::PlainReply,
-            _ => Answering::Submitted,
-        };
         let settings = manifest.settings.clone();
         let tool_settings = ToolSettings {
             sources: self.sources.clone(),

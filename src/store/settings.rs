@@ -151,17 +151,29 @@ pub struct Settings {
     pub time_is_recorded: bool,
 }
 
-/// What an episode consists of.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-#[serde(tag = "kind", rename_all = "snake_case")]
-pub enum Task {
-    /// The loop: tools, until an answer is submitted.
-    #[default]
-    Research,
-    /// The model's first reply without a tool call is its answer.
-    Direct,
-    /// FinBen's rows or its trading agent, whose options that module defines.
-    Finben { options: Value },
+/// Which benchmark a run is of. The store keeps it without knowing what it means.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Task {
+    pub kind: String,
+    /// Whatever else the benchmark needs to play and score the run.
+    #[serde(default, skip_serializing_if = "Value::is_null")]
+    pub options: Value,
+}
+
+impl Task {
+    pub fn new(kind: &str) -> Self {
+        Self {
+            kind: kind.to_owned(),
+            options: Value::Null,
+        }
+    }
+}
+
+impl Default for Task {
+    /// Format 1 defines this as the kind of a run that names none.
+    fn default() -> Self {
+        Self::new("research")
+    }
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]

@@ -84,6 +84,11 @@ pub fn thousands(number: impl ToString) -> String {
     groups.join(",")
 }
 
+/// `value` as `write` gives it, or a dash where it is unknown.
+pub fn or_dash<T>(value: Option<T>, write: impl FnOnce(T) -> String) -> String {
+    value.map_or_else(|| "–".to_owned(), write)
+}
+
 /// `1 turn`, `2 turns`.
 pub fn counted(count: usize, noun: &str) -> String {
     format!(

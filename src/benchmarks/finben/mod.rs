@@ -10,25 +10,62 @@ pub mod results;
 pub mod rows;
 pub mod scoring;
 mod script;
-mod sheets;
+mod tables;
 pub mod trading;
 
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
+use serde_json::json;
 
+use super::benchmark::{Benchmark, OwnScores, Scorer};
+use super::prompts::without_tools;
 use crate::agent::Player;
-use crate::base::error::InputError;
-use crate::run::Services;
-use crate::store::{Agent, Manifest, Task};
+use crate::base::error::{InputError, bad_input};
+use crate::grading::Results;
+use crate::questions::QuestionSet;
+use crate::run::{Rules, Services, Setup};
+use crate::store::{Agent, Manifest};
 pub use item::questions;
+use neural::Neural;
+use results::Scores;
+use scoring::Scoring;
+
+/// Its questions come from the rows or prices that `tickmark finben` is given, so it has no named sets.
+pub struct FinBen;
+
+impl Benchmark for FinBen {
+    fn kind(&self) -> &'static str {
+        "finben"
+    }
+
+    fn title(&self) -> &'static str {
+        "FinBen"
+    }
+
+    fn rules(&self) -> Rules {
+        Rules {
+            prompts: without_tools(""),
+            offers_tools: false,
+            is_audited: false,
+            make_player: Arc::new(player),
+        }
+    }
+
+    fn scorer(&self) -> Scorer {
+        Scorer::Own {
+            score: |results| scores(results, None, &mut Neural::kept_in(&results.run.path)),
+            command: "tickmark finben report",
+        }
+    }
+}
 
 /// What a run's settings say about its FinBen task.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(tag = "task", rename_all = "snake_case")]
 pub enum Options {
     Datasets {
-        scoring: scoring::Scoring,
+        scoring: Scoring,
         shots: usize,
         seed: u64,
     },
@@ -36,31 +73,60 @@ pub enum Options {
 }
 
 impl Options {
-    pub fn of(manifest: &Manifest) -> Option<Self> {
-        let Task::Finben { options } = &manifest.settings.task else {
-            return None;
-        };
-        serde_json::from_value(options.clone()).ok()
+    fn of(manifest: &Manifest) -> Result<Self, InputError> {
+        Self::deserialize(&manifest.settings.task.options).map_err(|error| {
+            InputError(format!(
+                "the run's FinBen options are damaged ({error}). Restore run.json"
+            ))
+        })
     }
 
-    pub fn into_task(self) -> Task {
-        Task::Finben {
-            options: serde_json::json!(self),
-        }
+    /// A run of `set` with these options.
+    pub fn setup(self, set: QuestionSet) -> Setup {
+        let mut setup = FinBen.setup(set);
+        setup.settings.task.options = json!(self);
+        setup
     }
 }
 
-/// A player for any run: FinBen's own for its tasks, and otherwise the usual one.
-pub fn cast(
+fn player(
     services: &Services,
     manifest: &Manifest,
     agent: &Agent,
 ) -> Result<Arc<dyn Player>, InputError> {
-    Ok(match Options::of(manifest) {
-        None => return services.player(manifest, agent),
-        Some(Options::Datasets { .. }) => Arc::new(player::Answerer::new(services, agent)?),
-        Some(Options::Trading(options)) => {
-            Arc::new(trading::Trader::new(services, agent, options)?)
-        }
+    Ok(match Options::of(manifest)? {
+        Options::Datasets { .. } => Arc::new(player::Answerer::new(services, agent)?),
+        Options::Trading(options) => Arc::new(trading::Trader::new(services, agent, options)?),
     })
+}
+
+/// Without a `scoring`, it is the run's own.
+pub fn scores(
+    results: &Results,
+    scoring: Option<Scoring>,
+    neural: &mut Neural,
+) -> Result<OwnScores, InputError> {
+    let run = &results.run;
+    if run.manifest.settings.task.kind != FinBen.kind() {
+        bad_input!(
+            "{} is not a FinBen run. Use `tickmark report`",
+            run.path.display()
+        );
+    }
+    match Options::of(&run.manifest)? {
+        Options::Datasets { scoring: own, .. } => {
+            let scores = Scores::of_run(results, scoring.unwrap_or(own), neural)?;
+            Ok(OwnScores {
+                json: json!(scores),
+                tables: scores.tables(),
+            })
+        }
+        Options::Trading(options) => {
+            let performance = trading::Performance::of_run(results, &options)?;
+            Ok(OwnScores {
+                json: json!(performance),
+                tables: performance.tables(),
+            })
+        }
+    }
 }

@@ -2,22 +2,13 @@
 
 use serde::Serialize;
 
-use super::Options;
 use super::datasets::{ALL, Dataset};
 use super::item::Item;
 use super::neural::Neural;
 use super::scoring::{Score, Scoring, score};
-use super::trading;
 use crate::base::error::InputError;
 use crate::base::stats::{group, mean, standard_error};
 use crate::grading::{Results, Scored};
-
-#[derive(Serialize)]
-#[serde(untagged)]
-pub enum Outcome {
-    Datasets(Scores),
-    Trading(trading::Performance),
-}
 
 #[derive(Serialize)]
 pub struct Scores {
@@ -40,36 +31,8 @@ pub struct DatasetScore {
     pub cut_off: usize,
 }
 
-impl Outcome {
-    /// A FinBen run's own scores, without computing anything slow.
-    pub fn kept(results: &Results) -> Option<Self> {
-        Self::of(results, None, &mut Neural::kept_in(&results.run.path))
-            .inspect_err(|error| tracing::warn!("{error}"))
-            .ok()?
-    }
-
-    /// `None` for a run of another kind. Without a `scoring`, it is the run's own.
-    pub fn of(
-        results: &Results,
-        scoring: Option<Scoring>,
-        neural: &mut Neural,
-    ) -> Result<Option<Self>, InputError> {
-        Ok(match Options::of(&results.run.manifest) {
-            None => None,
-            Some(Options::Trading(options)) => Some(Self::Trading(trading::Performance::of_run(
-                results, &options,
-            )?)),
-            Some(Options::Datasets { scoring: own, .. }) => Some(Self::Datasets(Scores::of_run(
-                results,
-                scoring.unwrap_or(own),
-                neural,
-            )?)),
-        })
-    }
-}
-
 impl Scores {
-    fn of_run(
+    pub fn of_run(
         results: &Results,
         scoring: Scoring,
         neural: &mut Neural,

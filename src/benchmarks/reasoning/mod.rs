@@ -5,14 +5,71 @@ mod risk;
 mod time_value;
 mod units;
 
+use std::sync::Arc;
+
+use async_trait::async_trait;
+
+use super::benchmark::{Benchmark, Generate};
+use super::prompts::without_tools;
+use crate::agent::Answering;
+use crate::base::env::Env;
 use crate::base::error::{InputError, bad_input};
 use crate::base::text::thousands;
 use crate::questions::{Check, CheckKind, Question, QuestionSet};
+use crate::run::Rules;
 
-pub const NAME: &str = "financial-reasoning";
-pub const DEFAULT_COUNT: usize = 128;
+const NAME: &str = "financial-reasoning";
+const DEFAULT_COUNT: usize = 128;
 /// Rounding on the way may move a result by this share, or by one in its last place.
 const TOLERANCE: f64 = 0.0002;
+
+pub struct FinancialReasoning;
+
+#[async_trait]
+impl Benchmark for FinancialReasoning {
+    fn kind(&self) -> &'static str {
+        "direct"
+    }
+
+    fn title(&self) -> &'static str {
+        "Financial Reasoning"
+    }
+
+    fn set_names(&self) -> Vec<&'static str> {
+        vec![NAME]
+    }
+
+    fn generates_questions(&self) -> bool {
+        true
+    }
+
+    async fn questions(
+        &self,
+        _: &str,
+        asked: Generate,
+        _: &Env,
+    ) -> Result<QuestionSet, InputError> {
+        Ok(generate(
+            asked.count.unwrap_or(DEFAULT_COUNT),
+            asked.seed.unwrap_or(0),
+        ))
+    }
+
+    fn claims(&self, set: &QuestionSet) -> bool {
+        set.questions.iter().all(|question| matches!(&question.checks[..], [check] if check.kind == CheckKind::Calculation))
+    }
+
+    fn rules(&self) -> Rules {
+        Rules {
+            prompts: without_tools(include_str!("../../../tools/direct.md")),
+            offers_tools: false,
+            is_audited: true,
+            make_player: Arc::new(|services, manifest, agent| {
+                services.player(manifest, agent, Answering::PlainReply)
+            }),
+        }
+    }
+}
 
 /// A problem's words, and its result.
 type Problem = (String, Answer);
@@ -62,7 +119,7 @@ fn usd(amount: f64) -> String {
     )
 }
 
-pub fn generate(count: usize, seed: u64) -> QuestionSet {
+fn generate(count: usize, seed: u64) -> QuestionSet {
     let problems = (0..count).map(|index| {
         let ((area, kinds), nth) = (AREAS[index % AREAS.len()], index / AREAS.len());
         let (name, write) = kinds[nth % kinds.len()];
@@ -137,11 +194,4 @@ pub fn adopt(set: &mut QuestionSet) -> Result<(), InputError> {
         }
     }
     Ok(())
-}
-
-/// Whether a set is answered directly, as Financial Reasoning is, and not by research.
-pub fn is_reasoning(set: &QuestionSet) -> bool {
-    set.questions.iter().all(
-        |question| matches!(&question.checks[..], [check] if check.kind == CheckKind::Calculation),
-    )
 }

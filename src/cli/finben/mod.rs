@@ -4,22 +4,19 @@ mod trade;
 
 use std::path::{Path, PathBuf};
 
-use serde_json::json;
-
 use super::Done;
-use super::job::work;
+use super::cluster::use_cluster;
+use super::job::{print_own_scores, work};
 use super::options::{Pace, Sampling};
-use super::output::{fresh_folder, print, print_json, quoted, say};
+use super::output::{fresh_folder, print, print_json};
 use crate::base::env::Env;
-use crate::base::error::{InputError, bad_input};
+use crate::base::error::InputError;
 use crate::benchmarks::finben::neural::{BART, BERT, Neural};
-use crate::benchmarks::finben::results::Outcome;
 use crate::benchmarks::finben::scoring::Scoring;
-use crate::benchmarks::finben::{Options, datasets};
+use crate::benchmarks::finben::{self, Options, datasets};
 use crate::grading::Results;
-use crate::grading::scoreboard::Report;
 use crate::questions::{Question, QuestionSet};
-use crate::report::{Page, Style, dollars, name_of, notes::notes, plan};
+use crate::report::{Page, Style, name_of, plan};
 use crate::run::Setup;
 use crate::store::Operation;
 
@@ -128,31 +125,32 @@ impl Common {
             overrides: self.sampling.settings(),
             ..self.pace.operation()
         };
-        let mut setup = Setup {
+        let set = QuestionSet {
+            name: name.to_owned(),
+            questions,
+        };
+        let setup = Setup {
             models: self.model,
             trials: self.trials,
-            judges: None,
             operation,
-            ..Setup::new(QuestionSet {
-                name: name.to_owned(),
-                questions,
-            })
+            ..options.setup(set)
         };
-        setup.settings.task = options.into_task();
-        let (plan, out) = (
-            setup.plan(Env::load()?, self.pace.config()?)?,
-            self.out.unwrap_or_else(|| fresh_folder(None, name)),
-        );
+        let mut plan = setup.plan(Env::load()?, self.pace.config()?)?;
+        let out = self.out.unwrap_or_else(|| fresh_folder(None, name));
         if self.dry_run {
-            return print(plan::write(&plan, &out)).map(|()| true);
+            print(plan::write(&plan, &out))?;
+            return Ok(true);
         }
-        let cast =
-            super::cluster::cast(self.pace.cluster.as_deref(), &plan.services.net.env).await?;
-        if work(plan.start(&out, &*cast)?).await {
-            report(&out, None, self.json, checkpoints)
-        } else {
-            Ok(false)
+        use_cluster(
+            &mut plan.rules,
+            self.pace.cluster.as_deref(),
+            &plan.services.net.env,
+        )
+        .await?;
+        if !work(plan.start(&out)?).await {
+            return Ok(false);
         }
+        report(&out, None, self.json, checkpoints)
     }
 }
 
@@ -206,56 +204,9 @@ fn list(as_json: bool) -> anyhow::Result<()> {
     print(page.finish())
 }
 
-/// As `resume` prints a FinBen run.
-pub fn report_as_stored(path: &Path, as_json: bool) -> Done {
-    report(
-        path,
-        None,
-        as_json,
-        Checkpoints {
-            no_neural: true,
-            ..Checkpoints::default()
-        },
-    )
-}
-
 fn report(path: &Path, scoring: Option<Scoring>, as_json: bool, checkpoints: Checkpoints) -> Done {
-    let runs = [Results::open(path, None)?];
-    let Some(outcome) = Outcome::of(
-        &runs[0],
-        scoring,
-        &mut checkpoints.apply(Neural::kept_in(path))?,
-    )?
-    else {
-        bad_input!(
-            "{} is not a FinBen run. Use `tickmark report`",
-            path.display()
-        );
-    };
-    let report = Report::of(&runs);
-    if as_json {
-        let mut all = json!(outcome);
-        all["complete"] = json!(report.complete);
-        print_json(&all)?;
-    } else {
-        let mut sheets = outcome.sheets();
-        sheets.notes.extend(
-            notes(&report).into_iter().chain(
-                report.models.iter().map(|model| {
-                    format!("The cost of {}: {}.", model.model, dollars(model.cost_usd))
-                }),
-            ),
-        );
-        print(sheets.write(Style::Terminal))?;
-    }
-    say(format!(
-        "\n{} {}",
-        if report.complete {
-            "Next: tickmark view"
-        } else {
-            "To go on: tickmark resume"
-        },
-        quoted(path)
-    ));
-    Ok(report.complete)
+    let results = Results::open(path, None)?;
+    let mut neural = checkpoints.apply(Neural::kept_in(path))?;
+    let scores = finben::scores(&results, scoring, &mut neural)?;
+    print_own_scores(&results, scores, as_json)
 }

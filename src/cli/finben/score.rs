@@ -8,7 +8,7 @@ use crate::benchmarks::finben::results::{DatasetScore, Scores};
 use crate::benchmarks::finben::scoring::{Scoring, score};
 use crate::benchmarks::finben::{datasets, rows};
 use crate::cli::output::{print, print_json};
-use crate::report::Style;
+use crate::report::{Style, own_scores};
 
 /// Score replies that were made elsewhere
 #[derive(clap::Args)]
@@ -67,7 +67,7 @@ impl Args {
         if self.json {
             print_json(&all)
         } else {
-            print(scores.sheets().write(Style::Terminal))
+            print(own_scores::write(&scores.tables(), Style::Terminal))
         }
         .map(|()| complete)
     }

@@ -11,7 +11,7 @@ use crate::benchmarks::finben::trading::{self, Performance, Strategy};
 use crate::cli::options::{count, date};
 use crate::cli::output::{print, print_json};
 use crate::questions::Question;
-use crate::report::Style;
+use crate::report::{Style, own_scores};
 
 /// Trade day by day with a model, or measure a fixed policy or recorded actions
 #[derive(clap::Args)]
@@ -125,7 +125,7 @@ impl Args {
         if self.common.json {
             print_json(&performance)
         } else {
-            print(performance.sheets().write(Style::Terminal))
+            print(own_scores::write(&performance.tables(), Style::Terminal))
         }
         .map(|()| true)
     }

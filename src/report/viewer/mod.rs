@@ -8,6 +8,7 @@ use serde_json::{Map, Value, json};
 
 use super::episode::Detail;
 use super::notes::notes;
+use super::own_scores;
 use crate::agent::tools::research_tool_names;
 use crate::base::error::InputError;
 use crate::grading::Results;
@@ -33,8 +34,6 @@ const RESULT_IN_FILE: usize = 6_000;
 pub struct RunSelection {
     pub paths: Vec<PathBuf>,
     pub grading: Option<String>,
-    /// Adds what the viewer cannot work out itself: FinBen's metrics.
-    pub extra: fn(&Results) -> Option<Value>,
 }
 
 impl RunSelection {
@@ -61,10 +60,19 @@ impl RunSelection {
                 })
                 .collect::<Map<_, _>>()
         };
-        json!({
-            "notes": notes(&report), "standings": standings(&report), "report": report, "tools": research_tool_names(),
-            "questions": runs.iter().map(texts).collect::<Vec<_>>(), "finben": runs.iter().map(self.extra).collect::<Vec<_>>(),
-        })
+        let own_scores = own_scores::by_benchmark(runs, |scores| json!(scores.tables));
+        let mut overview = json!({
+            "notes": notes(&report),
+            "standings": standings(&report),
+            "report": report,
+            "tools": research_tool_names(),
+            "questions": runs.iter().map(texts).collect::<Vec<_>>(),
+            "own_scores": own_scores.keys().collect::<Vec<_>>(),
+        });
+        for (benchmark, tables) in own_scores {
+            overview[benchmark] = tables;
+        }
+        overview
     }
 
     /// One file with every episode in it.

@@ -21,7 +21,8 @@ use crate::base::config::Config;
 use crate::base::env::Env;
 use crate::base::error::Fault;
 use crate::base::text::printable;
-use crate::run::Services;
+use crate::run::rules::RulesLookup;
+use crate::run::services::Services;
 use crate::store::{Agent, AgentKind, Journal, Manifest, Trajectory, differences};
 
 /// How long an order that this worker refused waits before it is offered again.
@@ -40,6 +41,7 @@ pub struct Worker {
     pub parallelism: usize,
     /// How long a worker may be silent before its episodes go to others.
     pub lease: Duration,
+    pub rules_of: RulesLookup,
 }
 
 struct WorkerState {
@@ -267,7 +269,7 @@ impl WorkerState {
         }
         let sources = services.providers(&settings.tools);
         Ok((
-            crate::benchmarks::finben::cast(
+            ((worker.rules_of)(manifest)?.make_player)(
                 &services,
                 manifest,
                 &Agent {

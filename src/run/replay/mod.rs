@@ -3,126 +3,137 @@
 mod diverge;
 mod recorded;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use super::{DIRECT_PROMPT, Job, PlayerFactory, Services};
-use crate::agent::shipped_prompts;
+use super::job::{Job, Participants};
+use super::rules::Rules;
+use super::services::Services;
 use crate::base::config::Config;
 use crate::base::env::Env;
-use crate::store::{AgentKind, EpisodeId, Manifest, Operation, RunFolder, Task};
-use diverge::{Divergence, divergences};
+use crate::store::{Agent, AgentKind, EpisodeId, Manifest, RunFolder};
+pub use diverge::Divergence;
+use diverge::divergences;
 use recorded::Recording;
 
+/// What the tools need to run for real.
+pub struct LiveTools {
+    pub env: Env,
+    /// Empty for the run's own.
+    pub corpus: Vec<PathBuf>,
+}
+
 pub struct Replayed {
-    /// Episodes that the loop drove again, and those of other programs, which can only be copied.
+    /// Episodes that the loop drove again.
     pub driven: usize,
+    /// Episodes of other programs, which can only be copied.
     pub copied: usize,
     pub diverged: Vec<(EpisodeId, Vec<Divergence>)>,
 }
 
-/// Replays `source` into `out`. With `live_tools`, the tools run for real in that environment.
+/// Replays `source` into `out`, under the prompts and tool descriptions that it recorded.
 pub async fn replay(
     source: &Path,
     out: &Path,
-    live_tools: Option<(Env, Vec<std::path::PathBuf>)>,
-    cast: &PlayerFactory<'_>,
+    live_tools: Option<LiveTools>,
+    rules: &Rules,
 ) -> anyhow::Result<Replayed> {
     let recording = Recording::new(RunFolder::open(source)?);
     let old = &recording.run;
-    let mut manifest = Manifest {
-        operation: Operation {
-            max_cost: None,
-            cluster: None,
-            ..old.manifest.operation.clone()
-        },
-        ..old.manifest.clone()
-    };
-    let is_live = live_tools.is_some();
+    let mut manifest = old.manifest.clone();
+    manifest.operation.max_cost = None;
+    manifest.operation.cluster = None;
     // A live tool that answered from the cache would only repeat the recording.
     manifest.operation.cache = false;
-    let (env, corpus) = live_tools.unwrap_or_default();
-    let mut services = Services::new(
-        env,
-        Config::default(),
-        &manifest.operation,
-        &manifest.settings.allow_hosts,
-    )?;
-    if is_live {
-        services.use_corpus(
-            if corpus.is_empty() {
-                &manifest.operation.corpus_folders
-            } else {
-                &corpus
-            },
-            manifest.settings.corpus.is_some(),
-        )?;
-    }
-    let settings = &mut manifest.settings;
-    let real = services.tools();
-    for spec in &mut settings.tools {
-        let real = real
-            .iter()
-            .find(|tool| tool.spec().name == spec.name)
-            .cloned();
-        if let Some(tool) = real.as_ref().filter(|_| !settings.own_tool_descriptions) {
-            *spec = tool.spec();
-        }
-        services
-            .additions
-            .tools
-            .extend((!is_live || real.is_none()).then(|| recording.tool(spec.clone(), real)));
-    }
-    // The point is to learn what the harness would send today, so its own words are today's.
-    let system = settings.prompts.system.clone();
-    match settings.task {
-        Task::Research => settings.prompts = shipped_prompts(),
-        Task::Direct => settings.prompts.system = DIRECT_PROMPT.trim().to_owned(),
-        Task::Finben { .. } => {}
-    }
-    if settings.own_system_prompt {
-        settings.prompts.system = system;
-    }
-    let is_driven = |kind| !matches!(kind, AgentKind::Command | AgentKind::Imported);
-    services.additions.models = manifest
-        .agents
-        .iter()
-        .map(|agent| (agent.name.clone(), recording.model(&agent.name, is_live)))
-        .collect();
-    // The recorded durations decide when time runs out, not this machine's.
-    let mut untimed = manifest.clone();
-    untimed.settings.time_is_recorded = true;
-    let players = manifest
-        .agents
-        .iter()
-        .map(|agent| {
-            is_driven(agent.kind)
-                .then(|| cast(&services, &untimed, agent))
-                .transpose()
-        })
-        .collect::<Result<_, _>>()?;
-    let new = RunFolder::create(out, manifest, old.set.clone(), None)?;
+
+    let tools_are_live = live_tools.is_some();
+    let services = recorded_services(&recording, &manifest, live_tools)?;
+    let players = rules.players(&services, &as_recorded(&manifest), |agent| {
+        is_driven(&manifest.agents[agent])
+    })?;
     let (driven, copied): (Vec<_>, Vec<_>) = old
         .episodes()
         .into_iter()
-        .partition(|id| is_driven(old.agent(*id).kind));
+        .partition(|id| is_driven(old.agent(*id)));
+    let new = RunFolder::create(out, manifest, old.set.clone(), None)?;
     new.copy_from(old, &copied)?;
-    if let Some(reason) = Job::new(new, players, None, services.budget.clone())?
-        .finish()
-        .await
-        .stop_reason
-    {
+    let job = Job::new(
+        new,
+        Participants {
+            players,
+            jury: None,
+        },
+        rules.is_audited,
+        services.budget,
+    )?;
+    if let Some(reason) = job.finish().await.stop_reason {
         anyhow::bail!(reason);
     }
-    let (new, mut diverged) = (RunFolder::open(out)?, Vec::new());
+
+    let new = RunFolder::open(out)?;
+    let mut diverged = Vec::new();
     for id in &driven {
         let mut found = divergences(&old.events(*id)?, &new.events(*id)?);
         // After one changed result every later request differs, which says nothing new.
-        found.retain(|divergence| !is_live || !divergence.is_request);
-        diverged.extend((!found.is_empty()).then_some((*id, found)));
+        found.retain(|divergence| !(tools_are_live && divergence.is_request));
+        if !found.is_empty() {
+            diverged.push((*id, found));
+        }
     }
     Ok(Replayed {
         driven: driven.len(),
         copied: copied.len(),
         diverged,
     })
+}
+
+fn is_driven(agent: &Agent) -> bool {
+    !matches!(agent.kind, AgentKind::Command | AgentKind::Imported)
+}
+
+/// The manifest for a replay's players. The recording decides when time runs out, not this machine's clock.
+fn as_recorded(manifest: &Manifest) -> Manifest {
+    let mut manifest = manifest.clone();
+    manifest.settings.time_is_recorded = true;
+    manifest
+}
+
+/// Services whose models answer from the recording, as do their tools unless those are live.
+fn recorded_services(
+    recording: &Arc<Recording>,
+    manifest: &Manifest,
+    live_tools: Option<LiveTools>,
+) -> anyhow::Result<Services> {
+    let settings = &manifest.settings;
+    let env = live_tools.as_ref().map(|live| live.env.clone());
+    let mut services = Services::new(
+        env.unwrap_or_default(),
+        Config::default(),
+        &manifest.operation,
+        &settings.allow_hosts,
+    )?;
+    if let Some(LiveTools { corpus, .. }) = &live_tools {
+        let folders = if corpus.is_empty() {
+            &manifest.operation.corpus_folders
+        } else {
+            corpus
+        };
+        services.use_corpus(folders, settings.corpus.is_some())?;
+    }
+
+    let built_in = services.tools();
+    for spec in &settings.tools {
+        let real = built_in.iter().find(|tool| tool.spec().name == spec.name);
+        if live_tools.is_none() || real.is_none() {
+            services
+                .additions
+                .tools
+                .push(recording.tool(spec.clone(), real.cloned()));
+        }
+    }
+    for agent in &manifest.agents {
+        let model = recording.model(&agent.name, live_tools.is_some());
+        services.additions.models.insert(agent.name.clone(), model);
+    }
+    Ok(services)
 }

@@ -23,7 +23,7 @@ function overviewPage(data) {
     h("h1", {}, [...new Set(runs.map((run) => run.set))].join(", ")),
     h("p", { class: "soft" }, runs.map((run) => h("div", {}, about(run)))),
     data.notes.map((note) => h("div", { class: "note" }, note)),
-    data.finben.map((results) => results && finbenCards(results)),
+    data.own_scores.flatMap((benchmark) => data[benchmark]).map((scores) => scores && ownScoreCards(scores)),
     graded.length > 0 && [leaderboard(graded), reasoning(graded), categories(graded), tradeOffs(graded, models, data.tools)],
     effort(models, data.tools),
     latency(models),
@@ -147,10 +147,10 @@ function juryCard({ run, jury }) {
 }
 
 /**
- * FinBen's tables and return curves, as the command prepared them.
+ * A benchmark's own tables and curves, as the command prepared them.
  * @type {(results: {tables: {title: string, header: string[], rows: string[][]}[], curves: any[], notes: string[]}) => Child}
  */
-function finbenCards({ tables, curves, notes }) {
+function ownScoreCards({ tables, curves, notes }) {
   const curve = ({ title, dates, lines }) => {
     const values = lines.flatMap((line) => line.values);
     const steps = ticks(Math.max(...values) - Math.min(...values));

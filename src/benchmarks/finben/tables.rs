@@ -3,25 +3,17 @@
 use std::collections::BTreeMap;
 
 use super::datasets::ALL;
-use super::results::{Outcome, Scores};
+use super::results::Scores;
 use super::trading::{NAMES, Performance, Strategy};
 use crate::base::stats::group;
-use crate::report::{Curve, Series, Sheet, Sheets, or_dash};
-
-impl Outcome {
-    pub fn sheets(&self) -> Sheets {
-        match self {
-            Self::Datasets(scores) => scores.sheets(),
-            Self::Trading(performance) => performance.sheets(),
-        }
-    }
-}
+use crate::base::text::or_dash;
+use crate::benchmarks::tables::{Curve, ScoreTable, ScoreTables, Series};
 
 impl Scores {
     /// One table for each spectrum and ability, as in the paper's Table 3.
-    pub fn sheets(&self) -> Sheets {
+    pub fn tables(&self) -> ScoreTables {
         let figure = |value: Option<f64>| or_dash(value, |value| format!("{value:.3}"));
-        let mut tables: Vec<Sheet> = Vec::new();
+        let mut tables: Vec<ScoreTable> = Vec::new();
         for (result, dataset) in self
             .results
             .iter()
@@ -45,7 +37,7 @@ impl Scores {
                     "Rows",
                     "Also",
                 ];
-                tables.push(Sheet {
+                tables.push(ScoreTable {
                     title,
                     header: header.map(str::to_owned).to_vec(),
                     rows: Vec::new(),
@@ -86,7 +78,7 @@ impl Scores {
                 .into_iter()
                 .for_each(|table| table.rows.push([&names[..], &figures, &counts].concat()));
         }
-        Sheets {
+        ScoreTables {
             tables,
             curves: Vec::new(),
             notes: self.notes.clone(),
@@ -95,7 +87,7 @@ impl Scores {
 }
 
 impl Performance {
-    pub fn sheets(&self) -> Sheets {
+    pub fn tables(&self) -> ScoreTables {
         let titles = ["CR %", "SR", "DV %", "AV %", "MD %", "Compounded return %"];
         let header = |first: [&str; 2], last: &[&str]| {
             [&first[..], &titles, last]
@@ -126,7 +118,7 @@ impl Performance {
             ]
             .concat()
         });
-        let mut tables = vec![Sheet {
+        let mut tables = vec![ScoreTable {
             title: "Spectrum III: trading (CR is the sum of log returns)".into(),
             header: header(["Ticker", "Strategy"], &["Unparsed days"]),
             rows: rows.collect(),
@@ -144,7 +136,7 @@ impl Performance {
             ]
             .concat()
         });
-        tables.extend((by_ticker.len() > 1).then(|| Sheet {
+        tables.extend((by_ticker.len() > 1).then(|| ScoreTable {
             title: "Mean over tickers, with its 95% interval".into(),
             header: header(["Strategy", "Tickers"], &[]),
             rows: averages.collect(),
@@ -160,7 +152,7 @@ impl Performance {
                 })
                 .collect(),
         };
-        Sheets {
+        ScoreTables {
             tables,
             curves: by_ticker.into_iter().map(curve).collect(),
             notes: self.notes.clone(),

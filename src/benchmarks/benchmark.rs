@@ -1,0 +1,83 @@
+//! The `Benchmark` seam: where a benchmark's questions come from, how an episode is played, and how it is scored.
+
+use async_trait::async_trait;
+use serde_json::Value;
+
+use super::tables::ScoreTables;
+use crate::base::env::Env;
+use crate::base::error::{InputError, bad_input};
+use crate::grading::Results;
+use crate::questions::QuestionSet;
+use crate::run::{Rules, Setup};
+use crate::store::Task;
+
+#[async_trait]
+pub trait Benchmark: Sync {
+    /// Its name in `run.json`, and in reports' JSON. Stored runs hold it, so it never changes.
+    fn kind(&self) -> &'static str;
+
+    /// Its name for people.
+    fn title(&self) -> &'static str;
+
+    /// The names by which `tickmark run` knows its question sets.
+    fn set_names(&self) -> Vec<&'static str> {
+        Vec::new()
+    }
+
+    /// Whether it writes its questions afresh, and so takes a count and a seed.
+    fn generates_questions(&self) -> bool {
+        false
+    }
+
+    /// One of the sets that [`Self::set_names`] lists.
+    async fn questions(&self, name: &str, _: Generate, _: &Env) -> Result<QuestionSet, InputError> {
+        bad_input!("{} has no set called {name}", self.title())
+    }
+
+    /// Whether a set from a user's file is its own. A file that no benchmark claims is a research set.
+    fn claims(&self, _: &QuestionSet) -> bool {
+        false
+    }
+
+    /// How its episodes are played.
+    fn rules(&self) -> Rules;
+
+    /// Who scores its answers.
+    fn scorer(&self) -> Scorer {
+        Scorer::Jury
+    }
+
+    /// A run of `set` with the default settings.
+    fn setup(&self, set: QuestionSet) -> Setup {
+        let mut setup = Setup::new(set, Task::new(self.kind()), self.rules());
+        if let Scorer::Own { .. } = self.scorer() {
+            setup.judges = None;
+        }
+        setup
+    }
+}
+
+/// How many questions a benchmark is to write, and from which seed. `None` leaves it to the benchmark.
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub struct Generate {
+    pub count: Option<usize>,
+    pub seed: Option<u64>,
+}
+
+pub enum Scorer {
+    /// The jury, against the questions' rubrics.
+    Jury,
+    /// The benchmark, with metrics of its own. Its runs have no Partial Credit.
+    Own {
+        score: fn(&Results) -> Result<OwnScores, InputError>,
+        /// The command that prints them.
+        command: &'static str,
+    },
+}
+
+/// A run's scores in a benchmark's own metrics.
+pub struct OwnScores {
+    /// An object, for programs.
+    pub json: Value,
+    pub tables: ScoreTables,
+}

@@ -1,0 +1,93 @@
+//! The scores of a benchmark that has metrics of its own.
+
+use serde_json::{Map, Value, json};
+
+use super::{Page, Style};
+use crate::benchmarks::{self, Curve, OwnScores, ScoreTables, Scorer};
+use crate::grading::Results;
+
+const WIDTH: usize = 72;
+const HEIGHT: usize = 12;
+const MARKS: [char; 6] = ['*', '.', '+', 'o', 'x', '#'];
+
+/// A run's own scores, where its benchmark has any. If they cannot be worked out, the rest of a report still stands.
+pub fn of(results: &Results) -> Option<OwnScores> {
+    benchmarks::own_scores(results)
+        .inspect_err(|error| tracing::warn!("{error}"))
+        .ok()?
+}
+
+/// A list for each benchmark with its own scores, under its kind: `part` of each run's scores, or null for another's run.
+pub fn by_benchmark(runs: &[Results], part: fn(OwnScores) -> Value) -> Map<String, Value> {
+    let mut lists = Map::new();
+    for benchmark in benchmarks::ALL {
+        if let Scorer::Jury = benchmark.scorer() {
+            continue;
+        }
+        let mut list = Vec::new();
+        for results in runs {
+            let is_own = results.run.manifest.settings.task.kind == benchmark.kind();
+            list.push(if is_own { of(results).map(part) } else { None });
+        }
+        lists.insert(benchmark.kind().to_owned(), json!(list));
+    }
+    lists
+}
+
+pub fn write(scores: &ScoreTables, style: Style) -> String {
+    let mut page = Page::new(style);
+    for table in &scores.tables {
+        page.table(&table.title, &table.header, table.rows.clone());
+    }
+    if style == Style::Terminal {
+        for curve in &scores.curves {
+            draw(curve, &mut page);
+        }
+    }
+    page.paragraphs(&scores.notes);
+    page.finish()
+}
+
+fn draw(curve: &Curve, page: &mut Page) {
+    let values = || {
+        curve
+            .lines
+            .iter()
+            .flat_map(|series| series.values.iter().copied())
+    };
+    let low = values().fold(0.0, f64::min);
+    let high = values().fold(1e-9, f64::max);
+    let mark = |index: usize| MARKS[index % MARKS.len()];
+
+    let mut grid = [[' '; WIDTH]; HEIGHT];
+    // The first series is drawn last, so that it stays on top.
+    for (index, series) in curve.lines.iter().enumerate().rev() {
+        let rows = (0..WIDTH).map(|column| {
+            let day = column as f64 * (series.values.len() - 1) as f64 / (WIDTH - 1) as f64;
+            let value = series.values[day.round() as usize];
+            ((high - value) / (high - low) * (HEIGHT - 1) as f64).round() as usize
+        });
+        for (column, row) in rows.enumerate() {
+            grid[row][column] = mark(index);
+        }
+    }
+
+    let legend: Vec<String> = curve
+        .lines
+        .iter()
+        .enumerate()
+        .map(|(index, series)| format!("{} {}", mark(index), series.name))
+        .collect();
+    page.heading(&format!(
+        "{}: cumulative return ({})",
+        curve.title,
+        legend.join(", ")
+    ));
+    for (index, row) in grid.iter().enumerate() {
+        let level = high - (high - low) * index as f64 / (HEIGHT - 1) as f64;
+        page.indented(1, format!("{level:>7.1}% │{}", String::from_iter(row)));
+    }
+    let first = &curve.dates[0];
+    let last = &curve.dates[curve.dates.len() - 1];
+    page.indented(6, format!("{first:<rest$}{last}", rest = WIDTH - 10));
+}

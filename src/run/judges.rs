@@ -1,0 +1,119 @@
+//! From names to the models and judges that a run stores.
+
+use std::collections::BTreeSet;
+
+use super::demo;
+use super::services::Services;
+use crate::agent::model::providers;
+use crate::base::config::ModelSettings;
+use crate::base::error::{InputError, bad_input};
+use crate::grading::jury;
+use crate::questions::Question;
+use crate::store::{Agent, AgentKind, NewGrading};
+
+const SEATS: usize = 3;
+
+pub fn named_model(
+    name: &str,
+    settings: ModelSettings,
+    services: &Services,
+) -> Result<Agent, InputError> {
+    if name.starts_with("builtin/") && name != jury::NUMERIC {
+        bad_input!(
+            "there is no {name}. The built-in judge is {}",
+            jury::NUMERIC
+        );
+    }
+    let kind = if services.additions.models.contains_key(name) {
+        AgentKind::Custom
+    } else if demo::is_recorded(name) {
+        AgentKind::Recorded
+    } else {
+        AgentKind::Model
+    };
+    Ok(Agent {
+        name: name.to_owned(),
+        kind,
+        settings,
+        price: providers::price(name, &services.config)?,
+        command: None,
+    })
+}
+
+/// A cost limit means nothing for a model whose replies cannot be priced.
+pub fn check_priced<'a>(agents: impl IntoIterator<Item = &'a Agent>) -> Result<(), InputError> {
+    let mut unpriced = BTreeSet::new();
+    for agent in agents {
+        let reports_cost = agent.name == jury::NUMERIC || agent.name.starts_with("openrouter/");
+        if agent.kind == AgentKind::Model && agent.price.is_none() && !reports_cost {
+            unpriced.insert(agent.name.as_str());
+        }
+    }
+    if unpriced.is_empty() {
+        return Ok(());
+    }
+    let lines: String = unpriced
+        .iter()
+        .map(|name| format!("\n  \"{name}\" = {{ input = 0, output = 0 }}"))
+        .collect();
+    bad_input!(
+        "a cost limit cannot be kept, because the price of {} is unknown. Put it in tickmark.toml, \
+         in dollars for a million tokens (0 if it is free):\n  [prices]{lines}",
+        Vec::from_iter(unpriced).join(" and ")
+    )
+}
+
+/// The judges named, or else the configuration's, or else one from each of three providers that have keys.
+pub fn choose_judges(
+    named: &[String],
+    services: &Services,
+    notes: &mut Vec<String>,
+) -> Result<Vec<Agent>, InputError> {
+    let config = &services.config;
+    let mut names = if named.is_empty() {
+        config.jury.clone()
+    } else {
+        named.to_vec()
+    };
+    if names.is_empty() {
+        names = default_jury(services, notes)?;
+    } else if names.len() % 2 == 0 {
+        notes
+            .push("The jury has an even number of seats, so a tie leaves a check ungraded.".into());
+    }
+    let mut judges = Vec::new();
+    for name in &names {
+        let settings = config.judges.get(name).cloned().unwrap_or_default();
+        judges.push(named_model(name, settings, services)?);
+    }
+    Ok(judges)
+}
+
+fn default_jury(services: &Services, notes: &mut Vec<String>) -> Result<Vec<String>, InputError> {
+    let available = providers::available_judges(&services.net.env);
+    if available.is_empty() {
+        bad_input!(
+            "there is no jury: no provider has a key. Name judges with --judge MODEL \
+             (builtin/numeric needs no key), or run with --no-grade"
+        );
+    }
+    let names: Vec<String> = available.iter().cycle().take(SEATS).cloned().collect();
+    let mut note = format!("No --judge was given, so the jury is {}.", names.join(", "));
+    if available.len() < SEATS {
+        note += " Fewer than three providers have keys, so one model holds several seats.";
+    }
+    notes.push(note);
+    Ok(names)
+}
+
+pub fn new_grading(judges: Vec<Agent>, questions: &[Question]) -> NewGrading {
+    NewGrading {
+        name: None,
+        judges,
+        prompts: jury::shipped_prompts(),
+        rubrics: questions
+            .iter()
+            .map(|question| question.checks.clone())
+            .collect(),
+    }
+}

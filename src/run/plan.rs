@@ -1,0 +1,63 @@
+//! A run that has been checked and is ready to start.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use super::job::{Job, Participants};
+use super::rules::Rules;
+use super::services::Services;
+use crate::base::error::InputError;
+use crate::grading::jury::Jury;
+use crate::questions::QuestionSet;
+use crate::store::{Manifest, NewGrading, RunFolder};
+
+pub struct Plan {
+    pub manifest: Manifest,
+    pub set: QuestionSet,
+    pub grading: Option<NewGrading>,
+    pub rules: Rules,
+    pub services: Services,
+    /// What the user should hear first.
+    pub notes: Vec<String>,
+}
+
+impl Plan {
+    /// What `start` would refuse on this machine.
+    pub fn obstacles(&self, out: &Path) -> BTreeSet<String> {
+        let mut errors = Vec::new();
+        if self.manifest.operation.cluster.is_none() {
+            for agent in &self.manifest.agents {
+                errors
+                    .extend((self.rules.make_player)(&self.services, &self.manifest, agent).err());
+            }
+        }
+        errors.extend(self.jury().err());
+        errors.extend(RunFolder::check_free(out).err());
+        errors.into_iter().map(|error| error.0).collect()
+    }
+
+    /// Connects every player and judge, and only then creates the folder.
+    pub fn start(self, out: &Path) -> anyhow::Result<Job> {
+        RunFolder::check_free(out)?;
+        let participants = Participants {
+            players: self
+                .rules
+                .players(&self.services, &self.manifest, |_| true)?,
+            jury: self.jury()?,
+        };
+        let run = RunFolder::create(out, self.manifest, self.set, self.grading)?;
+        Job::new(
+            run,
+            participants,
+            self.rules.is_audited,
+            self.services.budget,
+        )
+    }
+
+    fn jury(&self) -> Result<Option<Jury>, InputError> {
+        self.grading
+            .as_ref()
+            .map(|grading| self.services.jury(&grading.judges, &grading.prompts))
+            .transpose()
+    }
+}

@@ -1,0 +1,45 @@
+//! All that a run knows of the benchmark that it runs.
+
+use std::sync::Arc;
+
+use super::services::Services;
+use crate::agent::Player;
+use crate::base::error::InputError;
+use crate::store::{Agent, Manifest, Prompts};
+
+/// Gives the player for one of a run's agents.
+pub type PlayerFactory =
+    dyn Fn(&Services, &Manifest, &Agent) -> Result<Arc<dyn Player>, InputError> + Send + Sync;
+
+/// Finds the rules of a stored run.
+pub type RulesLookup = fn(&Manifest) -> Result<Rules, InputError>;
+
+/// How a benchmark's episodes are played.
+#[derive(Clone)]
+pub struct Rules {
+    /// Today's. A run keeps those that it began with.
+    pub prompts: Prompts,
+    /// Whether the built-in tools are offered to a run that names none.
+    pub offers_tools: bool,
+    /// Whether answers are prose whose figures the audit can trace.
+    pub is_audited: bool,
+    pub make_player: Arc<PlayerFactory>,
+}
+
+impl Rules {
+    /// A player for each agent that `plays`, by the agent's position.
+    pub(super) fn players(
+        &self,
+        services: &Services,
+        manifest: &Manifest,
+        plays: impl Fn(usize) -> bool,
+    ) -> Result<Vec<Option<Arc<dyn Player>>>, InputError> {
+        let mut players = vec![None; manifest.agents.len()];
+        for (index, agent) in manifest.agents.iter().enumerate() {
+            if plays(index) {
+                players[index] = Some((self.make_player)(services, manifest, agent)?);
+            }
+        }
+        Ok(players)
+    }
+}

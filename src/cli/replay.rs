@@ -64,7 +64,8 @@ impl Args {
                 write_divergence(&mut page, divergence);
             }
         }
-        let closing = vec![verdict(&replayed)];
+        let mut closing = vec![verdict(&replayed)];
+        closing.extend(rules.wording_note(&run.manifest.settings));
         page.paragraphs(&closing);
         print(page.finish())?;
         Ok(replayed.diverged.is_empty())

@@ -4,6 +4,7 @@ use super::Done;
 use super::cluster::use_cluster;
 use super::job::carry_out;
 use super::options::Pace;
+use super::output::say;
 use crate::base::env::Env;
 use crate::benchmarks;
 use crate::run::{Additions, Changes, reopen};
@@ -40,6 +41,9 @@ impl Args {
             .summaries()?
             .iter()
             .any(|(_, summary)| !summary.is_final());
+        if has_episodes_left && let Some(note) = rules.wording_note(&stored.manifest.settings) {
+            say(format!("note: {note}"));
+        }
         if has_episodes_left && !self.local {
             // The stored address has no credentials, so one that is given comes first.
             let cluster = self

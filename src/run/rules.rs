@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use super::services::Services;
-use crate::agent::Player;
+use crate::agent::{Player, tools};
 use crate::base::error::InputError;
-use crate::store::{Agent, Manifest, Prompts};
+use crate::store::{Agent, Manifest, Prompts, Settings};
 
 /// Gives the player for one of a run's agents.
 pub type PlayerFactory =
@@ -27,6 +27,40 @@ pub struct Rules {
 }
 
 impl Rules {
+    /// Says which of a stored run's prompts and tool descriptions are no longer today's, if any are.
+    pub fn wording_note(&self, stored: &Settings) -> Option<String> {
+        let mut reworded = Vec::new();
+        if !stored.own_system_prompt && stored.prompts.system != self.prompts.system {
+            reworded.push("the system prompt".to_owned());
+        }
+        let notices = |prompts: &Prompts| Prompts {
+            system: String::new(),
+            ..prompts.clone()
+        };
+        if notices(&stored.prompts) != notices(&self.prompts) {
+            reworded.push("the notices between turns".to_owned());
+        }
+        if !stored.own_tool_descriptions {
+            for today in tools::built_in().iter().map(|tool| tool.spec()) {
+                if stored
+                    .tools
+                    .iter()
+                    .any(|then| then.name == today.name && *then != today)
+                {
+                    reworded.push(format!("the description of {}", today.name));
+                }
+            }
+        }
+        // An imported run records no prompts of ours.
+        if reworded.is_empty() || stored.prompts == Prompts::default() {
+            return None;
+        }
+        Some(format!(
+            "The run keeps the prompts and tool descriptions that it recorded. Today's differ in {}.",
+            reworded.join(", ")
+        ))
+    }
+
     /// A player for each agent that `plays`, by the agent's position.
     pub(super) fn players(
         &self,

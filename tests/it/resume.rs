@@ -66,7 +66,7 @@ fn recorded(sandbox: &Sandbox) -> HashSet<String> {
         match event["type"].as_str().unwrap() {
             "start" => question = event["question"].as_str().unwrap().to_owned(),
             "reply" if event["parent"].is_null() => {
-                drop(names.insert(format!("{question} turn {}", event["turn"])))
+                names.insert(format!("{question} turn {}", event["turn"]));
             }
             "reply" => drop(names.insert(format!("{question} ask"))),
             _ => {}

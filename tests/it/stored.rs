@@ -1,5 +1,6 @@
 //! Runs that a released Tickmark stored. `tests/fixtures` has one in each format.
 
+use crate::resume::{RUN, research};
 use crate::support::chat::*;
 use crate::support::*;
 
@@ -75,6 +76,57 @@ fn a_run_of_format_1_replays_and_audits_as_it_was_recorded() {
         .says("Replayed 2 episodes: all are the same");
     sandbox.run("replay run --rerun-tools").exits(0);
     insta::assert_snapshot!("audit", sandbox.run("audit run --json").exits(0).out);
+}
+
+#[test]
+fn a_run_worded_as_an_earlier_release_resumes_and_replays_in_its_own_words() {
+    let server = serving(researcher);
+    let sandbox = research(&server, 2);
+    sandbox
+        .write("prompt.md", "An earlier prompt")
+        .write("tools.json", r#"{"calculator": "An earlier description"}"#)
+        .run(&format!("{RUN} --system-prompt prompt.md --tool-descriptions tools.json --no-grade --out run").replace(JURY, ""))
+        .exits(0);
+    sandbox.edit_json("run/run.json", |manifest| {
+        manifest["settings"]["own_system_prompt"] = json!(false);
+        manifest["settings"]["own_tool_descriptions"] = json!(false);
+    });
+    std::fs::remove_file(&sandbox.files("run/episodes")[0]).unwrap();
+
+    let note = "Today's differ in the system prompt, the description of calculator.";
+    sandbox.run("resume run").exits(0).says(note);
+    let resumed = server.requests().pop().unwrap();
+    assert_eq!(resumed.said("system"), ["An earlier prompt"]);
+    assert!(
+        resumed.body["tools"]
+            .to_string()
+            .contains("An earlier description")
+    );
+    sandbox
+        .run("replay run")
+        .exits(0)
+        .says("all are the same")
+        .says(note);
+}
+
+#[test]
+fn results_without_evidence_are_audited_as_those_with_it() {
+    let sandbox = Sandbox::new();
+    sandbox.run("demo --out run").exits(0);
+    let with_evidence = sandbox.run("audit run --json").exits(0).json();
+    assert!(
+        sandbox
+            .events("run")
+            .iter()
+            .any(|event| event["evidence"][0]["kind"] == "rows")
+    );
+    sandbox.edit_events("run", |event| {
+        event.as_object_mut().unwrap().remove("evidence");
+    });
+    assert_eq!(
+        sandbox.run("audit run --json").exits(0).json(),
+        with_evidence
+    );
 }
 
 #[test]

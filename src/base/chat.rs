@@ -52,6 +52,22 @@ impl Reply {
         }
     }
 
+    /// The same reply, saying how many tokens it used.
+    pub fn with_usage(self, usage: Usage) -> Self {
+        Self {
+            usage: Some(usage),
+            ..self
+        }
+    }
+
+    /// The same reply, saying what it cost. Without that, its usage is priced.
+    pub fn with_cost(self, usd: f64) -> Self {
+        Self {
+            cost_usd: Some(usd),
+            ..self
+        }
+    }
+
     pub(crate) fn spend(&self) -> Spend {
         Spend::of(self.usage, self.cost_usd)
     }
@@ -79,6 +95,15 @@ pub struct ToolCall {
 }
 
 impl ToolCall {
+    /// A call to the tool `name`. `id` must differ from those of the reply's other calls.
+    pub fn new(id: impl Into<String>, name: impl Into<String>, arguments: Value) -> Self {
+        Self {
+            id: id.into(),
+            name: name.into(),
+            arguments: arguments.to_string(),
+        }
+    }
+
     /// The arguments as an object, forgiving the slips that leave no doubt about what was meant.
     pub(crate) fn parsed_arguments(&self) -> Result<Value, String> {
         let mut values = serde_json::Deserializer::from_str(&self.arguments).into_iter::<Value>();
@@ -124,6 +149,17 @@ pub struct ToolSpec {
     pub parameters: Value,
 }
 
+impl ToolSpec {
+    /// `parameters` is the JSON Schema of an object.
+    pub fn new(name: impl Into<String>, description: impl Into<String>, parameters: Value) -> Self {
+        Self {
+            name: name.into(),
+            description: description.into(),
+            parameters,
+        }
+    }
+}
+
 /// Token counts, with one meaning for every provider.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
@@ -135,6 +171,17 @@ pub struct Usage {
     pub cache_read: u64,
     pub cache_write: u64,
     pub reasoning: u64,
+}
+
+impl Usage {
+    /// So many input and output tokens, with none cached.
+    pub fn new(input: u64, output: u64) -> Self {
+        Self {
+            input,
+            output,
+            ..Self::default()
+        }
+    }
 }
 
 impl std::ops::AddAssign for Usage {

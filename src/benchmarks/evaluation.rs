@@ -10,27 +10,31 @@ use super::research::Research;
 use super::rules_of;
 use crate::agent::model::Model;
 use crate::agent::tools::Tool;
-use crate::base::config::Config;
+use crate::base::config::{Config, Price};
 use crate::base::env::Env;
 use crate::base::error::InputError;
-use crate::grading::Results;
 use crate::grading::scoreboard::Report;
 use crate::questions::QuestionSet;
-use crate::run::{Changes, Setup, reopen};
+use crate::run::{Changes, Job, JobEnd, Setup, reopen};
 use crate::store::RunFolder;
+
+type AnyError = Box<dyn std::error::Error + Send + Sync>;
 
 /// A question set, the agents to run on it and the jury to grade them. It writes the same folder as `tickmark run`.
 pub struct Evaluation {
     setup: Setup,
     variables: Vec<(String, String)>,
+    /// A stored run's cost limit is not to be kept.
+    lifts_max_cost: bool,
 }
 
 impl Evaluation {
-    /// Three trials, the six tools, and the default jury.
+    /// Three trials, the built-in tools, and the default jury.
     pub fn new(set: QuestionSet) -> Self {
         Self {
             setup: Research.setup(set),
             variables: Vec::new(),
+            lifts_max_cost: false,
         }
     }
 
@@ -49,17 +53,34 @@ impl Evaluation {
         self
     }
 
+    /// Records the answers without grading them.
     pub fn no_grade(mut self) -> Self {
         self.setup.judges = None;
         self
     }
 
     /// Makes a model of your own available as an agent or a judge.
+    ///
+    /// A reply that gives its usage and no cost is priced by [`Self::price`], or by `tickmark.toml`.
     pub fn register(mut self, name: &str, model: impl Model + 'static) -> Self {
         self.setup
             .additions
             .models
             .insert(name.to_owned(), Arc::new(model));
+        self
+    }
+
+    /// Sets a model's price, in US dollars for a million input and output tokens.
+    pub fn price(mut self, model: &str, input: f64, output: f64) -> Self {
+        let price = Price {
+            input,
+            output,
+            cache_read: None,
+            cache_write: None,
+            long: None,
+            until: None,
+        };
+        self.setup.additions.prices.insert(model.to_owned(), price);
         self
     }
 
@@ -69,26 +90,38 @@ impl Evaluation {
         self
     }
 
+    /// Sets how often each model meets each question.
     pub fn trials(mut self, trials: u32) -> Self {
         self.setup.trials = trials;
         self
     }
 
+    /// Sets how many episodes run at once.
     pub fn parallelism(mut self, episodes: usize) -> Self {
         self.setup.operation.parallelism = episodes;
         self
     }
 
+    /// Ends an episode, with a score of 0, once it has had this many replies without an answer.
     pub fn max_turns(mut self, turns: u32) -> Self {
         self.setup.settings.max_turns = Some(turns);
         self
     }
 
+    /// Starts no new request once agents and judges have cost this many US dollars in all.
     pub fn max_cost(mut self, usd: f64) -> Self {
         self.setup.operation.max_cost = Some(usd);
         self
     }
 
+    /// Lifts the cost limit of a run that is resumed.
+    pub fn no_max_cost(mut self) -> Self {
+        self.setup.operation.max_cost = None;
+        self.lifts_max_cost = true;
+        self
+    }
+
+    /// Sets the agent's "today" for every question. No tool shows anything later.
     pub fn as_of(mut self, date: NaiveDate) -> Self {
         self.setup.settings.as_of = Some(date);
         self
@@ -107,58 +140,60 @@ impl Evaluation {
     }
 
     /// Runs it into the new folder `out`. Bad input fails with an [`InputError`] before any model is called.
-    pub async fn run(
-        self,
-        out: impl AsRef<Path>,
-    ) -> Result<Report, Box<dyn std::error::Error + Send + Sync>> {
+    ///
+    /// A run that stops early still gives its report, with the cause in [`Report::stopped`].
+    pub async fn run(self, out: impl AsRef<Path>) -> Result<Report, AnyError> {
         let env = self.load_env()?;
-        let job = self
-            .setup
-            .plan(env, Config::load(None)?)?
-            .start(out.as_ref())
-            .map_err(boxed)?;
-        job.finish().await;
-        Ok(Report::read(out)?)
+        let plan = self.setup.plan(env, Config::load(None)?)?;
+        finish(plan.start(out.as_ref()).map_err(boxed)?).await
     }
 
-    /// Goes on with the run in `folder`. Its stored settings stand; this evaluation lends its models, tools, variables and cost limit.
-    pub async fn resume(
-        self,
-        folder: impl AsRef<Path>,
-    ) -> Result<Report, Box<dyn std::error::Error + Send + Sync>> {
+    /// Goes on with the run in `folder`, under its stored settings.
+    ///
+    /// This evaluation lends its models, tools, prices and variables. The run keeps its cost limit,
+    /// unless [`Self::max_cost`] sets another or [`Self::no_max_cost`] lifts it.
+    pub async fn resume(self, folder: impl AsRef<Path>) -> Result<Report, AnyError> {
         let env = self.load_env()?;
-        let mut stored = RunFolder::open(folder.as_ref())?.manifest;
+        let stored = RunFolder::open(folder.as_ref())?.manifest;
         let rules = rules_of(&stored)?;
-        stored.operation.max_cost = self.setup.operation.max_cost;
+        let mut operation = stored.operation;
+        let max_cost = self.setup.operation.max_cost;
+        if max_cost.is_some() || self.lifts_max_cost {
+            operation.max_cost = max_cost;
+        }
         let changes = Changes {
-            operation: stored.operation,
+            operation,
             config: None,
             additions: self.setup.additions,
         };
-        let job = reopen(folder.as_ref(), env, changes, &rules).map_err(boxed)?;
-        job.finish().await;
-        Ok(Report::read(folder)?)
+        finish(reopen(folder.as_ref(), env, changes, &rules).map_err(boxed)?).await
     }
 
     fn load_env(&self) -> Result<Env, InputError> {
         let mut env = Env::load()?;
-        self.variables
-            .iter()
-            .for_each(|(name, value)| env.set(name, value));
+        for (name, value) in &self.variables {
+            env.set(name, value);
+        }
         Ok(env)
     }
 }
 
+async fn finish(job: Job) -> Result<Report, AnyError> {
+    let folder = job.run.path.clone();
+    let JobEnd {
+        stop_reason,
+        agent_faults,
+    } = job.finish().await;
+    let mut report = Report::read(folder)?;
+    if !report.complete {
+        report.stopped = stop_reason.or_else(|| Some(agent_faults.first()?.message.clone()));
+    }
+    Ok(report)
+}
+
 /// Keeps an [`InputError`] recognisable to `downcast`.
-fn boxed(error: anyhow::Error) -> Box<dyn std::error::Error + Send + Sync> {
+fn boxed(error: anyhow::Error) -> AnyError {
     error
         .downcast::<InputError>()
         .map_or_else(Into::into, Into::into)
-}
-
-impl Report {
-    /// The results of a run, under its latest grading.
-    pub fn read(folder: impl AsRef<Path>) -> Result<Self, InputError> {
-        Ok(Self::of(&[Results::open(folder.as_ref(), None)?]))
-    }
 }

@@ -1,6 +1,7 @@
 //! Each model's scores, tool mix, spending and latency. These types are the JSON of `tickmark report`.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 
 use serde::Serialize;
 
@@ -8,6 +9,7 @@ use super::audit::Grounding;
 use super::health::JuryHealth;
 use super::{Results, Scored, Status};
 use crate::base::chat::Spend;
+use crate::base::error::InputError;
 use crate::base::stats::{Spread, group, interval, mean, means, share, standard_error};
 use crate::grading::jury::score::{Bounds, Score};
 use crate::questions::CheckKind;
@@ -21,6 +23,10 @@ pub const NO_CATEGORY: &str = "Uncategorised";
 pub struct Report {
     /// Whether every episode has ended and, where there is a rubric, has its scores.
     pub complete: bool,
+    /// Why the run stopped with work left, such as a spent budget or a bad key. Only the evaluation
+    /// that stopped knows it, so a report that is [read](Self::read) later has `None`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub stopped: Option<String>,
     pub(crate) runs: Vec<RunReport>,
     pub models: Vec<ModelReport>,
 }
@@ -138,6 +144,11 @@ pub struct EpisodeReport {
 }
 
 impl Report {
+    /// The results of a run, under its latest grading.
+    pub fn read(folder: impl AsRef<Path>) -> Result<Self, InputError> {
+        Ok(Self::of(&[Results::open(folder.as_ref(), None)?]))
+    }
+
     pub(crate) fn of(runs: &[Results]) -> Self {
         let agents = runs.iter().enumerate().flat_map(|(run, results)| {
             (0..results.run.manifest.agents.len()).map(move |agent| (run, agent))
@@ -147,6 +158,7 @@ impl Report {
             .collect();
         Self {
             complete: models.iter().all(|model| model.complete),
+            stopped: None,
             runs: runs.iter().map(run_report).collect(),
             models,
         }

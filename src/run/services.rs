@@ -7,12 +7,12 @@ use std::time::Duration;
 
 use super::demo;
 use crate::agent::mcp::Outside;
-use crate::agent::model::{Budget, Caller, Model, providers};
+use crate::agent::model::{Budget, Caller, Model, priced, providers};
 use crate::agent::tools::{self, RETRIEVAL_BUDGET, Tool, ToolSettings, Toolbox};
 use crate::agent::{Answering, Loop, Player};
 use crate::base::blob::fingerprint;
 use crate::base::chat::ToolSpec;
-use crate::base::config::Config;
+use crate::base::config::{Config, Price};
 use crate::base::env::Env;
 use crate::base::error::{InputError, bad_input};
 use crate::data::net::{Net, RetryPolicy};
@@ -21,11 +21,13 @@ use crate::data::sources::{Source, Sources};
 use crate::grading::jury::{self, Judge, Jury};
 use crate::store::{Agent, AgentKind, JudgePrompts, Manifest, Operation, Retrieval};
 
-/// Models and tools that stand in for, or beside, the built-in ones.
+/// Models, tools and prices that stand in for, or beside, the built-in ones.
 #[derive(Clone, Default)]
 pub struct Additions {
     pub models: HashMap<String, Arc<dyn Model>>,
     pub tools: Vec<Arc<dyn Tool>>,
+    /// Over the configuration's.
+    pub prices: BTreeMap<String, Price>,
 }
 
 pub struct Services {
@@ -68,6 +70,7 @@ impl Services {
     }
 
     pub fn add(&mut self, additions: Additions) {
+        self.config.prices.extend(additions.prices.clone());
         self.additions = additions;
     }
 
@@ -87,7 +90,7 @@ impl Services {
     pub fn caller(&self, agent: &Agent) -> Result<Arc<Caller>, InputError> {
         let name = &agent.name;
         let model = match (self.additions.models.get(name), agent.kind) {
-            (Some(model), _) => model.clone(),
+            (Some(model), _) => priced(model.clone(), agent.price),
             (None, AgentKind::Recorded) => demo::model(name),
             (None, AgentKind::Model) => {
                 return providers::connect(

@@ -8,6 +8,7 @@ pub(crate) mod embeddings;
 mod errors;
 mod gemini;
 mod http;
+mod priced;
 mod prices;
 pub(crate) mod providers;
 mod responses;
@@ -18,6 +19,7 @@ use serde_json::Value;
 use crate::base::chat::{Message, Reply, ToolSpec};
 use crate::base::error::Fault;
 pub(crate) use caller::{Budget, Caller};
+pub(crate) use priced::priced;
 
 /// A language model. Retries, rate limits, timing and recording are done around it.
 #[async_trait]

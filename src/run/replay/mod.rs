@@ -91,10 +91,13 @@ fn is_driven(agent: &Agent) -> bool {
     !matches!(agent.kind, AgentKind::Command | AgentKind::Imported)
 }
 
-/// The manifest for a replay's players. The recording decides when time runs out, not this machine's clock.
+/// The manifest for a replay's players. The recording decides when time runs out, and what each reply cost.
 fn as_recorded(manifest: &Manifest) -> Manifest {
     let mut manifest = manifest.clone();
     manifest.settings.time_is_recorded = true;
+    for agent in &mut manifest.agents {
+        agent.price = None;
+    }
     manifest
 }
 

@@ -24,6 +24,7 @@ pub use benchmarks::Evaluation;
 pub use cli::command_line;
 pub use grading::Status;
 pub use grading::scoreboard::{EpisodeReport, Estimate, ModelReport, Report};
+pub use grading::transcript::{Trajectory, Turn};
 pub use questions::{Check, CheckKind, Question, QuestionSet};
 
 /// A document's bytes (HTML, PDF, text, an SEC submission, CSV or JSON) as the Markdown that an agent is given.

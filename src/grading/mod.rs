@@ -6,5 +6,6 @@ pub mod health;
 pub mod jury;
 mod results;
 pub mod scoreboard;
+pub mod transcript;
 
 pub use results::{Judged, Results, Scored, Status};

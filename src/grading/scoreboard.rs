@@ -1,19 +1,20 @@
 //! Each model's scores, tool mix, spending and latency. These types are the JSON of `tickmark report`.
 
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
 use super::audit::Grounding;
 use super::health::JuryHealth;
+use super::transcript::Trajectory;
 use super::{Results, Scored, Status};
 use crate::base::chat::Spend;
 use crate::base::error::InputError;
 use crate::base::stats::{Spread, group, interval, mean, means, share, standard_error};
 use crate::grading::jury::score::{Bounds, Score};
 use crate::questions::CheckKind;
-use crate::store::{AgentKind, Limit, Outcome};
+use crate::store::{self, AgentKind, Limit, Outcome};
 
 pub const NO_CATEGORY: &str = "Uncategorised";
 
@@ -141,6 +142,18 @@ pub struct EpisodeReport {
     pub(crate) tokens: Tokens,
     pub cost_usd: Option<f64>,
     pub(crate) latency_ms: Option<f64>,
+    /// The final answer, where the episode has one.
+    #[serde(skip)]
+    pub answer: Option<String>,
+    #[serde(skip)]
+    journal: PathBuf,
+}
+
+impl EpisodeReport {
+    /// Reads the episode's turns from the run folder.
+    pub fn trajectory(&self) -> Result<Trajectory, InputError> {
+        Ok(Trajectory::of(&store::Trajectory::read(&self.journal)?))
+    }
 }
 
 impl Report {
@@ -346,6 +359,8 @@ pub fn episode_report(results: &Results, episode: &Scored) -> EpisodeReport {
         tokens: tokens(summary.spend),
         cost_usd: summary.spend.cost_usd(),
         latency_ms: summary.worked_ms,
+        answer: summary.answer().map(str::to_owned),
+        journal: results.run.journal_path(episode.id),
     }
 }
 

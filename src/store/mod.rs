@@ -219,7 +219,7 @@ impl RunFolder {
         )
     }
 
-    fn journal_path(&self, id: EpisodeId) -> PathBuf {
+    pub fn journal_path(&self, id: EpisodeId) -> PathBuf {
         self.path
             .join(format!("episodes/{}.jsonl", self.episode_stem(id)))
     }
@@ -229,7 +229,7 @@ impl RunFolder {
     }
 
     pub fn trajectory(&self, id: EpisodeId) -> Result<Trajectory, InputError> {
-        self.events(id).map(Trajectory::fold)
+        Trajectory::read(&self.journal_path(id))
     }
 
     pub fn bodies(&self) -> Bodies {

@@ -1,9 +1,11 @@
 //! An episode's state: a pure fold over its events.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 
 use super::events::{CallResult, Event, EventKind, Outcome, Start, Stored};
 use crate::base::chat::{Message, Reply, Spend, ToolCall, ToolResult};
+use crate::base::error::InputError;
 use crate::base::meter::Timing;
 
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -106,6 +108,11 @@ impl Turn {
 }
 
 impl Trajectory {
+    /// The state of the episode whose journal is at `path`, which need not exist yet.
+    pub fn read(path: &Path) -> Result<Self, InputError> {
+        super::lines::read::<Event>(path).map(Self::fold)
+    }
+
     pub fn fold(events: impl IntoIterator<Item = Event>) -> Self {
         let mut trajectory = Self::default();
         events.into_iter().for_each(|event| trajectory.apply(event));

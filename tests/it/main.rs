@@ -10,6 +10,7 @@ mod faults;
 mod finben;
 mod formats;
 mod grading;
+mod layers;
 mod library;
 mod look_ahead;
 mod outside;

@@ -1,11 +1,15 @@
 //! The one reader of financial figures in prose and tables: `$1.2bn`, `(3.47%)`, `negative $781`, `1,715 bps`, `6.49x`.
 
 mod plain;
+mod scale;
 
 use std::ops::Range;
 
 use crate::base::text::pattern;
 use plain::Plain;
+pub use scale::{
+    document_scale, last_scale, mentions_scale, scale_of, scales_in_label, stated_scale,
+};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Unit {
@@ -69,26 +73,6 @@ impl Figure {
         let margin = 0.5 * 10_f64.powi(-self.decimals) * (1.0 + 1e-6) + self.digits * 1e-14;
         (self.digits - margin, self.digits + margin)
     }
-}
-
-/// The multiplier that a word stands for.
-pub fn scale_of(word: &str) -> Option<f64> {
-    match word.to_lowercase().trim_end_matches('s') {
-        "thousand" | "k" => Some(1e3),
-        "million" | "mn" | "mm" | "mil" | "mln" | "m" => Some(1e6),
-        "billion" | "bn" | "bil" | "bln" | "b" => Some(1e9),
-        "trillion" | "tn" | "t" => Some(1e12),
-        _ => None,
-    }
-}
-
-/// The scale that a caption or a question sets, as in "(in USD millions)".
-pub fn stated_scale(text: &str) -> Option<f64> {
-    let stated = pattern!(
-        r"(?i)(?:\bin\s+(?:(?:US\s?\$|USD|EUR|[$€£]|dollars)\s*)?|\((?:USD|US\$|[$€£])?\s*)(thousand|million|billion)s?\b|(?:[$€£]|\bUSD) ?(?:in )?(mm?|bn?|k|thousands|millions|billions) ?[)|,:\n]"
-    );
-    let found = stated.captures(text)?;
-    scale_of(found.get(1).or(found.get(2))?.as_str())
 }
 
 /// Numbers that name something instead of measuring it.

@@ -4,6 +4,7 @@ use foldhash::{HashMap, HashSet};
 
 use super::block::{BULLETS, Block, Paragraph};
 use super::headings::{Headings, split_run_in};
+use crate::base::figures::mentions_scale;
 use crate::base::text::{light_pattern, pattern};
 
 /// How many blocks from the top or bottom of a page a running header may stand.
@@ -142,7 +143,8 @@ fn shape(block: &Block) -> Option<String> {
     };
     // Units and amounts belong to the page's content, however often they repeat.
     if text.len() > 100
-        || light_pattern!(r"(?i-u)millions|thousands|billions|[$%]|[0-9][,.][0-9]").is_match(&text)
+        || mentions_scale(&text)
+        || light_pattern!(r"(?-u)[$%]|[0-9][,.][0-9]").is_match(&text)
     {
         return None;
     }

@@ -6,7 +6,8 @@ use serde::Serialize;
 
 use super::headings::MINOR;
 use super::outline::{Document, heading, page};
-use crate::base::text::{clip, pattern};
+use crate::base::figures::mentions_scale;
+use crate::base::text::clip;
 
 /// The most characters in a passage, with any repeated header.
 const MOST: usize = 4_000;
@@ -147,7 +148,7 @@ impl Splitter<'_> {
             .iter()
             .rev()
             .map(|lead| &self.text[lead.clone()])
-            .find(|text| states_units(text));
+            .find(|text| mentions_scale(text));
         if !self.fits(bytes.end) {
             self.close_before_lead();
         }
@@ -242,10 +243,6 @@ impl Splitter<'_> {
         self.pieces.extend(self.open.take());
         self.has_content = false;
     }
-}
-
-fn states_units(text: &str) -> bool {
-    pattern!(r"(?i-u)\b(million|thousand|billion)s\b").is_match(text)
 }
 
 /// Where to end a part of `bytes` that is at most `room` long: after a line, else a sentence, else a word.

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::base::figures::{self, Figure, scale_of};
+use crate::base::figures::{self, Figure};
 use crate::base::text::pattern;
 
 /// How far round a number in prose, in bytes, its sentence is looked for.
@@ -111,31 +111,14 @@ impl<'a> Place<'a> {
 
     /// What the digits may be multiplied by.
     pub fn scales(&self) -> Vec<f64> {
-        let stated = |text: &str| {
-            let words = pattern!(
-                r"(?i)(?:^|[^0-9] |[^0-9 ])\b(thousand|million|billion)s?\b|[($] ?(mm?|bn?|k)\b|(\b000'?s|['’$]000)"
-            )
-            .captures_iter(text);
-            words
-                .filter_map(|found| {
-                    found
-                        .get(1)
-                        .or(found.get(2))
-                        .map_or(Some(1e3), |word| scale_of(word.as_str()))
-                })
-                .collect::<Vec<_>>()
-        };
         let Some(table) = self.table.as_ref().filter(|_| self.figure.scale.is_none()) else {
-            // Some filers say once that all their amounts are in millions.
-            let declared = || {
-                pattern!(r"(?i)\b(?:dollars|amounts) (?:are )?in (thousands|millions)")
-                    .captures(self.text)
-                    .and_then(|found| scale_of(&found[1]))
+            return match self.figure.scale {
+                Some(scale) => vec![scale],
+                None => [1.0]
+                    .into_iter()
+                    .chain(figures::document_scale(self.text))
+                    .collect(),
             };
-            return self.figure.scale.map_or_else(
-                || [Some(1.0), declared()].into_iter().flatten().collect(),
-                |scale| vec![scale],
-            );
         };
         let labels: Vec<&str> = table
             .above
@@ -151,13 +134,9 @@ impl<'a> Place<'a> {
             &labels.join(" "),
         ]
         .into_iter()
-        .map(stated)
+        .map(figures::scales_in_label)
         .find(|scales| !scales.is_empty());
-        let before = || {
-            let earlier = pattern!(r"(?i)\bin (thousands|millions|billions)\b")
-                .captures_iter(&self.text[..self.line.start]);
-            earlier.last().and_then(|found| scale_of(&found[1]))
-        };
+        let before = || figures::last_scale(&self.text[..self.line.start]);
         let says = |words: &regex::Regex| {
             [table.row, table.group, table.column]
                 .iter()

@@ -5,6 +5,7 @@ use std::ops::Range;
 use super::columns::Columns;
 use super::figures::{is_figure, is_year};
 use super::{Cell, Geometry};
+use crate::base::figures::mentions_scale;
 use crate::base::text::light_pattern;
 
 /// More rows than this above the first figure are the table's content, not its header.
@@ -111,7 +112,7 @@ fn numbers_columns(row: &[Cell]) -> bool {
 }
 
 fn is_units(text: &str) -> bool {
-    light_pattern!(r"(?i-u)\b(million|thousand|billion)s\b|\bunaudited\b|\b000s?\)").is_match(text)
+    mentions_scale(text) || light_pattern!(r"(?i-u)\bunaudited\b|\b000s?\)").is_match(text)
 }
 
 fn is_value(text: &str) -> bool {

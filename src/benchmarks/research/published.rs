@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use sha2::{Digest, Sha256};
+use ring::digest::{SHA256, digest};
 
 use crate::base::blob::{Keep, write_whole};
 use crate::base::env::Env;
@@ -51,7 +51,8 @@ impl Published {
     }
 
     fn parse(&self, bytes: &[u8]) -> Result<QuestionSet, InputError> {
-        let found: String = Sha256::digest(bytes)
+        let found: String = digest(&SHA256, bytes)
+            .as_ref()
             .iter()
             .map(|byte| format!("{byte:02x}"))
             .collect();

@@ -108,8 +108,8 @@ fn embed(id: &str, data: &Value) -> String {
 /// The page runs only the script whose hash it names, and loads nothing from anywhere else.
 fn page(data: &str) -> String {
     use base64::Engine;
-    use sha2::Digest;
-    let hash = base64::engine::general_purpose::STANDARD.encode(sha2::Sha256::digest(SCRIPT));
+    use ring::digest::{SHA256, digest};
+    let hash = base64::engine::general_purpose::STANDARD.encode(digest(&SHA256, SCRIPT.as_bytes()));
     crate::base::text::fill(PAGE, |name| {
         [
             ("style", STYLE),

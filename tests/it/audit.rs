@@ -128,7 +128,8 @@ fn a_result_or_a_table_at_the_wrong_scale_is_unsupported() {
         .run("run --questions Growth? --model vllm/a --corpus c --out run")
         .exits(0);
     let figures = sandbox.run("audit run --json").json()["episodes"][0]["figures"].take();
-    let (right, wrong) = ("calculated", "unsupported");
+    let right = "calculated";
+    let wrong = "unsupported";
     assert_eq!(
         each(&figures, "status"),
         json!([

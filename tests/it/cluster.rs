@@ -81,7 +81,8 @@ fn disturbed(
         until(|| request.turn() != 3 || flag.load(Ordering::SeqCst));
         researcher(request)
     });
-    let (mut nats, sandbox) = (Nats::start(&[]), research(&server, QUESTIONS));
+    let mut nats = Nats::start(&[]);
+    let sandbox = research(&server, QUESTIONS);
     let mut workers: Vec<_> = (0..3)
         .map(|_| nats.worker(&server, "--parallelism 2"))
         .collect();
@@ -191,11 +192,10 @@ fn a_killed_submitter_resumes() {
 #[test]
 #[ignore = "needs nats-server"]
 fn the_budget_holds_across_workers_and_a_run_moves_between_cluster_and_machine() {
-    let (server, nats) = (serving(researcher), Nats::start(&[]));
-    let (sandbox, _workers) = (
-        research(&server, QUESTIONS),
-        [0; 3].map(|_| nats.worker(&server, "--parallelism 1")),
-    );
+    let server = serving(researcher);
+    let nats = Nats::start(&[]);
+    let sandbox = research(&server, QUESTIONS);
+    let _workers = [0; 3].map(|_| nats.worker(&server, "--parallelism 1"));
     sandbox.write(
         "tickmark.toml",
         "prices.'vllm/a' = { input = 1000, output = 0 }",
@@ -241,16 +241,14 @@ fn the_secs_limit_holds_across_workers() {
             })
             .collect::<Vec<_>>()
     };
-    let (server, nats) = (
-        serving(move |request| {
-            if request.turn() == 1 {
-                call(&searches(request))
-            } else {
-                submit("Done")
-            }
-        }),
-        Nats::start(&[]),
-    );
+    let server = serving(move |request| {
+        if request.turn() == 1 {
+            call(&searches(request))
+        } else {
+            submit("Done")
+        }
+    });
+    let nats = Nats::start(&[]);
     let sandboxes = [0; 3].map(|_| {
         Sandbox::with(&server)
             .env("SEC_BASE_URL", &sec.url)
@@ -275,11 +273,10 @@ fn the_secs_limit_holds_across_workers() {
 #[test]
 #[ignore = "needs nats-server"]
 fn a_worker_runs_only_its_own_agents_and_its_own_corpus() {
-    let (server, nats) = (serving(researcher), Nats::start(&[]));
-    let (sandbox, worker) = (
-        research(&server, 1),
-        nats.worker(&server, "--agent 'mine=echo From the worker'"),
-    );
+    let server = serving(researcher);
+    let nats = Nats::start(&[]);
+    let sandbox = research(&server, 1);
+    let worker = nats.worker(&server, "--agent 'mine=echo From the worker'");
     sandbox
         .run(&format!(
             "run --questions Q --agent 'mine=echo From the submitter' --out known {}",
@@ -309,8 +306,10 @@ fn a_worker_runs_only_its_own_agents_and_its_own_corpus() {
 #[test]
 #[ignore = "needs nats-server"]
 fn a_worker_outlives_a_server_that_comes_back_empty() {
-    let (server, mut nats) = (serving(|_| submit("Done")), Nats::start(&[]));
-    let (sandbox, _worker) = (Sandbox::new(), nats.worker(&server, ""));
+    let server = serving(|_| submit("Done"));
+    let mut nats = Nats::start(&[]);
+    let sandbox = Sandbox::new();
+    let _worker = nats.worker(&server, "");
     for _ in 0..2 {
         sandbox
             .run(&format!("run --questions Q --model vllm/a {}", nats.flag()))
@@ -326,13 +325,12 @@ fn a_worker_outlives_a_server_that_comes_back_empty() {
 #[ignore = "needs nats-server"]
 async fn a_worker_refuses_a_run_of_another_version() {
     use futures::StreamExt;
-    let (nats, server) = (Nats::start(&[]), serving(researcher));
-    let (_worker, client) = (
-        nats.worker(&server, ""),
-        async_nats::connect(format!("127.0.0.1:{}", nats.port))
-            .await
-            .unwrap(),
-    );
+    let nats = Nats::start(&[]);
+    let server = serving(researcher);
+    let _worker = nats.worker(&server, "");
+    let client = async_nats::connect(format!("127.0.0.1:{}", nats.port))
+        .await
+        .unwrap();
     let mut words = client.subscribe("submitter").await.unwrap();
     let order = json!({"version": "99.0.0", "reply_to": "submitter", "order": {}}).to_string();
     // Until the worker has made the queue, nothing answers.
@@ -353,7 +351,8 @@ async fn a_worker_refuses_a_run_of_another_version() {
 #[ignore = "needs nats-server and openssl"]
 fn credentials_and_tls_work_and_a_large_event_gets_through() {
     let answer = "Long. ".repeat(250_000);
-    let (server, keys) = (serving(move |_| submit(&answer)), Sandbox::new());
+    let server = serving(move |_| submit(&answer));
+    let keys = Sandbox::new();
     let request = "req -x509 -newkey rsa:2048 -nodes -keyout key.pem -out cert.pem -subj /CN=test -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=CA:FALSE";
     Output::of(keys.program("openssl").args(request.split(' '))).exits(0);
     let [certificate, key] =
@@ -370,12 +369,10 @@ fn credentials_and_tls_work_and_a_large_event_gets_through() {
         "s3cret@pass",
     ]);
     let trusting = || Sandbox::with(&server).env("NATS_CA", &certificate);
-    let (worker, sandbox) = (
-        trusting()
-            .env("NATS_USER", "desk")
-            .env("NATS_PASSWORD", "s3cret@pass"),
-        trusting(),
-    );
+    let worker = trusting()
+        .env("NATS_USER", "desk")
+        .env("NATS_PASSWORD", "s3cret@pass");
+    let sandbox = trusting();
     let _worker = worker.spawn(&format!("worker {}", nats.flag()));
     let run = |password: &str| {
         format!(

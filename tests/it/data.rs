@@ -341,12 +341,10 @@ fn brave_and_searxng_serve_web_search() {
             json!({"web": {"results": [{"url": "https://example.com/b", "title": "B", "description": "a &amp; b"}]}}),
         ),
     });
-    let (brave, searxng) = (
-        Sandbox::new()
-            .env("BRAVE_BASE_URL", &server.url)
-            .env("BRAVE_API_KEY", "brave-12345678"),
-        Sandbox::new().env("SEARXNG_BASE_URL", &server.url),
-    );
+    let brave = Sandbox::new()
+        .env("BRAVE_BASE_URL", &server.url)
+        .env("BRAVE_API_KEY", "brave-12345678");
+    let searxng = Sandbox::new().env("SEARXNG_BASE_URL", &server.url);
     let search = |sandbox: &Sandbox, query| {
         sandbox.tool(
             "web_search",
@@ -373,7 +371,8 @@ fn private_addresses_are_refused_even_behind_a_name_or_a_redirect() {
     let private = Server::start(|_| Response::ok("<p>Private</p>"));
     let target = private.url.clone();
     let allowed = Server::start(move |_| Response::status(302, "").header("location", &target));
-    let (sandbox, port) = (Sandbox::new(), private.address.split(':').nth(1).unwrap());
+    let sandbox = Sandbox::new();
+    let port = private.address.split(':').nth(1).unwrap();
     sandbox.write("secret.txt", "Private");
     let file = format!("file://{}", sandbox.path("secret.txt").display());
     for url in [

@@ -13,10 +13,8 @@ use crate::support::*;
 fn with_thirty_percent_of_requests_failing_every_score_is_the_same() {
     let random = Mutex::new(fastrand::Rng::with_seed(3));
     let flaky = Server::start(move |request| {
-        let (reply, roll) = (
-            judge(request).unwrap_or_else(|| researcher(request)),
-            random.lock().unwrap().u8(..40),
-        );
+        let reply = judge(request).unwrap_or_else(|| researcher(request));
+        let roll = random.lock().unwrap().u8(..40);
         match roll {
             0..3 => error(429, "rate_limit_exceeded").header("retry-after-ms", "5"),
             3..6 => error(500, "server_error").header("retry-after-ms", "5"),
@@ -25,7 +23,8 @@ fn with_thirty_percent_of_requests_failing_every_score_is_the_same() {
             _ => reply,
         }
     });
-    let (troubled, calm) = (research(&flaky, 12), research(&serving(researcher), 12));
+    let troubled = research(&flaky, 12);
+    let calm = research(&serving(researcher), 12);
     troubled
         .run(&format!("{RUN} --retries 12 --out run"))
         .exits(0);
@@ -121,16 +120,14 @@ fn endless_throttling_ends_as_an_error_within_its_own_bound() {
 #[test]
 fn a_spent_quota_stops_that_provider_at_once_and_the_run_resumes() {
     let asked = AtomicUsize::new(0);
-    let (broke, sound) = (
-        serving(move |_| {
-            if asked.fetch_add(1, Ordering::SeqCst) == 0 {
-                error(429, "insufficient_quota")
-            } else {
-                submit("Done")
-            }
-        }),
-        serving(|_| submit("Done")),
-    );
+    let broke = serving(move |_| {
+        if asked.fetch_add(1, Ordering::SeqCst) == 0 {
+            error(429, "insufficient_quota")
+        } else {
+            submit("Done")
+        }
+    });
+    let sound = serving(|_| submit("Done"));
     let sandbox = Sandbox::with(&broke).env("OLLAMA_BASE_URL", &sound.url);
     let output = sandbox
         .run("run --questions A B C --model vllm/a --model ollama/b --parallelism 1 --out run")

@@ -213,7 +213,8 @@ fn rows_come_from_the_hub_as_parquet_once_and_a_gated_set_says_so() {
 #[test]
 #[ignore = "needs ../shared"]
 fn the_reference_scoring_gives_every_recorded_figure() {
-    let (sandbox, folder) = (Sandbox::new(), shared("data/finben"));
+    let sandbox = Sandbox::new();
+    let folder = shared("data/finben");
     sandbox.write(
         "gold.jsonl",
         lines(

@@ -35,7 +35,8 @@ fn export_then_import_keeps_answers_calls_and_tokens() {
             .exits(0)
             .says("Imported 5 episodes");
         sandbox.run(&format!("grade {out} {JURY}")).exits(1);
-        let (ours, theirs) = (outcome(&sandbox, "run"), outcome(&sandbox, out));
+        let ours = outcome(&sandbox, "run");
+        let theirs = outcome(&sandbox, out);
         assert_eq!(theirs, ours);
         let answers = |run| {
             sandbox
@@ -134,10 +135,8 @@ fn vals_logs_are_found_in_sibling_folders_and_their_pickles_left_alone() {
     let steps = json!([{"source": "user", "message": "Question:\nSales?"}, {"source": "agent", "message": "",
         "tool_calls": [{"tool_call_id": "a", "function_name": "retrieve_information", "arguments": {}}, {"tool_call_id": "b", "function_name": "calculator", "arguments": {}}],
         "observation": {"results": [{"source_call_id": "a", "content": "$5 million"}, {"source_call_id": "b", "content": "bad"}]}}]);
-    let (first, second) = (
-        "logs/finance/openai_gpt-5.5/2026-01-01_00-00-00_aaaaaa",
-        "logs/finance/openai_gpt-5.5/2026-01-01_00-00-01_bbbbbb",
-    );
+    let first = "logs/finance/openai_gpt-5.5/2026-01-01_00-00-00_aaaaaa";
+    let second = "logs/finance/openai_gpt-5.5/2026-01-01_00-00-01_bbbbbb";
     sandbox.write(
         &format!("{first}/results.json"),
         json!([{"question": "Sales?", "result": answered}, {"question": "Debt?", "result": failed}]).to_string(),
@@ -199,10 +198,8 @@ fn harbor_accepts_every_atif_file() {
 #[ignore = "needs Python"]
 fn inspect_reads_the_export_with_the_same_scores() {
     let sandbox = exported("inspect");
-    let (read, model) = (
-        sandbox.python("read_inspect_log.py", &["logs"]).json(),
-        sandbox.model("run"),
-    );
+    let read = sandbox.python("read_inspect_log.py", &["logs"]).json();
+    let model = sandbox.model("run");
     assert_eq!(
         read,
         json!({"mean": model["partial_credit"]["mean"], "samples": each(&model["episodes"], "partial_credit")})

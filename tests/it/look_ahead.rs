@@ -22,10 +22,8 @@ fn later_pages_are_refused_and_dated_rows_are_cut() {
         path if path == "/undated" || path.contains("story") => Response::ok("<p>News</p>"),
         path => Response::ok(page(&path[3..])),
     });
-    let (sandbox, options) = (
-        Sandbox::new(),
-        format!("--as-of 2025-06-30 --allow-host {}", server.address),
-    );
+    let sandbox = Sandbox::new();
+    let options = format!("--as-of 2025-06-30 --allow-host {}", server.address);
     let fetch = |path: &str| {
         sandbox.tool(
             "parse_html_page",

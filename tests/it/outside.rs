@@ -103,10 +103,8 @@ fn has_died(sandbox: &Sandbox) -> bool {
 #[test]
 #[ignore = "needs Python"]
 fn the_official_client_calls_every_tool_over_both_transports_and_generations() {
-    let (sandbox, corpus) = (
-        Sandbox::new(),
-        project("questions/starter/corpus").display().to_string(),
-    );
+    let sandbox = Sandbox::new();
+    let corpus = project("questions/starter/corpus").display().to_string();
     let mut server = sandbox.spawn(&format!(
         "mcp --http 0 --corpus {corpus} --as-of 2025-01-01"
     ));

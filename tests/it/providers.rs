@@ -39,7 +39,8 @@ fn refuse(rule: &str) -> Response {
 }
 
 fn responses(request: &Request) -> Response {
-    let (body, input) = (&request.body, items(&request.body["input"]));
+    let body = &request.body;
+    let input = items(&request.body["input"]);
     let of = |kind: &str| {
         input
             .iter()
@@ -83,7 +84,8 @@ fn responses(request: &Request) -> Response {
 }
 
 fn anthropic(request: &Request) -> Response {
-    let (body, messages) = (&request.body, items(&request.body["messages"]));
+    let body = &request.body;
+    let messages = items(&request.body["messages"]);
     let blocks = |kind: &str| {
         messages
             .iter()
@@ -91,13 +93,11 @@ fn anthropic(request: &Request) -> Response {
             .filter(|block| block["type"] == kind)
             .collect::<Vec<_>>()
     };
-    let (turns, is_cut) = (
-        messages
-            .iter()
-            .filter(|message| message["role"] == "assistant")
-            .count(),
-        body.to_string().contains("were removed"),
-    );
+    let turns = messages
+        .iter()
+        .filter(|message| message["role"] == "assistant")
+        .count();
+    let is_cut = body.to_string().contains("were removed");
     let is_sound = request.header("x-api-key") == KEY
         && !request.header("anthropic-version").is_empty()
         && body["max_tokens"].is_u64()
@@ -367,7 +367,8 @@ fn a_real_server_calls_tools_over_all_three_of_its_protocols() {
             format!("models.'{provider}/smollm2'.extra.temperature = 0"),
         );
         sandbox.run(&format!("run --questions 'Use the calculator to work out 17 * 23.' --model {provider}/smollm2 --tools calculator --max-turns 2 --max-tokens 100 --out run")).exits(0);
-        let (model, events) = (sandbox.model("run"), sandbox.events("run"));
+        let model = sandbox.model("run");
+        let events = sandbox.events("run");
         assert!(
             events
                 .iter()
@@ -518,10 +519,8 @@ fn the_default_jury_comes_from_different_providers_and_is_named() {
 
 #[test]
 fn doctor_asks_once_and_says_how_to_fix_what_fails() {
-    let (good, bad) = (
-        Server::start(|_| say("ready")),
-        Server::start(|_| error(401, "invalid_api_key")),
-    );
+    let good = Server::start(|_| say("ready"));
+    let bad = Server::start(|_| error(401, "invalid_api_key"));
     let sandbox = reaching(Sandbox::with(&good), "xai/m", &bad);
     sandbox
         .run("doctor --model vllm/a --models-only")

@@ -4,7 +4,8 @@ use crate::support::*;
 
 #[test]
 fn a_replay_needs_nothing_but_the_run_and_gives_the_same_scores() {
-    let (sandbox, bare) = (research(&serving(researcher), 3), Sandbox::new());
+    let sandbox = research(&serving(researcher), 3);
+    let bare = Sandbox::new();
     sandbox.run(&format!("{RUN} --out run")).exits(0);
     std::fs::remove_dir_all(sandbox.path("corpus")).unwrap();
     bare.run(&format!(

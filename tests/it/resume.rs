@@ -61,7 +61,8 @@ fn name(request: &Request) -> String {
 
 /// The same names, for every reply and vote that is on disk.
 fn recorded(sandbox: &Sandbox) -> HashSet<String> {
-    let (mut question, mut names) = (String::new(), HashSet::new());
+    let mut question = String::new();
+    let mut names = HashSet::new();
     for event in sandbox.events("run") {
         match event["type"].as_str().unwrap() {
             "start" => question = event["question"].as_str().unwrap().to_owned(),
@@ -92,10 +93,12 @@ fn recorded(sandbox: &Sandbox) -> HashSet<String> {
 #[test]
 fn a_run_killed_at_fifty_points_ends_as_an_unbroken_one_and_repeats_nothing() {
     let server = serving(researcher);
-    let (sandbox, mut random) = (research(&server, 90), fastrand::Rng::with_seed(5));
+    let sandbox = research(&server, 90);
+    let mut random = fastrand::Rng::with_seed(5);
     sandbox.run(&format!("{RUN} --out unbroken")).exits(0);
     for kill in 0..=50 {
-        let (known, from) = (recorded(&sandbox), server.count());
+        let known = recorded(&sandbox);
+        let from = server.count();
         let mut process = sandbox.spawn(&if kill == 0 {
             format!("{RUN} --parallelism 2 --out run")
         } else {

@@ -187,10 +187,8 @@ fn a_run_without_rubrics_is_complete_once_it_ends_and_has_no_scores() {
 #[test]
 #[ignore = "needs ../shared"]
 fn the_vals_questions_run_to_a_scoreboard() {
-    let (sandbox, set) = (
-        Sandbox::with(&serving(|_| submit("An answer"))),
-        shared("data/questions/finance-agent-v2-public.csv"),
-    );
+    let sandbox = Sandbox::with(&serving(|_| submit("An answer")));
+    let set = shared("data/questions/finance-agent-v2-public.csv");
     sandbox
         .run(&format!("questions {set}"))
         .exits(0)

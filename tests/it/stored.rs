@@ -38,10 +38,8 @@ fn interrupt_first_episode(sandbox: &Sandbox) {
 #[test]
 fn a_run_in_each_released_format_opens_whole() {
     for version in project("tests/fixtures").read_dir().unwrap() {
-        let (sandbox, run) = (
-            Sandbox::new(),
-            version.unwrap().path().display().to_string(),
-        );
+        let sandbox = Sandbox::new();
+        let run = version.unwrap().path().display().to_string();
         let model = sandbox.model(&run);
         assert_eq!(
             (

@@ -68,7 +68,8 @@ fn changing_the_future_changes_no_earlier_prompt_of_the_test_period() {
             .map(|request| request.question().to_owned())
             .collect::<Vec<_>>()
     };
-    let (plain, changed) = (prompts(30), prompts(20));
+    let plain = prompts(30);
+    let changed = prompts(20);
     // One day was asked twice, so the first changed day is the 22nd request.
     assert_eq!(
         (
@@ -162,7 +163,8 @@ fn recorded_actions_give_hand_computed_figures_and_a_gap_is_refused() {
 #[test]
 #[ignore = "needs ../shared"]
 fn all_ten_rows_of_table_8_are_reproduced() {
-    let (sandbox, folder) = (Sandbox::new(), shared("data/finben/trading"));
+    let sandbox = Sandbox::new();
+    let folder = shared("data/finben/trading");
     let expected = std::fs::read_to_string(format!("{folder}/table8_expected.csv")).unwrap();
     let rows: Vec<Vec<&str>> = expected
         .lines()

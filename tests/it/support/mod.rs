@@ -144,7 +144,8 @@ impl Sandbox {
 
     /// Every file under `folder`, in order.
     pub fn files(&self, folder: &str) -> Vec<PathBuf> {
-        let (mut files, mut folders) = (Vec::new(), vec![self.path(folder)]);
+        let mut files = Vec::new();
+        let mut folders = vec![self.path(folder)];
         while let Some(folder) = folders.pop() {
             for path in folder
                 .read_dir()
@@ -348,7 +349,8 @@ pub fn assert_close(value: &Value, expected: f64) {
 /// The small local model, and its address.
 pub fn local_model() -> (Running, String) {
     // Its default attention is several times slower on a CPU.
-    let (port, faster) = (free_port(), "-np 1 -fa off -ctk f32 -ctv f32");
+    let port = free_port();
+    let faster = "-np 1 -fa off -ctk f32 -ctv f32";
     let mut server = Running(Some(
         Command::new(shared("tools/local-model/serve"))
             .arg(port.to_string())

@@ -92,15 +92,14 @@ impl Response {
 impl Server {
     pub fn start(respond: impl Fn(&Request) -> Response + Send + Sync + 'static) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-        let (address, seen, respond) = (
-            listener.local_addr().unwrap().to_string(),
-            Arc::<Mutex<Vec<Request>>>::default(),
-            Arc::new(respond),
-        );
+        let address = listener.local_addr().unwrap().to_string();
+        let seen = Arc::<Mutex<Vec<Request>>>::default();
+        let respond = Arc::new(respond);
         let log = seen.clone();
         std::thread::spawn(move || {
             for stream in listener.incoming().flatten() {
-                let (log, respond) = (log.clone(), respond.clone());
+                let log = log.clone();
+                let respond = respond.clone();
                 std::thread::spawn(move || serve(stream, &log, &*respond));
             }
         });

@@ -1,5 +1,7 @@
 //! Financial Reasoning: any number of fresh problems with computed answers, from a seed.
 
+mod problem;
+mod random;
 mod ratios;
 mod risk;
 mod time_value;
@@ -14,14 +16,13 @@ use super::prompts::without_tools;
 use crate::agent::Answering;
 use crate::base::env::Env;
 use crate::base::error::{InputError, bad_input};
-use crate::base::text::thousands;
-use crate::questions::{Check, CheckKind, Question, QuestionSet};
+use crate::questions::{CheckKind, Question, QuestionSet};
 use crate::run::Rules;
+use problem::ProblemKind;
+use random::Random;
 
 const NAME: &str = "financial-reasoning";
 const DEFAULT_COUNT: usize = 128;
-/// Rounding on the way may move a result by this share, or by one in its last place.
-const TOLERANCE: f64 = 0.0002;
 
 pub struct FinancialReasoning;
 
@@ -56,7 +57,9 @@ impl Benchmark for FinancialReasoning {
     }
 
     fn claims(&self, set: &QuestionSet) -> bool {
-        set.questions.iter().all(|question| matches!(&question.checks[..], [check] if check.kind == CheckKind::Calculation))
+        set.questions.iter().all(|question| {
+            matches!(&question.checks[..], [check] if check.kind == CheckKind::Calculation)
+        })
     }
 
     fn rules(&self) -> Rules {
@@ -71,10 +74,7 @@ impl Benchmark for FinancialReasoning {
     }
 }
 
-/// A problem's words, and its result.
-type Problem = (String, Answer);
-type ProblemKind = (&'static str, fn(&mut Dice) -> Problem);
-
+/// Each area's title, with its kinds of problem.
 const AREAS: [(&str, &[ProblemKind]); 4] = [
     ("Interest and time value", time_value::KINDS),
     ("Ratios and portfolios", ratios::KINDS),
@@ -82,100 +82,21 @@ const AREAS: [(&str, &[ProblemKind]); 4] = [
     ("Units and scale", units::KINDS),
 ];
 
-enum Answer {
-    Dollars(f64),
-    /// From a fraction.
-    Percent(f64),
-    BasisPoints(f64),
-    Number(f64),
-}
-
-/// Numbers from BLAKE3, so that a seed gives the same problems in every release and on every machine.
-struct Dice(blake3::OutputReader);
-
-impl Dice {
-    /// One of `low`, `low + step`, … `high`.
-    fn roll(&mut self, low: f64, high: f64, step: f64) -> f64 {
-        let mut bytes = [0; 8];
-        self.0.fill(&mut bytes);
-        let steps = u64::from_le_bytes(bytes) % (((high - low) / step).round() as u64 + 1);
-        // Adding zero turns a negative zero into a plain one.
-        ((low + steps as f64 * step) * 1e6).round() / 1e6 + 0.0
-    }
-
-    fn rolls<const N: usize>(&mut self, low: f64, high: f64, step: f64) -> [f64; N] {
-        std::array::from_fn(|_| self.roll(low, high, step))
-    }
-}
-
-fn usd(amount: f64) -> String {
-    let text = format!("{:.2}", amount.abs());
-    let (whole, cents) = text.split_at(text.len() - 3);
-    format!(
-        "{}${}{}",
-        if amount < 0.0 { "-" } else { "" },
-        thousands(whole),
-        if cents == ".00" { "" } else { cents }
-    )
-}
-
 fn generate(count: usize, seed: u64) -> QuestionSet {
-    let problems = (0..count).map(|index| {
-        let ((area, kinds), nth) = (AREAS[index % AREAS.len()], index / AREAS.len());
-        let (name, write) = kinds[nth % kinds.len()];
-        let id = format!("{name}-{}", nth / kinds.len() + 1);
-        let mut dice = Dice(
-            blake3::Hasher::new()
-                .update(format!("{seed}/{id}").as_bytes())
-                .finalize_xof(),
-        );
-        let (question, answer, tolerance) = std::iter::repeat_with(|| pose(write(&mut dice)))
-            .flatten()
-            .next()
-            .expect("an endless supply");
-        let check = Check {
-            kind: CheckKind::Calculation,
-            tolerance: Some(tolerance),
-            ..Check::agreeing_with(&answer)
-        };
-        Question {
-            id,
-            question,
-            category: Some(area.to_owned()),
-            answer: Some(answer),
-            checks: vec![check],
-            ..Question::default()
-        }
-    });
     QuestionSet {
         name: NAME.to_owned(),
-        questions: problems.collect(),
+        questions: (0..count).map(|index| question(index, seed)).collect(),
     }
 }
 
-/// The question, its answer and its tolerance; `None` where the result is too near zero, or a rounding tie, to be fair.
-fn pose((words, answer): Problem) -> Option<(String, String, String)> {
-    let (value, unit) = match answer {
-        Answer::Dollars(value) => (value, "in dollars"),
-        Answer::Percent(value) => (value * 1e2, "as a percentage"),
-        Answer::BasisPoints(value) => (value * 1e4, "in basis points"),
-        Answer::Number(value) => (value, "as a number"),
-    };
-    let rounded = (value * 100.0).round() / 100.0;
-    let written = match answer {
-        Answer::Dollars(_) => usd(rounded),
-        Answer::Percent(_) => format!("{rounded:.2}%"),
-        Answer::BasisPoints(_) => format!("{rounded:.2} basis points"),
-        Answer::Number(_) => format!("{rounded:.2}"),
-    };
-    let is_fair = value.abs() >= 0.25 && ((value * 100.0).fract().abs() - 0.5).abs() > 1e-3;
-    is_fair.then(|| {
-        (
-            format!("{words} Answer {unit}, to two decimal places."),
-            written,
-            format!("{:.2}", (value.abs() * TOLERANCE).max(0.01)),
-        )
-    })
+/// The areas take turns, and so do the kinds within each.
+fn question(index: usize, seed: u64) -> Question {
+    let (area, kinds) = AREAS[index % AREAS.len()];
+    let place_in_area = index / AREAS.len();
+    let kind = &kinds[place_in_area % kinds.len()];
+    let id = format!("{}-{}", kind.name, place_in_area / kinds.len() + 1);
+    let mut random = Random::new(&format!("{seed}/{id}"));
+    kind.draw(&mut random).question(id, area)
 }
 
 /// Makes a user's own prompts and answers a Financial Reasoning set.
@@ -188,7 +109,8 @@ pub fn adopt(set: &mut QuestionSet) -> Result<(), InputError> {
                 check.kind = CheckKind::Calculation
             }
             _ => bad_input!(
-                "the question \"{}\" needs an answer, and no rubric, to be a Financial Reasoning problem",
+                "the question \"{}\" needs an answer, and no rubric, to be a Financial Reasoning \
+                 problem",
                 question.id
             ),
         }

@@ -58,7 +58,8 @@ impl Published {
             .collect();
         if found != self.sha256 {
             bad_input!(
-                "the download of {} has the SHA-256 {found}, not {}. A proxy may have changed it: download {} yourself and pass the file",
+                "the download of {} has the SHA-256 {found}, not {}. A proxy may have changed it: \
+                 download {} yourself and pass the file",
                 self.name,
                 self.sha256,
                 self.path()
@@ -70,43 +71,12 @@ impl Published {
 
 pub async fn download(published: &Published, env: &Env) -> Result<QuestionSet, InputError> {
     let cached = env.cache_dir().join("sets").join(published.sha256);
-    if let Some(set) = std::fs::read(&cached)
-        .ok()
-        .and_then(|bytes| published.parse(&bytes).ok())
+    if let Ok(bytes) = std::fs::read(&cached)
+        && let Ok(set) = published.parse(&bytes)
     {
         return Ok(set);
     }
-    let net = Net::new(env.clone(), RetryPolicy::default(), &[], false)?;
-    let service = Service::best_effort(
-        &net,
-        "GitHub",
-        env.url("GITHUB_RAW_BASE_URL", "https://raw.githubusercontent.com")?,
-    );
-    let check = |response: &Response| {
-        if response.status == 200 {
-            Ok(())
-        } else {
-            Err(ToolError::from(response.fault("GitHub")))
-        }
-    };
-    let url = under(&service.base, &published.path());
-    let response = net
-        .fetch(
-            Fetch {
-                service: Some(&service),
-                ..Fetch::get(url.clone(), Freshness::Forever, &check)
-            },
-            &Meter::start(),
-        )
-        .await;
-    let body = response
-        .map_err(|error| {
-            InputError(format!(
-                "{} cannot be downloaded: {error}. Fetch {url} yourself and pass the file",
-                published.name
-            ))
-        })?
-        .body;
+    let body = fetch(published, env).await?.body;
     let set = published.parse(&body.bytes)?;
     if let Err(error) = write_whole(&cached, &[&body.bytes], Keep::Loosely) {
         tracing::warn!(
@@ -116,4 +86,25 @@ pub async fn download(published: &Published, env: &Env) -> Result<QuestionSet, I
         );
     }
     Ok(set)
+}
+
+async fn fetch(published: &Published, env: &Env) -> Result<Response, InputError> {
+    let net = Net::new(env.clone(), RetryPolicy::default(), &[], false)?;
+    let base = env.url("GITHUB_RAW_BASE_URL", "https://raw.githubusercontent.com")?;
+    let service = Service::best_effort(&net, "GitHub", base);
+    let check = |response: &Response| match response.status {
+        200 => Ok(()),
+        _ => Err(ToolError::from(response.fault("GitHub"))),
+    };
+    let url = under(&service.base, &published.path());
+    let request = Fetch {
+        service: Some(&service),
+        ..Fetch::get(url.clone(), Freshness::Forever, &check)
+    };
+    net.fetch(request, &Meter::start()).await.map_err(|error| {
+        InputError(format!(
+            "{} cannot be downloaded: {error}. Fetch {url} yourself and pass the file",
+            published.name
+        ))
+    })
 }

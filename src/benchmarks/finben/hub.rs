@@ -1,7 +1,9 @@
 //! Datasets from Hugging Face, as parquet.
 
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
 
+use serde_json::Value;
 use url::Url;
 
 use super::datasets::Dataset;
@@ -11,7 +13,8 @@ use crate::base::meter::Meter;
 use crate::data::net::{Fetch, Freshness, Net, Response, Service, under};
 
 const HOME: &str = "https://huggingface.co";
-const NOT_LISTED: &str = "no test split was found there";
+/// Where in a repository Hugging Face usually puts its conversion of the test split.
+const USUAL_SHARD: &str = "resolve/refs%2Fconvert%2Fparquet/default/test/0000.parquet";
 
 pub fn service(net: &Net) -> Result<Service, InputError> {
     Ok(Service::new(
@@ -22,107 +25,140 @@ pub fn service(net: &Net) -> Result<Service, InputError> {
 }
 
 fn token(net: &Net) -> Result<Option<String>, InputError> {
-    let file = net
-        .env
-        .get("HF_TOKEN_PATH")
-        .map(PathBuf::from)
-        .or_else(|| Some(dirs::home_dir()?.join(".cache/huggingface/token")));
-    let saved = || {
-        Some(std::fs::read_to_string(file?).ok()?.trim().to_owned())
-            .filter(|token| !token.is_empty())
+    Ok(match net.env.key(&["HF_TOKEN"])? {
+        Some((_, token)) => Some(token.to_owned()),
+        None => saved_token(net),
+    })
+}
+
+/// As Hugging Face's own tools keep it after a login.
+fn saved_token(net: &Net) -> Option<String> {
+    let file = match net.env.get("HF_TOKEN_PATH") {
+        Some(path) => PathBuf::from(path),
+        None => dirs::home_dir()?.join(".cache/huggingface/token"),
     };
-    Ok(net
-        .env
-        .key(&["HF_TOKEN"])?
-        .map(|(_, token)| token.to_owned())
-        .or_else(saved))
+    let token = std::fs::read_to_string(file).ok()?.trim().to_owned();
+    (!token.is_empty()).then_some(token)
 }
 
 /// The test split. It is cached for good, so that every model meets the same rows.
 pub async fn rows(net: &Net, dataset: &Dataset) -> Result<Vec<Row>, InputError> {
-    let (service, token, repository) = (
-        service(net)?,
-        token(net)?,
-        dataset.source.as_deref().unwrap_or(""),
-    );
-    let check = |response: &Response| match (response.status, response.error_code.as_deref()) {
-        (200, _) if response.body.bytes.starts_with(b"PAR1") || response.json().is_object() => {
-            Ok(())
-        }
-        (_, Some("GatedRepo")) | (401 | 403, _) => {
-            let step = if token.is_some() {
-                "check that HF_TOKEN belongs to that account"
-            } else {
-                "set HF_TOKEN to a token of that account"
-            };
-            mistake!(
-                "it is gated or private. Ask for access at {HOME}/datasets/{repository}, and {step}"
-            )
-        }
-        (404, _) => mistake!("{NOT_LISTED}"),
-        _ => Err(response.fault("Hugging Face").into()),
+    let repository = Repository {
+        net,
+        service: service(net)?,
+        token: token(net)?,
+        name: dataset.source.as_deref().unwrap_or(""),
     };
-    let get = async |url: Url| {
-        let key = token
-            .as_ref()
-            .map(|token| ("authorization", format!("Bearer {token}")))
-            .filter(|_| url.origin() == service.base.origin());
-        net.fetch(
-            Fetch {
-                service: Some(&service),
-                key,
-                ..Fetch::get(url, Freshness::Forever, &check)
-            },
-            &Meter::start(),
-        )
-        .await
-    };
-    let failed = |error: ToolError| {
+    let failed = |error: DownloadError| {
         InputError(format!(
-            "{} ({repository}) cannot be downloaded: {error}. Or give its rows with --data",
-            dataset.title
+            "{} ({}) cannot be downloaded: {error}. Or give its rows with --data",
+            dataset.title, repository.name
         ))
     };
-    let listed = match get(under(
-        &service.base,
-        &format!("api/datasets/{repository}/parquet"),
-    ))
-    .await
-    {
-        Err(ToolError::Mistake(reason)) if reason == NOT_LISTED => Default::default(),
-        listed => listed.map_err(failed)?.json(),
-    };
-    let test = listed
-        .as_object()
-        .into_iter()
-        .flat_map(|configs| configs.values())
-        .find_map(|splits| splits["test"].as_array());
-    let on_endpoint = |address: &str| {
-        address.strip_prefix(HOME).map_or_else(
-            || service.base.join(address).ok(),
-            |path| Some(under(&service.base, path)),
-        )
-    };
-    let mut shards: Vec<Url> = test
-        .into_iter()
-        .flatten()
-        .filter_map(|address| on_endpoint(address.as_str()?))
-        .collect();
-    if shards.is_empty() {
-        shards.push(under(
-            &service.base,
-            &format!(
-                "datasets/{repository}/resolve/refs%2Fconvert%2Fparquet/default/test/0000.parquet"
-            ),
-        ));
-    }
     let mut all = Vec::new();
-    for shard in shards {
+    for shard in repository.test_shards().await.map_err(failed)? {
+        let response = repository.get(shard).await.map_err(failed)?;
         all.extend(rows::parse(
             dataset,
-            Path::new(repository),
-            &get(shard).await.map_err(failed)?.body.bytes,
+            Path::new(repository.name),
+            &response.body.bytes,
         )?);
     }
     Ok(all)
+}
+
+#[derive(Debug, thiserror::Error)]
+enum DownloadError {
+    #[error("no test split was found there")]
+    NotFound,
+    #[error(transparent)]
+    Other(ToolError),
+}
+
+struct Repository<'a> {
+    net: &'a Net,
+    service: Service,
+    token: Option<String>,
+    name: &'a str,
+}
+
+impl Repository<'_> {
+    async fn test_shards(&self) -> Result<Vec<Url>, DownloadError> {
+        let base = &self.service.base;
+        let listing = under(base, &format!("api/datasets/{}/parquet", self.name));
+        let mut shards = match self.get(listing).await {
+            Ok(response) => self.listed_shards(&response.json()).unwrap_or_default(),
+            Err(DownloadError::NotFound) => Vec::new(),
+            Err(error) => return Err(error),
+        };
+        if shards.is_empty() {
+            shards.push(under(
+                base,
+                &format!("datasets/{}/{USUAL_SHARD}", self.name),
+            ));
+        }
+        Ok(shards)
+    }
+
+    /// Those of the first configuration that has a test split.
+    fn listed_shards(&self, listing: &Value) -> Option<Vec<Url>> {
+        let mut configurations = listing.as_object()?.values();
+        let addresses = configurations.find_map(|splits| splits["test"].as_array())?;
+        let shards = addresses
+            .iter()
+            .filter_map(|address| self.on_endpoint(address.as_str()?));
+        Some(shards.collect())
+    }
+
+    /// A mirror's listing may still point to Hugging Face itself.
+    fn on_endpoint(&self, address: &str) -> Option<Url> {
+        match address.strip_prefix(HOME) {
+            Some(path) => Some(under(&self.service.base, path)),
+            None => self.service.base.join(address).ok(),
+        }
+    }
+
+    async fn get(&self, url: Url) -> Result<Response, DownloadError> {
+        let key = match &self.token {
+            Some(token) if url.origin() == self.service.base.origin() => {
+                Some(("authorization", format!("Bearer {token}")))
+            }
+            _ => None,
+        };
+        // A check must refuse a 404 to keep it out of the cache, and its error has no kind for one.
+        let is_missing = AtomicBool::new(false);
+        let check = |response: &Response| match (response.status, response.error_code.as_deref()) {
+            (200, _) if response.body.bytes.starts_with(b"PAR1") || response.json().is_object() => {
+                Ok(())
+            }
+            (_, Some("GatedRepo")) | (401 | 403, _) => Err(self.gated()),
+            (404, _) => {
+                is_missing.store(true, Ordering::Relaxed);
+                mistake!("{}", DownloadError::NotFound)
+            }
+            _ => Err(response.fault("Hugging Face").into()),
+        };
+        let request = Fetch {
+            service: Some(&self.service),
+            key,
+            ..Fetch::get(url, Freshness::Forever, &check)
+        };
+        match self.net.fetch(request, &Meter::start()).await {
+            Ok(response) => Ok(response),
+            Err(_) if is_missing.load(Ordering::Relaxed) => Err(DownloadError::NotFound),
+            Err(error) => Err(DownloadError::Other(error)),
+        }
+    }
+
+    fn gated(&self) -> ToolError {
+        let step = if self.token.is_some() {
+            "check that HF_TOKEN belongs to that account"
+        } else {
+            "set HF_TOKEN to a token of that account"
+        };
+        ToolError::Mistake(format!(
+            "it is gated or private. Ask for access at {HOME}/datasets/{}, and {step}",
+            self.name
+        ))
+    }
 }

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use serde::{Deserialize, Serialize};
 
 use crate::base::error::{InputError, bad_input};
-use crate::base::text::{nearest, simplify};
+use crate::base::text::{nearest, pattern, simplify};
 
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -60,17 +60,28 @@ pub static ALL: LazyLock<Vec<Dataset>> = LazyLock::new(|| {
 impl Dataset {
     /// By its name, its title, or its name on Hugging Face with or without the prefixes.
     fn is_called(&self, wanted: &str) -> bool {
-        let bare = |name: &str| {
-            simplify(
-                &crate::base::text::pattern!(r"(?i)^(TheFinAI/)?((flare|finben|cra)[-_])*")
-                    .replace(name, ""),
-            )
-        };
+        let prefixes = pattern!(r"(?i)^(TheFinAI/)?((flare|finben|cra)[-_])*");
+        let bare = |name: &str| simplify(&prefixes.replace(name, ""));
         [&self.name, &self.title]
             .into_iter()
             .chain(&self.aliases)
             .chain(&self.source)
             .any(|name| bare(name) == bare(wanted))
+    }
+
+    /// `group` is the simplified name of a task, an ability or a spectrum.
+    fn is_in(&self, group: &str) -> bool {
+        // The spectrums are I, II and III, so the length is the number.
+        let spectrum_number = self.spectrum.len().to_string();
+        [
+            "all",
+            &self.task,
+            &self.ability,
+            &self.spectrum,
+            &spectrum_number,
+        ]
+        .iter()
+        .any(|name| simplify(name) == group)
     }
 }
 
@@ -94,28 +105,23 @@ pub fn find(name: &str) -> Result<&'static Dataset, InputError> {
     }
 }
 
-/// The datasets that some names of datasets, tasks, abilities or spectrums stand for, in the paper's order.
+/// The datasets that some names of datasets, tasks, abilities or spectrums stand for, in the
+/// paper's order.
 pub fn select(names: &[String]) -> Result<Vec<&'static Dataset>, InputError> {
     let mut chosen = Vec::new();
     for name in names {
         let wanted = simplify(name)
             .replace("spectrum", "")
             .replace("summariz", "summaris");
-        let is_in = |it: &&Dataset| {
-            [
-                "all",
-                &it.task,
-                &it.ability,
-                &it.spectrum,
-                &it.spectrum.len().to_string(),
-            ]
+        let members: Vec<&Dataset> = ALL
             .iter()
-            .any(|group| simplify(group) == wanted)
-        };
-        match ALL.iter().filter(is_in).collect::<Vec<_>>()[..] {
+            .filter(|dataset| dataset.is_in(&wanted))
+            .collect();
+        match members[..] {
             [] => chosen.push(find(name)?),
+            // `find` says what to do when the only one is the trading task.
             [only] => chosen.push(find(&only.name)?),
-            ref group => chosen.extend(group),
+            _ => chosen.extend(members),
         }
     }
     Ok(ALL

@@ -3,10 +3,12 @@
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 use super::datasets::{Dataset, Scorer};
 use crate::base::error::InputError;
 use crate::base::records::{self, Names, Records};
+use crate::base::text::decode::read_file;
 use crate::base::text::{pattern, simplify};
 
 const QUERY: Names = &["query", "prompt"];
@@ -30,77 +32,32 @@ pub struct Row {
 impl Row {
     /// Rows that share this are not independent: one text under several prompts, or one dialogue.
     pub fn cluster(&self) -> &str {
-        let headline = self
-            .query
-            .rsplit_once("\nText: ")
-            .filter(|_| !self.label_type.is_empty())
-            .map(|(_, headline)| headline);
-        self.dialogue
-            .as_deref()
-            .or(headline)
-            .or((!self.label.is_empty() && !self.text.is_empty()).then_some(&self.text))
-            .unwrap_or(&self.id)
+        if let Some(dialogue) = &self.dialogue {
+            dialogue
+        } else if !self.label_type.is_empty()
+            && let Some((_, headline)) = self.query.rsplit_once("\nText: ")
+        {
+            headline
+        } else if !self.label.is_empty() && !self.text.is_empty() {
+            &self.text
+        } else {
+            &self.id
+        }
     }
 }
 
 pub fn read(dataset: &Dataset, path: &Path) -> Result<Vec<Row>, InputError> {
-    parse(dataset, path, &crate::base::text::decode::read_file(path)?)
+    parse(dataset, path, &read_file(path)?)
 }
 
 pub fn parse(dataset: &Dataset, path: &Path, bytes: &[u8]) -> Result<Vec<Row>, InputError> {
-    use Scorer::{Entities, Extractive, Headlines, Relations, Tokens};
-    let (records, scorer) = (Records::parse(path, bytes, QUERY)?, dataset.scorer);
-    let column = |name: Names, is_needed: bool| {
-        if is_needed {
-            records.required(name).map(Some)
-        } else {
-            records.column(name)
-        }
-    };
-    let (query, answer, id) = (
-        records.required(QUERY)?,
-        records.required(&["answer"])?,
-        records.column(&["id"])?,
-    );
-    let (text, label) = (
-        column(&["text"], matches!(scorer, Entities | Extractive))?,
-        column(
-            &["label"],
-            matches!(scorer, Entities | Tokens | Relations | Extractive),
-        )?,
-    );
-    let (token, label_type) = (
-        column(&["token", "tokens"], scorer == Tokens)?,
-        column(&["label type"], scorer == Headlines)?,
-    );
-    let (dialogue, turn) = (
-        column(&["dialogue id"], dataset.name == "convfinqa")?,
-        column(&["turn"], dataset.name == "convfinqa")?,
-    );
-    let (choices, gold) = (records.column(&["choices"])?, records.column(&["gold"])?);
-    let whole = |cell| records::number(cell, None).map(|number| number as usize);
-    let mut rows: Vec<Row> = Vec::new();
+    let records = Records::parse(path, bytes, QUERY)?;
+    let columns = Columns::find(dataset, &records)?;
+    let mut rows = Vec::new();
     for (index, cells) in records.rows().enumerate() {
-        let items = |column| cells.read(column, list).map(Option::unwrap_or_default);
-        let mut row = Row {
-            id: cells
-                .get(id)
-                .map_or_else(|| index.to_string(), str::to_owned),
-            query: cells.exact(query).to_owned(),
-            answer: cells.exact(answer).to_owned(),
-            text: cells.exact(text).to_owned(),
-            choices: items(choices)?,
-            label: if matches!(scorer, Entities | Tokens | Relations | Extractive) {
-                items(label)?
-            } else {
-                Vec::new()
-            },
-            token: items(token)?,
-            label_type: cells.get(label_type).unwrap_or("").to_owned(),
-            dialogue: cells.get(dialogue).map(str::to_owned),
-            turn: cells.read(turn, whole)?.unwrap_or(0),
-        };
-        settle(dataset, &mut row, cells.read(gold, whole)?).map_err(|cause| {
+        let mut row = columns.read(index, cells)?;
+        let gold = cells.read(columns.gold, whole_number)?;
+        normalise(dataset, &mut row, gold).map_err(|cause| {
             cells.error(format!(
                 "{cause}. Check that these are rows of {}",
                 dataset.title
@@ -108,48 +65,121 @@ pub fn parse(dataset: &Dataset, path: &Path, bytes: &[u8]) -> Result<Vec<Row>, I
         })?;
         rows.push(row);
     }
-    let is_foreign = |row: &Row| {
-        !row.choices.is_empty()
-            && !row.choices.iter().any(|choice| {
-                dataset
-                    .labels
-                    .iter()
-                    .any(|label| simplify(label) == simplify(choice))
-            })
+    let Some(first) = rows.first() else {
+        return Err(records.error("there are no rows in it"));
     };
-    if !dataset.labels.is_empty() && rows.first().is_some_and(is_foreign) {
-        tracing::warn!(
-            "{}",
-            records.error(format!(
-                "its choices are not those of {}. Check that these are its rows",
-                dataset.title
-            ))
-        );
+    if has_foreign_choices(dataset, first) {
+        let warning = records.error(format!(
+            "its choices are not those of {}. Check that these are its rows",
+            dataset.title
+        ));
+        tracing::warn!("{warning}");
     }
-    if rows.is_empty() {
-        Err(records.error("there are no rows in it"))
-    } else {
-        Ok(rows)
+    Ok(rows)
+}
+
+/// Where each of a row's fields is in a file.
+struct Columns {
+    query: usize,
+    answer: usize,
+    id: Option<usize>,
+    text: Option<usize>,
+    label: Option<usize>,
+    token: Option<usize>,
+    label_type: Option<usize>,
+    dialogue: Option<usize>,
+    turn: Option<usize>,
+    choices: Option<usize>,
+    /// The answer's place among the choices.
+    gold: Option<usize>,
+}
+
+impl Columns {
+    fn find(dataset: &Dataset, records: &Records) -> Result<Self, InputError> {
+        use Scorer::{Entities, Extractive, Headlines, Relations, Tokens};
+        let scorer = dataset.scorer;
+        let has_labels = matches!(scorer, Entities | Tokens | Relations | Extractive);
+        let has_dialogues = dataset.name == "convfinqa";
+        let column = |name: Names, is_needed: bool| {
+            if is_needed {
+                records.required(name).map(Some)
+            } else {
+                records.column(name)
+            }
+        };
+        Ok(Self {
+            query: records.required(QUERY)?,
+            answer: records.required(&["answer"])?,
+            id: records.column(&["id"])?,
+            text: column(&["text"], matches!(scorer, Entities | Extractive))?,
+            // Other datasets may have a column of this name that holds no list.
+            label: column(&["label"], has_labels)?.filter(|_| has_labels),
+            token: column(&["token", "tokens"], scorer == Tokens)?,
+            label_type: column(&["label type"], scorer == Headlines)?,
+            dialogue: column(&["dialogue id"], has_dialogues)?,
+            turn: column(&["turn"], has_dialogues)?,
+            choices: records.column(&["choices"])?,
+            gold: records.column(&["gold"])?,
+        })
+    }
+
+    /// A row without an id goes by its `index`.
+    fn read(&self, index: usize, cells: records::Row) -> Result<Row, InputError> {
+        let items = |column| cells.read(column, list).map(Option::unwrap_or_default);
+        Ok(Row {
+            id: cells
+                .get(self.id)
+                .map_or_else(|| index.to_string(), str::to_owned),
+            query: cells.exact(self.query).to_owned(),
+            answer: cells.exact(self.answer).to_owned(),
+            text: cells.exact(self.text).to_owned(),
+            choices: items(self.choices)?,
+            label: items(self.label)?,
+            token: items(self.token)?,
+            label_type: cells.get(self.label_type).unwrap_or("").to_owned(),
+            dialogue: cells.get(self.dialogue).map(str::to_owned),
+            turn: cells.read(self.turn, whole_number)?.unwrap_or(0),
+        })
     }
 }
 
-/// Checks that a row can be scored, and gives a choice its one written form.
-fn settle(dataset: &Dataset, row: &mut Row, gold: Option<usize>) -> Result<(), String> {
+fn whole_number(cell: &str) -> Result<usize, String> {
+    Ok(records::number(cell, None)? as usize)
+}
+
+/// None of the row's choices is one that the dataset declares.
+fn has_foreign_choices(dataset: &Dataset, row: &Row) -> bool {
+    let labels: Vec<String> = dataset.labels.iter().map(|label| simplify(label)).collect();
+    !labels.is_empty()
+        && !row.choices.is_empty()
+        && !row
+            .choices
+            .iter()
+            .any(|choice| labels.contains(&simplify(choice)))
+}
+
+/// Checks that a row can be scored, and gives its answer one written form.
+fn normalise(dataset: &Dataset, row: &mut Row, gold: Option<usize>) -> Result<(), String> {
+    if row.query.trim().is_empty() {
+        return Err("its query is empty".into());
+    }
     match dataset.scorer {
-        _ if row.query.trim().is_empty() => return Err("its query is empty".into()),
         Scorer::Choice | Scorer::Decision | Scorer::Headlines => {
             if row.choices.is_empty() {
                 row.choices.clone_from(&dataset.labels);
             }
-            let named = || {
-                row.choices
-                    .iter()
-                    .find(|choice| simplify(choice) == simplify(&row.answer))
+            let answer = simplify(&row.answer);
+            let choice = match gold {
+                Some(place) => row.choices.get(place),
+                None => row.choices.iter().find(|choice| simplify(choice) == answer),
             };
-            row.answer = gold
-                .map_or_else(named, |gold| row.choices.get(gold))
-                .ok_or_else(|| format!("its answer is not one of {}", row.choices.join(", ")))?
-                .clone();
+            let Some(choice) = choice else {
+                return Err(format!(
+                    "its answer is not one of {}",
+                    row.choices.join(", ")
+                ));
+            };
+            row.answer = choice.clone();
         }
         Scorer::Regression => {
             row.answer = records::number(&row.answer, Some(records::Decimal::Point))?.to_string()
@@ -168,33 +198,57 @@ fn settle(dataset: &Dataset, row: &mut Row, gold: Option<usize>) -> Result<(), S
 
 /// A list in a cell: JSON, or as Python and NumPy print one.
 fn list(cell: &str) -> Result<Vec<String>, String> {
-    if let Ok(items) = serde_json::from_str::<Vec<serde_json::Value>>(cell) {
-        return Ok(items
-            .iter()
-            .map(|item| {
-                item.as_str()
-                    .map_or_else(|| item.to_string(), str::to_owned)
-            })
-            .collect());
+    if let Ok(items) = serde_json::from_str::<Vec<Value>>(cell) {
+        let as_text = |item| match item {
+            Value::String(text) => text,
+            other => other.to_string(),
+        };
+        return Ok(items.into_iter().map(as_text).collect());
     }
     let inner = cell
         .strip_prefix('[')
         .and_then(|rest| rest.strip_suffix(']'))
         .ok_or("the cell is not a list. Write it as [\"a\", \"b\"]")?;
-    let unescaped = |found: &regex::Captures| {
-        let coded = found
-            .get(2)
-            .and_then(|code| char::from_u32(u32::from_str_radix(code.as_str(), 16).ok()?));
-        coded.map_or_else(|| found[0][1..].to_owned(), String::from)
+    let item = pattern!(
+        r#"(?x)
+          ' (?<single_quoted> (?: [^'\\] | \\. )* ) '
+        | " (?<double_quoted> (?: [^"\\] | \\. )* ) "
+        | (?<bare> [^\s,]+ )
+        "#
+    );
+    let mut items = Vec::new();
+    for found in item.captures_iter(inner) {
+        let (_, [text]) = found.extract();
+        items.push(unescape(text));
+    }
+    Ok(items)
+}
+
+/// Undoes Python's escapes of quotes, backslashes and character codes.
+fn unescape(text: &str) -> String {
+    let escape = pattern!(r#"\\['"\\]|\\[xuU](?<code>[0-9a-f]{8}\b|[0-9a-f]{4}|[0-9a-f]{2})"#);
+    let decode = |code: regex::Match| char::from_u32(u32::from_str_radix(code.as_str(), 16).ok()?);
+    let replacement = |found: &regex::Captures| match found.name("code").and_then(decode) {
+        Some(character) => character.to_string(),
+        None => found[0][1..].to_owned(),
     };
-    let items =
-        pattern!(r#"'((?:[^'\\]|\\.)*)'|"((?:[^"\\]|\\.)*)"|([^\s,]+)"#).captures_iter(inner);
-    Ok(items
-        .filter_map(|found| found.iter().skip(1).flatten().next())
-        .map(|item| {
-            pattern!(r#"\\(['"\\])|\\[xuU]([0-9a-f]{8}\b|[0-9a-f]{4}|[0-9a-f]{2})"#)
-                .replace_all(item.as_str(), unescaped)
-                .into_owned()
-        })
-        .collect())
+    escape.replace_all(text, replacement).into_owned()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::list;
+
+    #[test]
+    fn a_list_is_read_as_json_python_or_numpy_writes_it() {
+        let cases = [
+            (r#"["a b", 1]"#, ["a b", "1"]),
+            (r#"['a, b', "it's"]"#, ["a, b", "it's"]),
+            (r"['it\'s' '\xe9']", ["it's", "é"]),
+            ("[0 1]", ["0", "1"]),
+        ];
+        for (cell, items) in cases {
+            assert_eq!(list(cell).unwrap(), items, "{cell}");
+        }
+    }
 }

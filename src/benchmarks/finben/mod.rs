@@ -10,6 +10,7 @@ pub mod results;
 pub mod rows;
 pub mod scoring;
 mod script;
+pub mod source;
 mod tables;
 pub mod trading;
 
@@ -26,12 +27,13 @@ use crate::grading::Results;
 use crate::questions::QuestionSet;
 use crate::run::{Rules, Services, Setup};
 use crate::store::{Agent, Manifest};
-pub use item::questions;
+pub use item::Selection;
 use neural::Neural;
 use results::Scores;
 use scoring::Scoring;
 
-/// Its questions come from the rows or prices that `tickmark finben` is given, so it has no named sets.
+/// Its questions come from the rows or prices that `tickmark finben` is given, so it has no named
+/// sets.
 pub struct FinBen;
 
 impl Benchmark for FinBen {

@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use async_trait::async_trait;
-use serde_json::json;
 
 use super::datasets::{self, Scorer};
 use super::item::Item;
+use super::rows::Row;
 use super::script::Script;
 use crate::agent::model::Caller;
 use crate::agent::{Episode, Player};
@@ -15,84 +15,83 @@ use crate::base::text::pattern;
 use crate::run::Services;
 use crate::store::{Agent, Limit, Outcome};
 
-/// Output tokens for a label or a figure, and for tagging or summarising a whole text. Both leave room to reason.
-const LIMITS: [u32; 2] = [2_048, 8_192];
+/// Output tokens for a label or a figure, with room to reason.
+const SHORT_REPLY_TOKENS: u32 = 2_048;
+/// Likewise for tagging or summarising a whole text.
+const LONG_REPLY_TOKENS: u32 = 8_192;
 
+/// One model, under two limits on its output.
 pub struct Answerer {
-    /// The model under each of `LIMITS`.
-    callers: [Arc<Caller>; 2],
+    short: Arc<Caller>,
+    long: Arc<Caller>,
 }
 
 impl Answerer {
     pub fn new(services: &Services, agent: &Agent) -> Result<Self, InputError> {
         let thinks_at_length =
             agent.settings.reasoning_effort.is_some() || agent.settings.thinking_budget.is_some();
-        let [short, long] = LIMITS.map(|limit| {
+        let limited_to = |tokens: u32| {
             let mut agent = agent.clone();
-            agent.settings.max_tokens = agent
-                .settings
-                .max_tokens
-                .or((!thinks_at_length).then_some(limit));
+            if agent.settings.max_tokens.is_none() && !thinks_at_length {
+                agent.settings.max_tokens = Some(tokens);
+            }
             services.caller(&agent)
-        });
+        };
         Ok(Self {
-            callers: [short?, long?],
+            short: limited_to(SHORT_REPLY_TOKENS)?,
+            long: limited_to(LONG_REPLY_TOKENS)?,
         })
+    }
+
+    fn caller_for(&self, item: &Item) -> &Caller {
+        match datasets::find(&item.dataset).map(|dataset| dataset.scorer) {
+            Ok(Scorer::Tokens | Scorer::Extractive | Scorer::Abstractive) => &self.long,
+            _ => &self.short,
+        }
     }
 }
 
 #[async_trait]
 impl Player for Answerer {
     fn check(&self) -> Result<(), Fault> {
-        self.callers.iter().try_for_each(|caller| caller.check())
+        self.short.check()?;
+        self.long.check()
     }
 
     async fn play(&self, episode: &Episode) -> Result<Outcome, Fault> {
         let mut script = Script::begin(episode)?;
         let item = Item::of(&episode.question).map_err(|error| Fault::rejected(error.0))?;
-        let is_long = datasets::find(&item.dataset).is_ok_and(|it| {
-            matches!(
-                it.scorer,
-                Scorer::Tokens | Scorer::Extractive | Scorer::Abstractive
-            )
-        });
-        let mut replies: Vec<String> = Vec::new();
+        let caller = self.caller_for(&item);
+        let mut replies = Vec::new();
         for row in &item.rows {
-            let earlier = |found: &regex::Captures| {
-                let place = item
-                    .rows
-                    .iter()
-                    .position(|it| it.turn.to_string() == found[1])
-                    .filter(|_| row.dialogue.is_some());
-                place
-                    .and_then(|place| replies.get(place))
-                    .map_or_else(|| found[0].to_owned(), |reply| reply.trim().to_owned())
-            };
-            let prompt = format!(
-                "{}{}",
-                item.examples,
-                pattern!(r"\{answer([0-9]+)\}").replace_all(&row.query, earlier)
-            );
-            match script
-                .ask(&self.callers[usize::from(is_long)], prompt, None)
-                .await
-            {
-                Err(fault) if fault.kind == FaultKind::Overflow && replies.is_empty() => {
-                    return Ok(Outcome::limit(
-                        Limit::Context,
-                        "the prompt does not fit the model's context",
-                    ));
+            match script.ask(caller, prompt(&item, row, &replies), None).await {
+                Ok(reply) => replies.push(reply.text),
+                Err(fault) if fault.kind != FaultKind::Overflow => return Err(fault),
+                Err(_) if replies.is_empty() => {
+                    let reason = "the prompt does not fit the model's context";
+                    return Ok(Outcome::limit(Limit::Context, reason));
                 }
-                Err(fault) if fault.kind == FaultKind::Overflow => break,
-                reply => replies.push(reply?.text),
+                Err(_) => break,
             }
         }
         Ok(Outcome::Answered {
-            answer: if item.rows.len() == 1 {
-                replies.concat()
-            } else {
-                json!(replies).to_string()
-            },
+            answer: item.answer(&replies),
         })
     }
+}
+
+/// In a dialogue, `{answer0}` stands for the model's own reply to turn 0.
+fn prompt(item: &Item, row: &Row, replies: &[String]) -> String {
+    let earlier_reply = |found: &regex::Captures| {
+        let place = item
+            .rows
+            .iter()
+            .position(|earlier| earlier.turn.to_string() == found[1]);
+        match place.and_then(|place| replies.get(place)) {
+            Some(reply) if row.dialogue.is_some() => reply.trim().to_owned(),
+            _ => found[0].to_owned(),
+        }
+    };
+    let query = pattern!(r"\{answer([0-9]+)\}").replace_all(&row.query, earlier_reply);
+    format!("{}{query}", item.examples)
 }

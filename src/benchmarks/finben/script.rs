@@ -1,4 +1,5 @@
-//! An episode that is a series of separate prompts. Run again over its journal, it asks only for what is missing.
+//! An episode that is a series of separate prompts. Run again over its journal, it asks only for
+//! what is missing.
 
 use serde_json::Value;
 
@@ -15,9 +16,8 @@ pub struct Script<'a> {
 
 impl<'a> Script<'a> {
     pub fn begin(episode: &'a Episode) -> Result<Self, Fault> {
-        episode
-            .begin(String::new(), &episode.question.question, false)
-            .map(|()| Self { episode, asked: 0 })
+        episode.begin(String::new(), &episode.question.question, false)?;
+        Ok(Self { episode, asked: 0 })
     }
 
     pub async fn ask(
@@ -26,32 +26,35 @@ impl<'a> Script<'a> {
         prompt: String,
         schema: Option<&Value>,
     ) -> Result<Reply, Fault> {
-        let (journal, before) = (&self.episode.journal, self.asked);
+        let turn = self.asked;
         self.asked += 1;
-        if let Some(reply) = journal.read(|state| Some(state.turns.get(before)?.reply.clone())) {
+        if let Some(reply) = self.recorded_reply(turn) {
             return Ok(reply);
         }
-        if !journal.read(|state| {
-            (before == 0 && state.start.user == prompt)
-                || state
-                    .notices
-                    .last()
-                    .is_some_and(|(after, _)| *after == before)
-        }) {
-            journal.note(EventKind::Notice {
-                text: prompt.clone(),
-            })?;
+        if !self.is_prompt_recorded(turn, &prompt) {
+            let text = prompt.clone();
+            self.episode.journal.note(EventKind::Notice { text })?;
         }
         let messages = [Message::User(prompt)];
-        self.episode
-            .ask(
-                model,
-                &Request {
-                    schema,
-                    ..self.episode.request(&messages)
-                },
-                f64::INFINITY,
-            )
-            .await
+        let request = Request {
+            schema,
+            ..self.episode.request(&messages)
+        };
+        self.episode.ask(model, &request, f64::INFINITY).await
+    }
+
+    fn recorded_reply(&self, turn: usize) -> Option<Reply> {
+        let state = self.episode.journal.state();
+        Some(state.turns.get(turn)?.reply.clone())
+    }
+
+    /// As the episode's opening message, or as a notice from an attempt that got no reply.
+    fn is_prompt_recorded(&self, turn: usize, prompt: &str) -> bool {
+        let state = self.episode.journal.state();
+        (turn == 0 && state.start.user == prompt)
+            || state
+                .notices
+                .last()
+                .is_some_and(|(after, _)| *after == turn)
     }
 }

@@ -1,22 +1,24 @@
+//! `tickmark finben trade`.
+
 use std::path::PathBuf;
 
 use chrono::NaiveDate;
-use serde_json::json;
 
 use super::{Checkpoints, Common, Done};
-use crate::base::error::bad_input;
 use crate::benchmarks::finben::Options;
-use crate::benchmarks::finben::trading::market::Market;
-use crate::benchmarks::finben::trading::{self, Performance, Strategy};
+use crate::benchmarks::finben::trading::market::{self, Market, Period};
+use crate::benchmarks::finben::trading::{self, FixedStrategy, Performance};
 use crate::cli::options::{count, date};
 use crate::cli::output::{print, print_json};
-use crate::questions::Question;
 use crate::report::{Style, own_scores};
 
 /// Trade day by day with a model, or measure a fixed policy or recorded actions
 #[derive(clap::Args)]
 #[command(
-    after_help = "Examples:\n  tickmark finben trade --prices TSLA.csv --from 2022-10-06 --to 2023-04-06 --policy buy-and-hold\n  tickmark finben trade --data MSFT.jsonl --model openai/gpt-5.5",
+    after_help = "Examples:\n  \
+        tickmark finben trade --prices TSLA.csv --from 2022-10-06 --to 2023-04-06 \
+        --policy buy-and-hold\n  \
+        tickmark finben trade --data MSFT.jsonl --model openai/gpt-5.5",
     group = clap::ArgGroup::new("trader").args(["model", "policy", "actions"]).required(true),
 )]
 pub struct Args {
@@ -53,80 +55,44 @@ pub struct Args {
 
 impl Args {
     pub async fn run(self) -> Done {
-        if !self.news.is_empty() && self.news.len() != self.prices.len() {
-            bad_input!("give one --news file for each file of prices, in the same order");
-        }
-        let (has_model, mut markets) = (!self.common.model.is_empty(), Vec::<Market>::new());
-        for (index, file) in self.prices.iter().enumerate() {
-            let market = Market::read(file, self.news.get(index).map(PathBuf::as_path))?.narrow(
-                self.from,
-                self.to,
-                if has_model { self.warm_up.into() } else { 0 },
-            )?;
-            if markets
-                .iter()
-                .any(|earlier| earlier.ticker == market.ticker)
-            {
-                bad_input!(
-                    "two files hold prices of {}. Give one for each ticker, named after it",
-                    market.ticker
-                );
-            }
-            markets.push(market);
-        }
+        let has_model = !self.common.model.is_empty();
+        let period = Period {
+            from: self.from,
+            to: self.to,
+            warm_up: if has_model { self.warm_up.into() } else { 0 },
+        };
+        let markets = market::read_all(&self.prices, &self.news, period)?;
         if has_model {
-            let question = |market: &Market| {
-                let words = format!(
-                    "Trade {} from {} to {}.",
-                    market.ticker,
-                    market.test_days()[0].date,
-                    market.days[market.days.len() - 1].date
-                );
-                Question {
-                    id: market.ticker.clone(),
-                    question: words,
-                    category: Some("FinTrade".into()),
-                    data: json!(market),
-                    ..Question::default()
-                }
-            };
-            let options = Options::Trading(trading::Options {
-                embeddings: self.embeddings,
-                seed: self.common.seed,
-                memories: self.memories,
-            });
-            return self
-                .common
-                .run(
-                    "fintrade",
-                    markets.iter().map(question).collect(),
-                    options,
-                    Checkpoints::default(),
-                )
-                .await;
-        }
-        let mut strategies = Vec::new();
-        for market in &markets {
-            match (&self.actions, self.policy.as_deref()) {
-                (Some(file), _) => strategies.push(Strategy::new(
-                    "Recorded actions",
-                    market,
-                    &market.positions(file, markets.len() == 1)?,
-                )),
-                (None, Some("always-short")) => strategies.push(Strategy::new(
-                    "Always short",
-                    market,
-                    &vec![-1; market.days.len()],
-                )),
-                _ => {}
-            }
-        }
-        let performance = Performance::new(strategies, &markets, Vec::new());
-        if self.common.json {
-            print_json(&performance)
+            self.run_models(&markets).await
         } else {
-            print(own_scores::write(&performance.tables(), Style::Terminal))
+            self.measure_fixed_strategy(&markets)
         }
-        .map(|()| true)
+    }
+
+    async fn run_models(self, markets: &[Market]) -> Done {
+        let questions = markets.iter().map(Market::question).collect();
+        let options = Options::Trading(trading::Options {
+            embeddings: self.embeddings,
+            seed: self.common.seed,
+            memories: self.memories,
+        });
+        self.common
+            .run("fintrade", questions, options, Checkpoints::default())
+            .await
+    }
+
+    fn measure_fixed_strategy(&self, markets: &[Market]) -> Done {
+        let strategy = match (&self.actions, self.policy.as_deref()) {
+            (Some(file), _) => FixedStrategy::Recorded(file),
+            (None, Some("always-short")) => FixedStrategy::AlwaysShort,
+            (None, _) => FixedStrategy::BuyAndHold,
+        };
+        let performance = Performance::of_fixed(strategy, markets)?;
+        if self.common.json {
+            print_json(&performance)?;
+        } else {
+            print(own_scores::write(&performance.tables(), Style::Terminal))?;
+        }
+        Ok(true)
     }
 }

@@ -1,35 +1,74 @@
 //! FinMem's layered memory: what is kept fades, and what led to profit is promoted.
 
-/// Its title, the chances of each first importance, the days over which recency falls to 1/e, and the daily decay.
-type Layer = (&'static str, [(f64, f64); 3], f64, f64);
+use crate::base::blob::fingerprint;
 
-const LASTING: [(f64, f64); 3] = [(40.0, 0.05), (60.0, 0.15), (80.0, 0.8)];
+pub struct Layer {
+    pub title: &'static str,
+    /// What a new memory's importance may be, and the chance of each.
+    importances: [f64; 3],
+    chances: [f64; 3],
+    /// The days over which recency falls to 1/e.
+    recency_days: f64,
+    /// The share of its importance that a memory keeps each day.
+    decay: f64,
+}
+
+const LONG_TERM: Layer = Layer {
+    title: "Long-term memories",
+    importances: [40.0, 60.0, 80.0],
+    chances: [0.05, 0.15, 0.8],
+    recency_days: 365.0,
+    decay: 0.988,
+};
 pub const LAYERS: [Layer; 4] = [
-    (
-        "Short-term memories",
-        [(50.0, 0.5), (70.0, 0.45), (90.0, 0.05)],
-        3.0,
-        0.92,
-    ),
-    (
-        "Mid-term memories",
-        [(40.0, 0.05), (60.0, 0.8), (80.0, 0.15)],
-        90.0,
-        0.967,
-    ),
-    ("Long-term memories", LASTING, 365.0, 0.988),
-    ("Your earlier reflections", LASTING, 365.0, 0.988),
+    Layer {
+        title: "Short-term memories",
+        importances: [50.0, 70.0, 90.0],
+        chances: [0.5, 0.45, 0.05],
+        recency_days: 3.0,
+        decay: 0.92,
+    },
+    Layer {
+        title: "Mid-term memories",
+        importances: [40.0, 60.0, 80.0],
+        chances: [0.05, 0.8, 0.15],
+        recency_days: 90.0,
+        decay: 0.967,
+    },
+    LONG_TERM,
+    Layer {
+        title: "Your earlier reflections",
+        ..LONG_TERM
+    },
 ];
 pub const REFLECTION: usize = 3;
 /// The importance at which a memory belongs in the mid-term layer, and in the long-term one.
 const THRESHOLDS: [f64; 2] = [60.0, 80.0];
+/// A memory that falls below either is forgotten.
+const LEAST_RECENCY: f64 = 0.05;
+const LEAST_IMPORTANCE: f64 = 5.0;
+const IMPORTANCE_PER_CREDIT: f64 = 5.0;
+
+impl Layer {
+    /// `uniform` is a random number from 0 up to 1.
+    fn first_importance(&self, mut uniform: f64) -> f64 {
+        for (importance, chance) in self.importances.into_iter().zip(self.chances) {
+            uniform -= chance;
+            if uniform < 0.0 {
+                return importance;
+            }
+        }
+        self.importances[2]
+    }
+}
 
 #[derive(Debug)]
 pub struct Memory {
     pub id: usize,
     pub text: String,
     layer: usize,
-    /// To the agent's description of itself, which is the only query. Unknown until the next ranking.
+    /// To the agent's description of itself, which is the only query. Unknown until the next
+    /// ranking.
     pub similarity: Option<f64>,
     importance: f64,
     /// In trading days.
@@ -46,7 +85,23 @@ pub struct Memories {
 
 impl Memory {
     fn recency(&self) -> f64 {
-        (-self.age / LAYERS[self.layer].2).exp()
+        (-self.age / LAYERS[self.layer].recency_days).exp()
+    }
+
+    fn retrieval_score(&self) -> f64 {
+        self.similarity.unwrap_or(0.0) + self.recency() + self.importance.min(100.0) / 100.0
+    }
+
+    /// Moves it to the layer that its importance earns. A promotion makes it recent again.
+    fn change_layer(&mut self) {
+        let earned = THRESHOLDS
+            .iter()
+            .filter(|threshold| self.importance >= **threshold)
+            .count();
+        if earned > self.layer {
+            self.age = 0.0;
+        }
+        self.layer = earned;
     }
 }
 
@@ -61,18 +116,9 @@ impl Memories {
 
     pub fn store(&mut self, layer: usize, text: String) {
         self.stored += 1;
-        let mut roll = f64::from(
-            u32::from_str_radix(
-                &crate::base::blob::fingerprint(&(&self.seed, self.stored))[..8],
-                16,
-            )
-            .unwrap_or(0),
-        ) / 2_f64.powi(32);
-        let drawn = LAYERS[layer].1.into_iter().find(|(_, chance)| {
-            roll -= chance;
-            roll < 0.0
-        });
-        let importance = drawn.unwrap_or(LAYERS[layer].1[2]).0;
+        let hash = fingerprint(&(&self.seed, self.stored));
+        let bits = u32::from_str_radix(&hash[..8], 16).unwrap_or(0);
+        let importance = LAYERS[layer].first_importance(f64::from(bits) / 2_f64.powi(32));
         self.all.push(Memory {
             id: self.stored,
             text,
@@ -84,52 +130,41 @@ impl Memories {
         });
     }
 
-    /// A layer's best. Every memory is a candidate: the reference's shortlist takes the least important, by mistake.
+    /// A layer's best. Every memory is a candidate: the reference's shortlist takes the least
+    /// important, by mistake.
     pub fn recall(&self, layer: usize, most: usize) -> Vec<&Memory> {
-        let rank = |memory: &Memory| {
-            memory.similarity.unwrap_or(0.0)
-                + memory.recency()
-                + memory.importance.min(100.0) / 100.0
-        };
         let mut found: Vec<&Memory> = self
             .all
             .iter()
             .filter(|memory| memory.layer == layer)
             .collect();
-        found.sort_by(|one, other| rank(other).total_cmp(&rank(one)));
+        found.sort_by(|one, other| other.retrieval_score().total_cmp(&one.retrieval_score()));
         found.truncate(most);
         found
     }
 
     pub fn feed_back(&mut self, cited: &[usize], sign: f64) {
-        for memory in self
-            .all
-            .iter_mut()
-            .filter(|memory| cited.contains(&memory.id))
-        {
-            memory.credit += sign;
-            memory.importance += 5.0 * memory.credit;
+        for memory in &mut self.all {
+            if cited.contains(&memory.id) {
+                memory.credit += sign;
+                memory.importance += IMPORTANCE_PER_CREDIT * memory.credit;
+            }
         }
     }
 
-    /// Decay, then purging, then two passes of moves between layers.
+    /// Decay, then purging, then moves between layers.
     pub fn end_day(&mut self) {
         for memory in &mut self.all {
-            (memory.age, memory.importance) =
-                (memory.age + 1.0, memory.importance * LAYERS[memory.layer].3);
+            memory.age += 1.0;
+            memory.importance *= LAYERS[memory.layer].decay;
         }
-        self.all
-            .retain(|memory| memory.recency() >= 0.05 && memory.importance >= 5.0);
-        for memory in self
-            .all
-            .iter_mut()
-            .filter(|memory| memory.layer != REFLECTION)
-        {
-            let due = THRESHOLDS
-                .iter()
-                .filter(|threshold| memory.importance >= **threshold)
-                .count();
-            (memory.age, memory.layer) = (if due > memory.layer { 0.0 } else { memory.age }, due);
+        self.all.retain(|memory| {
+            memory.recency() >= LEAST_RECENCY && memory.importance >= LEAST_IMPORTANCE
+        });
+        for memory in &mut self.all {
+            if memory.layer != REFLECTION {
+                memory.change_layer();
+            }
         }
     }
 }
@@ -148,16 +183,13 @@ mod tests {
     #[test]
     fn first_importances_follow_their_chances() {
         let mut memories = Memories::new("seed".into());
-        (0..4000).for_each(|_| memories.store(0, String::new()));
+        for _ in 0..4000 {
+            memories.store(0, String::new());
+        }
+        // In percent, to the nearest five.
         let shares = [50.0, 70.0, 90.0].map(|importance| {
-            (memories
-                .all
-                .iter()
-                .filter(|it| it.importance == importance)
-                .count() as f64
-                / 200.0)
-                .round()
-                * 5.0
+            let drawn = memories.all.iter().filter(|it| it.importance == importance);
+            (drawn.count() as f64 / 200.0).round() * 5.0
         });
         assert_eq!(shares, [50.0, 45.0, 5.0]);
     }
@@ -165,9 +197,12 @@ mod tests {
     #[test]
     fn memories_fade_move_and_are_purged() {
         let layers = |mut memories: Memories, days: usize| {
-            (0..days)
-                .map(|_| (memories.end_day(), memories.all.first().map(|it| it.layer)).1)
-                .collect::<Vec<_>>()
+            let mut layers = Vec::new();
+            for _ in 0..days {
+                memories.end_day();
+                layers.push(memories.all.first().map(|memory| memory.layer));
+            }
+            layers
         };
         // Recency in the short-term layer is e^-3 after nine days, which is under 0.05.
         assert_eq!(layers(holding(0, 50.0), 9)[7..], [Some(0), None]);
@@ -180,7 +215,8 @@ mod tests {
     #[test]
     fn feedback_compounds() {
         let mut memories = holding(0, 50.0);
-        (0..2).for_each(|_| memories.feed_back(&[1], 1.0));
+        memories.feed_back(&[1], 1.0);
+        memories.feed_back(&[1], 1.0);
         assert_eq!(memories.all[0].importance, 65.0);
     }
 }

@@ -1,5 +1,6 @@
 //! FinBen's trading task: a FinMem-style agent, day by day, against Buy and Hold.
 
+mod actions;
 mod agent;
 pub mod market;
 mod memory;
@@ -8,7 +9,7 @@ mod performance;
 use serde::{Deserialize, Serialize};
 
 pub use agent::Trader;
-pub use performance::{NAMES, Performance, Strategy};
+pub use performance::{Average, FixedStrategy, METRIC_NAMES, Performance, Strategy};
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Options {

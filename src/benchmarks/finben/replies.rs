@@ -1,9 +1,13 @@
 //! Replies that were made elsewhere.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, VecDeque};
 use std::path::Path;
 
+use super::datasets::Dataset;
+use super::neural::Neural;
+use super::results::{DatasetScore, Scores};
 use super::rows::Row;
+use super::scoring::{Answered, Scoring, score};
 use crate::base::error::InputError;
 use crate::base::records::{Names, Records};
 
@@ -18,49 +22,106 @@ const REPLY: Names = &[
     "answer",
 ];
 
-/// The reply to each row, by id where the file has ids and otherwise by position. `None` where there is none.
-pub fn read(path: &Path, rows: &[Row]) -> Result<Vec<Option<String>>, InputError> {
-    let records = Records::read(path, REPLY)?;
-    let reply = records.required(REPLY)?;
-    if records.column(&["answer"])? == Some(reply)
-        && !records
-            .unused(&[Some(reply), records.column(&["id"])?])
-            .is_empty()
-    {
-        tracing::warn!("{}", records.error("its \"answer\" column is scored as the replies. If that holds the gold answers, call the model's column \"reply\""));
+pub struct Replies<'a> {
+    /// The file's name stands for the model's.
+    model: String,
+    rows: &'a [Row],
+    /// For each row; `None` where there is none.
+    texts: Vec<Option<String>>,
+}
+
+impl<'a> Replies<'a> {
+    /// Matches replies to rows by id where the file has ids, and otherwise by position.
+    pub fn read(path: &Path, rows: &'a [Row]) -> Result<Self, InputError> {
+        let records = Records::read(path, REPLY)?;
+        let reply = records.required(REPLY)?;
+        let is_called_answer = records.column(&["answer"])? == Some(reply);
+        let id = records.column(&["id"])?;
+        if is_called_answer && !records.unused(&[Some(reply), id]).is_empty() {
+            let warning = records.error(
+                "its \"answer\" column is scored as the replies. If that holds the gold answers, \
+                 call the model's column \"reply\"",
+            );
+            tracing::warn!("{warning}");
+        }
+        let texts = match id {
+            Some(id) => by_id(&records, id, reply, rows)?,
+            None => by_position(&records, reply, rows)?,
+        };
+        let model = path
+            .file_stem()
+            .unwrap_or_default()
+            .to_string_lossy()
+            .into_owned();
+        Ok(Self { model, rows, texts })
     }
-    let Some(id) = records.column(&["id"])? else {
-        let replies: Vec<_> = records
-            .rows()
-            .map(|row| Some(row.exact(reply).to_owned()))
-            .collect();
-        let mismatch = format!(
+
+    pub fn is_complete(&self) -> bool {
+        self.texts.iter().all(Option::is_some)
+    }
+
+    /// Rows without a reply are left out.
+    pub fn score(
+        &self,
+        dataset: &'static Dataset,
+        scoring: Scoring,
+        neural: &mut Neural,
+    ) -> Result<Scores, InputError> {
+        let mut answered = Vec::new();
+        for (row, text) in self.rows.iter().zip(&self.texts) {
+            if let Some(reply) = text {
+                answered.push(Answered { row, reply });
+            }
+        }
+        let trial = neural.add_to(score(dataset, scoring, &answered))?;
+        let result =
+            DatasetScore::over_trials(dataset, &self.model, &[trial], self.is_complete(), 0);
+        Ok(Scores::new(scoring, vec![result], neural))
+    }
+}
+
+fn by_position(
+    records: &Records,
+    reply_column: usize,
+    rows: &[Row],
+) -> Result<Vec<Option<String>>, InputError> {
+    let replies: Vec<_> = records
+        .rows()
+        .map(|record| Some(record.exact(reply_column).to_owned()))
+        .collect();
+    if replies.len() != rows.len() {
+        return Err(records.error(format!(
             "it has {} replies for {} rows, and no \"id\" column to match them by. Add one",
             replies.len(),
             rows.len()
-        );
-        return if replies.len() == rows.len() {
-            Ok(replies)
-        } else {
-            Err(records.error(mismatch))
-        };
-    };
-    let (mut places, mut replies) = (HashMap::<&str, Vec<usize>>::new(), vec![None; rows.len()]);
-    rows.iter()
-        .enumerate()
-        .rev()
-        .for_each(|(index, row)| places.entry(&row.id).or_default().push(index));
-    for row in records.rows() {
-        let id = row.get(id).unwrap_or("");
-        let free = places.get_mut(id).ok_or_else(|| {
-            row.error(format!(
+        )));
+    }
+    Ok(replies)
+}
+
+/// Rows that share an id take its replies in order.
+fn by_id(
+    records: &Records,
+    id_column: usize,
+    reply_column: usize,
+    rows: &[Row],
+) -> Result<Vec<Option<String>>, InputError> {
+    let mut unanswered = HashMap::<&str, VecDeque<usize>>::new();
+    for (index, row) in rows.iter().enumerate() {
+        unanswered.entry(&row.id).or_default().push_back(index);
+    }
+    let mut replies = vec![None; rows.len()];
+    for record in records.rows() {
+        let id = record.get(id_column).unwrap_or("");
+        let Some(indexes) = unanswered.get_mut(id) else {
+            return Err(record.error(format!(
                 "no row of the data has the id \"{id}\". Give the rows that these replies answer"
-            ))
-        })?;
-        replies[free
-            .pop()
-            .ok_or_else(|| row.error(format!("\"{id}\" has an earlier reply. Keep one")))?] =
-            Some(row.exact(reply).to_owned());
+            )));
+        };
+        let Some(index) = indexes.pop_front() else {
+            return Err(record.error(format!("\"{id}\" has an earlier reply. Keep one")));
+        };
+        replies[index] = Some(record.exact(reply_column).to_owned());
     }
     Ok(replies)
 }

@@ -1,14 +1,19 @@
 //! A FinBen run's scores: for programs as JSON, and for people as tables.
 
 use serde::Serialize;
+use serde_json::{Value, json};
 
 use super::datasets::{ALL, Dataset};
 use super::item::Item;
 use super::neural::Neural;
-use super::scoring::{Score, Scoring, score};
+use super::scoring::{Answered, Score, Scoring, score};
 use crate::base::error::InputError;
 use crate::base::stats::{group, mean, standard_error};
 use crate::grading::{Results, Scored};
+
+const INCOMPLETE_NOTE: &str = "The result is incomplete: rows without a reply are left out.";
+const REFERENCE_NOTE: &str =
+    "Scored as the reference code does, faults included. Use it only to compare with the paper.";
 
 #[derive(Serialize)]
 pub struct Scores {
@@ -17,7 +22,8 @@ pub struct Scores {
     pub notes: Vec<String>,
 }
 
-/// One model on one dataset. The metrics, the interval and the counts of replies are means over trials.
+/// One model on one dataset. The metrics, the interval and the counts of replies are means over
+/// trials.
 #[derive(Serialize)]
 pub struct DatasetScore {
     pub dataset: &'static str,
@@ -37,94 +43,84 @@ impl Scores {
         scoring: Scoring,
         neural: &mut Neural,
     ) -> Result<Self, InputError> {
-        let items: Vec<Item> = results
-            .run
-            .set
-            .questions
-            .iter()
-            .map(Item::of)
-            .collect::<Result<_, _>>()?;
-        let place = |episode: &Scored| {
-            ALL.iter()
-                .position(|dataset| dataset.name == items[episode.id.question].dataset)
-        };
+        let questions = &results.run.set.questions;
+        let items: Vec<Item> = questions.iter().map(Item::of).collect::<Result<_, _>>()?;
         let mut scores = Vec::new();
-        for ((dataset, agent), episodes) in group(&results.episodes, |episode| {
-            (place(episode), episode.id.agent)
-        }) {
-            let Some(dataset) = dataset.map(|index| &ALL[index]) else {
-                continue;
-            };
-            let mut trials = Vec::new();
-            for episodes in group(
-                episodes.iter().filter(|episode| episode.summary.is_final()),
-                |episode| episode.id.trial,
-            )
-            .into_values()
-            {
-                // A row that the model had no reply for, as after an overflow, counts as an empty reply.
-                let replies = episodes.iter().flat_map(|episode| {
-                    let item = &items[episode.id.question];
-                    item.rows.iter().zip(
-                        episode
-                            .summary
-                            .answer()
-                            .map(|answer| item.replies(answer))
-                            .into_iter()
-                            .flatten()
-                            .chain(std::iter::repeat(String::new())),
-                    )
-                });
-                let replies: Vec<_> = replies.collect();
-                trials.push(
-                    neural.add_to(score(
-                        dataset,
-                        scoring,
-                        &replies
-                            .iter()
-                            .map(|(row, reply)| (*row, reply.as_str()))
-                            .collect::<Vec<_>>(),
-                    ))?,
-                );
+        for dataset in ALL.iter() {
+            let episodes = results
+                .episodes
+                .iter()
+                .filter(|episode| items[episode.id.question].dataset == dataset.name);
+            for (agent, episodes) in group(episodes, |episode| episode.id.agent) {
+                let finished = episodes
+                    .iter()
+                    .copied()
+                    .filter(|episode| episode.summary.is_final());
+                let mut trials = Vec::new();
+                for trial in group(finished, |episode| episode.id.trial).values() {
+                    trials.push(neural.add_to(score_trial(dataset, scoring, &items, trial))?);
+                }
+                let model = &results.run.manifest.agents[agent].name;
+                let complete = episodes.iter().all(|episode| episode.summary.is_final());
+                let cut_off = episodes.iter().map(|episode| episode.summary.cut_off).sum();
+                scores.push(DatasetScore::over_trials(
+                    dataset, model, &trials, complete, cut_off,
+                ));
             }
-            let (complete, cut_off) = (
-                episodes.iter().all(|episode| episode.summary.is_final()),
-                episodes.iter().map(|episode| episode.summary.cut_off).sum(),
-            );
-            scores.push(DatasetScore::over_trials(
-                dataset,
-                &results.run.manifest.agents[agent].name,
-                &trials,
-                complete,
-                cut_off,
-            ));
         }
         Ok(Self::new(scoring, scores, neural))
     }
 
     pub fn new(scoring: Scoring, results: Vec<DatasetScore>, neural: &Neural) -> Self {
-        let own = ALL
-            .iter()
-            .filter(|dataset| results.iter().any(|it| it.dataset == dataset.name))
-            .filter_map(|it| Some(format!("{}: {}", it.title, it.note.as_ref()?)));
-        let quirks = (scoring == Scoring::Reference).then(|| {
-            "Scored as the reference code does, faults included. Use it only to compare with the paper.".to_owned()
-        });
-        let incomplete = results
-            .iter()
-            .any(|it| !it.complete)
-            .then(|| "The result is incomplete: rows without a reply are left out.".to_owned());
+        let mut notes = Vec::new();
+        if results.iter().any(|result| !result.complete) {
+            notes.push(INCOMPLETE_NOTE.to_owned());
+        }
+        if scoring == Scoring::Reference {
+            notes.push(REFERENCE_NOTE.to_owned());
+        }
+        for dataset in ALL.iter() {
+            if let Some(note) = &dataset.note
+                && results.iter().any(|result| result.dataset == dataset.name)
+            {
+                notes.push(format!("{}: {note}", dataset.title));
+            }
+        }
+        notes.extend(neural.notes());
         Self {
             scoring,
-            notes: incomplete
-                .into_iter()
-                .chain(quirks)
-                .chain(own)
-                .chain(neural.notes())
-                .collect(),
             results,
+            notes,
         }
     }
+
+    /// For scores that have just one result: its fields, then the scoring and the notes.
+    pub fn flat_json(&self) -> Value {
+        let mut fields = json!(self.results[0]);
+        fields["scoring"] = json!(self.scoring);
+        fields["notes"] = json!(self.notes);
+        fields
+    }
+}
+
+fn score_trial(dataset: &Dataset, scoring: Scoring, items: &[Item], episodes: &[&Scored]) -> Score {
+    let mut rows = Vec::new();
+    let mut replies = Vec::new();
+    for episode in episodes {
+        let item = &items[episode.id.question];
+        rows.extend(&item.rows);
+        if let Some(answer) = episode.summary.answer() {
+            replies.extend(item.replies(answer));
+        }
+        // A row that the model had no reply for, as after an overflow, counts as an empty reply.
+        replies.resize(rows.len(), String::new());
+    }
+    let answered: Vec<Answered> = rows
+        .into_iter()
+        .zip(&replies)
+        .map(|(row, reply)| Answered { row, reply })
+        .collect();
+    score(dataset, scoring, &answered)
 }
 
 impl DatasetScore {
@@ -135,39 +131,33 @@ impl DatasetScore {
         complete: bool,
         cut_off: usize,
     ) -> Self {
-        let first = trials.first().cloned().unwrap_or_default();
-        let values = |name: &str| {
+        let values = |metric: &str| -> Vec<f64> {
             trials
                 .iter()
-                .filter_map(|trial| *trial.metrics.get(name)?)
-                .collect::<Vec<_>>()
+                .filter_map(|trial| *trial.metrics.get(metric)?)
+                .collect()
         };
-        let end = |side: usize| {
-            mean(
-                &trials
-                    .iter()
-                    .filter_map(|trial| Some(trial.ci95?[side]))
-                    .collect::<Vec<_>>(),
-            )
-        };
-        let each = |total: usize| total.div_ceil(trials.len().max(1));
-        let score = Score {
-            metrics: first
-                .metrics
-                .keys()
-                .map(|name| (name.clone(), mean(&values(name))))
-                .collect(),
-            ci95: end(0).zip(end(1)).map(Into::into),
-            unparsed: each(trials.iter().map(|trial| trial.unparsed).sum()),
-            ..first
-        };
+        let per_trial = |total: usize| total.div_ceil(trials.len().max(1));
+        let mut score = trials.first().cloned().unwrap_or_default();
+        for (metric, value) in &mut score.metrics {
+            *value = mean(&values(metric));
+        }
+        score.ci95 = mean_interval(trials);
+        score.unparsed = per_trial(trials.iter().map(|trial| trial.unparsed).sum());
         Self {
             dataset: &dataset.name,
             model: model.to_owned(),
             complete,
             sem: standard_error(&values(score.lead)),
             score,
-            cut_off: each(cut_off),
+            cut_off: per_trial(cut_off),
         }
     }
+}
+
+fn mean_interval(trials: &[Score]) -> Option<[f64; 2]> {
+    let intervals = || trials.iter().filter_map(|trial| trial.ci95);
+    let lows: Vec<f64> = intervals().map(|[low, _]| low).collect();
+    let highs: Vec<f64> = intervals().map(|[_, high]| high).collect();
+    Some([mean(&lows)?, mean(&highs)?])
 }

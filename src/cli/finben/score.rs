@@ -1,20 +1,19 @@
-use std::path::PathBuf;
+//! `tickmark finben score`.
 
-use serde_json::json;
+use std::path::PathBuf;
 
 use super::{Checkpoints, Done};
 use crate::benchmarks::finben::neural::Neural;
-use crate::benchmarks::finben::results::{DatasetScore, Scores};
-use crate::benchmarks::finben::scoring::{Scoring, score};
+use crate::benchmarks::finben::replies::Replies;
+use crate::benchmarks::finben::scoring::Scoring;
 use crate::benchmarks::finben::{datasets, rows};
 use crate::cli::output::{print, print_json};
 use crate::report::{Style, own_scores};
 
 /// Score replies that were made elsewhere
 #[derive(clap::Args)]
-#[command(
-    after_help = "Example:\n  tickmark finben score tsa --data tsa.jsonl --replies replies.jsonl --scoring reference"
-)]
+#[command(after_help = "Example:\n  \
+        tickmark finben score tsa --data tsa.jsonl --replies replies.jsonl --scoring reference")]
 pub struct Args {
     /// The dataset's name
     dataset: String,
@@ -38,37 +37,14 @@ impl Args {
     pub fn run(self) -> Done {
         let dataset = datasets::find(&self.dataset)?;
         let rows = rows::read(dataset, &self.data)?;
-        let (replies, mut neural) = (
-            crate::benchmarks::finben::replies::read(&self.replies, &rows)?,
-            self.checkpoints.apply(Neural::default())?,
-        );
-        let answered: Vec<_> = rows
-            .iter()
-            .zip(&replies)
-            .filter_map(|(row, reply)| Some((row, reply.as_deref()?)))
-            .collect();
-        let (name, complete) = (
-            self.replies
-                .file_stem()
-                .unwrap_or_default()
-                .to_string_lossy(),
-            answered.len() == rows.len(),
-        );
-        let result = DatasetScore::over_trials(
-            dataset,
-            &name,
-            &[neural.add_to(score(dataset, self.scoring, &answered))?],
-            complete,
-            0,
-        );
-        let scores = Scores::new(self.scoring, vec![result], &neural);
-        let mut all = json!(scores.results[0]);
-        (all["scoring"], all["notes"]) = (json!(self.scoring), json!(scores.notes));
+        let replies = Replies::read(&self.replies, &rows)?;
+        let mut neural = self.checkpoints.apply(Neural::default())?;
+        let scores = replies.score(dataset, self.scoring, &mut neural)?;
         if self.json {
-            print_json(&all)
+            print_json(&scores.flat_json())?;
         } else {
-            print(own_scores::write(&scores.tables(), Style::Terminal))
+            print(own_scores::write(&scores.tables(), Style::Terminal))?;
         }
-        .map(|()| complete)
+        Ok(replies.is_complete())
     }
 }

@@ -1,46 +1,51 @@
 //! Replies that are a number or a short text.
 
+use std::collections::BTreeSet;
+
 use super::{Reading, Row, Scoring};
-use crate::base::figures::{self, Figure, Sign};
+use crate::base::figures::{self, Figure, Sign, Unit};
 use crate::base::text::pattern;
 
 /// Rounding to a single digit may move a result by this share at most: 0.2 is no answer for 0.24.
 const MOST_ROUNDING: f64 = 0.01;
 
+/// A sentiment score between -1 and 1.
 pub fn value(scoring: Scoring, row: &Row, reply: &str) -> Reading {
-    let predicted = match scoring {
-        Scoring::Reference => pattern!(r"[0-9]+(\.[0-9]+)?")
-            .find(reply.split('\n').next().unwrap_or(""))
-            .and_then(|found| found.as_str().parse().ok())
-            .map(|value: f64| value.min(1.0)),
-        Scoring::Sound => {
-            // A reply may restate the scale before it gives its score.
-            let reply = pattern!(r"(?i)-1(\.0)?( \([^()]*\))? ?(to|and|,) ?\+?1(\.0)?\b")
-                .replace_all(reply, " ");
-            let scores = figures::find(&reply).into_iter().filter(|figure| {
-                figure.unit == figures::Unit::Plain
-                    && figure.scale.is_none()
-                    && figure.digits <= 1.0
-            });
-            scores
-                .map(|figure| {
-                    if figure.sign == Sign::Minus {
-                        -figure.digits
-                    } else {
-                        figure.digits
-                    }
-                })
-                .next()
-        }
-    };
     Reading::Value {
         gold: row.answer.parse().unwrap_or(0.0),
-        predicted,
+        predicted: match scoring {
+            Scoring::Reference => first_unsigned_number(reply),
+            Scoring::Sound => stated_score(reply),
+        },
     }
 }
 
+/// The reference's way: it reads only the first line, and drops a minus sign.
+fn first_unsigned_number(reply: &str) -> Option<f64> {
+    let first_line = reply.split('\n').next()?;
+    let number = pattern!(r"[0-9]+(\.[0-9]+)?").find(first_line)?;
+    Some(number.as_str().parse::<f64>().ok()?.min(1.0))
+}
+
+fn stated_score(reply: &str) -> Option<f64> {
+    // A reply may restate the scale before it gives its score.
+    let scale = pattern!(r"(?i)-1(\.0)?( \([^()]*\))? ?(to|and|,) ?\+?1(\.0)?\b");
+    let is_score = |figure: &Figure| {
+        figure.unit == Unit::Plain && figure.scale.is_none() && figure.digits <= 1.0
+    };
+    let reply = scale.replace_all(reply, " ");
+    let score = figures::find(&reply).into_iter().find(is_score)?;
+    Some(if score.sign == Sign::Minus {
+        -score.digits
+    } else {
+        score.digits
+    })
+}
+
+/// An answer that is right or wrong.
 pub fn exact(scoring: Scoring, row: &Row, reply: &str) -> Reading {
-    let (gold, reply) = (row.answer.as_str(), reply.trim());
+    let gold = row.answer.as_str();
+    let reply = reply.trim();
     if scoring == Scoring::Reference || reply == gold.trim() {
         return Reading::Match {
             is_right: scoring == Scoring::Sound || reply == gold,
@@ -52,51 +57,56 @@ pub fn exact(scoring: Scoring, row: &Row, reply: &str) -> Reading {
         .last()
         .filter(|tail| tail.contains(char::is_alphanumeric))
         .unwrap_or(reply);
-    // To the reader of figures "3 years" is a span of time, but here it may be what was asked for.
-    let timeless = pattern!(r"(?i)^(\D*[0-9.]+) (years?|months?|weeks?)\W*$").replace(stated, "$1");
+    let Some(gold_figure) = the_figure(gold) else {
+        return Reading::Match {
+            is_right: is_same_text(gold, stated),
+            is_read: !reply.is_empty(),
+        };
+    };
     let is_announced = stated.len() < reply.len();
-    match the_figure(gold) {
-        Some(target) => {
-            let stated = &*timeless;
-            // A number that looks like a year is no figure, unless that is what was asked for.
-            let years = pattern!(r"-?\b(19|20)[0-9]{2}\b")
-                .find_iter(stated)
-                .filter(|_| figures::find(gold).is_empty() || figures::find(stated).is_empty());
-            let mut found: Vec<Figure> = years
-                .filter_map(|year| {
-                    Some(Figure {
-                        span: year.range(),
-                        ..the_figure(year.as_str())?
-                    })
-                })
-                .chain(figures::find(stated))
-                .collect();
-            found.sort_by_key(|figure| figure.span.start);
-            let starts_sum = |first: &Figure| {
-                stated.contains('=')
-                    && pattern!(r"^\)* ?[-+*/×÷x−]").is_match(&stated[first.span.end..])
-            };
-            let last = found
-                .first()
-                .filter(|first| is_announced && !starts_sum(first))
-                .or(found.last());
-            Reading::Match {
-                is_right: last.is_some_and(|figure| is_same(&target, figure, stated)),
-                is_read: last.is_some(),
-            }
-        }
-        None => {
-            let opening = |text| words(text).into_iter().next();
-            let is_yes_or_no = matches!(words(gold).concat().as_str(), "yes" | "no")
-                && opening(gold) == opening(stated);
-            Reading::Match {
-                is_right: is_yes_or_no
-                    || words(gold) == words(stated)
-                    || (gold.contains('\n') && parts(gold) == parts(stated)),
-                is_read: !reply.is_empty(),
+    // To the reader of figures "3 years" is a span of time, but here it may be what was asked for.
+    let stated = pattern!(r"(?i)^(\D*[0-9.]+) (years?|months?|weeks?)\W*$").replace(stated, "$1");
+    let found = candidate_figures(gold, &stated);
+    let answer = match found.first() {
+        Some(first) if is_announced && !starts_calculation(first, &stated) => Some(first),
+        _ => found.last(),
+    };
+    Reading::Match {
+        is_right: answer.is_some_and(|figure| is_same_figure(&gold_figure, figure, &stated)),
+        is_read: answer.is_some(),
+    }
+}
+
+/// The figures in `stated`, in order. A number that looks like a year is one only where the gold
+/// answer is a year too, or where there is no other.
+fn candidate_figures(gold: &str, stated: &str) -> Vec<Figure> {
+    let plain = figures::find(stated);
+    let mut found = Vec::new();
+    if plain.is_empty() || figures::find(gold).is_empty() {
+        for year in pattern!(r"-?\b(19|20)[0-9]{2}\b").find_iter(stated) {
+            if let Some(mut figure) = the_figure(year.as_str()) {
+                figure.span = year.range();
+                found.push(figure);
             }
         }
     }
+    found.extend(plain);
+    found.sort_by_key(|figure| figure.span.start);
+    found
+}
+
+/// As 10.4 does in "10.4 / 2 = 5.2".
+fn starts_calculation(figure: &Figure, text: &str) -> bool {
+    text.contains('=') && pattern!(r"^\)* ?[-+*/×÷x−]").is_match(&text[figure.span.end..])
+}
+
+fn is_same_text(gold: &str, stated: &str) -> bool {
+    let gold_words = words(gold);
+    let stated_words = words(stated);
+    let is_yes_or_no = matches!(gold_words.concat().as_str(), "yes" | "no");
+    gold_words == stated_words
+        || (is_yes_or_no && gold_words.first() == stated_words.first())
+        || (gold.contains('\n') && parts(gold) == parts(stated))
 }
 
 /// The figure that `text` consists of.
@@ -107,33 +117,32 @@ fn the_figure(text: &str) -> Option<Figure> {
         .filter(|figure| figure.span == (0..text.len()))
 }
 
-fn is_same(gold: &Figure, reply: &Figure, text: &str) -> bool {
-    let (before, after) = (
-        &text[..reply.span.start],
-        text[reply.span.end..]
-            .split(['.', ',', ';'])
-            .next()
-            .unwrap_or(""),
-    );
-    let says_down = pattern!(r"(?i)decreas|declin|\bfell\b|\bloss\b|\bdrop")
-        .is_match(&format!("{before} {after}"))
-        && !pattern!(r"(?i)(increas|\brose\b|\bgrew\b)[^.,;]*$").is_match(before);
+/// `reply` is a figure in `text`.
+fn is_same_figure(gold: &Figure, reply: &Figure, text: &str) -> bool {
     let signs_agree = (gold.sign == Sign::None) == (reply.sign == Sign::None)
         || gold.digits == 0.0
-        || (reply.sign == Sign::None && says_down);
-    // A gold answer without a unit may be in the table's scale, and a percentage or a fraction.
-    let both_have_units = [gold, reply].iter().all(|figure| figure.factor() != 1.0);
-    let factors = [
-        Some(reply.factor() / gold.factor()),
-        (!both_have_units).then_some(1.0),
-    ];
+        || (reply.sign == Sign::None && is_called_a_fall(reply, text));
     let is_equal = |factor: f64| {
         let converted = reply.digits * factor;
-        (gold.is_rounding_of(converted) || reply.is_rounding_of(gold.digits / factor))
-            && (reply.significant.min(gold.significant) > 1
-                || (converted - gold.digits).abs() <= gold.digits * MOST_ROUNDING)
+        let is_rounding =
+            gold.is_rounding_of(converted) || reply.is_rounding_of(gold.digits / factor);
+        let is_precise = reply.significant.min(gold.significant) > 1
+            || (converted - gold.digits).abs() <= gold.digits * MOST_ROUNDING;
+        is_rounding && is_precise
     };
-    signs_agree && factors.into_iter().flatten().any(is_equal)
+    // A gold answer without a unit may be in the table's scale, and a percentage or a fraction.
+    let one_lacks_unit = gold.factor() == 1.0 || reply.factor() == 1.0;
+    signs_agree && (is_equal(reply.factor() / gold.factor()) || (one_lacks_unit && is_equal(1.0)))
+}
+
+/// The words round a figure make it negative, as in "decreased by 4".
+fn is_called_a_fall(figure: &Figure, text: &str) -> bool {
+    let before = &text[..figure.span.start];
+    let after = &text[figure.span.end..];
+    let rest_of_clause = after.split(['.', ',', ';']).next().unwrap_or("");
+    let fall = pattern!(r"(?i)decreas|declin|\bfell\b|\bloss\b|\bdrop");
+    let rise_in_clause = pattern!(r"(?i)(increas|\brose\b|\bgrew\b)[^.,;]*$");
+    fall.is_match(&format!("{before} {rest_of_clause}")) && !rise_in_clause.is_match(before)
 }
 
 /// Without case, punctuation, articles or thousands separators.
@@ -147,7 +156,7 @@ fn words(text: &str) -> Vec<String> {
 }
 
 /// The spans of an answer that has several, in no order.
-fn parts(text: &str) -> std::collections::BTreeSet<Vec<String>> {
+fn parts(text: &str) -> BTreeSet<Vec<String>> {
     pattern!(r"\n|;|, | and ")
         .split(text)
         .map(words)

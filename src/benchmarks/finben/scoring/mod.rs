@@ -1,10 +1,13 @@
-//! From replies to metrics, in two ways: soundly, or as FinBen's reference code does with its quirks.
+//! From replies to metrics, in two ways: soundly, or as FinBen's reference code does with its
+//! quirks.
 
+mod align;
 mod answers;
 mod choices;
 mod metrics;
 mod spans;
 mod summaries;
+mod tally;
 #[cfg(test)]
 mod tests;
 
@@ -14,7 +17,8 @@ use serde::{Deserialize, Serialize};
 
 use super::datasets::{Dataset, Scorer};
 use super::rows::Row;
-use crate::base::stats::{group, mean, percentile};
+use crate::base::stats::{mean, percentile};
+use crate::base::text::without_thinking;
 
 const RESAMPLES: usize = 200;
 
@@ -44,7 +48,7 @@ pub enum Reading {
     Items {
         gold: Vec<String>,
         predicted: Vec<String>,
-        tokens: Vec<(String, Option<String>)>,
+        tokens: Vec<TokenLabels>,
         is_read: bool,
     },
     Match {
@@ -54,10 +58,19 @@ pub enum Reading {
     Summary {
         gold: String,
         predicted: String,
+        /// ROUGE-1, ROUGE-2 and ROUGE-L.
         rouge: [f64; 3],
         is_read: bool,
     },
 }
+
+pub struct TokenLabels {
+    gold: String,
+    predicted: Option<String>,
+}
+
+/// A gold summary and the predicted one. A run keeps neural scores under the fingerprint of these.
+pub type SummaryPair = (String, String);
 
 pub type Metrics = BTreeMap<String, Option<f64>>;
 
@@ -68,19 +81,20 @@ pub struct Score {
     /// The metric to look at first, and its 95% bootstrap interval over independent rows.
     pub lead: &'static str,
     pub ci95: Option<[f64; 2]>,
-    /// Replies that a person could not read as an answer. The reference turns some of them into labels.
+    /// Replies that a person could not read as an answer. The reference turns some of them into
+    /// labels.
     pub unparsed: usize,
     /// The metrics of always giving the commonest label, or the mean value.
     pub baseline: Option<Metrics>,
-    /// Gold and predicted, for the neural metrics.
+    /// For the neural metrics.
     #[serde(skip)]
-    pub summaries: Vec<(String, String)>,
+    pub summaries: Vec<SummaryPair>,
 }
 
 impl Reading {
     fn of(dataset: &Dataset, scoring: Scoring, row: &Row, reply: &str) -> Self {
         let reply = if scoring == Scoring::Sound {
-            crate::base::text::without_thinking(reply)
+            without_thinking(reply)
         } else {
             reply
         };
@@ -98,6 +112,15 @@ impl Reading {
         }
     }
 
+    fn summary_pair(&self) -> Option<SummaryPair> {
+        match self {
+            Self::Summary {
+                gold, predicted, ..
+            } => Some((gold.clone(), predicted.clone())),
+            _ => None,
+        }
+    }
+
     fn is_read(&self) -> bool {
         match self {
             Self::Label { predicted, .. } => predicted.is_some(),
@@ -109,63 +132,72 @@ impl Reading {
     }
 }
 
-pub fn score(dataset: &Dataset, scoring: Scoring, replies: &[(&Row, &str)]) -> Score {
-    let read = |scoring| {
+/// A row with a model's reply to it.
+pub struct Answered<'a> {
+    pub row: &'a Row,
+    pub reply: &'a str,
+}
+
+pub fn score(dataset: &Dataset, scoring: Scoring, replies: &[Answered]) -> Score {
+    let read = |scoring| -> Vec<Reading> {
         replies
             .iter()
-            .map(|(row, reply)| Reading::of(dataset, scoring, row, reply))
-            .collect::<Vec<_>>()
+            .map(|answered| Reading::of(dataset, scoring, answered.row, answered.reply))
+            .collect()
     };
-    let (readings, measure) = (read(scoring), |readings: &[&Reading]| {
-        metrics::of(dataset.scorer, scoring, readings)
-    });
-    let sound = (scoring == Scoring::Reference).then(|| read(Scoring::Sound));
-    let (all, lead) = (Vec::from_iter(&readings), lead(dataset));
-    let clusters: Vec<_> = group(replies.iter().zip(&readings), |((row, _), _)| row.cluster())
-        .into_values()
-        .collect();
-    let mut random = fastrand::Rng::with_seed(0);
-    let resample = || {
-        measure(
-            &(0..clusters.len())
-                .flat_map(|_| &clusters[random.usize(..clusters.len())])
-                .map(|(_, reading)| *reading)
-                .collect::<Vec<_>>(),
-        )[lead]
+    let measure = |readings: &[&Reading]| metrics::of(dataset.scorer, scoring, readings);
+    let readings = read(scoring);
+    let lead = lead(dataset);
+    let unparsed = match scoring {
+        Scoring::Sound => count_unread(&readings),
+        Scoring::Reference => count_unread(&read(Scoring::Sound)),
     };
-    let mut leads: Vec<f64> = std::iter::repeat_with(resample)
-        .take(if clusters.len() > 1 { RESAMPLES } else { 0 })
-        .flatten()
-        .collect();
-    leads.sort_by(f64::total_cmp);
     Score {
         n: replies.len(),
-        metrics: measure(&all),
+        metrics: measure(&Vec::from_iter(&readings)),
         lead,
-        ci95: percentile(&leads, 0.025)
-            .zip(percentile(&leads, 0.975))
-            .map(Into::into),
-        unparsed: sound
-            .as_ref()
-            .unwrap_or(&readings)
-            .iter()
-            .filter(|reading| !reading.is_read())
-            .count(),
+        ci95: bootstrap(replies, &readings, |sample| measure(sample)[lead]),
+        unparsed,
         baseline: baseline(&readings).map(|guesses| measure(&Vec::from_iter(&guesses))),
-        summaries: readings
-            .iter()
-            .filter_map(|it| {
-                if let Reading::Summary {
-                    gold, predicted, ..
-                } = it
-                {
-                    Some((gold.clone(), predicted.clone()))
-                } else {
-                    None
-                }
-            })
-            .collect(),
+        summaries: readings.iter().filter_map(Reading::summary_pair).collect(),
     }
+}
+
+fn count_unread<'a>(readings: impl IntoIterator<Item = &'a Reading>) -> usize {
+    readings
+        .into_iter()
+        .filter(|reading| !reading.is_read())
+        .count()
+}
+
+/// The 95% interval of `statistic`, from resampling whole clusters of rows.
+fn bootstrap(
+    replies: &[Answered],
+    readings: &[Reading],
+    statistic: impl Fn(&[&Reading]) -> Option<f64>,
+) -> Option<[f64; 2]> {
+    let mut clusters = BTreeMap::<&str, Vec<&Reading>>::new();
+    for (answered, reading) in replies.iter().zip(readings) {
+        clusters
+            .entry(answered.row.cluster())
+            .or_default()
+            .push(reading);
+    }
+    let clusters: Vec<Vec<&Reading>> = clusters.into_values().collect();
+    if clusters.len() < 2 {
+        return None;
+    }
+    let mut random = fastrand::Rng::with_seed(0);
+    let mut values = Vec::new();
+    for _ in 0..RESAMPLES {
+        let mut sample = Vec::new();
+        for _ in 0..clusters.len() {
+            sample.extend_from_slice(&clusters[random.usize(..clusters.len())]);
+        }
+        values.extend(statistic(&sample));
+    }
+    values.sort_by(f64::total_cmp);
+    Some([percentile(&values, 0.025)?, percentile(&values, 0.975)?])
 }
 
 fn lead(dataset: &Dataset) -> &'static str {
@@ -183,36 +215,12 @@ fn lead(dataset: &Dataset) -> &'static str {
 
 /// The readings of a model that knows only which answers are common.
 fn baseline(readings: &[Reading]) -> Option<Vec<Reading>> {
-    let labels = readings.iter().filter_map(|it| {
-        if let Reading::Label { gold, group, .. } = it {
-            Some((group, gold))
-        } else {
-            None
-        }
-    });
-    let mut counted: Vec<_> = group(labels, |pair| *pair).into_iter().collect();
-    counted.sort_by_key(|(_, rows)| rows.len());
-    let commonest: BTreeMap<&String, &String> = counted.into_iter().map(|(pair, _)| pair).collect();
-    let average = mean(
-        &readings
-            .iter()
-            .filter_map(|it| {
-                if let Reading::Value {
-                    gold,
-                    predicted: Some(_),
-                } = it
-                {
-                    Some(*gold)
-                } else {
-                    None
-                }
-            })
-            .collect::<Vec<_>>(),
-    );
+    let commonest = commonest_labels(readings);
+    let average = mean_gold_value(readings);
     let guess = |reading: &Reading| match reading {
         Reading::Label { gold, group, .. } => Some(Reading::Label {
             gold: gold.clone(),
-            predicted: Some(commonest[group].clone()),
+            predicted: Some(commonest[group.as_str()].to_owned()),
             group: group.clone(),
         }),
         // The error is over the replies that were read, so the baseline must be over the same rows.
@@ -225,39 +233,45 @@ fn baseline(readings: &[Reading]) -> Option<Vec<Reading>> {
             predicted: Vec::new(),
             tokens: tokens
                 .iter()
-                .map(|(gold, _)| (gold.clone(), Some("O".into())))
+                .map(|token| TokenLabels {
+                    gold: token.gold.clone(),
+                    predicted: Some(spans::OUTSIDE.into()),
+                })
                 .collect(),
             is_read: true,
         }),
         _ => None,
     };
-    Some(readings.iter().filter_map(guess).collect::<Vec<_>>())
-        .filter(|guesses| !guesses.is_empty())
+    let guesses: Vec<Reading> = readings.iter().filter_map(guess).collect();
+    (!guesses.is_empty()).then_some(guesses)
 }
 
-/// The longest run of items that `one` and `other` have in the same order, as pairs of positions.
-fn align<T: PartialEq>(one: &[T], other: &[T]) -> Vec<(usize, usize)> {
-    // A runaway reply must not take memory without bound.
-    let other = &other[..other.len().min(20_000_000 / one.len().max(1))];
-    let mut longest = vec![vec![0_u32; other.len() + 1]; one.len() + 1];
-    for (a, b) in (0..one.len())
-        .rev()
-        .flat_map(|a| (0..other.len()).rev().map(move |b| (a, b)))
-    {
-        longest[a][b] = if one[a] == other[b] {
-            longest[a + 1][b + 1] + 1
-        } else {
-            longest[a + 1][b].max(longest[a][b + 1])
-        };
+/// Each group's commonest gold label. A tie goes to the last in alphabetical order.
+fn commonest_labels(readings: &[Reading]) -> BTreeMap<&str, &str> {
+    let mut counts = BTreeMap::<&str, BTreeMap<&str, usize>>::new();
+    for reading in readings {
+        if let Reading::Label { gold, group, .. } = reading {
+            *counts.entry(group).or_default().entry(gold).or_default() += 1;
+        }
     }
-    let (mut a, mut b, mut pairs) = (0, 0, Vec::new());
-    while a < one.len() && b < other.len() {
-        let (is_pair, skips_one) = (one[a] == other[b], longest[a + 1][b] >= longest[a][b + 1]);
-        pairs.extend(is_pair.then_some((a, b)));
-        (a, b) = (
-            a + usize::from(is_pair || skips_one),
-            b + usize::from(is_pair || !skips_one),
-        );
+    let mut commonest = BTreeMap::new();
+    for (group, labels) in counts {
+        if let Some((label, _)) = labels.into_iter().max_by_key(|(_, count)| *count) {
+            commonest.insert(group, label);
+        }
     }
-    pairs
+    commonest
+}
+
+/// Over the rows whose replies were read.
+fn mean_gold_value(readings: &[Reading]) -> Option<f64> {
+    let mut values = Vec::new();
+    for reading in readings {
+        if let Reading::Value { gold, predicted } = reading
+            && predicted.is_some()
+        {
+            values.push(*gold);
+        }
+    }
+    mean(&values)
 }

@@ -1,8 +1,10 @@
+//! Examples of how replies are read under each scoring.
+
 use super::*;
 use crate::benchmarks::finben::datasets::find;
 
 fn metric(name: &str, scoring: Scoring, row: &Row, reply: &str, metric: &str) -> Option<f64> {
-    score(find(name).unwrap(), scoring, &[(row, reply)]).metrics[metric]
+    score(find(name).unwrap(), scoring, &[Answered { row, reply }]).metrics[metric]
 }
 
 fn strings(text: &str) -> Vec<String> {
@@ -86,6 +88,18 @@ fn a_choice_is_what_the_reply_states_and_not_a_substring() {
             Some("tax & accounting"),
             None,
         ),
+        (
+            "fpb",
+            "Not negative; I classify this one as neutral, if positive in tone",
+            Some("neutral"),
+            Some("positive"),
+        ),
+        (
+            "sc",
+            "It isn't really causal.",
+            Some("noise"),
+            Some("causal"),
+        ),
         ("headlines", "yes.", Some("yes"), Some("no")),
     ];
     for (name, reply, sound, reference) in cases {
@@ -140,17 +154,12 @@ fn an_answer_is_its_final_number_at_a_fair_rounding() {
         ("2000.0", "2000", true),
     ];
     for (gold, reply, is_right) in cases {
+        let row = Row {
+            answer: gold.into(),
+            ..Row::default()
+        };
         assert_eq!(
-            metric(
-                "finqa",
-                Scoring::Sound,
-                &Row {
-                    answer: gold.into(),
-                    ..Row::default()
-                },
-                reply,
-                "acc"
-            ),
+            metric("finqa", Scoring::Sound, &row, reply, "acc"),
             Some(f64::from(is_right)),
             "{gold} / {reply}"
         );
@@ -236,5 +245,40 @@ fn each_fault_of_the_reference_costs_only_under_its_own_scoring() {
             [Some(sound), Some(reference)],
             "{name}"
         );
+    }
+}
+
+#[test]
+fn a_mark_may_stand_at_either_end_of_its_line() {
+    let row = Row {
+        text: "Sales rose\nGood day".into(),
+        label: strings("1 0"),
+        ..Row::default()
+    };
+    for reply in [
+        "[1, 0]",
+        "1) 1\n2)0",
+        "Sales rose (1)\nGood day: 0",
+        "1 - Sales\n0: Good",
+    ] {
+        let rouge = metric("ectsum", Scoring::Sound, &row, reply, "rouge1");
+        assert_eq!(rouge, Some(1.0), "{reply}");
+    }
+}
+
+#[test]
+fn an_entity_may_be_listed_in_several_ways() {
+    let row = Row {
+        text: "Acme Corp rose".into(),
+        label: strings("B-ORG I-ORG O"),
+        ..Row::default()
+    };
+    for reply in [
+        "- Acme Corp (ORG)",
+        "1. Acme Corp: organization",
+        "Answer: Acme Corp, 'ORG'",
+    ] {
+        let f1 = metric("ner", Scoring::Sound, &row, reply, "entity_f1");
+        assert_eq!(f1, Some(1.0), "{reply}");
     }
 }

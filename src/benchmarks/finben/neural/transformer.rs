@@ -1,4 +1,5 @@
-//! The layers that BERT and BART share: attention and a feed-forward step, each followed by a normalisation.
+//! The layers that BERT and BART share: attention and a feed-forward step, each followed by a
+//! normalisation.
 
 use candle_core::{D, Module, Result, Tensor};
 use candle_nn::{LayerNorm, Linear, VarBuilder};
@@ -50,19 +51,20 @@ impl Attention {
 
     /// `states` attends to `over`. Both have a row for each token.
     pub fn apply(&self, states: &Tensor, over: &Tensor, mask: Option<&Tensor>) -> Result<Tensor> {
-        let ([query, key, value, output], (length, width)) = (&self.projections, states.dims2()?);
+        let [query, key, value, output] = &self.projections;
+        let (length, width) = states.dims2()?;
         let by_head = |rows: Tensor| {
             rows.reshape(((), self.heads, width / self.heads))?
                 .transpose(0, 1)?
                 .contiguous()
         };
-        let scores = (by_head(query.forward(states)?)?
-            .matmul(&by_head(key.forward(over)?)?.t()?)?
-            / ((width / self.heads) as f64).sqrt())?;
-        let weights = candle_nn::ops::softmax(
-            &mask.map_or(Ok(scores.clone()), |mask| scores.broadcast_add(mask))?,
-            D::Minus1,
-        )?;
+        let queries = by_head(query.forward(states)?)?;
+        let keys = by_head(key.forward(over)?)?;
+        let mut scores = (queries.matmul(&keys.t()?)? / ((width / self.heads) as f64).sqrt())?;
+        if let Some(mask) = mask {
+            scores = scores.broadcast_add(mask)?;
+        }
+        let weights = candle_nn::ops::softmax(&scores, D::Minus1)?;
         let mixed = weights
             .matmul(&by_head(value.forward(over)?)?)?
             .transpose(0, 1)?
@@ -91,11 +93,7 @@ impl FeedForward {
     }
 
     pub fn apply(&self, states: &Tensor) -> Result<Tensor> {
-        self.norm.forward(
-            &(self
-                .narrow
-                .forward(&self.widen.forward(states)?.gelu_erf()?)?
-                + states)?,
-        )
+        let wide = self.widen.forward(states)?.gelu_erf()?;
+        self.norm.forward(&(self.narrow.forward(&wide)? + states)?)
     }
 }

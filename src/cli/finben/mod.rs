@@ -1,3 +1,5 @@
+//! `tickmark finben`: `list` and `report`, and what the other subcommands share.
+
 mod run;
 mod score;
 mod trade;
@@ -11,9 +13,11 @@ use super::options::{Pace, Sampling};
 use super::output::{fresh_folder, print, print_json};
 use crate::base::env::Env;
 use crate::base::error::InputError;
+use crate::base::text::thousands;
+use crate::benchmarks::finben::datasets::{self, Dataset};
 use crate::benchmarks::finben::neural::{BART, BERT, Neural};
 use crate::benchmarks::finben::scoring::Scoring;
-use crate::benchmarks::finben::{self, Options, datasets};
+use crate::benchmarks::finben::{self, Options};
 use crate::grading::Results;
 use crate::questions::{Question, QuestionSet};
 use crate::report::{Page, Style, name_of, plan};
@@ -74,15 +78,14 @@ struct Checkpoints {
 
 impl Checkpoints {
     fn apply(self, neural: Neural) -> Result<Neural, InputError> {
-        let names = [
+        if self.no_neural {
+            return Ok(neural);
+        }
+        let checkpoints = [
             self.bert_checkpoint.unwrap_or(BERT.into()),
             self.bart_checkpoint.unwrap_or(BART.into()),
         ];
-        Ok(if self.no_neural {
-            neural
-        } else {
-            neural.computing(Pace::default().services()?.net, names)
-        })
+        Ok(neural.computing(Pace::default().services()?.net, checkpoints))
     }
 }
 
@@ -96,7 +99,8 @@ struct Common {
     #[arg(long, value_name = "RUN")]
     out: Option<PathBuf>,
     /// Repetitions
-    #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..=1000))]
+    #[arg(long, value_name = "N", default_value_t = 1)]
+    #[arg(value_parser = clap::value_parser!(u32).range(1..=1000))]
     trials: u32,
     /// The seed of the examples, or of the memories' importance
     #[arg(long, value_name = "N", default_value_t = 0)]
@@ -175,33 +179,29 @@ fn list(as_json: bool) -> anyhow::Result<()> {
     if as_json {
         return print_json(&*datasets::ALL);
     }
-    let rows = datasets::ALL.iter().map(|it| {
-        let source = it.source.clone().unwrap_or_default()
-            + if it.gated == Some(true) {
-                " (gated)"
-            } else {
-                ""
-            };
-        vec![
-            it.name.clone(),
-            it.title.clone(),
-            format!("{} {}", it.spectrum, it.ability),
-            it.task.clone(),
-            name_of(it.scorer),
-            crate::base::text::thousands(it.size),
-            source,
-            it.licence.clone(),
-        ]
-    });
+    let header = [
+        "Name", "Dataset", "Spectrum", "Task", "Scorer", "Rows", "Source", "Licence",
+    ];
     let mut page = Page::new(Style::Terminal);
-    page.table(
-        "",
-        [
-            "Name", "Dataset", "Spectrum", "Task", "Scorer", "Rows", "Source", "Licence",
-        ],
-        rows,
-    );
+    page.table("", header, datasets::ALL.iter().map(dataset_row));
     print(page.finish())
+}
+
+fn dataset_row(dataset: &Dataset) -> Vec<String> {
+    let mut source = dataset.source.clone().unwrap_or_default();
+    if dataset.gated == Some(true) {
+        source += " (gated)";
+    }
+    vec![
+        dataset.name.clone(),
+        dataset.title.clone(),
+        format!("{} {}", dataset.spectrum, dataset.ability),
+        dataset.task.clone(),
+        name_of(dataset.scorer),
+        thousands(dataset.size),
+        source,
+        dataset.licence.clone(),
+    ]
 }
 
 fn report(path: &Path, scoring: Option<Scoring>, as_json: bool, checkpoints: Checkpoints) -> Done {

@@ -1,0 +1,18 @@
+//! The reader as a whole, from bytes to text and passages.
+
+mod formats;
+mod markup;
+mod search;
+mod tables;
+
+use super::*;
+
+fn text(source: impl AsRef<[u8]>) -> String {
+    read(source.as_ref(), Origin::default()).unwrap().text
+}
+
+fn refusal(source: impl AsRef<[u8]>) -> String {
+    read(source.as_ref(), Origin::default())
+        .unwrap_err()
+        .to_string()
+}

@@ -1,0 +1,87 @@
+//! Passages, and search over them.
+
+use proptest::prelude::*;
+
+use super::*;
+
+#[test]
+fn a_split_table_repeats_its_header_and_units() {
+    let rows: String = (0..400)
+        .map(|row| format!("\n|Product é{row}|1,{row:03}|"))
+        .collect();
+    let document = Document::new(format!(
+        "### Note 2. Sales\n\n(In millions)\n\n|Line|2025|\n|---|---|{rows}"
+    ));
+    let passage = &document.find("é399", 1, &[]).unwrap()[0];
+    let own = document.slice(passage.start..passage.end);
+    assert_eq!(
+        passage.text,
+        format!("(In millions)\n\n|Line|2025|\n|---|---|\n{own}")
+    );
+    assert!(own.starts_with("|Product") && own.ends_with("|Product é399|1,399|"));
+    assert_eq!(passage.section.as_deref(), Some("Note 2. Sales"));
+}
+
+#[test]
+fn search_knows_an_analysts_words() {
+    let document = Document::new(
+        "## Item 1. Business\n\nWhat is the company? It is quick to please, and the ratio of praise is high.\n\n\
+         ### Balance Sheets\n\n||2025|\n|---|---|\n|Total current liabilities|5|\n\n\
+         ### Statements of Cash Flows\n\n||2025|\n|---|---|\n|Purchases of property and equipment|(7)|"
+            .into(),
+    );
+    let best = |query| {
+        document
+            .find(query, 1, &[])
+            .unwrap()
+            .remove(0)
+            .section
+            .unwrap()
+    };
+    assert!(best("What is the company's FY25 capex? Please round.").ends_with("Cash Flows"));
+    assert!(best("What is the quick ratio?").ends_with("Balance Sheets"));
+}
+
+fn markdown() -> impl Strategy<Value = String> {
+    let pieces = [
+        "\n\n",
+        "\n",
+        "# T\n\n",
+        "#### m\n\n",
+        "|a|b|\n",
+        "|---|\n",
+        "[Page 2]\n\n",
+        "in millions",
+        "é",
+        ". ",
+        "|",
+    ];
+    let piece = (
+        proptest::sample::select(pieces.to_vec()),
+        proptest::sample::select(vec![1, 1, 1, 30, 700, 2500]),
+    );
+    proptest::collection::vec(piece, 0..20).prop_map(|pieces| {
+        pieces
+            .iter()
+            .map(|(piece, times)| piece.repeat(*times))
+            .collect()
+    })
+}
+
+proptest! {
+    #![proptest_config(crate::base::testing::seeded(200))]
+
+    #[test]
+    fn passages_are_short_and_leave_nothing_out(text in markdown()) {
+        let document = Document::new(text);
+        let passages: Vec<_> = passages::split(&document).iter().map(|piece| piece.passage(&document)).collect();
+        let mut covered = String::new();
+        for passage in &passages {
+            prop_assert!(passage.text.chars().count() <= 4_000);
+            prop_assert!(passage.text.ends_with(document.slice(passage.start..passage.end)));
+            covered.push_str(document.slice(passage.start..passage.end));
+        }
+        let ink = |text: &str| text.replace(char::is_whitespace, "");
+        prop_assert_eq!(ink(&covered), ink(document.text()));
+    }
+}

@@ -12,6 +12,7 @@ mod outline;
 mod passages;
 mod pdf;
 mod plain;
+mod running_lines;
 mod search;
 mod sgml;
 mod table;

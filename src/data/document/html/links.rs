@@ -2,7 +2,7 @@
 
 use url::Url;
 
-use super::line::Line;
+use super::paragraph::Line;
 use crate::base::text::light_pattern;
 use crate::data::document::head_of;
 

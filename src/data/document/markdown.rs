@@ -1,9 +1,10 @@
-//! Writes blocks as Markdown, without the headers and footers that repeat on every printed page.
+//! Writes blocks as Markdown, and reads the lines for headings and pages back.
 
 use super::block::{BULLETS, Block, Paragraph};
 use super::headings::{Headings, split_run_in};
 use super::running_lines::running_lines;
 
+/// Leaves out the headers and footers that repeat on every printed page.
 pub fn write(blocks: Vec<Block>) -> String {
     let mut writer = Writer::default();
     let running = running_lines(&blocks);
@@ -13,6 +14,26 @@ pub fn write(blocks: Vec<Block>) -> String {
         }
     }
     writer.out
+}
+
+/// The level and text of a line that is a heading.
+pub fn parse_heading(line: &str) -> Option<(usize, &str)> {
+    let title = line.trim_start_matches('#');
+    let level = line.len() - title.len();
+    if !(1..=6).contains(&level) {
+        return None;
+    }
+    Some((level, title.strip_prefix(' ')?))
+}
+
+/// The number on a line that starts a page.
+pub fn parse_page(line: &str) -> Option<usize> {
+    line.strip_prefix("[Page ")?.strip_suffix(']')?.parse().ok()
+}
+
+/// Whether the text has page numbers, as that of a PDF does.
+pub fn is_paged(text: &str) -> bool {
+    text.starts_with("[Page 1]\n")
 }
 
 #[derive(Default)]

@@ -4,7 +4,8 @@ use std::ops::Range;
 use std::sync::OnceLock;
 
 use super::headings::MINOR;
-use super::passages::{self, Passage};
+use super::markdown::{is_paged, parse_heading, parse_page};
+use super::passages::{self, Excerpt, Passage};
 use super::search::Index;
 use crate::base::text::{clip, thousands};
 
@@ -61,7 +62,7 @@ impl Document {
             .map_or(self.text.len(), |(offset, _)| byte + offset)
     }
 
-    pub(super) fn character_at(&self, byte: usize) -> usize {
+    fn character_at(&self, byte: usize) -> usize {
         let (start, counted) = self.marks[self.marks.partition_point(|mark| mark.0 <= byte) - 1];
         counted + self.text[start..byte].chars().count()
     }
@@ -74,7 +75,7 @@ impl Document {
     fn headings(&self) -> impl Iterator<Item = (usize, usize, &str)> {
         let starts = memchr::memmem::find_iter(self.text.as_bytes(), b"\n#").map(|found| found + 1);
         std::iter::once(0).chain(starts).filter_map(|start| {
-            let (level, title) = heading(self.text[start..].lines().next()?)?;
+            let (level, title) = parse_heading(self.text[start..].lines().next()?)?;
             Some((start, level, title))
         })
     }
@@ -107,13 +108,10 @@ impl Document {
 
     /// The number of pages, for a PDF.
     pub fn pages(&self) -> Option<usize> {
-        self.is_paged()
-            .then(|| self.text.lines().rev().find_map(page))
-            .flatten()
-    }
-
-    pub(super) fn is_paged(&self) -> bool {
-        self.text.starts_with("[Page 1]\n")
+        if !is_paged(&self.text) {
+            return None;
+        }
+        self.text.lines().rev().find_map(parse_page)
     }
 
     /// The passages that best answer `query`, best first, from those that overlap `within`.
@@ -125,7 +123,7 @@ impl Document {
         within: &[Range<usize>],
     ) -> Result<Vec<Passage>, String> {
         let index = self.index.get_or_init(|| {
-            Index::build(self, passages::split(self)).map_err(|error| error.to_string())
+            Index::build(&self.text, passages::split(&self.text)).map_err(|error| error.to_string())
         });
         let index = index
             .as_ref()
@@ -138,25 +136,20 @@ impl Document {
                 .iter()
                 .any(|range| range.start < passage.end && passage.start < range.end)
         };
-        let passages = found.into_iter().map(|piece| piece.passage(self));
+        let passages = found.into_iter().map(|excerpt| self.passage(excerpt));
         Ok(passages
             .filter(|passage| within.is_empty() || overlaps(passage))
             .take(most)
             .collect())
     }
-}
 
-/// The level and text of a line that is a heading.
-pub(super) fn heading(line: &str) -> Option<(usize, &str)> {
-    let title = line.trim_start_matches('#');
-    let level = line.len() - title.len();
-    title
-        .strip_prefix(' ')
-        .filter(|_| (1..=6).contains(&level))
-        .map(|title| (level, title))
-}
-
-/// The number on a line that starts a page.
-pub(super) fn page(line: &str) -> Option<usize> {
-    line.strip_prefix("[Page ")?.strip_suffix(']')?.parse().ok()
+    pub(super) fn passage(&self, excerpt: &Excerpt) -> Passage {
+        Passage {
+            text: excerpt.text(&self.text),
+            start: self.character_at(excerpt.bytes.start),
+            end: self.character_at(excerpt.bytes.end),
+            section: Some(excerpt.headings.join(" > ")).filter(|section| !section.is_empty()),
+            page: excerpt.page,
+        }
+    }
 }

@@ -5,7 +5,7 @@ use std::ops::Range;
 use serde::Serialize;
 
 use super::headings::MINOR;
-use super::outline::{Document, heading, page};
+use super::markdown::{is_paged, parse_heading, parse_page};
 use crate::base::figures::mentions_scale;
 use crate::base::text::clip;
 
@@ -40,7 +40,7 @@ impl Passage {
 
 /// A passage, as places in the text.
 #[derive(Debug, Clone, Default)]
-pub struct Piece {
+pub struct Excerpt {
     pub bytes: Range<usize>,
     pub repeated: String,
     /// The headings above it, outermost first.
@@ -48,23 +48,17 @@ pub struct Piece {
     pub page: Option<usize>,
 }
 
-impl Piece {
-    pub fn passage(&self, document: &Document) -> Passage {
-        Passage {
-            text: format!("{}{}", self.repeated, &document.text()[self.bytes.clone()]),
-            start: document.character_at(self.bytes.start),
-            end: document.character_at(self.bytes.end),
-            section: Some(self.headings.join(" > ")).filter(|section| !section.is_empty()),
-            page: self.page,
-        }
+impl Excerpt {
+    /// Its text in `document`, after what it repeats.
+    pub fn text(&self, document: &str) -> String {
+        format!("{}{}", self.repeated, &document[self.bytes.clone()])
     }
 }
 
-pub fn split(document: &Document) -> Vec<Piece> {
-    let text = document.text();
+pub fn split(text: &str) -> Vec<Excerpt> {
     let mut splitter = Splitter {
         text,
-        paged: document.is_paged(),
+        paged: is_paged(text),
         ..Splitter::default()
     };
     let mut start = 0;
@@ -75,16 +69,16 @@ pub fn split(document: &Document) -> Vec<Piece> {
         start += block.len() + 2;
     }
     splitter.close();
-    splitter.pieces
+    splitter.excerpts
 }
 
 #[derive(Default)]
 struct Splitter<'a> {
     text: &'a str,
     paged: bool,
-    pieces: Vec<Piece>,
-    open: Option<Piece>,
-    /// The open piece holds more than headings.
+    excerpts: Vec<Excerpt>,
+    open: Option<Excerpt>,
+    /// The open excerpt holds more than headings.
     has_content: bool,
     headings: Vec<(usize, String)>,
     page: Option<usize>,
@@ -95,12 +89,12 @@ struct Splitter<'a> {
 impl Splitter<'_> {
     fn block(&mut self, bytes: Range<usize>) {
         let block = &self.text[bytes.clone()];
-        if let Some(number) = page(block).filter(|_| self.paged) {
+        if let Some(number) = parse_page(block).filter(|_| self.paged) {
             self.close();
             self.page = Some(number);
             return self.lead.clear();
         }
-        if let Some((level, title)) = heading(block).filter(|_| !block.contains('\n')) {
+        if let Some((level, title)) = parse_heading(block).filter(|_| !block.contains('\n')) {
             if self.has_content && (level < MINOR || self.length() >= ENOUGH) {
                 self.close();
             }
@@ -120,7 +114,7 @@ impl Splitter<'_> {
     }
 
     fn prose(&mut self, mut bytes: Range<usize>) {
-        let is_heading = heading(&self.text[bytes.clone()]).is_some();
+        let is_heading = parse_heading(&self.text[bytes.clone()]).is_some();
         while !bytes.is_empty() {
             if !self.fits(bytes.end)
                 && (self.has_content || bytes.len() <= MOST || self.length() > ENOUGH)
@@ -130,7 +124,7 @@ impl Splitter<'_> {
             let start = self
                 .open
                 .as_ref()
-                .map_or(bytes.start, |piece| piece.bytes.start);
+                .map_or(bytes.start, |excerpt| excerpt.bytes.start);
             let end = cut(
                 self.text,
                 bytes.clone(),
@@ -187,21 +181,23 @@ impl Splitter<'_> {
         }
     }
 
-    /// Ends the open piece, but carries the coming table's title and units over to the next.
+    /// Ends the open excerpt, but carries the coming table's title and units over to the next.
     fn close_before_lead(&mut self) {
-        let Some(piece) = &mut self.open else { return };
+        let Some(excerpt) = &mut self.open else {
+            return;
+        };
         let Some(lead) = self
             .lead
             .iter()
-            .find(|lead| lead.start >= piece.bytes.start)
+            .find(|lead| lead.start >= excerpt.bytes.start)
             .map(|lead| lead.start)
         else {
             return self.close();
         };
-        if lead > piece.bytes.start {
-            let end = piece.bytes.end;
-            piece.bytes.end =
-                piece.bytes.start + self.text[piece.bytes.start..lead].trim_end().len();
+        if lead > excerpt.bytes.start {
+            let end = excerpt.bytes.end;
+            excerpt.bytes.end =
+                excerpt.bytes.start + self.text[excerpt.bytes.start..lead].trim_end().len();
             self.close();
             self.extend(lead..end, "", false);
         }
@@ -211,26 +207,26 @@ impl Splitter<'_> {
     fn length(&self) -> usize {
         self.open
             .as_ref()
-            .map_or(0, |piece| piece.bytes.len() + piece.repeated.len())
+            .map_or(0, |excerpt| excerpt.bytes.len() + excerpt.repeated.len())
     }
 
     fn fits(&self, end: usize) -> bool {
         self.open
             .as_ref()
-            .is_none_or(|piece| end - piece.bytes.start + piece.repeated.len() <= MOST)
+            .is_none_or(|excerpt| end - excerpt.bytes.start + excerpt.repeated.len() <= MOST)
     }
 
     fn extend(&mut self, bytes: Range<usize>, repeated: &str, is_content: bool) {
-        let new = || Piece {
+        let new = || Excerpt {
             bytes: bytes.clone(),
             repeated: repeated.to_owned(),
             headings: Vec::new(),
             page: self.page,
         };
-        let piece = self.open.get_or_insert_with(new);
-        piece.bytes.end = bytes.end;
+        let excerpt = self.open.get_or_insert_with(new);
+        excerpt.bytes.end = bytes.end;
         if !self.has_content {
-            piece.headings = self
+            excerpt.headings = self
                 .headings
                 .iter()
                 .map(|(_, title)| title.clone())
@@ -240,7 +236,7 @@ impl Splitter<'_> {
     }
 
     fn close(&mut self) {
-        self.pieces.extend(self.open.take());
+        self.excerpts.extend(self.open.take());
         self.has_content = false;
     }
 }

@@ -14,8 +14,7 @@ use tantivy::tokenizer::{
 };
 use tantivy::{ReloadPolicy, Searcher, TantivyDocument, Term};
 
-use super::outline::Document;
-use super::passages::Piece;
+use super::passages::Excerpt;
 use crate::base::text::pattern;
 use vocabulary::VOCABULARY;
 
@@ -95,7 +94,7 @@ pub fn phrase(field: Field, words: &[String]) -> Box<dyn Query> {
 }
 
 pub struct Index {
-    pieces: Vec<Piece>,
+    excerpts: Vec<Excerpt>,
     searcher: Searcher,
     body: Field,
     heading: Field,
@@ -103,22 +102,18 @@ pub struct Index {
 }
 
 impl Index {
-    pub fn build(document: &Document, pieces: Vec<Piece>) -> tantivy::Result<Self> {
+    pub fn build(document: &str, excerpts: Vec<Excerpt>) -> tantivy::Result<Self> {
         let mut schema = Schema::builder();
         let body = schema.add_text_field("body", text_field());
         let heading = schema.add_text_field("heading", text_field());
         let statement = schema.add_text_field("statement", STRING);
-        let entries = pieces.iter().map(|piece| {
-            let text = format!(
-                "{}{}",
-                piece.repeated,
-                &document.text()[piece.bytes.clone()]
-            );
+        let entries = excerpts.iter().map(|excerpt| {
+            let text = excerpt.text(document);
             let mut entry = TantivyDocument::new();
             VOCABULARY
-                .statements_in(&text, piece.headings.last())
+                .statements_in(&text, excerpt.headings.last())
                 .for_each(|name| entry.add_text(statement, name));
-            piece
+            excerpt
                 .headings
                 .iter()
                 .for_each(|title| entry.add_text(heading, title));
@@ -127,7 +122,7 @@ impl Index {
         });
         let searcher = index_in_memory(schema.build(), entries)?;
         Ok(Self {
-            pieces,
+            excerpts,
             searcher,
             body,
             heading,
@@ -136,12 +131,12 @@ impl Index {
     }
 
     /// Every passage that matches, best first.
-    pub fn search(&self, question: &str) -> tantivy::Result<Vec<&Piece>> {
-        let all = TopDocs::with_limit(self.pieces.len().max(1)).order_by_score();
+    pub fn search(&self, question: &str) -> tantivy::Result<Vec<&Excerpt>> {
+        let all = TopDocs::with_limit(self.excerpts.len().max(1)).order_by_score();
         let hits = self.searcher.search(&self.query(question), &all)?;
         Ok(hits
             .into_iter()
-            .map(|(_, hit)| &self.pieces[hit.doc_id as usize])
+            .map(|(_, hit)| &self.excerpts[hit.doc_id as usize])
             .collect())
     }
 

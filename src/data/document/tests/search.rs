@@ -43,7 +43,7 @@ fn search_knows_an_analysts_words() {
 }
 
 fn markdown() -> impl Strategy<Value = String> {
-    let pieces = [
+    let parts = [
         "\n\n",
         "\n",
         "# T\n\n",
@@ -56,14 +56,14 @@ fn markdown() -> impl Strategy<Value = String> {
         ". ",
         "|",
     ];
-    let piece = (
-        proptest::sample::select(pieces.to_vec()),
+    let part = (
+        proptest::sample::select(parts.to_vec()),
         proptest::sample::select(vec![1, 1, 1, 30, 700, 2500]),
     );
-    proptest::collection::vec(piece, 0..20).prop_map(|pieces| {
-        pieces
+    proptest::collection::vec(part, 0..20).prop_map(|parts| {
+        parts
             .iter()
-            .map(|(piece, times)| piece.repeat(*times))
+            .map(|(part, times)| part.repeat(*times))
             .collect()
     })
 }
@@ -74,7 +74,8 @@ proptest! {
     #[test]
     fn passages_are_short_and_leave_nothing_out(text in markdown()) {
         let document = Document::new(text);
-        let passages: Vec<_> = passages::split(&document).iter().map(|piece| piece.passage(&document)).collect();
+        let excerpts = passages::split(document.text());
+        let passages: Vec<_> = excerpts.iter().map(|excerpt| document.passage(excerpt)).collect();
         let mut covered = String::new();
         for passage in &passages {
             prop_assert!(passage.text.chars().count() <= 4_000);

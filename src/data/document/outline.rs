@@ -12,29 +12,47 @@ use crate::base::text::{clip, thousands};
 /// Bytes between the places where the count of characters is noted.
 const STRIDE: usize = 4096;
 const OUTLINE_LINES: usize = 60;
+/// An outline of major headings alone may be longer.
+const MAJOR_OUTLINE_LINES: usize = 90;
+/// The most characters of a heading that an outline shows.
+const TITLE_LENGTH: usize = 70;
 
 /// Offsets in its interface count characters, as models and users do.
 pub struct Document {
     text: String,
-    /// Byte and character offsets of the same places.
-    marks: Vec<(usize, usize)>,
+    /// One every [`STRIDE`] bytes, so that converting an offset counts only a little of the text.
+    checkpoints: Vec<Offset>,
     length: usize,
     index: OnceLock<Result<Index, String>>,
 }
 
+/// One place in the text, counted both ways.
+#[derive(Clone, Copy, Default)]
+struct Offset {
+    byte: usize,
+    character: usize,
+}
+
+struct Heading<'a> {
+    byte: usize,
+    level: usize,
+    title: &'a str,
+}
+
 impl Document {
     pub fn new(text: String) -> Self {
-        let (mut marks, mut at, mut length) = (vec![(0, 0)], 0, 0);
-        while at < text.len() {
-            let end = text.ceil_char_boundary(at + STRIDE);
-            length += text[at..end].chars().count();
-            at = end;
-            marks.push((at, length));
+        let mut at = Offset::default();
+        let mut checkpoints = vec![at];
+        while at.byte < text.len() {
+            let end = text.ceil_char_boundary(at.byte + STRIDE);
+            at.character += text[at.byte..end].chars().count();
+            at.byte = end;
+            checkpoints.push(at);
         }
         Self {
             text,
-            marks,
-            length,
+            checkpoints,
+            length: at.character,
             index: OnceLock::new(),
         }
     }
@@ -54,54 +72,56 @@ impl Document {
     }
 
     fn byte_at(&self, character: usize) -> usize {
-        let (byte, counted) =
-            self.marks[self.marks.partition_point(|mark| mark.1 <= character) - 1];
-        self.text[byte..]
+        let from = self.last_checkpoint(|offset| offset.character <= character);
+        self.text[from.byte..]
             .char_indices()
-            .nth(character - counted)
-            .map_or(self.text.len(), |(offset, _)| byte + offset)
+            .nth(character - from.character)
+            .map_or(self.text.len(), |(byte, _)| from.byte + byte)
     }
 
     fn character_at(&self, byte: usize) -> usize {
-        let (start, counted) = self.marks[self.marks.partition_point(|mark| mark.0 <= byte) - 1];
-        counted + self.text[start..byte].chars().count()
+        let from = self.last_checkpoint(|offset| offset.byte <= byte);
+        from.character + self.text[from.byte..byte].chars().count()
+    }
+
+    fn last_checkpoint(&self, is_reached: impl Fn(&Offset) -> bool) -> Offset {
+        self.checkpoints[self.checkpoints.partition_point(is_reached) - 1]
     }
 
     pub fn first_heading(&self) -> Option<&str> {
-        self.headings().next().map(|(_, _, title)| title)
+        self.headings().next().map(|heading| heading.title)
     }
 
-    /// Each heading's byte offset, level and text.
-    fn headings(&self) -> impl Iterator<Item = (usize, usize, &str)> {
+    fn headings(&self) -> impl Iterator<Item = Heading<'_>> {
         let starts = memchr::memmem::find_iter(self.text.as_bytes(), b"\n#").map(|found| found + 1);
-        std::iter::once(0).chain(starts).filter_map(|start| {
-            let (level, title) = parse_heading(self.text[start..].lines().next()?)?;
-            Some((start, level, title))
+        std::iter::once(0).chain(starts).filter_map(|byte| {
+            let (level, title) = parse_heading(self.text[byte..].lines().next()?)?;
+            Some(Heading { byte, level, title })
         })
     }
 
     /// The main headings, one to a line, each after its character offset.
     pub fn outline(&self) -> String {
-        let headings: Vec<_> = self.headings().collect();
-        let down_to = |depth: usize| headings.iter().filter(move |(_, level, _)| *level <= depth);
-        // Statements and notes are always worth their lines; minor headings only where there is little else.
-        let major = down_to(MINOR - 1).count();
-        let depth = if major < 5 || (major < 15 && headings.len() <= OUTLINE_LINES) {
-            6
-        } else {
-            MINOR - 1
-        };
-        let limit = if depth < MINOR {
-            OUTLINE_LINES * 3 / 2
-        } else {
+        let mut headings: Vec<Heading> = self.headings().collect();
+        // Statements and notes are always worth their lines; minor headings only where there is
+        // little else.
+        let is_major = |heading: &Heading| heading.level < MINOR;
+        let major = headings.iter().filter(|heading| is_major(heading)).count();
+        let shows_minor = major < 5 || (major < 15 && headings.len() <= OUTLINE_LINES);
+        let limit = if shows_minor {
             OUTLINE_LINES
+        } else {
+            headings.retain(is_major);
+            MAJOR_OUTLINE_LINES
         };
-        let line = |(byte, _, title): &(usize, usize, &str)| {
-            format!("{}: {}", self.character_at(*byte), clip(title, 70))
-        };
-        let mut lines: Vec<String> = down_to(depth).take(limit).map(line).collect();
-        if let left @ 1.. = down_to(depth).count() - lines.len() {
-            lines.push(format!("… and {} more headings", thousands(left)));
+        let mut lines = Vec::new();
+        for heading in headings.iter().take(limit) {
+            let offset = self.character_at(heading.byte);
+            lines.push(format!("{offset}: {}", clip(heading.title, TITLE_LENGTH)));
+        }
+        if headings.len() > limit {
+            let left_out = thousands(headings.len() - limit);
+            lines.push(format!("… and {left_out} more headings"));
         }
         lines.join("\n")
     }

@@ -15,10 +15,16 @@ const MOST: usize = 4_000;
 const ENOUGH: usize = 1_500;
 /// The most that is repeated at the top of each later part of a table.
 const MOST_REPEATED: usize = 1_500;
+/// The most blocks above a table that may be its title and units, and the most bytes in each.
+const LEAD_BLOCKS: usize = 3;
+const LEAD_LENGTH: usize = 400;
+/// The most characters of a heading that name a section.
+const TITLE_LENGTH: usize = 120;
 
 #[derive(Debug, Clone, PartialEq, Serialize)]
 pub struct Passage {
-    /// The characters from `start` to `end`, after the header and units of a table that began before `start`.
+    /// The characters from `start` to `end`, after the header and units of a table that began
+    /// before `start`.
     pub text: String,
     pub start: usize,
     pub end: usize,
@@ -29,12 +35,14 @@ pub struct Passage {
 impl Passage {
     /// Where it stands, in words.
     pub fn place(&self) -> String {
-        let parts = [
-            Some(format!("characters {} to {}", self.start, self.end)),
-            self.page.map(|page| format!("page {page}")),
-            self.section.clone(),
-        ];
-        parts.into_iter().flatten().collect::<Vec<_>>().join(", ")
+        let mut parts = vec![format!("characters {} to {}", self.start, self.end)];
+        if let Some(page) = self.page {
+            parts.push(format!("page {page}"));
+        }
+        if let Some(section) = &self.section {
+            parts.push(section.clone());
+        }
+        parts.join(", ")
     }
 }
 
@@ -42,6 +50,7 @@ impl Passage {
 #[derive(Debug, Clone, Default)]
 pub struct Excerpt {
     pub bytes: Range<usize>,
+    /// The header and units of a table that began before it.
     pub repeated: String,
     /// The headings above it, outermost first.
     pub headings: Vec<String>,
@@ -80,56 +89,76 @@ struct Splitter<'a> {
     open: Option<Excerpt>,
     /// The open excerpt holds more than headings.
     has_content: bool,
-    headings: Vec<(usize, String)>,
+    /// The sections that the splitter is in, outermost first.
+    sections: Vec<Section>,
     page: Option<usize>,
     /// The short blocks just read, which may be the next table's title and units.
     lead: Vec<Range<usize>>,
 }
 
+struct Section {
+    level: usize,
+    title: String,
+}
+
 impl Splitter<'_> {
     fn block(&mut self, bytes: Range<usize>) {
         let block = &self.text[bytes.clone()];
-        if let Some(number) = parse_page(block).filter(|_| self.paged) {
+        if self.paged
+            && let Some(number) = parse_page(block)
+        {
             self.close();
             self.page = Some(number);
-            return self.lead.clear();
-        }
-        if let Some((level, title)) = parse_heading(block).filter(|_| !block.contains('\n')) {
-            if self.has_content && (level < MINOR || self.length() >= ENOUGH) {
-                self.close();
-            }
-            self.headings.retain(|(above, _)| *above < level);
-            self.headings.push((level, clip(title, 120).into_owned()));
+            self.lead.clear();
         } else if block.starts_with('|') {
             self.table(bytes);
-            return self.lead.clear();
-        }
-        if block.len() > 400 {
             self.lead.clear();
         } else {
-            self.lead.drain(..self.lead.len().saturating_sub(2));
-            self.lead.push(bytes.clone());
+            if let Some((level, title)) = parse_heading(block)
+                && !block.contains('\n')
+            {
+                self.start_section(level, title);
+            }
+            self.note_lead(bytes.clone());
+            self.prose(bytes);
         }
-        self.prose(bytes);
+    }
+
+    fn start_section(&mut self, level: usize, title: &str) {
+        if self.has_content && (level < MINOR || self.length() >= ENOUGH) {
+            self.close();
+        }
+        self.sections.retain(|section| section.level < level);
+        let title = clip(title, TITLE_LENGTH).into_owned();
+        self.sections.push(Section { level, title });
+    }
+
+    fn note_lead(&mut self, bytes: Range<usize>) {
+        if bytes.len() > LEAD_LENGTH {
+            self.lead.clear();
+            return;
+        }
+        if self.lead.len() == LEAD_BLOCKS {
+            self.lead.remove(0);
+        }
+        self.lead.push(bytes);
     }
 
     fn prose(&mut self, mut bytes: Range<usize>) {
         let is_heading = parse_heading(&self.text[bytes.clone()]).is_some();
         while !bytes.is_empty() {
-            if !self.fits(bytes.end)
-                && (self.has_content || bytes.len() <= MOST || self.length() > ENOUGH)
-            {
+            // Headings stay with the start of a paragraph that has to be cut anyway.
+            let stays_with_headings =
+                !self.has_content && bytes.len() > MOST && self.length() <= ENOUGH;
+            if !self.fits(bytes.end) && !stays_with_headings {
                 self.close();
             }
-            let start = self
-                .open
-                .as_ref()
-                .map_or(bytes.start, |excerpt| excerpt.bytes.start);
-            let end = cut(
-                self.text,
-                bytes.clone(),
-                (start + MOST).saturating_sub(bytes.start),
-            );
+            let start = match &self.open {
+                Some(excerpt) => excerpt.bytes.start,
+                None => bytes.start,
+            };
+            let room = (start + MOST).saturating_sub(bytes.start);
+            let end = cut(self.text, bytes.clone(), room);
             self.extend(bytes.start..end, "", !is_heading);
             bytes.start = end;
         }
@@ -137,47 +166,47 @@ impl Splitter<'_> {
 
     fn table(&mut self, bytes: Range<usize>) {
         let table = &self.text[bytes.clone()];
-        let caption = self
-            .lead
-            .iter()
-            .rev()
-            .map(|lead| &self.text[lead.clone()])
-            .find(|text| mentions_scale(text));
+        let header_length: usize = table.split_inclusive('\n').take(2).map(str::len).sum();
+        let repeated = self.units_and_header(&table[..header_length]);
         if !self.fits(bytes.end) {
             self.close_before_lead();
         }
-        let header_length: usize = table.split_inclusive('\n').take(2).map(str::len).sum();
-        let mut repeated = caption
-            .map(|units| format!("{units}\n\n"))
-            .unwrap_or_default()
-            + &table[..header_length];
-        if repeated.len() > MOST_REPEATED {
-            repeated = format!(
-                "{}…\n",
-                &repeated[..repeated.floor_char_boundary(MOST_REPEATED)]
-            );
-        }
         let mut start = bytes.start;
         for row in table.split_inclusive('\n') {
-            let mut rest = start..start + row.trim_end().len();
-            while !rest.is_empty() {
-                if !self.fits(rest.end) {
-                    self.close();
-                }
-                let repeated = if start >= bytes.start + header_length {
-                    repeated.as_str()
-                } else {
-                    ""
-                };
-                let end = if self.open.is_some() {
-                    rest.end
-                } else {
-                    cut(self.text, rest.clone(), MOST - repeated.len())
-                };
-                self.extend(rest.start..end, repeated, true);
-                rest.start = end;
-            }
+            let is_header = start < bytes.start + header_length;
+            let row_bytes = start..start + row.trim_end().len();
+            self.row(row_bytes, if is_header { "" } else { &repeated });
             start += row.len();
+        }
+    }
+
+    /// What each later part of the coming table starts with.
+    fn units_and_header(&self, header: &str) -> String {
+        let leads = self.lead.iter().map(|lead| &self.text[lead.clone()]);
+        let mut repeated = match leads.rev().find(|lead| mentions_scale(lead)) {
+            Some(units) => format!("{units}\n\n{header}"),
+            None => header.to_owned(),
+        };
+        if repeated.len() > MOST_REPEATED {
+            repeated.truncate(repeated.floor_char_boundary(MOST_REPEATED));
+            repeated.push_str("…\n");
+        }
+        repeated
+    }
+
+    /// Adds a table's row, which is cut only if it is too long for an excerpt of its own.
+    fn row(&mut self, mut bytes: Range<usize>, repeated: &str) {
+        while !bytes.is_empty() {
+            if !self.fits(bytes.end) {
+                self.close();
+            }
+            let end = if self.open.is_some() {
+                bytes.end
+            } else {
+                cut(self.text, bytes.clone(), MOST - repeated.len())
+            };
+            self.extend(bytes.start..end, repeated, true);
+            bytes.start = end;
         }
     }
 
@@ -186,20 +215,16 @@ impl Splitter<'_> {
         let Some(excerpt) = &mut self.open else {
             return;
         };
-        let Some(lead) = self
-            .lead
-            .iter()
-            .find(|lead| lead.start >= excerpt.bytes.start)
-            .map(|lead| lead.start)
-        else {
-            return self.close();
-        };
-        if lead > excerpt.bytes.start {
-            let end = excerpt.bytes.end;
-            excerpt.bytes.end =
-                excerpt.bytes.start + self.text[excerpt.bytes.start..lead].trim_end().len();
+        let Range { start, end } = excerpt.bytes;
+        let mut lead_starts = self.lead.iter().map(|lead| lead.start);
+        let Some(lead_start) = lead_starts.find(|lead_start| *lead_start >= start) else {
             self.close();
-            self.extend(lead..end, "", false);
+            return;
+        };
+        if lead_start > start {
+            excerpt.bytes.end = start + self.text[start..lead_start].trim_end().len();
+            self.close();
+            self.extend(lead_start..end, "", false);
         }
     }
 
@@ -226,11 +251,8 @@ impl Splitter<'_> {
         let excerpt = self.open.get_or_insert_with(new);
         excerpt.bytes.end = bytes.end;
         if !self.has_content {
-            excerpt.headings = self
-                .headings
-                .iter()
-                .map(|(_, title)| title.clone())
-                .collect();
+            let titles = self.sections.iter().map(|section| section.title.clone());
+            excerpt.headings = titles.collect();
         }
         self.has_content |= is_content;
     }
@@ -241,20 +263,21 @@ impl Splitter<'_> {
     }
 }
 
-/// Where to end a part of `bytes` that is at most `room` long: after a line, else a sentence, else a word.
+/// Where to end a part of `bytes` that is at most `room` long: after a line, else a sentence, else
+/// a word.
 fn cut(text: &str, bytes: Range<usize>, room: usize) -> usize {
     if bytes.len() <= room {
         return bytes.end;
     }
+    // There is always room for one character, so that the splitter moves on.
     let part = &text[bytes.start..text.floor_char_boundary(bytes.start + room.max(4))];
-    let after = |mark: &str| {
-        part.rfind(mark)
-            .map(|at| at + mark.len())
-            .filter(|at| at * 2 > part.len())
-    };
-    bytes.start
-        + ["\n", ". ", " ", ","]
-            .into_iter()
-            .find_map(after)
-            .unwrap_or(part.len())
+    for separator in ["\n", ". ", " ", ","] {
+        if let Some(at) = part.rfind(separator) {
+            let length = at + separator.len();
+            if length * 2 > part.len() {
+                return bytes.start + length;
+            }
+        }
+    }
+    bytes.start + part.len()
 }

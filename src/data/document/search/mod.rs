@@ -16,7 +16,7 @@ use tantivy::{ReloadPolicy, Searcher, TantivyDocument, Term};
 
 use super::passages::Excerpt;
 use crate::base::text::pattern;
-use vocabulary::VOCABULARY;
+use vocabulary::{NeededStatement, VOCABULARY};
 
 /// Weights beside that of a word of the question in a passage's text.
 const IN_HEADING: f32 = 0.5;
@@ -26,11 +26,17 @@ const PRINTED_NAME: f32 = 0.7;
 /// Added for being a statement that the question names, and one that it only implies.
 const NAMED_STATEMENT: f32 = 16.0;
 const IMPLIED_STATEMENT: f32 = 8.0;
+/// The share of their scores that a term's other printed names add to that of the best.
+const OTHER_NAMES: f32 = 0.3;
+
+/// Runs of letters and digits with this many bytes are no words, and are not indexed.
+const WORD_LIMIT: usize = 40;
+/// The least that tantivy lets a writer have.
+const WRITER_BYTES: usize = 15_000_000;
 
 fn analyzer() -> TextAnalyzer {
-    let words =
-        TextAnalyzer::builder(SimpleTokenizer::default()).filter(RemoveLongFilter::limit(40));
-    words
+    TextAnalyzer::builder(SimpleTokenizer::default())
+        .filter(RemoveLongFilter::limit(WORD_LIMIT))
         .filter(LowerCaser)
         .filter(AsciiFoldingFilter)
         .filter(Stemmer::new(Language::English))
@@ -68,7 +74,7 @@ pub fn index_in_memory(
         .schema(schema)
         .tokenizers(tokenizers)
         .settings(settings);
-    let mut writer = builder.single_segment_index_writer(RamDirectory::create(), 15_000_000)?;
+    let mut writer = builder.single_segment_index_writer(RamDirectory::create(), WRITER_BYTES)?;
     for document in documents {
         writer.add_document(document)?;
     }
@@ -110,13 +116,12 @@ impl Index {
         let entries = excerpts.iter().map(|excerpt| {
             let text = excerpt.text(document);
             let mut entry = TantivyDocument::new();
-            VOCABULARY
-                .statements_in(&text, excerpt.headings.last())
-                .for_each(|name| entry.add_text(statement, name));
-            excerpt
-                .headings
-                .iter()
-                .for_each(|title| entry.add_text(heading, title));
+            for name in VOCABULARY.statements_in(&text, excerpt.headings.last()) {
+                entry.add_text(statement, name);
+            }
+            for title in &excerpt.headings {
+                entry.add_text(heading, title);
+            }
             entry.add_text(body, text);
             entry
         });
@@ -142,76 +147,77 @@ impl Index {
 
     fn query(&self, question: &str) -> BooleanQuery {
         let words = words_of(&spell_out_periods(question));
-        let is_noise = |word: &String| {
-            VOCABULARY.is_noise(word) && !words.iter().all(|word| VOCABULARY.is_noise(word))
-        };
-        let weighted =
-            |query, weight| -> Box<dyn Query> { Box::new(BoostQuery::new(query, weight)) };
-        let mut clauses = Vec::new();
-        for (index, word) in words
-            .iter()
-            .enumerate()
-            .filter(|(index, word)| !is_noise(word) && !words[..*index].contains(word))
-        {
-            clauses.push(phrase(self.body, &words[index..=index]));
-            clauses.push(weighted(
-                phrase(self.heading, std::slice::from_ref(word)),
-                IN_HEADING,
-            ));
-        }
-        for pair in words.windows(2).filter(|pair| !pair.iter().any(is_noise)) {
-            clauses.push(weighted(phrase(self.body, pair), WORD_PAIR));
-        }
+        let mut clauses = self.word_clauses(&words);
         for quoted in pattern!(r#"["“]([^"”]+)["”]"#).captures_iter(question) {
             clauses.push(weighted(phrase(self.body, &words_of(&quoted[1])), QUOTED));
         }
         for term in VOCABULARY.terms_in(&words) {
-            let names = term
-                .printed
-                .iter()
-                .map(|name| phrase(self.body, name))
-                .collect();
-            clauses.push(weighted(
-                Box::new(DisjunctionMaxQuery::with_tie_breaker(names, 0.3)),
-                PRINTED_NAME,
-            ));
+            let names = term.printed.iter().map(|name| phrase(self.body, name));
+            let any_name = DisjunctionMaxQuery::with_tie_breaker(names.collect(), OTHER_NAMES);
+            clauses.push(weighted(Box::new(any_name), PRINTED_NAME));
         }
-        for (name, named) in VOCABULARY.statements_for(&words) {
-            let is_statement = TermQuery::new(
-                Term::from_field_text(self.statement, name),
-                IndexRecordOption::Basic,
-            );
-            let bonus = if named {
-                NAMED_STATEMENT
-            } else {
-                IMPLIED_STATEMENT
-            };
-            clauses.push(Box::new(ConstScoreQuery::new(
-                Box::new(is_statement),
-                bonus,
-            )));
+        for statement in VOCABULARY.statements_for(&words) {
+            clauses.push(self.statement_clause(statement));
         }
         BooleanQuery::union(clauses)
     }
+
+    /// Clauses for each word and each pair of neighbours. Noise counts only if there is no more.
+    fn word_clauses(&self, words: &[String]) -> Vec<Box<dyn Query>> {
+        let is_all_noise = words.iter().all(|word| VOCABULARY.is_noise(word));
+        let counts = |word: &String| is_all_noise || !VOCABULARY.is_noise(word);
+        let mut clauses = Vec::new();
+        for (index, word) in words.iter().enumerate() {
+            if counts(word) && !words[..index].contains(word) {
+                let alone = std::slice::from_ref(word);
+                clauses.push(phrase(self.body, alone));
+                clauses.push(weighted(phrase(self.heading, alone), IN_HEADING));
+            }
+        }
+        for pair in words.windows(2) {
+            if pair.iter().all(counts) {
+                clauses.push(weighted(phrase(self.body, pair), WORD_PAIR));
+            }
+        }
+        clauses
+    }
+
+    fn statement_clause(&self, statement: NeededStatement) -> Box<dyn Query> {
+        let name = Term::from_field_text(self.statement, statement.name);
+        let is_statement = TermQuery::new(name, IndexRecordOption::Basic);
+        let bonus = if statement.is_named {
+            NAMED_STATEMENT
+        } else {
+            IMPLIED_STATEMENT
+        };
+        Box::new(ConstScoreQuery::new(Box::new(is_statement), bonus))
+    }
+}
+
+fn weighted(query: Box<dyn Query>, weight: f32) -> Box<dyn Query> {
+    Box::new(BoostQuery::new(query, weight))
 }
 
 /// Writes `FY22` and `Q2'2023` as filings do, and drops possessive endings.
 fn spell_out_periods(question: &str) -> String {
-    let question = pattern!(r"(?i)\b(?:FY|CY)\s?'?(?:20)?([0-9]{2})(Q[1-4])?\b")
-        .replace_all(question, "20$1 $2");
-    let question = pattern!(r"(?i)\bQ([1-4])(20[0-9]{2})?\b").replace_all(
-        &question,
-        |found: &regex::Captures| {
-            let ordinal =
-                ["first", "second", "third", "fourth"][usize::from(found[1].as_bytes()[0] - b'1')];
-            format!(
-                "Q{} {ordinal} quarter {}",
-                &found[1],
-                found.get(2).map_or("", |year| year.as_str())
-            )
-        },
-    );
+    let fiscal_year =
+        pattern!(r"(?i)\b(?:FY|CY)\s?'?(?:20)?(?<year>[0-9]{2})(?<quarter>Q[1-4])?\b");
+    let quarter = pattern!(r"(?i)\bQ(?<number>[1-4])(?<year>20[0-9]{2})?\b");
+    let question = fiscal_year.replace_all(question, "20$year $quarter");
+    let question = quarter.replace_all(&question, spell_out_quarter);
     pattern!(r"['’]s\b").replace_all(&question, "").into_owned()
+}
+
+fn spell_out_quarter(found: &regex::Captures) -> String {
+    let number = &found["number"];
+    let ordinal = match number {
+        "1" => "first",
+        "2" => "second",
+        "3" => "third",
+        _ => "fourth",
+    };
+    let year = found.name("year").map_or("", |year| year.as_str());
+    format!("Q{number} {ordinal} quarter {year}")
 }
 
 /// The stemmed words of `text` that say what it is about, each once.

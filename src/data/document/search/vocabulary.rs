@@ -6,6 +6,7 @@ use std::sync::LazyLock;
 use serde::{Deserialize, Deserializer};
 
 use super::words_of;
+use crate::data::document::headings::is_statement;
 
 pub static VOCABULARY: LazyLock<Vocabulary> = LazyLock::new(|| {
     toml::from_str(include_str!("../../../../tools/vocabulary.toml")).expect("a valid vocabulary")
@@ -26,17 +27,26 @@ pub struct Vocabulary {
 struct Statement {
     #[serde(deserialize_with = "phrases")]
     titles: Vec<Phrase>,
+    /// Labels by which its table is known without a title.
     rows: Vec<String>,
 }
 
+/// Something that analysts ask for, with the names that filings print for it.
 #[derive(Deserialize)]
 pub struct Term {
     #[serde(deserialize_with = "phrases")]
     asked: Vec<Phrase>,
     #[serde(deserialize_with = "phrases")]
     pub printed: Vec<Phrase>,
+    /// The statements that it is found on.
     #[serde(default)]
     on: Vec<String>,
+}
+
+pub struct NeededStatement<'a> {
+    pub name: &'a str,
+    /// The question names it, and does not only ask for something on it.
+    pub is_named: bool,
 }
 
 impl Vocabulary {
@@ -50,13 +60,16 @@ impl Vocabulary {
             .filter(|term| holds_any(question, &term.asked))
     }
 
-    /// The statements that a question needs, and whether it names each.
-    pub fn statements_for(&self, question: &[String]) -> impl Iterator<Item = (&str, bool)> {
-        self.statements.iter().filter_map(|(name, statement)| {
-            let named = holds_any(question, &statement.titles);
-            (named || self.terms_in(question).any(|term| term.on.contains(name)))
-                .then_some((name.as_str(), named))
-        })
+    /// The statements that a question needs.
+    pub fn statements_for(&self, question: &[String]) -> Vec<NeededStatement<'_>> {
+        let mut needed = Vec::new();
+        for (name, statement) in &self.statements {
+            let is_named = holds_any(question, &statement.titles);
+            if is_named || self.terms_in(question).any(|term| term.on.contains(name)) {
+                needed.push(NeededStatement { name, is_named });
+            }
+        }
+        needed
     }
 
     /// The statements that a passage is part of.
@@ -74,19 +87,20 @@ impl Vocabulary {
             .lines()
             .filter_map(|line| line.strip_prefix("### "))
             .chain(heading.map(String::as_str));
-        let titles = titles.filter(|title| {
-            !table.is_empty() && crate::data::document::headings::is_statement(title)
-        });
+        let titles = titles.filter(|title| !table.is_empty() && is_statement(title));
         let title = words_of(&titles.collect::<Vec<_>>().join(" "));
         let matching = self.statements.iter().filter(move |(_, statement)| {
-            let rows = statement
-                .rows
-                .iter()
-                .filter(|row| table.contains(row.as_str()))
-                .count();
-            holds_any(&title, &statement.titles) || rows * 4 > statement.rows.len() * 3
+            holds_any(&title, &statement.titles) || statement.has_most_rows_in(&table)
         });
         matching.map(|(name, _)| name.as_str())
+    }
+}
+
+impl Statement {
+    /// Whether more than three quarters of its rows are in `table`, which is in lower case.
+    fn has_most_rows_in(&self, table: &str) -> bool {
+        let found = self.rows.iter().filter(|row| table.contains(row.as_str()));
+        found.count() * 4 > self.rows.len() * 3
     }
 }
 

@@ -43,7 +43,7 @@ pub fn read(text: &str, origin: Origin) -> Result<Reading, ReadError> {
             .find(body)
             .map_or(body, |wrapper| &body[wrapper.end()..]);
         if html::is_markup(body) {
-            blocks.extend(html::blocks(body, origin.url)?.0);
+            blocks.extend(html::content(body, origin.url)?.blocks);
         } else {
             blocks.extend(plain::blocks(body)?);
         }

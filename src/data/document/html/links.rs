@@ -2,7 +2,7 @@
 
 use url::Url;
 
-use super::paragraph::Line;
+use super::paragraph::OpenParagraph;
 use crate::base::text::light_pattern;
 use crate::data::document::head_of;
 
@@ -11,18 +11,32 @@ pub struct Links<'a> {
     base: Option<&'a Url>,
     /// The page is one of EDGAR's lists of documents.
     is_index: bool,
-    /// The open link's address, and where its text starts.
-    open: Option<(&'a str, usize)>,
-    /// The last link's address, and where its text and its markup end.
-    last: Option<(&'a str, usize, usize)>,
+    open: Option<OpenLink<'a>>,
+    last: Option<WrittenLink<'a>>,
     /// The open link continues the last one, so its `[` is already written.
     continued: bool,
+}
+
+/// A link whose text is being read. Its position is a byte offset in the paragraph.
+struct OpenLink<'a> {
+    href: &'a str,
+    text_start: usize,
+}
+
+/// A link that stands in the paragraph as `[text](address)`.
+struct WrittenLink<'a> {
+    href: &'a str,
+    text_end: usize,
+    end: usize,
 }
 
 impl<'a> Links<'a> {
     pub fn new(html: &str, base: Option<&'a Url>) -> Self {
         let titles = light_pattern!(
-            r"(?i-u)<title>\s*(EDGAR (Filing Documents|Search Results)|(SEC\.gov \| )?Directory List)"
+            r"(?ix-u) <title> \s*
+            ( EDGAR\ (Filing\ Documents | Search\ Results)
+            | (SEC\.gov\ \|\ )? Directory\ List
+            )"
         );
         Self {
             base,
@@ -31,56 +45,65 @@ impl<'a> Links<'a> {
         }
     }
 
-    pub fn start(&mut self, href: Option<&'a str>, line: &mut Line) {
+    pub fn start(&mut self, href: Option<&'a str>, paragraph: &mut OpenParagraph) {
         let Some(href) = href.map(str::trim).filter(|href| self.keeps(href)) else {
             return;
         };
-        line.lower();
+        paragraph.end_raised();
+        self.continued = false;
         // Filing software often splits one link into several.
-        self.continued = self
-            .last
-            .is_some_and(|(last, _, end)| last == href && end == line.text.len());
-        if let Some((_, text_end, _)) = self.last.take().filter(|_| self.continued) {
-            line.text.truncate(text_end);
+        if let Some(last) = self.last.take()
+            && last.href == href
+            && last.end == paragraph.text.len()
+        {
+            self.continued = true;
+            paragraph.text.truncate(last.text_end);
         }
-        self.open = Some((href, line.text.len()));
+        self.open = Some(OpenLink {
+            href,
+            text_start: paragraph.text.len(),
+        });
     }
 
-    pub fn end(&mut self, line: &mut Line) {
-        let Some((href, start)) = self.open.take() else {
+    pub fn end(&mut self, paragraph: &mut OpenParagraph) {
+        let Some(OpenLink { href, text_start }) = self.open.take() else {
             return;
         };
-        line.lower();
+        paragraph.end_raised();
         if !self.continued {
-            if line
-                .text
-                .get(start..)
-                .is_none_or(|text| text.trim().is_empty())
-            {
+            let text = paragraph.text.get(text_start..).unwrap_or("");
+            if text.trim().is_empty() {
                 return;
             }
-            line.text.insert(start, '[');
+            paragraph.text.insert(text_start, '[');
         }
-        let text_end = line.text.len();
+        let text_end = paragraph.text.len();
+        paragraph.text.extend(["](", &self.target(href), ")"]);
+        self.last = Some(WrittenLink {
+            href,
+            text_end,
+            end: paragraph.text.len(),
+        });
+    }
+
+    /// The address to write: absolute, without EDGAR's XBRL viewer, and safe inside Markdown.
+    fn target(&self, href: &str) -> String {
         let address = htmlize::unescape_attribute(href);
         let address = address.strip_prefix("/ix?doc=").unwrap_or(&address);
-        let absolute = self
-            .base
-            .and_then(|base| base.join(address).ok())
-            .map(String::from);
-        let target = absolute
-            .as_deref()
-            .unwrap_or(address)
+        let absolute = self.base.and_then(|base| base.join(address).ok());
+        let target = absolute.as_ref().map_or(address, Url::as_str);
+        target
             .replace(char::is_whitespace, "%20")
-            .replace(')', "%29");
-        line.text.extend(["](", &target, ")"]);
-        self.last = Some((href, text_end, line.text.len()));
+            .replace(')', "%29")
     }
 
     /// The paragraph has ended, so positions in it mean nothing.
     pub fn forget(&mut self) {
-        self.open = self.open.map(|(href, _)| (href, 0));
-        (self.last, self.continued) = (None, false);
+        if let Some(link) = &mut self.open {
+            link.text_start = 0;
+        }
+        self.last = None;
+        self.continued = false;
     }
 
     fn keeps(&self, href: &str) -> bool {

@@ -11,25 +11,27 @@ use url::Url;
 
 use super::{ReadError, Reading, head_of, markdown, plain};
 use crate::base::text::{dates, light_pattern, pattern};
-pub use reader::blocks;
+pub use reader::content;
 use scan::{Scanner, Token};
 use style::Role;
 
 pub fn is_markup(text: &str) -> bool {
     let head = head_of(text, 16 << 10);
-    let marks = light_pattern!(
+    let common_tag = light_pattern!(
         r"(?i-u)<(!doctype html|html|body|div|span|font|p|br|t[dr]|h[1-6]|meta|sup)[\s>/]"
     );
-    marks.is_match(head)
-        || pattern!(r"(?i-u)^\s*<(\?xml|[a-z][\w:]*)[\s>]").is_match(head)
-            && !plain::is_tagged(head)
+    if common_tag.is_match(head) {
+        return true;
+    }
+    let starts_with_tag = pattern!(r"(?i-u)^\s*<(\?xml|[a-z][\w:]*)[\s>]").is_match(head);
+    starts_with_tag && !plain::is_tagged(head)
 }
 
 pub fn read(html: &str, base: Option<&Url>) -> Result<Reading, ReadError> {
-    let (blocks, title) = blocks(html, base)?;
+    let content = content(html, base)?;
     Ok(Reading {
-        text: markdown::write(blocks),
-        title,
+        text: markdown::write(content.blocks),
+        title: content.title,
         date: filing_date(html),
     })
 }
@@ -37,15 +39,17 @@ pub fn read(html: &str, base: Option<&Url>) -> Result<Reading, ReadError> {
 /// The most elements that are open at once, counting none as closed unless its end tag says so.
 pub fn depth(html: &str) -> usize {
     let nests = |name| !matches!(Role::of(name), Role::Void | Role::LineBreak | Role::Rule);
-    let steps = Scanner::new(html).scan(0_usize, |depth, token| {
+    let mut depth = 0_usize;
+    let mut deepest = 0;
+    for token in Scanner::new(html) {
         match token {
-            Token::Start(name, _) if nests(name) => *depth += 1,
-            Token::End(name) if nests(name) => *depth = depth.saturating_sub(1),
+            Token::Start(name, _) if nests(name) => depth += 1,
+            Token::End(name) if nests(name) => depth = depth.saturating_sub(1),
             _ => {}
         }
-        Some(*depth)
-    });
-    steps.max().unwrap_or(0)
+        deepest = deepest.max(depth);
+    }
+    deepest
 }
 
 /// The date on one of EDGAR's filing index pages.

@@ -2,8 +2,16 @@
 
 use crate::data::document::block::{Paragraph, push_char, push_clean, raised};
 
+/// Character references that filings use by the ten thousand, and that skip the general decoder.
+const COMMON_REFERENCES: [(&str, char); 4] = [
+    ("&#160;", ' '),
+    ("&nbsp;", ' '),
+    ("&#8217;", '’'),
+    ("&#8212;", '—'),
+];
+
 #[derive(Default)]
-pub struct Line {
+pub struct OpenParagraph {
     pub text: String,
     /// It starts a list item.
     pub bullet: bool,
@@ -13,20 +21,19 @@ pub struct Line {
     raised_from: Option<usize>,
 }
 
-impl Line {
+impl OpenParagraph {
     /// Adds text from the markup, decoding its character references.
     pub fn push(&mut self, mut source: &str, strong: bool, is_raised: bool) {
         if is_raised {
             self.raised_from.get_or_insert(self.text.len());
-        } else if let Some(start) = self
-            .raised_from
-            .filter(|start| is_numerator(&self.text[*start..], source))
+        } else if let Some(start) = self.raised_from
+            && is_numerator(&self.text[start..], source)
         {
             self.raised_from = None;
             let numerator = self.text.split_off(start);
             push_clean(&mut self.text, &format!(" {numerator}"));
         } else {
-            self.lower();
+            self.end_raised();
         }
         let start = self.text.len();
         while let Some(at) = memchr::memchr(b'&', source.as_bytes()) {
@@ -41,30 +48,23 @@ impl Line {
 
     /// Decodes the reference that `source` starts with, and returns what follows it.
     fn push_reference<'a>(&mut self, source: &'a str) -> &'a str {
-        // Filings use these by the ten thousand.
-        for (reference, character) in [
-            ("&#160;", ' '),
-            ("&nbsp;", ' '),
-            ("&#8217;", '’'),
-            ("&#8212;", '—'),
-        ] {
+        for (reference, character) in COMMON_REFERENCES {
             if let Some(rest) = source.strip_prefix(reference) {
                 push_char(&mut self.text, character);
                 return rest;
             }
         }
-        let name = source
-            .bytes()
-            .skip(1)
-            .take_while(|byte| byte.is_ascii_alphanumeric() || *byte == b'#')
-            .count();
-        let end = 1 + name + usize::from(source.as_bytes().get(1 + name) == Some(&b';'));
+        let is_in_name = |byte: &u8| byte.is_ascii_alphanumeric() || *byte == b'#';
+        let mut end = 1 + source.bytes().skip(1).take_while(is_in_name).count();
+        if source.as_bytes().get(end) == Some(&b';') {
+            end += 1;
+        }
         push_clean(&mut self.text, &htmlize::unescape(&source[..end]));
         &source[end..]
     }
 
     /// Rewrites the raised text at the end as footnote marks.
-    pub fn lower(&mut self) {
+    pub fn end_raised(&mut self) {
         if let Some(start) = self.raised_from.take() {
             let text = self.text.split_off(start);
             push_clean(&mut self.text, &raised(&text));
@@ -74,19 +74,24 @@ impl Line {
         }
     }
 
+    /// Ends the paragraph. A bullet with no text yet waits for the next one.
     pub fn take(&mut self) -> Option<Paragraph> {
-        self.lower();
-        let (text, strong) = (self.text.trim_end(), !self.has_plain);
-        let paragraph = (!text.is_empty()).then(|| match std::mem::take(&mut self.bullet) {
-            true => Paragraph {
-                text: format!("• {text}"),
-                strong,
-            },
-            false => Paragraph {
+        self.end_raised();
+        let strong = !self.has_plain;
+        let paragraph = match self.text.trim_end() {
+            "" => None,
+            text if self.bullet => {
+                self.bullet = false;
+                Some(Paragraph {
+                    text: format!("• {text}"),
+                    strong,
+                })
+            }
+            text => Some(Paragraph {
                 text: text.to_owned(),
                 strong,
-            },
-        });
+            }),
+        };
         self.text.clear();
         self.has_plain = false;
         paragraph

@@ -5,18 +5,23 @@ use url::Url;
 
 use super::grid::Grid;
 use super::links::Links;
-use super::paragraph::Line;
+use super::paragraph::OpenParagraph;
 use super::scan::{Attributes, Scanner, Token};
 use super::style::{Classes, Role, Style};
 use crate::base::text::{light_pattern, pattern, squeeze};
 use crate::data::document::block::{Block, push_space};
 use crate::data::document::{ReadError, head_of, limits, plain};
 
-/// How far back an end tag looks for its start tag, so that broken markup cannot take quadratic time.
+/// How far back an end tag looks for its start tag, so that broken markup cannot take quadratic
+/// time.
 const LOOK_BACK: usize = 256;
 
-/// The document's blocks, and its title.
-pub fn blocks(html: &str, base: Option<&Url>) -> Result<(Vec<Block>, Option<String>), ReadError> {
+pub struct Content {
+    pub blocks: Vec<Block>,
+    pub title: Option<String>,
+}
+
+pub fn content(html: &str, base: Option<&Url>) -> Result<Content, ReadError> {
     let is_xml = pattern!(r"(?-u)^\s*<\?xml").is_match(html)
         && !light_pattern!(r"(?i-u)<html").is_match(head_of(html, 16 << 10));
     let mut reader = Reader {
@@ -34,12 +39,15 @@ pub fn blocks(html: &str, base: Option<&Url>) -> Result<(Vec<Block>, Option<Stri
     }
     reader.close_from(0)?;
     reader.end_paragraph();
-    Ok((reader.blocks, reader.title))
+    Ok(Content {
+        blocks: reader.blocks,
+        title: reader.title,
+    })
 }
 
 /// How text looks where the reader stands.
 #[derive(Debug, Clone, Copy, Default)]
-struct Look {
+struct Formatting {
     hidden: bool,
     strong: bool,
     raised: bool,
@@ -47,28 +55,34 @@ struct Look {
     heading: Option<usize>,
 }
 
-/// An open element.
-struct Open<'a> {
+struct OpenElement<'a> {
     name: &'a str,
     role: Role,
     style: Style,
-    /// The look to go back to when it closes.
-    outside: Look,
+    /// The formatting to go back to when it closes.
+    outside: Formatting,
+}
+
+/// The attributes that decide an element's style. An absent one is `None`, since comparing `""`,
+/// which points at no mapped page, stalls glibc's AVX-512 `memcmp`.
+#[derive(PartialEq, Eq, Hash)]
+struct StyleSource<'a> {
+    classes: Option<&'a str>,
+    inline: Option<&'a str>,
 }
 
 #[derive(Default)]
 struct Reader<'a> {
-    open: Vec<Open<'a>>,
-    look: Look,
-    line: Line,
+    open: Vec<OpenElement<'a>>,
+    formatting: Formatting,
+    paragraph: OpenParagraph,
     preformatted: String,
     /// The tables being read, outermost first.
     grids: Vec<Grid>,
     blocks: Vec<Block>,
     title: Option<String>,
-    /// By class and inline style: a filing repeats a few hundred many thousands of times. An absent one is `None`,
-    /// since comparing `""`, which points at no mapped page, stalls glibc's AVX-512 `memcmp`.
-    styles: HashMap<(Option<&'a str>, Option<&'a str>), Style>,
+    /// A filing repeats a few hundred styles many thousands of times.
+    styles: HashMap<StyleSource<'a>, Style>,
     classes: Classes,
     links: Links<'a>,
     /// Data such as an insider's Form 4, where the names of the elements say what the values are.
@@ -77,40 +91,35 @@ struct Reader<'a> {
 
 impl<'a> Reader<'a> {
     fn text(&mut self, text: &str) {
-        if self.look.hidden {
+        if self.formatting.hidden {
             return;
         }
-        if self.look.preformatted {
-            return self.preformatted.push_str(&htmlize::unescape(text));
+        if self.formatting.preformatted {
+            self.preformatted.push_str(&htmlize::unescape(text));
+            return;
         }
-        if self.is_xml && self.line.text.is_empty() && !text.trim().is_empty() {
-            let name = self
-                .open
-                .iter()
-                .rev()
-                .take(2)
-                .map(|open| open.name)
-                .find(|name| *name != "value");
-            self.line
-                .text
-                .extend(name.into_iter().flat_map(|name| [name, ": "]));
+        if self.is_xml && self.paragraph.text.is_empty() && !text.trim().is_empty() {
+            self.label_xml_value();
         }
-        self.line.push(text, self.look.strong, self.look.raised);
+        self.paragraph
+            .push(text, self.formatting.strong, self.formatting.raised);
+    }
+
+    /// Writes the name of the element that holds a value, or of its parent if it is only `<value>`.
+    fn label_xml_value(&mut self) {
+        let mut innermost = self.open.iter().rev().take(2);
+        if let Some(element) = innermost.find(|element| element.name != "value") {
+            self.paragraph.text.extend([element.name, ": "]);
+        }
     }
 
     fn raw(&mut self, text: &str) {
-        if self
-            .open
-            .last()
-            .is_some_and(|open| open.name.eq_ignore_ascii_case("style"))
-        {
+        let Some(element) = self.open.last() else {
+            return;
+        };
+        if element.name.eq_ignore_ascii_case("style") {
             self.classes.learn(text);
-        } else if self.title.is_none()
-            && self
-                .open
-                .last()
-                .is_some_and(|open| open.role == Role::Title)
-        {
+        } else if element.role == Role::Title && self.title.is_none() {
             self.title = Some(squeeze(&htmlize::unescape(text))).filter(|title| !title.is_empty());
         }
     }
@@ -123,28 +132,38 @@ impl<'a> Reader<'a> {
         }
     }
 
+    #[inline]
+    fn style(&mut self, attributes: &Attributes<'a>) -> Style {
+        let classes = if self.classes.is_empty() {
+            None
+        } else {
+            attributes.class
+        };
+        let inline = attributes.style;
+        if classes.is_none() && inline.is_none() {
+            return Style::default();
+        }
+        let parse = || {
+            self.classes
+                .style(classes.unwrap_or(""), inline.unwrap_or(""))
+        };
+        let source = StyleSource { classes, inline };
+        *self.styles.entry(source).or_insert_with(parse)
+    }
+
     fn start(&mut self, name: &'a str, attributes: &Attributes<'a>) -> Result<(), ReadError> {
         let mut role = self.role(name);
-        let mut style = match (
-            attributes.class.filter(|_| !self.classes.is_empty()),
-            attributes.style,
-        ) {
-            (None, None) => Style::default(),
-            (classes, css) => *(self.styles.entry((classes, css)))
-                .or_insert_with(|| self.classes.style(classes.unwrap_or(""), css.unwrap_or(""))),
-        };
+        let mut style = self.style(attributes);
         style.hidden |= attributes.hidden || matches!(role, Role::Hidden | Role::Title);
         // Text filings mark their fixed-width tables as tables.
-        if (self.look.preformatted && role == Role::Table) || (style.inline && role == Role::Block)
-        {
+        let is_fixed_width = self.formatting.preformatted && role == Role::Table;
+        if is_fixed_width || (style.inline && role == Role::Block) {
             role = Role::Inline;
         }
         self.close_implied(role)?;
-        let visible = !self.look.hidden && !style.hidden && !style.blank;
-        if visible
-            && (style.breaks_before
-                || (style.breaks_after && matches!(role, Role::Rule | Role::LineBreak)))
-        {
+        let visible = !self.formatting.hidden && !style.hidden && !style.blank;
+        let is_break = matches!(role, Role::Rule | Role::LineBreak);
+        if visible && (style.breaks_before || (style.breaks_after && is_break)) {
             self.page_break();
         }
         match role {
@@ -155,51 +174,60 @@ impl<'a> Reader<'a> {
                 }
                 return Ok(());
             }
-            Role::Table => {
-                self.end_paragraph();
-                limits::check(
-                    self.grids.len() + 1,
-                    limits::TABLE_NESTING,
-                    "tables inside one another",
-                )?;
-                self.grids.push(Grid::default());
-            }
+            Role::Table => self.start_table()?,
             Role::Row | Role::Cell => self.start_in_table(role, attributes, style.hidden)?,
             _ if !visible => {}
-            Role::Link => self.links.start(attributes.href, &mut self.line),
+            Role::Link => self.links.start(attributes.href, &mut self.paragraph),
             Role::ListItem => {
                 self.end_paragraph();
-                self.line.bullet = true;
+                self.paragraph.bullet = true;
             }
             _ if role.is_block() => self.end_paragraph(),
-            _ if style.spaced => push_space(&mut self.line.text),
+            _ if style.spaced => push_space(&mut self.paragraph.text),
             _ => {}
         }
         self.enter(name, role, style)?;
         if attributes.self_closing {
-            self.close_from(self.open.len() - 1)
-        } else {
-            Ok(())
+            self.close_from(self.open.len() - 1)?;
         }
+        Ok(())
     }
 
     fn enter(&mut self, name: &'a str, role: Role, style: Style) -> Result<(), ReadError> {
         limits::check(self.open.len() + 1, limits::NESTING, "nested elements")?;
-        self.open.push(Open {
+        self.open.push(OpenElement {
             name,
             role,
             style,
-            outside: self.look,
+            outside: self.formatting,
         });
-        let look = &mut self.look;
-        look.hidden |= style.hidden || style.blank;
-        look.strong = style.strong.unwrap_or(look.strong || role == Role::Strong);
+        let formatting = &mut self.formatting;
+        formatting.hidden |= style.hidden || style.blank;
+        formatting.strong = style
+            .strong
+            .unwrap_or(formatting.strong || role == Role::Strong);
         match role {
-            Role::Raised => look.raised = true,
-            Role::Inline | Role::Strong | Role::Link => look.raised |= style.raised,
-            Role::Heading(level) => look.heading = Some(level),
-            Role::Preformatted => look.preformatted = true,
-            _ => look.raised = false,
+            Role::Raised => formatting.raised = true,
+            Role::Inline | Role::Strong | Role::Link => formatting.raised |= style.raised,
+            Role::Heading(level) => formatting.heading = Some(level),
+            Role::Preformatted => formatting.preformatted = true,
+            _ => formatting.raised = false,
+        }
+        Ok(())
+    }
+
+    fn start_table(&mut self) -> Result<(), ReadError> {
+        self.end_paragraph();
+        let depth = self.grids.len() + 1;
+        limits::check(depth, limits::TABLE_NESTING, "tables inside one another")?;
+        self.grids.push(Grid::default());
+        Ok(())
+    }
+
+    fn end_table(&mut self) -> Result<(), ReadError> {
+        self.end_paragraph();
+        if let Some(grid) = self.grids.pop() {
+            self.emit_all(grid.finish()?);
         }
         Ok(())
     }
@@ -234,18 +262,9 @@ impl<'a> Reader<'a> {
                 |open| open.role == Role::Cell,
                 |open| matches!(open.role, Role::Row | Role::Table),
             ),
-            Role::Row => {
-                let row = self.find(
-                    |open| open.role == Role::Row,
-                    |open| open.role == Role::Table,
-                );
-                row.or_else(|| {
-                    self.find(
-                        |open| open.role == Role::Cell,
-                        |open| open.role == Role::Table,
-                    )
-                })
-            }
+            Role::Row => self
+                .find_in_table(Role::Row)
+                .or_else(|| self.find_in_table(Role::Cell)),
             _ if role.is_block() || role == Role::Table => self.find(
                 |open| {
                     open.role == Role::Paragraph || (role == Role::ListItem && open.role == role)
@@ -254,20 +273,32 @@ impl<'a> Reader<'a> {
             ),
             _ => None,
         };
-        closed.map_or(Ok(()), |index| self.close_from(index))
+        match closed {
+            Some(index) => self.close_from(index),
+            None => Ok(()),
+        }
     }
 
     /// The innermost open element that is `wanted`, unless a `barrier` is inside it.
     fn find(
         &self,
-        wanted: impl Fn(&Open) -> bool,
-        barrier: impl Fn(&Open) -> bool,
+        wanted: impl Fn(&OpenElement) -> bool,
+        barrier: impl Fn(&OpenElement) -> bool,
     ) -> Option<usize> {
-        let mut recent = self.open.iter().enumerate().rev().take(LOOK_BACK);
-        recent
-            .find(|(_, open)| wanted(open) || barrier(open))
-            .filter(|(_, open)| wanted(open))
-            .map(|(index, _)| index)
+        for (index, element) in self.open.iter().enumerate().rev().take(LOOK_BACK) {
+            if wanted(element) {
+                return Some(index);
+            }
+            if barrier(element) {
+                break;
+            }
+        }
+        None
+    }
+
+    /// The open row or cell of the innermost table.
+    fn find_in_table(&self, role: Role) -> Option<usize> {
+        self.find(|open| open.role == role, |open| open.role == Role::Table)
     }
 
     fn end(&mut self, name: &str) -> Result<(), ReadError> {
@@ -275,15 +306,13 @@ impl<'a> Reader<'a> {
             return self.close_from(self.open.len() - 1);
         }
         let role = self.role(name);
-        let named = |open: &Open| open.name.eq_ignore_ascii_case(name);
+        let named = |open: &OpenElement| open.name.eq_ignore_ascii_case(name);
         let found = match role {
-            Role::Table if self.grids.is_empty() || self.look.preformatted => {
+            Role::Table if self.grids.is_empty() || self.formatting.preformatted => {
                 self.find(named, |_| false)
             }
             Role::Table => self.open.iter().rposition(|open| open.role == Role::Table),
-            Role::Cell | Role::Row => {
-                self.find(|open| open.role == role, |open| open.role == Role::Table)
-            }
+            Role::Cell | Role::Row => self.find_in_table(role),
             Role::Heading(_) => self.find(
                 |open| matches!(open.role, Role::Heading(_)),
                 |open| open.role == Role::Cell,
@@ -303,40 +332,38 @@ impl<'a> Reader<'a> {
         while self.open.len() > index {
             let Some(open) = self.open.pop() else { break };
             match open.role {
-                Role::Table => {
-                    self.end_paragraph();
-                    let blocks = self.grids.pop().map(Grid::finish).transpose()?;
-                    blocks
-                        .into_iter()
-                        .flatten()
-                        .for_each(|block| self.emit(block));
-                }
+                Role::Table => self.end_table()?,
                 Role::Cell => {
                     self.end_paragraph();
-                    self.grids.last_mut().into_iter().for_each(Grid::end_cell);
+                    if let Some(grid) = self.grids.last_mut() {
+                        grid.end_cell();
+                    }
                 }
-                Role::Row => self.grids.last_mut().into_iter().for_each(Grid::end_row),
-                _ if self.look.hidden => {}
+                Role::Row => {
+                    if let Some(grid) = self.grids.last_mut() {
+                        grid.end_row();
+                    }
+                }
+                _ if self.formatting.hidden => {}
                 Role::Preformatted => {
-                    plain::blocks(&std::mem::take(&mut self.preformatted))?
-                        .into_iter()
-                        .for_each(|block| self.emit(block));
+                    let text = std::mem::take(&mut self.preformatted);
+                    self.emit_all(plain::blocks(&text)?);
                 }
-                Role::Link => self.links.end(&mut self.line),
+                Role::Link => self.links.end(&mut self.paragraph),
                 role if role.is_block() => self.end_paragraph(),
-                _ if open.style.spaced => push_space(&mut self.line.text),
+                _ if open.style.spaced => push_space(&mut self.paragraph.text),
                 _ => {}
             }
-            if open.style.breaks_after && !self.look.hidden {
+            if open.style.breaks_after && !self.formatting.hidden {
                 self.page_break();
             }
-            self.look = open.outside;
+            self.formatting = open.outside;
         }
         Ok(())
     }
 
     fn line_break(&mut self) {
-        if self.look.preformatted {
+        if self.formatting.preformatted {
             self.preformatted.push('\n')
         } else {
             self.end_paragraph()
@@ -352,15 +379,21 @@ impl<'a> Reader<'a> {
 
     #[inline]
     fn end_paragraph(&mut self) {
-        if self.line.text.is_empty() {
+        if self.paragraph.text.is_empty() {
             return;
         }
         self.links.forget();
-        if let Some(paragraph) = self.line.take() {
-            self.emit(match self.look.heading {
+        if let Some(paragraph) = self.paragraph.take() {
+            self.emit(match self.formatting.heading {
                 Some(level) => Block::Heading(level, paragraph.text),
                 None => Block::Paragraph(paragraph),
             });
+        }
+    }
+
+    fn emit_all(&mut self, blocks: Vec<Block>) {
+        for block in blocks {
+            self.emit(block);
         }
     }
 

@@ -11,45 +11,57 @@ use proptest::prelude::*;
 use super::scan::{Scanner, Token, holds_raw_text};
 
 #[derive(Debug, PartialEq)]
-enum Seen {
+enum OwnedToken {
     Text(String),
-    Start(String, [Option<String>; 5], bool, bool),
+    Start {
+        name: String,
+        /// Of `style`, `class`, `colspan`, `rowspan` and `href`.
+        values: [Option<String>; 5],
+        hidden: bool,
+        self_closing: bool,
+    },
     End(String),
 }
 
-fn push_text(seen: &mut Vec<Seen>, text: &str) {
+fn push_text(seen: &mut Vec<OwnedToken>, text: &str) {
     match seen.last_mut() {
-        Some(Seen::Text(last)) => last.push_str(text),
+        Some(OwnedToken::Text(last)) => last.push_str(text),
         _ if text.is_empty() => {}
-        _ => seen.push(Seen::Text(text.to_owned())),
+        _ => seen.push(OwnedToken::Text(text.to_owned())),
     }
 }
 
-fn ours(html: &str) -> Vec<Seen> {
+fn ours(html: &str) -> Vec<OwnedToken> {
     let mut seen = Vec::new();
     for token in Scanner::new(html) {
         match token {
             Token::Text(text) => push_text(&mut seen, &htmlize::unescape(text)),
             Token::Raw(text) => push_text(&mut seen, text),
-            Token::End(name) => seen.push(Seen::End(name.to_ascii_lowercase())),
-            Token::Start(name, it) => {
-                let values = [it.style, it.class, it.colspan, it.rowspan, it.href];
+            Token::End(name) => seen.push(OwnedToken::End(name.to_ascii_lowercase())),
+            Token::Start(name, attributes) => {
+                let values = [
+                    attributes.style,
+                    attributes.class,
+                    attributes.colspan,
+                    attributes.rowspan,
+                    attributes.href,
+                ];
                 let values = values.map(|value| {
                     value.map(|value| htmlize::unescape_attribute(value).into_owned())
                 });
-                seen.push(Seen::Start(
-                    name.to_ascii_lowercase(),
+                seen.push(OwnedToken::Start {
+                    name: name.to_ascii_lowercase(),
                     values,
-                    it.hidden,
-                    it.self_closing,
-                ));
+                    hidden: attributes.hidden,
+                    self_closing: attributes.self_closing,
+                });
             }
         }
     }
     seen
 }
 
-struct Sink(RefCell<Vec<Seen>>);
+struct Sink(RefCell<Vec<OwnedToken>>);
 
 impl TokenSink for Sink {
     type Handle = ();
@@ -59,22 +71,22 @@ impl TokenSink for Sink {
         match token {
             Theirs::CharacterTokens(text) => push_text(&mut seen, &text),
             Theirs::TagToken(tag) if tag.kind == TagKind::EndTag => {
-                seen.push(Seen::End(tag.name.to_string()))
+                seen.push(OwnedToken::End(tag.name.to_string()))
             }
             Theirs::TagToken(tag) => {
                 let value = |name: &str| {
                     tag.attrs
                         .iter()
-                        .find(|it| &*it.name.local == name)
-                        .map(|it| it.value.to_string())
+                        .find(|attribute| &*attribute.name.local == name)
+                        .map(|attribute| attribute.value.to_string())
                 };
                 let values = ["style", "class", "colspan", "rowspan", "href"].map(value);
-                seen.push(Seen::Start(
-                    tag.name.to_string(),
+                seen.push(OwnedToken::Start {
+                    name: tag.name.to_string(),
                     values,
-                    value("hidden").is_some(),
-                    tag.self_closing,
-                ));
+                    hidden: value("hidden").is_some(),
+                    self_closing: tag.self_closing,
+                });
                 if holds_raw_text(&tag.name) && !tag.self_closing {
                     return TokenSinkResult::RawData(RawKind::Rawtext);
                 }
@@ -85,7 +97,7 @@ impl TokenSink for Sink {
     }
 }
 
-fn theirs(html: &str) -> Vec<Seen> {
+fn theirs(html: &str) -> Vec<OwnedToken> {
     let input = BufferQueue::default();
     input.push_back(html.into());
     let tokenizer = Tokenizer::new(Sink(RefCell::default()), Default::default());
@@ -110,7 +122,8 @@ fn every_real_filing_is_split_alike() {
     assert!(files.len() > 20);
     for file in files {
         let html = crate::base::text::decode::read_text(&file).unwrap();
-        let (ours, theirs) = (ours(&html), theirs(&html));
+        let ours = ours(&html);
+        let theirs = theirs(&html);
         assert_eq!(
             ours.iter().zip(&theirs).find(|(a, b)| a != b),
             None,

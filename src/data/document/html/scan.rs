@@ -60,7 +60,8 @@ impl<'a> Scanner<'a> {
     }
 
     fn text(&mut self) -> Token<'a> {
-        let (start, rest) = (self.at, &self.html.as_bytes()[self.at + 1..]);
+        let start = self.at;
+        let rest = &self.html.as_bytes()[start + 1..];
         self.at += 1 + memchr(b'<', rest).unwrap_or(rest.len());
         Token::Text(&self.html[start..self.at])
     }
@@ -88,6 +89,7 @@ impl<'a> Scanner<'a> {
         }
     }
 
+    /// Reads one attribute, or gives `None` if the file ends in it. Of two alike, the first counts.
     #[inline]
     fn attribute(&mut self, attributes: &mut Attributes<'a>) -> Option<()> {
         let start = self.at;
@@ -135,6 +137,7 @@ impl<'a> Scanner<'a> {
     fn skip_comment(&mut self) {
         let body = self.at + "<!--".len();
         let rest = &self.html.as_bytes()[body..];
+        // `-->` and `--!>` end a comment, and `<!-->` and `<!--->` are whole ones.
         let closes = |end: &usize| {
             matches!(
                 rest[..*end],
@@ -146,8 +149,10 @@ impl<'a> Scanner<'a> {
             .map_or(self.html.len(), |end| body + end + 1);
     }
 
+    /// Reads up to the end tag of the element `name`.
     fn raw_text(&mut self, name: &str) -> Token<'a> {
-        let (start, rest) = (self.at, &self.html.as_bytes()[self.at..]);
+        let start = self.at;
+        let rest = &self.html.as_bytes()[start..];
         let closes = |found: &usize| match rest.get(found + 2..found + 3 + name.len()) {
             Some([tag @ .., next]) => tag.eq_ignore_ascii_case(name.as_bytes()) && ends_name(*next),
             _ => false,

@@ -30,14 +30,14 @@ pub enum Role {
 impl Role {
     #[inline]
     pub fn of(name: &str) -> Self {
-        let mut lower = [0; 12];
-        let Some(lower) = lower.get_mut(..name.len()) else {
+        // Longer than any name below, and on the stack, since this runs for every tag.
+        let mut buffer = [0; 12];
+        let Some(lower) = buffer.get_mut(..name.len()) else {
             return Self::Inline;
         };
-        lower
-            .iter_mut()
-            .zip(name.bytes())
-            .for_each(|(to, from)| *to = from.to_ascii_lowercase());
+        for (to, from) in lower.iter_mut().zip(name.bytes()) {
+            *to = from.to_ascii_lowercase();
+        }
         match &*lower {
             b"td" | b"th" => Self::Cell,
             b"span" | b"font" => Self::Inline,
@@ -88,62 +88,84 @@ pub struct Style {
     pub breaks_after: bool,
 }
 
+/// Declarations whose meaning depends on the others.
+#[derive(Default)]
+struct Hints<'a> {
+    is_relative: bool,
+    /// Moved up by `top` or `bottom`.
+    is_lifted: bool,
+    is_underlined: bool,
+    is_at_top: bool,
+    font_size: &'a str,
+}
+
+/// The least `font-weight` that is bold.
+const BOLD_WEIGHT: f32 = 600.0;
+
 impl Style {
     pub fn parse(css: &str) -> Self {
         let css = css.to_ascii_lowercase();
         let mut style = Self::default();
-        let (mut relative, mut lifted, mut underlined, mut at_top, mut size) =
-            (false, false, false, false, "");
-        for (property, value) in css
-            .split(';')
-            .filter_map(|declaration| declaration.split_once(':'))
-        {
-            let value = value.trim().trim_end_matches("!important").trim_end();
-            match property.trim() {
-                "display" => {
-                    style.hidden = value == "none";
-                    style.inline = matches!(value, "inline" | "inline-block");
-                    style.spaced |= matches!(value, "inline-block" | "block" | "table-cell");
-                }
-                "visibility" => style.blank = value == "hidden",
-                "font-weight" => {
-                    style.strong = Some(value.starts_with("bold") || length(value) >= 600.0)
-                }
-                "font" if value.contains("bold") => style.strong = Some(true),
-                "text-decoration" => underlined = value.contains("underline"),
-                "font-size" => size = value,
-                "vertical-align" => {
-                    at_top = value.ends_with("top");
-                    style.raised |= value == "super"
-                        || length(value) >= if value.ends_with("em") { 0.2 } else { 2.0 };
-                }
-                "position" => {
-                    relative = value == "relative";
-                    style.spaced |= value == "absolute";
-                }
-                "float" => style.spaced |= value != "none",
-                "top" => lifted |= length(value) < 0.0,
-                "bottom" => lifted |= length(value) > 0.0,
-                "padding-left" | "margin-left" => {
-                    style.spaced |= length(value) >= 2.0 || value.ends_with("in")
-                }
-                "page-break-before" | "break-before" => {
-                    style.breaks_before = matches!(value, "always" | "page")
-                }
-                "page-break-after" | "break-after" => {
-                    style.breaks_after = matches!(value, "always" | "page")
-                }
-                _ => {}
+        let mut hints = Hints::default();
+        for declaration in css.split(';') {
+            if let Some((property, value)) = declaration.split_once(':') {
+                let value = value.trim().trim_end_matches("!important").trim_end();
+                style.declare(property.trim(), value, &mut hints);
             }
         }
-        // Small type at the top of the line is a footnote mark, unless all the text round it is as small.
-        let is_smaller = size == "smaller" || (size.ends_with('%') && length(size) < 90.0);
-        style.raised |= (relative && lifted) || (at_top && is_smaller);
-        style.spaced |= at_top && !is_smaller && (0.1..8.0).contains(&length(size));
-        if underlined {
-            style.strong = Some(true);
-        }
+        style.settle(&hints);
         style
+    }
+
+    fn declare<'a>(&mut self, property: &str, value: &'a str, hints: &mut Hints<'a>) {
+        match property {
+            "display" => {
+                self.hidden = value == "none";
+                self.inline = matches!(value, "inline" | "inline-block");
+                self.spaced |= matches!(value, "inline-block" | "block" | "table-cell");
+            }
+            "visibility" => self.blank = value == "hidden",
+            "font-weight" => {
+                self.strong = Some(value.starts_with("bold") || length(value) >= BOLD_WEIGHT)
+            }
+            "font" if value.contains("bold") => self.strong = Some(true),
+            "text-decoration" => hints.is_underlined = value.contains("underline"),
+            "font-size" => hints.font_size = value,
+            "vertical-align" => {
+                hints.is_at_top = value.ends_with("top");
+                let least_rise = if value.ends_with("em") { 0.2 } else { 2.0 };
+                self.raised |= value == "super" || length(value) >= least_rise;
+            }
+            "position" => {
+                hints.is_relative = value == "relative";
+                self.spaced |= value == "absolute";
+            }
+            "float" => self.spaced |= value != "none",
+            "top" => hints.is_lifted |= length(value) < 0.0,
+            "bottom" => hints.is_lifted |= length(value) > 0.0,
+            "padding-left" | "margin-left" => {
+                self.spaced |= length(value) >= 2.0 || value.ends_with("in")
+            }
+            "page-break-before" | "break-before" => {
+                self.breaks_before = matches!(value, "always" | "page")
+            }
+            "page-break-after" | "break-after" => {
+                self.breaks_after = matches!(value, "always" | "page")
+            }
+            _ => {}
+        }
+    }
+
+    fn settle(&mut self, hints: &Hints) {
+        // Small type at the top of the line is a footnote mark, unless all the text round it is as
+        // small. A size in points cannot tell which, so that text is only set apart.
+        let size = hints.font_size;
+        let is_smaller = size == "smaller" || (size.ends_with('%') && length(size) < 90.0);
+        self.raised |= (hints.is_relative && hints.is_lifted) || (hints.is_at_top && is_smaller);
+        self.spaced |= hints.is_at_top && !is_smaller && (0.1..8.0).contains(&length(size));
+        if hints.is_underlined {
+            self.strong = Some(true);
+        }
     }
 }
 
@@ -162,18 +184,12 @@ pub struct Classes(HashMap<String, String>);
 impl Classes {
     pub fn learn(&mut self, sheet: &str) {
         // What holds only in print or on a phone is left out.
-        let sheet = pattern!(r"(?s)/\*.*?\*/|@media[^{]*\{([^{}]*\{[^{}]*\})*[^{}]*\}")
-            .replace_all(sheet, "");
+        let comment_or_media = pattern!(r"(?s)/\*.*?\*/|@media[^{]*\{([^{}]*\{[^{}]*\})*[^{}]*\}");
+        let sheet = comment_or_media.replace_all(sheet, "");
         for (selectors, css) in sheet.split('}').filter_map(|rule| rule.split_once('{')) {
-            let class = pattern!(r"(?-u)^\s*\w*\.([\w-]+)\s*$");
-            for found in selectors
-                .split(',')
-                .filter_map(|selector| class.captures(selector))
-            {
-                self.0
-                    .entry(found[1].to_owned())
-                    .or_default()
-                    .extend([css, ";"]);
+            for class in selectors.split(',').filter_map(single_class) {
+                let declarations = self.0.entry(class.to_owned()).or_default();
+                declarations.extend([css, ";"]);
             }
         }
     }
@@ -190,4 +206,10 @@ impl Classes {
             .map(String::as_str);
         Style::parse(&own.chain([inline]).collect::<String>())
     }
+}
+
+/// The class of a selector such as `.note` or `span.note`.
+fn single_class(selector: &str) -> Option<&str> {
+    let found = pattern!(r"(?-u)^\s*\w*\.([\w-]+)\s*$").captures(selector)?;
+    Some(found.get(1)?.as_str())
 }

@@ -5,12 +5,15 @@ use crate::data::document::block::{BULLETS, Block, Paragraph};
 use crate::data::document::table::{Cell, Geometry, Table, is_figure};
 use crate::data::document::{ReadError, limits};
 
+/// Cells side by side that are all shorter than this many bytes read as one line.
+const SHORT_CELL: usize = 100;
+
 #[derive(Default)]
 pub struct Grid {
-    rows: Vec<Vec<Placed>>,
+    rows: Vec<Vec<GridCell>>,
     /// What stands in the table but in no cell, such as its caption.
     loose: Vec<Block>,
-    cell: Option<Placed>,
+    cell: Option<GridCell>,
     in_row: bool,
     column: usize,
     /// For each column, the first row that no cell from above reaches into.
@@ -18,16 +21,24 @@ pub struct Grid {
 }
 
 /// A cell. Empty ones, which are most, are not kept.
-struct Placed {
+struct GridCell {
     columns: std::ops::Range<usize>,
     rows: usize,
     blocks: Vec<Block>,
 }
 
+/// A label that spans rows, and is repeated in each.
+struct SpanningLabel {
+    cell: Cell,
+    /// The first row that it does not reach.
+    end_row: usize,
+}
+
 impl Grid {
     pub fn start_row(&mut self) -> Result<(), ReadError> {
         self.rows.push(Vec::new());
-        (self.column, self.in_row) = (0, true);
+        self.column = 0;
+        self.in_row = true;
         limits::check(
             self.rows.len() * self.free_from.len(),
             limits::CELLS,
@@ -43,7 +54,9 @@ impl Grid {
         if !self.in_row {
             self.start_row()?;
         }
-        let (row, width, rows) = (self.rows.len() - 1, span(colspan), span(rowspan));
+        let row = self.rows.len() - 1;
+        let width = span(colspan);
+        let rows = span(rowspan);
         limits::check(width, limits::SPAN, "columns spanned by one cell")?;
         while self
             .free_from
@@ -60,7 +73,7 @@ impl Grid {
             self.free_from[columns.clone()].fill(row.saturating_add(rows));
         }
         self.column = columns.end;
-        self.cell = Some(Placed {
+        self.cell = Some(GridCell {
             columns,
             rows,
             blocks: Vec::new(),
@@ -69,10 +82,10 @@ impl Grid {
     }
 
     pub fn end_cell(&mut self) {
-        if let (Some(cell), Some(row)) = (
-            self.cell.take().filter(|cell| !cell.blocks.is_empty()),
-            self.rows.last_mut(),
-        ) {
+        if let Some(cell) = self.cell.take()
+            && !cell.blocks.is_empty()
+            && let Some(row) = self.rows.last_mut()
+        {
             row.push(cell);
         }
     }
@@ -83,18 +96,18 @@ impl Grid {
     }
 
     pub fn push(&mut self, block: Block) {
-        self.cell
-            .as_mut()
-            .map_or(&mut self.loose, |cell| &mut cell.blocks)
-            .push(block);
+        match &mut self.cell {
+            Some(cell) => cell.blocks.push(block),
+            None => self.loose.push(block),
+        }
     }
 
     pub fn finish(mut self) -> Result<Vec<Block>, ReadError> {
         let mut blocks = std::mem::take(&mut self.loose);
         if self.is_layout() {
-            self.rows
-                .into_iter()
-                .for_each(|row| write_as_prose(row, &mut blocks));
+            for row in self.rows {
+                write_as_prose(row, &mut blocks);
+            }
         } else {
             let table = Table::arrange(self.into_cells()?, Geometry::Grid)?;
             // A table that only lines up a figure with its sign must not break the table round it.
@@ -110,34 +123,28 @@ impl Grid {
     fn is_layout(&self) -> bool {
         let rows = || self.rows.iter().filter(|row| !row.is_empty());
         let cells = || rows().flatten();
-        let has_figures = || cells().any(|cell| cell.only_text().is_some_and(is_figure));
-        cells()
-            .flat_map(|cell| &cell.blocks)
-            .any(|block| matches!(block, Block::Table(_)))
-            || rows().all(|row| {
-                is_list_item(row) || (row.len() == 1 && !row[0].only_text().is_some_and(is_figure))
-            })
+        let is_prose =
+            |row: &[GridCell]| is_list_item(row) || (row.len() == 1 && !row[0].is_figure());
+        cells().any(GridCell::holds_table)
+            || rows().all(|row| is_prose(row))
             || cells().count() == 1
-            || (rows().count() == 1 && !has_figures())
+            || (rows().count() == 1 && !cells().any(GridCell::is_figure))
     }
 
     fn into_cells(self) -> Result<Vec<Vec<Cell>>, ReadError> {
         let mut rows = Vec::new();
-        let mut reaching: Vec<(usize, Cell)> = Vec::new();
-        let mut repeated = 0;
-        for (index, row) in self
-            .rows
-            .into_iter()
-            .enumerate()
-            .filter(|(_, row)| !row.is_empty())
-        {
-            reaching.retain(|(end, _)| *end > index);
-            repeated += reaching
-                .iter()
-                .map(|(_, cell)| cell.text.len() + size_of::<Cell>())
-                .sum::<usize>();
-            limits::check(repeated, limits::BYTES, "bytes repeated by row spans")?;
-            let mut cells: Vec<Cell> = reaching.iter().map(|(_, cell)| cell.clone()).collect();
+        let mut spanning: Vec<SpanningLabel> = Vec::new();
+        let mut repeated_bytes = 0;
+        for (index, row) in self.rows.into_iter().enumerate() {
+            if row.is_empty() {
+                continue;
+            }
+            spanning.retain(|label| label.end_row > index);
+            for label in &spanning {
+                repeated_bytes += label.cell.text.len() + size_of::<Cell>();
+            }
+            limits::check(repeated_bytes, limits::BYTES, "bytes repeated by row spans")?;
+            let mut cells: Vec<Cell> = spanning.iter().map(|label| label.cell.clone()).collect();
             for placed in row {
                 let cell = Cell::new(placed.columns, join(placed.blocks));
                 // A label applies to every row that it spans; a figure would be counted twice.
@@ -145,13 +152,13 @@ impl Grid {
                     && cell.text.contains(char::is_alphabetic)
                     && !is_figure(&cell.text)
                 {
-                    reaching.push((
-                        index.saturating_add(placed.rows),
-                        Cell {
+                    spanning.push(SpanningLabel {
+                        cell: Cell {
                             repeated: true,
                             ..cell.clone()
                         },
-                    ));
+                        end_row: index.saturating_add(placed.rows),
+                    });
                 }
                 cells.push(cell);
             }
@@ -162,7 +169,17 @@ impl Grid {
     }
 }
 
-impl Placed {
+impl GridCell {
+    fn is_figure(&self) -> bool {
+        self.only_text().is_some_and(is_figure)
+    }
+
+    fn holds_table(&self) -> bool {
+        self.blocks
+            .iter()
+            .any(|block| matches!(block, Block::Table(_)))
+    }
+
     fn only_text(&self) -> Option<&str> {
         match &self.blocks[..] {
             [Block::Paragraph(Paragraph { text, .. }) | Block::Heading(_, text)] => Some(text),
@@ -171,43 +188,44 @@ impl Placed {
     }
 }
 
+/// The number that a `colspan` or `rowspan` starts with, and at least 1.
 fn span(attribute: Option<&str>) -> usize {
-    let digits = attribute
-        .unwrap_or("")
-        .trim_start()
-        .bytes()
-        .take_while(u8::is_ascii_digit);
-    digits
-        .fold(0_usize, |span, digit| {
-            span.saturating_mul(10)
-                .saturating_add(usize::from(digit - b'0'))
-        })
-        .max(1)
+    let text = attribute.unwrap_or("").trim_start();
+    let mut span = 0_usize;
+    for digit in text.bytes().take_while(u8::is_ascii_digit) {
+        let digit = usize::from(digit - b'0');
+        span = span.saturating_mul(10).saturating_add(digit);
+    }
+    span.max(1)
 }
 
 /// A bullet, a footnote's mark or an item's number, beside its text.
-fn is_list_item(row: &[Placed]) -> bool {
+fn is_list_item(row: &[GridCell]) -> bool {
     let [marker, text] = row else { return false };
-    let markers = pattern!(
-        r"(?i-u)^(\(?([0-9]{1,2}|[a-z]|[ivx]{1,5})[.)]|[0-9]{1,2}(\.[0-9]+)+|(\[\^(?u-i:[^\]])+\])+|o|(item|note|part|section) [0-9ivx]+[a-z]?[0-9.:]*( ?(?u-i:[-–—]))?)$"
-    );
-    let is_symbol = |marker: &str| {
-        (1..=3).contains(&marker.chars().count())
-            && !marker.contains(|c: char| c.is_alphanumeric() || "_$€£¥".contains(c))
-    };
-    marker.only_text().is_some_and(|marker| {
-        is_symbol(marker)
-            || markers.is_match(marker)
-            || marker.starts_with(BULLETS) && marker.len() < 5
-    }) && !text.only_text().is_some_and(is_figure)
+    marker.only_text().is_some_and(is_list_marker) && !text.is_figure()
 }
 
-fn write_as_prose(row: Vec<Placed>, out: &mut Vec<Block>) {
+fn is_list_marker(text: &str) -> bool {
+    let is_symbol = (1..=3).contains(&text.chars().count())
+        && !text.contains(|c: char| c.is_alphanumeric() || "_$€£¥".contains(c));
+    let numbering = pattern!(
+        r"(?ix-u) ^
+        ( \(? ([0-9]{1,2} | [a-z] | [ivx]{1,5}) [.)]   # 1. or (a) or iv)
+        | [0-9]{1,2} (\.[0-9]+)+                       # 10.2
+        | ( \[\^ (?u-i:[^\]])+ \] )+                   # footnote marks
+        | o                                            # a letter as a bullet
+        | (item | note | part | section) \x20 [0-9ivx]+ [a-z]? [0-9.:]* ( \x20? (?u-i:[-–—]) )?
+        ) $"
+    );
+    is_symbol || numbering.is_match(text) || (text.starts_with(BULLETS) && text.len() < 5)
+}
+
+fn write_as_prose(row: Vec<GridCell>, out: &mut Vec<Block>) {
     // Short cells side by side read as one line: `Item 1.` and `Business`.
     let one_line = is_list_item(&row)
         || row
             .iter()
-            .all(|cell| cell.only_text().is_some_and(|text| text.len() < 100));
+            .all(|cell| cell.only_text().is_some_and(|text| text.len() < SHORT_CELL));
     let start = out.len();
     for cell in row {
         let mut blocks = cell.blocks.into_iter();
@@ -230,4 +248,30 @@ fn join(blocks: Vec<Block>) -> String {
     texts
         .reduce(|all, next| all + " " + &next)
         .unwrap_or_default()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn list_markers_are_told_from_content() {
+        for marker in [
+            "•",
+            "**",
+            "1.",
+            "(a)",
+            "iv)",
+            "10.2",
+            "[^1][^b]",
+            "o",
+            "Item 1A.",
+            "Note 3 —",
+        ] {
+            assert!(is_list_marker(marker), "{marker}");
+        }
+        for content in ["$", "12", "2024.", "Sales", "Item 1A. Risk Factors"] {
+            assert!(!is_list_marker(content), "{content}");
+        }
+    }
 }

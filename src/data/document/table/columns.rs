@@ -5,6 +5,9 @@ use std::ops::Range;
 use super::figures::{is_figure, is_year};
 use super::{Cell, Geometry};
 
+/// A cell with more bytes than this is text, and no heading to repeat over several columns.
+const LONGEST_HEADING: usize = 60;
+
 pub struct Columns {
     /// One position in each column: the fewest such that every cell covers one.
     points: Vec<usize>,
@@ -18,17 +21,14 @@ impl Columns {
     pub fn find(header: &[Vec<Cell>], body: &[Vec<Cell>], geometry: Geometry) -> Self {
         let mut columns = Self::through(body.iter().flatten().map(|cell| &cell.span).collect());
         if geometry == Geometry::Grid {
-            // A heading over nothing still has a column, or the next one's values would seem to be its own.
-            let lone: Vec<_> = header
+            // A heading over nothing still has a column, or the next one's values would seem to be
+            // its own.
+            let lone_headings = header
                 .iter()
                 .flatten()
-                .filter(|cell| columns.under(cell).is_empty())
-                .collect();
-            if !lone.is_empty() {
-                columns.add(&Self::through(
-                    lone.into_iter().map(|cell| &cell.span).collect(),
-                ));
-            }
+                .filter(|cell| columns.under(cell).is_empty());
+            let spans = lone_headings.map(|cell| &cell.span).collect();
+            columns.add(Self::through(spans));
         }
         let figures = body.iter().flatten().filter(|cell| is_figure(&cell.text));
         let first_figure = figures.map(|cell| columns.covered(&cell.span).start).min();
@@ -36,6 +36,7 @@ impl Columns {
         columns
     }
 
+    /// The fewest columns such that each of `spans` covers one.
     fn through(mut spans: Vec<&Range<usize>>) -> Self {
         spans.sort_unstable_by_key(|span| span.end);
         let mut points: Vec<usize> = Vec::new();
@@ -60,15 +61,14 @@ impl Columns {
         columns
     }
 
-    fn add(&mut self, other: &Self) {
-        let mut all: Vec<_> = self.points.drain(..).zip(self.extents.drain(..)).collect();
-        all.extend(
-            other
-                .points
-                .iter()
-                .copied()
-                .zip(other.extents.iter().cloned()),
-        );
+    /// Takes in the columns of `other`, each at its place from left to right.
+    fn add(&mut self, other: Self) {
+        if other.points.is_empty() {
+            return;
+        }
+        let ours = self.points.drain(..).zip(self.extents.drain(..));
+        let theirs = other.points.into_iter().zip(other.extents);
+        let mut all: Vec<_> = ours.chain(theirs).collect();
         all.sort_by_key(|(point, _)| *point);
         (self.points, self.extents) = all.into_iter().unzip();
     }
@@ -90,11 +90,9 @@ impl Columns {
         }
         let overlap = |column: &usize| {
             let extent = self.extents.get(*column)?;
-            extent
-                .end
-                .min(cell.span.end)
-                .checked_sub(extent.start.max(cell.span.start))
-                .filter(|width| *width > 0)
+            let start = extent.start.max(cell.span.start);
+            let end = extent.end.min(cell.span.end);
+            (start < end).then(|| end - start)
         };
         let neighbours = covered.start.saturating_sub(1)..=covered.start;
         let best = neighbours
@@ -107,10 +105,9 @@ impl Columns {
     pub fn near(&self, span: &Range<usize>) -> Range<usize> {
         let distance = |column: &usize| {
             let extent = &self.extents[*column];
-            extent
-                .start
-                .saturating_sub(span.end - 1)
-                .max(span.start.saturating_sub(extent.end - 1))
+            let to_the_right = extent.start.saturating_sub(span.end - 1);
+            let to_the_left = span.start.saturating_sub(extent.end - 1);
+            to_the_right.max(to_the_left)
         };
         let covered = self.covered(span);
         let around = covered.start.saturating_sub(1)..(covered.end + 1).min(self.len());
@@ -136,7 +133,7 @@ impl Columns {
         for cell in row {
             let covered = self.covered(&cell.span);
             // Headings part-way down a table apply to each column that they span.
-            if heads_groups && covered.start >= self.labels && cell.text.len() <= 60 {
+            if heads_groups && covered.start >= self.labels && cell.text.len() <= LONGEST_HEADING {
                 texts[covered.start + 1..covered.end].fill(cell.text.clone());
             }
             match &mut texts[covered.start] {

@@ -24,9 +24,9 @@ pub fn is_figure(text: &str) -> bool {
         CURRENCIES.contains(&c)
             || matches!(c, '(' | ')' | '+' | '-' | '−' | '–' | '—' | '%' | '*' | ' ')
     };
-    let unit = text.trim_end_matches(|c: char| c.is_ascii_lowercase() || c == '¢');
-    let text = if UNITS.contains(&&text[unit.len()..]) {
-        unit
+    let before_unit = text.trim_end_matches(|c: char| c.is_ascii_lowercase() || c == '¢');
+    let text = if UNITS.contains(&&text[before_unit.len()..]) {
+        before_unit
     } else {
         text
     };
@@ -38,10 +38,15 @@ pub fn is_figure(text: &str) -> bool {
         && digits
             .bytes()
             .all(|byte| matches!(byte, b'0'..=b'9' | b',' | b'.'))
-        && !matches!(
-            digits.as_bytes(),
-            [_, _, b'.', _, _, b'.', _, _] | [_, _, b'.', _, _, b'.', _, _, _, _]
-        )
+        && !is_dotted_date(digits)
+}
+
+/// `31.12.24` or `31.12.2024`.
+fn is_dotted_date(digits: &str) -> bool {
+    matches!(
+        digits.as_bytes(),
+        [_, _, b'.', _, _, b'.', _, _] | [_, _, b'.', _, _, b'.', _, _, _, _]
+    )
 }
 
 /// `text` without the letters of a currency: the `RMB` of `RMB1,204`, the `HK` of `HK$5`.
@@ -67,19 +72,24 @@ pub fn is_year(text: &str) -> bool {
             .is_ok_and(|year: u32| (1950..2100).contains(&year))
 }
 
+/// `text` without the footnote marks at its end.
 fn without_marks(mut text: &str) -> &str {
-    while let Some(start) = text.ends_with(']').then(|| text.rfind("[^")).flatten() {
+    while text.ends_with(']')
+        && let Some(start) = text.rfind("[^")
+    {
         text = text[..start].trim_end();
     }
     text
 }
 
+/// What may stand in a cell of its own before a figure: `$`, `HK$`, `$ (`.
 fn is_prefix(text: &str) -> bool {
     let symbol = text.trim_start_matches(|c: char| c.is_ascii_uppercase());
     let is_sign = |c: char| CURRENCIES.contains(&c) || c == '(' || c == ' ';
     text.len() <= 6 && !symbol.is_empty() && symbol.chars().all(is_sign)
 }
 
+/// What may stand in a cell of its own after a figure: `)`, `%`, `bps`, `)(a)`, a footnote mark.
 fn is_suffix(text: &str) -> bool {
     let bare = without_marks(text).trim_start_matches([')', '%', ' ']);
     bare.is_empty()
@@ -90,30 +100,22 @@ fn is_suffix(text: &str) -> bool {
 /// Joins `$`, `(1,204` and `)` into one cell.
 pub fn merge_signs(row: Vec<Cell>) -> Vec<Cell> {
     let mut merged: Vec<Cell> = Vec::with_capacity(row.len());
-    let is_symbol =
-        |cell: &Cell| cell.text.len() <= 3 && cell.text.trim_start_matches(CURRENCIES).is_empty();
-    let symbols_follow = row.last().is_some_and(is_symbol)
-        && row
-            .windows(2)
-            .all(|pair| !is_symbol(&pair[1]) || is_figure(&pair[0].text));
+    let symbols_follow = symbols_follow_figures(&row);
     for mut cell in row {
         if is_figure(&cell.text) && cell.text.contains(' ') {
             cell.text.retain(|c| c != ' ');
         }
-        let has_amount =
-            |text: &str| text.contains(|c: char| c.is_ascii_digit()) || is_figure(text);
         // In the first cell, a currency's code is the row's label.
-        let is_code = merged.len() > 1
-            && merged
-                .last()
-                .is_some_and(|last| CODES.contains(&last.text.as_str()));
-        let is_sum =
-            || is_figure(&cell.text) && !is_year(&cell.text) && !cell.text.contains(['%', '$']);
+        let is_past_label = merged.len() > 1;
         match merged.last_mut() {
-            Some(last) if symbols_follow && is_symbol(&cell) => last.text.push_str(&cell.text),
+            Some(last) if symbols_follow && is_currency_symbol(&cell.text) => {
+                last.text.push_str(&cell.text)
+            }
             Some(last)
-                if (is_code && is_sum())
-                    || (is_prefix(&last.text) && (has_amount(&cell.text) || cell.text == "(")) =>
+                if (is_past_label
+                    && CODES.contains(&last.text.as_str())
+                    && takes_code(&cell.text))
+                    || (is_prefix(&last.text) && takes_prefix(&cell.text)) =>
             {
                 last.text.push_str(&cell.text);
                 last.span = cell.span;
@@ -129,6 +131,27 @@ pub fn merge_signs(row: Vec<Cell>) -> Vec<Cell> {
         }
     }
     merged
+}
+
+fn is_currency_symbol(text: &str) -> bool {
+    text.len() <= 3 && text.trim_start_matches(CURRENCIES).is_empty()
+}
+
+/// Whether the row writes `900 €`, and not `€ 900`.
+fn symbols_follow_figures(row: &[Cell]) -> bool {
+    row.last()
+        .is_some_and(|cell| is_currency_symbol(&cell.text))
+        && row
+            .windows(2)
+            .all(|pair| !is_currency_symbol(&pair[1].text) || is_figure(&pair[0].text))
+}
+
+fn takes_code(text: &str) -> bool {
+    is_figure(text) && !is_year(text) && !text.contains(['%', '$'])
+}
+
+fn takes_prefix(text: &str) -> bool {
+    text.contains(|c: char| c.is_ascii_digit()) || is_figure(text) || text == "("
 }
 
 fn takes_suffix(text: &str, suffix: &str) -> bool {

@@ -10,6 +10,8 @@ use crate::base::text::light_pattern;
 
 /// More rows than this above the first figure are the table's content, not its header.
 const MOST_ROWS: usize = 10;
+/// In a table without figures, a first row with a cell of this many bytes is content.
+const LONG_CELL: usize = 100;
 
 /// How many of the leading rows are the header.
 pub fn row_count(rows: &[Vec<Cell>]) -> usize {
@@ -19,13 +21,6 @@ pub fn row_count(rows: &[Vec<Cell>]) -> usize {
         .map(|cell| cell.span.start)
         .min()
         .unwrap_or(0);
-    let is_amount = |cell: &Cell| is_figure(&cell.text) && !is_year(&cell.text);
-    // Some filers leave a stray digit in the corner, beside the years.
-    let has_values = |row: &[Cell]| {
-        row.iter()
-            .skip(usize::from(years(row) > 1 && row[0].text.len() <= 2))
-            .any(is_amount)
-    };
     if rows
         .first()
         .is_some_and(|row| is_guidance(row) && row[0].span.start == left)
@@ -34,68 +29,107 @@ pub fn row_count(rows: &[Vec<Cell>]) -> usize {
     }
     let first_values = rows
         .iter()
-        .position(|row| has_values(row) && !numbers_columns(row));
+        .position(|row| has_amounts(row) && !numbers_columns(row));
     let Some(end) = first_values.filter(|end| *end <= MOST_ROWS) else {
-        return usize::from(
-            rows.len() > 1 && rows[0].len() > 1 && rows[0].iter().all(|cell| cell.text.len() < 100),
-        );
+        return usize::from(starts_with_short_cells(rows));
     };
-    let values_from = rows[end..]
-        .iter()
-        .flatten()
-        .filter(|cell| is_amount(cell))
-        .map(|cell| cell.span.start)
-        .min();
-    let is_label = |cell: &Cell| {
-        cell.span.start == left || values_from.is_some_and(|values| cell.span.end <= values)
+    let amounts = rows[end..].iter().flatten().filter(|cell| is_amount(cell));
+    let labels = LabelArea {
+        left,
+        values_from: amounts.map(|cell| cell.span.start).min(),
     };
+    count_headings(&rows[..end], &labels)
+}
+
+/// Where the rows' labels stand: at the left edge, or wholly before the first column of amounts.
+struct LabelArea {
+    left: usize,
+    values_from: Option<usize>,
+}
+
+impl LabelArea {
+    fn holds(&self, cell: &Cell) -> bool {
+        cell.span.start == self.left
+            || self
+                .values_from
+                .is_some_and(|values| cell.span.end <= values)
+    }
+}
+
+/// How many of the `rows` above the first amount are the header.
+fn count_headings(rows: &[Vec<Cell>], labels: &LabelArea) -> usize {
     let mut count = 0;
-    for (index, row) in rows[..end].iter().enumerate() {
-        let mut own = row.iter().filter(|cell| !cell.repeated);
-        if own.clone().any(|cell| !is_label(cell)) || row.len() > 1 {
-            // After the headings, a row of words or ranges beside its label is content.
-            let has_label = row
-                .first()
-                .is_some_and(|cell| !cell.repeated && is_label(cell) && !is_units(&cell.text));
-            let fills_years = |above: &[Cell]| {
-                let headings = above.iter().filter(|cell| !is_label(cell));
-                // `Stores, 2010, 1985` under `2024, 2023` holds counts that only look like years.
-                let strays = |(heading, cell): (&Cell, &Cell)| {
-                    is_year(&cell.text)
-                        && year(heading)
-                            .zip(year(cell))
-                            .is_some_and(|(a, b)| a.abs_diff(b) > 1)
-                };
-                years(above) > 1
-                    && headings.clone().count() == row.len() - 1
-                    && (years(row) == 0 || headings.zip(&row[1..]).any(strays))
-                    && !row.iter().any(|cell| is_units(&cell.text))
-            };
-            if count > 0
-                && has_label
-                && (count < index
-                    || row[1..].iter().any(|cell| is_value(&cell.text))
-                    || fills_years(&rows[index - 1]))
-            {
-                break;
+    for (index, row) in rows.iter().enumerate() {
+        let own_cells = || row.iter().filter(|cell| !cell.repeated);
+        let follows_header = count == index;
+        let is_lone_label = row.len() <= 1 && own_cells().all(|cell| labels.holds(cell));
+        if is_lone_label {
+            if follows_header && own_cells().all(|cell| is_units(&cell.text)) {
+                count = index + 1;
             }
-            count = index + 1;
-        } else if count == index && own.all(|cell| is_units(&cell.text)) {
-            count = index + 1;
+            continue;
         }
+        // After the headings, a row of words or ranges beside its label is content.
+        let is_content = count > 0
+            && has_own_label(row, labels)
+            && (!follows_header
+                || row[1..].iter().any(|cell| is_value(&cell.text))
+                || fills_years(row, &rows[index - 1], labels));
+        if is_content {
+            break;
+        }
+        count = index + 1;
     }
     count
 }
 
+fn has_own_label(row: &[Cell], labels: &LabelArea) -> bool {
+    row.first()
+        .is_some_and(|cell| !cell.repeated && labels.holds(cell) && !is_units(&cell.text))
+}
+
+/// Whether `row` has one value for each of the years that head the row `above`.
+fn fills_years(row: &[Cell], above: &[Cell], labels: &LabelArea) -> bool {
+    let headings = || above.iter().filter(|cell| !labels.holds(cell));
+    let holds_counts = || {
+        headings()
+            .zip(&row[1..])
+            .any(|(heading, cell)| only_looks_like_year(cell, heading))
+    };
+    years(above) > 1
+        && headings().count() == row.len() - 1
+        && (years(row) == 0 || holds_counts())
+        && !row.iter().any(|cell| is_units(&cell.text))
+}
+
+/// `Stores, 2010, 1985` under `2024, 2023` holds counts.
+fn only_looks_like_year(cell: &Cell, heading: &Cell) -> bool {
+    is_year(&cell.text)
+        && matches!((year(cell), year(heading)), (Some(own), Some(above)) if own.abs_diff(above) > 1)
+}
+
+fn is_amount(cell: &Cell) -> bool {
+    is_figure(&cell.text) && !is_year(&cell.text)
+}
+
+fn has_amounts(row: &[Cell]) -> bool {
+    // Some filers leave a stray digit in the corner, beside the years.
+    let has_stray_corner = years(row) > 1 && row[0].text.len() <= 2;
+    let cells = if has_stray_corner { &row[1..] } else { row };
+    cells.iter().any(is_amount)
+}
+
+fn starts_with_short_cells(rows: &[Vec<Cell>]) -> bool {
+    rows.len() > 1 && rows[0].len() > 1 && rows[0].iter().all(|cell| cell.text.len() < LONG_CELL)
+}
+
 /// The year that a cell ends in.
 fn year(cell: &Cell) -> Option<u32> {
-    cell.text
-        .rsplit([' ', '.', '/'])
-        .next()
-        .filter(|word| is_year(word))?
-        .get(..4)?
-        .parse()
-        .ok()
+    let last_word = cell.text.rsplit([' ', '.', '/']).next()?;
+    if !is_year(last_word) {
+        return None;
+    }
+    last_word.get(..4)?.parse().ok()
 }
 
 fn years(row: &[Cell]) -> usize {
@@ -115,13 +149,24 @@ fn is_units(text: &str) -> bool {
     mentions_scale(text) || light_pattern!(r"(?i-u)\bunaudited\b|\b000s?\)").is_match(text)
 }
 
+/// What is no plain figure, but still a value and never a heading.
 fn is_value(text: &str) -> bool {
-    light_pattern!(r"^((?i-u:n/?[am]|none|nil)|[0-9]{1,3}( [0-9]{3})+|[0-9]+ [0-9]+[/⁄][0-9]+|[0-9]+[.,][0-9.,]+ ?\([0-9a-z]\)|[$€£] ?[0-9].*|[0-9.]+ ?%? ?(-|–|to) ?[0-9.]+ ?%|[0-9.]+( ?(-|–|to) ?[0-9.]+)? (?i-u:years|yrs))$")
-        .is_match(text)
+    let value = light_pattern!(
+        r"(?x) ^
+        ( (?i-u: n/?[am] | none | nil )
+        | [0-9]{1,3} (\x20 [0-9]{3})+                                     # 1 204
+        | [0-9]+ \x20 [0-9]+ [/⁄] [0-9]+                                  # 45 1/2
+        | [0-9]+ [.,] [0-9.,]+ \x20? \( [0-9a-z] \)                       # 1,204 (a)
+        | [$€£] \x20? [0-9] .*                                            # $5 million
+        | [0-9.]+ \x20? %? \x20? (-|–|to) \x20? [0-9.]+ \x20? %           # 2% to 3%
+        | [0-9.]+ (\x20? (-|–|to) \x20? [0-9.]+)? \x20 (?i-u:years|yrs)   # 3-5 years
+        ) $"
+    );
+    value.is_match(text)
 }
 
-/// A label and an amount that needs no heading: it stands alone, or names itself. Several bare ranges are headings,
-/// as in `LTV, 0-60%, 60-80%`.
+/// A label and an amount that needs no heading: it stands alone, or names itself. Several bare
+/// ranges are headings, as in `LTV, 0-60%, 60-80%`.
 fn is_guidance(row: &[Cell]) -> bool {
     let [label, amounts @ ..] = row else {
         return false;
@@ -134,67 +179,111 @@ fn is_guidance(row: &[Cell]) -> bool {
 
 /// `~$1.70 billion`, `GAAP: $10.85 to $11.15`, `20% to 21%`.
 fn is_worded_amount(text: &str) -> bool {
-    text.contains(['$', '€', '£', '%'])
-        && !is_figure(text)
-        && light_pattern!(r"^([A-Za-z-]+: )?(~ ?|[Aa]pproximately |[Aa]bout )?([$€£]?[0-9][0-9.,]*(%| [mb]illion)?( to | ?[-–] ?|$)){1,2}$")
-            .is_match(text)
+    if !text.contains(['$', '€', '£', '%']) || is_figure(text) {
+        return false;
+    }
+    let amount_or_range = light_pattern!(
+        r"(?x) ^
+        ( [A-Za-z-]+ : \x20 )?                              # what it measures
+        ( ~\x20? | [Aa]pproximately\x20 | [Aa]bout\x20 )?
+        ( [$€£]? [0-9][0-9.,]* (% | \x20[mb]illion)?        # an amount
+          ( \x20to\x20 | \x20?[-–]\x20? | $ )               # and what leads to a second one
+        ){1,2} $"
+    );
+    amount_or_range.is_match(text)
 }
 
 /// One heading for each column, from the header rows above it.
 pub fn join(rows: &[Vec<Cell>], columns: &Columns, geometry: Geometry) -> Vec<String> {
     let mut header = vec![String::new(); columns.len()];
     for row in rows {
-        let groups = (geometry == Geometry::Ink)
-            .then(|| equal_groups(row, columns))
-            .flatten();
+        let groups = match geometry {
+            Geometry::Ink => equal_groups(row, columns),
+            Geometry::Grid => None,
+        };
         for (index, cell) in row.iter().enumerate().filter(|(_, cell)| !cell.repeated) {
-            let mut under = match (&groups, geometry) {
+            let under = match (&groups, geometry) {
                 (Some(groups), _) => groups[index].clone(),
                 (None, Geometry::Ink) => columns.near(&cell.span),
                 (None, Geometry::Grid) => columns.under(cell),
             };
-            // What holds for every value is said once, in the corner; a date stays over its values.
-            let covers_all =
-                under.len() > 1 && under.start <= columns.labels && under.end == columns.len();
-            if covers_all
-                && columns.labels > 0
-                && !light_pattern!(r"(19|20)[0-9]{2}").is_match(&cell.text)
-            {
-                under = 0..1;
-            } else if under.start < columns.labels && under.end <= columns.labels {
-                under.end = under.end.min(under.start + 1);
-            }
-            for heading in header.iter_mut().take(under.end).skip(under.start) {
-                heading.extend([if heading.is_empty() { "" } else { " " }, &cell.text]);
+            let headed = headed_columns(&cell.text, under, columns);
+            for heading in header.iter_mut().take(headed.end).skip(headed.start) {
+                if !heading.is_empty() {
+                    heading.push(' ');
+                }
+                heading.push_str(&cell.text);
             }
         }
     }
     header
 }
 
-/// The columns under each cell, where the row's headings are each centred over an equal share of the values.
+/// The columns in which to write a heading that stands over those in `under`.
+fn headed_columns(heading: &str, under: Range<usize>, columns: &Columns) -> Range<usize> {
+    // What holds for every value is said once, in the corner; a date stays over its values.
+    let covers_all = under.len() > 1 && under.start <= columns.labels && under.end == columns.len();
+    if covers_all && columns.labels > 0 && !light_pattern!(r"(19|20)[0-9]{2}").is_match(heading) {
+        0..1
+    } else if under.start < columns.labels && under.end <= columns.labels {
+        under.start..under.end.min(under.start + 1)
+    } else {
+        under
+    }
+}
+
+/// The columns under each cell, where the row's headings are each centred over an equal share of
+/// the values.
 fn equal_groups(row: &[Cell], columns: &Columns) -> Option<Vec<Range<usize>>> {
-    let labels = row
+    let mut groups: Vec<Range<usize>> = row
         .iter()
-        .take_while(|cell| columns.near(&cell.span).end <= columns.labels)
-        .count();
-    let (headings, values) = (row.len() - labels, columns.len() - columns.labels);
-    if headings == 0 || values <= headings || values % headings != 0 {
+        .map(|cell| columns.near(&cell.span))
+        .take_while(|near| near.end <= columns.labels)
+        .collect();
+    let headings = &row[groups.len()..];
+    let values = columns.len() - columns.labels;
+    if headings.is_empty() || values <= headings.len() || !values.is_multiple_of(headings.len()) {
         return None;
     }
-    let size = values / headings;
-    let groups = row[labels..].iter().enumerate().map(|(index, cell)| {
-        let group = columns.labels + index * size..columns.labels + (index + 1) * size;
-        let (first, last) = (
-            &columns.extents[group.start],
-            &columns.extents[group.end - 1],
-        );
-        let off_centre = (cell.span.start + cell.span.end).abs_diff(first.start + last.end) / 2;
-        (off_centre * 4 <= last.end.saturating_sub(first.start)).then_some(group)
-    });
-    row[..labels]
-        .iter()
-        .map(|cell| Some(columns.near(&cell.span)))
-        .chain(groups)
-        .collect()
+    let size = values / headings.len();
+    for (index, cell) in headings.iter().enumerate() {
+        let first = columns.labels + index * size;
+        let left = columns.extents[first].start;
+        let right = columns.extents[first + size - 1].end;
+        let off_centre = (cell.span.start + cell.span.end).abs_diff(left + right) / 2;
+        if off_centre * 4 > right.saturating_sub(left) {
+            return None;
+        }
+        groups.push(first..first + size);
+    }
+    Some(groups)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn values_and_worded_amounts_are_told_from_headings() {
+        for value in [
+            "N/A",
+            "1 204",
+            "45 1/2",
+            "1,204 (a)",
+            "$5 million",
+            "2% to 3%",
+            "3-5 years",
+        ] {
+            assert!(is_value(value), "{value}");
+        }
+        for amount in ["~$1.70 billion", "GAAP: $10.85 to $11.15", "about 20%"] {
+            assert!(is_worded_amount(amount), "{amount}");
+        }
+        for heading in ["Under $1 million", "% change", "Years"] {
+            assert!(
+                !is_value(heading) && !is_worded_amount(heading),
+                "{heading}"
+            );
+        }
+    }
 }

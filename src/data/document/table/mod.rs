@@ -48,24 +48,25 @@ pub struct Table {
 impl Table {
     /// Lays out rows of non-empty cells, each row from left to right.
     pub fn arrange(rows: Vec<Vec<Cell>>, geometry: Geometry) -> Result<Self, ReadError> {
-        let mut rows: Vec<_> = rows
+        let mut header_rows: Vec<_> = rows
             .into_iter()
             .map(figures::merge_signs)
             .filter(|row| !row.is_empty())
             .collect();
-        let body = rows.split_off(header::row_count(&rows));
-        let columns = Columns::find(&rows, &body, geometry);
-        limits::check(
-            columns.len() * (rows.len() + body.len()),
-            limits::CELLS,
-            "cells in a table",
-        )?;
-        let cells = || rows.iter().chain(&body).flatten();
-        let spread: usize = cells()
+        let body = header_rows.split_off(header::row_count(&header_rows));
+        let columns = Columns::find(&header_rows, &body, geometry);
+        let cell_count = columns.len() * (header_rows.len() + body.len());
+        limits::check(cell_count, limits::CELLS, "cells in a table")?;
+        let cells = header_rows.iter().chain(&body).flatten();
+        let spread_bytes = cells
             .map(|cell| cell.text.len() * columns.under(cell).len())
             .sum();
-        limits::check(spread, limits::BYTES, "bytes repeated by column spans")?;
-        let header = header::join(&rows, &columns, geometry);
+        limits::check(
+            spread_bytes,
+            limits::BYTES,
+            "bytes repeated by column spans",
+        )?;
+        let header = header::join(&header_rows, &columns, geometry);
         let mut table = Self {
             header,
             rows: body.into_iter().map(|row| columns.place(row)).collect(),
@@ -81,12 +82,8 @@ impl Table {
             let holds_labels = |column: usize| !self.rows.iter().any(|row| is_figure(&row[column]));
             let same_header = self.header[left] == self.header[right]
                 || (self.header[right].is_empty() && holds_labels(left) && holds_labels(right));
-            if same_header
-                && self
-                    .rows
-                    .iter()
-                    .all(|row| row[left].is_empty() || row[right].is_empty())
-            {
+            let has_a_gap = |row: &Vec<String>| row[left].is_empty() || row[right].is_empty();
+            if same_header && self.rows.iter().all(has_a_gap) {
                 self.header.remove(right);
                 for row in &mut self.rows {
                     let text = row.remove(right);
@@ -99,7 +96,9 @@ impl Table {
     pub fn write(&self, out: &mut String) {
         write_row(&self.header, out);
         out.push('\n');
-        self.header.iter().for_each(|_| out.push_str("|---"));
+        for _ in &self.header {
+            out.push_str("|---");
+        }
         out.push('|');
         for row in &self.rows {
             out.push('\n');
@@ -116,6 +115,7 @@ fn write_row(cells: &[String], out: &mut String) {
         } else {
             out.push_str(cell)
         }
+        // A backslash must not escape the bar that follows.
         if cell.ends_with('\\') {
             out.push(' ');
         }

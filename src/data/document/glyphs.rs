@@ -1,13 +1,15 @@
 //! Gathers a PDF page's glyphs into words, cells and lines.
 
+use std::ops::Range;
+
 use hayro_interpret::kurbo::Point;
 
 use super::block::{push_clean, push_space, raised};
-use super::layout::Line;
+use super::layout::PrintedLine;
 use super::table::{Cell, is_figure};
 
 /// A glyph on the page, in points from the top left.
-pub struct Mark {
+pub struct PlacedGlyph {
     pub origin: Point,
     /// Where the next glyph would start.
     pub end: Point,
@@ -15,71 +17,81 @@ pub struct Mark {
     pub text: String,
 }
 
-/// Gaps, in ems, that separate words and cells.
+// Distances in ems.
+/// The gaps that separate words, and cells.
 const WORD_GAP: f64 = 0.14;
 const CELL_GAP: f64 = 0.95;
+/// Figures in narrow columns stand closer together than cells usually do.
+const FIGURE_GAP: f64 = 0.2;
+/// The least gap that separates words if a space was drawn in it.
+const DRAWN_SPACE_GAP: f64 = 0.02;
+/// How far a glyph may reach back over the one before it, as kerning makes it.
+const MOST_OVERLAP: f64 = 0.3;
+/// Positions closer than this are the same.
+const TOLERANCE: f64 = 0.1;
+/// Baselines closer than the first are on one line. Up to the second they are, unless text overlaps.
+const SURELY_SAME_LINE: f64 = 0.25;
+const MAYBE_SAME_LINE: f64 = 0.55;
+/// Baselines further apart than this have a gap between them.
+const LINE_SPACING: f64 = 1.55;
+/// How far above the baseline smaller type must stand to be raised.
+const LEAST_RISE: f64 = 0.15;
 
-pub fn lines(mut marks: Vec<Mark>) -> Vec<Line> {
-    marks.retain(|mark| {
-        mark.origin.is_finite() && mark.end.is_finite() && mark.size > 0.0 && mark.size.is_finite()
-    });
-    turn_upright(&mut marks);
-    let mut runs = runs(marks);
-    runs.sort_by(|a, b| a.baseline.total_cmp(&b.baseline));
-    let mut rows: Vec<Row> = Vec::new();
-    for run in runs {
-        match rows.last_mut() {
-            Some(row)
-                if run.baseline - row.baseline < 0.55 * row.size.max(run.size)
-                    && row.has_room_for(&run) =>
-            {
-                // The largest type sets the baseline, since a footnote's mark comes first from the top.
-                if run.size > row.size * 1.1 {
-                    (row.baseline, row.size) = (run.baseline, run.size);
-                }
-                row.runs.push(run);
-            }
-            _ => rows.push(Row {
-                baseline: run.baseline,
-                size: run.size,
-                runs: vec![run],
-            }),
+/// How many of a row's fragments a new one is compared with, to bound the time on a crowded page.
+const LOOK_BACK: usize = 200;
+/// Added to positions on a turned page, in points, to keep them positive.
+const TURNED_OFFSET: f64 = 20_000.0;
+
+pub fn lines(mut glyphs: Vec<PlacedGlyph>) -> Vec<PrintedLine> {
+    glyphs.retain(PlacedGlyph::is_valid);
+    turn_upright(&mut glyphs);
+    let mut lines = Vec::new();
+    let mut baseline_above = f64::NEG_INFINITY;
+    for row in rows(fragments(glyphs)) {
+        let spaced = row.baseline - baseline_above > LINE_SPACING * row.size;
+        baseline_above = row.baseline;
+        let cells = row.cells();
+        if !cells.is_empty() {
+            lines.push(PrintedLine {
+                cells,
+                spaced,
+                strong: false,
+            });
         }
     }
-    let mut above = f64::NEG_INFINITY;
-    let lines = rows.into_iter().map(|row| {
-        let spaced = row.baseline - std::mem::replace(&mut above, row.baseline) > 1.55 * row.size;
-        Line {
-            cells: row.cells(),
-            spaced,
-            strong: false,
-        }
-    });
-    lines.filter(|line| !line.cells.is_empty()).collect()
+    lines
+}
+
+impl PlacedGlyph {
+    fn is_valid(&self) -> bool {
+        self.origin.is_finite() && self.end.is_finite() && self.size > 0.0 && self.size.is_finite()
+    }
+
+    /// Whether it runs down the page, for a `direction` of 1, or up it, for -1.
+    fn is_sideways(&self, direction: f64) -> bool {
+        (self.end.y - self.origin.y) * direction > (self.end.x - self.origin.x).abs()
+    }
 }
 
 /// Turns a page that is printed sideways, as wide tables often are.
-fn turn_upright(marks: &mut [Mark]) {
-    let count = |sign: f64| {
-        marks
-            .iter()
-            .filter(|m| (m.end.y - m.origin.y) * sign > (m.end.x - m.origin.x).abs())
-            .count()
-    };
-    let Some(sign) = [1.0, -1.0]
-        .into_iter()
-        .find(|sign| count(*sign) * 2 > marks.len())
-    else {
-        return;
-    };
-    let turn = |point: Point| Point::new(point.y * sign + 20_000.0, -point.x * sign);
-    marks
-        .iter_mut()
-        .for_each(|mark| (mark.origin, mark.end) = (turn(mark.origin), turn(mark.end)));
+fn turn_upright(glyphs: &mut [PlacedGlyph]) {
+    for direction in [1.0, -1.0] {
+        let sideways = glyphs.iter().filter(|glyph| glyph.is_sideways(direction));
+        if sideways.count() * 2 > glyphs.len() {
+            let turn = |point: Point| {
+                Point::new(point.y * direction + TURNED_OFFSET, -point.x * direction)
+            };
+            for glyph in glyphs {
+                glyph.origin = turn(glyph.origin);
+                glyph.end = turn(glyph.end);
+            }
+            return;
+        }
+    }
 }
 
 /// Glyphs that were drawn one after another on one baseline, with no space between them.
-struct Run {
+struct WordFragment {
     left: f64,
     right: f64,
     baseline: f64,
@@ -88,105 +100,152 @@ struct Run {
     after_space: bool,
 }
 
-fn runs(marks: Vec<Mark>) -> Vec<Run> {
-    let mut runs: Vec<Run> = Vec::new();
+impl WordFragment {
+    fn is_continued_by(&self, glyph: &PlacedGlyph) -> bool {
+        let gap = (glyph.origin.x - self.right) / self.size;
+        (-MOST_OVERLAP..WORD_GAP).contains(&gap)
+            && (glyph.origin.y - self.baseline).abs() < TOLERANCE * self.size
+    }
+
+    /// Whether it lies over `other` by more than half an em.
+    fn overlaps(&self, other: &Self) -> bool {
+        self.right.min(other.right) - self.left.max(other.left) > 0.5 * self.size
+    }
+
+    /// Where it stands across the page, in quarter points: fine enough to tell columns apart.
+    fn span(&self) -> Range<usize> {
+        let quarter_points = |points: f64| (points * 4.0).clamp(0.0, 1e6) as usize;
+        quarter_points(self.left)..quarter_points(self.right)
+    }
+}
+
+fn fragments(glyphs: Vec<PlacedGlyph>) -> Vec<WordFragment> {
+    let mut fragments: Vec<WordFragment> = Vec::new();
     let mut after_space = false;
-    for mark in marks {
-        if mark.text.trim().is_empty() {
+    for glyph in glyphs {
+        if glyph.text.trim().is_empty() {
             after_space = true;
             continue;
         }
-        let follows = |run: &Run| {
-            let gap = (mark.origin.x - run.right) / run.size;
-            (-0.3..WORD_GAP).contains(&gap) && (mark.origin.y - run.baseline).abs() < 0.1 * run.size
-        };
-        match runs.last_mut() {
-            Some(run) if !after_space && follows(run) => {
-                run.text.push_str(&mark.text);
-                run.right = mark.end.x;
+        match fragments.last_mut() {
+            Some(last) if !after_space && last.is_continued_by(&glyph) => {
+                last.text.push_str(&glyph.text);
+                last.right = glyph.end.x;
             }
-            _ => {
-                let Mark {
-                    origin,
-                    end,
-                    size,
-                    text,
-                } = mark;
-                runs.push(Run {
-                    left: origin.x,
-                    right: end.x,
-                    baseline: origin.y,
-                    size,
-                    text,
-                    after_space,
-                });
-            }
+            _ => fragments.push(WordFragment {
+                left: glyph.origin.x,
+                right: glyph.end.x,
+                baseline: glyph.origin.y,
+                size: glyph.size,
+                text: glyph.text,
+                after_space,
+            }),
         }
         after_space = false;
     }
-    runs
+    fragments
 }
 
+/// The fragments of one line, in no order yet.
 struct Row {
     baseline: f64,
     size: f64,
-    runs: Vec<Run>,
+    fragments: Vec<WordFragment>,
+}
+
+/// The rows from the top of the page down.
+fn rows(mut fragments: Vec<WordFragment>) -> Vec<Row> {
+    fragments.sort_by(|a, b| a.baseline.total_cmp(&b.baseline));
+    let mut rows: Vec<Row> = Vec::new();
+    for fragment in fragments {
+        match rows.last_mut() {
+            Some(row) if row.is_level_with(&fragment) && row.has_room_for(&fragment) => {
+                row.push(fragment)
+            }
+            _ => rows.push(Row {
+                baseline: fragment.baseline,
+                size: fragment.size,
+                fragments: vec![fragment],
+            }),
+        }
+    }
+    rows
 }
 
 impl Row {
+    fn is_level_with(&self, fragment: &WordFragment) -> bool {
+        fragment.baseline - self.baseline < MAYBE_SAME_LINE * self.size.max(fragment.size)
+    }
+
     /// Text that would lie over other text is on another line, however near.
-    fn has_room_for(&self, run: &Run) -> bool {
-        let collides =
-            |other: &Run| run.right.min(other.right) - run.left.max(other.left) > 0.5 * run.size;
-        run.baseline - self.baseline < 0.25 * self.size
-            || !self.runs.iter().rev().take(200).any(collides)
+    fn has_room_for(&self, fragment: &WordFragment) -> bool {
+        let mut recent = self.fragments.iter().rev().take(LOOK_BACK);
+        fragment.baseline - self.baseline < SURELY_SAME_LINE * self.size
+            || !recent.any(|other| fragment.overlaps(other))
+    }
+
+    fn push(&mut self, fragment: WordFragment) {
+        // The largest type sets the baseline, since a footnote's mark comes first from the top.
+        if fragment.size > self.size * 1.1 {
+            self.baseline = fragment.baseline;
+            self.size = fragment.size;
+        }
+        self.fragments.push(fragment);
+    }
+
+    fn is_raised(&self, fragment: &WordFragment) -> bool {
+        fragment.size < 0.9 * self.size
+            && self.baseline - fragment.baseline > LEAST_RISE * self.size
     }
 
     fn cells(mut self) -> Vec<Cell> {
-        self.runs.sort_by(|a, b| a.left.total_cmp(&b.left));
+        self.fragments.sort_by(|a, b| a.left.total_cmp(&b.left));
         // Some writers make bold type by drawing the text twice.
-        self.runs
-            .dedup_by(|a, b| a.text == b.text && (a.left - b.left).abs() < 0.1 * a.size);
+        self.fragments
+            .dedup_by(|a, b| a.text == b.text && (a.left - b.left).abs() < TOLERANCE * a.size);
         let mut cells: Vec<Cell> = Vec::new();
         let mut right = f64::NEG_INFINITY;
-        for run in &self.runs {
-            let gap = (run.left - right) / self.size;
-            right = right.max(run.right);
-            let is_raised =
-                run.size < 0.9 * self.size && self.baseline - run.baseline > 0.15 * self.size;
+        for fragment in &self.fragments {
+            let gap = (fragment.left - right) / self.size;
+            right = right.max(fragment.right);
+            let is_raised = self.is_raised(fragment);
             let text = if is_raised {
-                raised(&run.text)
+                raised(&fragment.text)
             } else {
-                run.text.clone()
+                fragment.text.clone()
             };
-            // Figures in narrow columns stand closer together than cells usually do.
-            let next_figure = |cell: &Cell| {
-                gap > 0.2 && is_figure(&cell.text) && (is_figure(&text) || text == "$")
-            };
-            let end = (run.right * 4.0).min(1e6) as usize;
             match cells.last_mut() {
-                Some(cell) if gap < CELL_GAP && !next_figure(cell) => {
-                    if gap >= WORD_GAP || (run.after_space && gap > 0.02) {
+                Some(cell) if continues_cell(cell, gap, &text) => {
+                    if gap >= WORD_GAP || (fragment.after_space && gap > DRAWN_SPACE_GAP) {
                         push_space(&mut cell.text);
                     }
                     push_clean(&mut cell.text, &text);
                     if !is_raised {
-                        cell.span.end = cell.span.end.max(end);
+                        cell.span.end = cell.span.end.max(fragment.span().end);
                     }
                 }
                 _ => {
                     let mut clean = String::new();
                     push_clean(&mut clean, &text);
-                    // Quarter points are fine enough to tell columns apart.
-                    let start = (run.left * 4.0).clamp(0.0, 1e6) as usize;
-                    cells.extend((!clean.is_empty()).then(|| Cell::new(start..end, clean)));
+                    if !clean.is_empty() {
+                        cells.push(Cell::new(fragment.span(), clean));
+                    }
                 }
             }
         }
-        cells.iter_mut().for_each(drop_leaders);
+        for cell in &mut cells {
+            drop_leaders(cell);
+        }
         cells.retain(|cell| !cell.text.is_empty());
         cells
     }
+}
+
+/// Whether `text`, which stands `gap` ems after `cell`, belongs to it.
+fn continues_cell(cell: &Cell, gap: f64, text: &str) -> bool {
+    let is_next_figure =
+        || gap > FIGURE_GAP && is_figure(&cell.text) && (is_figure(text) || text == "$");
+    gap < CELL_GAP && !is_next_figure()
 }
 
 /// Removes the dots that lead the eye from a label to its value.

@@ -6,16 +6,25 @@ use super::headings::{Headings, MINOR};
 use super::table::{Cell, Geometry, Table, is_figure};
 use crate::base::text::pattern;
 
-/// A printed line: its runs of text, which wide gaps separate.
+/// The most lines without columns that may stand between two rows of a table.
+const MOST_LABEL_LINES: usize = 4;
+/// The most lines above a table's first row that may be headings over its values.
+const MOST_HEADING_LINES: usize = 3;
+/// A cell with this many words is prose.
+const PROSE_WORDS: usize = 5;
+/// The fewest lines with prose side by side that make a page of two columns.
+const FEWEST_COLUMN_LINES: usize = 6;
+
+/// The runs of text on one line, which wide gaps separate.
 #[derive(Debug, Clone, Default)]
-pub struct Line {
+pub struct PrintedLine {
     pub cells: Vec<Cell>,
     /// There is more space above it than between the lines of a paragraph.
     pub spaced: bool,
     pub strong: bool,
 }
 
-impl Line {
+impl PrintedLine {
     fn text(&self) -> String {
         self.cells
             .iter()
@@ -36,11 +45,18 @@ impl Line {
         self.cells.iter().skip(1).any(|cell| is_figure(&cell.text))
     }
 
+    /// Whether it has values that are not years.
+    fn has_amounts(&self) -> bool {
+        let is_amount = |cell: &Cell| is_figure(&cell.text) && !is_year(&cell.text);
+        self.cells.iter().skip(1).any(is_amount)
+    }
+
+    fn has_several_years(&self) -> bool {
+        self.cells.iter().filter(|cell| is_year(&cell.text)).count() > 1
+    }
+
     fn is_list_item(&self) -> bool {
-        let markers = pattern!(
-            r"^(\(?([0-9]{1,2}|[a-zA-Z]|[ivx]{1,4})[.)]|\[\^\w+\]|[^\w$€£]{1,2}|(?i:item|note) \S+)$"
-        );
-        self.cells.len() == 2 && markers.is_match(&self.cells[0].text) && !self.has_values()
+        self.cells.len() == 2 && is_list_marker(&self.cells[0].text) && !self.has_values()
     }
 
     fn has_columns(&self) -> bool {
@@ -49,29 +65,25 @@ impl Line {
 }
 
 /// The blocks of one page, from its non-empty lines.
-pub fn blocks(lines: Vec<Line>) -> Result<Vec<Block>, ReadError> {
+pub fn blocks(lines: Vec<PrintedLine>) -> Result<Vec<Block>, ReadError> {
     let lines = unfold_columns(lines);
-    let left = lines.iter().map(Line::start).min().unwrap_or(0);
-    let width = lines
-        .iter()
-        .map(Line::end)
-        .max()
-        .unwrap_or(0)
-        .saturating_sub(left);
+    let left = lines.iter().map(PrintedLine::start).min().unwrap_or(0);
+    let right = lines.iter().map(PrintedLine::end).max().unwrap_or(0);
     let page = Page {
         lines: &lines,
         left,
-        width,
+        width: right.saturating_sub(left),
     };
     let mut blocks = Vec::new();
-    let (mut written, mut at) = (0, 0);
+    let mut written = 0;
+    let mut at = 0;
     while at < lines.len() {
         if !lines[at].has_columns() {
             at += 1;
             continue;
         }
         let end = page.table_end(at);
-        if lines[at..end].iter().any(Line::has_values) && end - at > 1 {
+        if lines[at..end].iter().any(PrintedLine::has_values) && end - at > 1 {
             let start = page.table_start(written, at, end);
             page.write_prose(&lines[written..start], &mut blocks);
             let rows = join_wrapped_labels(&lines[start..end]);
@@ -85,44 +97,40 @@ pub fn blocks(lines: Vec<Line>) -> Result<Vec<Block>, ReadError> {
 }
 
 struct Page<'a> {
-    lines: &'a [Line],
+    lines: &'a [PrintedLine],
     left: usize,
     width: usize,
 }
 
 impl Page<'_> {
     /// Whether a line runs most of the way across the page, as the inner lines of a paragraph do.
-    fn is_full(&self, line: &Line) -> bool {
+    fn is_full(&self, line: &PrintedLine) -> bool {
         (line.end() - self.left) * 5 >= self.width * 4
             && (line.end() - line.start()) * 5 >= self.width * 3
     }
 
+    /// Whether a line starts more than one part in `parts` of the way across the page.
+    fn is_indented(&self, line: &PrintedLine, parts: usize) -> bool {
+        line.start() > self.left + self.width / parts
+    }
+
     /// The end of the run of rows from `start`. Labels without values may stand between them.
     fn table_end(&self, start: usize) -> usize {
-        let (mut end, mut has_amounts) = (start + 1, false);
+        let mut end = start + 1;
+        let mut after_amounts = false;
         for (index, line) in self.lines.iter().enumerate().skip(start) {
             if line.has_columns() {
-                let amounts = line
-                    .cells
-                    .iter()
-                    .skip(1)
-                    .any(|cell| is_figure(&cell.text) && !is_year(&cell.text));
-                // Headings after a gap start the next table.
-                let has_years = || line.cells.iter().filter(|cell| is_year(&cell.text)).count() > 1;
-                if has_amounts
-                    && !amounts
-                    && ((line.spaced && line.start() > self.left + self.width / 4)
-                        || ((line.spaced || index > end) && has_years()))
-                {
+                if line.has_amounts() {
+                    after_amounts = true;
+                } else if after_amounts && self.heads_next_table(line, index > end) {
                     break;
                 }
-                has_amounts |= amounts;
                 end = index + 1;
-            } else if index - end >= 4
+            } else if index - end >= MOST_LABEL_LINES
                 || self.is_full(line)
                 || line.is_list_item()
                 || is_section(line)
-                || (has_amounts && line.spaced && line.start() > self.left + self.width / 3)
+                || (after_amounts && line.spaced && self.is_indented(line, 3))
             {
                 break;
             }
@@ -130,31 +138,33 @@ impl Page<'_> {
         end
     }
 
+    /// Headings start the next table if a gap or a line of text comes before them.
+    fn heads_next_table(&self, line: &PrintedLine, after_text: bool) -> bool {
+        (line.spaced && self.is_indented(line, 4))
+            || ((line.spaced || after_text) && line.has_several_years())
+    }
+
     /// The table's first line: headings that stand alone over its values belong to it.
     fn table_start(&self, earliest: usize, first_row: usize, end: usize) -> usize {
-        let values = self.lines[first_row..end]
-            .iter()
-            .flat_map(|line| line.cells.iter().skip(1));
-        let values_from = values
-            .map(|cell| cell.span.start)
-            .min()
-            .unwrap_or(0)
-            .saturating_sub(self.width / 20);
-        let heads = |line: &&Line| {
+        let rows = &self.lines[first_row..end];
+        let values = rows.iter().flat_map(|line| line.cells.iter().skip(1));
+        let leftmost = values.map(|cell| cell.span.start).min().unwrap_or(0);
+        let values_from = leftmost.saturating_sub(self.width / 20);
+        let is_heading = |line: &&PrintedLine| {
             line.cells.len() == 1 && line.start() >= values_from && !is_section(line)
         };
+        let above = self.lines[earliest..first_row].iter().rev();
         first_row
-            - self.lines[earliest..first_row]
-                .iter()
-                .rev()
-                .take(3)
-                .take_while(heads)
+            - above
+                .take(MOST_HEADING_LINES)
+                .take_while(is_heading)
                 .count()
     }
 
-    fn write_prose(&self, lines: &[Line], blocks: &mut Vec<Block>) {
-        // Columns of prose are narrower than the page, so a paragraph's lines are measured against each other.
-        let mut previous: Option<&Line> = None;
+    fn write_prose(&self, lines: &[PrintedLine], blocks: &mut Vec<Block>) {
+        // Columns of prose are narrower than the page, so a paragraph's lines are measured against
+        // each other.
+        let mut previous: Option<&PrintedLine> = None;
         for line in lines {
             let text = line.text();
             let wraps = previous
@@ -168,9 +178,10 @@ impl Page<'_> {
                 Some(Block::Paragraph(paragraph)) if wraps && !starts_anew => {
                     let hyphenated =
                         paragraph.text.ends_with('-') && !paragraph.text.ends_with(" -");
-                    paragraph
-                        .text
-                        .extend([if hyphenated { "" } else { " " }, &text]);
+                    if !hyphenated {
+                        paragraph.text.push(' ');
+                    }
+                    paragraph.text.push_str(&text);
                 }
                 _ => blocks.push(Block::Paragraph(Paragraph {
                     text,
@@ -182,11 +193,24 @@ impl Page<'_> {
     }
 }
 
+fn is_list_marker(text: &str) -> bool {
+    let marker = pattern!(
+        r"(?x) ^
+        ( \(? ([0-9]{1,2} | [a-zA-Z] | [ivx]{1,4}) [.)]   # 1. or (a) or iv)
+        | \[\^ \w+ \]                                     # a footnote mark
+        | [^\w$€£]{1,2}                                   # a bullet
+        | (?i: item | note ) \x20 \S+
+        ) $"
+    );
+    marker.is_match(text)
+}
+
+/// A year, perhaps with words after it, as in `2024 (restated)`.
 fn is_year(text: &str) -> bool {
     pattern!(r"^(19|20)[0-9]{2}\b[^,.]*$").is_match(text)
 }
 
-fn is_section(line: &Line) -> bool {
+fn is_section(line: &PrintedLine) -> bool {
     let paragraph = Paragraph {
         text: line.text(),
         strong: line.strong,
@@ -198,7 +222,7 @@ fn is_section(line: &Line) -> bool {
 }
 
 /// The table's rows, with a label that wraps onto a second line in one cell.
-fn join_wrapped_labels(lines: &[Line]) -> Vec<Vec<Cell>> {
+fn join_wrapped_labels(lines: &[PrintedLine]) -> Vec<Vec<Cell>> {
     let mut rows: Vec<Vec<Cell>> = Vec::new();
     let mut has_values = false;
     for line in lines {
@@ -226,40 +250,63 @@ fn join_wrapped_labels(lines: &[Line]) -> Vec<Vec<Cell>> {
 }
 
 /// Puts prose that is printed in two columns into reading order.
-fn unfold_columns(lines: Vec<Line>) -> Vec<Line> {
-    let is_prose = |cell: &Cell| cell.text.split(' ').count() >= 5;
-    let pairs = || {
-        lines
-            .iter()
-            .filter(|line| line.cells.len() == 2 && line.cells.iter().all(is_prose))
-    };
-    let mut starts: Vec<usize> = pairs().map(|line| line.cells[1].span.start).collect();
-    if starts.len() < 6 || starts.len() * 4 < lines.len() {
+fn unfold_columns(lines: Vec<PrintedLine>) -> Vec<PrintedLine> {
+    let Some(gutter) = find_gutter(&lines) else {
         return lines;
-    }
-    starts.sort_unstable();
-    let gutter = starts[starts.len() / 4];
-    let (mut ordered, mut right) = (Vec::new(), Vec::new());
+    };
+    let crosses_gutter = |cell: &Cell| cell.span.start + cell.span.len() / 10 < gutter;
+    let mut ordered = Vec::new();
+    let mut right_column = Vec::new();
     for mut line in lines {
         let split = line.cells.partition_point(|cell| cell.span.end <= gutter);
-        if line
-            .cells
-            .get(split)
-            .is_some_and(|cell| cell.span.start + cell.span.len() / 10 < gutter)
-        {
-            // The line crosses the gutter, so the columns above it have ended.
-            ordered.append(&mut right);
-        } else if split < line.cells.len() {
-            right.push(Line {
+        match line.cells.get(split) {
+            // The columns above such a line have ended.
+            Some(cell) if crosses_gutter(cell) => ordered.append(&mut right_column),
+            Some(_) => right_column.push(PrintedLine {
                 cells: line.cells.split_off(split),
                 spaced: line.spaced,
                 strong: line.strong,
-            });
+            }),
+            None => {}
         }
         if !line.cells.is_empty() {
             ordered.push(line);
         }
     }
-    ordered.append(&mut right);
+    ordered.append(&mut right_column);
     ordered
+}
+
+/// Where the right column starts, if at least a quarter of the lines have prose side by side.
+fn find_gutter(lines: &[PrintedLine]) -> Option<usize> {
+    let is_prose = |cell: &Cell| cell.text.split(' ').count() >= PROSE_WORDS;
+    let mut starts = Vec::new();
+    for line in lines {
+        if let [left, right] = &line.cells[..]
+            && is_prose(left)
+            && is_prose(right)
+        {
+            starts.push(right.span.start);
+        }
+    }
+    if starts.len() < FEWEST_COLUMN_LINES || starts.len() * 4 < lines.len() {
+        return None;
+    }
+    starts.sort_unstable();
+    Some(starts[starts.len() / 4])
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn list_markers_are_told_from_content() {
+        for marker in ["•", "1.", "(a)", "iv)", "[^1]", "Item 1A."] {
+            assert!(is_list_marker(marker), "{marker}");
+        }
+        for content in ["$", "12", "Sales", "Item 1A. Risk Factors"] {
+            assert!(!is_list_marker(content), "{content}");
+        }
+    }
 }

@@ -4,6 +4,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use hayro_interpret::font::{Glyph, GlyphRun};
 use hayro_interpret::hayro_cmap::BfString;
+use hayro_interpret::hayro_syntax::page::Page;
 use hayro_interpret::hayro_syntax::{LoadPdfError, Pdf};
 use hayro_interpret::kurbo::{BezPath, Point, Rect};
 use hayro_interpret::{
@@ -12,9 +13,12 @@ use hayro_interpret::{
 };
 
 use super::block::Block;
-use super::glyphs::{self, Mark};
+use super::glyphs::{self, PlacedGlyph};
 use super::{ReadError, Reading, layout, limits, markdown};
 use crate::base::error::panic_message;
+
+/// Units of glyph space in an em.
+const EM: f64 = 1000.0;
 
 pub fn read(bytes: &[u8]) -> Result<Reading, ReadError> {
     contained(|| pages(bytes))
@@ -40,39 +44,27 @@ fn pages(bytes: &[u8]) -> Result<Reading, ReadError> {
     limits::check(pdf.pages().len(), limits::PDF_PAGES, "pages")?;
     let cache = InterpreterCache::new();
     let mut blocks = Vec::new();
-    let (mut letters, mut scans) = (0, 0);
-    for (index, page) in pdf.pages().iter().enumerate() {
-        let (width, height) = page.render_dimensions();
-        let area = Rect::new(0.0, 0.0, width.into(), height.into());
-        let transform = page.initial_transform(true).to_kurbo();
-        let mut context = Context::new(
-            transform,
-            area,
-            &cache,
-            pdf.xref(),
-            InterpreterSettings::default(),
-        );
-        let mut device = Collector::default();
-        interpret_page(page, &mut context, &mut device);
+    let mut glyph_count = 0;
+    let mut has_scans = false;
+    for (page, number) in pdf.pages().iter().zip(1..) {
+        let content = draw(&pdf, page, &cache);
         limits::check(
-            device.marks.len(),
+            content.glyphs.len(),
             limits::PDF_PAGE_GLYPHS,
             "characters on a page",
         )?;
-        letters += device.marks.len();
-        limits::check_size(letters)?;
-        blocks.push(Block::Page(index + 1));
-        if device.marks.is_empty() && device.has_image {
-            scans += 1;
-            blocks.push(Block::prose(format!(
-                "(Page {} is an image, with no text to read.)",
-                index + 1
-            )));
+        glyph_count += content.glyphs.len();
+        limits::check_size(glyph_count)?;
+        blocks.push(Block::Page(number));
+        if content.glyphs.is_empty() && content.has_image {
+            has_scans = true;
+            let notice = format!("(Page {number} is an image, with no text to read.)");
+            blocks.push(Block::prose(notice));
         }
-        blocks.extend(layout::blocks(glyphs::lines(device.marks))?);
+        blocks.extend(layout::blocks(glyphs::lines(content.glyphs))?);
     }
-    if letters == 0 {
-        let cause = if scans > 0 {
+    if glyph_count == 0 {
+        let cause = if has_scans {
             "is scanned: its pages are images"
         } else {
             "is blank"
@@ -87,13 +79,25 @@ fn pages(bytes: &[u8]) -> Result<Reading, ReadError> {
     })
 }
 
+fn draw<'a>(pdf: &'a Pdf, page: &Page<'a>, cache: &InterpreterCache<'a>) -> PageContent {
+    let (width, height) = page.render_dimensions();
+    let area = Rect::new(0.0, 0.0, width.into(), height.into());
+    let transform = page.initial_transform(true).to_kurbo();
+    let settings = InterpreterSettings::default();
+    let mut context = Context::new(transform, area, cache, pdf.xref(), settings);
+    let mut content = PageContent::default();
+    interpret_page(page, &mut context, &mut content);
+    content
+}
+
+/// A device that paints nothing, and only notes what a page draws.
 #[derive(Default)]
-struct Collector {
-    marks: Vec<Mark>,
+struct PageContent {
+    glyphs: Vec<PlacedGlyph>,
     has_image: bool,
 }
 
-impl<'a> Device<'a> for Collector {
+impl<'a> Device<'a> for PageContent {
     fn draw_glyph_run(&mut self, run: &GlyphRun<'_, 'a>, props: DrawProps<'a>, _: &DrawMode) {
         for glyph in run.glyphs() {
             let text = match glyph.as_unicode() {
@@ -105,13 +109,12 @@ impl<'a> Device<'a> for Collector {
                 Glyph::Outline(outline) => outline.advance_width(),
                 Glyph::Type3(drawn) => drawn.advance_width(),
             };
-            // Glyph space has 1,000 units to the em.
             let place = props.transform * glyph.transform();
             let origin = place * Point::ZERO;
-            let end = place * Point::new(advance.map_or(500.0, f64::from), 0.0);
-            let size = (place * Point::new(0.0, 1000.0)).distance(origin);
-            if self.marks.len() <= limits::PDF_PAGE_GLYPHS {
-                self.marks.push(Mark {
+            let end = place * Point::new(advance.map_or(EM / 2.0, f64::from), 0.0);
+            let size = (place * Point::new(0.0, EM)).distance(origin);
+            if self.glyphs.len() <= limits::PDF_PAGE_GLYPHS {
+                self.glyphs.push(PlacedGlyph {
                     origin,
                     end,
                     size,

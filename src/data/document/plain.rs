@@ -1,11 +1,15 @@
 //! Plain text, including the fixed-width filings of EDGAR's early years.
 
+use std::borrow::Cow;
+
 use super::ReadError;
 use super::block::{Block, push_clean};
-use super::layout::{self, Line};
+use super::layout::{self, PrintedLine};
 use super::table::{Cell, is_figure};
 use crate::base::text::decode::unix_lines;
 use crate::base::text::pattern;
+
+const TAB_WIDTH: usize = 8;
 
 /// Whether text has the few tags that EDGAR allows in plain-text filings.
 pub fn is_tagged(text: &str) -> bool {
@@ -27,21 +31,15 @@ pub fn blocks(text: &str) -> Result<Vec<Block>, ReadError> {
     Ok(blocks)
 }
 
-fn lines(text: &str) -> Vec<Line> {
+fn lines(text: &str) -> Vec<PrintedLine> {
     let mut lines = Vec::new();
     let mut spaced = true;
     for source in text.lines() {
-        // Tags, rules and dot leaders become spaces, so that what follows keeps its position.
-        let furniture = pattern!(
-            r"(?i)</?(CAPTION|S|C|FN)>|\.{3,}|( \.){3,}|^[ \t]*([-=_]{3,}[ \t]*)+$|^- [-=\s]+$"
-        );
-        let blanked =
-            furniture.replace_all(source, |found: &regex::Captures| " ".repeat(found[0].len()));
-        let cells = cells(&blanked);
+        let cells = cells(&blank_out_decoration(source));
         if cells.is_empty() {
             spaced |= source.trim().is_empty();
         } else {
-            lines.push(Line {
+            lines.push(PrintedLine {
                 cells,
                 spaced: std::mem::take(&mut spaced),
                 strong: false,
@@ -51,34 +49,35 @@ fn lines(text: &str) -> Vec<Line> {
     lines
 }
 
-/// The runs of a line. Two spaces separate cells, except in prose, where typists put them after a full stop.
+/// Turns tags, rules and dot leaders into spaces, so that what follows keeps its position.
+fn blank_out_decoration(line: &str) -> Cow<'_, str> {
+    let decoration = pattern!(
+        r"(?ix)
+          </? (CAPTION | S | C | FN) >
+        | \.{3,} | (\x20\.){3,}                     # dot leaders
+        | ^ [\x20\t]* ([-=_]{3,} [\x20\t]*)+ $      # a line of rules
+        | ^ -\x20 [-=\s]+ $                         # a rule that EDGAR has escaped with a dash
+        "
+    );
+    decoration.replace_all(line, |found: &regex::Captures| " ".repeat(found[0].len()))
+}
+
+/// The runs of text on a line, each with the columns that it takes up.
 fn cells(line: &str) -> Vec<Cell> {
     let mut cells: Vec<Cell> = Vec::new();
-    let (mut column, mut read) = (0, 0);
+    let mut column = 0;
+    let mut bytes_read = 0;
     for word in pattern!(r"\S+").find_iter(line) {
-        let step = |column: usize, space: char| {
-            if space == '\t' {
-                column / 8 * 8 + 8
-            } else {
-                column + 1
-            }
-        };
-        let start = line[read..word.start()].chars().fold(column, step);
-        let tabbed = line[read..word.start()].contains('\t');
+        let space = &line[bytes_read..word.start()];
+        let start = space.chars().fold(column, column_after);
         let gap = start - column;
-        (column, read) = (start + word.as_str().chars().count(), word.end());
+        column = start + word.as_str().chars().count();
+        bytes_read = word.end();
         let mut text = String::new();
         push_clean(&mut text, word.as_str());
-        let starts_cell = |last: &Cell| {
-            let after_figure =
-                is_figure(&last.text) && (is_figure(&text) || text == "$") && last.text != "-";
-            let in_prose =
-                last.text.ends_with(['.', ':', ',']) || text.starts_with(char::is_lowercase);
-            tabbed || gap > 2 || (gap == 2 && (is_figure(&text) || !in_prose)) || after_figure
-        };
         match cells.last_mut() {
             _ if text.is_empty() => {}
-            Some(last) if !starts_cell(last) => {
+            Some(last) if !space.contains('\t') && !starts_cell(&last.text, gap, &text) => {
                 last.text.extend([" ", &text]);
                 last.span.end = column;
             }
@@ -86,4 +85,37 @@ fn cells(line: &str) -> Vec<Cell> {
         }
     }
     cells
+}
+
+fn column_after(column: usize, space: char) -> usize {
+    match space {
+        '\t' => (column / TAB_WIDTH + 1) * TAB_WIDTH,
+        _ => column + 1,
+    }
+}
+
+/// Two spaces separate cells, except in prose, where typists put them after a full stop.
+fn starts_cell(before: &str, gap: usize, word: &str) -> bool {
+    let is_next_figure = is_figure(before) && (is_figure(word) || word == "$") && before != "-";
+    let in_prose = before.ends_with(['.', ':', ',']) || word.starts_with(char::is_lowercase);
+    gap > 2 || (gap == 2 && (is_figure(word) || !in_prose)) || is_next_figure
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn decoration_becomes_spaces() {
+        for (line, expected) in [
+            ("<S> 1", "    1"),
+            ("Sales.... 5", "Sales     5"),
+            ("Sales . . . 5", "Sales       5"),
+            (" --- ===", "        "),
+            ("- --", "    "),
+            ("Other --- 5", "Other --- 5"),
+        ] {
+            assert_eq!(blank_out_decoration(line), expected);
+        }
+    }
 }

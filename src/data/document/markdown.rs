@@ -40,22 +40,22 @@ pub fn is_paged(text: &str) -> bool {
 struct Writer {
     out: String,
     headings: Headings,
-    /// The text ends in the middle of a sentence.
-    unfinished: bool,
-    after_break: bool,
+    ending: Ending,
+}
+
+/// How the text written so far ends.
+#[derive(Clone, Copy, Default)]
+struct Ending {
+    in_sentence: bool,
     in_list: bool,
+    at_page_break: bool,
 }
 
 impl Writer {
     fn block(&mut self, block: Block) {
-        let (continues, in_list) = (self.unfinished && self.after_break, self.in_list);
-        if block == Block::PageBreak {
-            self.after_break = true;
-            return;
-        }
-        (self.unfinished, self.after_break, self.in_list) = (false, false, false);
+        let before = std::mem::take(&mut self.ending);
         match block {
-            Block::Paragraph(paragraph) => self.paragraph(&paragraph, continues, in_list),
+            Block::Paragraph(paragraph) => self.paragraph(&paragraph, before),
             Block::Heading(level, text) => {
                 let paragraph = Paragraph { text, strong: true };
                 let found = self.headings.level(&paragraph).unwrap_or(level);
@@ -69,33 +69,37 @@ impl Writer {
                 self.separate("\n\n");
                 self.out.push_str(&format!("[Page {number}]"));
             }
-            Block::PageBreak => {}
+            Block::PageBreak => {
+                self.ending = Ending {
+                    at_page_break: true,
+                    ..before
+                }
+            }
         }
     }
 
-    fn paragraph(&mut self, paragraph: &Paragraph, continues: bool, in_list: bool) {
+    fn paragraph(&mut self, paragraph: &Paragraph, before: Ending) {
         let mut text = paragraph.text.as_str();
         if let Some(level) = self.headings.level(paragraph) {
-            return self.heading(level, text);
+            self.heading(level, text);
+            return;
         }
         if let Some((heading, rest)) = split_run_in(text) {
-            self.paragraph(
-                &Paragraph {
-                    text: heading.into(),
-                    strong: true,
-                },
-                false,
-                false,
-            );
+            let heading = Paragraph {
+                text: heading.into(),
+                strong: true,
+            };
+            self.paragraph(&heading, Ending::default());
             text = rest;
         }
         if let Some(item) = text.strip_prefix(BULLETS) {
-            self.separate(if in_list { "\n" } else { "\n\n" });
+            self.separate(if before.in_list { "\n" } else { "\n\n" });
             self.out.extend(["- ", item.trim_start()]);
-            self.in_list = true;
-        } else if continues && text.starts_with(char::is_lowercase) {
+            self.ending.in_list = true;
+        } else if before.in_sentence && before.at_page_break && text.starts_with(char::is_lowercase)
+        {
             self.out.extend([" ", text]);
-            self.in_list = in_list;
+            self.ending.in_list = before.in_list;
         } else {
             self.separate("\n\n");
             // Prose must not pass for a heading, a table or a page.
@@ -104,7 +108,7 @@ impl Writer {
             }
             self.out.push_str(text);
         }
-        self.unfinished = text.ends_with(|c: char| c.is_alphanumeric() || c == ',');
+        self.ending.in_sentence = text.ends_with(|c: char| c.is_alphanumeric() || c == ',');
     }
 
     fn heading(&mut self, level: usize, text: &str) {

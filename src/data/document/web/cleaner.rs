@@ -12,17 +12,32 @@ use crate::data::document::{ReadError, html};
 /// Stands where a table will go. The page's own text is cleared of it.
 pub const TABLE_MARK: char = '\u{f8f0}';
 
+const NEVER_CONTENT: [&str; 10] = [
+    "script", "style", "noscript", "template", "svg", "iframe", "button", "select", "nav", "dialog",
+];
+
 /// Writes the content again as simple HTML, with its tables set aside for our own table layout.
 pub struct Cleaner<'a> {
-    pub base: Option<&'a Url>,
+    base: Option<&'a Url>,
     pub html: String,
     pub tables: Vec<String>,
     /// The length of the content's text.
-    pub total: usize,
+    total: usize,
 }
 
-impl Cleaner<'_> {
-    pub fn children(&mut self, parent: ElementRef) -> Result<(), ReadError> {
+impl<'a> Cleaner<'a> {
+    pub fn clean(content: ElementRef, base: Option<&'a Url>) -> Result<Self, ReadError> {
+        let mut cleaner = Self {
+            base,
+            html: String::new(),
+            tables: Vec::new(),
+            total: text_length(content),
+        };
+        cleaner.children(content)?;
+        Ok(cleaner)
+    }
+
+    fn children(&mut self, parent: ElementRef) -> Result<(), ReadError> {
         for child in parent.children() {
             match (child.value(), ElementRef::wrap(child)) {
                 (Node::Text(text), _) => self.text(text),
@@ -41,53 +56,39 @@ impl Cleaner<'_> {
     }
 
     fn element(&mut self, element: ElementRef) -> Result<(), ReadError> {
-        let is_page_frame = |table: ElementRef| {
-            table
-                .descendent_elements()
-                .skip(1)
-                .any(|inner| matches!(inner.value().name(), "table" | "h1" | "nav"))
-        };
-        let name = match element.value().name() {
+        let style = || element.attr("style").map(Style::parse).unwrap_or_default();
+        match element.value().name() {
             "table" if !is_page_frame(element) => {
-                self.tables
-                    .push(html::read(&element.html(), self.base)?.text);
+                let table = html::read(&element.html(), self.base)?;
+                self.tables.push(table.text);
                 self.html.push_str(&format!("<p>{TABLE_MARK}</p>"));
-                return Ok(());
             }
-            "span"
-                if element
-                    .attr("style")
-                    .is_some_and(|css| Style::parse(css).spaced) =>
-            {
+            "span" if style().spaced => {
                 self.text(" ");
                 self.children(element)?;
                 self.text(" ");
-                return Ok(());
             }
-            name if name == "sup"
-                || (name == "span"
-                    && element
-                        .attr("style")
-                        .is_some_and(|css| Style::parse(css).raised)) =>
-            {
-                self.text(&raised(&element.text().collect::<String>()));
-                return Ok(());
-            }
-            "br" => {
-                self.html.push_str("<br>");
-                return Ok(());
-            }
-            "a" => return self.link(element),
+            "span" if style().raised => self.raised_text(element),
+            "sup" => self.raised_text(element),
+            "br" => self.html.push_str("<br>"),
+            "a" => self.link(element)?,
             name @ ("p" | "h1" | "h2" | "h3" | "h4" | "h5" | "h6" | "ul" | "ol" | "li" | "pre"
-            | "blockquote") => name,
+            | "blockquote") => self.block(name, element)?,
             "span" | "b" | "strong" | "i" | "em" | "u" | "font" | "small" | "abbr" | "time"
             | "sub" | "code" | "mark" | "data" | "ins" | "del" | "s" | "q" | "cite" | "label"
-            | "var" | "bdi" | "big" | "nobr" | "tt" | "wbr" => {
-                return self.children(element);
-            }
-            name if name.contains(':') => return self.children(element),
-            _ => "div",
-        };
+            | "var" | "bdi" | "big" | "nobr" | "tt" | "wbr" => self.children(element)?,
+            name if name.contains(':') => self.children(element)?,
+            _ => self.block("div", element)?,
+        }
+        Ok(())
+    }
+
+    fn raised_text(&mut self, element: ElementRef) {
+        self.text(&raised(&element.text().collect::<String>()));
+    }
+
+    /// Writes the children of `element` inside a tag called `name`.
+    fn block(&mut self, name: &str, element: ElementRef) -> Result<(), ReadError> {
         self.html.extend(["<", name, ">"]);
         self.children(element)?;
         self.html.extend(["</", name, ">"]);
@@ -110,31 +111,60 @@ impl Cleaner<'_> {
     }
 
     fn is_noise(&self, element: ElementRef) -> bool {
-        let name = element.value().name();
-        let never_text = [
-            "script", "style", "noscript", "template", "svg", "iframe", "button", "select", "nav",
-            "dialog",
-        ];
-        let unseen = element.attr("hidden").is_some()
-            || element
-                .attr("style")
-                .is_some_and(|style| pattern!(r"(?i)display\s*:\s*none").is_match(style));
-        if unseen || never_text.contains(&name) {
+        if is_hidden(element) || NEVER_CONTENT.contains(&element.value().name()) {
             return true;
         }
-        let furniture = pattern!(
-            r"(?i)(^|[\s_-])(nav|navbar|navigation|menu|sidebar|footer|breadcrumbs?|cookies?|consent|advert\w*|newsletter|social|contentinfo)($|[\s_-])"
-        );
-        let labelled = ["class", "id", "role"]
-            .iter()
-            .filter_map(|key| element.attr(key))
-            .any(|label| furniture.is_match(label));
-        let is_banner = name == "header"
-            && !element
-                .descendent_elements()
-                .any(|inner| inner.value().name() == "h1");
         // A wrapper called "with-sidebar" holds the content itself.
-        (labelled || is_banner || matches!(name, "footer" | "aside"))
-            && text_length(element) * 2 < self.total
+        is_boilerplate(element) && text_length(element) * 2 < self.total
+    }
+}
+
+/// Whether a table lays out the whole page.
+fn is_page_frame(table: ElementRef) -> bool {
+    let mut inside = table.descendent_elements().skip(1);
+    inside.any(|inner| matches!(inner.value().name(), "table" | "h1" | "nav"))
+}
+
+fn is_hidden(element: ElementRef) -> bool {
+    let hides = |style| pattern!(r"(?i)display\s*:\s*none").is_match(style);
+    element.attr("hidden").is_some() || element.attr("style").is_some_and(hides)
+}
+
+/// Whether an element's name or labels say that it is part of the site, and not of this page.
+fn is_boilerplate(element: ElementRef) -> bool {
+    let is_boilerplate_by_name = match element.value().name() {
+        "footer" | "aside" => true,
+        "header" => !element
+            .descendent_elements()
+            .any(|inner| inner.value().name() == "h1"),
+        _ => false,
+    };
+    let keys = ["class", "id", "role"];
+    let mut labels = keys.iter().filter_map(|key| element.attr(key));
+    is_boilerplate_by_name || labels.any(is_boilerplate_label)
+}
+
+fn is_boilerplate_label(label: &str) -> bool {
+    let whole_word = pattern!(
+        r"(?ix) (^ | [\s_-])
+        ( nav | navbar | navigation | menu | sidebar | footer | breadcrumbs?
+        | cookies? | consent | advert\w* | newsletter | social | contentinfo
+        ) ($ | [\s_-])"
+    );
+    whole_word.is_match(label)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn boilerplate_is_known_by_whole_words() {
+        for label in ["nav", "site-Footer wide", "cookie_banner", "advertisement"] {
+            assert!(is_boilerplate_label(label), "{label}");
+        }
+        for label in ["navy", "submenus", "content"] {
+            assert!(!is_boilerplate_label(label), "{label}");
+        }
     }
 }

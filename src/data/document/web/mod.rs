@@ -14,6 +14,10 @@ use date::published;
 /// Past these a tree costs too much, and the streaming reader takes the page.
 const MOST_BYTES: usize = 8 << 20;
 const MOST_DEPTH: usize = 1_000;
+/// How many elements of one kind are measured in the search for the main content.
+const MOST_CANDIDATES: usize = 50;
+/// So wide that no paragraph is wrapped.
+const LINE_WIDTH: usize = 1 << 20;
 
 /// Whether markup is a page of a web site, and not a filing.
 pub fn is_page(markup: &str) -> bool {
@@ -23,10 +27,15 @@ pub fn is_page(markup: &str) -> bool {
     if is_filing {
         return false;
     }
-    let marks = pattern!(
-        r#"(?i-u)<(nav|main|article|header|footer|aside)[\s>]|<meta (property|name)=["']?(og:|article:|viewport|date)|(published|pub(lish)?[-_]?date)[\w]*["']|ld\+json|(class|id|role)=["']?(nav|menu|sidebar)"#
+    let signs_of_a_site = pattern!(
+        r#"(?ix-u)
+          < (nav | main | article | header | footer | aside) [\s>]
+        | <meta \x20 (property | name) = ["']? (og: | article: | viewport | date)
+        | (published | pub(lish)? [-_]? date) \w* ["']     # an attribute for the page's date
+        | ld\+json                                         # data for search engines
+        | (class | id | role) = ["']? (nav | menu | sidebar)"#
     );
-    marks.is_match(head)
+    signs_of_a_site.is_match(head)
 }
 
 pub fn read(markup: &str, base: Option<&Url>) -> Result<Reading, ReadError> {
@@ -41,41 +50,36 @@ pub fn read(markup: &str, base: Option<&Url>) -> Result<Reading, ReadError> {
     let title = select(&page, "title")
         .next()
         .map(|title| squeeze(&title.text().collect::<String>()));
-    let content = main_content(&page);
-    let mut cleaner = Cleaner {
-        base,
-        html: String::new(),
-        tables: Vec::new(),
-        total: text_length(content),
-    };
-    cleaner.children(content)?;
-    let rendered = html2text::config::plain_no_decorate()
-        .allow_width_overflow()
-        .string_from_read(cleaner.html.as_bytes(), 1 << 20)
-        .map_err(|error| ReadError(format!("the page cannot be rendered: {error}")))?;
-    let mut text = String::new();
-    let mut tables = cleaner.tables.into_iter();
-    for line in rendered.lines() {
-        let line = line.trim_end();
-        if line.contains(TABLE_MARK) {
-            text.extend(
-                tables
-                    .by_ref()
-                    .take(line.matches(TABLE_MARK).count())
-                    .map(|table| format!("\n{table}\n\n")),
-            );
-        } else {
-            text.extend([if line.starts_with('|') { "\\" } else { "" }, line, "\n"]);
-        }
-    }
-    let text = pattern!(r"\n{3,}")
-        .replace_all(text.trim(), "\n\n")
-        .into_owned();
     Ok(Reading {
-        text,
+        text: render(main_content(&page), base)?,
         title: title.filter(|title| !title.is_empty()),
         date: published(&page),
     })
+}
+
+fn render(content: ElementRef, base: Option<&Url>) -> Result<String, ReadError> {
+    let cleaned = Cleaner::clean(content, base)?;
+    let rendered = html2text::config::plain_no_decorate()
+        .allow_width_overflow()
+        .string_from_read(cleaned.html.as_bytes(), LINE_WIDTH)
+        .map_err(|error| ReadError(format!("the page cannot be rendered: {error}")))?;
+    let mut text = String::new();
+    let mut tables = cleaned.tables.into_iter();
+    for line in rendered.lines().map(str::trim_end) {
+        if line.contains(TABLE_MARK) {
+            for table in tables.by_ref().take(line.matches(TABLE_MARK).count()) {
+                text.extend(["\n", &table, "\n\n"]);
+            }
+            continue;
+        }
+        // Prose must not pass for a table.
+        if line.starts_with('|') {
+            text.push('\\');
+        }
+        text.extend([line, "\n"]);
+    }
+    let blank_lines = pattern!(r"\n{3,}");
+    Ok(blank_lines.replace_all(text.trim(), "\n\n").into_owned())
 }
 
 fn select<'a>(page: &'a Html, selector: &str) -> impl Iterator<Item = ElementRef<'a>> + use<'a> {
@@ -84,32 +88,40 @@ fn select<'a>(page: &'a Html, selector: &str) -> impl Iterator<Item = ElementRef
         .into_iter()
 }
 
+/// The bytes of text in `element`, scripts and styles aside.
 fn text_length(element: ElementRef) -> usize {
-    let is_code = |name: &str| matches!(name, "script" | "style" | "noscript" | "template");
-    let texts = element
-        .descendants()
-        .filter_map(|node| Some((node.value().as_text()?, node.parent()?)));
-    let visible = texts.filter(|(_, parent)| {
-        !parent
-            .value()
-            .as_element()
-            .is_some_and(|parent| is_code(parent.name()))
-    });
-    visible.map(|(text, _)| text.trim().len()).sum()
+    let is_code = |element: ElementRef| {
+        matches!(
+            element.value().name(),
+            "script" | "style" | "noscript" | "template"
+        )
+    };
+    let mut length = 0;
+    for node in element.descendants() {
+        if let Some(text) = node.value().as_text()
+            && !node
+                .parent()
+                .and_then(ElementRef::wrap)
+                .is_some_and(is_code)
+        {
+            length += text.trim().len();
+        }
+    }
+    length
 }
 
 /// The element that the page marks as its content, if it holds a fair share of the text.
 fn main_content(page: &Html) -> ElementRef<'_> {
     let body = select(page, "body").next().unwrap_or(page.root_element());
     let total = text_length(body);
-    let largest = |selector| {
-        select(page, selector)
-            .take(50)
-            .map(|found| (text_length(found), found))
-            .max_by_key(|found| found.0)
+    // The element that matches with the most text, if that is enough fifths of the total.
+    let largest = |selector, least_fifths: usize| {
+        let candidates = select(page, selector).take(MOST_CANDIDATES);
+        let measured = candidates.map(|element| (text_length(element), element));
+        let (length, element) = measured.max_by_key(|(length, _)| *length)?;
+        (length * 5 >= total * least_fifths).then_some(element)
     };
-    let main = largest("main, [role=main]").filter(|(length, _)| length * 5 >= total);
-    let within = main.map_or(total, |(length, _)| length);
-    let article = largest("article").filter(|(length, _)| length * 5 >= within * 4);
-    main.or(article).map_or(body, |(_, element)| element)
+    largest("main, [role=main]", 1)
+        .or_else(|| largest("article", 4))
+        .unwrap_or(body)
 }

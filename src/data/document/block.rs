@@ -34,6 +34,9 @@ pub const BULLETS: [char; 14] = [
     '•', '●', '◦', '▪', '■', '·', '○', '►', '➢', '‣', '∙', '◾', '\u{f0b7}', '\u{f0a7}',
 ];
 
+/// Raised text with more characters than this is words, and no footnote mark.
+const LONGEST_MARK: usize = 16;
+
 /// Raised text as it is written: `(a)` becomes the footnote mark `[^a]`, while `th`, `®` and `$` stay as they are.
 pub fn raised(text: &str) -> String {
     let mark = text.trim();
@@ -41,7 +44,7 @@ pub fn raised(text: &str) -> String {
     if is_ending || !mark.contains(|c: char| c.is_alphanumeric() || "*†‡".contains(c)) {
         return text.to_owned();
     }
-    if mark.chars().count() > 16 {
+    if mark.chars().count() > LONGEST_MARK {
         return format!(" {mark}");
     }
     let marks = mark
@@ -77,10 +80,14 @@ pub fn push_clean(line: &mut String, text: &str) {
 
 pub fn push_char(line: &mut String, character: char) {
     match character {
+        // Zero-width and direction marks, the soft hyphen and the replacement character.
         '\u{200b}'..='\u{200f}' | '\u{2060}' | '\u{feff}' | '\u{ad}' | '\u{fffd}' => {}
-        '\u{fb00}'..='\u{fb04}' => {
-            line.push_str(["ff", "fi", "fl", "ffi", "ffl"][character as usize - 0xfb00])
-        }
+        // Ligatures.
+        '\u{fb00}' => line.push_str("ff"),
+        '\u{fb01}' => line.push_str("fi"),
+        '\u{fb02}' => line.push_str("fl"),
+        '\u{fb03}' => line.push_str("ffi"),
+        '\u{fb04}' => line.push_str("ffl"),
         space if space.is_whitespace() => push_space(line),
         control if control.is_control() => {}
         other => line.push(other),

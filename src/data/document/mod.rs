@@ -34,6 +34,12 @@ pub use search::{
 use crate::base::text::decode::decode;
 use crate::base::text::pattern;
 
+/// How many bytes at the start are looked at to tell the format and the encoding.
+const HEAD_BYTES: usize = 2048;
+/// How far into a file a PDF's signature may stand.
+const LATEST_PDF_START: usize = 1024;
+const GZIP_SIGNATURE: [u8; 2] = [0x1f, 0x8b];
+
 /// What is known about some bytes besides themselves.
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Origin<'a> {
@@ -59,7 +65,7 @@ pub struct ReadError(String);
 /// Reads any supported format. The bytes decide which, since servers and file names are often wrong.
 pub fn read(bytes: &[u8], origin: Origin) -> Result<Reading, ReadError> {
     limits::check_size(bytes.len())?;
-    let reading = read_plain_bytes(&unzipped(bytes)?, origin)?;
+    let reading = read_unzipped(&unzipped(bytes)?, origin)?;
     if reading.text.trim().is_empty() {
         return Err(ReadError(
             "the document has no text; it may be empty, or drawn by scripts".into(),
@@ -68,12 +74,9 @@ pub fn read(bytes: &[u8], origin: Origin) -> Result<Reading, ReadError> {
     Ok(reading)
 }
 
-fn read_plain_bytes(bytes: &[u8], origin: Origin) -> Result<Reading, ReadError> {
-    let head = String::from_utf8_lossy(&bytes[..bytes.len().min(2048)]);
-    if head
-        .find("%PDF-")
-        .is_some_and(|at| at <= 1024 && !head[..at].contains('<'))
-    {
+fn read_unzipped(bytes: &[u8], origin: Origin) -> Result<Reading, ReadError> {
+    let head = String::from_utf8_lossy(&bytes[..bytes.len().min(HEAD_BYTES)]);
+    if is_pdf(&head) {
         return pdf::read(bytes);
     }
     let charset = pattern!(r#"(?i-u)(?:charset|encoding)\s*=\s*["']?([\w-]+)"#);
@@ -82,7 +85,7 @@ fn read_plain_bytes(bytes: &[u8], origin: Origin) -> Result<Reading, ReadError> 
         .and_then(|kind| charset.captures(kind))
         .or_else(|| charset.captures(&head));
     let text = decode(bytes, declared.as_ref().map(|found| &found[1]));
-    if is_binary(head_of(&text, 2048)) {
+    if is_binary(head_of(&text, HEAD_BYTES)) {
         let formats = "HTML, PDF, plain text, SEC submissions, CSV and JSON can be read";
         return Err(ReadError(format!(
             "this is a binary file, such as an image, archive or Office file; {formats}"
@@ -106,7 +109,7 @@ fn read_plain_bytes(bytes: &[u8], origin: Origin) -> Result<Reading, ReadError> 
 
 /// What a gzip file holds, and any other bytes as they are.
 pub fn unzipped(bytes: &[u8]) -> Result<Cow<'_, [u8]>, ReadError> {
-    if !bytes.starts_with(&[0x1f, 0x8b]) {
+    if !bytes.starts_with(&GZIP_SIGNATURE) {
         return Ok(bytes.into());
     }
     let mut plain = Vec::new();
@@ -118,6 +121,13 @@ pub fn unzipped(bytes: &[u8]) -> Result<Cow<'_, [u8]>, ReadError> {
     Ok(plain.into())
 }
 
+/// Markup that only mentions the signature is no PDF.
+fn is_pdf(head: &str) -> bool {
+    head.find("%PDF-")
+        .is_some_and(|at| at <= LATEST_PDF_START && !head[..at].contains('<'))
+}
+
+/// Whether over 2% of the bytes are control codes that text has no use for.
 fn is_binary(head: &str) -> bool {
     let controls = head
         .bytes()

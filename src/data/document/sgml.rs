@@ -6,7 +6,10 @@ use crate::base::text::{dates, pattern};
 
 pub fn is_submission(text: &str) -> bool {
     let starts = pattern!(
-        r"(?i-u)^\s*(-----BEGIN PRIVACY-ENHANCED|<(SEC-DOCUMENT|SEC-HEADER|IMS-DOCUMENT|SUBMISSION|DOCUMENT)>)"
+        r"(?ix-u) ^ \s*
+        ( -----BEGIN\ PRIVACY-ENHANCED   # the signed envelope of early filings
+        | < (SEC-DOCUMENT | SEC-HEADER | IMS-DOCUMENT | SUBMISSION | DOCUMENT) >
+        )"
     );
     starts.is_match(text) && pattern!(r"(?i-u)<TEXT>").is_match(text)
 }
@@ -20,7 +23,9 @@ pub fn read(text: &str, origin: Origin) -> Result<Reading, ReadError> {
     let date = field(header, "FILED AS OF DATE:").and_then(|date| dates::parse(date, None).ok());
     let mut title = company.map(|company| format!("{company} {}", form.unwrap_or("filing")));
     let mut blocks = Vec::new();
-    if let (Some(title), Some(date)) = (&title, date) {
+    if let Some(title) = &title
+        && let Some(date) = date
+    {
         blocks.push(Block::prose(format!("{title}, filed {date}")));
     }
     for document in &documents {
@@ -33,26 +38,28 @@ pub fn read(text: &str, origin: Origin) -> Result<Reading, ReadError> {
             continue;
         }
         if documents.len() > 1 {
-            blocks.push(Block::Heading(
-                1,
-                format!("{kind} {name}").trim_end().to_owned(),
-            ));
+            let heading = format!("{kind} {name}");
+            blocks.push(Block::Heading(1, heading.trim_end().to_owned()));
         }
         title = title.or_else(|| field(about, "<DESCRIPTION>").map(str::to_owned));
-        let body = pattern!(r"(?i-u)^\s*<(XBRL|XML)>")
-            .find(body)
-            .map_or(body, |wrapper| &body[wrapper.end()..]);
-        if html::is_markup(body) {
-            blocks.extend(html::content(body, origin.url)?.blocks);
-        } else {
-            blocks.extend(plain::blocks(body)?);
-        }
+        blocks.extend(body_blocks(body, origin)?);
     }
     Ok(Reading {
         text: markdown::write(blocks),
         title,
         date,
     })
+}
+
+fn body_blocks(mut body: &str, origin: Origin) -> Result<Vec<Block>, ReadError> {
+    if let Some(wrapper) = pattern!(r"(?i-u)^\s*<(XBRL|XML)>").find(body) {
+        body = &body[wrapper.end()..];
+    }
+    if html::is_markup(body) {
+        Ok(html::content(body, origin.url)?.blocks)
+    } else {
+        plain::blocks(body)
+    }
 }
 
 /// What is said about a document, and the document. A download that was cut off has no closing tag.

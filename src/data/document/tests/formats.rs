@@ -11,7 +11,8 @@ fn a_submission_gives_its_documents_without_the_binary_ones() {
     };
     let release = document("EX-99.1", "<html><p>Sales rose.</p></html>");
     assert_eq!(text(&release), "Sales rose.");
-    let header = "<SEC-DOCUMENT>\nCONFORMED SUBMISSION TYPE:\t8-K\nFILED AS OF DATE:\t20240105\n\tCOMPANY CONFORMED NAME:\tACME\n";
+    let header = "<SEC-DOCUMENT>\nCONFORMED SUBMISSION TYPE:\t8-K\n\
+        FILED AS OF DATE:\t20240105\n\tCOMPANY CONFORMED NAME:\tACME\n";
     let submission = [
         header,
         &release,
@@ -43,7 +44,8 @@ fn data_files_are_read() {
 
 #[test]
 fn a_web_page_loses_its_menus_and_keeps_its_tables_and_date() {
-    let page = r#"<html><head><title>Q2</title><meta property="article:published_time" content="2025-07-01T10:00:00Z"></head>
+    let page = r#"<html><head><title>Q2</title>
+        <meta property="article:published_time" content="2025-07-01T10:00:00Z"></head>
         <body><nav>Home About</nav><div class="cookie-banner">Accept</div>
         <main><h1>Results</h1><p>Sales of 310<sup>2</sup> <b>rose</b>. <a href="/q2.pdf">Release</a></p>
         <table><tr><th>Item<th>2025<tr><td>Sales<td>310</table></main><footer>Legal</footer></body></html>"#;
@@ -56,7 +58,8 @@ fn a_web_page_loses_its_menus_and_keeps_its_tables_and_date() {
         },
     )
     .unwrap();
-    let text = "# Results\n\nSales of 310[^2] rose. [Release](https://example.com/q2.pdf)\n\n|Item|2025|\n|---|---|\n|Sales|310|";
+    let text = "# Results\n\nSales of 310[^2] rose. [Release](https://example.com/q2.pdf)\n\n\
+        |Item|2025|\n|---|---|\n|Sales|310|";
     assert_eq!(
         reading,
         Reading {

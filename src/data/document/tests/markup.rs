@@ -86,7 +86,10 @@ fn old_encodings_and_invisible_characters_give_clean_text() {
 
 #[test]
 fn hidden_xbrl_is_dropped() {
-    let page = r#"<div style="DISPLAY: none"><div>us-gaap:Cash</div></div><ix:header>iso4217:USD</ix:header><p>Seen</p>"#;
+    let page = concat!(
+        r#"<div style="DISPLAY: none"><div>us-gaap:Cash</div></div>"#,
+        "<ix:header>iso4217:USD</ix:header><p>Seen</p>"
+    );
     assert_eq!(text(page), "Seen");
 }
 
@@ -106,8 +109,10 @@ fn sections_are_found_and_running_headers_go() {
         .enumerate()
         .map(|(index, body)| page(index + 1, body))
         .collect();
-    let expected = "Table of Contents\n\n# PART II\n\n## Item 8. Financial Statements\n\nAs Item 7 says, sales grew.\n\n\
-        ### CONSOLIDATED BALANCE SHEETS\n\nNone.\n\n### Notes to Consolidated Financial Statements\n\n### 1. Policies\n\nFew.\n\n\
+    let expected = "Table of Contents\n\n# PART II\n\n## Item 8. Financial Statements\n\n\
+        As Item 7 says, sales grew.\n\n\
+        ### CONSOLIDATED BALANCE SHEETS\n\nNone.\n\n\
+        ### Notes to Consolidated Financial Statements\n\n### 1. Policies\n\nFew.\n\n\
         #### Leases\n\n\\# of leases: 3";
     assert_eq!(text(filing), expected);
 }

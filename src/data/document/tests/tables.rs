@@ -1,5 +1,6 @@
 //! Tables in HTML and in fixed-width text.
 
+use proptest::collection::vec;
 use proptest::prelude::*;
 
 use super::*;
@@ -18,7 +19,8 @@ fn neighbouring_cells_never_fuse() {
 
 #[test]
 fn split_signs_join_their_figure() {
-    let row = "<tr><td>Loss</td><td>$</td><td>(1,204</td><td>)</td><td></td><td>12.5</td><td>%</td><td>(3</td><td>)%</td></tr>";
+    let row = "<tr><td>Loss</td><td>$</td><td>(1,204</td><td>)</td><td></td>\
+        <td>12.5</td><td>%</td><td>(3</td><td>)%</td></tr>";
     assert!(text(format!("<table>{row}</table>")).ends_with("|Loss|$(1,204)|12.5%|(3)%|"));
 }
 
@@ -31,7 +33,8 @@ fn headers_stand_over_their_values() {
         <tr><td>Revenue:
         <tr><td>Products<td><td>$<td>10<td><td>$<td>9
         <tr><td>Services<td><td colspan=2>5<td><td colspan=2>—</table>";
-    let expected = "|(in millions) Year ended June 30,|2025|2024|\n|---|---|---|\n|Revenue:|||\n|Products|$10|$9|\n|Services|5|—|";
+    let expected = "|(in millions) Year ended June 30,|2025|2024|\n|---|---|---|\n\
+        |Revenue:|||\n|Products|$10|$9|\n|Services|5|—|";
     assert_eq!(text(table), expected);
 }
 
@@ -148,7 +151,10 @@ proptest! {
     #![proptest_config(crate::base::testing::seeded(1_500))]
 
     #[test]
-    fn any_markup_gives_tables_of_even_width(html in crate::base::testing::markup(), wrapper in "|<main>|<DOCUMENT>\n<TYPE>A\n<TEXT>") {
+    fn any_markup_gives_tables_of_even_width(
+        html in crate::base::testing::markup(),
+        wrapper in "|<main>|<DOCUMENT>\n<TYPE>A\n<TEXT>",
+    ) {
         let reading = read(format!("{wrapper}{html}").as_bytes(), Origin::default()).unwrap_or_default();
         for table in reading.text.split("\n\n").filter(|block| block.starts_with('|')) {
             let widths: Vec<_> = table.lines().map(|row| row.replace("\\|", "").matches('|').count()).collect();
@@ -157,14 +163,20 @@ proptest! {
     }
 
     #[test]
-    fn no_figure_of_a_table_is_lost_or_repeated(rows in proptest::collection::vec(proptest::collection::vec((0..5_usize, 1..4_usize, 1..3_usize), 1..6), 1..8)) {
-        let (mut html, mut figures) = (String::from("<table>"), Vec::new());
+    fn no_figure_of_a_table_is_lost_or_repeated(
+        rows in vec(vec((0..5_usize, 1..4_usize, 1..3_usize), 1..6), 1..8),
+    ) {
+        let mut html = String::from("<table>");
+        let mut figures = Vec::new();
         for row in rows {
             html.push_str("<tr>");
             for (kind, colspan, rowspan) in row {
                 let figure = format!("7,{:03}", figures.len());
-                html += &format!("<td colspan={colspan} rowspan={rowspan}>{}</td>", ["", "$", "Label", ")", &figure][kind]);
-                figures.extend((kind == 4).then_some(figure));
+                let content = ["", "$", "Label", ")", &figure][kind];
+                html += &format!("<td colspan={colspan} rowspan={rowspan}>{content}</td>");
+                if content == figure {
+                    figures.push(figure);
+                }
             }
         }
         let reading = read(html.as_bytes(), Origin::default()).unwrap_or_default();

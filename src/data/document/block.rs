@@ -5,7 +5,8 @@ use super::table::Table;
 #[derive(Debug, Clone, PartialEq)]
 pub enum Block {
     Paragraph(Paragraph),
-    /// Marked as a heading by the source. Most headings of filings are paragraphs, and are found later.
+    /// Marked as a heading by the source. Most headings of filings are paragraphs, and are found
+    /// later.
     Heading(usize, String),
     Table(Table),
     /// A printed page ends here.
@@ -37,7 +38,8 @@ pub const BULLETS: [char; 14] = [
 /// Raised text with more characters than this is words, and no footnote mark.
 const LONGEST_MARK: usize = 16;
 
-/// Raised text as it is written: `(a)` becomes the footnote mark `[^a]`, while `th`, `®` and `$` stay as they are.
+/// Raised text as it is written: `(a)` becomes the footnote mark `[^a]`, while `th`, `®` and `$`
+/// stay as they are.
 pub fn raised(text: &str) -> String {
     let mark = text.trim();
     let is_ending = matches!(mark, "st" | "nd" | "rd" | "th" | "TM" | "SM");

@@ -29,7 +29,8 @@ const DRAWN_SPACE_GAP: f64 = 0.02;
 const MOST_OVERLAP: f64 = 0.3;
 /// Positions closer than this are the same.
 const TOLERANCE: f64 = 0.1;
-/// Baselines closer than the first are on one line. Up to the second they are, unless text overlaps.
+/// Baselines closer than the first are on one line. Up to the second they are, unless text
+/// overlaps.
 const SURELY_SAME_LINE: f64 = 0.25;
 const MAYBE_SAME_LINE: f64 = 0.55;
 /// Baselines further apart than this have a gap between them.

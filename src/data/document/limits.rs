@@ -1,4 +1,5 @@
-//! Bounds on what is read. Each stands far above any real filing, so passing one means a broken or hostile file.
+//! Bounds on what is read. Each stands far above any real filing, so passing one means a broken or
+//! hostile file.
 
 use super::ReadError;
 use crate::base::text::thousands;

@@ -62,7 +62,8 @@ pub struct Reading {
 #[error("{0}")]
 pub struct ReadError(String);
 
-/// Reads any supported format. The bytes decide which, since servers and file names are often wrong.
+/// Reads any supported format. The bytes decide which, since servers and file names are often
+/// wrong.
 pub fn read(bytes: &[u8], origin: Origin) -> Result<Reading, ReadError> {
     limits::check_size(bytes.len())?;
     let reading = read_unzipped(&unzipped(bytes)?, origin)?;

@@ -1,6 +1,7 @@
 //! Splits HTML into tags and text, as the HTML standard's tokenizer does, without copying anything.
 //!
-//! General tokenizers visit every byte. Filings are mostly long quoted styles, which `memchr` jumps over.
+//! General tokenizers visit every byte. Filings are mostly long quoted styles, which `memchr` jumps
+//! over.
 
 use memchr::{memchr, memmem};
 

@@ -50,7 +50,8 @@ fn linked_date(script: ElementRef) -> Option<NaiveDate> {
     latest_reading(&found[1])
 }
 
-/// Of two readings the later is taken, so that a page from after the as-of date cannot slip through.
+/// Of two readings the later is taken, so that a page from after the as-of date cannot slip
+/// through.
 fn latest_reading(date: &str) -> Option<NaiveDate> {
     [Order::MonthFirst, Order::DayFirst]
         .into_iter()

@@ -5,7 +5,8 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use serde_json::{Value, json};
 
-use super::providers::{Endpoint, endpoint};
+use super::endpoint::Endpoint;
+use super::providers::endpoint;
 use super::{Model, Request, errors};
 use crate::base::chat::{Message, Reply, Usage};
 use crate::base::config::{Config, Price};
@@ -75,7 +76,7 @@ impl Model for Similarity {
             );
         }
         let body: Value = serde_json::from_str(&body).unwrap_or_default();
-        let mut items: Vec<&Value> = super::http::items(&body["data"]).collect();
+        let mut items: Vec<&Value> = super::json::items(&body["data"]).collect();
         items.sort_by_key(|item| item["index"].as_u64());
         let vectors: Vec<Vec<f64>> = items
             .iter()

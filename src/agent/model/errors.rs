@@ -3,7 +3,7 @@
 use reqwest::header::HeaderMap;
 use serde_json::Value;
 
-use super::providers::Endpoint;
+use super::endpoint::Endpoint;
 use crate::base::chat::{Reply, Stop};
 use crate::base::error::{Fault, FaultKind};
 use crate::base::text::{clip, pattern, squeeze};

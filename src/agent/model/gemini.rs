@@ -3,8 +3,9 @@
 use serde_json::{Value, json};
 
 use super::Request;
-use super::http::{Assembler, Broken, CUT, EMPTY_REPLY, Outgoing, append, count, items, string};
-use super::providers::Endpoint;
+use super::endpoint::Endpoint;
+use super::json::{append, count, items, string};
+use super::protocol::{Assembler, Broken, CUT, EMPTY_REPLY, Outgoing};
 use crate::base::chat::{Message, Reply, Stop, ToolCall, ToolResult, ToolSpec, Usage};
 use crate::base::config::ModelSettings;
 use crate::data::net::under;

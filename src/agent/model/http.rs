@@ -10,11 +10,12 @@ use eventsource_stream::{EventStreamError, Eventsource};
 use futures::{Stream, StreamExt, stream};
 use reqwest::header::HeaderMap;
 use serde_json::Value;
-use url::Url;
 
-use super::providers::Endpoint;
+use super::endpoint::Endpoint;
+use super::json::merge;
+use super::protocol::{Assembler, Broken, Outgoing};
 use super::{Model, Request, anthropic, completions, errors, gemini, responses};
-use crate::base::chat::{Reply, ToolCall, Usage};
+use crate::base::chat::{Reply, ToolCall};
 use crate::base::config::{ModelSettings, Price, Protocol};
 use crate::base::error::{Billed, Fault, FaultKind, InputError};
 use crate::data::net::{Net, unless_stalled};
@@ -25,42 +26,6 @@ const MOST_BYTES: usize = 256 << 20;
 const LONGEST_ATTEMPT: Duration = Duration::from_secs(2 * 3600);
 /// Gemini may pause a long reply and ask to be called again.
 const MOST_CONTINUATIONS: usize = 20;
-
-/// A request in a provider's terms.
-pub struct Outgoing {
-    pub url: Url,
-    pub headers: Vec<(&'static str, String)>,
-    pub body: Value,
-}
-
-/// Builds a reply from a stream's events.
-pub trait Assembler: Send {
-    /// Takes one event, and says whether it was the last.
-    fn event(&mut self, event: Value) -> Result<bool, Broken>;
-
-    /// Takes a response that was not streamed.
-    fn whole(&mut self, response: Value) -> Result<bool, Broken>;
-
-    /// Fields to add to the request, if the provider wants it sent again to go on with the reply.
-    fn continuation(&mut self) -> Option<Value> {
-        None
-    }
-
-    /// What the provider has said so far that the reply uses.
-    fn usage(&self) -> Option<Usage>;
-
-    /// `ended` is false where the stream stopped without its last event.
-    fn finish(self: Box<Self>, ended: bool) -> Result<Reply, Broken>;
-}
-
-pub enum Broken {
-    /// The provider's error object.
-    Said(Value),
-    Incomplete(&'static str),
-    Overflow,
-}
-
-pub const CUT: Broken = Broken::Incomplete("the stream ended before the reply did");
 
 pub struct HttpModel {
     net: Arc<Net>,
@@ -362,41 +327,3 @@ fn drop_nulls(body: &mut Value) {
             .for_each(drop_nulls);
     }
 }
-
-/// Adds `extra`'s fields to `body`, object by object.
-pub fn merge(body: &mut Value, extra: &Value) {
-    match (body, extra) {
-        (Value::Object(body), Value::Object(extra)) => {
-            extra
-                .iter()
-                .for_each(|(name, value)| merge(body.entry(name).or_insert(Value::Null), value));
-        }
-        (body, extra) => *body = extra.clone(),
-    }
-}
-
-/// Appends a stream's fragment to the string in `field`.
-pub fn append(object: &mut Value, field: &str, fragment: &Value) {
-    let (Some(object), Some(fragment)) = (object.as_object_mut(), fragment.as_str()) else {
-        return;
-    };
-    match object.entry(field).or_insert(Value::Null) {
-        Value::String(text) => text.push_str(fragment),
-        other => *other = fragment.into(),
-    }
-}
-
-pub fn string(value: &Value) -> String {
-    value.as_str().unwrap_or("").to_owned()
-}
-
-pub fn count(value: &Value) -> u64 {
-    value.as_u64().unwrap_or(0)
-}
-
-pub fn items(value: &Value) -> impl Iterator<Item = &Value> {
-    value.as_array().into_iter().flatten()
-}
-
-/// Stands in for a reply with nothing in it, which providers refuse to be sent.
-pub const EMPTY_REPLY: &str = "(no reply)";

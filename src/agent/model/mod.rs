@@ -5,11 +5,14 @@ mod caller;
 mod completions;
 mod digest;
 pub(crate) mod embeddings;
+mod endpoint;
 mod errors;
 mod gemini;
 mod http;
+mod json;
 mod priced;
 mod prices;
+mod protocol;
 pub(crate) mod providers;
 mod responses;
 

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::endpoint::Endpoint;
 use super::http::HttpModel;
 use super::{Budget, Caller, prices};
 use crate::base::config::{Config, ModelSettings, Price, Protocol};
@@ -77,16 +78,6 @@ const KNOWN: [Known; 13] = [
     chat(&["ollama"], "http://localhost:11434/v1", None),
     chat(&["llamacpp"], "http://localhost:8080/v1", None),
 ];
-
-/// Where and how a model is reached.
-pub struct Endpoint {
-    pub provider: String,
-    pub model: String,
-    pub protocol: Protocol,
-    pub base: url::Url,
-    pub key: Option<String>,
-    pub key_variable: String,
-}
 
 fn variable(provider: &str, ending: &str) -> String {
     format!(

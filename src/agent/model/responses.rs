@@ -3,8 +3,9 @@
 use serde_json::{Value, json};
 
 use super::completions::bearer;
-use super::http::{Assembler, Broken, CUT, Outgoing, count, items, string};
-use super::providers::Endpoint;
+use super::endpoint::Endpoint;
+use super::json::{count, items, string};
+use super::protocol::{Assembler, Broken, CUT, Outgoing};
 use super::{Purpose, Request};
 use crate::base::blob::fingerprint;
 use crate::base::chat::{Message, Reply, Stop, ToolCall, Usage};

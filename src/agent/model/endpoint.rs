@@ -1,0 +1,13 @@
+//! A model's address, protocol and key.
+
+use crate::base::config::Protocol;
+
+/// Where and how a model is reached.
+pub struct Endpoint {
+    pub provider: String,
+    pub model: String,
+    pub protocol: Protocol,
+    pub base: url::Url,
+    pub key: Option<String>,
+    pub key_variable: String,
+}

@@ -1,0 +1,38 @@
+//! Lenient reading and merging of providers' JSON, in which any field may be missing.
+
+use serde_json::Value;
+
+/// Adds `extra`'s fields to `body`, object by object.
+pub fn merge(body: &mut Value, extra: &Value) {
+    match (body, extra) {
+        (Value::Object(body), Value::Object(extra)) => {
+            extra
+                .iter()
+                .for_each(|(name, value)| merge(body.entry(name).or_insert(Value::Null), value));
+        }
+        (body, extra) => *body = extra.clone(),
+    }
+}
+
+/// Appends a stream's fragment to the string in `field`.
+pub fn append(object: &mut Value, field: &str, fragment: &Value) {
+    let (Some(object), Some(fragment)) = (object.as_object_mut(), fragment.as_str()) else {
+        return;
+    };
+    match object.entry(field).or_insert(Value::Null) {
+        Value::String(text) => text.push_str(fragment),
+        other => *other = fragment.into(),
+    }
+}
+
+pub fn string(value: &Value) -> String {
+    value.as_str().unwrap_or("").to_owned()
+}
+
+pub fn count(value: &Value) -> u64 {
+    value.as_u64().unwrap_or(0)
+}
+
+pub fn items(value: &Value) -> impl Iterator<Item = &Value> {
+    value.as_array().into_iter().flatten()
+}

@@ -5,16 +5,22 @@ use serde_json::{Value, json};
 use super::Request;
 use super::endpoint::Endpoint;
 use super::json::{append, count, items, merge, string};
-use super::protocol::{Assembler, Broken, CUT, EMPTY_REPLY, Outgoing};
+use super::protocol::{Assembler, Broken, CUT, Codec, EMPTY_REPLY, Outgoing};
 use crate::base::chat::{Message, Reply, Stop, ToolCall, ToolSpec, Usage};
 use crate::base::config::ModelSettings;
 use crate::base::error::{InputError, bad_input};
 use crate::data::net::under;
 
+pub const CODEC: Codec = Codec {
+    check,
+    outgoing,
+    assembler: || Box::<Events>::default(),
+};
+
 /// The API demands a limit.
 const MAX_TOKENS: u32 = 32_000;
 
-pub fn check(endpoint: &Endpoint, settings: &ModelSettings) -> Result<(), InputError> {
+fn check(endpoint: &Endpoint, settings: &ModelSettings) -> Result<(), InputError> {
     let most = settings.max_tokens.unwrap_or(MAX_TOKENS);
     if settings
         .thinking_budget
@@ -28,7 +34,7 @@ pub fn check(endpoint: &Endpoint, settings: &ModelSettings) -> Result<(), InputE
     Ok(())
 }
 
-pub fn outgoing(endpoint: &Endpoint, settings: &ModelSettings, request: &Request) -> Outgoing {
+fn outgoing(endpoint: &Endpoint, settings: &ModelSettings, request: &Request) -> Outgoing {
     let mut messages: Vec<Value> = Vec::new();
     for (index, message) in request.messages.iter().enumerate() {
         let (role, blocks) = match message {
@@ -114,7 +120,7 @@ fn assistant(reply: &Reply, before_cut: bool) -> Vec<Value> {
 }
 
 #[derive(Default)]
-pub struct Events {
+struct Events {
     /// Each block with its index, and the JSON of a call's input as it arrives.
     blocks: Vec<(u64, Value, String)>,
     usage: Value,
@@ -197,9 +203,7 @@ impl Assembler for Events {
         let stop = match stop.as_str() {
             _ if !ended => return Err(CUT),
             "model_context_window_exceeded" => return Err(Broken::Overflow),
-            "schema_enforcement_failed" => {
-                return Err(Broken::Incomplete("the reply did not follow its schema"));
-            }
+            "schema_enforcement_failed" => return Err(Broken::OffSchema),
             "max_tokens" => Stop::CutOff,
             "refusal" => Stop::Refused,
             _ => Stop::Finished,

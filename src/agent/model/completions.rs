@@ -5,12 +5,18 @@ use serde_json::{Value, json};
 use super::Request;
 use super::endpoint::Endpoint;
 use super::json::{append, count, items, merge, string};
-use super::protocol::{Assembler, Broken, CUT, EMPTY_REPLY, Outgoing};
+use super::protocol::{Assembler, Broken, CUT, Codec, EMPTY_REPLY, Outgoing};
 use crate::base::chat::{Message, Reply, Stop, ToolCall, Usage};
 use crate::base::config::ModelSettings;
 use crate::data::net::under;
 
-pub fn outgoing(endpoint: &Endpoint, settings: &ModelSettings, request: &Request) -> Outgoing {
+pub const CODEC: Codec = Codec {
+    check: |_, _| Ok(()),
+    outgoing,
+    assembler: || Box::<Chunks>::default(),
+};
+
+fn outgoing(endpoint: &Endpoint, settings: &ModelSettings, request: &Request) -> Outgoing {
     let provider = endpoint.provider.as_str();
     let mut messages = Vec::new();
     if !request.system.is_empty() {
@@ -140,7 +146,7 @@ fn valid_arguments(call: &ToolCall) -> String {
     }
 }
 
-pub struct Chunks {
+struct Chunks {
     message: Value,
     /// Each call with the index that the stream gave it.
     calls: Vec<(Option<u64>, Value)>,
@@ -257,6 +263,10 @@ impl Assembler for Chunks {
             self.usage = chunk["usage"].take();
         }
         Ok(false)
+    }
+
+    fn ends_at_done(&self) -> bool {
+        true
     }
 
     fn whole(&mut self, response: Value) -> Result<bool, Broken> {

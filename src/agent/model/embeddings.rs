@@ -73,7 +73,8 @@ impl Model for Similarity {
                 Some(status.as_u16()),
                 &headers,
                 &self.net.env.scrub(&body),
-            );
+            )
+            .map_err(|failure| failure.fault);
         }
         let body: Value = serde_json::from_str(&body).unwrap_or_default();
         let mut items: Vec<&Value> = super::json::items(&body["data"]).collect();

@@ -4,13 +4,19 @@ use serde_json::{Value, json};
 
 use super::Request;
 use super::endpoint::Endpoint;
-use super::json::{append, count, items, string};
-use super::protocol::{Assembler, Broken, CUT, EMPTY_REPLY, Outgoing};
+use super::json::{append, count, drop_nulls, items, string};
+use super::protocol::{Assembler, Broken, CUT, Codec, EMPTY_REPLY, Outgoing};
 use crate::base::chat::{Message, Reply, Stop, ToolCall, ToolResult, ToolSpec, Usage};
 use crate::base::config::ModelSettings;
 use crate::data::net::under;
 
-pub fn outgoing(endpoint: &Endpoint, settings: &ModelSettings, request: &Request) -> Outgoing {
+pub const CODEC: Codec = Codec {
+    check: |_, _| Ok(()),
+    outgoing,
+    assembler: || Box::<Chunks>::default(),
+};
+
+fn outgoing(endpoint: &Endpoint, settings: &ModelSettings, request: &Request) -> Outgoing {
     let mut contents = Vec::new();
     let mut last_parts = &Value::Null;
     for message in request.messages {
@@ -49,6 +55,7 @@ pub fn outgoing(endpoint: &Endpoint, settings: &ModelSettings, request: &Request
             "responseJsonSchema": request.schema,
         },
     });
+    drop_nulls(&mut body["generationConfig"]);
     body["contents"] = contents.into();
     let has_version =
         crate::base::text::pattern!(r"/v1(alpha|beta)?/?$").is_match(endpoint.base.path());
@@ -82,7 +89,7 @@ fn result(result: &ToolResult, calls: &Value) -> Value {
 }
 
 #[derive(Default)]
-pub struct Chunks {
+struct Chunks {
     parts: Vec<Value>,
     finish: Option<String>,
     blocked: bool,

@@ -1,4 +1,4 @@
-//! What the four wire protocols share: sending a request and reading its stream.
+//! What the wire protocols share: sending a request and reading its stream.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -12,12 +12,14 @@ use reqwest::header::HeaderMap;
 use serde_json::Value;
 
 use super::endpoint::Endpoint;
-use super::json::merge;
-use super::protocol::{Assembler, Broken, Outgoing};
-use super::{Model, Request, anthropic, completions, errors, gemini, responses};
+use super::errors::{Failure, classify};
+use super::json::{drop_nulls, merge};
+use super::protocol::{Assembler, Broken, Codec, Outgoing};
+use super::{Model, Request, anthropic, completions, gemini, responses};
 use crate::base::chat::{Reply, ToolCall};
 use crate::base::config::{ModelSettings, Price, Protocol};
 use crate::base::error::{Billed, Fault, FaultKind, InputError};
+use crate::base::text::pattern;
 use crate::data::net::{Net, unless_stalled};
 
 /// No reply is this long; a stream that passes it is broken.
@@ -26,9 +28,29 @@ const MOST_BYTES: usize = 256 << 20;
 const LONGEST_ATTEMPT: Duration = Duration::from_secs(2 * 3600);
 /// Gemini may pause a long reply and ask to be called again.
 const MOST_CONTINUATIONS: usize = 20;
+/// How long a stream is read after its last event.
+const DRAIN_TIME: Duration = Duration::from_secs(2);
+
+fn codec(protocol: Protocol) -> Codec {
+    match protocol {
+        Protocol::Chat => completions::CODEC,
+        Protocol::Responses => responses::CODEC,
+        Protocol::Anthropic => anthropic::CODEC,
+        Protocol::Gemini => gemini::CODEC,
+    }
+}
+
+/// How a response that arrived without a network fault came to its end.
+enum Ending {
+    Complete,
+    /// It stopped without its last event.
+    Early,
+    Broken(Broken),
+}
 
 pub struct HttpModel {
     net: Arc<Net>,
+    codec: Codec,
     endpoint: Endpoint,
     settings: ModelSettings,
     price: Option<Price>,
@@ -43,11 +65,11 @@ impl HttpModel {
         settings: ModelSettings,
         price: Option<Price>,
     ) -> Result<Self, InputError> {
-        if endpoint.protocol == Protocol::Anthropic {
-            anthropic::check(&endpoint, &settings)?;
-        }
+        let codec = codec(endpoint.protocol);
+        (codec.check)(&endpoint, &settings)?;
         Ok(Self {
             net,
+            codec,
             endpoint,
             settings,
             price,
@@ -55,76 +77,66 @@ impl HttpModel {
         })
     }
 
-    async fn exchange(&self, request: &Request<'_>) -> Result<Reply, Fault> {
-        let (endpoint, settings) = (&self.endpoint, &self.settings);
-        let (mut outgoing, mut assembler): (_, Box<dyn Assembler>) = match endpoint.protocol {
-            Protocol::Chat => (
-                completions::outgoing(endpoint, settings, request),
-                Box::<completions::Chunks>::default(),
-            ),
-            Protocol::Responses => (
-                responses::outgoing(endpoint, settings, request),
-                Box::<responses::Events>::default(),
-            ),
-            Protocol::Anthropic => (
-                anthropic::outgoing(endpoint, settings, request),
-                Box::<anthropic::Events>::default(),
-            ),
-            Protocol::Gemini => (
-                gemini::outgoing(endpoint, settings, request),
-                Box::<gemini::Chunks>::default(),
-            ),
+    /// Asks with the request's schema, and without it if the server will not take one.
+    async fn attempt(&self, request: &Request<'_>) -> Result<Reply, Failure> {
+        let without_schema = Request {
+            schema: None,
+            ..*request
         };
+        if request.schema.is_none() || self.lacks_schemas.load(Ordering::Relaxed) {
+            return self.exchange(&without_schema).await;
+        }
+        match self.exchange(request).await {
+            Err(failure) if failure.blames_schema || failure.fault.kind == FaultKind::Rejected => {
+                let reply = self.exchange(&without_schema).await?;
+                self.lacks_schemas.store(true, Ordering::Relaxed);
+                Ok(reply)
+            }
+            result => result,
+        }
+    }
+
+    /// Sends the request, and sends it again for as long as the provider continues its reply.
+    async fn exchange(&self, request: &Request<'_>) -> Result<Reply, Failure> {
+        let mut outgoing = (self.codec.outgoing)(&self.endpoint, &self.settings, request);
         drop_nulls(&mut outgoing.body);
-        merge(&mut outgoing.body, &Value::Object(settings.extra.clone()));
+        merge(
+            &mut outgoing.body,
+            &Value::Object(self.settings.extra.clone()),
+        );
+        let mut assembler = (self.codec.assembler)();
         for _ in 0..MOST_CONTINUATIONS {
             let response = self.send(&outgoing).await?;
-            let (status, headers) = (response.status(), response.headers().clone());
-            let mut chunks = Box::pin(self.chunks(response));
-            if !status.is_success() {
-                let body = collect(chunks).await.unwrap_or_default();
-                return errors::classify(
-                    endpoint,
-                    Some(status.as_u16()),
-                    &headers,
-                    &self.net.env.scrub(&body),
-                );
+            if !response.status().is_success() {
+                return self.read_error(response).await;
             }
-            // The body says whether it is a stream: some servers ignore the request for one, or mislabel it.
-            let first = chunks
-                .next()
-                .await
-                .transpose()
-                .map_err(|cause| self.unreachable(&cause))?
-                .unwrap_or_default();
-            let is_json = matches!(first.trim_ascii_start().first(), Some(b'{' | b'['))
-                || (first.trim_ascii().is_empty()
-                    && headers
-                        .get("content-type")
-                        .is_some_and(|kind| kind.as_bytes().starts_with(b"application/json")));
-            let chunks = stream::iter([Ok(first)]).chain(chunks);
-            let read = if is_json {
-                self.read_whole(chunks, &mut *assembler).await?
-            } else {
-                self.read_events(chunks, &mut *assembler).await?
-            };
-            match (read, assembler.continuation()) {
-                (Ok(_), Some(fields)) => merge(&mut outgoing.body, &fields),
-                (read, _) => {
-                    let billed = assembler.usage().map(|usage| {
-                        Box::new(Billed {
-                            usage,
-                            cost_usd: self.price.map(|price| price.cost(usage)),
-                        })
-                    });
-                    let reply = read
-                        .and_then(|ended| assembler.finish(ended))
-                        .or_else(|broken| self.explain(broken));
-                    return reply.map_err(|fault| Fault { billed, ..fault });
+            let ending = self.read(response, &mut *assembler).await?;
+            match assembler.continuation() {
+                Some(fields) if !matches!(ending, Ending::Broken(_)) => {
+                    merge(&mut outgoing.body, &fields)
                 }
+                _ => return self.finish(assembler, ending),
             }
         }
         self.explain(Broken::Incomplete("the reply never ended"))
+    }
+
+    /// The assembled reply, or a failure with what the provider charges for it all the same.
+    fn finish(&self, assembler: Box<dyn Assembler>, ending: Ending) -> Result<Reply, Failure> {
+        let usage = assembler.usage();
+        let assembled = match ending {
+            Ending::Complete => assembler.finish(true),
+            Ending::Early => assembler.finish(false),
+            Ending::Broken(broken) => Err(broken),
+        };
+        let mut result = assembled.or_else(|broken| self.explain(broken));
+        if let Err(failure) = &mut result
+            && let Some(usage) = usage
+        {
+            let cost_usd = self.price.map(|price| price.cost(usage));
+            failure.fault.billed = Some(Box::new(Billed { usage, cost_usd }));
+        }
+        result
     }
 
     async fn send(&self, outgoing: &Outgoing) -> Result<reqwest::Response, Fault> {
@@ -161,31 +173,67 @@ impl HttpModel {
         .fuse()
     }
 
+    async fn read_error(&self, response: reqwest::Response) -> Result<Reply, Failure> {
+        let status = response.status().as_u16();
+        let headers = response.headers().clone();
+        let body = collect(self.chunks(response)).await.unwrap_or_default();
+        let body = self.net.env.scrub(&body);
+        classify(&self.endpoint, Some(status), &headers, &body)
+    }
+
+    /// The body says whether it is a stream: some servers ignore the request for one, or mislabel
+    /// it.
+    async fn read(
+        &self,
+        response: reqwest::Response,
+        assembler: &mut dyn Assembler,
+    ) -> Result<Ending, Fault> {
+        let is_labelled_json = response
+            .headers()
+            .get("content-type")
+            .is_some_and(|kind| kind.as_bytes().starts_with(b"application/json"));
+        let mut chunks = Box::pin(self.chunks(response));
+        let first = match chunks.next().await {
+            Some(chunk) => chunk.map_err(|cause| self.unreachable(&cause))?,
+            None => Bytes::new(),
+        };
+        let is_json = match first.trim_ascii_start().first() {
+            Some(byte) => matches!(byte, b'{' | b'['),
+            None => is_labelled_json,
+        };
+        let chunks = stream::iter([Ok(first)]).chain(chunks);
+        if is_json {
+            self.read_whole(chunks, assembler).await
+        } else {
+            self.read_events(chunks, assembler).await
+        }
+    }
+
     async fn read_whole(
         &self,
         chunks: impl Stream<Item = Result<Bytes, String>>,
         assembler: &mut dyn Assembler,
-    ) -> Result<Result<bool, Broken>, Fault> {
+    ) -> Result<Ending, Fault> {
         let body = collect(chunks)
             .await
             .map_err(|cause| self.unreachable(&cause))?;
-        Ok(self
-            .parse(&body)
-            .and_then(|response| assembler.whole(response)))
+        let is_complete = self.parse(&body).and_then(|json| assembler.whole(json));
+        Ok(match is_complete {
+            Ok(true) => Ending::Complete,
+            Ok(false) => Ending::Early,
+            Err(broken) => Ending::Broken(broken),
+        })
     }
 
     async fn read_events(
         &self,
         chunks: impl Stream<Item = Result<Bytes, String>> + Send + 'static,
         assembler: &mut dyn Assembler,
-    ) -> Result<Result<bool, Broken>, Fault> {
+    ) -> Result<Ending, Fault> {
         // Some servers leave out the blank line after their last event.
-        let mut events = Box::pin(
-            chunks
-                .chain(stream::iter([Ok(Bytes::from_static(b"\n\n"))]))
-                .eventsource(),
-        );
-        // The clock runs from one event to the next, since comment lines can keep a dead stream open.
+        let blank_line = stream::iter([Ok(Bytes::from_static(b"\n\n"))]);
+        let mut events = Box::pin(chunks.chain(blank_line).eventsource());
+        // The clock runs from one event to the next, since comments can keep a dead stream open.
         while let Some(event) = unless_stalled(self.net.retry_policy.stall, events.next())
             .await
             .map_err(|cause| self.unreachable(&cause))?
@@ -194,31 +242,27 @@ impl HttpModel {
                 EventStreamError::Transport(cause) => self.unreachable(&cause),
                 _ => self.unreachable("the stream is garbled"),
             })?;
-            let step = match event.data.trim() {
+            let is_last = match event.data.trim() {
                 "" => Ok(false),
-                "[DONE]" => Ok(self.endpoint.protocol == Protocol::Chat),
+                "[DONE]" => Ok(assembler.ends_at_done()),
                 data => self.parse(data).and_then(|event| assembler.event(event)),
             };
-            if !matches!(step, Ok(false)) {
-                // Reading to the end lets the connection be used again, and is no part of the model's time.
-                tokio::spawn(tokio::time::timeout(Duration::from_secs(2), events.count()));
-                return Ok(step);
-            }
+            let ending = match is_last {
+                Ok(false) => continue,
+                Ok(true) => Ending::Complete,
+                Err(broken) => Ending::Broken(broken),
+            };
+            // Reading to the end lets the connection be used again, and is not the model's time.
+            tokio::spawn(tokio::time::timeout(DRAIN_TIME, events.count()));
+            return Ok(ending);
         }
-        Ok(Ok(false))
+        Ok(Ending::Early)
     }
 
     fn parse(&self, json: &str) -> Result<Value, Broken> {
         let json = self.net.env.scrub(json);
-        // Some servers cut a character in two between events, which leaves half of a surrogate pair in each.
-        let mended = |_| {
-            serde_json::from_str(
-                &crate::base::text::pattern!(r"(?i)\\ud[89a-f][0-9a-f]{2}")
-                    .replace_all(&json, "\u{fffd}"),
-            )
-        };
         let value: Value = serde_json::from_str(&json)
-            .or_else(mended)
+            .or_else(|_| serde_json::from_str(&without_surrogates(&json)))
             .map_err(|_| Broken::Incomplete("the reply is not valid JSON"))?;
         if value["error"].is_null() && value["type"] != "error" && value["object"] != "error" {
             Ok(value)
@@ -227,18 +271,26 @@ impl HttpModel {
         }
     }
 
-    fn explain(&self, broken: Broken) -> Result<Reply, Fault> {
+    fn explain(&self, broken: Broken) -> Result<Reply, Failure> {
         let provider = &self.endpoint.provider;
         match broken {
             Broken::Said(error) => {
-                errors::classify(&self.endpoint, None, &HeaderMap::new(), &error.to_string())
+                classify(&self.endpoint, None, &HeaderMap::new(), &error.to_string())
             }
-            Broken::Incomplete(cause) => Err(Fault::transient(format!("{provider}: {cause}"))),
-            Broken::Overflow => Err(Fault::new(
-                FaultKind::Overflow,
-                format!("{provider}: the context window is full"),
-            )),
+            Broken::Incomplete(cause) => {
+                Err(Fault::transient(format!("{provider}: {cause}")).into())
+            }
+            Broken::OffSchema => Err(Failure {
+                fault: Fault::transient(format!("{provider}: the reply did not follow its schema")),
+                blames_schema: true,
+            }),
+            Broken::Overflow => Err(self.overflow().into()),
         }
+    }
+
+    fn overflow(&self) -> Fault {
+        let message = format!("{}: the context window is full", self.endpoint.provider);
+        Fault::new(FaultKind::Overflow, message)
     }
 
     fn unreachable(&self, cause: &str) -> Fault {
@@ -253,46 +305,22 @@ impl HttpModel {
 #[async_trait]
 impl Model for HttpModel {
     async fn complete(&self, request: &Request<'_>) -> Result<Reply, Fault> {
-        if self
-            .settings
-            .context_window
-            .is_some_and(|window| request.estimated_tokens() > window)
+        if let Some(window) = self.settings.context_window
+            && request.estimated_tokens() > window
         {
-            return self.explain(Broken::Overflow);
+            return Err(self.overflow());
         }
-        let plain = Request {
-            schema: None,
-            ..*request
-        };
-        let attempt = async {
-            let request = if self.lacks_schemas.load(Ordering::Relaxed) {
-                &plain
-            } else {
-                request
-            };
-            let about_schema = |fault: &Fault| {
-                crate::base::text::pattern!(r"(?i)response_format|schema|grammar")
-                    .is_match(&fault.message)
-            };
-            match self.exchange(request).await {
-                Err(fault)
-                    if request.schema.is_some()
-                        && (fault.kind == FaultKind::Rejected || about_schema(&fault)) =>
-                {
-                    self.exchange(&plain)
-                        .await
-                        .inspect(|_| self.lacks_schemas.store(true, Ordering::Relaxed))
-                }
-                result => result,
-            }
-        };
         let limit = LONGEST_ATTEMPT.max(self.net.retry_policy.stall);
-        let mut reply = tokio::time::timeout(limit, attempt)
-            .await
-            .map_err(|_| self.unreachable("the reply never ended"))??;
-        reply.cost_usd = reply
-            .cost_usd
-            .or_else(|| Some(self.price?.cost(reply.usage?)));
+        let Ok(attempted) = tokio::time::timeout(limit, self.attempt(request)).await else {
+            return Err(self.unreachable("the reply never ended"));
+        };
+        let mut reply = attempted.map_err(|failure| failure.fault)?;
+        if reply.cost_usd.is_none() {
+            reply.cost_usd = self
+                .price
+                .zip(reply.usage)
+                .map(|(price, usage)| price.cost(usage));
+        }
         name_calls(&mut reply.calls, request.messages.len());
         Ok(reply)
     }
@@ -306,24 +334,17 @@ async fn collect(chunks: impl Stream<Item = Result<Bytes, String>>) -> Result<St
 /// Gives an id to each call that has none of its own.
 fn name_calls(calls: &mut [ToolCall], position: usize) {
     for index in 0..calls.len() {
-        if calls[index].id.is_empty()
-            || calls[..index]
-                .iter()
-                .any(|earlier| earlier.id == calls[index].id)
-        {
+        let id = &calls[index].id;
+        if id.is_empty() || calls[..index].iter().any(|earlier| earlier.id == *id) {
             // Nine letters and digits, as Mistral demands.
             calls[index].id = format!("c{position:05}{index:03}");
         }
     }
 }
 
-/// Removes the settings that are not set, at the top of a body and in its `generationConfig`.
-fn drop_nulls(body: &mut Value) {
-    if let Some(fields) = body.as_object_mut() {
-        fields.retain(|_, value| !value.is_null());
-        fields
-            .get_mut("generationConfig")
-            .into_iter()
-            .for_each(drop_nulls);
-    }
+/// Some servers cut a character in two between events, which leaves half of a surrogate pair in
+/// each.
+fn without_surrogates(json: &str) -> String {
+    let surrogate = pattern!(r"(?i)\\ud[89a-f][0-9a-f]{2}");
+    surrogate.replace_all(json, "\u{fffd}").into_owned()
 }

@@ -6,9 +6,9 @@ use serde_json::Value;
 pub fn merge(body: &mut Value, extra: &Value) {
     match (body, extra) {
         (Value::Object(body), Value::Object(extra)) => {
-            extra
-                .iter()
-                .for_each(|(name, value)| merge(body.entry(name).or_insert(Value::Null), value));
+            for (name, value) in extra {
+                merge(body.entry(name).or_insert(Value::Null), value);
+            }
         }
         (body, extra) => *body = extra.clone(),
     }
@@ -35,4 +35,17 @@ pub fn count(value: &Value) -> u64 {
 
 pub fn items(value: &Value) -> impl Iterator<Item = &Value> {
     value.as_array().into_iter().flatten()
+}
+
+/// An object's fields that are not null.
+pub fn set_fields(value: &Value) -> impl Iterator<Item = (&String, &Value)> {
+    let fields = value.as_object().into_iter().flatten();
+    fields.filter(|(_, value)| !value.is_null())
+}
+
+/// Removes an object's fields that are null.
+pub fn drop_nulls(object: &mut Value) {
+    if let Some(fields) = object.as_object_mut() {
+        fields.retain(|_, value| !value.is_null());
+    }
 }

@@ -3,12 +3,25 @@
 use serde_json::Value;
 use url::Url;
 
+use super::Request;
+use super::endpoint::Endpoint;
 use crate::base::chat::{Reply, Usage};
+use crate::base::config::ModelSettings;
+use crate::base::error::InputError;
+
+/// A protocol's entry points. Each protocol's file has one, which `http::codec` lists.
+pub struct Codec {
+    /// Refuses settings with which no request could succeed.
+    pub check: fn(&Endpoint, &ModelSettings) -> Result<(), InputError>,
+    pub outgoing: fn(&Endpoint, &ModelSettings, &Request) -> Outgoing,
+    pub assembler: fn() -> Box<dyn Assembler>,
+}
 
 /// A request in a provider's terms.
 pub struct Outgoing {
     pub url: Url,
     pub headers: Vec<(&'static str, String)>,
+    /// A null at its top is a setting that is not set, and is left out.
     pub body: Value,
 }
 
@@ -17,7 +30,12 @@ pub trait Assembler: Send {
     /// Takes one event, and says whether it was the last.
     fn event(&mut self, event: Value) -> Result<bool, Broken>;
 
-    /// Takes a response that was not streamed.
+    /// Whether the line `data: [DONE]` is the stream's last event.
+    fn ends_at_done(&self) -> bool {
+        false
+    }
+
+    /// Takes a response that was not streamed, and says whether it is complete.
     fn whole(&mut self, response: Value) -> Result<bool, Broken>;
 
     /// Fields to add to the request, if the provider wants it sent again to go on with the reply.
@@ -32,10 +50,13 @@ pub trait Assembler: Send {
     fn finish(self: Box<Self>, ended: bool) -> Result<Reply, Broken>;
 }
 
+/// Why a response holds no usable reply.
 pub enum Broken {
     /// The provider's error object.
     Said(Value),
     Incomplete(&'static str),
+    /// The model could not keep to the request's schema.
+    OffSchema,
     Overflow,
 }
 

@@ -5,14 +5,20 @@ use serde_json::{Value, json};
 use super::completions::bearer;
 use super::endpoint::Endpoint;
 use super::json::{count, items, string};
-use super::protocol::{Assembler, Broken, CUT, Outgoing};
+use super::protocol::{Assembler, Broken, CUT, Codec, Outgoing};
 use super::{Purpose, Request};
 use crate::base::blob::fingerprint;
 use crate::base::chat::{Message, Reply, Stop, ToolCall, Usage};
 use crate::base::config::ModelSettings;
 use crate::data::net::under;
 
-pub fn outgoing(endpoint: &Endpoint, settings: &ModelSettings, request: &Request) -> Outgoing {
+pub const CODEC: Codec = Codec {
+    check: |_, _| Ok(()),
+    outgoing,
+    assembler: || Box::<Events>::default(),
+};
+
+fn outgoing(endpoint: &Endpoint, settings: &ModelSettings, request: &Request) -> Outgoing {
     let mut input = Vec::new();
     for message in request.messages {
         match message {
@@ -74,7 +80,7 @@ pub fn outgoing(endpoint: &Endpoint, settings: &ModelSettings, request: &Request
 }
 
 #[derive(Default)]
-pub struct Events {
+struct Events {
     /// The finished items. Only these are sure to carry their encrypted reasoning.
     done: Vec<Value>,
     response: Value,

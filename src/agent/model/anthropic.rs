@@ -4,9 +4,9 @@ use serde_json::{Value, json};
 
 use super::Request;
 use super::endpoint::Endpoint;
-use super::json::{append, count, items, merge, string};
+use super::json::{append, count, items, merge, set_fields, string};
 use super::protocol::{Assembler, Broken, CUT, Codec, EMPTY_REPLY, Outgoing};
-use crate::base::chat::{Message, Reply, Stop, ToolCall, ToolSpec, Usage};
+use crate::base::chat::{Message, Reply, Stop, ToolCall, ToolResult, ToolSpec, Usage};
 use crate::base::config::ModelSettings;
 use crate::base::error::{InputError, bad_input};
 use crate::data::net::under;
@@ -19,15 +19,17 @@ pub const CODEC: Codec = Codec {
 
 /// The API demands a limit.
 const MAX_TOKENS: u32 = 32_000;
+const LEAST_THINKING_BUDGET: u32 = 1024;
 
 fn check(endpoint: &Endpoint, settings: &ModelSettings) -> Result<(), InputError> {
     let most = settings.max_tokens.unwrap_or(MAX_TOKENS);
     if settings
         .thinking_budget
-        .is_some_and(|budget| !(1024..most).contains(&budget))
+        .is_some_and(|budget| !(LEAST_THINKING_BUDGET..most).contains(&budget))
     {
         bad_input!(
-            "the thinking_budget of {} must be at least 1024 and below its max_tokens, {most}",
+            "the thinking_budget of {} must be at least {LEAST_THINKING_BUDGET} and below its \
+             max_tokens, {most}",
             endpoint.model
         );
     }
@@ -35,28 +37,34 @@ fn check(endpoint: &Endpoint, settings: &ModelSettings) -> Result<(), InputError
 }
 
 fn outgoing(endpoint: &Endpoint, settings: &ModelSettings, request: &Request) -> Outgoing {
-    let mut messages: Vec<Value> = Vec::new();
-    for (index, message) in request.messages.iter().enumerate() {
-        let (role, blocks) = match message {
-            Message::User(text) => ("user", vec![json!({"type": "text", "text": text})]),
-            Message::Assistant(reply) => {
-                ("assistant", assistant(reply, index < request.before_cut))
-            }
-            Message::Results(results) => {
-                let block = |it: &crate::base::chat::ToolResult| json!({"type": "tool_result", "tool_use_id": it.id, "content": it.text, "is_error": it.is_error});
-                ("user", results.iter().map(block).collect())
-            }
-        };
-        match messages
-            .last_mut()
-            .filter(|last| last["role"] == role)
-            .and_then(|last| last["content"].as_array_mut())
-        {
-            Some(content) => content.extend(blocks),
-            None => messages.push(json!({"role": role, "content": blocks})),
-        }
+    let path = if endpoint.base.path().trim_end_matches('/').ends_with("/v1") {
+        "messages"
+    } else {
+        "v1/messages"
+    };
+    Outgoing {
+        url: under(&endpoint.base, path),
+        headers: headers(endpoint, settings),
+        body: body(endpoint, settings, request),
     }
-    let tool = |it: &ToolSpec| json!({"name": it.name, "description": it.description, "input_schema": it.parameters});
+}
+
+fn headers(endpoint: &Endpoint, settings: &ModelSettings) -> Vec<(&'static str, String)> {
+    // The current version refuses sampling settings on every model.
+    let version = if settings.temperature.or(settings.top_p).is_some() {
+        "2023-06-01"
+    } else {
+        "2026-10-21"
+    };
+    let mut headers = vec![("anthropic-version", version.to_owned())];
+    if let Some(key) = &endpoint.key {
+        headers.push(("x-api-key", key.clone()));
+    }
+    headers
+}
+
+fn body(endpoint: &Endpoint, settings: &ModelSettings, request: &Request) -> Value {
+    let tools: Vec<Value> = request.tools.iter().map(tool).collect();
     let effort = settings
         .reasoning_effort
         .as_deref()
@@ -66,7 +74,7 @@ fn outgoing(endpoint: &Endpoint, settings: &ModelSettings, request: &Request) ->
         "stream": true,
         "max_tokens": settings.max_tokens.unwrap_or(MAX_TOKENS),
         "system": (!request.system.is_empty()).then_some(request.system),
-        "tools": (!request.tools.is_empty()).then(|| request.tools.iter().map(tool).collect::<Vec<_>>()),
+        "tools": (!tools.is_empty()).then_some(tools),
         // Writing the cache costs extra, so only a conversation that will go on asks for it.
         "cache_control": (!request.tools.is_empty()).then(|| json!({"type": "ephemeral"})),
         "thinking": match settings.thinking_budget {
@@ -76,31 +84,50 @@ fn outgoing(endpoint: &Endpoint, settings: &ModelSettings, request: &Request) ->
         "temperature": settings.temperature,
         "top_p": settings.top_p,
     });
-    body["messages"] = messages.into();
+    body["messages"] = messages(request).into();
     if let Some(effort) = effort {
         body["output_config"]["effort"] = effort.into();
     }
     if let Some(schema) = request.schema {
         body["output_config"]["format"] = json!({"type": "json_schema", "schema": schema});
     }
-    // The current version refuses sampling settings on every model.
-    let version = if settings.temperature.or(settings.top_p).is_some() {
-        "2023-06-01"
-    } else {
-        "2026-10-21"
-    };
-    let mut headers = vec![("anthropic-version", version.to_owned())];
-    headers.extend(endpoint.key.clone().map(|key| ("x-api-key", key)));
-    let path = if endpoint.base.path().trim_end_matches('/').ends_with("/v1") {
-        "messages"
-    } else {
-        "v1/messages"
-    };
-    Outgoing {
-        url: under(&endpoint.base, path),
-        headers,
-        body,
+    body
+}
+
+fn tool(spec: &ToolSpec) -> Value {
+    json!({"name": spec.name, "description": spec.description, "input_schema": spec.parameters})
+}
+
+/// The conversation, with neighbouring messages of one role joined.
+fn messages(request: &Request) -> Vec<Value> {
+    let mut messages: Vec<Value> = Vec::new();
+    for (index, message) in request.messages.iter().enumerate() {
+        let (role, blocks) = match message {
+            Message::User(text) => ("user", vec![json!({"type": "text", "text": text})]),
+            Message::Assistant(reply) => {
+                ("assistant", assistant(reply, index < request.before_cut))
+            }
+            Message::Results(results) => ("user", results.iter().map(tool_result).collect()),
+        };
+        if let Some(last) = messages.last_mut()
+            && last["role"] == role
+            && let Some(content) = last["content"].as_array_mut()
+        {
+            content.extend(blocks);
+        } else {
+            messages.push(json!({"role": role, "content": blocks}));
+        }
     }
+    messages
+}
+
+fn tool_result(result: &ToolResult) -> Value {
+    json!({
+        "type": "tool_result",
+        "tool_use_id": result.id,
+        "content": result.text,
+        "is_error": result.is_error,
+    })
 }
 
 fn assistant(reply: &Reply, before_cut: bool) -> Vec<Value> {
@@ -121,21 +148,53 @@ fn assistant(reply: &Reply, before_cut: bool) -> Vec<Value> {
 
 #[derive(Default)]
 struct Events {
-    /// Each block with its index, and the JSON of a call's input as it arrives.
-    blocks: Vec<(u64, Value, String)>,
+    blocks: Vec<Block>,
     usage: Value,
     stop: String,
+}
+
+/// A content block as its fragments arrive.
+struct Block {
+    index: u64,
+    json: Value,
+    /// A call's input, which is JSON only once it is complete.
+    input: String,
+}
+
+impl Block {
+    fn new(index: u64, json: Value) -> Self {
+        Self {
+            index,
+            json,
+            input: String::new(),
+        }
+    }
+
+    fn add_delta(&mut self, delta: &Value) {
+        for field in ["text", "thinking", "signature"] {
+            append(&mut self.json, field, &delta[field]);
+        }
+        self.input += delta["partial_json"].as_str().unwrap_or("");
+    }
+
+    fn tool_call(&self) -> ToolCall {
+        let arguments = if self.input.is_empty() {
+            self.json["input"].to_string()
+        } else {
+            self.input.clone()
+        };
+        ToolCall {
+            id: string(&self.json["id"]),
+            name: string(&self.json["name"]),
+            arguments,
+        }
+    }
 }
 
 impl Events {
     fn note_usage(&mut self, usage: &Value) {
         // Later counts are totals, but may leave out what has not changed.
-        for (name, value) in usage
-            .as_object()
-            .into_iter()
-            .flatten()
-            .filter(|(_, value)| !value.is_null())
-        {
+        for (name, value) in set_fields(usage) {
             merge(&mut self.usage[name], value);
         }
     }
@@ -148,18 +207,12 @@ impl Assembler for Events {
             Some("message_start") => self.note_usage(&event["message"]["usage"]),
             Some("content_block_start") if event["content_block"].is_object() => {
                 self.blocks
-                    .push((index, event["content_block"].take(), String::new()));
+                    .push(Block::new(index, event["content_block"].take()));
             }
             Some("content_block_delta") => {
-                let Some((_, block, input)) =
-                    self.blocks.iter_mut().rfind(|block| block.0 == index)
-                else {
-                    return Ok(false);
-                };
-                ["text", "thinking", "signature"]
-                    .iter()
-                    .for_each(|field| append(block, field, &event["delta"][field]));
-                input.push_str(event["delta"]["partial_json"].as_str().unwrap_or(""));
+                if let Some(block) = self.blocks.iter_mut().rfind(|block| block.index == index) {
+                    block.add_delta(&event["delta"]);
+                }
             }
             Some("message_delta") => {
                 self.note_usage(&event["usage"]);
@@ -174,7 +227,7 @@ impl Assembler for Events {
     fn whole(&mut self, message: Value) -> Result<bool, Broken> {
         self.blocks = items(&message["content"])
             .filter(|block| block.is_object())
-            .map(|block| (0, block.clone(), String::new()))
+            .map(|block| Block::new(0, block.clone()))
             .collect();
         self.note_usage(&message["usage"]);
         self.stop = string(&message["stop_reason"]);
@@ -183,10 +236,8 @@ impl Assembler for Events {
 
     fn usage(&self) -> Option<Usage> {
         let usage = &self.usage;
-        let (cache_read, cache_write) = (
-            count(&usage["cache_read_input_tokens"]),
-            count(&usage["cache_creation_input_tokens"]),
-        );
+        let cache_read = count(&usage["cache_read_input_tokens"]);
+        let cache_write = count(&usage["cache_creation_input_tokens"]);
         usage["input_tokens"].as_u64().map(|uncached| Usage {
             input: uncached
                 .saturating_add(cache_read)
@@ -199,9 +250,10 @@ impl Assembler for Events {
     }
 
     fn finish(self: Box<Self>, ended: bool) -> Result<Reply, Broken> {
-        let (usage, Self { blocks, stop, .. }) = (self.usage(), *self);
-        let stop = match stop.as_str() {
-            _ if !ended => return Err(CUT),
+        if !ended {
+            return Err(CUT);
+        }
+        let stop = match self.stop.as_str() {
             "model_context_window_exceeded" => return Err(Broken::Overflow),
             "schema_enforcement_failed" => return Err(Broken::OffSchema),
             "max_tokens" => Stop::CutOff,
@@ -210,30 +262,21 @@ impl Assembler for Events {
         };
         let mut reply = Reply {
             stop,
-            usage,
+            usage: self.usage(),
             ..Reply::default()
         };
         let mut raw = Vec::new();
-        for (_, mut block, input) in blocks {
-            reply.text.push_str(&string(&block["text"]));
-            reply.reasoning.push_str(&string(&block["thinking"]));
-            if block["type"] == "tool_use" {
-                let arguments = if input.is_empty() {
-                    block["input"].to_string()
-                } else {
-                    input
-                };
-                let call = ToolCall {
-                    id: string(&block["id"]),
-                    name: string(&block["name"]),
-                    arguments,
-                };
-                block["input"] = call.parsed_arguments().unwrap_or_else(|_| json!({}));
+        for mut block in self.blocks {
+            reply.text.push_str(&string(&block.json["text"]));
+            reply.reasoning.push_str(&string(&block.json["thinking"]));
+            if block.json["type"] == "tool_use" {
+                let call = block.tool_call();
+                block.json["input"] = call.parsed_arguments().unwrap_or_else(|_| json!({}));
                 reply.calls.push(call);
             }
             // Thinking that was cut off before its signature cannot be sent back.
-            if reply.stop != Stop::CutOff || block["signature"] != "" {
-                raw.push(block);
+            if reply.stop != Stop::CutOff || block.json["signature"] != "" {
+                raw.push(block.json);
             }
         }
         Ok(Reply {

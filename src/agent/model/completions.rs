@@ -4,9 +4,9 @@ use serde_json::{Value, json};
 
 use super::Request;
 use super::endpoint::Endpoint;
-use super::json::{append, count, items, merge, string};
+use super::json::{append, count, items, merge, set_fields, string};
 use super::protocol::{Assembler, Broken, CUT, Codec, EMPTY_REPLY, Outgoing};
-use crate::base::chat::{Message, Reply, Stop, ToolCall, Usage};
+use crate::base::chat::{Message, Reply, Stop, ToolCall, ToolResult, Usage};
 use crate::base::config::ModelSettings;
 use crate::data::net::under;
 
@@ -18,41 +18,17 @@ pub const CODEC: Codec = Codec {
 
 fn outgoing(endpoint: &Endpoint, settings: &ModelSettings, request: &Request) -> Outgoing {
     let provider = endpoint.provider.as_str();
-    let mut messages = Vec::new();
-    if !request.system.is_empty() {
-        messages.push(json!({"role": "system", "content": request.system}));
-    }
-    for (index, message) in request.messages.iter().enumerate() {
-        match message {
-            Message::User(text) => {
-                // Mistral refuses a user's message straight after a tool's.
-                if provider == "mistral"
-                    && messages.last().is_some_and(|last| last["role"] == "tool")
-                {
-                    messages.push(json!({"role": "assistant", "content": EMPTY_REPLY}));
-                }
-                messages.push(json!({"role": "user", "content": text}));
-            }
-            Message::Assistant(reply) => {
-                messages.push(assistant(reply, provider, index < request.before_cut))
-            }
-            Message::Results(results) => {
-                messages.extend(
-                    results.iter().map(
-                        |it| json!({"role": "tool", "tool_call_id": it.id, "content": it.text}),
-                    ),
-                );
-            }
-        }
-    }
     let tools: Vec<_> = request
         .tools
         .iter()
         .map(|tool| json!({"type": "function", "function": tool}))
         .collect();
-    let schema = request.schema.map(
-        |schema| json!({"type": "json_schema", "json_schema": {"name": "reply", "schema": schema, "strict": true}}),
-    );
+    let schema = request.schema.map(|schema| {
+        json!({
+            "type": "json_schema",
+            "json_schema": {"name": "reply", "schema": schema, "strict": true},
+        })
+    });
     let mut body = json!({
         "model": endpoint.model,
         "stream": true,
@@ -63,12 +39,12 @@ fn outgoing(endpoint: &Endpoint, settings: &ModelSettings, request: &Request) ->
         "temperature": settings.temperature,
         "top_p": settings.top_p,
     });
-    body["messages"] = messages.into();
-    body[if provider == "openai" {
-        "max_completion_tokens"
-    } else {
-        "max_tokens"
-    }] = json!(settings.max_tokens);
+    body["messages"] = messages(request, provider).into();
+    let limit_field = match provider {
+        "openai" => "max_completion_tokens",
+        _ => "max_tokens",
+    };
+    body[limit_field] = json!(settings.max_tokens);
     match &settings.reasoning_effort {
         Some(effort) if provider == "openrouter" => body["reasoning"] = json!({"effort": effort}),
         effort => body["reasoning_effort"] = json!(effort),
@@ -87,35 +63,52 @@ fn outgoing(endpoint: &Endpoint, settings: &ModelSettings, request: &Request) ->
     };
     Outgoing {
         url: under(&endpoint.base, path),
-        headers: bearer(endpoint),
+        headers: endpoint.bearer_headers(),
         body,
     }
 }
 
-pub fn bearer(endpoint: &Endpoint) -> Vec<(&'static str, String)> {
-    endpoint
-        .key
-        .iter()
-        .map(|key| ("authorization", format!("Bearer {key}")))
-        .collect()
+fn messages(request: &Request, provider: &str) -> Vec<Value> {
+    let mut messages = Vec::new();
+    if !request.system.is_empty() {
+        messages.push(json!({"role": "system", "content": request.system}));
+    }
+    for (index, message) in request.messages.iter().enumerate() {
+        match message {
+            Message::User(text) => {
+                // Mistral refuses a user's message straight after a tool's.
+                if provider == "mistral"
+                    && messages.last().is_some_and(|last| last["role"] == "tool")
+                {
+                    messages.push(json!({"role": "assistant", "content": EMPTY_REPLY}));
+                }
+                messages.push(json!({"role": "user", "content": text}));
+            }
+            Message::Assistant(reply) => {
+                messages.push(assistant(reply, provider, index < request.before_cut))
+            }
+            Message::Results(results) => messages.extend(results.iter().map(tool_result)),
+        }
+    }
+    messages
+}
+
+fn tool_result(result: &ToolResult) -> Value {
+    json!({"role": "tool", "tool_call_id": result.id, "content": result.text})
 }
 
 fn assistant(reply: &Reply, provider: &str, before_cut: bool) -> Value {
-    let content = match (reply.text.as_str(), reply.calls.is_empty()) {
-        ("", true) => json!(EMPTY_REPLY),
-        ("", false) => Value::Null,
-        (text, _) => json!(text),
+    let content = match reply.text.as_str() {
+        "" if reply.calls.is_empty() => json!(EMPTY_REPLY),
+        "" => Value::Null,
+        text => json!(text),
     };
     let mut message = json!({"role": "assistant", "content": content});
     if !reply.calls.is_empty() {
-        let calls = reply.calls.iter().enumerate().map(|(index, call)| {
-            let mut sent = json!({"id": call.id, "type": "function", "function": {"name": call.name, "arguments": valid_arguments(call)}});
-            if let Some(extra) = reply.raw["tool_calls"][index].get("extra_content") {
-                sent["extra_content"] = extra.clone();
-            }
-            sent
-        });
-        message["tool_calls"] = calls.collect();
+        let calls = reply.calls.iter().enumerate();
+        message["tool_calls"] = calls
+            .map(|(index, call)| tool_call(call, &reply.raw["tool_calls"][index]))
+            .collect();
         if provider == "deepseek" {
             message["reasoning_content"] = json!("");
         }
@@ -123,11 +116,11 @@ fn assistant(reply: &Reply, provider: &str, before_cut: bool) -> Value {
     // Claude's thinking is bound to all that came before it, through OpenRouter too.
     let is_stale = before_cut
         && items(&reply.raw["reasoning_details"])
-            .any(|it| string(&it["format"]).starts_with("anthropic"));
-    for field in ["reasoning_content", "reasoning", "reasoning_details"]
-        .into_iter()
-        .filter(|_| !is_stale)
-    {
+            .any(|detail| string(&detail["format"]).starts_with("anthropic"));
+    if is_stale {
+        return message;
+    }
+    for field in ["reasoning_content", "reasoning", "reasoning_details"] {
         if let Some(state) = reply.raw.get(field) {
             message[field] = state.clone();
         }
@@ -135,7 +128,21 @@ fn assistant(reply: &Reply, provider: &str, before_cut: bool) -> Value {
     message
 }
 
-/// Servers parse the arguments in a history, and refuse the whole request for the model's own malformed ones.
+/// `raw` is the call as the server sent it.
+fn tool_call(call: &ToolCall, raw: &Value) -> Value {
+    let mut sent = json!({
+        "id": call.id,
+        "type": "function",
+        "function": {"name": call.name, "arguments": valid_arguments(call)},
+    });
+    if let Some(extra) = raw.get("extra_content") {
+        sent["extra_content"] = extra.clone();
+    }
+    sent
+}
+
+/// Servers parse the arguments in a history, and refuse the whole request for the model's own
+/// malformed ones.
 fn valid_arguments(call: &ToolCall) -> String {
     match serde_json::from_str::<Value>(&call.arguments) {
         Ok(Value::Object(_)) => call.arguments.clone(),
@@ -148,8 +155,7 @@ fn valid_arguments(call: &ToolCall) -> String {
 
 struct Chunks {
     message: Value,
-    /// Each call with the index that the stream gave it.
-    calls: Vec<(Option<u64>, Value)>,
+    calls: Vec<PartialCall>,
     details: Vec<Value>,
     finish: Option<String>,
     usage: Value,
@@ -170,70 +176,102 @@ impl Default for Chunks {
     }
 }
 
+/// A tool call as its fragments arrive.
+struct PartialCall {
+    /// The index that the stream gave it.
+    index: Option<u64>,
+    json: Value,
+}
+
+/// What a fragment says about the call that it belongs to.
+struct CallLabel<'a> {
+    index: Option<u64>,
+    id: Option<&'a str>,
+    name: Option<&'a str>,
+}
+
+impl<'a> CallLabel<'a> {
+    fn of(fragment: &'a Value) -> Self {
+        Self {
+            index: fragment["index"].as_u64(),
+            id: non_empty(&fragment["id"]),
+            name: non_empty(&fragment["function"]["name"]),
+        }
+    }
+
+    /// Some servers number every call 0, or none at all: a new id, or else a second name, starts a
+    /// new call.
+    fn continues(&self, call: &Value) -> bool {
+        let function = &call["function"];
+        match (self.id, self.name) {
+            (Some(id), _) if call["id"] == id => self.index.is_some() || self.name.is_none(),
+            (None, Some(name)) if function["name"] == name && self.index.is_some() => {
+                serde_json::from_str::<Value>(&string(&function["arguments"])).is_err()
+            }
+            (_, Some(_)) => function["name"].is_null(),
+            (_, None) => true,
+        }
+    }
+}
+
+fn non_empty(value: &Value) -> Option<&str> {
+    value.as_str().filter(|text| !text.is_empty())
+}
+
 impl Chunks {
-    fn delta(&mut self, delta: &Value) {
+    fn add_delta(&mut self, delta: &Value) {
         for field in ["content", "refusal", "reasoning_content", "reasoning"] {
             append(&mut self.message, field, &delta[field]);
         }
         // Mistral's reasoning models send content as parts.
-        items(&delta["content"])
-            .for_each(|part| append(&mut self.message, "content", &part["text"]));
-        items(&delta["tool_calls"]).for_each(|fragment| self.call(fragment));
+        for part in items(&delta["content"]) {
+            append(&mut self.message, "content", &part["text"]);
+        }
+        for fragment in items(&delta["tool_calls"]) {
+            self.add_call_fragment(fragment);
+        }
         for detail in items(&delta["reasoning_details"]).filter(|detail| detail.is_object()) {
-            let continues = |last: &&mut Value| {
-                last["type"] == detail["type"]
-                    && last["index"] == detail["index"]
-                    && detail["data"].is_null()
-            };
-            let Some(last) = self.details.last_mut().filter(continues) else {
-                self.details.push(detail.clone());
-                continue;
-            };
-            for (field, value) in detail
-                .as_object()
-                .into_iter()
-                .flatten()
-                .filter(|(_, value)| !value.is_null() && *value != "")
-            {
-                if field == "text" || field == "summary" {
-                    append(last, field, value)
-                } else {
-                    last[field] = value.clone()
-                }
+            self.add_reasoning_detail(detail);
+        }
+    }
+
+    fn add_reasoning_detail(&mut self, detail: &Value) {
+        let continued = self.details.last_mut().filter(|last| {
+            last["type"] == detail["type"]
+                && last["index"] == detail["index"]
+                && detail["data"].is_null()
+        });
+        let Some(last) = continued else {
+            self.details.push(detail.clone());
+            return;
+        };
+        for (field, value) in set_fields(detail).filter(|(_, value)| *value != "") {
+            if field == "text" || field == "summary" {
+                append(last, field, value);
+            } else {
+                last[field] = value.clone();
             }
         }
     }
 
-    fn call(&mut self, fragment: &Value) {
-        let (index, id) = (
-            fragment["index"].as_u64(),
-            fragment["id"].as_str().filter(|id| !id.is_empty()),
-        );
-        let name = fragment["function"]["name"]
-            .as_str()
-            .filter(|name| !name.is_empty());
-        // Some servers number every call 0, or none at all: a new id, or else a second name, starts a new call.
-        let continues = |call: &Value| match (id, name) {
-            (Some(id), _) if call["id"] == id => index.is_some() || name.is_none(),
-            (None, Some(name)) if call["function"]["name"] == name && index.is_some() => {
-                serde_json::from_str::<Value>(&string(&call["function"]["arguments"])).is_err()
-            }
-            (_, Some(_)) => call["function"]["name"].is_null(),
-            (_, None) => true,
-        };
-        let known = self
+    fn add_call_fragment(&mut self, fragment: &Value) {
+        let label = CallLabel::of(fragment);
+        let latest = self
             .calls
             .iter()
-            .rposition(|(own, _)| *own == index || index.is_none());
-        let at = known
-            .filter(|at| continues(&self.calls[*at].1))
-            .unwrap_or_else(|| {
-                self.calls
-                    .push((index, json!({"id": id, "type": "function", "function": {}})));
+            .rposition(|call| call.index == label.index || label.index.is_none());
+        let position = match latest {
+            Some(position) if label.continues(&self.calls[position].json) => position,
+            _ => {
+                self.calls.push(PartialCall {
+                    index: label.index,
+                    json: json!({"id": label.id, "type": "function", "function": {}}),
+                });
                 self.calls.len() - 1
-            });
-        let call = &mut self.calls[at].1;
-        if let Some(name) = name {
+            }
+        };
+        let call = &mut self.calls[position].json;
+        if let Some(name) = label.name {
             call["function"]["name"] = name.into();
         }
         match &fragment["function"]["arguments"] {
@@ -242,6 +280,18 @@ impl Chunks {
         }
         if let Some(extra) = fragment.get("extra_content") {
             merge(&mut call["extra_content"], extra);
+        }
+    }
+
+    fn stop(&self) -> Result<Stop, Broken> {
+        match self.finish.as_deref() {
+            Some("error" | "insufficient_system_resource") => {
+                Err(Broken::Incomplete("the server gave up on the reply"))
+            }
+            Some("length" | "model_length") => Ok(Stop::CutOff),
+            Some("content_filter") => Ok(Stop::Refused),
+            _ if non_empty(&self.message["refusal"]).is_some() => Ok(Stop::Refused),
+            _ => Ok(Stop::Finished),
         }
     }
 }
@@ -253,12 +303,10 @@ impl Assembler for Chunks {
             return Err(Broken::Said(choice.clone()));
         }
         self.has_choice |= choice.is_object();
-        self.delta(choice.get("delta").unwrap_or(&choice["message"]));
-        self.finish = choice["finish_reason"]
-            .as_str()
-            .filter(|reason| !reason.is_empty())
-            .map(str::to_owned)
-            .or(self.finish.take());
+        self.add_delta(choice.get("delta").unwrap_or(&choice["message"]));
+        if let Some(reason) = non_empty(&choice["finish_reason"]) {
+            self.finish = Some(reason.to_owned());
+        }
         if chunk["usage"].is_object() {
             self.usage = chunk["usage"].take();
         }
@@ -278,61 +326,43 @@ impl Assembler for Chunks {
     }
 
     fn finish(self: Box<Self>, ended: bool) -> Result<Reply, Broken> {
-        let Self {
-            mut message,
-            calls,
-            details,
-            finish,
-            usage,
-            has_choice,
-        } = *self;
-        if !has_choice || !(ended || finish.is_some()) {
+        if !self.has_choice || !(ended || self.finish.is_some()) {
             return Err(CUT);
         }
-        let stop = match finish.as_deref() {
-            Some("error" | "insufficient_system_resource") => {
-                return Err(Broken::Incomplete("the server gave up on the reply"));
-            }
-            Some("length" | "model_length") => Stop::CutOff,
-            Some("content_filter") => Stop::Refused,
-            _ if !string(&message["refusal"]).is_empty() => Stop::Refused,
-            _ => Stop::Finished,
-        };
-        let calls: Vec<Value> = calls.into_iter().map(|(_, call)| call).collect();
-        let call = |it: &Value| ToolCall {
-            id: string(&it["id"]),
-            name: string(&it["function"]["name"]),
-            arguments: string(&it["function"]["arguments"]),
-        };
-        let mut reply = Reply {
-            text: string(&message["content"]) + &string(&message["refusal"]),
-            reasoning: string(
-                message
-                    .get("reasoning_content")
-                    .unwrap_or(&message["reasoning"]),
-            ),
-            calls: calls.iter().map(call).collect(),
-            stop,
-            usage: read_usage(&usage),
-            cost_usd: usage["cost"].as_f64(),
-            raw: Value::Null,
-        };
-        for (field, list) in [("tool_calls", calls), ("reasoning_details", details)]
-            .into_iter()
-            .filter(|(_, list)| !list.is_empty())
-        {
-            message[field] = list.into();
+        let stop = self.stop()?;
+        let mut message = self.message;
+        if !self.calls.is_empty() {
+            message["tool_calls"] = self.calls.into_iter().map(|call| call.json).collect();
         }
-        reply.raw = message;
-        Ok(reply)
+        if !self.details.is_empty() {
+            message["reasoning_details"] = self.details.into();
+        }
+        let reasoning = message
+            .get("reasoning_content")
+            .unwrap_or(&message["reasoning"]);
+        Ok(Reply {
+            text: string(&message["content"]) + &string(&message["refusal"]),
+            reasoning: string(reasoning),
+            calls: items(&message["tool_calls"]).map(read_call).collect(),
+            stop,
+            usage: read_usage(&self.usage),
+            cost_usd: self.usage["cost"].as_f64(),
+            raw: message,
+        })
+    }
+}
+
+fn read_call(call: &Value) -> ToolCall {
+    ToolCall {
+        id: string(&call["id"]),
+        name: string(&call["function"]["name"]),
+        arguments: string(&call["function"]["arguments"]),
     }
 }
 
 fn read_usage(usage: &Value) -> Option<Usage> {
-    let (input, output) = (
-        usage["prompt_tokens"].as_u64()?,
-        count(&usage["completion_tokens"]),
-    );
+    let input = usage["prompt_tokens"].as_u64()?;
+    let output = count(&usage["completion_tokens"]);
     let reasoning = count(&usage["completion_tokens_details"]["reasoning_tokens"]);
     // xAI leaves reasoning out of the completion's count, which its total shows.
     let is_apart = reasoning > 0

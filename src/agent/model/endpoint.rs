@@ -11,3 +11,13 @@ pub struct Endpoint {
     pub key: Option<String>,
     pub key_variable: String,
 }
+
+impl Endpoint {
+    /// The key as a bearer token, or no header where there is no key.
+    pub fn bearer_headers(&self) -> Vec<(&'static str, String)> {
+        match &self.key {
+            Some(key) => vec![("authorization", format!("Bearer {key}"))],
+            None => Vec::new(),
+        }
+    }
+}

@@ -8,6 +8,7 @@ use super::json::{append, count, drop_nulls, items, string};
 use super::protocol::{Assembler, Broken, CUT, Codec, EMPTY_REPLY, Outgoing};
 use crate::base::chat::{Message, Reply, Stop, ToolCall, ToolResult, ToolSpec, Usage};
 use crate::base::config::ModelSettings;
+use crate::base::text::pattern;
 use crate::data::net::under;
 
 pub const CODEC: Codec = Codec {
@@ -17,26 +18,30 @@ pub const CODEC: Codec = Codec {
 };
 
 fn outgoing(endpoint: &Endpoint, settings: &ModelSettings, request: &Request) -> Outgoing {
-    let mut contents = Vec::new();
-    let mut last_parts = &Value::Null;
-    for message in request.messages {
-        contents.push(match message {
-            Message::User(text) => json!({"role": "user", "parts": [{"text": text}]}),
-            Message::Assistant(reply) => {
-                last_parts = &reply.raw;
-                let parts = if items(last_parts).next().is_some() {
-                    last_parts.clone()
-                } else {
-                    json!([{"text": EMPTY_REPLY}])
-                };
-                json!({"role": "model", "parts": parts})
-            }
-            Message::Results(results) => {
-                json!({"role": "user", "parts": results.iter().map(|it| result(it, last_parts)).collect::<Vec<_>>()})
-            }
-        });
+    let mut headers = Vec::new();
+    if let Some(key) = &endpoint.key {
+        headers.push(("x-goog-api-key", key.clone()));
     }
-    let declaration = |it: &ToolSpec| json!({"name": it.name, "description": it.description, "parametersJsonSchema": it.parameters});
+    Outgoing {
+        url: url(endpoint),
+        headers,
+        body: body(settings, request),
+    }
+}
+
+fn url(endpoint: &Endpoint) -> url::Url {
+    let has_version = pattern!(r"/v1(alpha|beta)?/?$").is_match(endpoint.base.path());
+    let version = if has_version { "" } else { "v1beta/" };
+    let model = endpoint.model.trim_start_matches("models/");
+    let path = format!("{version}models/{model}:streamGenerateContent");
+    let mut url = under(&endpoint.base, &path);
+    url.query_pairs_mut().append_pair("alt", "sse");
+    url
+}
+
+fn body(settings: &ModelSettings, request: &Request) -> Value {
+    let system = json!({"parts": [{"text": request.system}]});
+    let tools: Vec<Value> = request.tools.iter().map(tool).collect();
     let thinking = match (settings.thinking_budget, &settings.reasoning_effort) {
         (Some(budget), _) => Some(json!({"thinkingBudget": budget})),
         (None, effort) => effort
@@ -44,8 +49,8 @@ fn outgoing(endpoint: &Endpoint, settings: &ModelSettings, request: &Request) ->
             .map(|effort| json!({"thinkingLevel": effort.to_uppercase()})),
     };
     let mut body = json!({
-        "systemInstruction": (!request.system.is_empty()).then(|| json!({"parts": [{"text": request.system}]})),
-        "tools": (!request.tools.is_empty()).then(|| json!([{"functionDeclarations": request.tools.iter().map(declaration).collect::<Vec<_>>()}])),
+        "systemInstruction": (!request.system.is_empty()).then_some(system),
+        "tools": (!tools.is_empty()).then(|| json!([{"functionDeclarations": tools}])),
         "generationConfig": {
             "maxOutputTokens": settings.max_tokens,
             "temperature": settings.temperature,
@@ -56,31 +61,50 @@ fn outgoing(endpoint: &Endpoint, settings: &ModelSettings, request: &Request) ->
         },
     });
     drop_nulls(&mut body["generationConfig"]);
-    body["contents"] = contents.into();
-    let has_version =
-        crate::base::text::pattern!(r"/v1(alpha|beta)?/?$").is_match(endpoint.base.path());
-    let model = endpoint.model.trim_start_matches("models/");
-    let mut url = under(
-        &endpoint.base,
-        &format!(
-            "{}models/{model}:streamGenerateContent",
-            if has_version { "" } else { "v1beta/" }
-        ),
-    );
-    url.query_pairs_mut().append_pair("alt", "sse");
-    Outgoing {
-        url,
-        headers: endpoint
-            .key
-            .iter()
-            .map(|key| ("x-goog-api-key", key.clone()))
-            .collect(),
-        body,
-    }
+    body["contents"] = contents(request.messages).into();
+    body
 }
 
-fn result(result: &ToolResult, calls: &Value) -> Value {
-    let mut response = json!({"name": result.name, "response": {if result.is_error { "error" } else { "output" }: result.text}});
+fn tool(spec: &ToolSpec) -> Value {
+    json!({
+        "name": spec.name,
+        "description": spec.description,
+        "parametersJsonSchema": spec.parameters,
+    })
+}
+
+fn contents(messages: &[Message]) -> Vec<Value> {
+    let mut contents = Vec::new();
+    let mut last_parts = &Value::Null;
+    for message in messages {
+        match message {
+            Message::User(text) => {
+                contents.push(json!({"role": "user", "parts": [{"text": text}]}))
+            }
+            Message::Assistant(reply) => {
+                last_parts = &reply.raw;
+                let parts = if items(last_parts).next().is_some() {
+                    last_parts.clone()
+                } else {
+                    json!([{"text": EMPTY_REPLY}])
+                };
+                contents.push(json!({"role": "model", "parts": parts}));
+            }
+            Message::Results(results) => {
+                let parts: Value = results
+                    .iter()
+                    .map(|result| tool_result(result, last_parts))
+                    .collect();
+                contents.push(json!({"role": "user", "parts": parts}));
+            }
+        }
+    }
+    contents
+}
+
+fn tool_result(result: &ToolResult, calls: &Value) -> Value {
+    let field = if result.is_error { "error" } else { "output" };
+    let mut response = json!({"name": result.name, "response": {field: result.text}});
     // An id of our own making would be unknown to the server.
     if items(calls).any(|part| part["functionCall"]["id"] == result.id.as_str()) {
         response["id"] = result.id.as_str().into();
@@ -100,59 +124,87 @@ struct Chunks {
     earlier_usage: Usage,
 }
 
+impl Chunks {
+    /// Joins plain text to the text before it. A part with a signature stays exactly as it came.
+    fn add_part(&mut self, part: &Value) {
+        if !is_plain_text(part) {
+            self.parts.push(part.clone());
+        } else if let Some(last) = self.parts.last_mut()
+            && is_plain_text(last)
+            && last["thought"] == part["thought"]
+        {
+            append(last, "text", &part["text"]);
+        } else if !string(&part["text"]).is_empty() {
+            self.parts.push(part.clone());
+        }
+    }
+
+    fn stop(&self) -> Result<Stop, Broken> {
+        if self.blocked {
+            return Ok(Stop::Refused);
+        }
+        match self.finish.as_deref().ok_or(CUT)? {
+            "MALFORMED_FUNCTION_CALL" => Err(Broken::Incomplete(
+                "the model wrote a malformed function call",
+            )),
+            "MISSING_THOUGHT_SIGNATURE" => Err(Broken::Said(
+                json!({"code": 400, "message": "a thought signature is missing"}),
+            )),
+            "MAX_TOKENS" | "CONTINUATION" => Ok(Stop::CutOff),
+            "SAFETY" | "RECITATION" | "PROHIBITED_CONTENT" | "BLOCKLIST" | "SPII" => {
+                Ok(Stop::Refused)
+            }
+            _ => Ok(Stop::Finished),
+        }
+    }
+}
+
+fn is_plain_text(part: &Value) -> bool {
+    part.as_object()
+        .is_some_and(|fields| fields.keys().all(|key| key == "text" || key == "thought"))
+}
+
+fn read_usage(usage: &Value) -> Option<Usage> {
+    let reasoning = count(&usage["thoughtsTokenCount"]);
+    Some(Usage {
+        input: usage["promptTokenCount"].as_u64()?,
+        output: count(&usage["candidatesTokenCount"]).saturating_add(reasoning),
+        cache_read: count(&usage["cachedContentTokenCount"]),
+        cache_write: 0,
+        reasoning,
+    })
+}
+
 impl Assembler for Chunks {
     fn event(&mut self, chunk: Value) -> Result<bool, Broken> {
         let candidate = &chunk["candidates"][0];
-        let is_plain = |part: &Value| {
-            part.as_object()
-                .is_some_and(|fields| fields.keys().all(|key| key == "text" || key == "thought"))
-        };
         for part in items(&candidate["content"]["parts"]) {
-            // A part with a signature stays exactly as it came.
-            match self.parts.last_mut() {
-                Some(last)
-                    if is_plain(last) && is_plain(part) && last["thought"] == part["thought"] =>
-                {
-                    append(last, "text", &part["text"])
-                }
-                _ if is_plain(part) && string(&part["text"]).is_empty() => {}
-                _ => self.parts.push(part.clone()),
-            }
+            self.add_part(part);
         }
         if let Some(reason) = candidate["finishReason"].as_str() {
-            (self.finish, self.continuation) = (
-                Some(reason.to_owned()),
-                candidate["continuationToken"].clone(),
-            );
+            self.finish = Some(reason.to_owned());
+            self.continuation = candidate["continuationToken"].clone();
         }
         self.blocked |= chunk["promptFeedback"]["blockReason"].is_string();
-        let usage = &chunk["usageMetadata"];
-        if let Some(input) = usage["promptTokenCount"].as_u64() {
-            let reasoning = count(&usage["thoughtsTokenCount"]);
-            let output = count(&usage["candidatesTokenCount"]).saturating_add(reasoning);
-            self.usage = Some(Usage {
-                input,
-                output,
-                cache_read: count(&usage["cachedContentTokenCount"]),
-                cache_write: 0,
-                reasoning,
-            });
-        }
+        self.usage = read_usage(&chunk["usageMetadata"]).or(self.usage);
         Ok(false)
     }
 
     fn whole(&mut self, response: Value) -> Result<bool, Broken> {
-        match response {
-            Value::Array(chunks) => chunks
-                .into_iter()
-                .try_fold(false, |_, chunk| self.event(chunk)),
-            single => self.event(single),
+        let Value::Array(chunks) = response else {
+            return self.event(response);
+        };
+        for chunk in chunks {
+            self.event(chunk)?;
         }
+        Ok(false)
     }
 
     fn continuation(&mut self) -> Option<Value> {
-        self.finish
-            .take_if(|reason| reason == "CONTINUATION" && !self.continuation.is_null())?;
+        if self.finish.as_deref() != Some("CONTINUATION") || self.continuation.is_null() {
+            return None;
+        }
+        self.finish = None;
         self.earlier_usage += self.usage.take().unwrap_or_default();
         Some(json!({"continuationToken": self.continuation.take()}))
     }
@@ -164,51 +216,28 @@ impl Assembler for Chunks {
         })
     }
 
+    /// The stream has no last event: its finish reason shows that the reply is complete.
     fn finish(self: Box<Self>, _: bool) -> Result<Reply, Broken> {
-        let stop = match self.finish.as_deref() {
-            _ if self.blocked => Stop::Refused,
-            None => return Err(CUT),
-            Some("MALFORMED_FUNCTION_CALL") => {
-                return Err(Broken::Incomplete(
-                    "the model wrote a malformed function call",
-                ));
-            }
-            Some("MISSING_THOUGHT_SIGNATURE") => {
-                return Err(Broken::Said(
-                    json!({"code": 400, "message": "a thought signature is missing"}),
-                ));
-            }
-            Some("MAX_TOKENS" | "CONTINUATION") => Stop::CutOff,
-            Some("SAFETY" | "RECITATION" | "PROHIBITED_CONTENT" | "BLOCKLIST" | "SPII") => {
-                Stop::Refused
-            }
-            Some(_) => Stop::Finished,
-        };
-        let text = |thought: bool| {
-            self.parts
-                .iter()
-                .filter(|part| (part["thought"] == true) == thought)
-                .map(|part| string(&part["text"]))
-                .collect()
-        };
-        let call = |call: &Value| ToolCall {
-            id: string(&call["id"]),
-            name: string(&call["name"]),
-            arguments: call["args"].to_string(),
-        };
-        Ok(Reply {
-            text: text(false),
-            reasoning: text(true),
-            calls: self
-                .parts
-                .iter()
-                .filter_map(|part| part.get("functionCall"))
-                .map(call)
-                .collect(),
-            stop,
+        let mut reply = Reply {
+            stop: self.stop()?,
             usage: self.usage(),
-            cost_usd: None,
-            raw: self.parts.clone().into(),
-        })
+            ..Reply::default()
+        };
+        for part in &self.parts {
+            if part["thought"] == true {
+                reply.reasoning += &string(&part["text"]);
+            } else {
+                reply.text += &string(&part["text"]);
+            }
+            if let Some(call) = part.get("functionCall") {
+                reply.calls.push(ToolCall {
+                    id: string(&call["id"]),
+                    name: string(&call["name"]),
+                    arguments: call["args"].to_string(),
+                });
+            }
+        }
+        reply.raw = self.parts.into();
+        Ok(reply)
     }
 }

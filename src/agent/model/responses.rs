@@ -2,13 +2,12 @@
 
 use serde_json::{Value, json};
 
-use super::completions::bearer;
 use super::endpoint::Endpoint;
 use super::json::{count, items, string};
 use super::protocol::{Assembler, Broken, CUT, Codec, Outgoing};
 use super::{Purpose, Request};
 use crate::base::blob::fingerprint;
-use crate::base::chat::{Message, Reply, Stop, ToolCall, Usage};
+use crate::base::chat::{Message, Reply, Stop, ToolCall, ToolResult, ToolSpec, Usage};
 use crate::base::config::ModelSettings;
 use crate::data::net::under;
 
@@ -19,30 +18,12 @@ pub const CODEC: Codec = Codec {
 };
 
 fn outgoing(endpoint: &Endpoint, settings: &ModelSettings, request: &Request) -> Outgoing {
-    let mut input = Vec::new();
-    for message in request.messages {
-        match message {
-            Message::User(text) => input.push(json!({"role": "user", "content": text})),
-            Message::Assistant(reply) => {
-                // A reply that was cut off can end in reasoning, which is refused without the item that it led to.
-                let output: Vec<_> = items(&reply.raw).collect();
-                let end = output
-                    .iter()
-                    .rposition(|item| item["type"] != "reasoning")
-                    .map_or(0, |last| last + 1);
-                input.extend(output[..end].iter().copied().cloned());
-            }
-            Message::Results(results) => {
-                input.extend(
-                    results
-                        .iter()
-                        .map(|it| json!({"type": "function_call_output", "call_id": it.id, "output": it.text})),
-                );
-            }
-        }
-    }
-    // Without `strict: false`, optional parameters can become mandatory.
-    let tool = |it: &crate::base::chat::ToolSpec| json!({"type": "function", "name": it.name, "description": it.description, "parameters": it.parameters, "strict": false});
+    let tools: Vec<Value> = request.tools.iter().map(tool).collect();
+    let text = request.schema.map(|schema| {
+        json!({
+            "format": {"type": "json_schema", "name": "reply", "schema": schema, "strict": true},
+        })
+    });
     let cache_key = match request.purpose {
         Purpose::Episode {
             question,
@@ -58,15 +39,15 @@ fn outgoing(endpoint: &Endpoint, settings: &ModelSettings, request: &Request) ->
         "store": false,
         "include": ["reasoning.encrypted_content"],
         "instructions": (!request.system.is_empty()).then_some(request.system),
-        "tools": (!request.tools.is_empty()).then(|| request.tools.iter().map(tool).collect::<Vec<_>>()),
-        "text": request.schema.map(|schema| json!({"format": {"type": "json_schema", "name": "reply", "schema": schema, "strict": true}})),
+        "tools": (!tools.is_empty()).then_some(tools),
+        "text": text,
         "reasoning": settings.reasoning_effort.as_ref().map(|effort| json!({"effort": effort})),
         "max_output_tokens": settings.max_tokens,
         "temperature": settings.temperature,
         "top_p": settings.top_p,
         "prompt_cache_key": cache_key,
     });
-    body["input"] = input.into();
+    body["input"] = input(request.messages).into();
     let path = if endpoint.base.path() == "/" {
         "v1/responses"
     } else {
@@ -74,9 +55,49 @@ fn outgoing(endpoint: &Endpoint, settings: &ModelSettings, request: &Request) ->
     };
     Outgoing {
         url: under(&endpoint.base, path),
-        headers: bearer(endpoint),
+        headers: endpoint.bearer_headers(),
         body,
     }
+}
+
+fn input(messages: &[Message]) -> Vec<Value> {
+    let mut input = Vec::new();
+    for message in messages {
+        match message {
+            Message::User(text) => input.push(json!({"role": "user", "content": text})),
+            Message::Assistant(reply) => input.extend(assistant(reply)),
+            Message::Results(results) => input.extend(results.iter().map(tool_result)),
+        }
+    }
+    input
+}
+
+fn assistant(reply: &Reply) -> Vec<Value> {
+    let mut output: Vec<Value> = items(&reply.raw).cloned().collect();
+    // A reply that was cut off can end in reasoning, which is refused without the item that it
+    // led to.
+    while output
+        .last()
+        .is_some_and(|item| item["type"] == "reasoning")
+    {
+        output.pop();
+    }
+    output
+}
+
+fn tool_result(result: &ToolResult) -> Value {
+    json!({"type": "function_call_output", "call_id": result.id, "output": result.text})
+}
+
+fn tool(spec: &ToolSpec) -> Value {
+    json!({
+        "type": "function",
+        "name": spec.name,
+        "description": spec.description,
+        "parameters": spec.parameters,
+        // Without this, optional parameters can become mandatory.
+        "strict": false,
+    })
 }
 
 #[derive(Default)]
@@ -84,6 +105,26 @@ struct Events {
     /// The finished items. Only these are sure to carry their encrypted reasoning.
     done: Vec<Value>,
     response: Value,
+}
+
+impl Events {
+    /// The reply's items: as they were streamed, and from the final list where the stream had fewer.
+    fn output(&self) -> Vec<Value> {
+        let listed = &self.response["output"];
+        if items(listed).count() <= self.done.len() {
+            return self.done.clone();
+        }
+        let mut output = Vec::new();
+        for item in items(listed) {
+            let id = &item["id"];
+            let streamed = self
+                .done
+                .iter()
+                .find(|done| !id.is_null() && done["id"] == *id);
+            output.push(streamed.unwrap_or(item).clone());
+        }
+        output
+    }
 }
 
 impl Assembler for Events {
@@ -123,46 +164,44 @@ impl Assembler for Events {
         if !ended {
             return Err(CUT);
         }
-        let (usage, Self { done, response }) = (self.usage(), *self);
-        let listed: Vec<Value> = items(&response["output"]).cloned().collect();
-        let from_stream = |item: Value| {
-            done.iter()
-                .find(|it| !it["id"].is_null() && it["id"] == item["id"])
-                .cloned()
-                .unwrap_or(item)
+        let output = self.output();
+        let mut reply = Reply {
+            usage: self.usage(),
+            ..Reply::default()
         };
-        let output = if listed.len() > done.len() {
-            listed.into_iter().map(from_stream).collect()
+        let mut thoughts = Vec::new();
+        let mut has_refusal = false;
+        for item in &output {
+            match item["type"].as_str() {
+                Some("message") => {
+                    for part in items(&item["content"]) {
+                        reply.text += &string(&part["text"]);
+                        reply.text += &string(&part["refusal"]);
+                        has_refusal |= part["type"] == "refusal";
+                    }
+                }
+                Some("reasoning") => {
+                    let parts = items(&item["summary"]).chain(items(&item["content"]));
+                    thoughts.extend(parts.map(|part| string(&part["text"])));
+                }
+                Some("function_call") => reply.calls.push(ToolCall {
+                    id: string(&item["call_id"]),
+                    name: string(&item["name"]),
+                    arguments: string(&item["arguments"]),
+                }),
+                _ => {}
+            }
+        }
+        let is_filtered = self.response["incomplete_details"]["reason"] == "content_filter";
+        reply.stop = if is_filtered || has_refusal {
+            Stop::Refused
+        } else if self.response["status"] == "incomplete" {
+            Stop::CutOff
         } else {
-            done.clone()
+            Stop::Finished
         };
-        let of_type = |kind: &'static str| output.iter().filter(move |item| item["type"] == kind);
-        let parts = || of_type("message").flat_map(|message| items(&message["content"]));
-        let thoughts = of_type("reasoning")
-            .flat_map(|item| items(&item["summary"]).chain(items(&item["content"])));
-        let call = |item: &Value| ToolCall {
-            id: string(&item["call_id"]),
-            name: string(&item["name"]),
-            arguments: string(&item["arguments"]),
-        };
-        Ok(Reply {
-            text: parts()
-                .map(|part| string(&part["text"]) + &string(&part["refusal"]))
-                .collect(),
-            reasoning: thoughts
-                .map(|part| string(&part["text"]))
-                .collect::<Vec<_>>()
-                .join("\n"),
-            calls: of_type("function_call").map(call).collect(),
-            stop: match response["incomplete_details"]["reason"].as_str() {
-                Some("content_filter") => Stop::Refused,
-                _ if parts().any(|part| part["type"] == "refusal") => Stop::Refused,
-                _ if response["status"] == "incomplete" => Stop::CutOff,
-                _ => Stop::Finished,
-            },
-            usage,
-            cost_usd: None,
-            raw: output.clone().into(),
-        })
+        reply.reasoning = thoughts.join("\n");
+        reply.raw = output.into();
+        Ok(reply)
     }
 }

@@ -97,11 +97,14 @@ impl Services {
                     name,
                     &agent.settings,
                     agent.price,
-                    (&self.net, &self.config, &self.budget),
+                    &self.net,
+                    &self.config,
+                    &self.budget,
                 );
             }
             (None, _) => bad_input!(
-                "{name} is not a model that this command can call. Go on with the program that made the run"
+                "{name} is not a model that this command can call. Go on with the program that \
+                 made the run"
             ),
         };
         let gate = self.net.gate(name, usize::MAX, None);

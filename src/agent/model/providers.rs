@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::endpoint::Endpoint;
 use super::http::HttpModel;
 use super::{Budget, Caller, prices};
+use crate::base::config::Protocol::{Anthropic, Chat, Gemini, Responses};
 use crate::base::config::{Config, ModelSettings, Price, Protocol};
 use crate::base::env::{Env, parse_base_url};
 use crate::base::error::{InputError, bad_input};
@@ -14,69 +15,86 @@ use crate::data::net::Net;
 /// Requests at once to a provider, until it says to slow down.
 const CONCURRENCY: usize = 1024;
 
-struct Known {
+struct Provider {
     /// The first is its own name; the rest are other harnesses' names for it.
     names: &'static [&'static str],
     protocol: Protocol,
     base: &'static str,
+    /// The names in its `*_BASE_URL` variables, where they differ from `names`.
+    base_url_names: Option<&'static [&'static str]>,
     /// The model that it lends to a jury that the user has not named.
     judge: Option<&'static str>,
+    /// Without its own key, its judge is reached through OpenRouter.
+    judges_through_openrouter: bool,
 }
 
-const fn chat(
-    names: &'static [&'static str],
-    base: &'static str,
-    judge: Option<&'static str>,
-) -> Known {
-    Known {
-        names,
-        protocol: Protocol::Chat,
-        base,
-        judge,
+impl Provider {
+    const fn new(names: &'static [&'static str], protocol: Protocol, base: &'static str) -> Self {
+        Self {
+            names,
+            protocol,
+            base,
+            base_url_names: None,
+            judge: None,
+            judges_through_openrouter: false,
+        }
+    }
+
+    const fn base_url_names(mut self, names: &'static [&'static str]) -> Self {
+        self.base_url_names = Some(names);
+        self
+    }
+
+    const fn judge(mut self, model: &'static str) -> Self {
+        self.judge = Some(model);
+        self
+    }
+
+    const fn or_through_openrouter(mut self) -> Self {
+        self.judges_through_openrouter = true;
+        self
+    }
+
+    fn named(name: &str) -> Option<&'static Self> {
+        PROVIDERS.iter().find(|known| known.names.contains(&name))
+    }
+
+    fn name(&self) -> &'static str {
+        self.names[0]
     }
 }
 
-const KNOWN: [Known; 13] = [
-    Known {
-        names: &["openai"],
-        protocol: Protocol::Responses,
-        base: "https://api.openai.com/v1",
-        judge: Some("gpt-6.1-sol"),
-    },
-    Known {
-        names: &["anthropic"],
-        protocol: Protocol::Anthropic,
-        base: "https://api.anthropic.com",
-        judge: Some("claude-sonnet-5-5"),
-    },
-    Known {
-        names: &["google", "gemini"],
-        protocol: Protocol::Gemini,
-        base: "https://generativelanguage.googleapis.com",
-        judge: Some("gemini-3.1-pro-preview"),
-    },
-    chat(
-        &["deepseek"],
-        "https://api.deepseek.com",
-        Some("deepseek-v4-pro"),
-    ),
-    chat(&["xai", "grok"], "https://api.x.ai/v1", Some("grok-4.7")),
-    chat(
-        &["mistral", "mistralai"],
-        "https://api.mistral.ai/v1",
-        Some("mistral-large-latest"),
-    ),
-    chat(&["openrouter"], "https://openrouter.ai/api/v1", None),
-    chat(&["together"], "https://api.together.xyz/v1", None),
-    chat(
+/// A provider that speaks a known protocol needs only a row here.
+const PROVIDERS: &[Provider] = &[
+    Provider::new(&["openai"], Responses, "https://api.openai.com/v1")
+        .judge("gpt-6.1-sol")
+        .or_through_openrouter(),
+    Provider::new(&["anthropic"], Anthropic, "https://api.anthropic.com")
+        .judge("claude-sonnet-5-5")
+        .or_through_openrouter(),
+    Provider::new(
+        &["google", "gemini"],
+        Gemini,
+        "https://generativelanguage.googleapis.com",
+    )
+    .base_url_names(&["google", "google_gemini", "gemini"])
+    .judge("gemini-3.1-pro-preview")
+    .or_through_openrouter(),
+    Provider::new(&["deepseek"], Chat, "https://api.deepseek.com").judge("deepseek-v4-pro"),
+    Provider::new(&["xai", "grok"], Chat, "https://api.x.ai/v1").judge("grok-4.7"),
+    Provider::new(&["mistral", "mistralai"], Chat, "https://api.mistral.ai/v1")
+        .judge("mistral-large-latest"),
+    Provider::new(&["openrouter"], Chat, "https://openrouter.ai/api/v1"),
+    Provider::new(&["together"], Chat, "https://api.together.xyz/v1"),
+    Provider::new(
         &["fireworks"],
+        Chat,
         "https://api.fireworks.ai/inference/v1",
-        None,
     ),
-    chat(&["kimi", "moonshot"], "https://api.moonshot.ai/v1", None),
-    chat(&["vllm"], "http://localhost:8000/v1", None),
-    chat(&["ollama"], "http://localhost:11434/v1", None),
-    chat(&["llamacpp"], "http://localhost:8080/v1", None),
+    Provider::new(&["kimi", "moonshot"], Chat, "https://api.moonshot.ai/v1"),
+    Provider::new(&["vllm"], Chat, "http://localhost:8000/v1"),
+    Provider::new(&["ollama"], Chat, "http://localhost:11434/v1"),
+    Provider::new(&["llamacpp"], Chat, "http://localhost:8080/v1"),
 ];
 
 fn variable(provider: &str, ending: &str) -> String {
@@ -95,40 +113,28 @@ fn first_set(env: &Env, names: &[&str], ending: &str) -> Option<String> {
 }
 
 pub fn endpoint(name: &str, env: &Env, config: &Config) -> Result<Endpoint, InputError> {
-    let Some((prefix, model)) = name
-        .split_once('/')
-        .filter(|(prefix, model)| !prefix.is_empty() && !model.is_empty())
-    else {
-        bad_input!(
-            "\"{name}\" is not a model. Write it as provider/name, such as openai/gpt-5.5 or vllm/my-model"
-        );
-    };
+    let (prefix, model) = split_name(name)?;
     let prefix = prefix.to_lowercase();
-    let known = KNOWN
-        .iter()
-        .find(|known| known.names.contains(&prefix.as_str()));
+    let known = Provider::named(&prefix);
     let own_name = [prefix.as_str()];
     let names = known.map_or(&own_name[..], |known| known.names);
     let provider = names[0];
     let settings = config.providers.get(provider).cloned().unwrap_or_default();
-    let base_names = if provider == "google" {
-        &["google", "google_gemini", "gemini"]
-    } else {
-        names
-    };
+
+    let base_names = known
+        .and_then(|known| known.base_url_names)
+        .unwrap_or(names);
     let base_variable =
         first_set(env, base_names, "BASE_URL").unwrap_or_else(|| variable(provider, "BASE_URL"));
     let custom_base = env.get(&base_variable).or(settings.base_url.as_deref());
     let Some(base) = custom_base.or(known.map(|known| known.base)) else {
-        let all = || KNOWN.iter().map(|known| known.names[0]);
-        let hint = nearest(provider, all()).map_or_else(
-            || format!("Use one of {}", all().collect::<Vec<_>>().join(", ")),
-            |meant| format!("Use {meant}"),
-        );
         bad_input!(
-            "{name}: there is no provider \"{provider}\". {hint}, or set {base_variable} to a Chat Completions endpoint"
+            "{name}: there is no provider \"{provider}\". Use {}, or set {base_variable} to a \
+             Chat Completions endpoint",
+            suggestion(provider)
         );
     };
+
     let key_variable = settings
         .key_variable
         .or_else(|| first_set(env, names, "API_KEY"))
@@ -140,7 +146,7 @@ pub fn endpoint(name: &str, env: &Env, config: &Config) -> Result<Endpoint, Inpu
     let protocol = settings
         .protocol
         .or(known.map(|known| known.protocol))
-        .unwrap_or(Protocol::Chat);
+        .unwrap_or(Chat);
     let base = parse_base_url(&base_variable, base)?;
     Ok(Endpoint {
         provider: provider.to_owned(),
@@ -152,25 +158,44 @@ pub fn endpoint(name: &str, env: &Env, config: &Config) -> Result<Endpoint, Inpu
     })
 }
 
+fn split_name(name: &str) -> Result<(&str, &str), InputError> {
+    match name.split_once('/') {
+        Some((provider, model)) if !provider.is_empty() && !model.is_empty() => {
+            Ok((provider, model))
+        }
+        _ => bad_input!(
+            "\"{name}\" is not a model. Write it as provider/name, such as openai/gpt-5.5 or \
+             vllm/my-model"
+        ),
+    }
+}
+
+/// The provider that `unknown` may be a slip for, or else all of them.
+fn suggestion(unknown: &str) -> String {
+    let names: Vec<&str> = PROVIDERS.iter().map(Provider::name).collect();
+    match nearest(unknown, names.iter().copied()) {
+        Some(meant) => meant.to_string(),
+        None => format!("one of {}", names.join(", ")),
+    }
+}
+
+/// Today's price, under the name as it was given or else under the provider's own name.
 pub fn price(name: &str, config: &Config) -> Result<Option<Price>, InputError> {
     let (prefix, model) = name.split_once('/').unwrap_or(("", name));
+    let provider = Provider::named(prefix).map_or(prefix, |known| known.name());
     let today = chrono::Utc::now().date_naive();
-    let provider = KNOWN
-        .iter()
-        .find(|known| known.names.contains(&prefix))
-        .map_or(prefix, |known| known.names[0]);
-    Ok(prices::find(config, name, today)?.or(prices::find(
-        config,
-        &format!("{provider}/{model}"),
-        today,
-    )?))
+    let as_given = prices::find(config, name, today)?;
+    let under_own_name = prices::find(config, &format!("{provider}/{model}"), today)?;
+    Ok(as_given.or(under_own_name))
 }
 
 pub fn connect(
     name: &str,
     settings: &ModelSettings,
     price: Option<Price>,
-    (net, config, budget): (&Arc<Net>, &Config, &Arc<Budget>),
+    net: &Arc<Net>,
+    config: &Config,
+    budget: &Arc<Budget>,
 ) -> Result<Arc<Caller>, InputError> {
     let endpoint = endpoint(name, &net.env, config)?;
     let limits = config
@@ -198,20 +223,20 @@ pub fn connect(
 
 /// One model from each provider that has a key and a model fit to judge.
 pub fn available_judges(env: &Env) -> Vec<String> {
-    let with_keys = KNOWN
-        .iter()
-        .filter(|known| first_set(env, known.names, "API_KEY").is_some());
-    let mut judges: Vec<String> = with_keys
-        .filter_map(|known| Some(format!("{}/{}", known.names[0], known.judge?)))
-        .collect();
-    if env.get("OPENROUTER_API_KEY").is_some() {
-        let missing = KNOWN[..3]
-            .iter()
-            .filter(|known| first_set(env, known.names, "API_KEY").is_none());
-        let routed = missing
-            .filter_map(|known| Some(format!("openrouter/{}/{}", known.names[0], known.judge?)));
-        // OpenRouter writes Claude's versions with a dot.
-        judges.extend(routed.map(|name| name.replace("-5-5", "-5.5")));
+    let has_openrouter = env.get("OPENROUTER_API_KEY").is_some();
+    let mut direct = Vec::new();
+    let mut routed = Vec::new();
+    for provider in PROVIDERS {
+        let Some(model) = provider.judge else {
+            continue;
+        };
+        let judge = format!("{}/{model}", provider.name());
+        if first_set(env, provider.names, "API_KEY").is_some() {
+            direct.push(judge);
+        } else if has_openrouter && provider.judges_through_openrouter {
+            // OpenRouter writes Claude's versions with a dot.
+            routed.push(format!("openrouter/{}", judge.replace("-5-5", "-5.5")));
+        }
     }
-    judges
+    [direct, routed].concat()
 }

@@ -37,7 +37,8 @@ impl Budget {
             self.unpriced.store(true, Ordering::Relaxed);
             if self.max_cost.is_some() {
                 self.stop(format!(
-                    "{who} did not report its token use, so --max-cost cannot be kept. Resume with --no-max-cost"
+                    "{who} did not report its token use, so --max-cost cannot be kept. Resume \
+                     with --no-max-cost"
                 ));
             }
         }
@@ -65,8 +66,10 @@ impl Budget {
                 "the budget of ${most} is spent. Give resume a higher --max-cost to go on"
             ));
         }
-        self.reason()
-            .map_or(Ok(()), |reason| Err(Fault::new(FaultKind::Stopped, reason)))
+        match self.reason() {
+            Some(reason) => Err(Fault::new(FaultKind::Stopped, reason)),
+            None => Ok(()),
+        }
     }
 }
 
@@ -76,6 +79,7 @@ pub struct Caller {
     gate: Arc<Gate>,
     retrier: Retrier,
     budget: Arc<Budget>,
+    /// Set once the provider has said that it lacks this model.
     missing: OnceLock<Fault>,
 }
 
@@ -101,31 +105,34 @@ impl Caller {
     pub fn check(&self) -> Result<(), Fault> {
         self.budget.check()?;
         self.gate.check()?;
-        self.missing
-            .get()
-            .map_or(Ok(()), |fault| Err(fault.clone()))
+        match self.missing.get() {
+            Some(fault) => Err(fault.clone()),
+            None => Ok(()),
+        }
     }
 
     pub async fn ask(&self, request: &Request<'_>, meter: &Meter) -> Result<Reply, Fault> {
-        let attempt = || async {
-            self.check()?;
-            self.model.complete(request).await.inspect_err(|fault| {
-                if let Some(billed) = &fault.billed {
-                    self.budget.charge(&self.name, billed.cost_usd);
-                    meter.report(FailedAttempt::Billed(**billed));
-                }
-            })
-        };
-        let reply = self
-            .retrier
-            .run(&self.gate, meter, attempt)
-            .await
-            .inspect_err(|fault| {
-                if fault.kind == FaultKind::NoSuchModel {
-                    self.missing.get_or_init(|| fault.clone());
-                }
-            })?;
-        self.budget.charge(&self.name, reply.cost_usd);
-        Ok(reply)
+        let attempt = || self.attempt(request, meter);
+        let result = self.retrier.run(&self.gate, meter, attempt).await;
+        match &result {
+            Ok(reply) => self.budget.charge(&self.name, reply.cost_usd),
+            Err(fault) if fault.kind == FaultKind::NoSuchModel => {
+                self.missing.get_or_init(|| fault.clone());
+            }
+            Err(_) => {}
+        }
+        result
+    }
+
+    async fn attempt(&self, request: &Request<'_>, meter: &Meter) -> Result<Reply, Fault> {
+        self.check()?;
+        let result = self.model.complete(request).await;
+        if let Err(fault) = &result
+            && let Some(billed) = &fault.billed
+        {
+            self.budget.charge(&self.name, billed.cost_usd);
+            meter.report(FailedAttempt::Billed(**billed));
+        }
+        result
     }
 }

@@ -1,32 +1,77 @@
-//! An OpenAI-style embeddings endpoint as a `Model`, so that its answers are retried, priced, recorded and replayed.
+//! An OpenAI-style embeddings endpoint as a `Model`, so that its answers are retried, priced,
+//! recorded and replayed.
 
 use std::sync::Arc;
 
 use async_trait::async_trait;
+use reqwest::StatusCode;
+use reqwest::header::HeaderMap;
 use serde_json::{Value, json};
 
 use super::endpoint::Endpoint;
-use super::providers::endpoint;
-use super::{Model, Request, errors};
+use super::errors::classify;
+use super::json::items;
+use super::{Model, Request, providers};
 use crate::base::chat::{Message, Reply, Usage};
 use crate::base::config::{Config, Price};
 use crate::base::error::{Fault, InputError};
 use crate::data::net::{Net, under, unless_stalled};
 
-/// It takes a JSON list of texts, and replies with a JSON list: the cosine of each later text with the first.
+/// Keeps a vector of zeros from dividing by zero.
+const LEAST_NORM: f64 = 1e-12;
+
+/// It takes a JSON list of texts, and replies with a JSON list: the cosine of each later text with
+/// the first.
 pub struct Similarity {
     net: Arc<Net>,
     endpoint: Endpoint,
     price: Option<Price>,
 }
 
+struct Response {
+    status: StatusCode,
+    headers: HeaderMap,
+    body: String,
+}
+
 impl Similarity {
     pub fn new(name: &str, net: &Arc<Net>, config: &Config) -> Result<Self, InputError> {
         Ok(Self {
             net: net.clone(),
-            endpoint: endpoint(name, &net.env, config)?,
-            price: super::providers::price(name, config)?,
+            endpoint: providers::endpoint(name, &net.env, config)?,
+            price: providers::price(name, config)?,
         })
+    }
+
+    async fn post(&self, texts: &[String]) -> Result<Response, Fault> {
+        let Endpoint {
+            provider,
+            model,
+            base,
+            key,
+            ..
+        } = &self.endpoint;
+        let mut post = self
+            .net
+            .client()?
+            .post(under(base, "embeddings"))
+            .header("content-type", "application/json")
+            .body(json!({"model": model, "input": texts}).to_string());
+        if let Some(key) = key {
+            post = post.bearer_auth(key);
+        }
+        let exchange = async {
+            let response = post.send().await?;
+            Ok(Response {
+                status: response.status(),
+                headers: response.headers().clone(),
+                body: response.text().await?,
+            })
+        };
+        unless_stalled(self.net.retry_policy.stall, exchange)
+            .await
+            .and_then(|done| done.map_err(|error| self.net.describe(error)))
+            .map_err(|cause| Fault::transient(format!("{provider}: {cause}")))
     }
 }
 
@@ -38,66 +83,24 @@ impl Model for Similarity {
         };
         let texts: Vec<String> =
             serde_json::from_str(texts).map_err(|error| Fault::rejected(error.to_string()))?;
-        let Endpoint {
-            provider,
-            model,
-            base,
-            key,
-            ..
-        } = &self.endpoint;
-        let post = self
-            .net
-            .client()?
-            .post(under(base, "embeddings"))
-            .header("content-type", "application/json");
-        let post = key
-            .iter()
-            .fold(post, |post, key| post.bearer_auth(key))
-            .body(json!({"model": model, "input": texts}).to_string());
-        let exchange = async {
-            let response = post.send().await?;
-            Ok((
-                response.status(),
-                response.headers().clone(),
-                response.text().await?,
-            ))
-        };
-        let done = unless_stalled(self.net.retry_policy.stall, exchange)
-            .await
-            .and_then(|done| done.map_err(|error| self.net.describe(error)));
-        let (status, headers, body) =
-            done.map_err(|cause| Fault::transient(format!("{provider}: {cause}")))?;
-        if !status.is_success() {
-            return errors::classify(
-                &self.endpoint,
-                Some(status.as_u16()),
-                &headers,
-                &self.net.env.scrub(&body),
-            )
-            .map_err(|failure| failure.fault);
+        let response = self.post(&texts).await?;
+        if !response.status.is_success() {
+            let status = Some(response.status.as_u16());
+            let body = self.net.env.scrub(&response.body);
+            return classify(&self.endpoint, status, &response.headers, &body)
+                .map_err(|failure| failure.fault);
         }
-        let body: Value = serde_json::from_str(&body).unwrap_or_default();
-        let mut items: Vec<&Value> = super::json::items(&body["data"]).collect();
-        items.sort_by_key(|item| item["index"].as_u64());
-        let vectors: Vec<Vec<f64>> = items
-            .iter()
-            .filter_map(|item| serde_json::from_value(item["embedding"].clone()).ok())
-            .collect();
-        let Some((first, rest)) = vectors
-            .split_first()
-            .filter(|_| vectors.len() == texts.len())
-        else {
+        let body: Value = serde_json::from_str(&response.body).unwrap_or_default();
+        let vectors = read_vectors(&body);
+        if vectors.is_empty() || vectors.len() != texts.len() {
             return Err(Fault::transient(format!(
-                "{provider} did not give one embedding for each text"
+                "{} did not give one embedding for each text",
+                self.endpoint.provider
             )));
-        };
-        let dot =
-            |one: &[f64], other: &[f64]| one.iter().zip(other).map(|(a, b)| a * b).sum::<f64>();
-        let cosines: Vec<f64> = rest
+        }
+        let cosines: Vec<f64> = vectors[1..]
             .iter()
-            .map(|vector| {
-                dot(first, vector) / (dot(first, first) * dot(vector, vector)).sqrt().max(1e-12)
-            })
+            .map(|vector| cosine(&vectors[0], vector))
             .collect();
         let usage = body["usage"]["prompt_tokens"].as_u64().map(|input| Usage {
             input,
@@ -111,4 +114,22 @@ impl Model for Similarity {
             ..Reply::saying(json!(cosines).to_string())
         })
     }
+}
+
+/// The embeddings in the order of their texts.
+fn read_vectors(body: &Value) -> Vec<Vec<f64>> {
+    let mut entries: Vec<&Value> = items(&body["data"]).collect();
+    entries.sort_by_key(|entry| entry["index"].as_u64());
+    entries
+        .iter()
+        .filter_map(|entry| serde_json::from_value(entry["embedding"].clone()).ok())
+        .collect()
+}
+
+fn cosine(one: &[f64], other: &[f64]) -> f64 {
+    dot(one, other) / (dot(one, one) * dot(other, other)).sqrt().max(LEAST_NORM)
+}
+
+fn dot(one: &[f64], other: &[f64]) -> f64 {
+    one.iter().zip(other).map(|(a, b)| a * b).sum()
 }

@@ -35,9 +35,11 @@ pub trait Model: Send + Sync {
 #[derive(Debug, Clone, Copy)]
 #[non_exhaustive]
 pub struct Request<'a> {
-    /// Empty for none.
+    /// The system prompt, or empty for none.
     pub system: &'a str,
+    /// The conversation so far, oldest first.
     pub messages: &'a [Message],
+    /// The tools that the model may call.
     pub tools: &'a [ToolSpec],
     /// A JSON Schema that the reply's text should follow.
     pub schema: Option<&'a Value>,
@@ -82,24 +84,22 @@ impl<'a> Request<'a> {
 
     /// A rough count, at three and a half characters to a token.
     fn estimated_tokens(&self) -> u64 {
-        let length = |message: &Message| match message {
-            Message::User(text) => text.len(),
-            Message::Assistant(reply) => {
-                reply.text.len()
-                    + reply
-                        .calls
-                        .iter()
-                        .map(|call| call.arguments.len())
-                        .sum::<usize>()
-            }
-            Message::Results(results) => results.iter().map(|result| result.text.len()).sum(),
-        };
-        let tools = self
-            .tools
-            .iter()
-            .map(|tool| tool.description.len() + tool.parameters.to_string().len());
-        (self.system.len() + self.messages.iter().map(length).chain(tools).sum::<usize>()) as u64
-            * 2
-            / 7
+        let mut length = self.system.len();
+        length += self.messages.iter().map(length_of).sum::<usize>();
+        for tool in self.tools {
+            length += tool.description.len() + tool.parameters.to_string().len();
+        }
+        length as u64 * 2 / 7
+    }
+}
+
+fn length_of(message: &Message) -> usize {
+    match message {
+        Message::User(text) => text.len(),
+        Message::Assistant(reply) => {
+            let arguments: usize = reply.calls.iter().map(|call| call.arguments.len()).sum();
+            reply.text.len() + arguments
+        }
+        Message::Results(results) => results.iter().map(|result| result.text.len()).sum(),
     }
 }

@@ -12,48 +12,59 @@ use crate::base::error::{InputError, bad_input};
 use crate::base::text::decode::{parse_toml, read_text};
 use crate::base::text::pattern;
 
+/// Dollars for a million tokens. A rate this high is a mistake.
+const ABSURD_RATE: f64 = 1e9;
+
 /// The price of `model` (`provider/name`) on `today`: the user's, or else ours.
 pub fn find(config: &Config, model: &str, today: NaiveDate) -> Result<Option<Price>, InputError> {
-    let from_file = config
-        .price_file
-        .as_deref()
-        .map(read_file)
-        .transpose()?
-        .unwrap_or_default();
+    let from_file = match &config.price_file {
+        Some(path) => read_file(path)?,
+        None => BTreeMap::new(),
+    };
     let built_in: BTreeMap<String, Price> =
         parse_toml(Path::new("prices.toml"), include_str!("prices.toml"))?;
     // A dated snapshot costs what its model does.
     let undated = pattern!(r"-(20[0-9]{6}|20[0-9]{2}-[0-9]{2}-[0-9]{2})$").replace(model, "");
-    let names = [model, &undated]
-        .map(|name| [name, name.split_once('/').map_or(name, |(_, bare)| bare)])
-        .concat();
-    let price = [&config.prices, &from_file, &built_in]
+    let names = [
+        model,
+        without_provider(model),
+        &undated,
+        without_provider(&undated),
+    ];
+    let found = [&config.prices, &from_file, &built_in]
         .into_iter()
         .find_map(|table| names.iter().find_map(|name| table.get(*name)));
-    let rates = |it: &Price| {
-        [
-            Some(it.input),
-            Some(it.output),
-            it.cache_read,
-            it.cache_write,
-            it.long.map(|long| long.input.min(long.output)),
-        ]
+    let Some(price) = found else {
+        return Ok(None);
     };
-    if price.is_some_and(|price| {
-        rates(price)
-            .iter()
-            .flatten()
-            .any(|rate| !(0.0..1e9).contains(rate))
-    }) {
+    if !has_valid_rates(price) {
         bad_input!(
             "the price of {model} is negative or not a number. Give US dollars for a million tokens"
         );
     }
-    Ok(price
-        .copied()
-        .filter(|price| price.until.is_none_or(|until| today <= until)))
+    let is_current = price.until.is_none_or(|until| today <= until);
+    Ok(is_current.then_some(*price))
 }
 
+fn without_provider(model: &str) -> &str {
+    model.split_once('/').map_or(model, |(_, name)| name)
+}
+
+fn has_valid_rates(price: &Price) -> bool {
+    let rates = [
+        Some(price.input),
+        Some(price.output),
+        price.cache_read,
+        price.cache_write,
+        price.long.map(|long| long.input.min(long.output)),
+    ];
+    rates
+        .iter()
+        .flatten()
+        .all(|rate| (0.0..ABSURD_RATE).contains(rate))
+}
+
+/// Reads our TOML, or LiteLLM's JSON.
 fn read_file(path: &Path) -> Result<BTreeMap<String, Price>, InputError> {
     let text = read_text(path)?;
     if !text.trim_start().starts_with('{') {
@@ -94,27 +105,21 @@ fn from_litellm(entry: &Value) -> Option<Price> {
 impl Price {
     pub fn cost(&self, usage: Usage) -> f64 {
         let long = self.long.filter(|long| usage.input > long.above);
-        let (input, output) =
-            long.map_or((self.input, self.output), |long| (long.input, long.output));
+        let input = long.map_or(self.input, |long| long.input);
+        let output = long.map_or(self.output, |long| long.output);
         // Cache rates are a share of the input rate, so they rise with it.
-        let cached = |rate: Option<f64>| {
-            rate.filter(|_| self.input > 0.0)
-                .map_or(input, |rate| rate * input / self.input)
+        let cached = |rate: Option<f64>| match rate {
+            Some(rate) if self.input > 0.0 => rate * input / self.input,
+            _ => input,
         };
         let fresh = usage
             .input
             .saturating_sub(usage.cache_read.saturating_add(usage.cache_write));
-        let parts = [
-            (fresh, input),
-            (usage.cache_read, cached(self.cache_read)),
-            (usage.cache_write, cached(self.cache_write)),
-            (usage.output, output),
-        ];
-        parts
-            .iter()
-            .map(|(tokens, rate)| *tokens as f64 * rate)
-            .sum::<f64>()
-            / 1e6
+        let per_million = fresh as f64 * input
+            + usage.cache_read as f64 * cached(self.cache_read)
+            + usage.cache_write as f64 * cached(self.cache_write)
+            + usage.output as f64 * output;
+        per_million / 1e6
     }
 }
 

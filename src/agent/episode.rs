@@ -24,7 +24,8 @@ pub struct Episode {
     pub as_of: NaiveDate,
 }
 
-/// The loop, an outside program, a benchmark's own player or a cluster: the scheduler treats them alike.
+/// The loop, an outside program, a benchmark's own player or a cluster: the scheduler treats them
+/// alike.
 #[async_trait]
 pub trait Player: Send + Sync {
     /// Fails once no further episode is worth starting.
@@ -90,13 +91,12 @@ impl Episode {
 
     /// Records the start, or that an earlier attempt is being continued.
     pub fn begin(&self, system: String, user: &str, outside: bool) -> Result<(), Fault> {
-        if self.journal.read(|state| state.attempt > 0) {
+        if self.journal.state().attempt > 0 {
             return self.journal.note(EventKind::Resume);
         }
-        let (model, question) = (self.agent.clone(), self.question.id.clone());
         self.journal.note(EventKind::Start(Start {
-            model,
-            question,
+            model: self.agent.clone(),
+            question: self.question.id.clone(),
             trial: self.id.trial,
             as_of: self.as_of,
             system,
@@ -141,7 +141,9 @@ impl Episode {
         let reply = tokio::select! {
             biased;
             reply = model.ask(request, &meter) => reply?,
-            () = meter.worked(time_ms) => return Err(Fault::new(FaultKind::OutOfTime, "the time limit ran out")),
+            () = meter.worked(time_ms) => {
+                return Err(Fault::new(FaultKind::OutOfTime, "the time limit ran out"));
+            }
         };
         let Timing { ms, wait_ms } = meter.timing();
         self.journal.record(
@@ -153,10 +155,11 @@ impl Episode {
                 wait_ms,
             },
         )?;
-        self.journal.sink.flush().await.map(|()| reply)
+        self.journal.sink.flush().await?;
+        Ok(reply)
     }
 
     fn next_turn(&self) -> u32 {
-        self.journal.read(|state| state.turns.len() as u32 + 1)
+        self.journal.state().turns.len() as u32 + 1
     }
 }

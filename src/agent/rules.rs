@@ -1,4 +1,5 @@
-//! What the loop does next, as pure functions of an episode's state, so that resume and replay decide alike.
+//! What the loop does next, as pure functions of an episode's state, so that resume and replay
+//! decide alike.
 
 use chrono::NaiveDate;
 
@@ -34,6 +35,7 @@ pub fn system_prompt(settings: &Settings, as_of: NaiveDate) -> String {
     })
 }
 
+/// In milliseconds.
 pub fn time_left(settings: &Settings, state: &Trajectory) -> f64 {
     if settings.time_is_recorded {
         f64::INFINITY
@@ -65,56 +67,52 @@ pub fn answer(answering: Answering, state: &Trajectory) -> Option<Outcome> {
     })
 }
 
+/// The first limit that the episode has reached, if any.
 pub fn limit(settings: &Settings, state: &Trajectory) -> Option<Outcome> {
-    let silent = state
-        .turns
-        .iter()
-        .rev()
+    if let Some(outcome) = stopped_calling(state).or_else(|| over_budget(settings, state)) {
+        return Some(outcome);
+    }
+    (time_left(settings, state) <= 0.0).then(|| out_of_time(settings))
+}
+
+fn stopped_calling(state: &Trajectory) -> Option<Outcome> {
+    let latest_first = state.turns.iter().rev();
+    let without_calls = latest_first
         .take_while(|turn| turn.calls.is_empty())
         .count();
-    let tokens = state
-        .spend
-        .known_usage
-        .input
-        .saturating_add(state.spend.known_usage.output);
-    Some(
-        if silent > 0 && state.turns.last()?.reply.stop == Stop::Refused {
-            Outcome::limit(Limit::Refused, "the model refused")
-        } else if silent >= MOST_REPLIES_WITHOUT_CALLS {
-            Outcome::limit(
-                Limit::NoToolCalls,
-                format!("{silent} replies in a row called no tool"),
-            )
-        } else if settings
-            .max_turns
-            .is_some_and(|most| state.turns.len() >= most as usize)
-        {
-            Outcome::limit(
-                Limit::Turns,
-                format!(
-                    "the limit of {} was reached",
-                    counted(state.turns.len(), "turn")
-                ),
-            )
-        } else if let Some(most) = settings.max_episode_tokens.filter(|most| tokens >= *most) {
-            Outcome::limit(
-                Limit::Budget,
-                format!("the episode's budget of {most} tokens ran out"),
-            )
-        } else if let Some(most) = settings
-            .max_episode_cost
-            .filter(|most| state.spend.known_cost >= *most)
-        {
-            Outcome::limit(
-                Limit::Budget,
-                format!("the episode's budget of ${most} ran out"),
-            )
-        } else if time_left(settings, state) <= 0.0 {
-            out_of_time(settings)
-        } else {
-            return None;
-        },
-    )
+    if without_calls > 0 && state.turns.last()?.reply.stop == Stop::Refused {
+        return Some(Outcome::limit(Limit::Refused, "the model refused"));
+    }
+    if without_calls >= MOST_REPLIES_WITHOUT_CALLS {
+        let detail = format!("{without_calls} replies in a row called no tool");
+        return Some(Outcome::limit(Limit::NoToolCalls, detail));
+    }
+    None
+}
+
+/// Whether the episode has used all of its turns, tokens or dollars.
+fn over_budget(settings: &Settings, state: &Trajectory) -> Option<Outcome> {
+    let turns = state.turns.len();
+    if let Some(most) = settings.max_turns
+        && turns >= most as usize
+    {
+        let detail = format!("the limit of {} was reached", counted(turns, "turn"));
+        return Some(Outcome::limit(Limit::Turns, detail));
+    }
+    let usage = state.spend.known_usage;
+    if let Some(most) = settings.max_episode_tokens
+        && usage.input.saturating_add(usage.output) >= most
+    {
+        let detail = format!("the episode's budget of {most} tokens ran out");
+        return Some(Outcome::limit(Limit::Budget, detail));
+    }
+    if let Some(most) = settings.max_episode_cost
+        && state.spend.known_cost >= most
+    {
+        let detail = format!("the episode's budget of ${most} ran out");
+        return Some(Outcome::limit(Limit::Budget, detail));
+    }
+    None
 }
 
 /// What to say after a reply without a call, unless it has been said.
@@ -125,51 +123,56 @@ pub fn reminder(settings: &Settings, state: &Trajectory) -> Option<String> {
     } else {
         &settings.prompts.reminder
     };
-    state
+    let is_said = state
         .notices
         .last()
-        .is_none_or(|(after, _)| *after < state.turns.len())
-        .then(|| text.clone())
+        .is_some_and(|(after, _)| *after >= state.turns.len());
+    (!is_said).then(|| text.clone())
 }
 
-/// Drops the oldest exchanges: a quarter of the history, so that one overflow does not follow another every turn.
+/// Drops the oldest exchanges. `None` if that cannot help.
 pub fn cut(settings: &Settings, state: &Trajectory) -> Option<EventKind> {
-    let (turns, from) = (state.turns.len(), state.dropped());
-    let full_cuts = (1..=MOST_FULL_CUTS).all(|back| {
-        state
-            .cuts
-            .iter()
-            .any(|cut| cut.after + back == turns && cut.dropped == cut.after)
-    });
-    if from >= turns || full_cuts {
+    let from = state.dropped();
+    if from >= state.turns.len() || keeps_losing_everything(state) {
         return None;
     }
-    let size = |turn: &Turn| {
-        1 + turn.reply.text.len()
-            + turn
-                .results()
-                .map(|(call, result)| call.arguments.len() + result.text.len())
-                .sum::<usize>()
-    };
-    let sizes: Vec<usize> = state.turns[from..].iter().map(size).collect();
-    let quarter = sizes.iter().sum::<usize>().div_ceil(4);
-    // The latest exchange goes only when it is all that is left.
-    let count = (1..sizes.len())
-        .find(|count| sizes[..*count].iter().sum::<usize>() >= quarter)
-        .unwrap_or(sizes.len() - 1)
-        .max(1);
+    let dropped = from + turns_to_drop(&state.turns[from..]);
     let keys = state
         .documents_before(u32::MAX, 0)
         .into_keys()
         .collect::<Vec<_>>()
         .join(", ");
     let notice = fill(&settings.prompts.truncated, |name| match name {
-        "dropped" => Some((from + count).to_string().into()),
+        "dropped" => Some(dropped.to_string().into()),
         "keys" => Some(if keys.is_empty() { "none" } else { &keys }.into()),
         _ => None,
     });
-    Some(EventKind::Truncate {
-        dropped: from + count,
-        notice,
+    Some(EventKind::Truncate { dropped, notice })
+}
+
+/// Whether the whole history was dropped before each of the latest turns.
+fn keeps_losing_everything(state: &Trajectory) -> bool {
+    (1..=MOST_FULL_CUTS).all(|back| {
+        let mut cuts = state.cuts.iter();
+        cuts.any(|cut| cut.after + back == state.turns.len() && cut.dropped == cut.after)
     })
+}
+
+/// A quarter of the history by size, so that one overflow does not follow another every turn.
+fn turns_to_drop(turns: &[Turn]) -> usize {
+    let sizes: Vec<usize> = turns.iter().map(turn_size).collect();
+    let quarter = sizes.iter().sum::<usize>().div_ceil(4);
+    // The latest exchange goes only when it is all that is left.
+    (1..sizes.len())
+        .find(|count| sizes[..*count].iter().sum::<usize>() >= quarter)
+        .unwrap_or(sizes.len() - 1)
+        .max(1)
+}
+
+fn turn_size(turn: &Turn) -> usize {
+    let calls: usize = turn
+        .results()
+        .map(|(call, result)| call.arguments.len() + result.text.len())
+        .sum();
+    1 + turn.reply.text.len() + calls
 }

@@ -1,12 +1,16 @@
-//! A call's arguments: forgiving where the meaning is certain, and otherwise telling the model what to change.
+//! A call's arguments: forgiving where the meaning is certain, and otherwise telling the model
+//! what to change.
 
 use chrono::NaiveDate;
 use serde::de::DeserializeOwned;
-use serde_json::{Map, Value};
+use serde_json::{Map, Number, Value};
 
 use crate::base::error::{ToolError, mistake};
-use crate::base::text::clip;
+use crate::base::text::{clip, pattern};
 use crate::data::sources::Period;
+
+/// How many characters of a wrong value are quoted back to the model.
+const QUOTED: usize = 60;
 
 /// Gives `value` the types that `schema` names. `place` is what it is called in a message.
 pub fn conform(value: Value, schema: &Value, place: &str) -> Result<Value, ToolError> {
@@ -25,42 +29,49 @@ pub fn conform(value: Value, schema: &Value, place: &str) -> Result<Value, ToolE
             .collect::<Result<_, _>>()?,
         ("array", single) => Value::Array(vec![conform(single, &schema["items"], place)?]),
         ("string", Value::Number(number)) => number.to_string().into(),
-        ("string", Value::String(text)) => match schema["enum"].as_array() {
-            None => text.into(),
-            Some(choices) => match choices.iter().find(|choice| {
-                choice
-                    .as_str()
-                    .is_some_and(|choice| choice.eq_ignore_ascii_case(text.trim()))
-            }) {
-                Some(choice) => choice.clone(),
-                None => mistake!(
-                    "{place} must be one of {}, not \"{}\"",
-                    schema["enum"],
-                    clip(&text, 60)
-                ),
-            },
-        },
-        ("integer", Value::Number(number))
-            if number.as_f64().is_some_and(|it| it.fract() == 0.0) =>
-        {
-            let whole = number
-                .as_i64()
-                .unwrap_or_else(|| number.as_f64().unwrap_or(0.0) as i64);
-            match schema["minimum"].as_i64() {
-                Some(least) if whole < least => {
-                    mistake!("{place} must be at least {least}, not {whole}")
-                }
-                _ => whole.into(),
-            }
+        ("string", Value::String(text)) => conform_string(text, schema, place)?,
+        ("integer", Value::Number(number)) if is_whole(&number) => {
+            conform_integer(&number, schema, place)?
         }
         ("number", value @ Value::Number(_))
         | ("boolean", value @ Value::Bool(_))
         | ("", value) => value,
         (_, value) => mistake!(
             "{place} must be of type {wanted}, not {}",
-            clip(&value.to_string(), 60)
+            clip(&value.to_string(), QUOTED)
         ),
     })
+}
+
+fn conform_string(text: String, schema: &Value, place: &str) -> Result<Value, ToolError> {
+    let Some(choices) = schema["enum"].as_array() else {
+        return Ok(text.into());
+    };
+    let mut choices = choices.iter().filter_map(Value::as_str);
+    match choices.find(|choice| choice.eq_ignore_ascii_case(text.trim())) {
+        Some(choice) => Ok(choice.into()),
+        None => mistake!(
+            "{place} must be one of {}, not \"{}\"",
+            schema["enum"],
+            clip(&text, QUOTED)
+        ),
+    }
+}
+
+fn is_whole(number: &Number) -> bool {
+    number.as_f64().is_some_and(|value| value.fract() == 0.0)
+}
+
+fn conform_integer(number: &Number, schema: &Value, place: &str) -> Result<Value, ToolError> {
+    let whole = number
+        .as_i64()
+        .unwrap_or_else(|| number.as_f64().unwrap_or(0.0) as i64);
+    if let Some(least) = schema["minimum"].as_i64()
+        && whole < least
+    {
+        mistake!("{place} must be at least {least}, not {whole}");
+    }
+    Ok(whole.into())
 }
 
 /// Models often send a list or a number as a string.
@@ -79,19 +90,20 @@ fn conform_fields(
     let Some(known) = schema["properties"].as_object() else {
         return Ok(fields);
     };
-    let conformed = fields
-        .into_iter()
-        .filter(|(_, value)| !value.is_null())
-        .map(|(name, value)| match known.get(&name) {
-            Some(schema) => Ok((name.clone(), conform(value, schema, &name)?)),
+    let mut conformed = Map::new();
+    for (name, value) in fields.into_iter().filter(|(_, value)| !value.is_null()) {
+        let Some(schema) = known.get(&name) else {
             // Ignoring a filter would give results that the model takes for filtered.
-            None => mistake!(
+            mistake!(
                 "there is no parameter \"{}\". Use: {}",
-                clip(&name, 60),
+                clip(&name, QUOTED),
                 known.keys().cloned().collect::<Vec<_>>().join(", ")
-            ),
-        });
-    conformed.collect()
+            );
+        };
+        let value = conform(value, schema, &name)?;
+        conformed.insert(name, value);
+    }
+    Ok(conformed)
 }
 
 pub fn parse<T: DeserializeOwned>(arguments: Value) -> Result<T, ToolError> {
@@ -110,7 +122,8 @@ pub fn period(
     end: Option<&str>,
     as_of: NaiveDate,
 ) -> Result<Period, ToolError> {
-    let (start, end) = (day("start_date", start)?, day("end_date", end)?);
+    let start = day("start_date", start)?;
+    let end = day("end_date", end)?;
     match (start, end) {
         (Some(start), Some(end)) if start > end => {
             mistake!("start_date {start} is after end_date {end}")
@@ -129,9 +142,8 @@ fn day(name: &str, text: Option<&str>) -> Result<Option<NaiveDate>, ToolError> {
     let Some(text) = text.map(str::trim).filter(|text| !text.is_empty()) else {
         return Ok(None);
     };
-    let found = crate::base::text::pattern!(r"^([12][0-9]{3}-[0-9]{1,2}-[0-9]{1,2})([T ].*)?$")
-        .captures(text);
-    match found.and_then(|found| found[1].parse().ok()) {
+    let found = pattern!(r"^(?<day>[12][0-9]{3}-[0-9]{1,2}-[0-9]{1,2})([T ].*)?$").captures(text);
+    match found.and_then(|found| found["day"].parse().ok()) {
         None => mistake!(
             "{name} must be a date written YYYY-MM-DD, not \"{}\"",
             clip(text, 40)
@@ -153,13 +165,15 @@ mod tests {
         let conformed = |value| {
             conform(value, &spec.parameters, "the arguments").map_err(|error| error.to_string())
         };
-        let loose = json!({"search_query": 7, "ciks": 320193, "form_types": "[\"10-K\"]", "page": "2", "top_n_results": 5.0, "end_date": null});
-        assert_eq!(
-            conformed(loose),
-            Ok(
-                json!({"search_query": "7", "ciks": ["320193"], "form_types": ["10-K"], "page": 2, "top_n_results": 5})
-            )
-        );
+        let loose = json!({
+            "search_query": 7, "ciks": 320193, "form_types": "[\"10-K\"]",
+            "page": "2", "top_n_results": 5.0, "end_date": null,
+        });
+        let strict = json!({
+            "search_query": "7", "ciks": ["320193"], "form_types": ["10-K"],
+            "page": 2, "top_n_results": 5,
+        });
+        assert_eq!(conformed(loose), Ok(strict));
         assert_eq!(
             conformed(json!({"page": 0})),
             Err("page must be at least 1, not 0".into())

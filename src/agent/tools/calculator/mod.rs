@@ -1,4 +1,5 @@
-//! Arithmetic in exact fractions. meval orders the operations, and this is the only file that imports it.
+//! Arithmetic in exact fractions. meval orders the operations, and this is the only file that
+//! imports it.
 
 mod notation;
 mod number;
@@ -16,10 +17,13 @@ use super::tool::{Output, Tool, ToolProperties, shipped_spec};
 use crate::base::chat::ToolSpec;
 use crate::base::error::ToolError;
 use crate::base::meter::blocking;
+use crate::base::text::counted;
 use number::Number;
 
 const FUNCTIONS: &str = "abs, min, max, sum, round, floor, ceil, pow, sqrt, exp, ln, log and log10";
-const MALFORMED: &str = "the expression is not well formed. Check its brackets, and put an operator between any two values";
+const MALFORMED: &str = "the expression is not well formed. Check its brackets, and put an \
+                         operator between any two values";
+const MOST_PLACES: i32 = 300;
 
 pub struct Calculator;
 
@@ -54,19 +58,16 @@ impl Tool for Calculator {
 }
 
 fn calculate(expression: &str) -> Result<String, String> {
-    let (plain, literals) = notation::read(expression)?;
-    let tokens = meval::tokenizer::tokenize(&plain).map_err(|_| MALFORMED)?;
+    let plain = notation::read(expression)?;
+    let tokens = meval::tokenizer::tokenize(&plain.text).map_err(|_| MALFORMED)?;
     let mut stack: Vec<Number> = Vec::new();
     for token in meval::shunting_yard::to_rpn(&tokens).map_err(|_| MALFORMED)? {
-        let mut take = |count: usize| {
-            stack
-                .len()
-                .checked_sub(count)
-                .map(|from| stack.split_off(from))
-                .ok_or(MALFORMED)
+        let mut take = |count: usize| match stack.len().checked_sub(count) {
+            Some(from) => Ok(stack.split_off(from)),
+            None => Err(MALFORMED),
         };
         let value = match token {
-            Token::Var(name) => notation::literal(&name, &literals).ok_or(MALFORMED)?,
+            Token::Var(name) => plain.literal(&name).ok_or(MALFORMED)?,
             Token::Unary(Operation::Minus) => take(1)?.remove(0).negated(),
             Token::Unary(_) => take(1)?.remove(0),
             Token::Binary(operation) => binary(operation, &take(2)?)?,
@@ -95,37 +96,19 @@ fn binary(operation: Operation, operands: &[Number]) -> Result<Number, String> {
 }
 
 fn function(name: &str, operands: &[Number]) -> Result<Number, String> {
-    let logarithm = |of: &Number, log: fn(f64) -> f64| {
-        if of.is_positive() {
-            of.through(log)
-        } else {
-            Err("only a number above zero has a logarithm".to_owned())
-        }
-    };
     match (name, operands) {
-        ("abs", [x]) => Ok(if x.is_positive() {
-            x.clone()
-        } else {
-            x.negated()
-        }),
-        ("min", [first, rest @ ..]) => Ok(rest
-            .iter()
-            .fold(first, |least, x| if x < least { x } else { least })
-            .clone()),
-        ("max", [first, rest @ ..]) => Ok(rest
-            .iter()
-            .fold(first, |most, x| if x > most { x } else { most })
-            .clone()),
+        ("abs", [x]) if x.is_positive() => Ok(x.clone()),
+        ("abs", [x]) => Ok(x.negated()),
+        ("min", [first, rest @ ..]) => Ok(extreme(first, rest, Number::lt)),
+        ("max", [first, rest @ ..]) => Ok(extreme(first, rest, Number::gt)),
         ("sum", [first, rest @ ..]) => rest
             .iter()
             .try_fold(first.clone(), |total, x| total.plus(x).bounded()),
         ("round", [x]) => Ok(x.rounded(0)),
-        ("round", [x, places]) => Ok(x.rounded(
-            places
-                .small_integer()
-                .filter(|places| places.abs() <= 300)
-                .ok_or("round needs a whole number of places")?,
-        )),
+        ("round", [x, places]) => match places.small_integer() {
+            Some(places) if places.abs() <= MOST_PLACES => Ok(x.rounded(places)),
+            _ => Err("round needs a whole number of places".into()),
+        },
         ("floor", [x]) => Ok(x.floor()),
         ("ceil", [x]) => Ok(x.negated().floor().negated()),
         ("pow", [base, exponent]) => base.power(exponent),
@@ -139,8 +122,26 @@ fn function(name: &str, operands: &[Number]) -> Result<Number, String> {
         ("log10", [x]) => logarithm(x, f64::log10),
         _ if FUNCTIONS.split([',', ' ']).any(|known| known == name) => Err(format!(
             "{name} does not take {}",
-            crate::base::text::counted(operands.len(), "value")
+            counted(operands.len(), "value")
         )),
         _ => Err(format!("there is no function \"{name}\". Use {FUNCTIONS}")),
     }
+}
+
+/// The earliest value that no other `beats`.
+fn extreme(first: &Number, rest: &[Number], beats: fn(&Number, &Number) -> bool) -> Number {
+    let mut best = first;
+    for value in rest {
+        if beats(value, best) {
+            best = value;
+        }
+    }
+    best.clone()
+}
+
+fn logarithm(of: &Number, log: fn(f64) -> f64) -> Result<Number, String> {
+    if !of.is_positive() {
+        return Err("only a number above zero has a logarithm".into());
+    }
+    of.through(log)
 }

@@ -10,6 +10,13 @@ use num_traits::{Signed, ToPrimitive, Zero};
 const DIGITS: i32 = 15;
 /// A fraction with more bits than this goes on as a float, so that no expression takes long.
 const MOST_BITS: u64 = 8_000;
+const MOST_EXPONENT: i32 = 400;
+/// A whole number with more digits than this is written with an exponent.
+const LONGEST_INTEGER: i32 = 40;
+/// The same for the digits before any other number's point.
+const LONGEST_WHOLE_PART: i32 = 21;
+/// The same for the zeros after the point of a number below one.
+const MOST_LEADING_ZEROS: i32 = 11;
 const OVERFLOW: &str = "overflow: the result is too large (over 1e308)";
 const DIVISION_BY_ZERO: &str = "division by zero";
 
@@ -31,7 +38,7 @@ impl Number {
         let exponent = exponent
             .parse::<i32>()
             .ok()
-            .filter(|exponent| (-400..=400).contains(exponent))
+            .filter(|exponent| (-MOST_EXPONENT..=MOST_EXPONENT).contains(exponent))
             .ok_or("overflow: an exponent must be within 400 of zero")?;
         let digits: BigInt = format!("{whole}{fraction}")
             .parse()
@@ -44,15 +51,14 @@ impl Number {
     }
 
     pub fn approximately(value: f64) -> Result<Self, String> {
-        let error = value.abs() * f64::EPSILON;
-        Ok(Self {
-            value: BigRational::from_float(value).ok_or(if value.is_nan() {
-                "the result is not a real number"
-            } else {
-                OVERFLOW
-            })?,
-            error,
-        })
+        match BigRational::from_float(value) {
+            Some(fraction) => Ok(Self {
+                value: fraction,
+                error: value.abs() * f64::EPSILON,
+            }),
+            None if value.is_nan() => Err("the result is not a real number".into()),
+            None => Err(OVERFLOW.into()),
+        }
     }
 
     fn float(&self) -> f64 {
@@ -63,6 +69,7 @@ impl Number {
         self.value.numer().bits() + self.value.denom().bits()
     }
 
+    /// The number itself, or its float if it has too many bits. Fails on overflow.
     pub fn bounded(self) -> Result<Self, String> {
         if self.float().is_finite() && self.bits() <= MOST_BITS {
             Ok(self)
@@ -74,13 +81,11 @@ impl Number {
     /// The value without the digits that its error makes meaningless.
     fn settled(&self) -> BigRational {
         if self.error == 0.0 {
-            self.value.clone()
-        } else {
-            round(
-                &self.value,
-                -(self.error * 2.0).log10().ceil().clamp(-400.0, 400.0) as i32,
-            )
+            return self.value.clone();
         }
+        let most = f64::from(MOST_EXPONENT);
+        let error_exponent = (self.error * 2.0).log10().ceil().clamp(-most, most);
+        round(&self.value, -error_exponent as i32)
     }
 
     pub fn is_positive(&self) -> bool {
@@ -88,10 +93,11 @@ impl Number {
     }
 
     pub fn small_integer(&self) -> Option<i32> {
-        Some(self.settled())
-            .filter(BigRational::is_integer)?
-            .to_i32()
-            .filter(|whole| *whole != i32::MIN)
+        let value = self.settled();
+        if !value.is_integer() {
+            return None;
+        }
+        value.to_i32().filter(|whole| *whole != i32::MIN)
     }
 
     pub fn negated(&self) -> Self {
@@ -124,13 +130,11 @@ impl Number {
         } else {
             other.error / other.float() / other.float()
         };
-        Ok(self.times(
-            &Self {
-                value: other.value.recip(),
-                error,
-            }
-            .bounded()?,
-        ))
+        let reciprocal = Self {
+            value: other.value.recip(),
+            error,
+        };
+        Ok(self.times(&reciprocal.bounded()?))
     }
 
     pub fn floor(&self) -> Self {
@@ -152,38 +156,27 @@ impl Number {
         if self.settled().is_zero() && exponent.negated().is_positive() {
             return Err(DIVISION_BY_ZERO.into());
         }
-        match exponent.small_integer() {
-            Some(whole)
-                if self.error == 0.0
-                    && u64::from(whole.unsigned_abs()) * self.bits() <= MOST_BITS =>
-            {
-                Ok(Self {
-                    value: self.value.pow(whole),
-                    error: 0.0,
-                })
-            }
-            _ if self.negated().is_positive() && !exponent.settled().is_integer() => {
-                Err("a negative number has no real fractional power".into())
-            }
-            whole => {
-                let power = whole.map_or_else(|| exponent.float(), f64::from);
-                let result = self.through(|base| base.powf(power))?;
-                let doubt = if whole.is_some() || result.value.is_zero() {
-                    0.0
-                } else {
-                    exponent.error + power.abs() * f64::EPSILON / 2.0
-                };
-                let spread = if doubt == 0.0 {
-                    0.0
-                } else {
-                    (result.float() * self.float().abs().ln() * doubt).abs()
-                };
-                Ok(Self {
-                    error: result.error + spread,
-                    ..result
-                })
-            }
+        let whole = exponent.small_integer();
+        if let Some(whole) = whole
+            && self.error == 0.0
+            && u64::from(whole.unsigned_abs()) * self.bits() <= MOST_BITS
+        {
+            return Ok(Self {
+                value: self.value.pow(whole),
+                error: 0.0,
+            });
         }
+        if self.negated().is_positive() && !exponent.settled().is_integer() {
+            return Err("a negative number has no real fractional power".into());
+        }
+        let power = whole.map_or_else(|| exponent.float(), f64::from);
+        let mut result = self.through(|base| base.powf(power))?;
+        // An exponent that is not whole has an error of its own, which spreads to the result.
+        let exponent_error = exponent.error + power.abs() * f64::EPSILON / 2.0;
+        if whole.is_none() && !result.value.is_zero() && exponent_error != 0.0 {
+            result.error += (result.float() * self.float().abs().ln() * exponent_error).abs();
+        }
+        Ok(result)
     }
 
     /// Applies a function of floats, and carries the error through it.
@@ -209,49 +202,50 @@ fn round(value: &BigRational, places: i32) -> BigRational {
     (value * &unit).round() / unit
 }
 
+/// The power of ten of a value's first digit.
+fn decimal_exponent(value: &BigRational) -> i32 {
+    let length = |integer: &BigInt| integer.magnitude().to_string().len() as i32;
+    let estimate = length(value.numer()) - length(value.denom());
+    estimate - i32::from(value.abs() < power_of_ten(estimate))
+}
+
+/// `whole.fraction`, without trailing zeros or a bare point.
+fn with_point(whole: &str, fraction: &str) -> String {
+    match fraction.trim_end_matches('0') {
+        "" => whole.to_owned(),
+        fraction => format!("{whole}.{fraction}"),
+    }
+}
+
 impl fmt::Display for Number {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         let value = self.settled();
-        if value.is_zero()
-            || (value.is_integer() && value.abs() < power_of_ten(40) && self.error < 0.5)
-        {
+        let is_exact_integer =
+            value.is_integer() && value.abs() < power_of_ten(LONGEST_INTEGER) && self.error < 0.5;
+        if value.is_zero() || is_exact_integer {
             return write!(out, "{}", value.to_integer());
         }
-        let mut exponent = value.numer().magnitude().to_string().len() as i32
-            - value.denom().to_string().len() as i32;
-        exponent -= i32::from(value.abs() < power_of_ten(exponent));
+        let exponent = decimal_exponent(&value);
+        let mut places = DIGITS - 1 - exponent;
         // Cents are kept, however large the sum.
-        let places = if exponent < 21 {
-            (DIGITS - 1 - exponent).max(2)
-        } else {
-            DIGITS - 1 - exponent
-        };
+        if exponent < LONGEST_WHOLE_PART {
+            places = places.max(2);
+        }
         let digits = (value.abs() * power_of_ten(places))
             .round()
             .to_integer()
             .to_string();
-        let (sign, point) = (
-            if value.is_negative() { "-" } else { "" },
-            digits.len() as i32 - places,
-        );
-        let pointed = |whole: &str, fraction: &str| {
-            format!("{sign}{whole}.{fraction}")
-                .trim_end_matches('0')
-                .trim_end_matches('.')
-                .to_owned()
+        // How many digits come before the point.
+        let point = digits.len() as i32 - places;
+        let magnitude = if (1..=LONGEST_WHOLE_PART).contains(&point) && places > 0 {
+            let (whole, fraction) = digits.split_at(point as usize);
+            with_point(whole, fraction)
+        } else if (-MOST_LEADING_ZEROS..=0).contains(&point) {
+            with_point("0", &("0".repeat(-point as usize) + &digits))
+        } else {
+            format!("{}e{}", with_point(&digits[..1], &digits[1..]), point - 1)
         };
-        match point {
-            1..=21 if places > 0 => write!(
-                out,
-                "{}",
-                pointed(&digits[..point as usize], &digits[point as usize..])
-            ),
-            -11..=0 => write!(
-                out,
-                "{}",
-                pointed("0", &("0".repeat(-point as usize) + &digits))
-            ),
-            _ => write!(out, "{}e{}", pointed(&digits[..1], &digits[1..]), point - 1),
-        }
+        let sign = if value.is_negative() { "-" } else { "" };
+        write!(out, "{sign}{magnitude}")
     }
 }

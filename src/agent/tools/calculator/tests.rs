@@ -1,3 +1,5 @@
+//! The calculator's results and refusals, by example and by property.
+
 use proptest::prelude::*;
 
 use super::calculate;
@@ -109,7 +111,11 @@ proptest! {
     #![proptest_config(seeded(400))]
 
     #[test]
-    fn sums_and_products_of_cents_are_exact(a in -999_999_i64..999_999, b in -999_999_i64..999_999, c in 1_i64..9_999) {
+    fn sums_and_products_of_cents_are_exact(
+        a in -999_999_i64..999_999,
+        b in -999_999_i64..999_999,
+        c in 1_i64..9_999,
+    ) {
         let cents = |value: i64| format!("({:.2})", value as f64 / 100.0);
         let result = calculate(&format!("({} - {}) * {}", cents(a), cents(b), cents(c))).unwrap();
         prop_assert_eq!(result, (((a - b) * c) as f64 / 1e4).to_string());
@@ -127,7 +133,9 @@ proptest! {
     }
 
     #[test]
-    fn any_text_gives_a_finite_number_or_a_message(text in r"([0-9]{1,4}|[-+*/^%(),.$ e€]|\*\*|min\(|round\(|sqrt\(|ln\(|exp\(){0,14}") {
+    fn any_text_gives_a_finite_number_or_a_message(
+        text in r"([0-9]{1,4}|[-+*/^%(),.$ e€]|\*\*|min\(|round\(|sqrt\(|ln\(|exp\(){0,14}",
+    ) {
         match calculate(&text) {
             Ok(result) => prop_assert!(result.parse::<f64>().unwrap().is_finite()),
             Err(message) => prop_assert!(!message.is_empty()),

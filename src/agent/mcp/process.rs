@@ -1,4 +1,5 @@
-//! An outside agent's process, which takes all that it started with it when it is dropped or Tickmark dies.
+//! An outside agent's process, which takes all that it started with it when it is dropped or
+//! Tickmark dies.
 
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
@@ -17,23 +18,22 @@ pub fn parse(command: &str) -> Result<Vec<String>, InputError> {
     let Some(words) = shlex::split(command).filter(|words| !words.is_empty()) else {
         bad_input!("the agent's command \"{command}\" is empty or has an unclosed quote");
     };
-    let on_path = || {
-        std::env::split_paths(&std::env::var_os("PATH").unwrap_or_default())
-            .any(|folder| is_program(&folder.join(&words[0])))
-    };
-    if cfg!(unix)
-        && !(if words[0].contains('/') {
-            is_program(Path::new(&words[0]))
-        } else {
-            on_path()
-        })
-    {
+    if cfg!(unix) && !is_found(&words[0]) {
         bad_input!(
-            "the agent's program \"{}\" was not found, or is not executable. The command is not run by a shell: give a program and its arguments",
+            "the agent's program \"{}\" was not found, or is not executable. The command is not \
+             run by a shell: give a program and its arguments",
             words[0]
         );
     }
     Ok(words)
+}
+
+fn is_found(program: &str) -> bool {
+    if program.contains('/') {
+        return is_program(Path::new(program));
+    }
+    let folders = std::env::var_os("PATH").unwrap_or_default();
+    std::env::split_paths(&folders).any(|folder| is_program(&folder.join(program)))
 }
 
 fn is_program(path: &Path) -> bool {
@@ -49,7 +49,8 @@ pub struct Process {
     child: tokio::process::Child,
     group: Option<u32>,
     _watchdog: Option<tokio::process::Child>,
-    /// Its input and output are files, so that no pipe can fill up or be held open by a grandchild.
+    /// Its input and output are files, so that no pipe can fill up or be held open by a
+    /// grandchild.
     folder: tempfile::TempDir,
 }
 
@@ -60,12 +61,11 @@ impl Process {
         std::fs::write(file("in"), input)?;
         let mut command = tokio::process::Command::new(&words[0]);
         command.args(&words[1..]).kill_on_drop(true);
-        command.envs(
-            variables
-                .iter()
-                .filter(|(_, value)| value.len() < LONGEST_VARIABLE && !value.contains('\0'))
-                .copied(),
-        );
+        for (name, value) in variables {
+            if value.len() < LONGEST_VARIABLE && !value.contains('\0') {
+                command.env(name, value);
+            }
+        }
         command.env("TICKMARK_USAGE_FILE", file("usage.json"));
         command
             .stdin(File::open(file("in"))?)
@@ -91,26 +91,26 @@ impl Process {
     }
 
     pub fn output(&self) -> String {
-        self.read("out", |_| Ok(0))
+        self.read("out", SeekFrom::Start(0))
     }
 
     pub fn error_tail(&self) -> String {
-        self.read("err", |file| {
-            file.seek(SeekFrom::End(-ERROR_TAIL)).or(Ok(0))
-        })
+        self.read("err", SeekFrom::End(-ERROR_TAIL))
     }
 
-    fn read(&self, name: &str, position: impl FnOnce(&mut File) -> io::Result<u64>) -> String {
+    fn read(&self, name: &str, from: SeekFrom) -> String {
         let mut bytes = Vec::new();
-        let _ = File::open(self.folder.path().join(name)).and_then(|mut file| {
-            position(&mut file).and_then(|_| file.take(MOST_OUTPUT).read_to_end(&mut bytes))
-        });
+        if let Ok(mut file) = File::open(self.folder.path().join(name)) {
+            // A file shorter than the tail is read from its start.
+            let _ = file.seek(from);
+            let _ = file.take(MOST_OUTPUT).read_to_end(&mut bytes);
+        }
         String::from_utf8_lossy(&bytes).trim().to_owned()
     }
 }
 
-/// After kill -9 nothing is dropped, and the agent would go on spending. So a member of its group waits for our end
-/// of a pipe to close, and then ends the group.
+/// After kill -9 nothing is dropped, and the agent would go on spending. So a member of its group
+/// waits for our end of a pipe to close, and then ends the group.
 #[cfg(unix)]
 fn watch(group: u32) -> Option<tokio::process::Child> {
     use std::process::Stdio;

@@ -1,6 +1,7 @@
 //! The protocol side: both generations of MCP, over stdio and streamable HTTP.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use async_trait::async_trait;
 use axum::extract::Request;
@@ -24,6 +25,8 @@ use crate::base::chat::ToolSpec;
 use crate::store::CallResult;
 
 const CLIENT_COOKIE: &str = "tickmark_client=";
+/// An agent may think for a long while between calls.
+const SESSION_KEEP_ALIVE: Duration = Duration::from_secs(24 * 3600);
 
 /// Whoever runs the calls.
 #[async_trait]
@@ -38,6 +41,14 @@ pub trait Host: Send + Sync {
         arguments: JsonObject,
         client: Client,
     ) -> CallResult;
+}
+
+pub fn error_result(message: &str) -> CallResult {
+    CallResult {
+        text: format!("Error: {message}"),
+        is_error: true,
+        ..CallResult::default()
+    }
 }
 
 /// How a request's sender is known.
@@ -103,12 +114,11 @@ impl ServerHandler for Server {
             return Err(ErrorData::invalid_params(result.text, None));
         }
         let content = vec![ContentBlock::text(result.text)];
-        Ok(if result.is_error {
-            CallToolResult::error(content)
+        if result.is_error {
+            Ok(CallToolResult::error(content).into())
         } else {
-            CallToolResult::success(content)
+            Ok(CallToolResult::success(content).into())
         }
-        .into())
     }
 }
 
@@ -128,18 +138,17 @@ fn client(context: &RequestContext<RoleServer>) -> Client {
     let cookie = cookies
         .flat_map(|line| line.split(';'))
         .find_map(|pair| pair.trim().strip_prefix(CLIENT_COOKIE));
-    match request.uri.query().or(session).or(cookie) {
-        Some(name) => Client::Known(name.to_owned()),
-        None => Client::Connected(
-            request
-                .extensions
-                .get::<ConnectInfo<Connection>>()
-                .map_or_else(super::secret, |it| it.0.0.clone()),
-        ),
+    if let Some(name) = request.uri.query().or(session).or(cookie) {
+        return Client::Known(name.to_owned());
+    }
+    match request.extensions.get::<ConnectInfo<Connection>>() {
+        Some(ConnectInfo(Connection(name))) => Client::Connected(name.clone()),
+        None => Client::Connected(super::secret()),
     }
 }
 
-/// The stateless protocol has no sessions, but most clients return a cookie, and so keep their documents on a new connection.
+/// The stateless protocol has no sessions, but most clients return a cookie, and so keep their
+/// documents on a new connection.
 async fn name_client(
     ConnectInfo(connection): ConnectInfo<Connection>,
     request: Request,
@@ -151,11 +160,8 @@ async fn name_client(
         .iter()
         .any(|line| line.to_str().is_ok_and(|line| line.contains(CLIENT_COOKIE)));
     let mut response = next.run(request).await;
-    if let Some(cookie) = format!("{CLIENT_COOKIE}{}; HttpOnly; SameSite=Strict", connection.0)
-        .parse()
-        .ok()
-        .filter(|_| !is_named)
-    {
+    let cookie = format!("{CLIENT_COOKIE}{}; HttpOnly; SameSite=Strict", connection.0);
+    if !is_named && let Ok(cookie) = cookie.parse() {
         response.headers_mut().append(SET_COOKIE, cookie);
     }
     response
@@ -170,7 +176,8 @@ pub async fn serve_stdio(host: Arc<dyn Host>) -> anyhow::Result<()> {
     }
 }
 
-/// Serves at `path` until it is dropped. Only loopback may be named as the host, or as a web page's origin.
+/// Serves at `path` until it is dropped. Only loopback may be named as the host, or as a web
+/// page's origin.
 pub async fn serve_http(
     host: Arc<dyn Host>,
     listener: TcpListener,
@@ -183,18 +190,13 @@ pub async fn serve_http(
         .with_allowed_origins(origins);
     let _sessions_end = config.cancellation_token.clone().drop_guard();
     let mut sessions = LocalSessionManager::default();
-    // An agent may think for a long while between calls.
-    sessions.session_config.keep_alive = Some(std::time::Duration::from_secs(24 * 3600));
+    sessions.session_config.keep_alive = Some(SESSION_KEEP_ALIVE);
     let service =
         StreamableHttpService::new(move || Ok(Server(host.clone())), Arc::new(sessions), config);
     let router = axum::Router::new()
         .route_service(path, service.clone())
-        .route_service(&format!("{path}/"), service);
-    axum::serve(
-        listener,
-        router
-            .layer(from_fn(name_client))
-            .into_make_service_with_connect_info::<Connection>(),
-    )
-    .await
+        .route_service(&format!("{path}/"), service)
+        .layer(from_fn(name_client));
+    let app = router.into_make_service_with_connect_info::<Connection>();
+    axum::serve(listener, app).await
 }

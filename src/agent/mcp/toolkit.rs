@@ -7,7 +7,7 @@ use chrono::NaiveDate;
 use rmcp::model::JsonObject;
 use serde_json::{Value, json};
 
-use super::server::{Client, Host};
+use super::server::{Client, Host, error_result};
 use crate::agent::model::Caller;
 use crate::agent::tools::{Toolbox, Workspace};
 use crate::base::chat::ToolSpec;
@@ -43,6 +43,21 @@ impl Toolkit {
         })
     }
 
+    /// The client's workspace, which is kept from the first call that changes it.
+    fn workspace_for(&self, tool: &str, key: &str) -> Result<Arc<Workspace>, Fault> {
+        let properties = self.tools.properties(tool);
+        let fresh = || Workspace::scratch(self.as_of, self.model.clone()).map(Arc::new);
+        if properties.changes_state {
+            self.workspaces.get_or_insert_with(key, fresh)
+        } else if properties.uses_state()
+            && let Some(kept) = self.workspaces.get(key)
+        {
+            Ok(kept)
+        } else {
+            fresh()
+        }
+    }
+
     async fn run(
         &self,
         name: &str,
@@ -55,29 +70,23 @@ impl Toolkit {
             .filter(|name| !name.is_empty());
         let (Client::Known(key) | Client::Connected(key)) = &client;
         let key = named.as_ref().unwrap_or(key);
-        let properties = self.tools.properties(name);
-        let fresh = || Workspace::scratch(self.as_of, self.model.clone()).map(Arc::new);
-        let workspace = if properties.changes_state {
-            self.workspaces.get_or_insert_with(key, fresh)?
-        } else if properties.uses_state() {
-            self.workspaces.get(key).map_or_else(fresh, Ok)?
-        } else {
-            fresh()?
-        };
+        let workspace = self.workspace_for(name, key)?;
         let mut result = self
             .tools
             .run_alone(&workspace, name, Value::Object(arguments).to_string(), 0.0)
             .await?;
-        if result.stored.is_some() && matches!(client, Client::Connected(_)) {
+        if matches!(client, Client::Known(_)) {
+            return Ok(result);
+        }
+        // The connection may be replaced, so the client must name its workspace itself.
+        if result.stored.is_some() {
             result.text += &format!(
-                "\nworkspace: {key} (give it as `workspace` in later calls, to reach these documents)"
+                "\nworkspace: {key} (give it as `workspace` in later calls, to reach these \
+                 documents)"
             );
         }
-        if result.is_error
-            && properties.waits_for_earlier_calls
-            && named.is_none()
-            && matches!(client, Client::Connected(_))
-        {
+        let reads_documents = self.tools.properties(name).waits_for_earlier_calls;
+        if result.is_error && reads_documents && named.is_none() {
             result.text += " If parse_html_page named a workspace, give it as `workspace`.";
         }
         Ok(result)
@@ -88,11 +97,14 @@ impl Toolkit {
 impl Host for Toolkit {
     fn specs(&self) -> Vec<ToolSpec> {
         let mut specs = self.tools.specs.clone();
-        for spec in specs
-            .iter_mut()
-            .filter(|spec| self.has_workspaces && self.tools.properties(&spec.name).uses_state())
-        {
-            spec.parameters["properties"][WORKSPACE] = json!({"type": "string", "description": "The workspace that an earlier parse_html_page named, if it named one."});
+        for spec in &mut specs {
+            if self.has_workspaces && self.tools.properties(&spec.name).uses_state() {
+                spec.parameters["properties"][WORKSPACE] = json!({
+                    "type": "string",
+                    "description":
+                        "The workspace that an earlier parse_html_page named, if it named one.",
+                });
+            }
         }
         specs
     }
@@ -115,10 +127,6 @@ impl Host for Toolkit {
     ) -> CallResult {
         self.run(&name, arguments, client)
             .await
-            .unwrap_or_else(|fault| CallResult {
-                text: format!("Error: {fault}"),
-                is_error: true,
-                ..CallResult::default()
-            })
+            .unwrap_or_else(|fault| error_result(&fault.message))
     }
 }

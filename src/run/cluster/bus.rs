@@ -16,9 +16,9 @@ use crate::base::env::Env;
 use crate::base::error::{Fault, FaultKind, InputError, bad_input};
 
 /// How long an operation is tried again while the server is away.
-const OUTAGE: Duration = Duration::from_secs(300);
+const LONGEST_OUTAGE: Duration = Duration::from_secs(300);
 /// What a run that was never finished leaves behind goes after this long.
-const KEPT: Duration = Duration::from_secs(30 * 86_400);
+const RETENTION: Duration = Duration::from_secs(30 * 86_400);
 /// Marks a payload that is the name of an object, which no JSON value can be mistaken for.
 const BY_NAME: &str = "@";
 
@@ -69,7 +69,7 @@ impl Bus {
             let config = Config {
                 name: format!("TICKMARK_{}", name.to_uppercase()),
                 subjects: vec![format!("tickmark.{name}.>")],
-                max_age: KEPT,
+                max_age: RETENTION,
                 ..config
             };
             jetstream
@@ -118,16 +118,16 @@ impl Bus {
     pub async fn open_bucket(&self, run: &str) -> Result<(), Fault> {
         let config = object_store::Config {
             bucket: bucket(run),
-            max_age: KEPT,
+            max_age: RETENTION,
             ..Default::default()
         };
-        patiently(|| self.jetstream.create_object_store(config.clone()))
+        with_retries(|| self.jetstream.create_object_store(config.clone()))
             .await
             .map(drop)
     }
 
     /// Removes all that a finished run has on the server. What is left by a failure here expires.
-    pub async fn forget(&self, run: &str) {
+    pub async fn delete_run(&self, run: &str) {
         let _ = self
             .events
             .purge()
@@ -155,7 +155,7 @@ impl Bus {
             }
             anyhow::Ok(())
         };
-        patiently(put).await.map(|()| name)
+        with_retries(put).await.map(|()| name)
     }
 
     pub async fn get(&self, run: &str, name: &str) -> Result<Blob, Fault> {
@@ -172,7 +172,7 @@ impl Bus {
             anyhow::ensure!(hash(&body.bytes) == name, "the object {name} is damaged");
             Ok(body)
         };
-        patiently(get).await
+        with_retries(get).await
     }
 
     /// A value as a message's payload. One too large for that goes through the object store.
@@ -249,7 +249,7 @@ async fn options(url: &Url, env: &Env) -> std::io::Result<ConnectOptions> {
 }
 
 /// Outlasts a restart of the server. If it stays away, the episode is left pending.
-pub async fn patiently<T, E: Display, F: Future<Output = Result<T, E>>>(
+pub async fn with_retries<T, E: Display, F: Future<Output = Result<T, E>>>(
     mut attempt: impl FnMut() -> F,
 ) -> Result<T, Fault> {
     let started = Instant::now();
@@ -259,7 +259,7 @@ pub async fn patiently<T, E: Display, F: Future<Output = Result<T, E>>>(
             Ok(Err(error)) => error.to_string(),
             Err(_) => "no answer".to_owned(),
         };
-        if started.elapsed() > OUTAGE {
+        if started.elapsed() > LONGEST_OUTAGE {
             return Err(Fault::new(
                 FaultKind::Storage,
                 format!("NATS cannot be used: {cause}. Resume once it is back"),

@@ -7,7 +7,7 @@ use async_nats::jetstream::message::{PublishMessage, StreamMessage};
 use async_nats::jetstream::stream::{LastRawMessageErrorKind, Stream};
 use bytes::Bytes;
 
-use super::bus::{Bus, patiently};
+use super::bus::{Bus, with_retries};
 use crate::base::error::Fault;
 use crate::store::{Event, EventKind};
 
@@ -18,7 +18,7 @@ pub async fn last(stream: &Stream, subject: &str) -> Result<Option<StreamMessage
             found => found.map(Some),
         }
     };
-    patiently(get).await
+    with_retries(get).await
 }
 
 /// Publishes after the message numbered `after` (0 for none), and gives the new number. `None` if another came first.
@@ -43,7 +43,7 @@ pub async fn append(
             stored => stored.map(|stored| Some(stored.sequence)),
         }
     };
-    match patiently(publish).await? {
+    match with_retries(publish).await? {
         // An earlier attempt may have been stored, with only its acknowledgement lost.
         None => Ok(last(stream, subject)
             .await?
@@ -81,7 +81,7 @@ impl Log {
                 .map_or(0, |message| message.sequence),
         );
         while self.position < end {
-            let message = patiently(|| {
+            let message = with_retries(|| {
                 self.bus
                     .events
                     .get_first_raw_message_by_subject(&self.subject, self.position + 1)
@@ -108,7 +108,7 @@ impl Log {
 
     pub async fn clear(&mut self) -> Result<(), Fault> {
         self.position = 0;
-        patiently(|| self.bus.events.purge().filter(&self.subject).into_future())
+        with_retries(|| self.bus.events.purge().filter(&self.subject).into_future())
             .await
             .map(drop)
     }

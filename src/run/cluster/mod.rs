@@ -21,7 +21,7 @@ pub use worker::Worker;
 
 /// One episode, as the queue holds it.
 #[derive(Serialize, Deserialize)]
-struct Order {
+struct WorkItem {
     /// Differs for each start and resume, so that workers meet a resumed run with fresh connections.
     submission: String,
     manifest: Manifest,

@@ -12,13 +12,13 @@ use crate::data::net::{SEC_PER_SECOND, SharedPace};
 
 const SUBJECT: &str = "tickmark.sec.turn";
 
-pub struct Turns {
+pub struct SecPace {
     bus: Arc<Bus>,
     /// Each worker has one contender at a time.
     queue: tokio::sync::Mutex<()>,
 }
 
-impl Turns {
+impl SecPace {
     pub fn new(bus: Arc<Bus>) -> Arc<Self> {
         Arc::new(Self {
             bus,
@@ -28,7 +28,7 @@ impl Turns {
 }
 
 #[async_trait]
-impl SharedPace for Turns {
+impl SharedPace for SecPace {
     /// A turn goes to whoever first waits a whole gap after seeing the last one, so no two clocks need agree.
     async fn turn(&self) -> Result<(), Fault> {
         let _first = self.queue.lock().await;

@@ -15,27 +15,27 @@ use crate::base::meter::blocking;
 use crate::store::{Bodies, Event, EventKind, Sink};
 
 /// How long a submitter may be silent before its episode is put aside until it resumes.
-const SILENCE: Duration = Duration::from_secs(8);
+const LONGEST_SILENCE: Duration = Duration::from_secs(8);
 
 enum Step {
     Write(Box<Event>),
-    Tell(oneshot::Sender<()>),
+    Flush(oneshot::Sender<()>),
 }
 
 /// Why a worker must leave an episode.
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub enum Leaving {
+pub enum StopReason {
     /// Another worker has it, or NATS is gone: its order is not ours to acknowledge.
     Displaced,
     /// The submitter said stop, or is not there.
-    Told,
+    NotGranted,
 }
 
-pub struct Published {
+pub struct StreamSink {
     bus: Arc<Bus>,
     run: String,
     steps: mpsc::UnboundedSender<Step>,
-    pub leaving: Arc<OnceLock<Leaving>>,
+    pub stop_reason: Arc<OnceLock<StopReason>>,
     bodies: Bodies,
     _folder: tempfile::TempDir,
 }
@@ -57,7 +57,7 @@ pub async fn ask_to_spend(bus: &Bus, submitter: &str) -> Option<bool> {
 /// The same for an episode under way, which is worth waiting for a submitter that is reconnecting.
 async fn may_spend(bus: &Bus, submitter: &str) -> bool {
     let started = Instant::now();
-    while started.elapsed() < SILENCE {
+    while started.elapsed() < LONGEST_SILENCE {
         match ask_to_spend(bus, submitter).await {
             Some(may) => return may,
             None => tokio::time::sleep(Duration::from_millis(200)).await,
@@ -66,16 +66,17 @@ async fn may_spend(bus: &Bus, submitter: &str) -> bool {
     false
 }
 
-impl Published {
+impl StreamSink {
     pub fn new(mut log: Log, submitter: String) -> Result<Self, Fault> {
         let folder =
             tempfile::tempdir().map_err(|error| Fault::storage(&std::env::temp_dir(), error))?;
-        let ((steps, mut queue), leaving) = (mpsc::unbounded_channel(), Arc::new(OnceLock::new()));
+        let ((steps, mut queue), stop_reason) =
+            (mpsc::unbounded_channel(), Arc::new(OnceLock::new()));
         let sink = Self {
             bus: log.bus.clone(),
             run: log.run.clone(),
             steps,
-            leaving: leaving.clone(),
+            stop_reason: stop_reason.clone(),
             bodies: Bodies::new(folder.path().to_owned()),
             _folder: folder,
         };
@@ -83,18 +84,18 @@ impl Published {
             let mut is_displaced = false;
             while let Some(step) = queue.recv().await {
                 match step {
-                    Step::Tell(waiting) => drop(waiting.send(())),
+                    Step::Flush(waiting) => drop(waiting.send(())),
                     Step::Write(_) if is_displaced => {}
                     Step::Write(event) if log.write(&event).await != Ok(true) => {
                         is_displaced = true;
-                        leaving.get_or_init(|| Leaving::Displaced);
+                        stop_reason.get_or_init(|| StopReason::Displaced);
                     }
                     Step::Write(event)
                         if matches!(event.kind, EventKind::Request { .. })
-                            && leaving.get().is_none()
+                            && stop_reason.get().is_none()
                             && !may_spend(&log.bus, &submitter).await =>
                     {
-                        leaving.get_or_init(|| Leaving::Told);
+                        stop_reason.get_or_init(|| StopReason::NotGranted);
                     }
                     Step::Write(_) => {}
                 }
@@ -105,7 +106,7 @@ impl Published {
 }
 
 #[async_trait]
-impl Sink for Published {
+impl Sink for StreamSink {
     fn append(&self, event: &Event) -> Result<(), Fault> {
         self.steps
             .send(Step::Write(Box::new(event.clone())))
@@ -114,8 +115,8 @@ impl Sink for Published {
 
     async fn flush(&self) -> Result<(), Fault> {
         let (tell, told) = oneshot::channel();
-        let _ = self.steps.send(Step::Tell(tell));
-        match (told.await, self.leaving.get()) {
+        let _ = self.steps.send(Step::Flush(tell));
+        match (told.await, self.stop_reason.get()) {
             (Ok(()), None) => Ok(()),
             _ => Err(Fault::new(
                 FaultKind::Stopped,

@@ -8,9 +8,9 @@ use std::time::{Duration, Instant};
 use async_trait::async_trait;
 use futures::{FutureExt, StreamExt};
 
-use super::bus::{Bus, patiently};
+use super::bus::{Bus, with_retries};
 use super::log::{Log, bodies_of, last};
-use super::{Envelope, GO, Order, VERSION, WorkerMessage, run_id, sources_subject, subject};
+use super::{Envelope, GO, VERSION, WorkItem, WorkerMessage, run_id, sources_subject, subject};
 use crate::agent::model::Budget;
 use crate::agent::{Episode, Player};
 use crate::base::error::{Fault, FaultKind};
@@ -20,7 +20,7 @@ use crate::store::{Event, EventKind, Manifest, Operation, Outcome};
 /// How often an episode is looked at when nothing announces a change.
 const TICK: Duration = Duration::from_secs(2);
 /// An agent that workers have only refused for this long has none that can run it.
-const REFUSALS: Duration = Duration::from_secs(10);
+const REFUSAL_PERIOD: Duration = Duration::from_secs(10);
 
 pub struct Remote {
     bus: Arc<Bus>,
@@ -120,7 +120,7 @@ impl Remote {
     async fn order(&self, episode: &Episode, from: u64, reply_to: &str) -> Result<(), Fault> {
         let subject = subject("work", &self.run, episode.id);
         if last(&self.bus.work, &subject).await?.is_none() {
-            let order = Order {
+            let order = WorkItem {
                 submission: self.submission.clone(),
                 manifest: self.manifest.clone(),
                 id: episode.id,
@@ -153,7 +153,8 @@ impl Player for Remote {
     fn check(&self) -> Result<(), Fault> {
         match &*lock(&self.refusal) {
             Some((first, latest, reason))
-                if *latest - *first > REFUSALS && self.under_way.load(Ordering::Relaxed) == 0 =>
+                if *latest - *first > REFUSAL_PERIOD
+                    && self.under_way.load(Ordering::Relaxed) == 0 =>
             {
                 Err(Fault::rejected(format!(
                     "no worker accepts the run: {reason}"
@@ -172,7 +173,7 @@ impl Player for Remote {
             subject("submitter", &self.run, episode.id),
         );
         let listen = |subject: &String| {
-            patiently({
+            with_retries({
                 let subject = subject.clone();
                 move || self.bus.client.subscribe(subject.clone())
             })
@@ -255,6 +256,6 @@ impl Player for Remote {
     }
 
     async fn close(&self) {
-        self.bus.forget(&self.run).await;
+        self.bus.delete_run(&self.run).await;
     }
 }

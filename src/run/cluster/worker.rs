@@ -11,11 +11,11 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use tokio::sync::Semaphore;
 
-use super::bus::{Bus, patiently};
+use super::bus::{Bus, with_retries};
 use super::log::{Log, append, last};
-use super::pace::Turns;
-use super::sink::{Leaving, Published, ask_to_spend};
-use super::{Envelope, Order, VERSION, WorkerMessage, run_id, sources_subject};
+use super::pace::SecPace;
+use super::sink::{StopReason, StreamSink, ask_to_spend};
+use super::{Envelope, VERSION, WorkItem, WorkerMessage, run_id, sources_subject};
 use crate::agent::{Episode, Player};
 use crate::base::config::Config;
 use crate::base::env::Env;
@@ -47,7 +47,7 @@ pub struct Worker {
 struct WorkerState {
     worker: Worker,
     bus: Arc<Bus>,
-    turns: Arc<Turns>,
+    sec_pace: Arc<SecPace>,
     /// By submission: its player, or why it is refused.
     players: quick_cache::sync::Cache<String, Result<Arc<dyn Player>, String>>,
 }
@@ -63,14 +63,14 @@ impl Worker {
             ..Default::default()
         };
         let queue: PullConsumer =
-            patiently(|| bus.work.get_or_create_consumer("workers", config.clone())).await?;
+            with_retries(|| bus.work.get_or_create_consumer("workers", config.clone())).await?;
         let (lease, slots) = (
             queue.cached_info().config.ack_wait,
             Arc::new(Semaphore::new(self.parallelism.min(1 << 20))),
         );
         let state = Arc::new(WorkerState {
             worker: self,
-            turns: Turns::new(bus.clone()),
+            sec_pace: SecPace::new(bus.clone()),
             bus,
             players: quick_cache::sync::Cache::new(256),
         });
@@ -133,7 +133,7 @@ impl WorkerState {
             reply_to,
             order,
         } = self.bus.unpack(run, &message.payload).await?;
-        let order = Order::deserialize(&order)
+        let order = WorkItem::deserialize(&order)
             .ok()
             .filter(|order| version == VERSION && order.id.agent < order.manifest.agents.len());
         let player = match &order {
@@ -186,9 +186,9 @@ impl WorkerState {
         {
             return Ok(Some(AckKind::Ack));
         }
-        let sink = Published::new(log, reply_to)?;
-        let (leaving, agent) = (
-            sink.leaving.clone(),
+        let sink = StreamSink::new(log, reply_to)?;
+        let (stop_reason, agent) = (
+            sink.stop_reason.clone(),
             order.manifest.agents[order.id.agent].name.clone(),
         );
         let episode = Episode {
@@ -200,10 +200,10 @@ impl WorkerState {
         };
         let _ = episode.run(&*player).await;
         let _ = episode.journal.sink.flush().await;
-        Ok((leaving.get() != Some(&Leaving::Displaced)).then_some(AckKind::Ack))
+        Ok((stop_reason.get() != Some(&StopReason::Displaced)).then_some(AckKind::Ack))
     }
 
-    async fn player(&self, order: &Order) -> Result<Result<Arc<dyn Player>, String>, Fault> {
+    async fn player(&self, order: &WorkItem) -> Result<Result<Arc<dyn Player>, String>, Fault> {
         let (manifest, agent) = (&order.manifest, &order.manifest.agents[order.id.agent]);
         let prepare = async {
             let prepared = match self.prepare(manifest, agent) {
@@ -256,7 +256,7 @@ impl WorkerState {
             &manifest.operation,
             &settings.allow_hosts,
         )?;
-        services.net.share_sec(self.turns.clone());
+        services.net.share_sec(self.sec_pace.clone());
         if settings.corpus.is_some() {
             services.use_corpus(&[], true)?;
             if services.sources.corpus_digest() != settings.corpus {

@@ -4,10 +4,12 @@ use std::fmt::Display;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use async_nats::jetstream::context::CreateStreamError;
 use async_nats::jetstream::stream::{Config, RetentionPolicy, Stream};
 use async_nats::jetstream::{self, object_store};
 use async_nats::{Client, ConnectOptions};
 use bytes::Bytes;
+use percent_encoding::percent_decode_str;
 use tokio::io::AsyncReadExt;
 use url::Url;
 
@@ -17,6 +19,8 @@ use crate::base::error::{Fault, FaultKind, InputError, bad_input};
 
 /// How long an operation is tried again while the server is away.
 const LONGEST_OUTAGE: Duration = Duration::from_secs(300);
+const ATTEMPT_TIMEOUT: Duration = Duration::from_secs(60);
+const RETRY_PAUSE: Duration = Duration::from_millis(250);
 /// What a run that was never finished leaves behind goes after this long.
 const RETENTION: Duration = Duration::from_secs(30 * 86_400);
 /// Marks a payload that is the name of an object, which no JSON value can be mistaken for.
@@ -47,62 +51,53 @@ impl Bus {
             .filter(|url| matches!(url.scheme(), "nats" | "tls"))
         else {
             bad_input!(
-                "\"{shown}\" is not a NATS server. Write it as nats://HOST or tls://HOST:PORT, with any password percent-encoded"
+                "\"{shown}\" is not a NATS server. Write it as nats://HOST or tls://HOST:PORT, \
+                 with any password percent-encoded"
             );
         };
         crate::data::net::install_crypto();
-        let fix = "Check that `nats-server -js` runs there, and the NATS_* variables for credentials and TLS";
+        let fix = "Check that `nats-server -js` runs there, and the NATS_* variables for \
+                   credentials and TLS";
         let failed = |cause: &dyn Display| {
             InputError(format!(
                 "cannot use NATS at {shown}: {}. {fix}",
                 env.scrub(&cause.to_string())
             ))
         };
-        let client = options(&url, env)
-            .await
-            .map_err(|error| failed(&error))?
+        let options = options(&url, env).await.map_err(|error| failed(&error))?;
+        let client = options
             .connect(shown.as_str())
             .await
             .map_err(|error| failed(&error))?;
+        let bus = Self::open_streams(client)
+            .await
+            .map_err(|error| failed(&error))?;
+        Ok(Arc::new(bus))
+    }
+
+    async fn open_streams(client: Client) -> Result<Self, CreateStreamError> {
         let jetstream = jetstream::new(client.clone());
-        let stream = async |name: &str, config: Config| {
-            let config = Config {
-                name: format!("TICKMARK_{}", name.to_uppercase()),
-                subjects: vec![format!("tickmark.{name}.>")],
-                max_age: RETENTION,
-                ..config
-            };
-            jetstream
-                .get_or_create_stream(config)
-                .await
-                .map_err(|error| failed(&error))
+        let config = |name: &str| Config {
+            name: format!("TICKMARK_{}", name.to_uppercase()),
+            subjects: vec![format!("tickmark.{name}.>")],
+            max_age: RETENTION,
+            ..Config::default()
         };
-        let work = stream(
-            "work",
-            Config {
-                retention: RetentionPolicy::WorkQueue,
-                ..Config::default()
-            },
-        )
-        .await?;
-        let (events, sec) = (
-            stream("events", Config::default()).await?,
-            stream(
-                "sec",
-                Config {
-                    max_messages: 1,
-                    ..Config::default()
-                },
-            )
-            .await?,
-        );
-        Ok(Arc::new(Self {
+        let work = Config {
+            retention: RetentionPolicy::WorkQueue,
+            ..config("work")
+        };
+        let sec = Config {
+            max_messages: 1,
+            ..config("sec")
+        };
+        Ok(Self {
+            work: jetstream.get_or_create_stream(work).await?,
+            events: jetstream.get_or_create_stream(config("events")).await?,
+            sec: jetstream.get_or_create_stream(sec).await?,
             client,
             jetstream,
-            work,
-            events,
-            sec,
-        }))
+        })
     }
 
     /// Makes the streams again, for a server that has come back without its store.
@@ -143,11 +138,10 @@ impl Bus {
 
     /// Stores a body under its hash, unless it is there.
     pub async fn put(&self, run: &str, body: &Blob) -> Result<String, Fault> {
-        let (name, packed) = (
-            hash(&body.bytes),
-            body.packed()
-                .map_err(|error| Fault::rejected(error.to_string()))?,
-        );
+        let name = hash(&body.bytes);
+        let packed = body
+            .packed()
+            .map_err(|error| Fault::rejected(error.to_string()))?;
         let put = || async {
             let store = self.jetstream.get_object_store(bucket(run)).await?;
             if store.info(&name).await.is_err() {
@@ -155,7 +149,8 @@ impl Bus {
             }
             anyhow::Ok(())
         };
-        with_retries(put).await.map(|()| name)
+        with_retries(put).await?;
+        Ok(name)
     }
 
     pub async fn get(&self, run: &str, name: &str) -> Result<Blob, Fault> {
@@ -205,32 +200,26 @@ fn bucket(run: &str) -> String {
 }
 
 /// Credentials come from the address, or from the variables that NATS's own tools read.
-async fn options(url: &Url, env: &Env) -> std::io::Result<ConnectOptions> {
-    let decoded = |text: &str| {
-        url::form_urlencoded::parse(
-            text.replace('+', "%2B")
-                .replace('=', "%3D")
-                .replace('&', "%26")
-                .as_bytes(),
-        )
-        .map(|(part, _)| part)
-        .collect::<String>()
-    };
+fn credentials(url: &Url, env: &Env) -> ConnectOptions {
+    let decoded = |text: &str| percent_decode_str(text).decode_utf8_lossy().into_owned();
     let variable = |name: &str| env.get(name).map(str::to_owned);
-    let user = Some(decoded(url.username()))
-        .filter(|user| !user.is_empty())
-        .or_else(|| variable("NATS_USER"));
-    let mut options = match (
-        user,
-        url.password()
-            .map(decoded)
-            .or_else(|| variable("NATS_PASSWORD")),
-        variable("NATS_TOKEN"),
-    ) {
+    let user = match url.username() {
+        "" => variable("NATS_USER"),
+        user => Some(decoded(user)),
+    };
+    let password = url
+        .password()
+        .map(decoded)
+        .or_else(|| variable("NATS_PASSWORD"));
+    match (user, password, variable("NATS_TOKEN")) {
         (Some(user), Some(password), _) => ConnectOptions::with_user_and_password(user, password),
         (Some(token), None, _) | (None, _, Some(token)) => ConnectOptions::with_token(token),
         _ => ConnectOptions::new(),
-    };
+    }
+}
+
+async fn options(url: &Url, env: &Env) -> std::io::Result<ConnectOptions> {
+    let mut options = credentials(url, env);
     if let Some(file) = env.get("NATS_CREDS") {
         options = options.credentials_file(file).await?;
     }
@@ -254,7 +243,7 @@ pub async fn with_retries<T, E: Display, F: Future<Output = Result<T, E>>>(
 ) -> Result<T, Fault> {
     let started = Instant::now();
     loop {
-        let cause = match tokio::time::timeout(Duration::from_secs(60), attempt()).await {
+        let cause = match tokio::time::timeout(ATTEMPT_TIMEOUT, attempt()).await {
             Ok(Ok(value)) => return Ok(value),
             Ok(Err(error)) => error.to_string(),
             Err(_) => "no answer".to_owned(),
@@ -266,6 +255,6 @@ pub async fn with_retries<T, E: Display, F: Future<Output = Result<T, E>>>(
             ));
         }
         tracing::debug!(cause, "trying NATS again");
-        tokio::time::sleep(Duration::from_millis(250)).await;
+        tokio::time::sleep(RETRY_PAUSE).await;
     }
 }

@@ -21,7 +21,8 @@ pub async fn last(stream: &Stream, subject: &str) -> Result<Option<StreamMessage
     with_retries(get).await
 }
 
-/// Publishes after the message numbered `after` (0 for none), and gives the new number. `None` if another came first.
+/// Publishes after the message numbered `after` (0 for none), and gives the new number. `None` if
+/// another came first.
 pub async fn append(
     bus: &Bus,
     stream: &Stream,
@@ -74,12 +75,9 @@ impl Log {
 
     /// The events since the last call.
     pub async fn read(&mut self) -> Result<Vec<Event>, Fault> {
-        let (mut events, end) = (
-            Vec::new(),
-            last(&self.bus.events, &self.subject)
-                .await?
-                .map_or(0, |message| message.sequence),
-        );
+        let latest = last(&self.bus.events, &self.subject).await?;
+        let end = latest.map_or(0, |message| message.sequence);
+        let mut events = Vec::new();
         while self.position < end {
             let message = with_retries(|| {
                 self.bus
@@ -95,15 +93,13 @@ impl Log {
 
     /// False if somebody else has written since we read: the episode is theirs now.
     pub async fn write(&mut self, event: &Event) -> Result<bool, Fault> {
-        let stored = append(
-            &self.bus,
-            &self.bus.events,
-            &self.subject,
-            self.position,
-            self.bus.pack(&self.run, event).await?,
-        )
-        .await?;
-        Ok(stored.map(|position| self.position = position).is_some())
+        let bus = &self.bus;
+        let payload = bus.pack(&self.run, event).await?;
+        let stored = append(bus, &bus.events, &self.subject, self.position, payload).await?;
+        if let Some(position) = stored {
+            self.position = position;
+        }
+        Ok(stored.is_some())
     }
 
     pub async fn clear(&mut self) -> Result<(), Fault> {

@@ -1,7 +1,8 @@
 //! Episodes on many machines. JetStream does the queueing, the leases and the redelivery.
 //!
-//! An episode's events go to a subject of their own, each with the sequence number of the one before, so only one
-//! worker can ever extend it. The submitter copies them into the run folder, and grants each model request.
+//! An episode's events go to a subject of their own, each with the sequence number of the one
+//! before, so only one worker can ever extend it. The submitter copies them into the run folder,
+//! and grants each model request.
 
 mod bus;
 mod log;
@@ -22,23 +23,25 @@ pub use worker::Worker;
 /// One episode, as the queue holds it.
 #[derive(Serialize, Deserialize)]
 struct WorkItem {
-    /// Differs for each start and resume, so that workers meet a resumed run with fresh connections.
+    /// Differs for each start and resume, so that workers meet a resumed run with fresh
+    /// connections.
     submission: String,
     manifest: Manifest,
     id: EpisodeId,
     question: Question,
     as_of: NaiveDate,
-    /// How many events the episode had when it was ordered.
+    /// How many events the episode had when it was queued.
     from: u64,
 }
 
-/// The part of an order that every release can read.
+/// The part of a queued message that every release can read.
 #[derive(Serialize, Deserialize)]
 struct Envelope<T> {
     version: String,
     /// Where the submitter listens.
     reply_to: String,
-    order: T,
+    #[serde(rename = "order")]
+    item: T,
 }
 
 /// What a worker says to the submitter, which answers `GO` or anything else.

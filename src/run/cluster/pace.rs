@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use async_nats::jetstream::message::StreamMessage;
 use async_trait::async_trait;
 
 use super::bus::Bus;
@@ -29,37 +30,19 @@ impl SecPace {
 
 #[async_trait]
 impl SharedPace for SecPace {
-    /// A turn goes to whoever first waits a whole gap after seeing the last one, so no two clocks need agree.
+    /// A turn goes to whoever first waits a whole gap after seeing the last one, so no two
+    /// clocks need agree.
     async fn turn(&self) -> Result<(), Fault> {
         let _first = self.queue.lock().await;
+        let gap = Duration::from_secs_f64(1.0 / SEC_PER_SECOND);
         loop {
             let seen = last(&self.bus.sec, SUBJECT).await?;
-            let blocked = seen.as_ref().and_then(|message| {
-                let seconds: i64 = String::from_utf8_lossy(&message.payload)
-                    .strip_prefix("pause ")?
-                    .parse()
-                    .ok()?;
-                u64::try_from(
-                    message.time.unix_timestamp() + 1 + seconds - chrono::Utc::now().timestamp(),
-                )
-                .ok()
-            });
-            tokio::time::sleep(
-                Duration::from_secs_f64(1.0 / SEC_PER_SECOND)
-                    + Duration::from_secs(blocked.unwrap_or(0)),
-            )
-            .await;
+            let pause = seen.as_ref().and_then(pause_left).unwrap_or_default();
+            tokio::time::sleep(gap + pause).await;
+            let after = seen.map_or(0, |message| message.sequence);
             let claim = format!("turn {}", fastrand::u64(..)).into();
-            if append(
-                &self.bus,
-                &self.bus.sec,
-                SUBJECT,
-                seen.map_or(0, |message| message.sequence),
-                claim,
-            )
-            .await?
-            .is_some()
-            {
+            let stored = append(&self.bus, &self.bus.sec, SUBJECT, after, claim).await?;
+            if stored.is_some() {
                 return Ok(());
             }
         }
@@ -73,4 +56,14 @@ impl SharedPace for SecPace {
             .publish(SUBJECT, format!("pause {}", duration.as_secs()).into())
             .await;
     }
+}
+
+/// What is left of the pause that `message` announces, if it announces one.
+fn pause_left(message: &StreamMessage) -> Option<Duration> {
+    let text = String::from_utf8_lossy(&message.payload);
+    let seconds: i64 = text.strip_prefix("pause ")?.parse().ok()?;
+    // The timestamp is rounded down to a second.
+    let end = message.time.unix_timestamp() + 1 + seconds;
+    let left = u64::try_from(end - chrono::Utc::now().timestamp()).ok()?;
+    Some(Duration::from_secs(left))
 }

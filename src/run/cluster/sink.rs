@@ -25,7 +25,7 @@ enum Step {
 /// Why a worker must leave an episode.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum StopReason {
-    /// Another worker has it, or NATS is gone: its order is not ours to acknowledge.
+    /// Another worker has it, or NATS is gone: its work item is not ours to acknowledge.
     Displaced,
     /// The submitter said stop, or is not there.
     NotGranted,
@@ -42,14 +42,10 @@ pub struct StreamSink {
 
 /// Whether the submitter lets the episode spend more; `None` if it does not answer.
 pub async fn ask_to_spend(bus: &Bus, submitter: &str) -> Option<bool> {
+    let question = serde_json::json!(WorkerMessage::MayISpend).to_string();
     let answer = bus
         .client
-        .request(
-            submitter.to_owned(),
-            serde_json::json!(WorkerMessage::MayISpend)
-                .to_string()
-                .into(),
-        )
+        .request(submitter.to_owned(), question.into())
         .await;
     Some(answer.ok()?.payload == GO)
 }
@@ -66,12 +62,41 @@ async fn may_spend(bus: &Bus, submitter: &str) -> bool {
     false
 }
 
+/// Publishes events in order, and asks the submitter before each model request.
+async fn publish(
+    mut steps: mpsc::UnboundedReceiver<Step>,
+    mut log: Log,
+    submitter: String,
+    stop_reason: Arc<OnceLock<StopReason>>,
+) {
+    let mut is_displaced = false;
+    while let Some(step) = steps.recv().await {
+        let event = match step {
+            Step::Flush(waiting) => {
+                let _ = waiting.send(());
+                continue;
+            }
+            Step::Write(_) if is_displaced => continue,
+            Step::Write(event) => event,
+        };
+        if log.write(&event).await != Ok(true) {
+            is_displaced = true;
+            stop_reason.get_or_init(|| StopReason::Displaced);
+        } else if matches!(event.kind, EventKind::Request { .. })
+            && stop_reason.get().is_none()
+            && !may_spend(&log.bus, &submitter).await
+        {
+            stop_reason.get_or_init(|| StopReason::NotGranted);
+        }
+    }
+}
+
 impl StreamSink {
-    pub fn new(mut log: Log, submitter: String) -> Result<Self, Fault> {
+    pub fn new(log: Log, submitter: String) -> Result<Self, Fault> {
         let folder =
             tempfile::tempdir().map_err(|error| Fault::storage(&std::env::temp_dir(), error))?;
-        let ((steps, mut queue), stop_reason) =
-            (mpsc::unbounded_channel(), Arc::new(OnceLock::new()));
+        let (steps, queue) = mpsc::unbounded_channel();
+        let stop_reason = Arc::new(OnceLock::new());
         let sink = Self {
             bus: log.bus.clone(),
             run: log.run.clone(),
@@ -80,27 +105,7 @@ impl StreamSink {
             bodies: Bodies::new(folder.path().to_owned()),
             _folder: folder,
         };
-        tokio::spawn(async move {
-            let mut is_displaced = false;
-            while let Some(step) = queue.recv().await {
-                match step {
-                    Step::Flush(waiting) => drop(waiting.send(())),
-                    Step::Write(_) if is_displaced => {}
-                    Step::Write(event) if log.write(&event).await != Ok(true) => {
-                        is_displaced = true;
-                        stop_reason.get_or_init(|| StopReason::Displaced);
-                    }
-                    Step::Write(event)
-                        if matches!(event.kind, EventKind::Request { .. })
-                            && stop_reason.get().is_none()
-                            && !may_spend(&log.bus, &submitter).await =>
-                    {
-                        stop_reason.get_or_init(|| StopReason::NotGranted);
-                    }
-                    Step::Write(_) => {}
-                }
-            }
-        });
+        tokio::spawn(publish(queue, log, submitter, stop_reason));
         Ok(sink)
     }
 }
@@ -114,9 +119,9 @@ impl Sink for StreamSink {
     }
 
     async fn flush(&self) -> Result<(), Fault> {
-        let (tell, told) = oneshot::channel();
-        let _ = self.steps.send(Step::Flush(tell));
-        match (told.await, self.stop_reason.get()) {
+        let (sender, flushed) = oneshot::channel();
+        let _ = self.steps.send(Step::Flush(sender));
+        match (flushed.await, self.stop_reason.get()) {
             (Ok(()), None) => Ok(()),
             _ => Err(Fault::new(
                 FaultKind::Stopped,
@@ -131,13 +136,15 @@ impl Sink for StreamSink {
 
     async fn put(&self, body: Arc<Blob>) -> Result<String, Fault> {
         // Compressing it for the disk, off the async threads, also compresses it for the wire.
-        let (bodies, local) = (self.bodies.clone(), body.clone());
+        let bodies = self.bodies.clone();
+        let local = body.clone();
         blocking(move || bodies.put(&local)).await?;
         self.bus.put(&self.run, &body).await
     }
 
     async fn get(&self, name: &str) -> Result<Blob, Fault> {
-        let (bodies, local) = (self.bodies.clone(), name.to_owned());
+        let bodies = self.bodies.clone();
+        let local = name.to_owned();
         match blocking(move || bodies.get(&local)).await {
             Err(_) => self.bus.get(&self.run, name).await,
             found => found,

@@ -1,10 +1,12 @@
-//! The submitter's player: it orders an episode, copies its events into the run folder, and keeps the budget.
+//! The submitter's player: it queues an episode, copies its events into the run folder, and keeps
+//! the budget.
 
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
+use async_nats::{Message, Subscriber};
 use async_trait::async_trait;
 use futures::{FutureExt, StreamExt};
 
@@ -15,6 +17,7 @@ use crate::agent::model::Budget;
 use crate::agent::{Episode, Player};
 use crate::base::error::{Fault, FaultKind};
 use crate::base::meter::lock;
+use crate::base::text::printable;
 use crate::store::{Event, EventKind, Manifest, Operation, Outcome};
 
 /// How often an episode is looked at when nothing announces a change.
@@ -30,11 +33,18 @@ pub struct Remote {
     run: String,
     submission: String,
     bucket: tokio::sync::OnceCell<()>,
-    /// The refusals since a worker last took part: when the first and the latest came, and why.
-    refusal: Mutex<Option<(Instant, Instant, String)>>,
+    refusals: Mutex<Option<Refusals>>,
     has_warned: AtomicBool,
-    /// Episodes that a worker has taken and has not been refused since. While there are any, some worker accepts the run.
+    /// Episodes that a worker has taken and has not been refused since. While there are any, some
+    /// worker accepts the run.
     under_way: AtomicUsize,
+}
+
+/// The refusals since a worker last took part.
+struct Refusals {
+    first: Instant,
+    latest: Instant,
+    reason: String,
 }
 
 impl Remote {
@@ -49,36 +59,35 @@ impl Remote {
             operation,
             ..manifest.clone()
         };
-        manifest
-            .agents
-            .iter_mut()
-            .for_each(|agent| agent.command = None);
-        let (run, submission) = (run_id(&manifest), format!("{:x}", fastrand::u64(..)));
+        for agent in &mut manifest.agents {
+            agent.command = None;
+        }
         Self {
             bus,
             budget,
+            run: run_id(&manifest),
             manifest,
-            run,
-            submission,
+            submission: format!("{:x}", fastrand::u64(..)),
             bucket: Default::default(),
-            refusal: Mutex::default(),
+            refusals: Mutex::default(),
             has_warned: false.into(),
             under_way: 0.into(),
         }
     }
 
-    /// Makes the subject and the journal agree. Either may be ahead, as after a crash or a spell of running locally.
+    /// Makes the subject and the journal agree. Either may be ahead, as after a crash or a spell
+    /// of running locally.
     async fn reconcile(&self, log: &mut Log, episode: &Episode) -> Result<(), Fault> {
-        let (local, remote) = (episode.journal.sink.events()?, log.read().await?);
+        let local = episode.journal.sink.events()?;
+        let remote = log.read().await?;
         if remote.starts_with(&local) {
             return self.collect(episode, &remote[local.len()..]).await;
         }
         log.clear().await?;
         for event in &local {
             for name in bodies_of(event) {
-                self.bus
-                    .put(&self.run, &episode.journal.sink.get(name).await?)
-                    .await?;
+                let body = episode.journal.sink.get(name).await?;
+                self.bus.put(&self.run, &body).await?;
             }
             if !log.write(event).await? {
                 return Err(Fault::new(
@@ -90,23 +99,21 @@ impl Remote {
         Ok(())
     }
 
+    /// Copies a worker's events into the journal, with their bodies, and charges what they cost.
     async fn collect(&self, episode: &Episode, events: &[Event]) -> Result<(), Fault> {
+        let journal = &episode.journal;
         for event in events {
-            for name in bodies_of(event)
-                .into_iter()
-                .filter(|name| !episode.journal.sink.bodies().has(name))
-            {
-                episode
-                    .journal
-                    .sink
-                    .put(self.bus.get(&self.run, name).await?.into())
-                    .await?;
+            for name in bodies_of(event) {
+                if !journal.sink.bodies().has(name) {
+                    let body = self.bus.get(&self.run, name).await?;
+                    journal.sink.put(body.into()).await?;
+                }
             }
-            episode.journal.adopt(event.clone())?;
+            journal.adopt(event.clone())?;
+            // An outside agent's own replies are paid for by its `Spent` event.
+            let is_outside = journal.state().start.outside;
             match &event.kind {
-                EventKind::Reply { parent, reply, .. }
-                    if parent.is_some() || !episode.journal.read(|state| state.start.outside) =>
-                {
+                EventKind::Reply { parent, reply, .. } if parent.is_some() || !is_outside => {
                     self.budget.charge(&episode.agent, reply.cost_usd)
                 }
                 EventKind::Spent { cost_usd, .. } => self.budget.charge(&episode.agent, *cost_usd),
@@ -117,142 +124,157 @@ impl Remote {
     }
 
     /// Puts the episode in the queue, unless it is there or a worker holds it.
-    async fn order(&self, episode: &Episode, from: u64, reply_to: &str) -> Result<(), Fault> {
+    async fn enqueue(&self, episode: &Episode, from: u64, reply_to: &str) -> Result<(), Fault> {
         let subject = subject("work", &self.run, episode.id);
-        if last(&self.bus.work, &subject).await?.is_none() {
-            let order = WorkItem {
+        if last(&self.bus.work, &subject).await?.is_some() {
+            return Ok(());
+        }
+        let envelope = Envelope {
+            version: VERSION.to_owned(),
+            reply_to: reply_to.to_owned(),
+            item: WorkItem {
                 submission: self.submission.clone(),
                 manifest: self.manifest.clone(),
                 id: episode.id,
                 question: episode.question.clone(),
                 as_of: episode.as_of,
                 from,
-            };
-            let payload = self
-                .bus
-                .pack(
-                    &self.run,
-                    &Envelope {
-                        version: VERSION.to_owned(),
-                        reply_to: reply_to.to_owned(),
-                        order,
-                    },
-                )
-                .await?;
-            // If it is lost, the next look at the queue orders it again.
-            if let Ok(stored) = self.bus.jetstream.publish(subject, payload).await {
-                let _ = stored.await;
-            }
+            },
+        };
+        let payload = self.bus.pack(&self.run, &envelope).await?;
+        // If it is lost, the next look at the queue sends it again.
+        if let Ok(stored) = self.bus.jetstream.publish(subject, payload).await {
+            let _ = stored.await;
+        }
+        Ok(())
+    }
+
+    async fn subscribe(&self, subject: &str) -> Result<Subscriber, Fault> {
+        with_retries(|| self.bus.client.subscribe(subject.to_owned())).await
+    }
+
+    /// The episode's outcome, once it has one. `from` is how many events it had when it was queued.
+    fn outcome(&self, episode: &Episode, from: u64) -> Result<Option<Outcome>, Fault> {
+        let state = episode.journal.state();
+        let is_taken = state.events > from;
+        if let Some(outcome) = &state.outcome
+            && (outcome.is_final() || is_taken)
+        {
+            return Ok(Some(outcome.clone()));
+        }
+        drop(state);
+        // One that a worker has is followed to its next request, so that the reply under way is
+        // kept.
+        if (!is_taken && self.budget.check().is_err()) || self.check().is_err() {
+            return Err(stopping());
+        }
+        Ok(None)
+    }
+
+    fn note_refusal(&self, agent: &str, reason: String) {
+        if !self.has_warned.swap(true, Ordering::Relaxed) {
+            tracing::warn!("a worker refused {agent}: {}", printable(&reason));
+        }
+        let mut refusals = lock(&self.refusals);
+        let latest = Instant::now();
+        let first = refusals.as_ref().map_or(latest, |earlier| earlier.first);
+        *refusals = Some(Refusals {
+            first,
+            latest,
+            reason,
+        });
+    }
+
+    /// Counts an episode as under way until the guard is dropped.
+    fn count_under_way(&self) -> impl Send {
+        self.under_way.fetch_add(1, Ordering::Relaxed);
+        scopeguard::guard(&self.under_way, |count| {
+            count.fetch_sub(1, Ordering::Relaxed);
+        })
+    }
+
+    /// Answers a worker that asks to spend. Fails if the answer is no.
+    async fn grant(&self, request: Message) -> Result<(), Fault> {
+        let may_spend = self.budget.check().is_ok();
+        if let Some(reply) = request.reply {
+            let answer = if may_spend { GO } else { "stop" };
+            let _ = self.bus.client.publish(reply, answer.into()).await;
+        }
+        if !may_spend {
+            let _ = self.bus.client.flush().await;
+            return Err(stopping());
         }
         Ok(())
     }
 }
 
+fn stopping() -> Fault {
+    Fault::new(FaultKind::Stopped, "the run is stopping")
+}
+
 #[async_trait]
 impl Player for Remote {
     fn check(&self) -> Result<(), Fault> {
-        match &*lock(&self.refusal) {
-            Some((first, latest, reason))
-                if *latest - *first > REFUSAL_PERIOD
-                    && self.under_way.load(Ordering::Relaxed) == 0 =>
-            {
-                Err(Fault::rejected(format!(
-                    "no worker accepts the run: {reason}"
-                )))
-            }
-            _ => Ok(()),
+        if let Some(Refusals {
+            first,
+            latest,
+            reason,
+        }) = &*lock(&self.refusals)
+            && *latest - *first > REFUSAL_PERIOD
+            && self.under_way.load(Ordering::Relaxed) == 0
+        {
+            return Err(Fault::rejected(format!(
+                "no worker accepts the run: {reason}"
+            )));
         }
+        Ok(())
     }
 
     async fn play(&self, episode: &Episode) -> Result<Outcome, Fault> {
         self.bucket
             .get_or_try_init(|| self.bus.open_bucket(&self.run))
             .await?;
-        let (mut log, reply_to) = (
-            Log::new(self.bus.clone(), self.run.clone(), episode.id),
-            subject("submitter", &self.run, episode.id),
-        );
-        let listen = |subject: &String| {
-            with_retries({
-                let subject = subject.clone();
-                move || self.bus.client.subscribe(subject.clone())
-            })
-        };
-        let (mut words, mut news) = (listen(&reply_to).await?, listen(&log.subject).await?);
+        let mut log = Log::new(self.bus.clone(), self.run.clone(), episode.id);
+        let reply_to = subject("submitter", &self.run, episode.id);
+        let mut worker_messages = self.subscribe(&reply_to).await?;
+        let mut new_events = self.subscribe(&log.subject).await?;
         self.reconcile(&mut log, episode).await?;
-        let (from, mut ticks) = (
-            episode.journal.read(|state| state.events),
-            tokio::time::interval(TICK),
-        );
+
+        let from = episode.journal.state().events;
+        let mut ticks = tokio::time::interval(TICK);
         ticks.set_missed_tick_behavior(tokio::time::MissedTickBehavior::Delay);
-        let stopped = || Err(Fault::new(FaultKind::Stopped, "the run is stopping"));
-        let mut held = None;
+        let mut under_way = None;
         loop {
-            let (outcome, is_taken) = episode
-                .journal
-                .read(|state| (state.outcome.clone(), state.events > from));
-            if let Some(outcome) = outcome.filter(|outcome| outcome.is_final() || is_taken) {
+            if let Some(outcome) = self.outcome(episode, from)? {
                 return Ok(outcome);
             }
-            // One that a worker has is followed to its next request, so that the reply under way is kept.
-            if (!is_taken && self.budget.check().is_err()) || self.check().is_err() {
-                return stopped();
-            }
-            let word = tokio::select! {
-                word = words.next() => word,
-                _ = news.next() => None,
-                _ = ticks.tick() => self.order(episode, from, &reply_to).await.map(|()| None)?,
-            };
-            while news.next().now_or_never().flatten().is_some() {}
-            self.collect(episode, &log.read().await?).await?;
-            let Some(word) = word else { continue };
-            if let Ok(WorkerMessage::Refused(reason)) = serde_json::from_slice(&word.payload) {
-                if !self.has_warned.swap(true, Ordering::Relaxed) {
-                    tracing::warn!(
-                        "a worker refused {}: {}",
-                        episode.agent,
-                        crate::base::text::printable(&reason)
-                    );
+            let message = tokio::select! {
+                message = worker_messages.next() => message,
+                _ = new_events.next() => None,
+                _ = ticks.tick() => {
+                    self.enqueue(episode, from, &reply_to).await?;
+                    None
                 }
-                let (mut refusal, now) = (lock(&self.refusal), Instant::now());
-                *refusal = Some((
-                    refusal.as_ref().map_or(now, |(first, ..)| *first),
-                    now,
-                    reason,
-                ));
-                held = None;
-                continue;
-            }
-            *lock(&self.refusal) = None;
-            held.get_or_insert_with(|| {
-                self.under_way.fetch_add(1, Ordering::Relaxed);
-                scopeguard::guard(&self.under_way, |count| {
-                    count.fetch_sub(1, Ordering::Relaxed);
-                })
-            });
-            let may_spend = self.budget.check().is_ok();
-            if let Some(reply) = word.reply {
-                let _ = self
-                    .bus
-                    .client
-                    .publish(reply, if may_spend { GO } else { "stop" }.into())
-                    .await;
-            }
-            if !may_spend {
-                let _ = self.bus.client.flush().await;
-                return stopped();
+            };
+            // One read of the log covers every event announced so far.
+            while new_events.next().now_or_never().flatten().is_some() {}
+            self.collect(episode, &log.read().await?).await?;
+            let Some(message) = message else { continue };
+            if let Ok(WorkerMessage::Refused(reason)) = serde_json::from_slice(&message.payload) {
+                self.note_refusal(&episode.agent, reason);
+                under_way = None;
+            } else {
+                *lock(&self.refusals) = None;
+                under_way.get_or_insert_with(|| self.count_under_way());
+                self.grant(message).await?;
             }
         }
     }
 
     async fn sources(&self) -> Option<BTreeMap<String, Option<String>>> {
-        serde_json::from_slice(
-            &last(&self.bus.events, &sources_subject(&self.run))
-                .await
-                .ok()??
-                .payload,
-        )
-        .ok()
+        let subject = sources_subject(&self.run);
+        let message = last(&self.bus.events, &subject).await.ok()??;
+        serde_json::from_slice(&message.payload).ok()
     }
 
     async fn close(&self) {

@@ -1,15 +1,17 @@
-//! `tickmark worker`: takes episodes from the queue, and plays them with this machine's keys, corpus and agents.
+//! `tickmark worker`: takes episodes from the queue, and plays them with this machine's keys,
+//! corpus and agents.
 
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use async_nats::RequestErrorKind;
 use async_nats::jetstream::consumer::{PullConsumer, pull};
 use async_nats::jetstream::{AckKind, Message};
 use futures::StreamExt;
 use serde::Deserialize;
 use serde_json::{Value, json};
-use tokio::sync::Semaphore;
+use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
 use super::bus::{Bus, with_retries};
 use super::log::{Log, append, last};
@@ -25,10 +27,17 @@ use crate::run::rules::RulesLookup;
 use crate::run::services::Services;
 use crate::store::{Agent, AgentKind, Journal, Manifest, Trajectory, differences};
 
-/// How long an order that this worker refused waits before it is offered again.
+/// How long a work item that this worker refused waits before it is offered again.
 const AFTER_REFUSAL: Duration = Duration::from_secs(1);
 /// How often an idle worker makes sure that its queue still exists.
 const RECHECK: Duration = Duration::from_secs(5);
+/// How long the server holds a request for work while it has none.
+const POLL: Duration = Duration::from_secs(2);
+const IDLE_PAUSE: Duration = Duration::from_millis(20);
+/// How long to wait to learn whether anybody heard a refusal.
+const REFUSAL_TIMEOUT: Duration = Duration::from_millis(100);
+const CONSUMER: &str = "workers";
+const MOST_SUBMISSIONS: usize = 256;
 
 /// What this machine offers.
 pub struct Worker {
@@ -48,208 +57,231 @@ struct WorkerState {
     worker: Worker,
     bus: Arc<Bus>,
     sec_pace: Arc<SecPace>,
-    /// By submission: its player, or why it is refused.
-    players: quick_cache::sync::Cache<String, Result<Arc<dyn Player>, String>>,
+    by_submission: quick_cache::sync::Cache<String, Admission>,
+}
+
+/// Whether this worker takes part in a submission.
+#[derive(Clone)]
+enum Admission {
+    Accepted(Arc<dyn Player>),
+    Refused(String),
+}
+
+struct Prepared {
+    player: Arc<dyn Player>,
+    /// What serves its tools here.
+    sources: Value,
 }
 
 impl Worker {
     /// Works until it is dropped.
     pub async fn serve(self, bus: Arc<Bus>) -> anyhow::Result<()> {
         let config = pull::Config {
-            durable_name: Some("workers".into()),
+            durable_name: Some(CONSUMER.into()),
             ack_wait: self.lease,
             max_ack_pending: 100_000,
             max_waiting: 10_000,
             ..Default::default()
         };
-        let queue: PullConsumer =
-            with_retries(|| bus.work.get_or_create_consumer("workers", config.clone())).await?;
-        let (lease, slots) = (
-            queue.cached_info().config.ack_wait,
-            Arc::new(Semaphore::new(self.parallelism.min(1 << 20))),
-        );
+        let open_queue = || bus.work.get_or_create_consumer(CONSUMER, config.clone());
+        let queue: PullConsumer = with_retries(open_queue).await?;
+        // The first worker's lease holds for all.
+        let lease = queue.cached_info().config.ack_wait;
+        let slots = Arc::new(Semaphore::new(self.parallelism.min(1 << 20)));
         let state = Arc::new(WorkerState {
             worker: self,
+            bus: bus.clone(),
             sec_pace: SecPace::new(bus.clone()),
-            bus,
-            players: quick_cache::sync::Cache::new(256),
+            by_submission: quick_cache::sync::Cache::new(MOST_SUBMISSIONS),
         });
-        let (mut tasks, mut checked) = (tokio::task::JoinSet::new(), Instant::now());
+        let mut tasks = tokio::task::JoinSet::new();
+        let mut checked = Instant::now();
         loop {
             let slot = slots.clone().acquire_owned().await?;
-            let next = async {
-                queue
-                    .batch()
-                    .max_messages(1)
-                    .expires(Duration::from_secs(2))
-                    .messages()
-                    .await
-                    .ok()?
-                    .next()
-                    .await?
-                    .ok()
-            };
-            let Ok(Some(message)) = tokio::time::timeout(Duration::from_secs(4), next).await else {
-                tokio::time::sleep(Duration::from_millis(20)).await;
+            let Ok(Some(message)) = tokio::time::timeout(2 * POLL, next_message(&queue)).await
+            else {
+                tokio::time::sleep(IDLE_PAUSE).await;
                 if checked.elapsed() > RECHECK {
-                    state.bus.restore().await;
-                    let _ = state
-                        .bus
-                        .work
-                        .get_or_create_consumer("workers", config.clone())
-                        .await;
+                    bus.restore().await;
+                    let _ = open_queue().await;
                     checked = Instant::now();
                 }
                 continue;
             };
-            let state = state.clone();
-            tasks.spawn(async move {
-                let renew = async {
-                    loop {
-                        tokio::time::sleep(lease / 4).await;
-                        let _ = message.ack_with(AckKind::Progress).await;
-                    }
-                };
-                let verdict = tokio::select! { verdict = state.take(&message) => verdict, () = renew => Ok(None) };
-                drop(slot);
-                // Without an acknowledgement the order comes round again, which is always safe.
-                match verdict {
-                    Ok(Some(verdict)) => drop(message.ack_with(verdict).await),
-                    Ok(None) => {}
-                    Err(fault) => tracing::warn!("{}", printable(&fault.message)),
-                }
-            });
+            tasks.spawn(state.clone().handle(message, lease, slot));
             while tasks.try_join_next().is_some() {}
+        }
+    }
+
+    /// This machine's command for an outside agent, and `None` for any other kind.
+    fn command_for(&self, agent: &Agent) -> anyhow::Result<Option<String>> {
+        if agent.kind != AgentKind::Command {
+            return Ok(None);
+        }
+        match self.commands.iter().find(|(name, _)| *name == agent.name) {
+            Some((_, command)) => Ok(Some(command.clone())),
+            None => anyhow::bail!(
+                "this worker was not started with --agent {}=COMMAND",
+                agent.name
+            ),
         }
     }
 }
 
+async fn next_message(queue: &PullConsumer) -> Option<Message> {
+    let request = queue.batch().max_messages(1).expires(POLL);
+    let mut batch = request.messages().await.ok()?;
+    batch.next().await?.ok()
+}
+
+/// Never returns.
+async fn keep_renewing(message: &Message, lease: Duration) {
+    loop {
+        tokio::time::sleep(lease / 4).await;
+        let _ = message.ack_with(AckKind::Progress).await;
+    }
+}
+
 impl WorkerState {
-    /// Plays an order, and says how to acknowledge it.
+    /// Holds a message's lease while its episode is played, then acknowledges it.
+    async fn handle(
+        self: Arc<Self>,
+        message: Message,
+        lease: Duration,
+        slot: OwnedSemaphorePermit,
+    ) {
+        let taken = tokio::select! {
+            taken = self.take(&message) => taken,
+            () = keep_renewing(&message, lease) => Ok(None),
+        };
+        drop(slot);
+        // Without an acknowledgement the item comes round again, which is always safe.
+        match taken {
+            Ok(Some(acknowledgement)) => {
+                let _ = message.ack_with(acknowledgement).await;
+            }
+            Ok(None) => {}
+            Err(fault) => tracing::warn!("{}", printable(&fault.message)),
+        }
+    }
+
+    /// Plays or refuses a work item, and says how to acknowledge it.
     async fn take(&self, message: &Message) -> Result<Option<AckKind>, Fault> {
         let run = message.subject.split('.').nth(2).unwrap_or("");
         let Envelope::<Value> {
             version,
             reply_to,
-            order,
+            item,
         } = self.bus.unpack(run, &message.payload).await?;
-        let order = WorkItem::deserialize(&order)
+        let item = WorkItem::deserialize(&item)
             .ok()
-            .filter(|order| version == VERSION && order.id.agent < order.manifest.agents.len());
-        let player = match &order {
-            Some(order) => self.player(order).await?.and_then(|player| {
-                player
-                    .check()
-                    .map(|()| player)
-                    .map_err(|fault| fault.message)
-            }),
-            None => Err(format!(
-                "the run is of Tickmark {version}, and this worker is {VERSION}"
-            )),
+            .filter(|item| version == VERSION && item.id.agent < item.manifest.agents.len());
+        let Some(item) = item else {
+            let reason = format!("the run is of Tickmark {version}, and this worker is {VERSION}");
+            return Ok(Some(self.refuse(reply_to, &reason).await));
         };
-        let (player, order) = match (player, order) {
-            (Ok(player), Some(order)) => (player, order),
-            (player, _) => {
-                let reason = self
-                    .worker
-                    .env
-                    .scrub(&player.err().unwrap_or_default())
-                    .into_owned();
-                // A request, so that an order whose submitter has gone is dropped and not refused for ever.
-                let told = async_nats::Request::new()
-                    .payload(json!(WorkerMessage::Refused(reason)).to_string().into())
-                    .timeout(Some(Duration::from_millis(100)));
-                let is_orphan = self
-                    .bus
-                    .client
-                    .send_request(reply_to, told)
-                    .await
-                    .is_err_and(|error| error.kind() == async_nats::RequestErrorKind::NoResponders);
-                return Ok(Some(if is_orphan {
-                    AckKind::Ack
-                } else {
-                    AckKind::Nak(Some(AFTER_REFUSAL))
-                }));
-            }
+        let admission = self
+            .by_submission
+            .get_or_insert_async(&item.submission, self.admit(&item))
+            .await?;
+        let reason = match admission {
+            Admission::Accepted(player) => match player.check() {
+                Ok(()) => return self.play(run, item, reply_to, &*player).await,
+                Err(fault) => fault.message,
+            },
+            Admission::Refused(reason) => reason,
         };
-        let mut log = Log::new(self.bus.clone(), run.to_owned(), order.id);
-        // An order whose submitter has gone must not hold a slot. One that is only away orders again.
-        if ask_to_spend(&self.bus, &reply_to).await != Some(true) {
+        Ok(Some(self.refuse(reply_to, &reason).await))
+    }
+
+    /// Tells the submitter in a request, so that an item whose submitter has gone is dropped and
+    /// not refused for ever.
+    async fn refuse(&self, submitter: String, reason: &str) -> AckKind {
+        let reason = self.worker.env.scrub(reason).into_owned();
+        let request = async_nats::Request::new()
+            .payload(json!(WorkerMessage::Refused(reason)).to_string().into())
+            .timeout(Some(REFUSAL_TIMEOUT));
+        match self.bus.client.send_request(submitter, request).await {
+            Err(error) if error.kind() == RequestErrorKind::NoResponders => AckKind::Ack,
+            _ => AckKind::Nak(Some(AFTER_REFUSAL)),
+        }
+    }
+
+    async fn play(
+        &self,
+        run: &str,
+        item: WorkItem,
+        submitter: String,
+        player: &dyn Player,
+    ) -> Result<Option<AckKind>, Fault> {
+        // An item whose submitter has gone must not hold a slot. One that is only away sends it
+        // again.
+        if ask_to_spend(&self.bus, &submitter).await != Some(true) {
             return Ok(Some(AckKind::Ack));
         }
+        let mut log = Log::new(self.bus.clone(), run.to_owned(), item.id);
         let events = log.read().await?;
         let state = Trajectory::fold(events.clone());
-        if state.events < order.from
-            || state
-                .outcome
-                .is_some_and(|outcome| outcome.is_final() || state.events > order.from)
-        {
+        let has_ended = state
+            .outcome
+            .is_some_and(|outcome| outcome.is_final() || state.events > item.from);
+        if has_ended || state.events < item.from {
             return Ok(Some(AckKind::Ack));
         }
-        let sink = StreamSink::new(log, reply_to)?;
-        let (stop_reason, agent) = (
-            sink.stop_reason.clone(),
-            order.manifest.agents[order.id.agent].name.clone(),
-        );
+        let sink = StreamSink::new(log, submitter)?;
+        let stop_reason = sink.stop_reason.clone();
         let episode = Episode {
-            id: order.id,
+            id: item.id,
             journal: Journal::new(sink, events),
-            agent,
-            question: order.question,
-            as_of: order.as_of,
+            agent: item.manifest.agents[item.id.agent].name.clone(),
+            question: item.question,
+            as_of: item.as_of,
         };
-        let _ = episode.run(&*player).await;
+        let _ = episode.run(player).await;
         let _ = episode.journal.sink.flush().await;
-        Ok((stop_reason.get() != Some(&StopReason::Displaced)).then_some(AckKind::Ack))
+        match stop_reason.get() {
+            Some(StopReason::Displaced) => Ok(None),
+            _ => Ok(Some(AckKind::Ack)),
+        }
     }
 
-    async fn player(&self, order: &WorkItem) -> Result<Result<Arc<dyn Player>, String>, Fault> {
-        let (manifest, agent) = (&order.manifest, &order.manifest.agents[order.id.agent]);
-        let prepare = async {
-            let prepared = match self.prepare(manifest, agent) {
-                Ok((player, sources)) => self.agree_on(manifest, sources).await?.map(|()| player),
-                Err(error) => Err(error.to_string()),
-            };
-            prepared.as_ref().err().into_iter().for_each(|reason| {
-                tracing::warn!(
-                    "refusing a run of {}: {}",
-                    printable(&agent.name),
-                    printable(reason)
+    async fn admit(&self, item: &WorkItem) -> Result<Admission, Fault> {
+        let agent = &item.manifest.agents[item.id.agent];
+        let reason = match self.prepare(&item.manifest, agent) {
+            Ok(Prepared { player, sources }) => {
+                let differing = self.differing_sources(&item.manifest, sources).await?;
+                if differing.is_empty() {
+                    return Ok(Admission::Accepted(player));
+                }
+                format!(
+                    "its other workers have other data sources than this one ({})",
+                    differing.join("; ")
                 )
-            });
-            Ok(prepared)
+            }
+            Err(error) => error.to_string(),
         };
-        self.players
-            .get_or_insert_async(&order.submission, prepare)
-            .await
+        tracing::warn!(
+            "refusing a run of {}: {}",
+            printable(&agent.name),
+            printable(&reason)
+        );
+        Ok(Admission::Refused(reason))
     }
 
-    /// A player for `agent`, and what serves its tools here.
-    fn prepare(
-        &self,
-        manifest: &Manifest,
-        agent: &Agent,
-    ) -> anyhow::Result<(Arc<dyn Player>, Value)> {
-        let (worker, settings) = (&self.worker, &manifest.settings);
-        if let Some(host) = settings
-            .allow_hosts
-            .iter()
-            .find(|host| !worker.allow_hosts.contains(host))
-        {
-            anyhow::bail!(
-                "it opens {host} to the tools, and this worker was not started with --allow-host {host}"
+    fn prepare(&self, manifest: &Manifest, agent: &Agent) -> anyhow::Result<Prepared> {
+        let worker = &self.worker;
+        let settings = &manifest.settings;
+        for host in &settings.allow_hosts {
+            anyhow::ensure!(
+                worker.allow_hosts.contains(host),
+                "it opens {host} to the tools, and this worker was not started with \
+                 --allow-host {host}"
             );
         }
-        let command = worker
-            .commands
-            .iter()
-            .find(|(name, _)| *name == agent.name && agent.kind == AgentKind::Command)
-            .map(|(_, command)| command.clone());
-        anyhow::ensure!(
-            agent.kind != AgentKind::Command || command.is_some(),
-            "this worker was not started with --agent {}=COMMAND",
-            agent.name
-        );
+        let agent = Agent {
+            command: worker.command_for(agent)?,
+            ..agent.clone()
+        };
         let mut services = Services::new(
             worker.env.clone(),
             worker.config.clone(),
@@ -258,6 +290,7 @@ impl WorkerState {
         )?;
         services.net.share_sec(self.sec_pace.clone());
         if settings.corpus.is_some() {
+            // Every worker has the sample corpus, so it is tried first.
             services.use_corpus(&[], true)?;
             if services.sources.corpus_digest() != settings.corpus {
                 services.use_corpus(&worker.corpus, false)?;
@@ -267,46 +300,25 @@ impl WorkerState {
                 "its corpus is not this worker's. Start the worker with --corpus and the same files"
             );
         }
-        let sources = services.providers(&settings.tools);
-        Ok((
-            ((worker.rules_of)(manifest)?.make_player)(
-                &services,
-                manifest,
-                &Agent {
-                    command,
-                    ..agent.clone()
-                },
-            )?,
-            json!(sources),
-        ))
+        let sources = json!(services.providers(&settings.tools));
+        let rules = (worker.rules_of)(manifest)?;
+        let player = (rules.make_player)(&services, manifest, &agent)?;
+        Ok(Prepared { player, sources })
     }
 
-    /// The first worker's data sources become the run's, since episodes with other sources would not be comparable.
-    async fn agree_on(
+    /// How `ours` differ from the run's data sources. The first worker's become the run's, since
+    /// episodes with other sources would not be comparable.
+    async fn differing_sources(
         &self,
         manifest: &Manifest,
         ours: Value,
-    ) -> Result<Result<(), String>, Fault> {
+    ) -> Result<Vec<String>, Fault> {
+        let bus = &self.bus;
         let subject = sources_subject(&run_id(manifest));
-        append(
-            &self.bus,
-            &self.bus.events,
-            &subject,
-            0,
-            ours.to_string().into(),
-        )
-        .await?;
-        let agreed: Option<Value> = last(&self.bus.events, &subject)
+        append(bus, &bus.events, &subject, 0, ours.to_string().into()).await?;
+        let agreed: Option<Value> = last(&bus.events, &subject)
             .await?
             .and_then(|message| serde_json::from_slice(&message.payload).ok());
-        let differing = differences(agreed.as_ref().unwrap_or(&ours), &ours);
-        Ok(if differing.is_empty() {
-            Ok(())
-        } else {
-            Err(format!(
-                "its other workers have other data sources than this one ({})",
-                differing.join("; ")
-            ))
-        })
+        Ok(differences(agreed.as_ref().unwrap_or(&ours), &ours))
     }
 }

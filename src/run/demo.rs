@@ -1,4 +1,5 @@
-//! The demo's recordings in `transcripts/`. They are keyed by position, so they outlive changes to prompts and tool output.
+//! The demo's recordings in `transcripts/`. They are keyed by position, so they outlive changes to
+//! prompts and tool output.
 
 use std::collections::HashMap;
 use std::sync::{Arc, LazyLock};
@@ -11,7 +12,7 @@ use crate::agent::model::{Model, Purpose, Request};
 use crate::base::blob::hash;
 use crate::base::chat::Reply;
 use crate::base::error::{Fault, InputError};
-use crate::store::RunFolder;
+use crate::store::{EpisodeId, Grading, RunFolder, Trajectory, Verdict, Votes};
 
 const PREFIX: &str = "recorded/";
 pub const AGENTS: [&str; 2] = ["recorded/analyst", "recorded/smollm2"];
@@ -62,12 +63,9 @@ pub fn is_recorded(name: &str) -> bool {
 
 /// How many trials of an agent were recorded.
 pub fn trials(name: &str) -> u32 {
-    let trials = REPLIES.keys().filter_map(|key| {
-        if let Key::Turn { model, trial, .. } = key {
-            (model == name).then_some(*trial)
-        } else {
-            None
-        }
+    let trials = REPLIES.keys().filter_map(|key| match key {
+        Key::Turn { model, trial, .. } if model == name => Some(*trial),
+        _ => None,
     });
     trials.max().unwrap_or(0)
 }
@@ -109,83 +107,113 @@ impl Model for Recorded {
     }
 }
 
-/// The lines of `transcripts/demo.jsonl` for some live runs of the starter set. A model's trials are numbered on across the runs.
+/// The lines of `transcripts/demo.jsonl` for some live runs of the starter set. A model's trials
+/// are numbered on across the runs.
 pub fn record(runs: &[RunFolder]) -> Result<String, InputError> {
-    let renamed = |name: &str| format!("{PREFIX}{}", name.rsplit('/').next().unwrap_or(name));
-    let (mut lines, mut trials_before) =
-        (Vec::<RecordedReply>::new(), HashMap::<String, u32>::new());
+    let mut recorder = Recorder::default();
     for run in runs {
+        recorder.add_run(run)?;
+    }
+    let lines = recorder.replies.iter();
+    Ok(lines.map(|line| json!(line).to_string() + "\n").collect())
+}
+
+#[derive(Default)]
+struct Recorder {
+    replies: Vec<RecordedReply>,
+    /// By model: how many trials the runs so far had.
+    earlier_trials: HashMap<String, u32>,
+}
+
+impl Recorder {
+    fn add_run(&mut self, run: &RunFolder) -> Result<(), InputError> {
         let grading = run.grading(None)?;
-        let votes = grading
-            .as_ref()
-            .map(|grading| grading.votes())
-            .transpose()?
-            .unwrap_or_default();
+        let votes = match &grading {
+            Some(grading) => grading.votes()?,
+            None => Votes::default(),
+        };
         for id in run.episodes() {
-            let (trajectory, model) = (run.trajectory(id)?, renamed(&run.agent(id).name));
-            let (question, trial) = (
-                &run.question(id).id,
-                id.trial + trials_before.get(&model).unwrap_or(&0),
-            );
-            for (number, turn) in (1..).zip(&trajectory.turns) {
-                let asked = turn.calls.iter().enumerate().filter_map(|(index, call)| {
-                    Some((Some(index), &call.asks.last()?.reply.as_ref()?.0))
-                });
-                for (call, reply) in std::iter::once((None, &turn.reply)).chain(asked) {
-                    let key = Key::Turn {
-                        model: model.clone(),
-                        question: question.clone(),
-                        trial,
-                        turn: number,
-                        call,
-                    };
-                    lines.push(RecordedReply {
-                        key,
-                        reply: Reply {
-                            raw: json!(null),
-                            ..reply.clone()
-                        },
-                    });
-                }
+            let trajectory = run.trajectory(id)?;
+            self.add_turns(run, id, &trajectory);
+            if let Some(grading) = &grading
+                && let Some(outcome) = &trajectory.outcome
+                && let Some(answer) = outcome.answer()
+            {
+                self.add_votes(run, id, answer, grading, &votes);
             }
-            let Some((answer, grading)) = trajectory
-                .outcome
-                .as_ref()
-                .and_then(|outcome| outcome.answer())
-                .zip(grading.as_ref())
-            else {
-                continue;
+        }
+        for agent in &run.manifest.agents {
+            let model = recorded_name(&agent.name);
+            *self.earlier_trials.entry(model).or_default() += run.manifest.trials;
+        }
+        Ok(())
+    }
+
+    /// Adds the agent's replies, and those that its tools asked for.
+    fn add_turns(&mut self, run: &RunFolder, id: EpisodeId, trajectory: &Trajectory) {
+        let model = recorded_name(&run.agent(id).name);
+        let trial = id.trial + self.earlier_trials.get(&model).unwrap_or(&0);
+        let mut add = |turn: u32, call: Option<usize>, reply: &Reply| {
+            let key = Key::Turn {
+                model: model.clone(),
+                question: run.question(id).id.clone(),
+                trial,
+                turn,
+                call,
             };
-            for (index, check) in grading.rubrics[id.question].iter().enumerate() {
-                for (judge, verdict) in grading
-                    .judges
-                    .iter()
-                    .zip(votes.seats.get(&run.item(id, index)).into_iter().flatten())
+            let reply = Reply {
+                raw: json!(null),
+                ..reply.clone()
+            };
+            self.replies.push(RecordedReply { key, reply });
+        };
+        for (number, turn) in (1..).zip(&trajectory.turns) {
+            add(number, None, &turn.reply);
+            for (index, call) in turn.calls.iter().enumerate() {
+                if let Some(ask) = call.asks.last()
+                    && let Some((reply, _)) = &ask.reply
                 {
-                    let key = Key::Vote {
-                        judge: renamed(&judge.name),
-                        check: check.criteria.clone(),
-                        answer: hash(answer.as_bytes()),
-                    };
-                    let reply = verdict.as_ref().and_then(|it| {
-                        Some(Reply::saying(
-                            json!({"reason": it.reason, "pass": it.vote.passes()?}).to_string(),
-                        ))
-                    });
-                    lines.extend(
-                        reply
-                            .filter(|_| lines.iter().all(|line| line.key != key))
-                            .map(|reply| RecordedReply { key, reply }),
-                    );
+                    add(number, Some(index), reply);
                 }
             }
         }
-        run.manifest.agents.iter().for_each(|agent| {
-            *trials_before.entry(renamed(&agent.name)).or_default() += run.manifest.trials
-        });
     }
-    Ok(lines
-        .iter()
-        .map(|line| json!(line).to_string() + "\n")
-        .collect())
+
+    /// Adds each judge's vote on each check, unless it has voted on the same answer before.
+    fn add_votes(
+        &mut self,
+        run: &RunFolder,
+        id: EpisodeId,
+        answer: &str,
+        grading: &Grading,
+        votes: &Votes,
+    ) {
+        for (index, check) in grading.rubrics[id.question].iter().enumerate() {
+            let Some(verdicts) = votes.seats.get(&run.item(id, index)) else {
+                continue;
+            };
+            for (judge, verdict) in grading.judges.iter().zip(verdicts) {
+                let key = Key::Vote {
+                    judge: recorded_name(&judge.name),
+                    check: check.criteria.clone(),
+                    answer: hash(answer.as_bytes()),
+                };
+                if let Some(reply) = verdict.as_ref().and_then(as_reply)
+                    && self.replies.iter().all(|earlier| earlier.key != key)
+                {
+                    self.replies.push(RecordedReply { key, reply });
+                }
+            }
+        }
+    }
+}
+
+fn recorded_name(live: &str) -> String {
+    format!("{PREFIX}{}", live.rsplit('/').next().unwrap_or(live))
+}
+
+/// What a judge would reply to give this verdict.
+fn as_reply(verdict: &Verdict) -> Option<Reply> {
+    let vote = json!({"reason": verdict.reason, "pass": verdict.vote.passes()?});
+    Some(Reply::saying(vote.to_string()))
 }

@@ -1,6 +1,6 @@
 //! A run's own model replies and tool results, matched by turn and call index.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, Mutex};
 
 use async_trait::async_trait;
@@ -13,8 +13,14 @@ use crate::base::error::{Fault, FaultKind, ToolError};
 use crate::base::meter::{blocking, lock};
 use crate::store::{EpisodeId, Limit, Outcome, RunFolder, Trajectory};
 
-/// An episode, a turn, and the call that asks, where it is a tool that does.
-type Position = (EpisodeId, u32, Option<usize>);
+/// Where a request stands in a run.
+#[derive(PartialEq, Eq, Hash)]
+struct Position {
+    episode: EpisodeId,
+    turn: u32,
+    /// The call that asks, where it is a tool that does.
+    call: Option<usize>,
+}
 
 pub struct Recording {
     pub run: RunFolder,
@@ -55,39 +61,38 @@ impl Recording {
         turn == recorded.latest_turn() && recorded.worked_ms() >= limit_ms
     }
 
-    fn episode(
-        &self,
-        model: &str,
-        question: &str,
-        trial: u32,
-    ) -> Result<(EpisodeId, Arc<Trajectory>), Fault> {
-        let agent = self
-            .run
-            .manifest
-            .agents
-            .iter()
-            .position(|agent| agent.name == model);
-        let place = agent.zip(
-            self.run
-                .set
-                .questions
-                .iter()
-                .position(|it| it.id == question),
-        );
-        let id = place
-            .map(|(agent, question)| EpisodeId {
+    fn episode_id(&self, model: &str, question: &str, trial: u32) -> Result<EpisodeId, Fault> {
+        let agents = &self.run.manifest.agents;
+        let questions = &self.run.set.questions;
+        let agent = agents.iter().position(|agent| agent.name == model);
+        let question = questions.iter().position(|asked| asked.id == question);
+        match (agent, question) {
+            (Some(agent), Some(question)) => Ok(EpisodeId {
                 agent,
                 question,
                 trial,
-            })
-            .ok_or_else(|| Fault::rejected("the episode was not recorded"))?;
-        Ok((
-            id,
-            self.open
-                .get_or_insert_with(&id, || self.run.trajectory(id).map(Arc::new))
-                .map_err(|error| Fault::rejected(error.0))?,
-        ))
+            }),
+            _ => Err(Fault::rejected("the episode was not recorded")),
+        }
     }
+
+    fn trajectory(&self, id: EpisodeId) -> Result<Arc<Trajectory>, Fault> {
+        self.open
+            .get_or_insert_with(&id, || self.run.trajectory(id).map(Arc::new))
+            .map_err(|error| Fault::rejected(error.0))
+    }
+
+    /// Counts a request, and says how often it had been made before.
+    fn count_request(&self, position: Position) -> usize {
+        let mut asked = lock(&self.asked);
+        let count = asked.entry(position).or_default();
+        *count += 1;
+        *count - 1
+    }
+}
+
+fn overflow() -> Fault {
+    Fault::new(FaultKind::Overflow, "the context overflowed")
 }
 
 /// What stopped the recorded episode at the point where its recording ends.
@@ -100,7 +105,7 @@ fn ending(recorded: &Trajectory) -> Fault {
         Some(Outcome::Limit {
             reason: Limit::Context,
             ..
-        }) => Fault::new(FaultKind::Overflow, "the context overflowed"),
+        }) => overflow(),
         Some(Outcome::Error { message }) => Fault::rejected(message),
         Some(_) => Fault::rejected("the recording has no reply for this turn"),
         None => Fault::new(FaultKind::Stopped, "the recording ends here"),
@@ -125,41 +130,54 @@ impl Model for RecordedModel {
         else {
             return Err(Fault::rejected("a recording only plays episodes"));
         };
-        let (id, recorded) = self.recording.episode(&self.name, question, trial)?;
-        let earlier = *lock(&self.recording.asked)
-            .entry((id, turn, call))
-            .and_modify(|count| *count += 1)
-            .or_default();
-        let overflow = Err(Fault::new(FaultKind::Overflow, "the context overflowed"));
-        let Some(call) = call else {
-            let cuts = recorded
-                .cuts
-                .iter()
-                .filter(|cut| cut.after + 1 == turn as usize)
-                .count();
-            return if earlier < cuts {
-                overflow
-            } else {
-                recorded
-                    .turn(turn)
-                    .map(|turn| turn.reply.clone())
-                    .ok_or_else(|| ending(&recorded))
-            };
+        let episode = self.recording.episode_id(&self.name, question, trial)?;
+        let recorded = self.recording.trajectory(episode)?;
+        let earlier = self.recording.count_request(Position {
+            episode,
+            turn,
+            call,
+        });
+        match call {
+            None => reply_to_agent(&recorded, turn, earlier),
+            Some(call) => self.reply_to_tool(&recorded, turn, call, earlier),
+        }
+    }
+}
+
+/// Overflows once for each cut that was recorded before the turn, and then replies.
+fn reply_to_agent(recorded: &Trajectory, turn: u32, earlier: usize) -> Result<Reply, Fault> {
+    let cuts = recorded.cuts.iter();
+    if earlier < cuts.filter(|cut| cut.after + 1 == turn as usize).count() {
+        return Err(overflow());
+    }
+    match recorded.turn(turn) {
+        Some(turn) => Ok(turn.reply.clone()),
+        None => Err(ending(recorded)),
+    }
+}
+
+impl RecordedModel {
+    /// Overflows for each larger prompt that the tool tried first, and then replies.
+    fn reply_to_tool(
+        &self,
+        recorded: &Trajectory,
+        turn: u32,
+        call: usize,
+        earlier: usize,
+    ) -> Result<Reply, Fault> {
+        let Some(call) = recorded.turn(turn).and_then(|turn| turn.calls.get(call)) else {
+            return Err(ending(recorded));
         };
-        let Some(state) = recorded.turn(turn).and_then(|turn| turn.calls.get(call)) else {
-            return Err(ending(&recorded));
-        };
-        let sizes_tried: std::collections::HashSet<&str> =
-            state.asks.iter().map(|ask| ask.digest.as_str()).collect();
-        match state.asks.iter().find_map(|ask| ask.reply.clone()) {
+        let sizes_tried: HashSet<&str> = call.asks.iter().map(|ask| ask.digest.as_str()).collect();
+        match call.asks.iter().find_map(|ask| ask.reply.clone()) {
             Some((reply, _)) if self.tools_are_live || earlier + 1 >= sizes_tried.len() => {
                 Ok(reply)
             }
-            None if state.result.is_none() => Err(ending(&recorded)),
-            None if state.asks.is_empty() => Ok(Reply::saying(
+            None if call.result.is_none() => Err(ending(recorded)),
+            None if call.asks.is_empty() => Ok(Reply::saying(
                 "(The recording has no reply to this prompt.)",
             )),
-            _ => overflow,
+            _ => Err(overflow()),
         }
     }
 }
@@ -186,15 +204,17 @@ impl Tool for RecordedTool {
     async fn call(&self, arguments: Value, context: &Context<'_>) -> Result<Output, ToolError> {
         let journal = &context.workspace.journal;
         let start = journal.state().start.clone();
-        let (_, recorded) = self
+        let id = self
             .recording
-            .episode(&start.model, &start.question, start.trial)?;
+            .episode_id(&start.model, &start.question, start.trial)?;
+        let recorded = self.recording.trajectory(id)?;
         let result = recorded
             .turn(context.turn)
             .and_then(|turn| turn.calls.get(context.call)?.result.clone())
             .ok_or_else(|| ending(&recorded))?;
 
-        // A replay has no clock, so a call that the time limit cut short cannot be run to the same end.
+        // A replay has no clock, so a call that the time limit cut short cannot be run to the
+        // same end.
         let timed_out = result.is_error && self.recording.ran_out_of_time(&recorded, context.turn);
         if let Some(real) = &self.real
             && !real.properties().needs_outside_world

@@ -6,7 +6,7 @@ use super::Done;
 use super::output::{print, print_json, say};
 use crate::grading::Results;
 use crate::grading::audit::{self, Audit};
-use crate::report::{Page, Style, findings};
+use crate::report::{self, Page, Style};
 use crate::store::RunFolder;
 
 /// Trace each figure of each answer to its source, and give each failed check its cause
@@ -63,7 +63,7 @@ impl Args {
                 .filter(|_| is_missing(episode))
                 .for_each(|(kept, _)| kept.keep(run, episode.id, &audit.findings()));
             if episode.summary.answer().is_some() {
-                findings::audit(&mut page, &name, &audit, episode);
+                report::audit::write_episode(&mut page, &name, &audit, episode);
             }
             episodes.push(json!({
                 "model": item.model, "question": item.question, "trial": item.trial, "status": episode.status(), "failed_checks": audit.failed_checks(episode),

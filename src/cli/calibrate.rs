@@ -6,7 +6,7 @@ use super::output::{print, print_json, say};
 use crate::base::text::counted;
 use crate::grading::jury::calibration::{calibrate, read};
 use crate::grading::jury::shipped_prompts;
-use crate::report::findings;
+use crate::report::calibration;
 use crate::run::{check_priced, choose_judges};
 
 /// Score judges against answers that have labels
@@ -57,7 +57,7 @@ impl Args {
         if self.json {
             print_json(&calibration)
         } else {
-            print(findings::calibration(&calibration))
+            print(calibration::write(&calibration))
         }?;
         Ok(calibration.judges.iter().all(|judge| judge.errors == 0))
     }

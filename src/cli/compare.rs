@@ -3,7 +3,7 @@ use super::options::{Runs, style};
 use super::output::{print, print_json, say};
 use crate::grading::compare::compare;
 use crate::grading::scoreboard::Report;
-use crate::report::{findings, notes::notes};
+use crate::report::{comparison, notes::notes};
 
 /// Test whether one model is really better than another
 #[derive(clap::Args)]
@@ -34,7 +34,7 @@ impl Args {
         if self.json {
             print_json(&comparison)
         } else {
-            print(findings::comparison(
+            print(comparison::write(
                 &comparison,
                 &notes(&Report::of(&runs)),
                 style(self.markdown),

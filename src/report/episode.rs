@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::words::{dollars, duration, name_of, or_dash, percent, tokens};
-use super::{Page, findings};
+use super::{Page, audit};
 use crate::base::error::InputError;
 use crate::base::text::{clip, counted};
 use crate::grading::audit::Audit;
@@ -163,7 +163,7 @@ impl<'a> Detail<'a> {
             page.indented(1, answer);
             self.rubric(page);
             match &self.audit {
-                Ok(audit) => findings::audit(page, "Audit", audit, self.episode),
+                Ok(audit) => audit::write_episode(page, "Audit", audit, self.episode),
                 Err(cause) => page.heading(&format!("No audit: {cause}")),
             }
         }

@@ -1,8 +1,10 @@
 //! Results for people: the terminal, Markdown, CSV and the viewer.
 
+pub mod audit;
+pub mod calibration;
+pub mod comparison;
 pub mod csv;
 pub mod episode;
-pub mod findings;
 pub mod formats;
 pub mod notes;
 pub mod own_scores;

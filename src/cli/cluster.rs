@@ -3,9 +3,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::Done;
-use super::job::interruption;
 use super::options::{count, named_command};
 use super::output::say;
+use super::signals::interruption;
 use crate::base::config::Config;
 use crate::base::env::Env;
 use crate::base::error::InputError;

@@ -5,6 +5,7 @@ use std::path::Path;
 use super::Done;
 use super::output::{print, print_json, quoted, say};
 use super::progress::ProgressDisplay;
+use super::signals::interruption;
 use crate::base::text::printable;
 use crate::benchmarks::{self, OwnScores};
 use crate::grading::scoreboard::Report;
@@ -16,33 +17,6 @@ use crate::store::AgentKind;
 
 /// A run that is not graded and has no more episodes than this was made for its answers.
 const ANSWERS_SHOWN: usize = 5;
-
-/// Returns on Ctrl-C, or when the system asks us to stop. It listens from the moment that it is called.
-pub fn interruption() -> impl Future<Output = ()> {
-    #[cfg(unix)]
-    let signals = {
-        use std::io::IsTerminal;
-        use tokio::signal::unix::{SignalKind, signal};
-        // Only a process on a terminal ends with it: one under nohup must go on.
-        [SignalKind::interrupt(), SignalKind::terminate()]
-            .into_iter()
-            .chain(std::io::stderr().is_terminal().then(SignalKind::hangup))
-            .map(signal)
-            .collect::<Result<Vec<_>, _>>()
-            .ok()
-    };
-    async move {
-        #[cfg(unix)]
-        if let Some(mut signals) = signals {
-            futures::future::select_all(signals.iter_mut().map(|signal| Box::pin(signal.recv())))
-                .await;
-            return;
-        }
-        if tokio::signal::ctrl_c().await.is_err() {
-            std::future::pending().await
-        }
-    }
-}
 
 /// Does a job's work, and says whether it got to the end without being interrupted.
 pub async fn work(job: Job) -> bool {

@@ -1,7 +1,7 @@
 use super::Done;
-use super::job::interruption;
 use super::options::{Data, Pace};
 use super::output::{print, say};
+use super::signals::interruption;
 use crate::agent::mcp::{Toolkit, serve_http, serve_stdio};
 
 /// Serve the six tools to any MCP client

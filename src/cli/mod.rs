@@ -24,6 +24,7 @@ mod report;
 mod resume;
 mod run;
 mod show;
+mod signals;
 mod tool;
 mod view;
 

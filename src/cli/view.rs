@@ -1,7 +1,7 @@
 use super::Done;
-use super::job::interruption;
 use super::options::Runs;
 use super::output::print;
+use super::signals::interruption;
 use crate::base::error::InputError;
 use crate::report::viewer::serve;
 

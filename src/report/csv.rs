@@ -2,9 +2,10 @@
 
 use super::name_of;
 use crate::base::text::inert;
-use crate::grading::scoreboard::Report;
+use crate::grading::scoreboard::{EpisodeReport, ModelReport, Report};
 
-const HEADER: [&str; 18] = [
+const COLUMNS: usize = 18;
+const HEADER: [&str; COLUMNS] = [
     "run",
     "model",
     "question",
@@ -25,46 +26,41 @@ const HEADER: [&str; 18] = [
     "model_highest",
 ];
 
-fn cell(value: Option<impl ToString>) -> String {
-    value.map(|value| value.to_string()).unwrap_or_default()
-}
-
 pub fn write(report: &Report) -> anyhow::Result<String> {
     let mut table = csv::Writer::from_writer(Vec::new());
     table.write_record(HEADER)?;
     for model in &report.models {
-        for it in &model.episodes {
-            let names = [
-                &report.runs[model.run].run,
-                &model.model,
-                &it.question,
-                it.category.as_deref().unwrap_or(""),
-            ]
-            .map(inert);
-            let outcome = [
-                it.trial.to_string(),
-                name_of(it.status),
-                name_of(it.reason),
-                cell(it.partial_credit),
-                cell(it.all_pass),
-            ];
-            let effort = [
-                it.turns.to_string(),
-                it.tool_calls.to_string(),
-                cell(it.tokens.input),
-                cell(it.tokens.output),
-                cell(it.cost_usd),
-                cell(it.latency_ms.map(|ms| ms.round().abs())),
-            ];
-            let bounds = [
-                model.complete.to_string(),
-                cell(model.partial_credit.lowest),
-                cell(model.partial_credit.highest),
-            ];
-            table.write_record([&names[..], &outcome, &effort, &bounds].concat())?;
+        for episode in &model.episodes {
+            table.write_record(row(&report.runs[model.run].run, model, episode))?;
         }
     }
-    Ok(String::from_utf8(table.into_inner()?)?
-        .trim_end()
-        .to_owned())
+    let text = String::from_utf8(table.into_inner()?)?;
+    Ok(text.trim_end().to_owned())
+}
+
+fn row(run: &str, model: &ModelReport, episode: &EpisodeReport) -> [String; COLUMNS] {
+    [
+        inert(run),
+        inert(&model.model),
+        inert(&episode.question),
+        inert(episode.category.as_deref().unwrap_or("")),
+        episode.trial.to_string(),
+        name_of(episode.status),
+        name_of(episode.reason),
+        cell(episode.partial_credit),
+        cell(episode.all_pass),
+        episode.turns.to_string(),
+        episode.tool_calls.to_string(),
+        cell(episode.tokens.input),
+        cell(episode.tokens.output),
+        cell(episode.cost_usd),
+        cell(episode.latency_ms.map(|ms| ms.round().abs())),
+        model.complete.to_string(),
+        cell(model.partial_credit.lowest),
+        cell(model.partial_credit.highest),
+    ]
+}
+
+fn cell(value: Option<impl ToString>) -> String {
+    value.map(|value| value.to_string()).unwrap_or_default()
 }

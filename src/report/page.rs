@@ -1,4 +1,4 @@
-//! Headings, lines and tables, written for a terminal or as Markdown. All text is escaped here, once.
+//! Headings, lines and tables, for a terminal or as Markdown. All text is escaped here, once.
 
 use comfy_table::{CellAlignment, Table};
 
@@ -41,33 +41,35 @@ impl Page {
     pub fn heading(&mut self, text: &str) {
         self.gap();
         let text = self.escape(text);
-        self.text += &if self.style == Style::Markdown {
-            format!("### {text}\n\n")
-        } else {
-            format!("{text}\n")
+        self.text += &match self.style {
+            Style::Terminal => format!("{text}\n"),
+            Style::Markdown => format!("### {text}\n\n"),
         };
     }
 
     pub fn line(&mut self, text: impl AsRef<str>) {
         self.text += &self.escape(text.as_ref());
-        self.text += if self.style == Style::Markdown {
-            "\n\n"
-        } else {
-            "\n"
+        self.text += match self.style {
+            Style::Terminal => "\n",
+            Style::Markdown => "\n\n",
         };
     }
 
     /// Every line of `text` is indented, so that none can pass for a line of ours.
     pub fn indented(&mut self, depth: usize, text: impl AsRef<str>) {
-        text.as_ref()
-            .lines()
-            .for_each(|line| self.line(format!("{}{line}", "  ".repeat(depth)).trim_end()));
+        let indent = "  ".repeat(depth);
+        for line in text.as_ref().lines() {
+            self.line(format!("{indent}{line}").trim_end());
+        }
     }
 
+    /// Lines set apart from what went before.
     pub fn paragraphs(&mut self, lines: &[String]) {
         if !lines.is_empty() {
             self.gap();
-            lines.iter().for_each(|line| self.line(line));
+        }
+        for line in lines {
+            self.line(line);
         }
     }
 
@@ -78,56 +80,83 @@ impl Page {
         header: impl IntoIterator<Item = H>,
         rows: impl IntoIterator<Item = Vec<String>>,
     ) {
-        let clean = |cell: &str| self.escape(&squeeze(cell));
-        let header: Vec<String> = header
-            .into_iter()
-            .map(|title| clean(title.as_ref()))
-            .collect();
-        let rows: Vec<Vec<String>> = rows
-            .into_iter()
-            .map(|row| row.iter().map(|cell| clean(cell)).collect())
-            .collect();
+        let header = self.cells(header);
+        let rows: Vec<Vec<String>> = rows.into_iter().map(|row| self.cells(row)).collect();
         if rows.is_empty() {
             return;
         }
-        let is_figure = |cell: &String| pattern!(r"^(\\?[-+$<]|[0-9–]|unknown$|$)").is_match(cell);
-        let to_right: Vec<bool> = (0..header.len())
-            .map(|column| {
-                column > 0 && rows.iter().filter_map(|row| row.get(column)).all(is_figure)
-            })
+        let alignments: Vec<CellAlignment> = (0..header.len())
+            .map(|column| alignment(&rows, column))
             .collect();
         if heading.is_empty() {
-            self.gap()
+            self.gap();
         } else {
-            self.heading(heading)
+            self.heading(heading);
         }
-        if self.style == Style::Markdown {
-            let rule: Vec<String> = to_right
-                .iter()
-                .map(|right| if *right { "--:" } else { "---" }.to_owned())
-                .collect();
-            [&header, &rule]
-                .into_iter()
-                .chain(&rows)
-                .for_each(|row| self.text += &format!("| {} |\n", row.join(" | ")));
-            return self.gap();
+        match self.style {
+            Style::Terminal => self.terminal_table(header, rows, &alignments),
+            Style::Markdown => self.markdown_table(&header, &rows, &alignments),
         }
+    }
+
+    /// Each text on one line, and escaped.
+    fn cells(&self, texts: impl IntoIterator<Item = impl AsRef<str>>) -> Vec<String> {
+        texts
+            .into_iter()
+            .map(|text| self.escape(&squeeze(text.as_ref())))
+            .collect()
+    }
+
+    fn terminal_table(
+        &mut self,
+        header: Vec<String>,
+        rows: Vec<Vec<String>>,
+        alignments: &[CellAlignment],
+    ) {
         let mut table = Table::new();
         table
             .load_style(comfy_table::presets::NOTHING)
             .set_header(header)
             .add_rows(rows);
-        for (column, right) in table.column_iter_mut().zip(to_right) {
-            column.set_padding((2, 0)).set_cell_alignment(if right {
-                CellAlignment::Right
-            } else {
-                CellAlignment::Left
-            });
+        for (column, alignment) in table.column_iter_mut().zip(alignments) {
+            column.set_padding((2, 0)).set_cell_alignment(*alignment);
         }
-        self.text += &(table.trim_fmt() + "\n");
+        self.text += &table.trim_fmt();
+        self.text.push('\n');
+    }
+
+    fn markdown_table(
+        &mut self,
+        header: &[String],
+        rows: &[Vec<String>],
+        alignments: &[CellAlignment],
+    ) {
+        let rule: Vec<&str> = alignments
+            .iter()
+            .map(|alignment| match alignment {
+                CellAlignment::Right => "--:",
+                _ => "---",
+            })
+            .collect();
+        self.text += &format!("| {} |\n| {} |\n", header.join(" | "), rule.join(" | "));
+        for row in rows {
+            self.text += &format!("| {} |\n", row.join(" | "));
+        }
+        self.gap();
     }
 
     pub fn finish(self) -> String {
         self.text.trim_end().to_owned()
+    }
+}
+
+/// The first column names the rows, so it stays on the left even where the names are numbers.
+fn alignment(rows: &[Vec<String>], column: usize) -> CellAlignment {
+    let figure = pattern!(r"^(\\?[-+$<]|[0-9–]|unknown$|$)");
+    let mut cells = rows.iter().filter_map(|row| row.get(column));
+    if column > 0 && cells.all(|cell| figure.is_match(cell)) {
+        CellAlignment::Right
+    } else {
+        CellAlignment::Left
     }
 }

@@ -2,6 +2,7 @@
 
 use crate::base::stats::Spread;
 pub use crate::base::text::or_dash;
+use crate::base::text::thousands;
 use crate::grading::scoreboard::Estimate;
 
 pub fn percent(share: Option<f64>) -> String {
@@ -15,22 +16,27 @@ pub fn range(ends: Option<[f64; 2]>) -> String {
 }
 
 pub fn estimate(score: Estimate) -> String {
-    percent(score.mean)
-        + &score
-            .sem
-            .map(|sem| format!(" ± {:.1}", sem * 100.0))
-            .unwrap_or_default()
+    let mean = percent(score.mean);
+    match score.sem {
+        Some(sem) => format!("{mean} ± {:.1}", sem * 100.0),
+        None => mean,
+    }
 }
 
 pub fn dollars(cost: Option<f64>) -> String {
-    cost.map_or_else(
-        || "unknown".to_owned(),
-        |cost| format!("${cost:.*}", if cost > 0.0 && cost < 1.0 { 4 } else { 2 }),
-    )
+    match cost {
+        Some(cost) if cost > 0.0 && cost < 1.0 => format!("${cost:.4}"),
+        Some(cost) => format!("${cost:.2}"),
+        None => "unknown".to_owned(),
+    }
 }
 
 pub fn tokens(count: Option<u64>) -> String {
-    count.map_or_else(|| "unknown".to_owned(), crate::base::text::thousands)
+    count.map_or_else(|| "unknown".to_owned(), thousands)
+}
+
+pub fn yes_or_no(is_so: bool) -> String {
+    if is_so { "yes" } else { "no" }.to_owned()
 }
 
 pub fn duration(ms: f64) -> String {

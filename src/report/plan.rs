@@ -1,132 +1,133 @@
 //! `--dry-run`: what a run would do.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use super::{Page, Style};
-use crate::base::text::{counted, thousands};
+use crate::base::text::{clip, counted, thousands};
 use crate::grading::jury::NUMERIC;
 use crate::run::Plan;
-use crate::store::Agent;
+use crate::store::{Agent, Manifest, Settings};
 
 pub fn write(plan: &Plan, out: &Path) -> String {
-    let (mut page, manifest, settings) = (
-        Page::new(Style::Terminal),
-        &plan.manifest,
-        &plan.manifest.settings,
-    );
-    let (questions, repeats) = (
-        plan.set.questions.len(),
-        manifest.trials as usize * manifest.agents.len(),
-    );
-    let shape = [
+    let mut page = Page::new(Style::Terminal);
+    page.line(episodes(plan, out));
+    page.line(judge_calls(plan));
+    page.line(as_of_dates(plan));
+    page.line(limits(&plan.manifest));
+    models(&mut page, plan);
+    tools(&mut page, &plan.manifest.settings);
+    page.paragraphs(&plan.notes);
+    page.finish()
+}
+
+fn answers_per_question(manifest: &Manifest) -> usize {
+    manifest.trials as usize * manifest.agents.len()
+}
+
+fn episodes(plan: &Plan, out: &Path) -> String {
+    let manifest = &plan.manifest;
+    let questions = plan.set.questions.len();
+    format!(
+        "Plan for {}: {} ({} × {} × {}), {} at a time, into {}",
+        plan.set.name,
+        counted(questions * answers_per_question(manifest), "episode"),
         counted(questions, "question"),
         counted(manifest.trials as usize, "trial"),
         counted(manifest.agents.len(), "agent"),
-    ]
-    .join(" × ");
-    page.line(format!(
-        "Plan for {}: {} ({shape}), {} at a time, into {}",
-        plan.set.name,
-        counted(questions * repeats, "episode"),
         manifest.operation.parallelism,
         out.display()
-    ));
-    page.line(plan.grading.as_ref().map_or_else(
-        || "No grading.".to_owned(),
-        |grading| {
-            let (checks, paid) = (
-                grading.rubrics.iter().flatten().count(),
-                grading
-                    .judges
-                    .iter()
-                    .filter(|judge| judge.name != NUMERIC)
-                    .count(),
-            );
-            format!(
-                "Judge calls: up to {} ({} × {} × {})",
-                thousands(checks * repeats * paid),
-                counted(checks, "check"),
-                counted(repeats, "answer"),
-                counted(paid, "paid judge")
-            )
-        },
-    ));
-    let dates: std::collections::BTreeSet<String> = plan
-        .set
-        .questions
-        .iter()
-        .map(|question| settings.as_of(question).to_string())
-        .collect();
-    page.line(format!(
-        "As of: {}",
-        crate::base::text::clip(&Vec::from_iter(dates).join(", "), 100)
-    ));
-    let limits = [
-        settings
-            .max_turns
-            .map(|turns| counted(turns as usize, "turn")),
-        Some(format!("{} s", settings.max_time)),
-        settings
-            .max_episode_tokens
-            .map(|tokens| format!("{} tokens", thousands(tokens))),
-        settings.max_episode_cost.map(|cost| format!("${cost}")),
-    ];
-    let budget = manifest
-        .operation
-        .max_cost
-        .map_or_else(|| "none".to_owned(), |cost| format!("${cost}"));
-    page.line(format!(
-        "Limits for each episode: {}. Budget for the run: {budget}.",
-        limits.into_iter().flatten().collect::<Vec<_>>().join(", ")
-    ));
-    let row = |role: &str, agent: &Agent| {
-        let unpriced = if agent.name == NUMERIC {
-            "free"
-        } else {
-            "unknown"
-        };
-        let price = agent.price.map_or_else(
-            || unpriced.to_owned(),
-            |price| format!("${} in, ${} out", price.input, price.output),
-        );
-        vec![
-            agent.name.clone(),
-            role.to_owned(),
-            price,
-            serde_json::json!(agent.settings)
-                .to_string()
-                .replace("{}", ""),
-        ]
+    )
+}
+
+fn judge_calls(plan: &Plan) -> String {
+    let Some(grading) = &plan.grading else {
+        return "No grading.".to_owned();
     };
-    let judges = plan
-        .grading
+    let checks = grading.rubrics.iter().flatten().count();
+    let answers = answers_per_question(&plan.manifest);
+    let paid_judges = grading
+        .judges
         .iter()
-        .flat_map(|grading| &grading.judges)
-        .map(|judge| row("judge", judge));
+        .filter(|judge| judge.name != NUMERIC)
+        .count();
+    format!(
+        "Judge calls: up to {} ({} × {} × {})",
+        thousands(checks * answers * paid_judges),
+        counted(checks, "check"),
+        counted(answers, "answer"),
+        counted(paid_judges, "paid judge")
+    )
+}
+
+fn as_of_dates(plan: &Plan) -> String {
+    let mut dates = BTreeSet::new();
+    for question in &plan.set.questions {
+        dates.insert(plan.manifest.settings.as_of(question).to_string());
+    }
+    format!("As of: {}", clip(&Vec::from_iter(dates).join(", "), 100))
+}
+
+fn limits(manifest: &Manifest) -> String {
+    let settings = &manifest.settings;
+    let mut limits = Vec::new();
+    if let Some(turns) = settings.max_turns {
+        limits.push(counted(turns as usize, "turn"));
+    }
+    limits.push(format!("{} s", settings.max_time));
+    if let Some(tokens) = settings.max_episode_tokens {
+        limits.push(format!("{} tokens", thousands(tokens)));
+    }
+    if let Some(cost) = settings.max_episode_cost {
+        limits.push(format!("${cost}"));
+    }
+    let budget = match manifest.operation.max_cost {
+        Some(cost) => format!("${cost}"),
+        None => "none".to_owned(),
+    };
+    format!(
+        "Limits for each episode: {}. Budget for the run: {budget}.",
+        limits.join(", ")
+    )
+}
+
+fn models(page: &mut Page, plan: &Plan) {
+    let mut rows = Vec::new();
+    for agent in &plan.manifest.agents {
+        rows.push(model_row("agent", agent));
+    }
+    if let Some(grading) = &plan.grading {
+        for judge in &grading.judges {
+            rows.push(model_row("judge", judge));
+        }
+    }
     page.table(
         "",
         ["Model", "Role", "Price for a million tokens", "Settings"],
-        manifest
-            .agents
-            .iter()
-            .map(|agent| row("agent", agent))
-            .chain(judges),
+        rows,
     );
-    let source = |tool: &str| {
-        settings
-            .sources
-            .get(tool)
-            .map_or("", |source| source.as_deref().unwrap_or("NO SOURCE"))
-            .to_owned()
+}
+
+fn model_row(role: &str, agent: &Agent) -> Vec<String> {
+    let price = match agent.price {
+        Some(price) => format!("${} in, ${} out", price.input, price.output),
+        None if agent.name == NUMERIC => "free".to_owned(),
+        None => "unknown".to_owned(),
     };
-    page.table(
-        "",
-        ["Tool", "Source"],
-        settings
-            .tools
-            .iter()
-            .map(|tool| vec![tool.name.clone(), source(&tool.name)]),
-    );
-    page.paragraphs(&plan.notes);
-    page.finish()
+    let settings = serde_json::json!(agent.settings)
+        .to_string()
+        .replace("{}", "");
+    vec![agent.name.clone(), role.to_owned(), price, settings]
+}
+
+fn tools(page: &mut Page, settings: &Settings) {
+    let mut rows = Vec::new();
+    for tool in &settings.tools {
+        let source = match settings.sources.get(&tool.name) {
+            Some(source) => source.as_deref().unwrap_or("NO SOURCE"),
+            None => "",
+        };
+        rows.push(vec![tool.name.clone(), source.to_owned()]);
+    }
+    page.table("", ["Tool", "Source"], rows);
 }

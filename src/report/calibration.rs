@@ -3,33 +3,33 @@
 use super::words::{dollars, or_dash, percent, range};
 use super::{Page, Style};
 use crate::base::text::{clip, counted};
-use crate::grading::jury::calibration::{Agreement, Calibration};
+use crate::grading::jury::calibration::{Agreement, Calibration, JudgeScore};
 
 const DISAGREEMENTS_SHOWN: usize = 25;
 
 pub fn write(calibration: &Calibration) -> String {
     let mut page = Page::new(Style::Terminal);
-    let all = || calibration.judges.iter().chain(&calibration.jury);
-    let row = |judge: &str, it: &Agreement| {
-        let kappa = or_dash(it.kappa.zip(it.kappa_ci95), |(kappa, [low, high])| {
-            format!("{kappa:.2} ({low:.2} to {high:.2})")
-        });
-        let with_range = |figure: String, ends| format!("{figure} ({})", range(ends));
-        let mistakes = [
-            with_range(it.false_passes.to_string(), it.false_pass_rate_ci95),
-            with_range(it.false_fails.to_string(), it.false_fail_rate_ci95),
-        ];
-        [
-            &[
-                judge.to_owned(),
-                format!("{}/{}", it.decided, it.items),
-                with_range(percent(it.accuracy), it.accuracy_ci95),
-                kappa,
-            ][..],
-            &mistakes,
-        ]
-        .concat()
-    };
+    agreement(&mut page, calibration);
+    for judge in &calibration.judges {
+        disagreements(&mut page, judge);
+        if let Some(error) = &judge.first_error {
+            let votes = counted(judge.errors, "vote");
+            page.paragraphs(&[format!("{} failed to give {votes}: {error}", judge.judge)]);
+        }
+    }
+    page.paragraphs(&[format!("Cost: {}", dollars(calibration.cost_usd))]);
+    page.finish()
+}
+
+fn agreement(page: &mut Page, calibration: &Calibration) {
+    let mut all = Vec::new();
+    let mut without_refusals = Vec::new();
+    for judge in calibration.judges.iter().chain(&calibration.jury) {
+        all.push(agreement_row(&judge.judge, &judge.all));
+        if judge.without_refusals.items < judge.all.items {
+            without_refusals.push(agreement_row(&judge.judge, &judge.without_refusals));
+        }
+    }
     let header = [
         "Judge",
         "Decided",
@@ -38,53 +38,50 @@ pub fn write(calibration: &Calibration) -> String {
         "False passes (interval of rate)",
         "False fails (interval of rate)",
     ];
-    page.table(
-        "Agreement with the labels (95% intervals)",
-        header,
-        all().map(|it| row(&it.judge, &it.all)),
-    );
-    page.table(
-        "Without the refusals",
-        header,
-        all()
-            .filter(|it| it.without_refusals.items < it.all.items)
-            .map(|it| row(&it.judge, &it.without_refusals)),
-    );
-    for judge in &calibration.judges {
-        let rows = judge
-            .disagreements
-            .iter()
-            .take(DISAGREEMENTS_SHOWN)
-            .map(|it| {
-                vec![
-                    it.row.to_string(),
-                    if it.label { "false fail" } else { "false pass" }.into(),
-                    clip(&it.criteria, 40).into_owned(),
-                    clip(&it.reason, 100).into_owned(),
-                ]
-            });
-        let rest = if judge.disagreements.len() > DISAGREEMENTS_SHOWN {
-            " (--json lists all)"
-        } else {
-            ""
-        };
-        page.table(
-            &format!(
-                "{}: {}{rest}",
-                judge.judge,
-                counted(judge.disagreements.len(), "disagreement")
-            ),
-            ["Row", "", "Check", "The judge's reason"],
-            rows,
-        );
-        page.paragraphs(&Vec::from_iter(judge.first_error.as_ref().map(|error| {
-            format!(
-                "{} failed to give {}: {error}",
-                judge.judge,
-                counted(judge.errors, "vote")
-            )
-        })));
+    page.table("Agreement with the labels (95% intervals)", header, all);
+    page.table("Without the refusals", header, without_refusals);
+}
+
+fn agreement_row(judge: &str, agreement: &Agreement) -> Vec<String> {
+    let with_range = |figure: String, ends| format!("{figure} ({})", range(ends));
+    let kappa = agreement.kappa.zip(agreement.kappa_ci95);
+    vec![
+        judge.to_owned(),
+        format!("{}/{}", agreement.decided, agreement.items),
+        with_range(percent(agreement.accuracy), agreement.accuracy_ci95),
+        or_dash(kappa, |(kappa, [low, high])| {
+            format!("{kappa:.2} ({low:.2} to {high:.2})")
+        }),
+        with_range(
+            agreement.false_passes.to_string(),
+            agreement.false_pass_rate_ci95,
+        ),
+        with_range(
+            agreement.false_fails.to_string(),
+            agreement.false_fail_rate_ci95,
+        ),
+    ]
+}
+
+fn disagreements(page: &mut Page, judge: &JudgeScore) {
+    let count = judge.disagreements.len();
+    let mut heading = format!("{}: {}", judge.judge, counted(count, "disagreement"));
+    if count > DISAGREEMENTS_SHOWN {
+        heading += " (--json lists all)";
     }
-    page.paragraphs(&[format!("Cost: {}", dollars(calibration.cost_usd))]);
-    page.finish()
+    let mut rows = Vec::new();
+    for disagreement in judge.disagreements.iter().take(DISAGREEMENTS_SHOWN) {
+        let mistake = if disagreement.label {
+            "false fail"
+        } else {
+            "false pass"
+        };
+        rows.push(vec![
+            disagreement.row.to_string(),
+            mistake.to_owned(),
+            clip(&disagreement.criteria, 40).into_owned(),
+            clip(&disagreement.reason, 100).into_owned(),
+        ]);
+    }
+    page.table(&heading, ["Row", "", "Check", "The judge's reason"], rows);
 }

@@ -1,9 +1,116 @@
 //! `tickmark compare`, as text.
 
-use super::words::{dollars, duration, estimate, or_dash, percent};
+use super::words::{dollars, duration, estimate, or_dash, percent, yes_or_no};
 use super::{Page, Style};
 use crate::base::text::counted;
 use crate::grading::compare::{Comparison, Conclusion, FEW_QUESTIONS, Pair, Test};
+
+/// A margin below this many points would be written as 0.0.
+const NO_MARGIN: f64 = 0.05;
+
+pub fn write(comparison: &Comparison, notes: &[String], style: Style) -> String {
+    let mut page = Page::new(style);
+    standings(&mut page, comparison);
+    for pair in &comparison.pairs {
+        page.heading(&format!("{} against {}", pair.a, pair.b));
+        let mut conclusion = conclusion(pair);
+        if comparison.pairs.len() > 1 {
+            conclusion += &format!(" Holm-corrected p: {}.", probability(pair.p_holm));
+        }
+        page.indented(1, conclusion);
+        tests(&mut page, pair);
+        differences(&mut page, pair);
+    }
+    page.paragraphs(notes);
+    page.finish()
+}
+
+fn standings(page: &mut Page, comparison: &Comparison) {
+    let rows = comparison.models.iter().map(|standing| {
+        vec![
+            standing.model.clone(),
+            estimate(standing.partial_credit),
+            dollars(standing.cost_per_episode_usd),
+            or_dash(standing.on_cost_front, yes_or_no),
+            or_dash(standing.episode_latency_ms, duration),
+            or_dash(standing.on_latency_front, yes_or_no),
+        ]
+    });
+    let header = [
+        "Model",
+        "Partial Credit",
+        "Cost/episode",
+        "Pareto on cost",
+        "Time/episode",
+        "Pareto on latency",
+    ];
+    page.table("", header, rows);
+}
+
+fn conclusion(pair: &Pair) -> String {
+    let Pair { a, b, test, .. } = pair;
+    let margin = match (test.ci95[1], test.difference) {
+        (Some(high), Some(difference)) => (high - difference) * 100.0,
+        _ => 0.0,
+    };
+    match pair.verdict {
+        Conclusion::ABetter => format!("{a} is better."),
+        Conclusion::BBetter => format!("{b} is better."),
+        Conclusion::NotShown if margin < NO_MARGIN => "They score the same.".to_owned(),
+        Conclusion::NotShown => format!(
+            "No difference is shown. \
+             The set is too small to tell apart models within about {margin:.1} points."
+        ),
+        Conclusion::TooFewQuestions => format!(
+            "The set is too small to tell: {} scored for both, \
+             and a conclusion needs {FEW_QUESTIONS}.",
+            counted(test.questions, "question")
+        ),
+    }
+}
+
+fn tests(page: &mut Page, pair: &Pair) {
+    let mut rows = vec![test_row("All", &pair.test)];
+    if pair.categories.len() > 1 {
+        for (category, test) in &pair.categories {
+            rows.push(test_row(category, test));
+        }
+    }
+    page.table(
+        "",
+        ["", "Questions", "Difference (points)", "95% interval", "p"],
+        rows,
+    );
+}
+
+fn test_row(name: &str, test: &Test) -> Vec<String> {
+    // No two scores can be further apart than the whole scale.
+    let low = test.ci95[0].map(|low| low.max(-1.0));
+    let high = test.ci95[1].map(|high| high.min(1.0));
+    vec![
+        name.to_owned(),
+        test.questions.to_string(),
+        points(test.difference),
+        or_dash(low, |_| format!("{} to {}", points(low), points(high))),
+        probability(test.p_value),
+    ]
+}
+
+fn differences(page: &mut Page, pair: &Pair) {
+    let questions = pair.largest_differences.iter().map(|difference| {
+        vec![
+            difference.question.clone(),
+            percent(Some(difference.a)),
+            percent(Some(difference.b)),
+        ]
+    });
+    page.table("", ["Differ most", &pair.a, &pair.b], questions);
+    let settings = pair
+        .settings_that_differ
+        .iter()
+        .map(|setting| vec![setting.clone()]);
+    page.table("", ["Settings that differ"], settings);
+}
 
 fn points(difference: Option<f64>) -> String {
     or_dash(difference, |difference| {
@@ -12,121 +119,8 @@ fn points(difference: Option<f64>) -> String {
 }
 
 fn probability(p: Option<f64>) -> String {
-    or_dash(p, |p| {
-        if p < 0.001 {
-            "<0.001".into()
-        } else {
-            format!("{p:.3}")
-        }
-    })
-}
-
-fn test_cells(test: &Test) -> Vec<String> {
-    vec![
-        test.questions.to_string(),
-        points(test.difference),
-        or_dash(test.ci95[0], |low| {
-            format!(
-                "{} to {}",
-                points(Some(low.max(-1.0))),
-                points(test.ci95[1].map(|high| high.min(1.0)))
-            )
-        }),
-        probability(test.p_value),
-    ]
-}
-
-pub fn write(comparison: &Comparison, notes: &[String], style: Style) -> String {
-    let mut page = Page::new(style);
-    let front = |on: Option<bool>| or_dash(on, |on| if on { "yes" } else { "no" }.to_owned());
-    let standings = comparison.models.iter().map(|it| {
-        vec![
-            it.model.clone(),
-            estimate(it.partial_credit),
-            dollars(it.cost_per_episode_usd),
-            front(it.on_cost_front),
-            or_dash(it.episode_latency_ms, duration),
-            front(it.on_latency_front),
-        ]
-    });
-    page.table(
-        "",
-        [
-            "Model",
-            "Partial Credit",
-            "Cost/episode",
-            "Pareto on cost",
-            "Time/episode",
-            "Pareto on latency",
-        ],
-        standings,
-    );
-    comparison
-        .pairs
-        .iter()
-        .for_each(|it| pair(&mut page, it, comparison.pairs.len() > 1));
-    page.paragraphs(notes);
-    page.finish()
-}
-
-fn pair(page: &mut Page, pair: &Pair, is_one_of_several: bool) {
-    let Pair { a, b, test, .. } = pair;
-    page.heading(&format!("{a} against {b}"));
-    let margin = test.ci95[1]
-        .zip(test.difference)
-        .map_or(0.0, |(high, difference)| (high - difference) * 100.0);
-    let conclusion = match pair.verdict {
-        Conclusion::ABetter => format!("{a} is better."),
-        Conclusion::BBetter => format!("{b} is better."),
-        Conclusion::NotShown if margin < 0.05 => "They score the same.".to_owned(),
-        Conclusion::NotShown => format!(
-            "No difference is shown. The set is too small to tell apart models within about {margin:.1} points."
-        ),
-        Conclusion::TooFewQuestions => {
-            format!(
-                "The set is too small to tell: {} scored for both, and a conclusion needs {FEW_QUESTIONS}.",
-                counted(test.questions, "question")
-            )
-        }
-    };
-    page.indented(
-        1,
-        conclusion
-            + &if is_one_of_several {
-                format!(" Holm-corrected p: {}.", probability(pair.p_holm))
-            } else {
-                String::new()
-            },
-    );
-    let categories = pair
-        .categories
-        .iter()
-        .filter(|_| pair.categories.len() > 1)
-        .map(|(name, test)| (name.as_str(), test));
-    let rows = std::iter::once(("All", test))
-        .chain(categories)
-        .map(|(name, test)| [vec![name.to_owned()], test_cells(test)].concat());
-    page.table(
-        "",
-        ["", "Questions", "Difference (points)", "95% interval", "p"],
-        rows,
-    );
-    page.table(
-        "",
-        ["Differ most", a, b],
-        pair.largest_differences.iter().map(|it| {
-            vec![
-                it.question.clone(),
-                percent(Some(it.a)),
-                percent(Some(it.b)),
-            ]
-        }),
-    );
-    page.table(
-        "",
-        ["Settings that differ"],
-        pair.settings_that_differ
-            .iter()
-            .map(|setting| vec![setting.clone()]),
-    );
+    match p {
+        Some(p) if p < 0.001 => "<0.001".to_owned(),
+        _ => or_dash(p, |p| format!("{p:.3}")),
+    }
 }

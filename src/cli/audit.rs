@@ -1,12 +1,11 @@
 use std::path::PathBuf;
 
-use serde_json::json;
-
 use super::Done;
 use super::output::{print, print_json, say};
-use crate::grading::Results;
-use crate::grading::audit::{self, Audit};
-use crate::report::{self, Page, Style};
+use crate::grading::audit::{Audit, kept};
+use crate::grading::{Results, Scored};
+use crate::report::audit::{self, Audited};
+use crate::report::episode_name;
 use crate::store::RunFolder;
 
 /// Trace each figure of each answer to its source, and give each failed check its cause
@@ -26,58 +25,42 @@ pub struct Args {
 impl Args {
     pub fn run(self) -> Done {
         let results = Results::open(&self.run, self.grading.as_deref())?;
-        let (run, mut page, mut episodes, mut is_whole) =
-            (&results.run, Page::new(Style::Terminal), Vec::new(), true);
-        // Reports use the kept findings, so missing ones are made good where the run is free to be written.
-        let is_missing = |episode: &crate::grading::Scored| {
-            episode.audit.is_none() && episode.summary.answer().is_some()
-        };
-        let keeper = results
-            .episodes
-            .iter()
-            .any(is_missing)
-            .then(|| RunFolder::open_to_write(&self.run).ok())
-            .flatten()
-            .map(|lock| (audit::kept(run), lock));
+        let run = &results.run;
+        // Reports use the kept findings, so missing ones are added if the run is free to be written.
+        let mut write_lock = None;
+        if results.episodes.iter().any(lacks_findings) {
+            write_lock = RunFolder::open_to_write(&self.run).ok();
+        }
+        let findings = kept(run);
+        let mut audits = Vec::new();
         for episode in &results.episodes {
-            let (item, checks) = (
-                run.item(episode.id, 0),
-                Vec::from_iter(episode.checks.iter().map(|judged| judged.check.clone())),
-            );
-            let name = format!("{} · {} · trial {}", item.question, item.model, item.trial);
-            let audit = match run
-                .trajectory(episode.id)
-                .map_err(|error| error.0)
-                .and_then(|it| {
-                    Audit::of(&it, &run.bodies(), &checks).map_err(|fault| fault.message)
-                }) {
-                Ok(audit) => audit,
-                Err(cause) => {
-                    say(format!("error: {name}: {cause}"));
-                    is_whole = false;
-                    continue;
+            match audit_episode(&results, episode) {
+                Ok(audit) => {
+                    if write_lock.is_some() && lacks_findings(episode) {
+                        findings.keep(run, episode.id, &audit.findings());
+                    }
+                    audits.push(Audited { episode, audit });
                 }
-            };
-            keeper
-                .iter()
-                .filter(|_| is_missing(episode))
-                .for_each(|(kept, _)| kept.keep(run, episode.id, &audit.findings()));
-            if episode.summary.answer().is_some() {
-                report::audit::write_episode(&mut page, &name, &audit, episode);
+                Err(cause) => say(format!("error: {}: {cause}", episode_name(run, episode.id))),
             }
-            episodes.push(json!({
-                "model": item.model, "question": item.question, "trial": item.trial, "status": episode.status(), "failed_checks": audit.failed_checks(episode),
-                "figures": audit.figures, "unseen_citations": audit.unseen_citations, "undated_pages": audit.undated_pages,
-            }));
         }
-        let text = Some(page.finish())
-            .filter(|text| !text.is_empty())
-            .unwrap_or_else(|| "No episode has an answer to audit.".into());
         if self.json {
-            print_json(&json!({"episodes": episodes}))
+            print_json(&audit::to_json(run, &audits))?;
         } else {
-            print(text)
+            print(audit::write(run, &audits))?;
         }
-        .map(|()| is_whole)
+        Ok(audits.len() == results.episodes.len())
     }
+}
+
+fn lacks_findings(episode: &Scored) -> bool {
+    episode.audit.is_none() && episode.summary.answer().is_some()
+}
+
+fn audit_episode(results: &Results, episode: &Scored) -> Result<Audit, String> {
+    let trajectory = results
+        .run
+        .trajectory(episode.id)
+        .map_err(|error| error.0)?;
+    audit::of(results, episode, &trajectory)
 }

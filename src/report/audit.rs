@@ -1,10 +1,62 @@
-//! An answer's audit, as text.
+//! The audits of answers, as text and as JSON.
 
-use super::Page;
-use super::words::name_of;
+use std::collections::HashSet;
+
+use serde_json::{Value, json};
+
+use super::words::{episode_name, name_of};
+use super::{Page, Style};
 use crate::base::text::{clip, counted, squeeze};
-use crate::grading::Scored;
 use crate::grading::audit::{Audit, Mark, Source, Traced};
+use crate::grading::{Results, Scored};
+use crate::store::{RunFolder, Trajectory};
+
+pub struct Audited<'a> {
+    pub episode: &'a Scored,
+    pub audit: Audit,
+}
+
+/// Audits an episode against the checks that it was graded on, or says why that cannot be done.
+pub fn of(results: &Results, episode: &Scored, trajectory: &Trajectory) -> Result<Audit, String> {
+    let checks: Vec<_> = episode
+        .checks
+        .iter()
+        .map(|judged| judged.check.clone())
+        .collect();
+    Audit::of(trajectory, &results.run.bodies(), &checks).map_err(|fault| fault.message)
+}
+
+pub fn to_json(run: &RunFolder, audits: &[Audited]) -> Value {
+    let mut episodes = Vec::new();
+    for Audited { episode, audit } in audits {
+        let item = run.item(episode.id, 0);
+        episodes.push(json!({
+            "model": item.model,
+            "question": item.question,
+            "trial": item.trial,
+            "status": episode.status(),
+            "failed_checks": audit.failed_checks(episode),
+            "figures": audit.figures,
+            "unseen_citations": audit.unseen_citations,
+            "undated_pages": audit.undated_pages,
+        }));
+    }
+    json!({"episodes": episodes})
+}
+
+pub fn write(run: &RunFolder, audits: &[Audited]) -> String {
+    let mut page = Page::new(Style::Terminal);
+    for Audited { episode, audit } in audits {
+        if episode.summary.answer().is_some() {
+            write_episode(&mut page, &episode_name(run, episode.id), audit, episode);
+        }
+    }
+    let text = page.finish();
+    if text.is_empty() {
+        return "No episode has an answer to audit.".to_owned();
+    }
+    text
+}
 
 pub fn write_episode(page: &mut Page, heading: &str, audit: &Audit, episode: &Scored) {
     let grounded = audit
@@ -12,63 +64,52 @@ pub fn write_episode(page: &mut Page, heading: &str, audit: &Audit, episode: &Sc
         .iter()
         .filter(|figure| figure.status != Mark::Unsupported)
         .count();
-    page.heading(&format!(
-        "{heading}: {grounded} of {} grounded",
-        counted(audit.figures.len(), "figure")
-    ));
-    let mut seen = std::collections::HashSet::new();
-    for figure in audit
-        .figures
-        .iter()
-        .filter(|figure| seen.insert((&figure.text, figure.status)))
-    {
-        let mark = if figure.status == Mark::Unsupported {
-            "✗"
-        } else {
-            "✓"
-        };
-        page.indented(
-            1,
-            format!(
-                "{mark} {:<18} {:<11} {}",
-                figure.text,
-                name_of(figure.status),
-                squeeze(&source(figure))
-            ),
-        );
+    let figures = counted(audit.figures.len(), "figure");
+    page.heading(&format!("{heading}: {grounded} of {figures} grounded"));
+    let mut seen = HashSet::new();
+    for figure in &audit.figures {
+        if seen.insert((&figure.text, figure.status)) {
+            page.indented(1, figure_line(figure));
+        }
     }
-    audit
-        .unseen_citations
-        .iter()
-        .for_each(|url| page.indented(1, format!("cited but never fetched or seen: {url}")));
-    audit
-        .undated_pages
-        .iter()
-        .for_each(|url| page.indented(1, format!("page of unknown date: {url}")));
+    for url in &audit.unseen_citations {
+        page.indented(1, format!("cited but never fetched or seen: {url}"));
+    }
+    for url in &audit.undated_pages {
+        page.indented(1, format!("page of unknown date: {url}"));
+    }
     for failed in audit.failed_checks(episode) {
-        page.indented(
-            1,
-            format!(
-                "failed, {}: {}",
-                failed
-                    .cause
-                    .map_or("no single target figure".into(), name_of),
-                clip(&squeeze(&failed.criteria), 140)
-            ),
-        );
+        let cause = failed
+            .cause
+            .map_or("no single target figure".into(), name_of);
+        let criteria = squeeze(&failed.criteria);
+        page.indented(1, format!("failed, {cause}: {}", clip(&criteria, 140)));
     }
 }
 
-fn source(figure: &Traced) -> String {
-    match &figure.source {
-        None => String::new(),
-        Some(Source::Text {
+fn figure_line(figure: &Traced) -> String {
+    let mark = match figure.status {
+        Mark::Unsupported => "✗",
+        _ => "✓",
+    };
+    let source = figure.source.as_ref().map(describe).unwrap_or_default();
+    format!(
+        "{mark} {:<18} {:<11} {}",
+        figure.text,
+        name_of(figure.status),
+        squeeze(&source)
+    )
+}
+
+fn describe(source: &Source) -> String {
+    match source {
+        Source::Text {
             url,
             section,
             row,
             column,
             ..
-        }) => {
+        } => {
             let place: Vec<_> = [section, row, column]
                 .into_iter()
                 .flatten()
@@ -76,23 +117,19 @@ fn source(figure: &Traced) -> String {
                 .collect();
             format!("{} ({url})", place.join(" / "))
         }
-        Some(Source::Calculation {
+        Source::Calculation {
             expression, inputs, ..
-        }) => {
-            let invented: Vec<&str> = inputs
+        } => {
+            let unsupported: Vec<&str> = inputs
                 .iter()
                 .filter(|input| input.status == Mark::Unsupported)
                 .map(|input| input.text.as_str())
                 .collect();
-            format!(
-                "= {}{}",
-                clip(expression, 90),
-                if invented.is_empty() {
-                    String::new()
-                } else {
-                    format!(", with no source for {}", invented.join(", "))
-                }
-            )
+            let mut text = format!("= {}", clip(expression, 90));
+            if !unsupported.is_empty() {
+                text += &format!(", with no source for {}", unsupported.join(", "));
+            }
+            text
         }
     }
 }

@@ -15,4 +15,4 @@ pub mod viewer;
 mod words;
 
 pub use page::{Page, Style};
-pub use words::{dollars, name_of, percent};
+pub use words::{dollars, episode_name, name_of, percent};

@@ -4,6 +4,7 @@ use crate::base::stats::Spread;
 pub use crate::base::text::or_dash;
 use crate::base::text::thousands;
 use crate::grading::scoreboard::Estimate;
+use crate::store::{EpisodeId, RunFolder};
 
 pub fn percent(share: Option<f64>) -> String {
     or_dash(share, |share| format!("{:.1}%", share * 100.0))
@@ -51,6 +52,11 @@ pub fn spread(times: Spread) -> String {
     or_dash(times.p50.zip(times.p95), |(p50, p95)| {
         format!("{} / {}", duration(p50), duration(p95))
     })
+}
+
+pub fn episode_name(run: &RunFolder, id: EpisodeId) -> String {
+    let question = &run.question(id).id;
+    format!("{question} · {} · trial {}", run.agent(id).name, id.trial)
 }
 
 /// The name that a plain enum has in JSON.

@@ -3,8 +3,7 @@ use std::path::PathBuf;
 use super::Done;
 use super::output::{print, print_json};
 use crate::grading::Results;
-use crate::report::episode::Detail;
-use crate::report::{Page, Style};
+use crate::report::episode::{self, Detail};
 
 /// Print a question's episodes: timeline, calls, answer, votes and audit
 #[derive(clap::Args)]
@@ -40,18 +39,13 @@ impl Args {
             .map(|episode| Detail::open(&results, episode))
             .collect::<Result<_, _>>()?;
         if self.json {
-            print_json(
-                &details
-                    .iter()
-                    .map(|detail| detail.to_json(usize::MAX))
-                    .collect::<Vec<_>>(),
-            )?;
-        } else {
-            let mut page = Page::new(Style::Terminal);
-            details
+            let whole: Vec<_> = details
                 .iter()
-                .for_each(|detail| detail.write(&mut page, self.full));
-            print(page.finish())?;
+                .map(|detail| detail.to_json(usize::MAX))
+                .collect();
+            print_json(&whole)?;
+        } else {
+            print(episode::write(&details, self.full))?;
         }
         Ok(true)
     }

@@ -2,16 +2,19 @@
 
 use serde_json::{Value, json};
 
-use super::words::{dollars, duration, name_of, or_dash, percent, tokens};
-use super::{Page, audit};
+use super::words::{dollars, duration, episode_name, name_of, or_dash, percent, tokens, yes_or_no};
+use super::{Page, Style, audit};
+use crate::base::chat::ToolCall;
 use crate::base::error::InputError;
+use crate::base::stats::group;
 use crate::base::text::{clip, counted};
 use crate::grading::audit::Audit;
-use crate::grading::scoreboard::episode_report;
-use crate::grading::{Results, Scored};
-use crate::store::{Trajectory, Turn};
+use crate::grading::scoreboard::{EpisodeReport, episode_report};
+use crate::grading::{Judged, Results, Scored};
+use crate::store::{Call, Trajectory, Turn, Verdict};
 
-const BAR: f64 = 40.0;
+/// Characters in the timeline's bar for the longest turn.
+const BAR_WIDTH: f64 = 40.0;
 /// Characters of each message, unless all are asked for.
 const BRIEF: usize = 400;
 
@@ -22,16 +25,20 @@ pub struct Detail<'a> {
     audit: Result<Audit, String>,
 }
 
+/// `tickmark show`, as text.
+pub fn write(details: &[Detail], in_full: bool) -> String {
+    let longest = if in_full { usize::MAX } else { BRIEF };
+    let mut page = Page::new(Style::Terminal);
+    for detail in details {
+        detail.write(&mut page, longest);
+    }
+    page.finish()
+}
+
 impl<'a> Detail<'a> {
     pub fn open(results: &'a Results, episode: &'a Scored) -> Result<Self, InputError> {
         let trajectory = results.run.trajectory(episode.id)?;
-        let checks: Vec<_> = episode
-            .checks
-            .iter()
-            .map(|judged| judged.check.clone())
-            .collect();
-        let audit =
-            Audit::of(&trajectory, &results.run.bodies(), &checks).map_err(|fault| fault.message);
+        let audit = audit::of(results, episode, &trajectory);
         Ok(Self {
             results,
             episode,
@@ -41,29 +48,30 @@ impl<'a> Detail<'a> {
     }
 
     fn judges(&self) -> Vec<&str> {
-        self.results
-            .grading
+        let Some(grading) = &self.results.grading else {
+            return Vec::new();
+        };
+        grading
+            .judges
             .iter()
-            .flat_map(|grading| &grading.judges)
             .map(|judge| judge.name.as_str())
             .collect()
     }
 
     /// What was said to the model after `turns` turns.
     fn notices(&self, turns: usize) -> Vec<&str> {
-        let cuts = self
-            .trajectory
-            .cuts
-            .iter()
-            .filter(|cut| cut.after == turns)
-            .map(|cut| cut.notice.as_str());
-        self.trajectory
-            .notices
-            .iter()
-            .filter(|(after, _)| *after == turns)
-            .map(|(_, text)| text.as_str())
-            .chain(cuts)
-            .collect()
+        let mut notices = Vec::new();
+        for (after, text) in &self.trajectory.notices {
+            if *after == turns {
+                notices.push(text.as_str());
+            }
+        }
+        for cut in &self.trajectory.cuts {
+            if cut.after == turns {
+                notices.push(cut.notice.as_str());
+            }
+        }
+        notices
     }
 
     fn retries(&self, turn: usize) -> Vec<&str> {
@@ -75,221 +83,235 @@ impl<'a> Detail<'a> {
             .collect()
     }
 
-    /// Tool results are cut at `longest` characters.
+    /// The episode's entry in the report, and all that happened in it. Tool results are cut at
+    /// `longest` characters.
     pub fn to_json(&self, longest: usize) -> Value {
-        let (run, id, start) = (&self.results.run, self.episode.id, &self.trajectory.start);
-        let turn = |(number, turn): (usize, &Turn)| {
-            let calls = turn.reply.calls.iter().zip(&turn.calls).map(|(call, state)| {
-                let result = state.result.as_ref().map(|it| json!({"text": clip(&it.text, longest), "is_error": it.is_error, "ms": it.ms, "wait_ms": it.wait_ms, "after_ms": it.after_ms}));
-                let asked: Vec<Value> = state.asks.iter().filter_map(|ask| ask.reply.as_ref()).map(|(reply, timing)| json!({"usage": reply.usage, "ms": timing.ms})).collect();
-                json!({"name": call.name, "arguments": call.arguments, "result": result, "model_calls": asked})
-            });
-            let tools = turn.tools();
-            json!({
-                "text": turn.reply.text, "reasoning": turn.reply.reasoning, "stop": turn.reply.stop, "usage": turn.reply.usage, "calls": calls.collect::<Vec<_>>(),
-                "model_ms": turn.model.ms, "tools_ms": tools.ms, "wait_ms": turn.model.wait_ms + tools.wait_ms, "notices": self.notices(number), "retries": self.retries(number),
-            })
-        };
+        let run = &self.results.run;
+        let question = run.question(self.episode.id);
+        let audit = self.audit.as_ref().ok();
+        let steps: Vec<Value> = (1..)
+            .zip(&self.trajectory.turns)
+            .map(|(number, turn)| self.turn_json(number, turn, longest))
+            .collect();
+
         let mut detail = json!(episode_report(self.results, self.episode));
-        let own = json!({
-            "model": run.agent(id).name, "text": run.question(id).question, "as_of": run.manifest.settings.as_of(run.question(id)), "system": start.system, "opening": self.notices(0),
-            "answer": self.episode.summary.answer(), "judges": self.judges(), "checks": self.episode.checks, "timed": !start.untimed,
-            "steps": (1..).zip(&self.trajectory.turns).map(turn).collect::<Vec<_>>(),
-            "audit": self.audit.as_ref().ok(), "audit_error": self.audit.as_ref().err(),
-            "failed_checks": self.audit.as_ref().ok().map(|audit| audit.failed_checks(self.episode)),
-        });
-        own.as_object()
-            .into_iter()
-            .flatten()
-            .for_each(|(name, value)| detail[name] = value.clone());
+        detail["model"] = json!(run.agent(self.episode.id).name);
+        detail["text"] = json!(question.question);
+        detail["as_of"] = json!(run.manifest.settings.as_of(question));
+        detail["system"] = json!(self.trajectory.start.system);
+        detail["opening"] = json!(self.notices(0));
+        detail["answer"] = json!(self.episode.summary.answer());
+        detail["judges"] = json!(self.judges());
+        detail["checks"] = json!(self.episode.checks);
+        detail["timed"] = json!(!self.trajectory.start.untimed);
+        detail["steps"] = Value::Array(steps);
+        detail["audit"] = json!(audit);
+        detail["audit_error"] = json!(self.audit.as_ref().err());
+        detail["failed_checks"] = json!(audit.map(|audit| audit.failed_checks(self.episode)));
         detail
     }
 
-    pub fn write(&self, page: &mut Page, in_full: bool) {
-        let (run, id, row) = (
-            &self.results.run,
-            self.episode.id,
-            episode_report(self.results, self.episode),
-        );
-        page.heading(&format!(
-            "=== {} · {} · trial {} ===",
-            row.question,
-            run.agent(id).name,
-            row.trial
-        ));
-        page.indented(1, &run.question(id).question);
-        let ending = row
-            .reason
-            .map(|reason| format!(" ({})", name_of(reason)))
-            .unwrap_or_default();
-        page.heading(&format!(
-            "Status: {}{ending}, {}, input tokens {}, output tokens {}, cost {}",
-            name_of(row.status),
-            counted(row.turns, "turn"),
-            tokens(row.tokens.input),
-            tokens(row.tokens.output),
-            dollars(row.cost_usd)
-        ));
-        page.indented(1, row.detail.unwrap_or_default());
-        if let Some(score) = self.episode.score {
-            let possible = format!(
+    fn turn_json(&self, number: usize, turn: &Turn, longest: usize) -> Value {
+        let [model_ms, tools_ms, wait_ms] = times(turn);
+        let mut calls = Vec::new();
+        for (call, state) in turn.reply.calls.iter().zip(&turn.calls) {
+            calls.push(call_json(call, state, longest));
+        }
+        json!({
+            "text": turn.reply.text,
+            "reasoning": turn.reply.reasoning,
+            "stop": turn.reply.stop,
+            "usage": turn.reply.usage,
+            "calls": calls,
+            "model_ms": model_ms,
+            "tools_ms": tools_ms,
+            "wait_ms": wait_ms,
+            "notices": self.notices(number),
+            "retries": self.retries(number),
+        })
+    }
+
+    fn write(&self, page: &mut Page, longest: usize) {
+        let run = &self.results.run;
+        let report = episode_report(self.results, self.episode);
+        page.heading(&format!("=== {} ===", episode_name(run, self.episode.id)));
+        page.indented(1, &run.question(self.episode.id).question);
+        write_status(page, &report);
+        self.write_score(page, &report);
+        if !self.trajectory.start.untimed {
+            write_timeline(page, &self.trajectory.turns);
+        }
+        self.write_notices(page, 0, longest);
+        for (number, turn) in (1..).zip(&self.trajectory.turns) {
+            self.write_turn(page, number, turn, longest);
+        }
+        let Some(answer) = self.episode.summary.answer() else {
+            return;
+        };
+        page.heading("Answer");
+        page.indented(1, answer);
+        for (number, judged) in (1..).zip(&self.episode.checks) {
+            self.write_check(page, number, judged);
+        }
+        match &self.audit {
+            Ok(audit) => audit::write_episode(page, "Audit", audit, self.episode),
+            Err(cause) => page.heading(&format!("No audit: {cause}")),
+        }
+    }
+
+    fn write_score(&self, page: &mut Page, report: &EpisodeReport) {
+        let Some(score) = self.episode.score else {
+            return;
+        };
+        let partial_credit = match report.partial_credit {
+            Some(credit) => percent(Some(credit)),
+            None => format!(
                 "unscored (incomplete: {} to {})",
                 percent(Some(score.partial_credit.low)),
                 percent(Some(score.partial_credit.high))
-            );
-            let all_pass = row
-                .all_pass
-                .map_or("unscored", |passed| if passed { "yes" } else { "no" });
-            page.line(format!(
-                "Partial Credit: {}. All-Pass: {all_pass}.",
-                row.partial_credit
-                    .map_or(possible, |credit| percent(Some(credit)))
-            ));
-        }
-        self.timeline(page);
-        self.notices(0).iter().for_each(|text| {
-            page.indented(
-                1,
-                format!("← {}", clip(text, if in_full { usize::MAX } else { BRIEF })),
-            )
-        });
-        (1..)
-            .zip(&self.trajectory.turns)
-            .for_each(|(number, turn)| {
-                self.turn(page, number, turn, if in_full { usize::MAX } else { BRIEF })
-            });
-        if let Some(answer) = self.episode.summary.answer() {
-            page.heading("Answer");
-            page.indented(1, answer);
-            self.rubric(page);
-            match &self.audit {
-                Ok(audit) => audit::write_episode(page, "Audit", audit, self.episode),
-                Err(cause) => page.heading(&format!("No audit: {cause}")),
-            }
-        }
-    }
-
-    fn timeline(&self, page: &mut Page) {
-        let parts = |turn: &Turn| {
-            [
-                turn.model.ms,
-                turn.tools().ms,
-                turn.model.wait_ms + turn.tools().wait_ms,
-            ]
+            ),
         };
-        let longest = self
-            .trajectory
-            .turns
-            .iter()
-            .map(|turn| parts(turn).iter().sum())
-            .fold(1e-3, f64::max);
-        let rows = (1..)
-            .zip(&self.trajectory.turns)
-            .filter(|_| !self.trajectory.start.untimed)
-            .map(|(number, turn): (usize, _)| {
-                let bar: String = parts(turn)
-                    .iter()
-                    .zip(["█", "▒", "·"])
-                    .map(|(ms, mark)| mark.repeat((ms / longest * BAR).round() as usize))
-                    .collect();
-                let calls = crate::base::stats::group(&turn.reply.calls, |call| call.name.as_str());
-                let calls: Vec<String> = calls
-                    .iter()
-                    .map(|(name, calls)| {
-                        if calls.len() > 1 {
-                            format!("{name} ×{}", calls.len())
-                        } else {
-                            (*name).to_owned()
-                        }
-                    })
-                    .collect();
-                [
-                    vec![number.to_string()],
-                    parts(turn).map(duration).to_vec(),
-                    vec![bar, calls.join(", ")],
-                ]
-                .concat()
-            });
-        page.table(
-            "Timeline",
-            ["Turn", "Model █", "Tools ▒", "Waiting ·", "", "Calls"],
-            rows,
-        );
+        let all_pass = report.all_pass.map_or("unscored".into(), yes_or_no);
+        page.line(format!(
+            "Partial Credit: {partial_credit}. All-Pass: {all_pass}."
+        ));
     }
 
-    fn turn(&self, page: &mut Page, number: usize, turn: &Turn, longest: usize) {
+    fn write_turn(&self, page: &mut Page, number: usize, turn: &Turn, longest: usize) {
         page.heading(&format!("Turn {number}"));
-        self.retries(number)
-            .iter()
-            .for_each(|message| page.indented(1, format!("retried: {}", clip(message, longest))));
-        if !turn.reply.reasoning.is_empty() {
-            page.indented(
-                1,
-                format!("reasoning: {}", clip(&turn.reply.reasoning, longest)),
-            );
+        for message in self.retries(number) {
+            page.indented(1, format!("retried: {}", clip(message, longest)));
         }
-        page.indented(1, clip(&turn.reply.text, longest));
-        for (call, state) in turn.reply.calls.iter().zip(&turn.calls) {
-            page.indented(
-                1,
-                format!("→ {} {}", call.name, clip(&call.arguments, longest)),
-            );
-            page.indented(
-                3,
-                state
-                    .result
-                    .as_ref()
-                    .map_or("(not run)".into(), |result| clip(&result.text, longest)),
-            );
+        let reply = &turn.reply;
+        if !reply.reasoning.is_empty() {
+            page.indented(1, format!("reasoning: {}", clip(&reply.reasoning, longest)));
         }
-        self.notices(number)
-            .iter()
-            .for_each(|text| page.indented(1, format!("← {}", clip(text, longest))));
+        page.indented(1, clip(&reply.text, longest));
+        for (call, state) in reply.calls.iter().zip(&turn.calls) {
+            let arguments = clip(&call.arguments, longest);
+            page.indented(1, format!("→ {} {arguments}", call.name));
+            match &state.result {
+                Some(result) => page.indented(3, clip(&result.text, longest)),
+                None => page.indented(3, "(not run)"),
+            }
+        }
+        self.write_notices(page, number, longest);
     }
 
-    fn rubric(&self, page: &mut Page) {
-        for (number, judged) in (1..).zip(&self.episode.checks) {
-            let ruling = judged
-                .passed
-                .map_or("UNGRADED", |passed| if passed { "PASS" } else { "FAIL" });
-            page.heading(&format!(
-                "Check {number}: {ruling} (severity {}{})",
-                judged.check.severity,
-                if judged.check.dealbreaker {
-                    ", dealbreaker"
-                } else {
-                    ""
-                }
-            ));
-            page.indented(1, &judged.check.criteria);
-            for (judge, verdict) in self.judges().iter().zip(&judged.votes) {
-                page.indented(
-                    2,
-                    format!(
-                        "{judge}: {}",
-                        or_dash(verdict.as_ref(), |it| format!(
-                            "{}. {}",
-                            if it.declined {
-                                "abstained (counts as correct)".into()
-                            } else {
-                                name_of(it.vote)
-                            },
-                            it.reason
-                        ))
-                    ),
-                );
-            }
-            if let Some(overrule) = &judged.overrule {
-                page.indented(
-                    2,
-                    format!(
-                        "overruled by {} on {}: {}",
-                        overrule.by,
-                        overrule.at.date_naive(),
-                        overrule.reason
-                    ),
-                );
-            }
+    fn write_notices(&self, page: &mut Page, turns: usize, longest: usize) {
+        for text in self.notices(turns) {
+            page.indented(1, format!("← {}", clip(text, longest)));
         }
+    }
+
+    fn write_check(&self, page: &mut Page, number: usize, judged: &Judged) {
+        let check = &judged.check;
+        let ruling = match judged.passed {
+            Some(true) => "PASS",
+            Some(false) => "FAIL",
+            None => "UNGRADED",
+        };
+        let mut weight = format!("severity {}", check.severity);
+        if check.dealbreaker {
+            weight += ", dealbreaker";
+        }
+        page.heading(&format!("Check {number}: {ruling} ({weight})"));
+        page.indented(1, &check.criteria);
+        for (judge, verdict) in self.judges().iter().zip(&judged.votes) {
+            page.indented(2, format!("{judge}: {}", or_dash(verdict.as_ref(), vote)));
+        }
+        if let Some(overrule) = &judged.overrule {
+            let day = overrule.at.date_naive();
+            let line = format!("overruled by {} on {day}: {}", overrule.by, overrule.reason);
+            page.indented(2, line);
+        }
+    }
+}
+
+fn call_json(call: &ToolCall, state: &Call, longest: usize) -> Value {
+    let result = state.result.as_ref().map(|result| {
+        json!({
+            "text": clip(&result.text, longest),
+            "is_error": result.is_error,
+            "ms": result.ms,
+            "wait_ms": result.wait_ms,
+            "after_ms": result.after_ms,
+        })
+    });
+    let mut model_calls = Vec::new();
+    for ask in &state.asks {
+        if let Some((reply, timing)) = &ask.reply {
+            model_calls.push(json!({"usage": reply.usage, "ms": timing.ms}));
+        }
+    }
+    json!({
+        "name": call.name,
+        "arguments": call.arguments,
+        "result": result,
+        "model_calls": model_calls,
+    })
+}
+
+fn write_status(page: &mut Page, report: &EpisodeReport) {
+    let mut status = name_of(report.status);
+    if let Some(reason) = report.reason {
+        status += &format!(" ({})", name_of(reason));
+    }
+    page.heading(&format!(
+        "Status: {status}, {}, input tokens {}, output tokens {}, cost {}",
+        counted(report.turns, "turn"),
+        tokens(report.tokens.input),
+        tokens(report.tokens.output),
+        dollars(report.cost_usd)
+    ));
+    if let Some(detail) = &report.detail {
+        page.indented(1, detail);
+    }
+}
+
+fn write_timeline(page: &mut Page, turns: &[Turn]) {
+    // Never zero, since the bars are divided by it.
+    let longest_ms = turns
+        .iter()
+        .map(|turn| times(turn).iter().sum())
+        .fold(1e-3, f64::max);
+    let mut rows = Vec::new();
+    for (index, turn) in turns.iter().enumerate() {
+        let mut row = vec![(index + 1).to_string()];
+        let mut bar = String::new();
+        for (ms, mark) in times(turn).into_iter().zip(["█", "▒", "·"]) {
+            row.push(duration(ms));
+            bar += &mark.repeat((ms / longest_ms * BAR_WIDTH).round() as usize);
+        }
+        row.push(bar);
+        row.push(tools_called(turn));
+        rows.push(row);
+    }
+    let header = ["Turn", "Model █", "Tools ▒", "Waiting ·", "", "Calls"];
+    page.table("Timeline", header, rows);
+}
+
+/// The milliseconds that a turn spent in the model, in tools, and waiting.
+fn times(turn: &Turn) -> [f64; 3] {
+    let tools = turn.tools();
+    [turn.model.ms, tools.ms, turn.model.wait_ms + tools.wait_ms]
+}
+
+fn tools_called(turn: &Turn) -> String {
+    let mut names = Vec::new();
+    for (name, calls) in group(&turn.reply.calls, |call| call.name.as_str()) {
+        names.push(match calls.len() {
+            1 => name.to_owned(),
+            count => format!("{name} ×{count}"),
+        });
+    }
+    names.join(", ")
+}
+
+fn vote(verdict: &Verdict) -> String {
+    if verdict.declined {
+        format!("abstained (counts as correct). {}", verdict.reason)
+    } else {
+        format!("{}. {}", name_of(verdict.vote), verdict.reason)
     }
 }

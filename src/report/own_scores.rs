@@ -10,14 +10,16 @@ const WIDTH: usize = 72;
 const HEIGHT: usize = 12;
 const MARKS: [char; 6] = ['*', '.', '+', 'o', 'x', '#'];
 
-/// A run's own scores, where its benchmark has any. If they cannot be worked out, the rest of a report still stands.
+/// A run's own scores, where its benchmark has any. If they cannot be worked out, the rest of a
+/// report still stands.
 pub fn of(results: &Results) -> Option<OwnScores> {
     benchmarks::own_scores(results)
         .inspect_err(|error| tracing::warn!("{error}"))
         .ok()?
 }
 
-/// A list for each benchmark with its own scores, under its kind: `part` of each run's scores, or null for another's run.
+/// A list for each benchmark with its own scores, under its kind: `part` of each run's scores, or
+/// null for another benchmark's run.
 pub fn by_benchmark(runs: &[Results], part: fn(OwnScores) -> Value) -> Map<String, Value> {
     let mut lists = Map::new();
     for benchmark in benchmarks::ALL {
@@ -55,6 +57,7 @@ fn draw(curve: &Curve, page: &mut Page) {
             .iter()
             .flat_map(|series| series.values.iter().copied())
     };
+    // The scale takes in zero, and is never empty.
     let low = values().fold(0.0, f64::min);
     let high = values().fold(1e-9, f64::max);
     let mark = |index: usize| MARKS[index % MARKS.len()];
@@ -62,12 +65,8 @@ fn draw(curve: &Curve, page: &mut Page) {
     let mut grid = [[' '; WIDTH]; HEIGHT];
     // The first series is drawn last, so that it stays on top.
     for (index, series) in curve.lines.iter().enumerate().rev() {
-        let rows = (0..WIDTH).map(|column| {
-            let day = column as f64 * (series.values.len() - 1) as f64 / (WIDTH - 1) as f64;
-            let value = series.values[day.round() as usize];
-            ((high - value) / (high - low) * (HEIGHT - 1) as f64).round() as usize
-        });
-        for (column, row) in rows.enumerate() {
+        for (column, value) in across_the_width(&series.values).enumerate() {
+            let row = ((high - value) / (high - low) * (HEIGHT - 1) as f64).round() as usize;
             grid[row][column] = mark(index);
         }
     }
@@ -90,4 +89,12 @@ fn draw(curve: &Curve, page: &mut Page) {
     let first = &curve.dates[0];
     let last = &curve.dates[curve.dates.len() - 1];
     page.indented(6, format!("{first:<rest$}{last}", rest = WIDTH - 10));
+}
+
+/// The value of the day nearest to each column.
+fn across_the_width(values: &[f64]) -> impl Iterator<Item = f64> {
+    (0..WIDTH).map(move |column| {
+        let day = column as f64 * (values.len() - 1) as f64 / (WIDTH - 1) as f64;
+        values[day.round() as usize]
+    })
 }

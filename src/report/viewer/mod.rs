@@ -4,6 +4,9 @@ mod server;
 
 use std::path::PathBuf;
 
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+use ring::digest::{SHA256, digest};
 use serde_json::{Map, Value, json};
 
 use super::episode::Detail;
@@ -11,6 +14,7 @@ use super::notes::notes;
 use super::own_scores;
 use crate::agent::tools::research_tool_names;
 use crate::base::error::InputError;
+use crate::base::text::{clip, fill};
 use crate::grading::Results;
 use crate::grading::compare::standings;
 use crate::grading::scoreboard::Report;
@@ -28,6 +32,8 @@ const SCRIPT: &str = concat!(
 );
 /// Characters of each tool result in a file that is meant to be sent.
 const RESULT_IN_FILE: usize = 6_000;
+/// Characters of each question in the overview.
+const QUESTION_IN_OVERVIEW: usize = 600;
 
 /// Runs, and how to look at them.
 #[derive(Clone)]
@@ -46,27 +52,13 @@ impl RunSelection {
 
     fn overview(&self, runs: &[Results]) -> Value {
         let report = Report::of(runs);
-        let texts = |results: &Results| {
-            results
-                .run
-                .set
-                .questions
-                .iter()
-                .map(|it| {
-                    (
-                        it.id.clone(),
-                        json!(crate::base::text::clip(&it.question, 600)),
-                    )
-                })
-                .collect::<Map<_, _>>()
-        };
         let own_scores = own_scores::by_benchmark(runs, |scores| json!(scores.tables));
         let mut overview = json!({
             "notes": notes(&report),
             "standings": standings(&report),
             "report": report,
             "tools": research_tool_names(),
-            "questions": runs.iter().map(texts).collect::<Vec<_>>(),
+            "questions": runs.iter().map(question_texts).collect::<Vec<_>>(),
             "own_scores": own_scores.keys().collect::<Vec<_>>(),
         });
         for (benchmark, tables) in own_scores {
@@ -80,14 +72,22 @@ impl RunSelection {
         let mut data = vec![embed("overview", &self.overview(runs))];
         for (model, (results, agent)) in models(runs).enumerate() {
             for (index, episode) in results.of_agent(agent).into_iter().enumerate() {
-                data.push(embed(
-                    &format!("episode-{model}-{index}"),
-                    &Detail::open(results, episode)?.to_json(RESULT_IN_FILE),
-                ));
+                let detail = Detail::open(results, episode)?.to_json(RESULT_IN_FILE);
+                data.push(embed(&format!("episode-{model}-{index}"), &detail));
             }
         }
         Ok(page(&data.concat()))
     }
+}
+
+/// By the question's id.
+fn question_texts(results: &Results) -> Map<String, Value> {
+    let mut texts = Map::new();
+    for question in &results.run.set.questions {
+        let text = clip(&question.question, QUESTION_IN_OVERVIEW);
+        texts.insert(question.id.clone(), json!(text));
+    }
+    texts
 }
 
 /// Each model's run and agent, in the report's order.
@@ -107,18 +107,12 @@ fn embed(id: &str, data: &Value) -> String {
 
 /// The page runs only the script whose hash it names, and loads nothing from anywhere else.
 fn page(data: &str) -> String {
-    use base64::Engine;
-    use ring::digest::{SHA256, digest};
-    let hash = base64::engine::general_purpose::STANDARD.encode(digest(&SHA256, SCRIPT.as_bytes()));
-    crate::base::text::fill(PAGE, |name| {
-        [
-            ("style", STYLE),
-            ("script", SCRIPT),
-            ("hash", &hash),
-            ("data", data),
-        ]
-        .iter()
-        .find(|(known, _)| *known == name)
-        .map(|(_, text)| (*text).to_owned().into())
+    let hash = STANDARD.encode(digest(&SHA256, SCRIPT.as_bytes()));
+    fill(PAGE, |name| match name {
+        "style" => Some(STYLE.into()),
+        "script" => Some(SCRIPT.into()),
+        "hash" => Some(hash.as_str().into()),
+        "data" => Some(data.into()),
+        _ => None,
     })
 }

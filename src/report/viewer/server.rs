@@ -13,6 +13,7 @@ use serde_json::Value;
 use super::{Detail, RunSelection, models, page};
 use crate::base::error::InputError;
 use crate::base::meter::{blocking, lock};
+use crate::base::text::pattern;
 use crate::grading::Results;
 
 struct Served {
@@ -26,47 +27,37 @@ pub async fn serve(
     runs: Vec<Results>,
     listener: tokio::net::TcpListener,
 ) -> std::io::Result<()> {
+    let served = Served {
+        selection,
+        runs: Mutex::new(runs.into()),
+    };
     let routes = Router::new()
         .route("/", get(async || Html(page(""))))
         .route("/api/overview", get(overview))
-        .route("/api/episode/{model}/{index}", get(episode));
-    axum::serve(
-        listener,
-        routes
-            .layer(middleware::from_fn(guard))
-            .with_state(Arc::new(Served {
-                selection,
-                runs: Mutex::new(runs.into()),
-            })),
-    )
-    .await
+        .route("/api/episode/{model}/{index}", get(episode))
+        .layer(middleware::from_fn(guard))
+        .with_state(Arc::new(served));
+    axum::serve(listener, routes).await
 }
 
-/// A page elsewhere can make a browser send requests here under its own name, so only loopback's names are served.
+/// A page elsewhere can make a browser send requests here under its own name, so only loopback's
+/// names are served.
 async fn guard(request: Request, next: Next) -> Response {
     let host = request
         .headers()
         .get(header::HOST)
         .and_then(|host| host.to_str().ok())
         .unwrap_or("");
-    if !crate::base::text::pattern!(r"(?i)^(localhost|127\.0\.0\.1|\[::1\])(:[0-9]+)?$")
-        .is_match(host)
-    {
-        return (
-            StatusCode::FORBIDDEN,
-            "Open the viewer as localhost or 127.0.0.1.",
-        )
-            .into_response();
+    if !pattern!(r"(?i)^(localhost|127\.0\.0\.1|\[::1\])(:[0-9]+)?$").is_match(host) {
+        let advice = "Open the viewer as localhost or 127.0.0.1.";
+        return (StatusCode::FORBIDDEN, advice).into_response();
     }
-    (
-        [
-            (header::CACHE_CONTROL, "no-store"),
-            (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),
-            (header::X_FRAME_OPTIONS, "DENY"),
-        ],
-        next.run(request).await,
-    )
-        .into_response()
+    let headers = [
+        (header::CACHE_CONTROL, "no-store"),
+        (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),
+        (header::X_FRAME_OPTIONS, "DENY"),
+    ];
+    (headers, next.run(request).await).into_response()
 }
 
 async fn respond(
@@ -95,12 +86,13 @@ async fn episode(
 ) -> Response {
     respond(move || {
         let runs = lock(&served.runs).clone();
-        let found = models(&runs)
-            .nth(model)
-            .and_then(|(results, agent)| Some((results, *results.of_agent(agent).get(index)?)));
-        found
-            .map(|(results, episode)| Ok(Detail::open(results, episode)?.to_json(usize::MAX)))
-            .transpose()
+        let Some((results, agent)) = models(&runs).nth(model) else {
+            return Ok(None);
+        };
+        let Some(episode) = results.of_agent(agent).get(index).copied() else {
+            return Ok(None);
+        };
+        Ok(Some(Detail::open(results, episode)?.to_json(usize::MAX)))
     })
     .await
 }

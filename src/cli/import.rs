@@ -7,7 +7,7 @@ use crate::agent::model::Budget;
 use crate::base::env::Env;
 use crate::base::text::counted;
 use crate::grading::scoreboard::Report;
-use crate::report::formats::{Import, read_logs};
+use crate::report::formats::{Import, Logs, read_logs};
 use crate::report::notes::notes;
 use crate::run::{Job, Participants};
 use crate::store::Operation;
@@ -37,22 +37,24 @@ impl Args {
             Some(set) => Some(self.generated.load(set, &Env::load()?).await?),
             None => None,
         };
-        let (episodes, unread) = read_logs(&self.logs)?;
-        unread
-            .iter()
-            .for_each(|error| say(format!("Left out: {error}")));
+        let Logs { episodes, unread } = read_logs(&self.logs)?;
+        for error in &unread {
+            say(format!("Left out: {error}"));
+        }
         let count = episodes.len();
         let run = Import::new(episodes, set)?.save(&self.out, Operation::default(), None)?;
         // With nothing to play or judge, a job only audits.
         Job::new(run, Participants::default(), true, Budget::new(None))?
             .finish()
             .await;
-        notes(&Report::read(&self.out)?).iter().for_each(say);
+        for note in notes(&Report::read(&self.out)?) {
+            say(note);
+        }
         print(format!(
             "Imported {}. Next: tickmark grade {} --judge MODEL",
             counted(count, "episode"),
             quoted(&self.out)
-        ))
-        .map(|()| unread.is_empty())
+        ))?;
+        Ok(unread.is_empty())
     }
 }

@@ -1,126 +1,184 @@
-//! The Agent Trajectory Interchange Format. It allows no unknown keys, so all that is ours goes under `extra`.
+//! The Agent Trajectory Interchange Format. It allows no unknown keys, so all that is ours goes
+//! under `extra`.
 
 use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 
-use super::foreign::{Foreign, ForeignTurn};
-use super::{arguments, compact, items};
+use super::foreign::{Foreign, ForeignResult, ForeignTurn, MAX_TRIAL, Total};
+use super::{arguments, compact, items, text};
 use crate::agent::tools;
 use crate::base::chat::{Reply, ToolCall, Usage};
 use crate::base::error::InputError;
 use crate::base::meter::Timing;
+use crate::base::text::pattern;
 use crate::grading::scoreboard::episode_report;
 use crate::grading::{Results, Scored};
-use crate::questions::Question;
-use crate::store::{CallResult, Limit, Outcome, Trajectory, Turn};
+use crate::store::{Call, CallResult, Limit, Outcome, Trajectory, Turn};
+
+const NOTE_ON_TOTALS: &str = "The totals include the model calls that tools made, \
+    which are under each result's extra.model_calls.";
 
 pub fn write(results: &Results, episode: &Scored, trajectory: &Trajectory) -> Value {
-    let (run, id, start) = (&results.run, episode.id, &trajectory.start);
-    let mut steps = Vec::from_iter(
-        (!start.system.is_empty()).then(|| json!({"source": "system", "message": start.system})),
-    );
-    steps.push(json!({"source": "user", "message": start.user}));
-    for (number, turn) in (1..).zip(&trajectory.turns) {
-        steps.push(agent_step(turn, trajectory));
-        steps.extend(
-            trajectory
-                .notices
-                .iter()
-                .filter(|(after, _)| *after == number)
-                .map(|(_, text)| json!({"source": "user", "message": text})),
-        );
-        steps.extend(
-            trajectory
-                .cuts
-                .iter()
-                .filter(|cut| cut.after == number)
-                .map(|cut| json!({"source": "system", "message": cut.notice})),
-        );
+    let run = &results.run;
+    let steps = steps(trajectory);
+    let usage = trajectory.spend.usage();
+    let mut tools = Vec::new();
+    for tool in &run.manifest.settings.tools {
+        tools.push(json!({"type": "function", "function": tool}));
     }
-    (1..)
-        .zip(&mut steps)
-        .for_each(|(number, step)| step["step_id"] = json!(number));
-    let (usage, report) = (trajectory.spend.usage(), episode_report(results, episode));
-    let tools: Vec<Value> = run
-        .manifest
-        .settings
-        .tools
-        .iter()
-        .map(|tool| json!({"type": "function", "function": tool}))
-        .collect();
-    let checks = results
-        .grading
-        .as_ref()
-        .map_or(&run.question(id).checks, |grading| {
-            &grading.rubrics[id.question]
-        })
-        .clone();
     json!({
         "schema_version": "ATIF-v1.8",
         "session_id": format!("{}-{}", run.name(), run.manifest.created.timestamp()),
-        "trajectory_id": run.episode_stem(id),
-        "agent": {"name": "tickmark", "version": run.manifest.tickmark, "model_name": start.model, "tool_definitions": tools},
-        "notes": "The totals include the model calls that tools made, which are under each result's extra.model_calls.",
+        "trajectory_id": run.episode_stem(episode.id),
+        "agent": {
+            "name": "tickmark",
+            "version": run.manifest.tickmark,
+            "model_name": trajectory.start.model,
+            "tool_definitions": tools,
+        },
+        "notes": NOTE_ON_TOTALS,
         "final_metrics": compact(json!({
-            "total_prompt_tokens": usage.map(|it| it.input),
-            "total_completion_tokens": usage.map(|it| it.output),
-            "total_cached_tokens": usage.map(|it| it.cache_read),
+            "total_prompt_tokens": usage.map(|usage| usage.input),
+            "total_completion_tokens": usage.map(|usage| usage.output),
+            "total_cached_tokens": usage.map(|usage| usage.cache_read),
             "total_cost_usd": trajectory.spend.cost_usd(),
             "total_steps": steps.len(),
         })),
         "steps": steps,
-        "extra": {
-            "question": Question { checks, as_of: Some(start.as_of), ..run.question(id).clone() },
-            "trial": id.trial,
-            "outcome": trajectory.outcome.as_ref().map_or(json!({"status": "pending"}), |outcome| json!(outcome)),
-            "scores": {"partial_credit": report.partial_credit, "all_pass": report.all_pass, "checks": episode.checks},
+        "extra": episode_extra(results, episode, trajectory),
+    })
+}
+
+fn episode_extra(results: &Results, episode: &Scored, trajectory: &Trajectory) -> Value {
+    let mut question = results.run.question(episode.id).clone();
+    question.as_of = Some(trajectory.start.as_of);
+    if let Some(grading) = &results.grading {
+        question.checks = grading.rubrics[episode.id.question].clone();
+    }
+    let outcome = match &trajectory.outcome {
+        Some(outcome) => json!(outcome),
+        None => json!({"status": "pending"}),
+    };
+    let report = episode_report(results, episode);
+    json!({
+        "question": question,
+        "trial": episode.id.trial,
+        "outcome": outcome,
+        "scores": {
+            "partial_credit": report.partial_credit,
+            "all_pass": report.all_pass,
+            "checks": episode.checks,
         },
     })
 }
 
-fn agent_step(turn: &Turn, trajectory: &Trajectory) -> Value {
-    let (reply, timed) = (&turn.reply, !trajectory.start.untimed);
-    let calls: Vec<Value> = reply
-        .calls
-        .iter()
-        .map(|call| json!({"tool_call_id": call.id, "function_name": call.name, "arguments": arguments(call)}))
-        .collect();
-    let results = reply.calls.iter().zip(&turn.calls).filter_map(|(call, state)| {
-        let result = state.result.as_ref()?;
-        let asked: Vec<Reply> = state.asks.iter().filter_map(|ask| Some(Reply { raw: Value::Null, ..ask.reply.clone()?.0 })).collect();
-        let extra = json!({"is_error": result.is_error, "ms": result.ms, "wait_ms": result.wait_ms, "after_ms": result.after_ms, "model_calls": asked});
-        Some(json!({"source_call_id": call.id, "content": result.text, "extra": extra}))
-    });
-    let metrics = reply.usage.map(|usage| {
-        let extra = json!({"reasoning_tokens": usage.reasoning, "cache_write_tokens": usage.cache_write});
-        compact(json!({"prompt_tokens": usage.input, "completion_tokens": usage.output, "cached_tokens": usage.cache_read, "cost_usd": reply.cost_usd, "extra": extra}))
-    });
-    compact(json!({
-        "source": "agent",
-        "message": reply.text,
-        "reasoning_content": Some(&reply.reasoning).filter(|text| !text.is_empty()),
-        "observation": (!calls.is_empty()).then(|| json!({"results": results.collect::<Vec<_>>()})),
-        "tool_calls": Some(calls).filter(|calls| !calls.is_empty()),
-        "metrics": metrics,
-        "extra": timed.then(|| json!({"ms": turn.model.ms, "wait_ms": turn.model.wait_ms})),
+fn steps(trajectory: &Trajectory) -> Vec<Value> {
+    let said = |source: &str, message: &str| json!({"source": source, "message": message});
+    let start = &trajectory.start;
+    let mut steps = Vec::new();
+    if !start.system.is_empty() {
+        steps.push(said("system", &start.system));
+    }
+    steps.push(said("user", &start.user));
+    for (number, turn) in (1..).zip(&trajectory.turns) {
+        steps.push(agent_step(turn, !start.untimed));
+        for (after, notice) in &trajectory.notices {
+            if *after == number {
+                steps.push(said("user", notice));
+            }
+        }
+        for cut in &trajectory.cuts {
+            if cut.after == number {
+                steps.push(said("system", &cut.notice));
+            }
+        }
+    }
+    for (index, step) in steps.iter_mut().enumerate() {
+        step["step_id"] = json!(index + 1);
+    }
+    steps
+}
+
+fn agent_step(turn: &Turn, is_timed: bool) -> Value {
+    let reply = &turn.reply;
+    let mut step = json!({"source": "agent", "message": reply.text});
+    if !reply.reasoning.is_empty() {
+        step["reasoning_content"] = json!(reply.reasoning);
+    }
+    if !reply.calls.is_empty() {
+        let results: Vec<Value> = reply
+            .calls
+            .iter()
+            .zip(&turn.calls)
+            .filter_map(|(call, state)| write_result(call, state))
+            .collect();
+        step["observation"] = json!({"results": results});
+        step["tool_calls"] = reply.calls.iter().map(write_call).collect();
+    }
+    if let Some(usage) = reply.usage {
+        step["metrics"] = compact(json!({
+            "prompt_tokens": usage.input,
+            "completion_tokens": usage.output,
+            "cached_tokens": usage.cache_read,
+            "cost_usd": reply.cost_usd,
+            "extra": {"reasoning_tokens": usage.reasoning, "cache_write_tokens": usage.cache_write},
+        }));
+    }
+    if is_timed {
+        step["extra"] = json!({"ms": turn.model.ms, "wait_ms": turn.model.wait_ms});
+    }
+    step
+}
+
+fn write_call(call: &ToolCall) -> Value {
+    json!({"tool_call_id": call.id, "function_name": call.name, "arguments": arguments(call)})
+}
+
+fn write_result(call: &ToolCall, state: &Call) -> Option<Value> {
+    let result = state.result.as_ref()?;
+    let mut model_calls = Vec::new();
+    for ask in &state.asks {
+        if let Some((reply, _)) = &ask.reply {
+            model_calls.push(Reply {
+                raw: Value::Null,
+                ..reply.clone()
+            });
+        }
+    }
+    Some(json!({
+        "source_call_id": call.id,
+        "content": result.text,
+        "extra": {
+            "is_error": result.is_error,
+            "ms": result.ms,
+            "wait_ms": result.wait_ms,
+            "after_ms": result.after_ms,
+            "model_calls": model_calls,
+        },
     }))
 }
 
-/// The files that a log names as parts of itself: its continuation, and the logs of the agents that it called.
-pub fn parts(path: &Path, log: &Value) -> (Option<PathBuf>, Vec<PathBuf>) {
-    let beside = |name: &Value| path.parent()?.join(name.as_str()?).canonicalize().ok();
-    let results = items(&log["steps"]).flat_map(|step| items(&step["observation"]["results"]));
-    let called = results.flat_map(|result| items(&result["subagent_trajectory_ref"]));
-    (
-        beside(&log["continued_trajectory_ref"]),
-        called
-            .filter_map(|it| beside(&it["trajectory_path"]))
-            .collect(),
-    )
+/// The file in which the log at `path` goes on.
+pub fn continuation(path: &Path, log: &Value) -> Option<PathBuf> {
+    beside(path, &log["continued_trajectory_ref"])
 }
 
-/// Adds a log's continuation to it. Its opening repeats what went before, and neither part's totals are the whole's.
+/// The logs of the agents that the one at `path` called.
+pub fn subagent_logs(path: &Path, log: &Value) -> Vec<PathBuf> {
+    items(&log["steps"])
+        .flat_map(|step| items(&step["observation"]["results"]))
+        .flat_map(|result| items(&result["subagent_trajectory_ref"]))
+        .filter_map(|subagent| beside(path, &subagent["trajectory_path"]))
+        .collect()
+}
+
+fn beside(path: &Path, name: &Value) -> Option<PathBuf> {
+    path.parent()?.join(name.as_str()?).canonicalize().ok()
+}
+
+/// Adds a log's continuation to it. Its opening repeats what went before, and neither part's totals
+/// are the whole's.
 pub fn join(log: &mut Value, next: &Value) {
     let new = items(&next["steps"])
         .filter(|step| step["is_copied_context"] != true)
@@ -131,10 +189,7 @@ pub fn join(log: &mut Value, next: &Value) {
 
 /// `None` for JSON that is something else.
 pub fn read(path: &Path, log: &Value) -> Result<Option<Foreign>, InputError> {
-    if !log["schema_version"].as_str().map_or(
-        log["steps"].is_array() && log["agent"].is_object(),
-        |version| version.starts_with("ATIF"),
-    ) {
+    if !is_atif(log) {
         return Ok(None);
     }
     if items(&log["steps"]).next().is_none() {
@@ -143,23 +198,21 @@ pub fn read(path: &Path, log: &Value) -> Result<Option<Foreign>, InputError> {
             "it is an ATIF file without steps. Repair it, or move it away",
         ));
     }
-    let (extra, totals) = (&log["extra"], &log["final_metrics"]);
+    let extra = &log["extra"];
+    let totals = &log["final_metrics"];
     let mut episode = Foreign {
         origin: path.display().to_string(),
-        model: [&log["agent"]["model_name"]]
-            .into_iter()
-            .chain(items(&log["steps"]).map(|step| &step["model_name"]))
-            .chain([&log["agent"]["name"]])
-            .find_map(Value::as_str)
-            .unwrap_or("imported")
-            .to_owned(),
+        model: model_name(log).to_owned(),
         harness: text(&log["agent"]["name"]),
         question: serde_json::from_value(extra["question"].clone()).unwrap_or_default(),
         trial: extra["trial"]
             .as_u64()
-            .filter(|trial| (1..=1000).contains(trial))
-            .map(|trial| trial as u32),
-        total: (usage(totals, "total_"), totals["total_cost_usd"].as_f64()),
+            .and_then(|trial| u32::try_from(trial).ok())
+            .filter(|trial| (1..=MAX_TRIAL).contains(trial)),
+        total: Total {
+            usage: read_usage(totals, "total_"),
+            cost_usd: totals["total_cost_usd"].as_f64(),
+        },
         ..Foreign::default()
     };
     let mut asked = Vec::new();
@@ -177,12 +230,54 @@ pub fn read(path: &Path, log: &Value) -> Result<Option<Foreign>, InputError> {
     episode.outcome = match serde_json::from_value(extra["outcome"].clone()) {
         Ok(outcome) => Some(outcome),
         Err(_) if extra["outcome"]["status"] == "pending" => None,
-        Err(_) => Some(outcome(&episode.turns, log)),
+        Err(_) => Some(infer_outcome(&episode.turns, log)),
     };
     Ok(Some(episode))
 }
 
-/// The answer in a call to one of our tools that ends an episode. MCP clients put a prefix before a tool's name.
+fn is_atif(log: &Value) -> bool {
+    match log["schema_version"].as_str() {
+        Some(version) => version.starts_with("ATIF"),
+        None => log["steps"].is_array() && log["agent"].is_object(),
+    }
+}
+
+fn model_name(log: &Value) -> &str {
+    log["agent"]["model_name"]
+        .as_str()
+        .or_else(|| items(&log["steps"]).find_map(|step| step["model_name"].as_str()))
+        .or(log["agent"]["name"].as_str())
+        .unwrap_or("imported")
+}
+
+fn infer_outcome(turns: &[ForeignTurn], log: &Value) -> Outcome {
+    if let Some(answer) = final_answer(turns) {
+        return Outcome::Answered { answer };
+    }
+    match items(&log["steps"]).last() {
+        Some(step) if !step["extra"]["error_type"].is_null() => Outcome::Error {
+            message: text(&step["message"]),
+        },
+        _ => Outcome::limit(Limit::Turns, "the log ends without an answer"),
+    }
+}
+
+/// The submitted answer, or else the last words after the last use of a tool.
+fn final_answer(turns: &[ForeignTurn]) -> Option<String> {
+    let calls = turns.iter().rev().flat_map(|turn| &turn.reply.calls);
+    let submitted = calls.filter_map(submitted_answer);
+    let last_words = turns
+        .iter()
+        .rev()
+        .take_while(|turn| turn.reply.calls.iter().all(only_ends_episode))
+        .map(|turn| turn.reply.text.clone());
+    submitted
+        .chain(last_words)
+        .find(|answer| !answer.trim().is_empty())
+}
+
+/// The answer in a call to one of our tools that ends an episode. MCP clients put a prefix before a
+/// tool's name.
 fn submitted_answer(call: &ToolCall) -> Option<String> {
     let tool = tools::built_in()
         .into_iter()
@@ -191,101 +286,80 @@ fn submitted_answer(call: &ToolCall) -> Option<String> {
     tool.properties().answer_in(&arguments).map(str::to_owned)
 }
 
-/// The submitted answer, or else the last words after the last use of a tool.
-fn outcome(turns: &[ForeignTurn], log: &Value) -> Outcome {
-    let calls = turns.iter().rev().flat_map(|turn| &turn.reply.calls);
-    let submitted = calls.filter_map(submitted_answer);
-    let only_ends = |call: &ToolCall| {
-        crate::base::text::pattern!(r"(?i)(^|_)(complete|finish|done)$").is_match(&call.name)
-    };
-    let closing = turns
-        .iter()
-        .rev()
-        .take_while(|turn| turn.reply.calls.iter().all(only_ends));
-    let said = closing.map(|turn| turn.reply.text.clone());
-    let last = items(&log["steps"]).last().unwrap_or(&Value::Null);
-    match submitted
-        .chain(said)
-        .find(|answer| !answer.trim().is_empty())
-    {
-        Some(answer) => Outcome::Answered { answer },
-        None if !last["extra"]["error_type"].is_null() => Outcome::Error {
-            message: text(&last["message"]),
-        },
-        None => Outcome::limit(Limit::Turns, "the log ends without an answer"),
-    }
+/// Whether this is another harness's way to say that the work is done.
+fn only_ends_episode(call: &ToolCall) -> bool {
+    pattern!(r"(?i)(^|_)(complete|finish|done)$").is_match(&call.name)
 }
 
 fn read_turn(step: &Value) -> ForeignTurn {
-    let call = |call: &Value| {
-        let written = call["arguments"]["raw_arguments"]
-            .as_str()
-            .map_or_else(|| call["arguments"].to_string(), str::to_owned);
-        ToolCall {
-            id: text(&call["tool_call_id"]),
-            name: text(&call["function_name"]),
-            arguments: written,
-        }
-    };
-    let (metrics, number) = (&step["metrics"], |value: &Value| {
-        value.as_f64().unwrap_or(0.0)
-    });
-    let reply = Reply {
-        reasoning: text(&step["reasoning_content"]),
-        calls: items(&step["tool_calls"]).map(call).collect(),
-        usage: usage(metrics, "").or((step["llm_call_count"] == 0).then(Usage::default)),
-        cost_usd: metrics["cost_usd"].as_f64(),
-        ..Reply::saying(text(&step["message"]))
-    };
+    let metrics = &step["metrics"];
+    let mut usage = read_usage(metrics, "");
+    if usage.is_none() && step["llm_call_count"] == 0 {
+        usage = Some(Usage::default());
+    }
     let mut turn = ForeignTurn {
+        reply: Reply {
+            reasoning: text(&step["reasoning_content"]),
+            calls: items(&step["tool_calls"]).map(read_call).collect(),
+            usage,
+            cost_usd: metrics["cost_usd"].as_f64(),
+            ..Reply::saying(text(&step["message"]))
+        },
         timing: step["extra"]["ms"].as_f64().map(|ms| Timing {
             ms,
-            wait_ms: number(&step["extra"]["wait_ms"]),
+            wait_ms: step["extra"]["wait_ms"].as_f64().unwrap_or(0.0),
         }),
-        reply,
         ..ForeignTurn::default()
     };
     for result in items(&step["observation"]["results"]) {
-        let (extra, content) = (&result["extra"], text(&result["content"]));
-        let is_its = |index: &usize| {
-            !turn.results.contains_key(index)
-                && result["source_call_id"]
-                    .as_str()
-                    .is_none_or(|id| id == turn.reply.calls[*index].id)
-        };
-        let Some(index) = (0..turn.reply.calls.len()).find(is_its) else {
-            turn.notices.push(content);
-            continue;
-        };
-        let (ms, wait_ms, after_ms) = (
-            number(&extra["ms"]),
-            number(&extra["wait_ms"]),
-            number(&extra["after_ms"]),
-        );
-        let result = CallResult {
-            text: content,
-            is_error: extra["is_error"] == true,
-            ms,
-            wait_ms,
-            after_ms,
-            ..CallResult::default()
-        };
-        turn.results.insert(
-            index,
-            (
-                result,
-                serde_json::from_value(extra["model_calls"].clone()).unwrap_or_default(),
-            ),
-        );
+        if let Some(index) = open_call(&turn, result["source_call_id"].as_str()) {
+            turn.results.insert(index, read_result(result));
+        } else {
+            turn.notices.push(text(&result["content"]));
+        }
     }
     turn
 }
 
-fn usage(metrics: &Value, prefix: &str) -> Option<Usage> {
-    let (count, extra) = (
-        |name: &str| metrics[format!("{prefix}{name}_tokens")].as_u64(),
-        |name: &str| metrics["extra"][name].as_u64().unwrap_or(0),
-    );
+/// The first call that has no result yet, and has `id` if one is given.
+fn open_call(turn: &ForeignTurn, id: Option<&str>) -> Option<usize> {
+    let calls = &turn.reply.calls;
+    (0..calls.len()).find(|index| {
+        !turn.results.contains_key(index) && id.is_none_or(|id| id == calls[*index].id)
+    })
+}
+
+fn read_call(call: &Value) -> ToolCall {
+    let arguments = match call["arguments"]["raw_arguments"].as_str() {
+        Some(raw) => raw.to_owned(),
+        None => call["arguments"].to_string(),
+    };
+    ToolCall {
+        id: text(&call["tool_call_id"]),
+        name: text(&call["function_name"]),
+        arguments,
+    }
+}
+
+fn read_result(result: &Value) -> ForeignResult {
+    let extra = &result["extra"];
+    let time = |name: &str| extra[name].as_f64().unwrap_or(0.0);
+    ForeignResult {
+        result: CallResult {
+            text: text(&result["content"]),
+            is_error: extra["is_error"] == true,
+            ms: time("ms"),
+            wait_ms: time("wait_ms"),
+            after_ms: time("after_ms"),
+            ..CallResult::default()
+        },
+        asks: serde_json::from_value(extra["model_calls"].clone()).unwrap_or_default(),
+    }
+}
+
+fn read_usage(metrics: &Value, prefix: &str) -> Option<Usage> {
+    let count = |name: &str| metrics[format!("{prefix}{name}_tokens")].as_u64();
+    let extra = |name: &str| metrics["extra"][name].as_u64().unwrap_or(0);
     Some(Usage {
         input: count("prompt")?,
         output: count("completion")?,
@@ -293,17 +367,4 @@ fn usage(metrics: &Value, prefix: &str) -> Option<Usage> {
         cache_write: extra("cache_write_tokens"),
         reasoning: extra("reasoning_tokens"),
     })
-}
-
-/// A string, or the text of a list of content parts.
-pub fn text(content: &Value) -> String {
-    content.as_str().map_or_else(
-        || {
-            items(content)
-                .filter_map(|part| part["text"].as_str())
-                .collect::<Vec<_>>()
-                .join("\n")
-        },
-        str::to_owned,
-    )
 }

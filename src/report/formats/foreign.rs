@@ -8,6 +8,11 @@ use crate::base::meter::Timing;
 use crate::questions::Question;
 use crate::store::{CallResult, EventKind, Journal, Outcome, Start};
 
+/// A higher trial number is taken for a mistake.
+pub const MAX_TRIAL: u32 = 1000;
+/// Dollars that are left over only because sums are rounded.
+const ROUNDING_ERROR: f64 = 1e-12;
+
 #[derive(Default)]
 pub struct Foreign {
     /// Its file, and row if it has one, for messages.
@@ -22,117 +27,133 @@ pub struct Foreign {
     pub trial: Option<u32>,
     pub system: String,
     pub turns: Vec<ForeignTurn>,
-    /// What the whole episode used, where that is stated apart from its turns.
-    pub total: (Option<Usage>, Option<f64>),
+    pub total: Total,
     pub outcome: Option<Outcome>,
+}
+
+/// What a whole episode used, where that is stated apart from its turns.
+#[derive(Clone, Copy, Default)]
+pub struct Total {
+    pub usage: Option<Usage>,
+    pub cost_usd: Option<f64>,
 }
 
 #[derive(Default)]
 pub struct ForeignTurn {
     pub reply: Reply,
     pub timing: Option<Timing>,
-    /// By call: its result, and the model replies that it asked for.
-    pub results: BTreeMap<usize, (CallResult, Vec<Reply>)>,
+    /// By the call's position in the reply.
+    pub results: BTreeMap<usize, ForeignResult>,
     /// What the user said next.
     pub notices: Vec<String>,
 }
 
+pub struct ForeignResult {
+    pub result: CallResult,
+    /// The model replies that the tool asked for.
+    pub asks: Vec<Reply>,
+}
+
 impl Foreign {
-    pub(super) fn record(self, journal: &Journal, start: Start) -> Result<(), Fault> {
+    /// Whether there are turns, and each says what it used.
+    pub fn has_usage_by_turn(&self) -> bool {
+        !self.turns.is_empty() && self.turns.iter().all(|turn| turn.reply.usage.is_some())
+    }
+
+    pub(super) fn record(mut self, journal: &Journal, start: Start) -> Result<(), Fault> {
         // Where a turn does not say what it used, the stated total stands for all of them.
-        let by_total =
-            self.turns.is_empty() || self.turns.iter().any(|turn| turn.reply.usage.is_none());
+        let by_total = !self.has_usage_by_turn();
         let untimed = self.turns.is_empty() || self.turns.iter().any(|turn| turn.timing.is_none());
+        let is_priced = self.turns.iter().all(|turn| turn.reply.cost_usd.is_some());
+        if !is_priced && self.total.cost_usd.is_some() {
+            self.zero_reply_costs();
+        }
         journal.note(EventKind::Start(Start {
             system: self.system,
             outside: by_total,
             untimed,
             ..start
         }))?;
-        let is_priced = self.turns.iter().all(|turn| turn.reply.cost_usd.is_some());
-        let priced = |reply: Reply| Reply {
-            cost_usd: if is_priced || self.total.1.is_none() {
-                reply.cost_usd
-            } else {
-                Some(0.0)
-            },
-            ..reply
-        };
         for (number, turn) in (1..).zip(self.turns) {
-            let (Timing { ms, wait_ms }, calls) =
-                (turn.timing.unwrap_or_default(), turn.reply.calls.clone());
-            journal.record(
-                number,
-                EventKind::Reply {
-                    parent: None,
-                    reply: priced(turn.reply),
-                    ms,
-                    wait_ms,
-                },
-            )?;
-            for (call, (result, asks)) in turn.results {
-                journal.record(
-                    number,
-                    EventKind::ToolCall {
-                        call,
-                        name: calls[call].name.clone(),
-                    },
-                )?;
-                for reply in asks {
-                    journal.record(
-                        number,
-                        EventKind::Request {
-                            parent: Some(call),
-                            digest: String::new(),
-                            prompt: None,
-                        },
-                    )?;
-                    journal.record(
-                        number,
-                        EventKind::Reply {
-                            parent: Some(call),
-                            reply: priced(reply),
-                            ms: 0.0,
-                            wait_ms: 0.0,
-                        },
-                    )?;
-                }
-                journal.record(number, EventKind::ToolResult { call, result })?;
-            }
-            turn.notices
-                .into_iter()
-                .try_for_each(|text| journal.record(number, EventKind::Notice { text }))?;
+            turn.record(journal, number)?;
         }
-        let Spend {
-            known_usage: counted,
-            known_cost,
-            ..
-        } = journal.read(|state| state.spend);
-        let rest = |total: Usage| Usage {
+        let recorded = journal.state().spend;
+        let Total { usage, cost_usd } = self.total.beyond(recorded);
+        if by_total {
+            journal.note(EventKind::Spent { usage, cost_usd })?;
+        } else if usage.unwrap_or_default() != Usage::default() || cost_usd.unwrap_or(0.0) > 0.0 {
+            journal.note(EventKind::Spent {
+                usage: Some(usage.unwrap_or_default()),
+                cost_usd: Some(cost_usd.unwrap_or(0.0)),
+            })?;
+        }
+        if let Some(outcome) = self.outcome {
+            journal.note(EventKind::End(outcome))?;
+        }
+        Ok(())
+    }
+
+    /// Leaves the whole cost to the stated total.
+    fn zero_reply_costs(&mut self) {
+        for turn in &mut self.turns {
+            turn.reply.cost_usd = Some(0.0);
+            for reply in turn.results.values_mut().flat_map(|call| &mut call.asks) {
+                reply.cost_usd = Some(0.0);
+            }
+        }
+    }
+}
+
+impl Total {
+    /// The part that the `recorded` turns do not account for.
+    fn beyond(self, recorded: Spend) -> Self {
+        let counted = recorded.known_usage;
+        let usage = self.usage.map(|total| Usage {
             input: total.input.saturating_sub(counted.input),
             output: total.output.saturating_sub(counted.output),
             cache_read: total.cache_read.saturating_sub(counted.cache_read),
             ..Usage::default()
-        };
-        let (usage, cost_usd) = (
-            self.total.0.map(rest),
-            self.total.1.map(|total| {
-                Some(total - known_cost)
-                    .filter(|rest| *rest > 1e-12)
-                    .unwrap_or(0.0)
-            }),
-        );
-        if by_total {
-            journal.note(EventKind::Spent { usage, cost_usd })?;
-        } else if usage.is_some_and(|it| it != Usage::default())
-            || cost_usd.is_some_and(|it| it > 0.0)
-        {
-            journal.note(EventKind::Spent {
-                usage: usage.or(Some(Usage::default())),
-                cost_usd: cost_usd.or(Some(0.0)),
-            })?;
+        });
+        let cost_usd = self.cost_usd.map(|total| {
+            let rest = total - recorded.known_cost;
+            if rest > ROUNDING_ERROR { rest } else { 0.0 }
+        });
+        Self { usage, cost_usd }
+    }
+}
+
+impl ForeignTurn {
+    fn record(self, journal: &Journal, number: u32) -> Result<(), Fault> {
+        let record = |event| journal.record(number, event);
+        let Timing { ms, wait_ms } = self.timing.unwrap_or_default();
+        let calls = self.reply.calls.clone();
+        record(EventKind::Reply {
+            parent: None,
+            reply: self.reply,
+            ms,
+            wait_ms,
+        })?;
+        for (call, ForeignResult { result, asks }) in self.results {
+            let name = calls[call].name.clone();
+            record(EventKind::ToolCall { call, name })?;
+            for reply in asks {
+                record(EventKind::Request {
+                    parent: Some(call),
+                    digest: String::new(),
+                    prompt: None,
+                })?;
+                record(EventKind::Reply {
+                    parent: Some(call),
+                    reply,
+                    ms: 0.0,
+                    wait_ms: 0.0,
+                })?;
+            }
+            record(EventKind::ToolResult { call, result })?;
         }
-        self.outcome
-            .map_or(Ok(()), |outcome| journal.note(EventKind::End(outcome)))
+        for text in self.notices {
+            record(EventKind::Notice { text })?;
+        }
+        Ok(())
     }
 }

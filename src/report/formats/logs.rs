@@ -1,93 +1,123 @@
 //! Finds the logs in a folder, and reads the episodes in them.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use serde_json::Value;
+use walkdir::{DirEntry, WalkDir};
 
 use super::foreign::Foreign;
 use super::{atif, read_json, vals};
 use crate::base::error::InputError;
 
-/// Every episode in the ATIF files and Vals log folders at or under `path`, and why any file was left out.
-pub fn read_logs(path: &Path) -> Result<(Vec<Foreign>, Vec<InputError>), InputError> {
-    let (mut files, mut unread) = (Vec::new(), Vec::new());
-    json_files(path, &mut files)
+pub struct Logs {
+    pub episodes: Vec<Foreign>,
+    /// Why each file that was left out could not be read.
+    pub unread: Vec<InputError>,
+}
+
+/// Every episode in the ATIF files and Vals log folders at or under `path`.
+pub fn read_logs(path: &Path) -> Result<Logs, InputError> {
+    let mut files = json_files(path)
         .map_err(|error| InputError::in_file(path, format!("cannot be read: {error}")))?;
-    files.sort();
     // The Vals harness keeps its agent's state there, which is large and is no log.
     files.retain(|file| !file.ends_with("state.json"));
-    let mut parts = HashSet::new();
-    files.retain(|file| {
-        let named = read_json(file).map(|log| atif::parts(file, &log));
-        named
-            .map(|(next, called)| parts.extend(next.into_iter().chain(called)))
-            .map_err(|error| unread.push(error))
-            .is_ok()
-    });
-    let (mut episodes, others) = vals::read(&files)?;
-    for file in others
-        .into_iter()
-        .filter(|file| !file.canonicalize().is_ok_and(|file| parts.contains(&file)))
-    {
+
+    let mut readable = Vec::new();
+    let mut unread = Vec::new();
+    let mut parts_of_others = HashSet::new();
+    for file in files {
+        match read_json(&file) {
+            Ok(log) => {
+                parts_of_others.extend(atif::continuation(&file, &log));
+                parts_of_others.extend(atif::subagent_logs(&file, &log));
+                readable.push(file);
+            }
+            Err(error) => unread.push(error),
+        }
+    }
+
+    let vals::Found {
+        mut episodes,
+        other_files,
+    } = vals::read(&readable)?;
+    for file in other_files {
+        if file
+            .canonicalize()
+            .is_ok_and(|file| parts_of_others.contains(&file))
+        {
+            continue;
+        }
         match with_continuations(file).and_then(|log| atif::read(file, &log)) {
             Ok(episode) => episodes.extend(episode),
             Err(error) => unread.push(error),
         }
     }
     if episodes.is_empty() {
-        let none = || {
-            InputError(format!(
-                "{} holds no ATIF files and no Vals logs. Name the folder that has them",
-                path.display()
-            ))
-        };
-        return Err(unread.into_iter().next().unwrap_or_else(none));
+        return Err(unread.into_iter().next().unwrap_or_else(|| no_logs(path)));
     }
-    // One model under two harnesses is two agents, not two trials.
-    let pairs: HashSet<_> = episodes
+    tell_harnesses_apart(&mut episodes);
+    Ok(Logs { episodes, unread })
+}
+
+fn no_logs(path: &Path) -> InputError {
+    InputError(format!(
+        "{} holds no ATIF files and no Vals logs. Name the folder that has them",
+        path.display()
+    ))
+}
+
+/// One model under two harnesses is two agents, not two trials.
+fn tell_harnesses_apart(episodes: &mut [Foreign]) {
+    let mut harnesses_by_model: HashMap<String, HashSet<String>> = HashMap::new();
+    for episode in episodes
         .iter()
-        .filter(|it| !it.harness.is_empty())
-        .map(|it| (it.model.clone(), it.harness.clone()))
-        .collect();
-    for episode in episodes.iter_mut().filter(|it| !it.harness.is_empty()) {
-        if pairs
-            .iter()
-            .any(|(model, harness)| *model == episode.model && *harness != episode.harness)
-        {
+        .filter(|episode| !episode.harness.is_empty())
+    {
+        let harnesses = harnesses_by_model.entry(episode.model.clone()).or_default();
+        harnesses.insert(episode.harness.clone());
+    }
+    for episode in episodes {
+        if !episode.harness.is_empty() && harnesses_by_model[&episode.model].len() > 1 {
             episode.model = format!("{} ({})", episode.model, episode.harness);
         }
     }
-    Ok((episodes, unread))
 }
 
 fn with_continuations(file: &Path) -> Result<Value, InputError> {
     let mut log = read_json(file)?;
-    let (mut next, mut seen) = (atif::parts(file, &log).0, HashSet::new());
-    while let Some(file) = next.filter(|file| seen.insert(file.clone())) {
+    let mut next = atif::continuation(file, &log);
+    let mut seen = HashSet::new();
+    while let Some(file) = next
+        && seen.insert(file.clone())
+    {
         let part = read_json(&file)?;
         atif::join(&mut log, &part);
-        next = atif::parts(&file, &part).0;
+        next = atif::continuation(&file, &part);
     }
     Ok(log)
 }
 
-fn json_files(path: &Path, files: &mut Vec<PathBuf>) -> std::io::Result<()> {
+/// The file at `path`, or the JSON files under that folder in order. Hidden entries are skipped,
+/// and links to folders are not followed.
+fn json_files(path: &Path) -> std::io::Result<Vec<PathBuf>> {
     if !path.metadata()?.is_dir() {
-        files.push(path.to_owned());
-        return Ok(());
+        return Ok(vec![path.to_owned()]);
     }
-    for entry in path.read_dir()? {
-        let entry = entry?;
-        let is_json = entry
-            .path()
+    let is_visible = |entry: &DirEntry| !entry.file_name().to_string_lossy().starts_with('.');
+    let entries = WalkDir::new(path).min_depth(1).into_iter();
+    let mut files = Vec::new();
+    for entry in entries.filter_entry(is_visible) {
+        let file = entry
+            .map_err(|error| error.into_io_error().expect("no loop without links"))?
+            .into_path();
+        let is_json = file
             .extension()
             .is_some_and(|ending| ending.eq_ignore_ascii_case("json"));
-        if !entry.file_name().to_string_lossy().starts_with('.')
-            && (entry.file_type()?.is_dir() || (is_json && entry.path().is_file()))
-        {
-            json_files(&entry.path(), files)?;
+        if is_json && file.is_file() {
+            files.push(file);
         }
     }
-    Ok(())
+    files.sort();
+    Ok(files)
 }

@@ -11,15 +11,17 @@ mod vals;
 
 use std::path::Path;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::base::blob::{Keep, write_whole};
+use crate::base::chat::ToolCall;
 use crate::base::error::{Fault, InputError};
 use crate::base::text::decode::read_text;
 use crate::grading::Results;
+use crate::grading::scoreboard::Report;
 pub use foreign::Foreign;
 pub use import::Import;
-pub use logs::read_logs;
+pub use logs::{Logs, read_logs};
 
 #[derive(Debug, Clone, Copy, clap::ValueEnum)]
 pub enum Format {
@@ -31,41 +33,39 @@ pub enum Format {
 
 /// Writes a run's logs into `out`, and returns how many files that made.
 pub fn export(results: &Results, format: Format, out: &Path) -> anyhow::Result<usize> {
-    let write = |name: String, log: Value| {
-        let path = out.join(name);
-        write_whole(&path, &[format!("{log:#}\n").as_bytes()], Keep::Loosely)
-            .map_err(|error| Fault::storage(&path, error))
-    };
-    let (run, mut files) = (&results.run, 0);
     match format {
-        Format::Atif => {
-            for episode in &results.episodes {
-                let trajectory = run.trajectory(episode.id)?;
-                if trajectory.attempt > 0 {
-                    write(
-                        format!("{}.json", run.episode_stem(episode.id).replace('/', "_")),
-                        atif::write(results, episode, &trajectory),
-                    )?;
-                    files += 1;
-                }
-            }
-        }
-        Format::Inspect => {
-            for (index, model) in
-                crate::grading::scoreboard::Report::of(std::slice::from_ref(results))
-                    .models
-                    .iter()
-                    .enumerate()
-            {
-                write(
-                    inspect::file_name(run, index),
-                    inspect::write(results, index, model)?,
-                )?;
-                files += 1;
-            }
+        Format::Atif => export_atif(results, out),
+        Format::Inspect => export_inspect(results, out),
+    }
+}
+
+fn export_atif(results: &Results, out: &Path) -> anyhow::Result<usize> {
+    let mut files = 0;
+    for episode in &results.episodes {
+        let trajectory = results.run.trajectory(episode.id)?;
+        let has_started = trajectory.attempt > 0;
+        if has_started {
+            let stem = results.run.episode_stem(episode.id).replace('/', "_");
+            let log = atif::write(results, episode, &trajectory);
+            write_json(&out.join(format!("{stem}.json")), &log)?;
+            files += 1;
         }
     }
     Ok(files)
+}
+
+fn export_inspect(results: &Results, out: &Path) -> anyhow::Result<usize> {
+    let report = Report::of(std::slice::from_ref(results));
+    for (agent, model) in report.models.iter().enumerate() {
+        let log = inspect::write(results, agent, model)?;
+        write_json(&out.join(inspect::file_name(&results.run, agent)), &log)?;
+    }
+    Ok(report.models.len())
+}
+
+fn write_json(path: &Path, log: &Value) -> Result<(), Fault> {
+    write_whole(path, &[format!("{log:#}\n").as_bytes()], Keep::Loosely)
+        .map_err(|error| Fault::storage(path, error))
 }
 
 fn read_json(path: &Path) -> Result<Value, InputError> {
@@ -81,17 +81,27 @@ fn items(value: &Value) -> impl Iterator<Item = &Value> {
     value.as_array().into_iter().flatten()
 }
 
+/// A string, or the text of a list of content parts.
+fn text(content: &Value) -> String {
+    if let Some(text) = content.as_str() {
+        return text.to_owned();
+    }
+    let parts: Vec<&str> = items(content)
+        .filter_map(|part| part["text"].as_str())
+        .collect();
+    parts.join("\n")
+}
+
 /// An object without its null fields.
 fn compact(mut value: Value) -> Value {
-    value
-        .as_object_mut()
-        .into_iter()
-        .for_each(|fields| fields.retain(|_, value| !value.is_null()));
+    if let Some(fields) = value.as_object_mut() {
+        fields.retain(|_, value| !value.is_null());
+    }
     value
 }
 
 /// Both formats need an object, so arguments that are not one go inside one.
-fn arguments(call: &crate::base::chat::ToolCall) -> Value {
+fn arguments(call: &ToolCall) -> Value {
     call.parsed_arguments()
-        .unwrap_or_else(|_| serde_json::json!({"raw_arguments": call.arguments}))
+        .unwrap_or_else(|_| json!({"raw_arguments": call.arguments}))
 }

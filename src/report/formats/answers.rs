@@ -2,9 +2,9 @@
 
 use std::path::Path;
 
-use super::Foreign;
+use super::foreign::{Foreign, MAX_TRIAL};
 use crate::base::error::InputError;
-use crate::base::records::{self, Names, Records};
+use crate::base::records::{self, Names, Records, Row};
 use crate::questions::Question;
 use crate::store::{Limit, Outcome};
 
@@ -20,73 +20,100 @@ const ANSWER: Names = &[
 const ID: Names = &["question id", "financebench id", "qid", "id"];
 const QUESTION: Names = &["question", "question text", "prompt"];
 const MODEL: Names = &["model", "model name", "agent"];
+/// FinanceBench's results have each model in several modes.
+const MODE: Names = &["eval mode"];
 const TRIAL: Names = &["trial", "epoch"];
+
+struct Columns {
+    answer: usize,
+    id: Option<usize>,
+    question: Option<usize>,
+    model: Option<usize>,
+    mode: Option<usize>,
+    trial: Option<usize>,
+}
 
 pub fn read(path: &Path) -> Result<Vec<Foreign>, InputError> {
     let records = Records::read(path, ANSWER)?;
-    let (answer, id, question) = (
-        records.required(ANSWER)?,
-        records.column(ID)?,
-        records.column(QUESTION)?,
-    );
-    // FinanceBench's results have each model in several modes.
-    let (model, mode, trial) = (
-        records.column(MODEL)?,
-        records.column(&["eval mode"])?,
-        records.column(TRIAL)?,
-    );
-    if id.or(question).is_none() {
-        return Err(records.error(
-            "it has neither an \"id\" nor a \"question\" column. Add one, to say which question each answer is for",
-        ));
-    }
-    let read_trial = |cell: &str| {
-        let number = records::number(cell, None)
-            .ok()
-            .filter(|number| number.fract() == 0.0 && (1.0..=1000.0).contains(number));
-        number
-            .map(|number| number as u32)
-            .ok_or_else(|| format!("\"{cell}\" is not a trial. Count them from 1"))
-    };
+    let columns = Columns::find(&records)?;
     let mut episodes: Vec<Foreign> = Vec::new();
     for row in records.rows() {
-        let text = |column| row.get(column).unwrap_or("").to_owned();
-        if row.get(id).or(row.get(question)).is_none() {
+        let episode = columns.read(&row)?;
+        let is_repeat = episodes.iter().any(|earlier| {
+            earlier.model == episode.model
+                && earlier.question == episode.question
+                && earlier.trial == episode.trial
+        });
+        if is_repeat {
             return Err(row.error(
-                "it does not say which question it answers. Add the id, or remove the row",
+                "an earlier row answers the same question. \
+                 Remove one, or tell them apart with a \"trial\" or \"model\" column",
             ));
-        }
-        let name = row.get(model).unwrap_or("answers");
-        let episode = Foreign {
-            origin: row.error("").0.trim_end_matches(": ").to_owned(),
-            model: row
-                .get(mode)
-                .map_or_else(|| name.to_owned(), |mode| format!("{name} ({mode})")),
-            question: Question {
-                id: text(id),
-                question: text(question),
-                ..Question::default()
-            },
-            trial: row.read(trial, read_trial)?,
-            outcome: Some(row.get(answer).map_or_else(
-                || Outcome::limit(Limit::Refused, "the answer is empty"),
-                |answer| Outcome::Answered {
-                    answer: answer.to_owned(),
-                },
-            )),
-            ..Foreign::default()
-        };
-        if episodes.iter().any(|other| {
-            (&other.model, &other.question, other.trial)
-                == (&episode.model, &episode.question, episode.trial)
-        }) {
-            return Err(row.error("an earlier row answers the same question. Remove one, or tell them apart with a \"trial\" or \"model\" column"));
         }
         episodes.push(episode);
     }
     if episodes.is_empty() {
-        Err(records.error("there are no answers in it"))
-    } else {
-        Ok(episodes)
+        return Err(records.error("there are no answers in it"));
+    }
+    Ok(episodes)
+}
+
+impl Columns {
+    fn find(records: &Records) -> Result<Self, InputError> {
+        let columns = Self {
+            answer: records.required(ANSWER)?,
+            id: records.column(ID)?,
+            question: records.column(QUESTION)?,
+            model: records.column(MODEL)?,
+            mode: records.column(MODE)?,
+            trial: records.column(TRIAL)?,
+        };
+        if columns.id.is_none() && columns.question.is_none() {
+            return Err(records.error(
+                "it has neither an \"id\" nor a \"question\" column. \
+                 Add one, to say which question each answer is for",
+            ));
+        }
+        Ok(columns)
+    }
+
+    fn read(&self, row: &Row) -> Result<Foreign, InputError> {
+        let id = row.get(self.id);
+        let question = row.get(self.question);
+        if id.is_none() && question.is_none() {
+            return Err(row.error(
+                "it does not say which question it answers. Add the id, or remove the row",
+            ));
+        }
+        let mut model = row.get(self.model).unwrap_or("answers").to_owned();
+        if let Some(mode) = row.get(self.mode) {
+            model += &format!(" ({mode})");
+        }
+        let outcome = match row.get(self.answer) {
+            Some(answer) => Outcome::Answered {
+                answer: answer.to_owned(),
+            },
+            None => Outcome::limit(Limit::Refused, "the answer is empty"),
+        };
+        Ok(Foreign {
+            origin: row.error("").0.trim_end_matches(": ").to_owned(),
+            model,
+            question: Question {
+                id: id.unwrap_or("").to_owned(),
+                question: question.unwrap_or("").to_owned(),
+                ..Question::default()
+            },
+            trial: row.read(self.trial, parse_trial)?,
+            outcome: Some(outcome),
+            ..Foreign::default()
+        })
+    }
+}
+
+fn parse_trial(cell: &str) -> Result<u32, String> {
+    let trials = 1.0..=f64::from(MAX_TRIAL);
+    match records::number(cell, None) {
+        Ok(number) if number.fract() == 0.0 && trials.contains(&number) => Ok(number as u32),
+        _ => Err(format!("\"{cell}\" is not a trial. Count them from 1")),
     }
 }

@@ -4,9 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use super::foreign::Foreign;
-use super::matching::{find, own_set};
-use crate::base::error::InputError;
-use crate::base::text::simplify;
+use super::matching::{Matcher, own_set};
+use crate::base::error::{Fault, InputError};
 use crate::questions::QuestionSet;
 use crate::store::{
     Agent, AgentKind, EpisodeId, Manifest, NewGrading, Operation, RunFolder, Settings, Start,
@@ -22,54 +21,30 @@ pub struct Import {
 impl Import {
     /// Without a `set`, the episodes' own questions make one.
     pub fn new(foreign: Vec<Foreign>, set: Option<QuestionSet>) -> Result<Self, InputError> {
-        let set = set.map_or_else(|| own_set(&foreign), Ok)?;
-        let words: Vec<String> = set
-            .questions
-            .iter()
-            .map(|question| simplify(&question.question))
-            .collect();
-        let (mut agents, mut episodes) =
-            (Vec::<Agent>::new(), BTreeMap::<EpisodeId, Foreign>::new());
-        let (numbered, unnumbered): (Vec<_>, Vec<_>) = foreign
+        let set = match set {
+            Some(set) => set,
+            None => own_set(&foreign)?,
+        };
+        let matcher = Matcher::new(&set);
+        let mut agents = Vec::new();
+        let mut episodes = BTreeMap::new();
+        // Those that name their trial take their places first.
+        let (with_trial, without_trial): (Vec<_>, Vec<_>) = foreign
             .into_iter()
             .partition(|episode| episode.trial.is_some());
-        for episode in numbered.into_iter().chain(unnumbered) {
-            let agent = agents
-                .iter()
-                .position(|agent| agent.name == episode.model)
-                .unwrap_or_else(|| {
-                    agents.push(Agent {
-                        name: episode.model.clone(),
-                        kind: AgentKind::Imported,
-                        ..Agent::default()
-                    });
-                    agents.len() - 1
-                });
-            // A repeat of a question is the next trial.
+        for episode in with_trial.into_iter().chain(without_trial) {
             let mut id = EpisodeId {
-                agent,
-                question: find(&set, &words, &episode)?,
+                agent: find_or_add(&mut agents, &episode.model),
+                question: matcher.find(&episode)?,
                 trial: episode.trial.unwrap_or(1),
             };
+            // A repeat of a question is the next trial.
             while episodes.contains_key(&id) {
                 id.trial += 1;
             }
             episodes.insert(id, episode);
         }
-        let trials: BTreeSet<(usize, u32)> =
-            episodes.keys().map(|id| (id.agent, id.trial)).collect();
-        let most = trials.iter().map(|(_, trial)| *trial).max().unwrap_or(1);
-        let settings = Settings {
-            today: chrono::Local::now().date_naive(),
-            ..Settings::default()
-        };
-        let mut manifest =
-            Manifest::new(agents, most, settings, Operation::default(), &set.questions);
-        // A trial that an agent never had is not missing; a question that one of its trials lacks is.
-        let lacking = (0..manifest.agents.len())
-            .flat_map(|agent| (1..=most).map(move |trial| (agent, trial)))
-            .filter(|it| !trials.contains(it));
-        lacking.for_each(|(agent, trial)| manifest.leave_out(agent, trial, set.questions.len()));
+        let manifest = manifest(agents, &set, &episodes);
         Ok(Self {
             set,
             manifest,
@@ -83,39 +58,77 @@ impl Import {
         operation: Operation,
         grading: Option<NewGrading>,
     ) -> anyhow::Result<RunFolder> {
-        let run = RunFolder::create(
-            out,
-            Manifest {
-                operation,
-                ..self.manifest
-            },
-            self.set,
-            grading,
-        )?;
+        let manifest = Manifest {
+            operation,
+            ..self.manifest
+        };
+        let run = RunFolder::create(out, manifest, self.set, grading)?;
         for (id, episode) in self.episodes {
-            let (item, question) = (run.item(id, 0), run.question(id));
-            let user = if episode.question.question.is_empty() {
-                &question.question
-            } else {
-                &episode.question.question
-            }
-            .clone();
-            let as_of = episode
-                .question
-                .as_of
-                .unwrap_or(run.manifest.settings.as_of(question));
-            episode.record(
-                &*run.journal(id)?,
-                Start {
-                    model: item.model,
-                    question: item.question,
-                    trial: id.trial,
-                    as_of,
-                    user,
-                    ..Start::default()
-                },
-            )?;
+            record(&run, id, episode)?;
         }
         Ok(run)
     }
+}
+
+fn find_or_add(agents: &mut Vec<Agent>, model: &str) -> usize {
+    if let Some(index) = agents.iter().position(|agent| agent.name == model) {
+        return index;
+    }
+    agents.push(Agent {
+        name: model.to_owned(),
+        kind: AgentKind::Imported,
+        ..Agent::default()
+    });
+    agents.len() - 1
+}
+
+fn manifest(
+    agents: Vec<Agent>,
+    set: &QuestionSet,
+    episodes: &BTreeMap<EpisodeId, Foreign>,
+) -> Manifest {
+    let trials = episodes.keys().map(|id| id.trial).max().unwrap_or(1);
+    let settings = Settings {
+        today: chrono::Local::now().date_naive(),
+        ..Settings::default()
+    };
+    let mut manifest = Manifest::new(
+        agents,
+        trials,
+        settings,
+        Operation::default(),
+        &set.questions,
+    );
+    // A trial that an agent never had is not missing; a question that one of its trials lacks is.
+    for agent in 0..manifest.agents.len() {
+        let own_episodes = episodes.keys().filter(|id| id.agent == agent);
+        let own_trials: BTreeSet<u32> = own_episodes.map(|id| id.trial).collect();
+        for trial in 1..=trials {
+            if !own_trials.contains(&trial) {
+                manifest.leave_out(agent, trial, set.questions.len());
+            }
+        }
+    }
+    manifest
+}
+
+/// The log's own words and date for the question come before the set's.
+fn record(run: &RunFolder, id: EpisodeId, episode: Foreign) -> Result<(), Fault> {
+    let item = run.item(id, 0);
+    let logged = &episode.question;
+    let in_set = run.question(id);
+    let asked = if logged.question.is_empty() {
+        in_set
+    } else {
+        logged
+    };
+    let start = Start {
+        model: item.model,
+        question: item.question,
+        trial: id.trial,
+        as_of: logged.as_of.unwrap_or(run.manifest.settings.as_of(in_set)),
+        user: asked.question.clone(),
+        ..Start::default()
+    };
+    episode.record(&*run.journal(id)?, start)
 }

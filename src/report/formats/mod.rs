@@ -19,7 +19,6 @@ use crate::base::error::{Fault, InputError};
 use crate::base::text::decode::read_text;
 use crate::grading::Results;
 use crate::grading::scoreboard::Report;
-pub use foreign::Foreign;
 pub use import::Import;
 pub use logs::{Logs, read_logs};
 

@@ -9,7 +9,7 @@ use crate::data::sources::Period;
 use crate::data::sources::corpus::manifest::About;
 use crate::data::sources::corpus::{Corpus, add};
 use crate::data::sources::edgar::Search;
-use crate::report::{Page, Style};
+use crate::report::corpus::Listing;
 
 /// Build or list a local corpus
 #[derive(clap::Args)]
@@ -75,7 +75,7 @@ impl Args {
     pub async fn run(self) -> Done {
         match self.command {
             Command::Add(add) => add.run().await,
-            Command::List { dir, json } => list(&Corpus::open(&[dir], None)?, json).map(|()| true),
+            Command::List { dir, json } => list(dir, json),
         }
     }
 }
@@ -83,39 +83,10 @@ impl Args {
 impl Add {
     async fn run(self) -> Done {
         let outcomes = if self.files.is_empty() {
-            let forms = if self.form.is_empty() {
-                vec!["10-K".into(), "10-Q".into()]
-            } else {
-                self.form
-            };
-            let period = Period {
-                start: self.from,
-                end: self.to.unwrap_or_else(|| chrono::Local::now().date_naive()),
-            };
-            let search = Search {
-                query: String::new(),
-                forms,
-                companies: Vec::from_iter(self.company),
-                period,
-                page: 1,
-            };
-            add::filings(
-                &self.dir,
-                &Pace::default().services()?.sources,
-                search,
-                self.limit,
-            )
-            .await?
+            let services = Pace::default().services()?;
+            add::filings(&self.dir, &services.sources, self.search(), self.limit).await?
         } else {
-            let about = About {
-                company: self.company,
-                ticker: self.ticker,
-                form: self.form.into_iter().next(),
-                filed: self.filed,
-                url: self.url,
-                ..About::default()
-            };
-            add::files(&self.dir, &self.files, &about)?
+            add::files(&self.dir, &self.files, &self.about_files())?
         };
         for outcome in &outcomes {
             match outcome {
@@ -125,58 +96,43 @@ impl Add {
         }
         Ok(outcomes.iter().all(Result::is_ok))
     }
+
+    fn search(&self) -> Search {
+        let forms = if self.form.is_empty() {
+            vec!["10-K".into(), "10-Q".into()]
+        } else {
+            self.form.clone()
+        };
+        Search {
+            query: String::new(),
+            forms,
+            companies: Vec::from_iter(self.company.clone()),
+            period: Period {
+                start: self.from,
+                end: self.to.unwrap_or_else(|| chrono::Local::now().date_naive()),
+            },
+            page: 1,
+        }
+    }
+
+    fn about_files(&self) -> About {
+        About {
+            company: self.company.clone(),
+            ticker: self.ticker.clone(),
+            form: self.form.first().cloned(),
+            filed: self.filed,
+            url: self.url.clone(),
+            ..About::default()
+        }
+    }
 }
 
-fn list(corpus: &Corpus, as_json: bool) -> anyhow::Result<()> {
-    let documents: Vec<About> = corpus
-        .documents
-        .iter()
-        .map(|entry| About {
-            url: Some(entry.url.clone()),
-            ..entry.about.clone()
-        })
-        .collect();
-    let day =
-        |date: Option<&NaiveDate>| date.map_or_else(|| "unknown".to_owned(), NaiveDate::to_string);
-    let prices = corpus.prices.iter().map(|(ticker, name, file)| {
-        vec![
-            name.clone(),
-            ticker.clone(),
-            day(file.series.bars.keys().next()),
-            day(file.series.bars.keys().next_back()),
-            format!("{:?}", file.adjustment),
-        ]
-    });
+fn list(folder: PathBuf, as_json: bool) -> Done {
+    let listing = Listing::of(&Corpus::open(&[folder], None)?);
     if as_json {
-        let prices = prices.map(|row| {
-            ["file", "ticker", "first", "last", "adjusted_for"]
-                .into_iter()
-                .zip(row)
-                .collect::<std::collections::BTreeMap<_, _>>()
-        });
-        return print_json(
-            &serde_json::json!({"documents": documents, "prices": prices.collect::<Vec<_>>()}),
-        );
+        print_json(&listing)?;
+    } else {
+        print(listing.into_text())?;
     }
-    let mut page = Page::new(Style::Terminal);
-    let rows = documents.into_iter().map(|it| {
-        vec![
-            it.file,
-            it.company.unwrap_or_default(),
-            it.form.unwrap_or_default(),
-            day(it.filed.as_ref()),
-            it.url.map(String::from).unwrap_or_default(),
-        ]
-    });
-    page.table(
-        "Documents",
-        ["File", "Company", "Form", "Filed", "Address"],
-        rows,
-    );
-    page.table(
-        "Prices",
-        ["File", "Ticker", "First", "Last", "Adjusted for"],
-        prices,
-    );
-    print(page.finish())
+    Ok(true)
 }

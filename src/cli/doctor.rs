@@ -4,7 +4,7 @@ use super::Done;
 use super::output::{print, print_json};
 use crate::base::config::Config;
 use crate::base::env::Env;
-use crate::report::{Page, Style};
+use crate::report::doctor;
 use crate::run::Services;
 use crate::run::doctor::examine;
 use crate::store::Operation;
@@ -36,35 +36,15 @@ impl Args {
             cache: false,
             ..Operation::default()
         };
-        let findings = examine(
-            &Services::new(
-                Env::load()?,
-                Config::load(self.config.as_deref())?,
-                &once,
-                &[],
-            )?,
-            &self.model,
-            !self.models_only,
-        )
-        .await?;
-        let mut page = Page::new(Style::Terminal);
-        let state = |works: Option<bool>| {
-            works
-                .map_or("not set up", |works| if works { "ok" } else { "FAILED" })
-                .to_owned()
-        };
-        page.table(
-            "",
-            ["Check", "Result", ""],
-            findings
-                .iter()
-                .map(|it| vec![it.what.clone(), state(it.works), it.detail.clone()]),
-        );
+        let env = Env::load()?;
+        let config = Config::load(self.config.as_deref())?;
+        let services = Services::new(env, config, &once, &[])?;
+        let findings = examine(&services, &self.model, !self.models_only).await?;
         if self.json {
-            print_json(&findings)
+            print_json(&findings)?;
         } else {
-            print(page.finish())
-        }?;
+            print(doctor::write(&findings))?;
+        }
         Ok(findings.iter().all(|finding| finding.works != Some(false)))
     }
 }

@@ -2,8 +2,7 @@ use super::Done;
 use super::options::{Generated, set_help};
 use super::output::{print, print_json};
 use crate::base::env::Env;
-use crate::base::text::{clip, counted, squeeze};
-use crate::report::{Page, Style};
+use crate::report::questions;
 
 /// Check a question set and list it
 #[derive(clap::Args)]
@@ -24,50 +23,10 @@ impl Args {
     pub async fn run(self) -> Done {
         let set = self.generated.load(&self.set, &Env::load()?).await?;
         if self.json {
-            return print_json(&set.questions).map(|()| true);
+            print_json(&set.questions)?;
+        } else {
+            print(questions::write(&set))?;
         }
-        let mut page = Page::new(Style::Terminal);
-        let dealbreakers = |checks: &[crate::questions::Check]| {
-            checks.iter().filter(|check| check.dealbreaker).count()
-        };
-        let rows = set.questions.iter().map(|it| {
-            let counts = [it.checks.len(), dealbreakers(&it.checks)].map(|count| count.to_string());
-            let about = [
-                it.id.clone(),
-                it.category.clone().unwrap_or_default(),
-                it.as_of.map(|date| date.to_string()).unwrap_or_default(),
-            ];
-            [
-                &about[..],
-                &counts,
-                &[clip(&squeeze(&it.question), 60).into_owned()],
-            ]
-            .concat()
-        });
-        page.table(
-            "",
-            [
-                "Id",
-                "Category",
-                "As of",
-                "Checks",
-                "Dealbreakers",
-                "Question",
-            ],
-            rows,
-        );
-        let checks: Vec<_> = set
-            .questions
-            .iter()
-            .flat_map(|question| question.checks.clone())
-            .collect();
-        page.paragraphs(&[format!(
-            "{}: {}, {}, {}",
-            set.name,
-            counted(set.questions.len(), "question"),
-            counted(checks.len(), "check"),
-            counted(dealbreakers(&checks), "dealbreaker")
-        )]);
-        print(page.finish()).map(|()| true)
+        Ok(true)
     }
 }

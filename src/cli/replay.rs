@@ -3,14 +3,10 @@ use std::path::PathBuf;
 use super::Done;
 use super::output::print;
 use crate::base::env::Env;
-use crate::report::{Page, Style};
-
-use crate::base::text::counted;
 use crate::benchmarks;
-use crate::run::replay::{Divergence, LiveTools, Replayed, replay};
+use crate::report;
+use crate::run::replay::{LiveTools, replay};
 use crate::store::RunFolder;
-
-const EPISODES_SHOWN: usize = 20;
 
 /// Drive the real loop from a run's recording, with no network or keys, and say where it diverges
 #[derive(clap::Args)]
@@ -45,61 +41,13 @@ impl Args {
             });
         }
         let replayed = replay(&self.run, out, live_tools, &rules).await?;
-
-        let mut page = Page::new(Style::Terminal);
-        for (id, divergences) in replayed.diverged.iter().take(EPISODES_SHOWN) {
-            page.heading(&format!(
-                "{} · {} · trial {} diverged",
-                run.question(*id).id,
-                run.agent(*id).name,
-                id.trial
-            ));
-            // With recorded tools, all that follows the first difference comes of it.
-            let shown = if self.rerun_tools {
-                &divergences[..]
-            } else {
-                &divergences[..1]
-            };
-            for divergence in shown {
-                write_divergence(&mut page, divergence);
-            }
-        }
-        let mut closing = vec![verdict(&replayed)];
-        closing.extend(rules.wording_note(&run.manifest.settings));
-        page.paragraphs(&closing);
-        print(page.finish())?;
+        let note = rules.wording_note(&run.manifest.settings);
+        print(report::replay::write(
+            &run,
+            &replayed,
+            self.rerun_tools,
+            note,
+        ))?;
         Ok(replayed.diverged.is_empty())
     }
-}
-
-fn write_divergence(page: &mut Page, divergence: &Divergence) {
-    let Divergence {
-        seq,
-        turn,
-        event,
-        recorded,
-        replayed,
-        ..
-    } = divergence;
-    let place = seq.map_or("a new event".into(), |seq| format!("event {seq}"));
-    page.indented(1, format!("{place}, turn {turn}: {event}"));
-    page.indented(2, format!("recorded: {recorded:?}\nnow:      {replayed:?}"));
-}
-
-fn verdict(replayed: &Replayed) -> String {
-    let result = match replayed.diverged.len() {
-        0 => "all are the same as recorded, and so are their scores".to_owned(),
-        count => format!("{count} diverged"),
-    };
-    let mut verdict = format!(
-        "Replayed {}: {result}.",
-        counted(replayed.driven, "episode")
-    );
-    if replayed.copied > 0 {
-        verdict += &format!(
-            " {} of other programs cannot be replayed, only copied.",
-            counted(replayed.copied, "episode")
-        );
-    }
-    verdict
 }

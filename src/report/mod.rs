@@ -3,13 +3,17 @@
 pub mod audit;
 pub mod calibration;
 pub mod comparison;
+pub mod corpus;
 pub mod csv;
+pub mod doctor;
 pub mod episode;
 pub mod formats;
 pub mod notes;
 pub mod own_scores;
 mod page;
 pub mod plan;
+pub mod questions;
+pub mod replay;
 pub mod scoreboard;
 pub mod viewer;
 mod words;

@@ -6,17 +6,13 @@ use super::Done;
 use super::output::{print, print_json, quoted, say};
 use super::progress::ProgressDisplay;
 use super::signals::interruption;
-use crate::base::text::printable;
 use crate::benchmarks::{self, OwnScores};
 use crate::grading::scoreboard::Report;
 use crate::grading::{Results, Scored, Status};
 use crate::report::notes::notes;
-use crate::report::{Style, dollars, own_scores, scoreboard};
+use crate::report::{Style, answers, dollars, own_scores, scoreboard};
 use crate::run::Job;
 use crate::store::AgentKind;
-
-/// A run that is not graded and has no more episodes than this was made for its answers.
-const ANSWERS_SHOWN: usize = 5;
 
 /// Does a job's work, and says whether it got to the end without being interrupted.
 pub async fn work(job: Job) -> bool {
@@ -57,7 +53,7 @@ pub async fn carry_out(job: Job, as_json: bool) -> Done {
     if as_json {
         print_json(&report)?;
     } else {
-        print(scoreboard::write(&report, Style::Terminal) + &answers(&results))?;
+        print(scoreboard::write(&report, Style::Terminal) + &answers::write(&results))?;
     }
     say(format!("\n{}", next_step(&results)));
     Ok(report.complete)
@@ -89,68 +85,56 @@ pub fn print_own_scores(results: &Results, mut scores: OwnScores, as_json: bool)
     Ok(report.complete)
 }
 
-fn answers(results: &Results) -> String {
-    let shown = results
-        .episodes
-        .iter()
-        .filter(|_| results.grading.is_none() && results.episodes.len() <= ANSWERS_SHOWN);
-    let answer = |episode: &Scored| {
-        let (run, answer) = (&results.run, episode.summary.answer()?);
-        Some(
-            printable(&format!(
-                "\n\n{} on {}:\n{answer}",
-                run.agent(episode.id).name,
-                run.question(episode.id).id
-            ))
-            .into_owned(),
-        )
+fn next_step(results: &Results) -> String {
+    let can_go_on = |episode: &Scored| {
+        let is_imported = results.run.agent(episode.id).kind == AgentKind::Imported;
+        !episode.is_complete() && (episode.status() == Status::Answered || !is_imported)
     };
-    shown.filter_map(answer).collect()
+    match results.episodes.iter().find(|episode| can_go_on(episode)) {
+        Some(unfinished) => how_to_finish(results, unfinished),
+        None => where_to_look(results),
+    }
 }
 
-fn next_step(results: &Results) -> String {
-    let (run, shown) = (&results.run, quoted(&results.run.path));
-    let can_go_on = |episode: &Scored| {
-        episode.status() == Status::Answered || run.agent(episode.id).kind != AgentKind::Imported
-    };
+fn how_to_finish(results: &Results, unfinished: &Scored) -> String {
+    let shown = quoted(&results.run.path);
+    if unfinished.has_every_vote() {
+        return format!(
+            "The judges left some checks undecided. \
+             Use `tickmark grade {shown} --judge MODEL`, or `tickmark overrule`."
+        );
+    }
+    let mut advice = format!("To go on: tickmark resume {shown}");
+    if results
+        .episodes
+        .iter()
+        .all(|episode| episode.summary.is_final())
+    {
+        advice += &format!("\nFor another jury: tickmark grade {shown} --judge MODEL");
+    }
+    advice
+}
+
+fn where_to_look(results: &Results) -> String {
+    let run = &results.run;
+    let shown = quoted(&run.path);
     let word = |text: &str| quoted(Path::new(text));
-    let failed = results.episodes.iter().find(|episode| {
+    let has_failed = |episode: &&Scored| {
         episode
             .score
             .is_some_and(|score| score.all_pass.high == 0.0)
-    });
-    match (
-        results
-            .episodes
-            .iter()
-            .find(|episode| !episode.is_complete() && can_go_on(episode)),
-        failed,
-    ) {
-        (Some(open), _) if open.has_every_vote() => format!(
-            "The judges left some checks undecided. Use `tickmark grade {shown} --judge MODEL`, or `tickmark overrule`."
-        ),
-        (Some(_), _)
-            if results
-                .episodes
-                .iter()
-                .all(|episode| episode.summary.is_final()) =>
-        {
-            format!(
-                "To go on: tickmark resume {shown}\nFor another jury: tickmark grade {shown} --judge MODEL"
-            )
-        }
-        (Some(_), _) => format!("To go on: tickmark resume {shown}"),
-        (None, Some(Scored { id, .. })) => format!(
-            "Next: tickmark view {shown}\nOne that failed: tickmark show {shown} {} --model {} --trial {}",
+    };
+    match results.episodes.iter().find(has_failed) {
+        Some(Scored { id, .. }) => format!(
+            "Next: tickmark view {shown}\n\
+             One that failed: tickmark show {shown} {} --model {} --trial {}",
             word(&run.question(*id).id),
             word(&run.agent(*id).name),
             id.trial
         ),
-        (None, None) => {
-            format!(
-                "Next: tickmark view {shown}, or tickmark show {shown} {}",
-                word(&run.set.questions[0].id)
-            )
-        }
+        None => format!(
+            "Next: tickmark view {shown}, or tickmark show {shown} {}",
+            word(&run.set.questions[0].id)
+        ),
     }
 }

@@ -1,5 +1,6 @@
 //! Results for people: the terminal, Markdown, CSV and the viewer.
 
+pub mod answers;
 pub mod audit;
 pub mod calibration;
 pub mod comparison;

@@ -30,11 +30,18 @@ mod view;
 
 use std::io::Write;
 use std::process::ExitCode;
+use std::time::Duration;
 
 use clap::error::{ContextKind, ErrorKind};
 use clap::{CommandFactory, Parser, Subcommand};
+use tracing::Level;
+use tracing_subscriber::filter::Targets;
 
-use crate::base::error::InputError;
+use crate::base::error::{InputError, bad_input};
+use crate::base::text::printable;
+
+/// How long work that is still running may hold up the exit.
+const SHUTDOWN_TIMEOUT: Duration = Duration::from_millis(500);
 
 /// Runs finance-research questions against LLM agents, records every step and grades the answers with a jury.
 #[derive(Parser)]
@@ -111,35 +118,36 @@ async fn dispatch(command: Command) -> Done {
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "tickmark", &mut script);
-            output::print(String::from_utf8_lossy(&script)).map(|()| true)
+            output::print(String::from_utf8_lossy(&script))?;
+            Ok(true)
         }
     }
 }
 
 /// Runs the `tickmark` command with this process's arguments.
 pub fn command_line() -> ExitCode {
-    let result = parse().and_then(|cli| {
-        start_logging(cli.verbose);
-        let runtime = runtime(&cli.command)?;
-        let result = runtime.block_on(dispatch(cli.command));
-        runtime.shutdown_timeout(std::time::Duration::from_millis(500));
-        result
-    });
-    match result {
-        Ok(is_well) => ExitCode::from(u8::from(!is_well)),
+    match execute() {
+        Ok(true) => ExitCode::SUCCESS,
+        Ok(false) => ExitCode::from(1),
         Err(error) => {
-            let _ = writeln!(
-                std::io::stderr(),
-                "error: {}",
-                crate::base::text::printable(&format!("{error:#}"))
-            );
+            let message = format!("{error:#}");
+            let _ = writeln!(std::io::stderr(), "error: {}", printable(&message));
             ExitCode::from(if error.is::<InputError>() { 2 } else { 1 })
         }
     }
 }
 
+fn execute() -> Done {
+    let cli = parse()?;
+    start_logging(cli.verbose);
+    let runtime = runtime(&cli.command)?;
+    let result = runtime.block_on(dispatch(cli.command));
+    runtime.shutdown_timeout(SHUTDOWN_TIMEOUT);
+    result
+}
+
 fn runtime(command: &Command) -> std::io::Result<tokio::runtime::Runtime> {
-    // One document needs no pool of workers, and starting one is a fair part of the time that it takes.
+    // One document needs no pool of workers, and starting one is a fair part of its time.
     if matches!(command, Command::Read(_)) {
         return tokio::runtime::Builder::new_current_thread()
             .enable_all()
@@ -153,28 +161,42 @@ fn runtime(command: &Command) -> std::io::Result<tokio::runtime::Runtime> {
         .build()
 }
 
-fn parse() -> anyhow::Result<Cli> {
-    Cli::try_parse().or_else(|error| {
-        let flag = error.get(ContextKind::InvalidArg).map(ToString::to_string).unwrap_or_default();
-        let is_run_flag = || Cli::command().find_subcommand("run").is_some_and(|run| run.get_arguments().any(|it| it.get_long().is_some() && it.get_long() == flag.strip_prefix("--")));
-        if error.kind() == ErrorKind::UnknownArgument && std::env::args_os().nth(1).is_some_and(|command| command == "resume") && is_run_flag() {
-            return Err(InputError(format!("{flag} is fixed when a run starts, since changing it midway would affect scores. Resume without it; start a new run to change it, or use `tickmark grade` for another jury")).into());
-        }
-        error.exit()
-    })
+fn parse() -> Result<Cli, InputError> {
+    let error = match Cli::try_parse() {
+        Ok(cli) => return Ok(cli),
+        Err(error) => error,
+    };
+    let is_resume = std::env::args_os()
+        .nth(1)
+        .is_some_and(|command| command == "resume");
+    if is_resume
+        && error.kind() == ErrorKind::UnknownArgument
+        && let Some(flag) = error.get(ContextKind::InvalidArg)
+        && is_flag_of_run(&flag.to_string())
+    {
+        bad_input!(
+            "{flag} is fixed when a run starts, since changing it midway would affect scores. \
+             Resume without it; start a new run to change it, or use `tickmark grade` for another \
+             jury"
+        );
+    }
+    error.exit()
+}
+
+fn is_flag_of_run(flag: &str) -> bool {
+    let cli = Cli::command();
+    let (Some(run), Some(name)) = (cli.find_subcommand("run"), flag.strip_prefix("--")) else {
+        return false;
+    };
+    run.get_arguments()
+        .any(|argument| argument.get_long() == Some(name))
 }
 
 fn start_logging(verbose: bool) {
     use tracing_subscriber::prelude::*;
+    let level = if verbose { Level::DEBUG } else { Level::WARN };
     // Only our own events: a library's may hold a request's headers.
-    let ours = tracing_subscriber::filter::Targets::new().with_target(
-        "tickmark",
-        if verbose {
-            tracing::Level::DEBUG
-        } else {
-            tracing::Level::WARN
-        },
-    );
+    let ours = Targets::new().with_target("tickmark", level);
     let lines = tracing_subscriber::fmt::layer()
         .with_writer(std::io::stderr)
         .without_time()

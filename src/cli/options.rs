@@ -7,50 +7,62 @@ use chrono::NaiveDate;
 use crate::base::config::{Config, ModelSettings};
 use crate::base::env::Env;
 use crate::base::error::InputError;
+use crate::base::text::dates;
 use crate::benchmarks::{self, Generate};
+use crate::questions::QuestionSet;
 use crate::report::Style;
 use crate::report::viewer::RunSelection;
 use crate::run::Services;
+use crate::run::cluster::without_credentials;
 use crate::store::Operation;
 
+/// Episodes at once on a cluster. The workers set the pace, so the queue is kept full.
+const CLUSTER_PARALLELISM: usize = 256;
+
 pub fn positive(text: &str) -> Result<f64, String> {
-    text.trim_start_matches('$')
-        .parse()
-        .ok()
-        .filter(|value: &f64| value.is_finite() && *value > 0.0)
-        .ok_or_else(|| "give a number above 0, without a unit".into())
+    match text.trim_start_matches('$').parse::<f64>() {
+        Ok(value) if value.is_finite() && value > 0.0 => Ok(value),
+        _ => Err("give a number above 0, without a unit".into()),
+    }
+}
+
+fn zero_or_positive(text: &str) -> Result<f64, String> {
+    if text.parse() == Ok(0.0) {
+        return Ok(0.0);
+    }
+    positive(text)
 }
 
 pub fn count<T: std::str::FromStr + PartialOrd + From<u8>>(text: &str) -> Result<T, String> {
-    text.parse()
-        .ok()
-        .filter(|count| *count >= T::from(1))
-        .ok_or_else(|| "give a whole number of 1 or more".into())
+    match text.parse::<T>() {
+        Ok(count) if count >= T::from(1) => Ok(count),
+        _ => Err("give a whole number of 1 or more".into()),
+    }
 }
 
 /// A score as `0.6` or `60%`.
 pub fn fraction(text: &str) -> Result<f64, String> {
-    let value = text.strip_suffix('%').map_or_else(
-        || text.parse(),
-        |percent| percent.parse().map(|value: f64| value / 100.0),
-    );
-    value
-        .ok()
-        .filter(|value| (0.0..=1.0).contains(value))
-        .ok_or_else(|| "give a fraction from 0 to 1, or a percentage such as 60%".into())
+    let value = match text.strip_suffix('%') {
+        Some(percent) => percent.parse().map(|percent: f64| percent / 100.0),
+        None => text.parse(),
+    };
+    match value {
+        Ok(value) if (0.0..=1.0).contains(&value) => Ok(value),
+        _ => Err("give a fraction from 0 to 1, or a percentage such as 60%".into()),
+    }
 }
 
 pub fn named_command(text: &str) -> Result<(String, String), String> {
-    let named = text.split_once('=').filter(|(name, command)| {
-        !name.trim().is_empty() && !name.trim().contains(' ') && !command.trim().is_empty()
-    });
-    named
-        .map(|(name, command)| (name.trim().to_owned(), command.to_owned()))
-        .ok_or_else(|| "write it as NAME=COMMAND, as in mine=\"python agent.py\"".into())
+    let (name, command) = text.split_once('=').unwrap_or_default();
+    let name = name.trim();
+    if name.is_empty() || name.contains(' ') || command.trim().is_empty() {
+        return Err("write it as NAME=COMMAND, as in mine=\"python agent.py\"".into());
+    }
+    Ok((name.to_owned(), command.to_owned()))
 }
 
 pub fn date(text: &str) -> Result<NaiveDate, String> {
-    crate::base::text::dates::parse(text, None)
+    dates::parse(text, None)
 }
 
 /// How work is carried out. None of it affects scores.
@@ -85,18 +97,13 @@ pub struct Pace {
 
 impl Pace {
     pub fn apply(&self, operation: &mut Operation) {
-        // The workers set the pace, so a cluster's queue is kept full.
-        let joins_cluster = self.cluster.is_some() && operation.cluster.is_none();
-        operation.parallelism = self.parallelism.unwrap_or(if joins_cluster {
-            256
-        } else {
-            operation.parallelism
-        });
-        operation.cluster = self
-            .cluster
-            .as_deref()
-            .map(crate::run::cluster::without_credentials)
-            .or(operation.cluster.take());
+        if let Some(cluster) = &self.cluster {
+            if operation.cluster.is_none() {
+                operation.parallelism = CLUSTER_PARALLELISM;
+            }
+            operation.cluster = Some(without_credentials(cluster));
+        }
+        operation.parallelism = self.parallelism.unwrap_or(operation.parallelism);
         operation.max_cost = self.max_cost.or(operation.max_cost);
         operation.request_timeout = self.request_timeout.unwrap_or(operation.request_timeout);
         operation.retries = self.retries.unwrap_or(operation.retries);
@@ -155,7 +162,7 @@ pub struct Sampling {
     #[arg(long, value_name = "N", value_parser = count::<u32>)]
     max_tokens: Option<u32>,
     /// Sampling temperature
-    #[arg(long, value_name = "T", value_parser = |text: &str| if text.parse() == Ok(0.0) { Ok(0.0) } else { positive(text) })]
+    #[arg(long, value_name = "T", value_parser = zero_or_positive)]
     temperature: Option<f64>,
     /// Such as low, medium or high, as the provider names it
     #[arg(long, value_name = "LEVEL")]
@@ -188,22 +195,14 @@ pub struct Generated {
 }
 
 impl Generated {
-    pub async fn load(
-        self,
-        set: &str,
-        env: &Env,
-    ) -> Result<crate::questions::QuestionSet, InputError> {
-        let mut set = benchmarks::load_set(
-            set,
-            Generate {
-                count: self.count.map(|count| count as usize),
-                seed: self.seed,
-            },
-            env,
-        )
-        .await?;
+    pub async fn load(self, set: &str, env: &Env) -> Result<QuestionSet, InputError> {
+        let generate = Generate {
+            count: self.count.map(|count| count as usize),
+            seed: self.seed,
+        };
+        let mut set = benchmarks::load_set(set, generate, env).await?;
         if self.financial_reasoning {
-            crate::benchmarks::reasoning::adopt(&mut set)?;
+            benchmarks::reasoning::adopt(&mut set)?;
         }
         Ok(set)
     }

@@ -42,15 +42,12 @@ pub fn fresh_folder(parent: Option<&Path>, name: &str) -> PathBuf {
         chrono::Local::now().format("%Y-%m-%d-%H%M%S"),
         slug(name)
     );
-    let candidates = (1..).map(|nth| {
-        parent.unwrap_or(Path::new("runs")).join(if nth == 1 {
-            stem.clone()
-        } else {
-            format!("{stem}-{nth}")
-        })
-    });
-    candidates
-        .into_iter()
-        .find(|folder| !folder.exists())
-        .unwrap_or_default()
+    let parent = parent.unwrap_or(Path::new("runs"));
+    let mut folder = parent.join(&stem);
+    let mut number = 1;
+    while folder.exists() {
+        number += 1;
+        folder = parent.join(format!("{stem}-{number}"));
+    }
+    folder
 }

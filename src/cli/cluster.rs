@@ -44,42 +44,32 @@ pub struct Args {
 
 impl Args {
     pub async fn run(self) -> Done {
-        let (env, config, interruption) = (
-            Env::load()?,
-            Config::load(self.config.as_deref())?,
-            interruption(),
-        );
-        Services::new(
-            env.clone(),
-            config.clone(),
-            &Operation::default(),
-            &self.allow_host,
-        )?
-        .use_corpus(&self.corpus, false)?;
+        let env = Env::load()?;
+        let config = Config::load(self.config.as_deref())?;
+        let interruption = interruption();
+        // Bad settings are refused here, before an episode is taken.
+        let operation = Operation::default();
+        Services::new(env.clone(), config.clone(), &operation, &self.allow_host)?
+            .use_corpus(&self.corpus, false)?;
         let bus = Bus::connect(&self.cluster, &env).await?;
         say(format!(
             "Waiting for episodes from {}",
             without_credentials(&self.cluster)
         ));
-        let Self {
-            corpus,
-            allow_host: allow_hosts,
-            agent: commands,
-            parallelism,
-            lease,
-            ..
-        } = self;
         let worker = Worker {
             env,
             config,
-            corpus,
-            allow_hosts,
-            commands,
-            parallelism,
-            lease: Duration::from_secs(lease),
+            corpus: self.corpus,
+            allow_hosts: self.allow_host,
+            commands: self.agent,
+            parallelism: self.parallelism,
+            lease: Duration::from_secs(self.lease),
             rules_of: crate::benchmarks::rules_of,
         };
-        tokio::select! { served = worker.serve(bus) => served?, () = interruption => {} }
+        tokio::select! {
+            served = worker.serve(bus) => served?,
+            () = interruption => {}
+        }
         Ok(true)
     }
 }
@@ -99,11 +89,8 @@ pub async fn use_cluster(
         without_credentials(address)
     ));
     rules.make_player = Arc::new(move |services, manifest, _| {
-        Ok(Arc::new(Remote::new(
-            bus.clone(),
-            manifest,
-            services.budget.clone(),
-        )))
+        let remote = Remote::new(bus.clone(), manifest, services.budget.clone());
+        Ok(Arc::new(remote))
     });
     Ok(())
 }

@@ -31,7 +31,8 @@ impl Args {
                 .iter()
                 .map(|path| RunFolder::open(path))
                 .collect::<Result<_, _>>()?;
-            return print(record(&runs)?.trim_end()).map(|()| true);
+            print(record(&runs)?.trim_end())?;
+            return Ok(true);
         }
         let out = self.out.unwrap_or_else(|| fresh_folder(None, "demo"));
         let mut setup = Setup {
@@ -42,14 +43,15 @@ impl Args {
         setup.settings.max_turns = Some(MAX_TURNS);
         let mut plan = setup.plan(Env::default(), Config::default())?;
         for (agent, name) in AGENTS.into_iter().enumerate() {
-            (trials(name) + 1..=plan.manifest.trials).for_each(|trial| {
+            for trial in trials(name) + 1..=plan.manifest.trials {
                 plan.manifest
-                    .leave_out(agent, trial, plan.set.questions.len())
-            });
+                    .leave_out(agent, trial, plan.set.questions.len());
+            }
         }
         let is_complete = carry_out(plan.start(&out)?, false).await?;
         print(format!(
-            "\nThe loop, the tools and the scoring ran for real, over condensed sample documents. Only the agents' and judges'\n\
+            "\nThe loop, the tools and the scoring ran for real, over condensed sample documents. \
+             Only the agents' and judges'\n\
              replies were replayed from recordings, and the verdicts are model-labelled.\n\n\
              Look inside:       tickmark view {}\n\
              Run a live model:  OPENAI_API_KEY=... tickmark run starter --model openai/gpt-5.5",

@@ -33,10 +33,8 @@ impl Args {
             .model
             .map(|name| services.configured_caller(&name))
             .transpose()?;
-        let (toolkit, interruption) = (
-            Toolkit::new(tools, self.data.as_of, model, self.http.is_some()),
-            interruption(),
-        );
+        let toolkit = Toolkit::new(tools, self.data.as_of, model, self.http.is_some());
+        let interruption = interruption();
         let serve = async {
             let Some(port) = self.http else {
                 return serve_stdio(toolkit).await;
@@ -45,7 +43,10 @@ impl Args {
             print(format!("http://{}/mcp", listener.local_addr()?))?;
             Ok(serve_http(toolkit, listener, "/mcp").await?)
         };
-        tokio::select! { served = serve => served?, () = interruption => {} }
+        tokio::select! {
+            served = serve => served?,
+            () = interruption => {}
+        }
         Ok(true)
     }
 }

@@ -5,14 +5,19 @@ use super::cluster::use_cluster;
 use super::job::carry_out;
 use super::options::{Data, Generated, Pace, Sampling, count, named_command, positive, set_help};
 use super::output::{fresh_folder, print, say};
+use crate::agent::tools::RETRIEVAL_BUDGET;
 use crate::base::env::Env;
 use crate::base::error::{InputError, bad_input};
 use crate::base::text::decode::read_text;
 use crate::benchmarks;
-use crate::questions::QuestionSet;
+use crate::questions::{Question, QuestionSet};
 use crate::report::plan;
 use crate::run::{Setup, descriptions};
-use crate::store::{Operation, Retrieval, Settings};
+use crate::store::{Operation, Retrieval};
+
+/// The Vals harness's defaults, for questions that are given as it takes them.
+const VALS_TRIALS: u32 = 1;
+const VALS_MAX_TURNS: u32 = 50;
 
 /// Run a question set against models or agents, and grade the answers
 #[derive(clap::Args)]
@@ -96,7 +101,7 @@ struct Conditions {
     #[arg(long, value_enum, default_value = "auto")]
     retrieval: Retrieval,
     /// The longest text that it sends whole
-    #[arg(long, value_name = "CHARACTERS", value_parser = count::<usize>, default_value_t = crate::agent::tools::RETRIEVAL_BUDGET)]
+    #[arg(long, value_name = "CHARACTERS", value_parser = count::<usize>, default_value_t = RETRIEVAL_BUDGET)]
     retrieval_budget: usize,
     /// Your own system prompt; {{date}} in it is the as-of date
     #[arg(long, value_name = "FILE")]
@@ -116,22 +121,18 @@ impl Args {
             .unwrap_or_else(|| fresh_folder(self.log_dir.as_deref(), &setup.set.name));
         let mut plan = setup.plan(env, self.pace.config()?)?;
         if self.dry_run {
-            plan.notes.extend(
-                plan.obstacles(&out)
-                    .iter()
-                    .map(|cause| format!("The run would be refused: {cause}")),
-            );
-            return print(plan::write(&plan, &out)).map(|()| true);
+            for cause in plan.obstacles(&out) {
+                plan.notes
+                    .push(format!("The run would be refused: {cause}"));
+            }
+            print(plan::write(&plan, &out))?;
+            return Ok(true);
         }
-        plan.notes
-            .iter()
-            .for_each(|note| say(format!("note: {note}")));
-        use_cluster(
-            &mut plan.rules,
-            self.pace.cluster.as_deref(),
-            &plan.services.net.env,
-        )
-        .await?;
+        for note in &plan.notes {
+            say(format!("note: {note}"));
+        }
+        let cluster = self.pace.cluster.as_deref();
+        use_cluster(&mut plan.rules, cluster, &plan.services.net.env).await?;
         carry_out(plan.start(&out)?, self.json).await
     }
 
@@ -147,75 +148,79 @@ impl Args {
             }
             _ => QuestionSet::from_texts(&self.questions)?,
         };
-        let names = |question: &crate::questions::Question, wanted: &String| {
-            question.id == *wanted
-                || question
-                    .category
-                    .as_ref()
-                    .is_some_and(|it| it.eq_ignore_ascii_case(wanted))
-        };
-        if let Some(unknown) = self
-            .only
-            .iter()
-            .find(|wanted| !set.questions.iter().any(|question| names(question, wanted)))
-        {
-            bad_input!(
-                "--only: no question has the id or category \"{unknown}\". `tickmark questions` lists them"
-            );
+        if !self.only.is_empty() {
+            keep_only(&mut set.questions, &self.only)?;
         }
-        set.questions.retain(|question| {
-            self.only.is_empty() || self.only.iter().any(|wanted| names(question, wanted))
-        });
-        set.questions.truncate(self.limit.unwrap_or(usize::MAX));
+        if let Some(limit) = self.limit {
+            set.questions.truncate(limit);
+        }
         Ok(set)
     }
 
     fn setup(&self, set: QuestionSet) -> Result<Setup, InputError> {
-        // Questions given as the Vals harness takes them get its defaults.
-        let (conditions, is_vals) = (&self.conditions, self.set.is_none());
-        let named = self
-            .set
-            .as_deref()
-            .and_then(benchmarks::with_set)
-            .filter(|_| !self.generated.financial_reasoning);
+        let named = match &self.set {
+            Some(name) if !self.generated.financial_reasoning => benchmarks::with_set(name),
+            _ => None,
+        };
         let benchmark = named.unwrap_or_else(|| benchmarks::claiming(&set));
-        let defaults = benchmark.setup(set);
-        Ok(Setup {
-            models: self.model.clone(),
-            commands: self.agent.clone(),
-            judges: (defaults.judges.is_some() && !self.no_grade).then(|| self.judge.clone()),
-            trials: self
-                .trials
-                .unwrap_or(if is_vals { 1 } else { defaults.trials }),
-            settings: Settings {
-                max_turns: conditions.max_turns.or(is_vals.then_some(50)),
-                max_time: conditions.max_time,
-                max_episode_tokens: conditions.max_episode_tokens,
-                max_episode_cost: conditions.max_episode_cost,
-                retrieval: conditions.retrieval,
-                retrieval_budget: conditions.retrieval_budget,
-                as_of: self.data.as_of,
-                allow_hosts: self.data.allow_host.clone(),
-                ..defaults.settings.clone()
-            },
-            operation: Operation {
-                corpus_folders: self.data.corpus.clone(),
-                overrides: self.sampling.settings(),
-                ..self.pace.operation()
-            },
-            tools: conditions.tools.clone(),
-            system_prompt: conditions
-                .system_prompt
-                .as_deref()
-                .map(read_text)
-                .transpose()?,
-            tool_descriptions: conditions
-                .tool_descriptions
-                .as_deref()
-                .map(descriptions::read)
-                .transpose()?
-                .unwrap_or_default(),
-            ..defaults
-        })
+        let mut setup = benchmark.setup(set);
+        setup.models = self.model.clone();
+        setup.commands = self.agent.clone();
+        let is_graded = setup.judges.is_some() && !self.no_grade;
+        setup.judges = is_graded.then(|| self.judge.clone());
+        setup.settings.as_of = self.data.as_of;
+        setup.settings.allow_hosts = self.data.allow_host.clone();
+        setup.operation = Operation {
+            corpus_folders: self.data.corpus.clone(),
+            overrides: self.sampling.settings(),
+            ..self.pace.operation()
+        };
+        self.conditions.apply(&mut setup)?;
+        if self.set.is_none() {
+            setup.trials = VALS_TRIALS;
+            setup.settings.max_turns.get_or_insert(VALS_MAX_TURNS);
+        }
+        setup.trials = self.trials.unwrap_or(setup.trials);
+        Ok(setup)
     }
+}
+
+impl Conditions {
+    fn apply(&self, setup: &mut Setup) -> Result<(), InputError> {
+        let settings = &mut setup.settings;
+        settings.max_turns = self.max_turns;
+        settings.max_time = self.max_time;
+        settings.max_episode_tokens = self.max_episode_tokens;
+        settings.max_episode_cost = self.max_episode_cost;
+        settings.retrieval = self.retrieval;
+        settings.retrieval_budget = self.retrieval_budget;
+        setup.tools = self.tools.clone();
+        setup.system_prompt = self.system_prompt.as_deref().map(read_text).transpose()?;
+        setup.tool_descriptions = match &self.tool_descriptions {
+            Some(file) => descriptions::read(file)?,
+            None => Default::default(),
+        };
+        Ok(())
+    }
+}
+
+fn keep_only(questions: &mut Vec<Question>, names: &[String]) -> Result<(), InputError> {
+    for name in names {
+        if !questions
+            .iter()
+            .any(|question| has_id_or_category(question, name))
+        {
+            bad_input!(
+                "--only: no question has the id or category \"{name}\". \
+                 `tickmark questions` lists them"
+            );
+        }
+    }
+    questions.retain(|question| names.iter().any(|name| has_id_or_category(question, name)));
+    Ok(())
+}
+
+fn has_id_or_category(question: &Question, name: &str) -> bool {
+    let category = question.category.as_deref();
+    question.id == name || category.is_some_and(|category| category.eq_ignore_ascii_case(name))
 }

@@ -37,7 +37,10 @@ impl Args {
         };
         let interruption = interruption();
         print(format!("http://{}/", listener.local_addr()?))?;
-        tokio::select! { served = serve(selection, runs, listener) => served?, () = interruption => {} }
+        tokio::select! {
+            served = serve(selection, runs, listener) => served?,
+            () = interruption => {}
+        }
         Ok(true)
     }
 }

@@ -3,6 +3,7 @@ use std::path::PathBuf;
 use super::Done;
 use super::options::{Pace, count};
 use super::output::{print, print_json, say};
+use crate::base::stats::sample;
 use crate::base::text::counted;
 use crate::grading::jury::calibration::{calibrate, read};
 use crate::grading::jury::shipped_prompts;
@@ -35,30 +36,29 @@ pub struct Args {
 
 impl Args {
     pub async fn run(self) -> Done {
-        let (mut items, services) = (read(&self.file)?, self.pace.services()?);
+        let mut items = read(&self.file)?;
+        let services = self.pace.services()?;
         if let Some(size) = self.sample {
-            items = crate::base::stats::sample(items, size, self.seed);
+            items = sample(items, size, self.seed);
         }
         let judges = choose_judges(&self.judge, &services, &mut Vec::new())?;
-        check_priced(judges.iter().filter(|_| self.pace.max_cost.is_some()))?;
+        if self.pace.max_cost.is_some() {
+            check_priced(&judges)?;
+        }
         let names: Vec<String> = judges.iter().map(|judge| judge.name.clone()).collect();
         say(format!(
             "Judging {} with {}",
             counted(items.len(), "answer"),
             names.join(", ")
         ));
-        let calibration = calibrate(
-            &services.jury(&judges, &shipped_prompts())?,
-            &names,
-            &items,
-            self.pace.operation().parallelism,
-        )
-        .await?;
+        let jury = services.jury(&judges, &shipped_prompts())?;
+        let parallelism = self.pace.operation().parallelism;
+        let calibration = calibrate(&jury, &names, &items, parallelism).await?;
         if self.json {
-            print_json(&calibration)
+            print_json(&calibration)?;
         } else {
-            print(calibration::write(&calibration))
-        }?;
+            print(calibration::write(&calibration))?;
+        }
         Ok(calibration.judges.iter().all(|judge| judge.errors == 0))
     }
 }

@@ -32,25 +32,21 @@ impl Args {
         }
         let comparison = compare(&runs)?;
         if self.json {
-            print_json(&comparison)
+            print_json(&comparison)?;
         } else {
-            print(comparison::write(
-                &comparison,
-                &notes(&Report::of(&runs)),
-                style(self.markdown),
-            ))
-        }?;
-        let worse: Vec<_> = comparison
-            .pairs
-            .iter()
-            .filter(|pair| self.fail_if_worse && pair.is_regression())
-            .collect();
-        worse.iter().for_each(|pair| {
-            say(format!(
-                "The gate fails: {} is worse than {} at p below 0.05",
-                pair.a, pair.b
-            ))
-        });
-        Ok(comparison.complete && worse.is_empty())
+            let notes = notes(&Report::of(&runs));
+            print(comparison::write(&comparison, &notes, style(self.markdown)))?;
+        }
+        let mut passes_gate = true;
+        for pair in &comparison.pairs {
+            if self.fail_if_worse && pair.is_regression() {
+                passes_gate = false;
+                say(format!(
+                    "The gate fails: {} is worse than {} at p below 0.05",
+                    pair.a, pair.b
+                ));
+            }
+        }
+        Ok(comparison.complete && passes_gate)
     }
 }

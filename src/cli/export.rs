@@ -25,11 +25,8 @@ pub struct Args {
 impl Args {
     pub fn run(self) -> Done {
         let results = Results::open(&self.run, self.grading.as_deref())?;
-        print(format!(
-            "Wrote {} to {}",
-            counted(export(&results, self.format, &self.out)?, "file"),
-            self.out.display()
-        ))?;
+        let files = counted(export(&results, self.format, &self.out)?, "file");
+        print(format!("Wrote {files} to {}", self.out.display()))?;
         let is_complete = results.episodes.iter().all(|episode| episode.is_complete());
         if !is_complete {
             say("The result is incomplete: some episodes are unscored.");

@@ -2,8 +2,9 @@ use std::path::PathBuf;
 
 use super::Done;
 use super::output::print;
-use crate::base::error::bad_input;
-use crate::grading::Results;
+use crate::base::error::{InputError, bad_input};
+use crate::base::text::printable;
+use crate::grading::{Results, Scored};
 use crate::store::{Overrule, RunFolder};
 
 /// Put your own ruling on one check on the record, over the jury's
@@ -42,64 +43,56 @@ pub struct Args {
 
 impl Args {
     pub fn run(self) -> Done {
-        let (run, results) = (
-            RunFolder::open_to_write(&self.run)?,
-            Results::open(&self.run, None)?,
-        );
-        let [episode] = results.select(&self.question, self.model.as_deref(), self.trial)?[..]
-        else {
-            let open = [
-                (
-                    "--model",
-                    self.model.is_none() && run.manifest.agents.len() > 1,
-                ),
-                ("--trial", self.trial.is_none() && run.manifest.trials > 1),
-            ];
-            let flags: Vec<&str> = open
-                .into_iter()
-                .filter_map(|(flag, is_open)| is_open.then_some(flag))
-                .collect();
-            bad_input!(
-                "several episodes have this question. Say which with {}",
-                flags.join(" and ")
-            );
-        };
-        let Some(judged) = self
-            .check
-            .checked_sub(1)
-            .and_then(|index| episode.checks.get(index))
-        else {
+        let run = RunFolder::open_to_write(&self.run)?;
+        let results = Results::open(&self.run, None)?;
+        let episode = self.episode(&results)?;
+        if !(1..=episode.checks.len()).contains(&self.check) {
             bad_input!(
                 "there is no check {}: the episode has {} to rule on, counted from 1",
                 self.check,
                 episode.checks.len()
             );
-        };
+        }
         if self.reason.trim().is_empty() {
             bad_input!("--reason is empty. Say why, for whoever reads the run later");
         }
-        let by = self
-            .by
-            .or_else(|| {
-                ["USER", "USERNAME"]
-                    .into_iter()
-                    .find_map(|name| std::env::var(name).ok())
-            })
-            .unwrap_or_else(|| "unnamed".into());
-        let criteria = judged.check.criteria.clone();
+        let index = self.check - 1;
+        let criteria = &episode.checks[index].check.criteria;
         run.add_overrule(&Overrule {
-            item: run.item(episode.id, self.check - 1),
-            criteria,
+            item: run.item(episode.id, index),
+            criteria: criteria.clone(),
             pass: self.pass,
-            by,
+            by: self.by.unwrap_or_else(login_name),
             reason: self.reason,
             at: chrono::Utc::now(),
         })?;
-        print(crate::base::text::printable(&format!(
-            "Now {}: {}",
-            if self.pass { "passed" } else { "failed" },
-            judged.check.criteria
-        )))
-        .map(|()| true)
+        let ruling = if self.pass { "passed" } else { "failed" };
+        print(printable(&format!("Now {ruling}: {criteria}")))?;
+        Ok(true)
     }
+
+    fn episode<'a>(&self, results: &'a Results) -> Result<&'a Scored, InputError> {
+        let selected = results.select(&self.question, self.model.as_deref(), self.trial)?;
+        if let [episode] = selected[..] {
+            return Ok(episode);
+        }
+        let manifest = &results.run.manifest;
+        let mut flags = Vec::new();
+        if self.model.is_none() && manifest.agents.len() > 1 {
+            flags.push("--model");
+        }
+        if self.trial.is_none() && manifest.trials > 1 {
+            flags.push("--trial");
+        }
+        bad_input!(
+            "several episodes have this question. Say which with {}",
+            flags.join(" and ")
+        )
+    }
+}
+
+fn login_name() -> String {
+    std::env::var("USER")
+        .or_else(|_| std::env::var("USERNAME"))
+        .unwrap_or_else(|_| "unnamed".into())
 }

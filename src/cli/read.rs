@@ -5,7 +5,7 @@ use serde_json::json;
 use super::Done;
 use super::options::{Data, Pace, count};
 use super::output::{print, print_json};
-use crate::base::error::{InputError, ToolError};
+use crate::base::error::InputError;
 use crate::base::meter::Meter;
 use crate::base::text::decode::read_file;
 use crate::base::text::light_pattern;
@@ -39,72 +39,70 @@ pub struct Args {
 
 impl Args {
     pub async fn run(self) -> Done {
-        let Reading { text, title, date } = self.reading().await?;
+        let Reading { text, title, date } = if self.document.contains("://") {
+            self.fetch().await?
+        } else {
+            self.read_from_disk()?
+        };
         let document = Document::new(text);
-        match &self.find {
-            Some(query) => {
-                let passages = document
-                    .find(query, self.top, &[])
-                    .map_err(anyhow::Error::msg)?;
-                let labelled: Vec<String> = passages
-                    .iter()
-                    .map(|passage| format!("[{}]\n{}", passage.place(), passage.text))
-                    .collect();
-                if self.json {
-                    print_json(&passages)
-                } else {
-                    print(if labelled.is_empty() {
-                        "No passage matches.".into()
-                    } else {
-                        labelled.join("\n\n")
-                    })
-                }
-            }
-            None if self.json => {
-                let text = (!self.outline).then(|| document.text());
-                print_json(
-                    &json!({"title": title, "date": date, "characters": document.length(), "pages": document.pages(), "outline": document.outline(), "text": text}),
-                )
-            }
-            None if self.outline => print(document.outline()),
-            None => print(document.text()),
-        }?;
+        if let Some(query) = &self.find {
+            self.print_passages(&document, query)?;
+        } else if self.json {
+            print_json(&json!({
+                "title": title,
+                "date": date,
+                "characters": document.length(),
+                "pages": document.pages(),
+                "outline": document.outline(),
+                "text": (!self.outline).then(|| document.text()),
+            }))?;
+        } else if self.outline {
+            print(document.outline())?;
+        } else {
+            print(document.text())?;
+        }
         Ok(true)
     }
 
-    async fn reading(&self) -> anyhow::Result<Reading> {
-        if self.document.contains("://") {
-            let asking = Asking {
-                as_of: self
-                    .data
-                    .as_of
-                    .unwrap_or_else(|| chrono::Local::now().date_naive()),
-                meter: &Meter::start(),
-            };
-            return Ok(self
-                .data
-                .services(&Pace::default())?
-                .sources
-                .page(&self.document, asking)
-                .await
-                .map_err(|error: ToolError| anyhow::anyhow!(error))?
-                .reading);
+    fn print_passages(&self, document: &Document, query: &str) -> anyhow::Result<()> {
+        let passages = document
+            .find(query, self.top, &[])
+            .map_err(anyhow::Error::msg)?;
+        if self.json {
+            return print_json(&passages);
         }
+        if passages.is_empty() {
+            return print("No passage matches.");
+        }
+        let labelled: Vec<String> = passages
+            .iter()
+            .map(|passage| format!("[{}]\n{}", passage.place(), passage.text))
+            .collect();
+        print(labelled.join("\n\n"))
+    }
+
+    async fn fetch(&self) -> anyhow::Result<Reading> {
+        let today = || chrono::Local::now().date_naive();
+        let asking = Asking {
+            as_of: self.data.as_of.unwrap_or_else(today),
+            meter: &Meter::start(),
+        };
+        let services = self.data.services(&Pace::default())?;
+        let page = services.sources.page(&self.document, asking).await;
+        Ok(page.map_err(|error| anyhow::anyhow!(error))?.reading)
+    }
+
+    fn read_from_disk(&self) -> Result<Reading, InputError> {
         let path = Path::new(&self.document);
-        if let Ok(about) = path.metadata() {
-            document::limits::check_size(usize::try_from(about.len()).unwrap_or(usize::MAX))
+        if let Ok(metadata) = path.metadata() {
+            document::limits::check_size(usize::try_from(metadata.len()).unwrap_or(usize::MAX))
                 .map_err(|error| InputError::in_file(path, error))?;
         }
-        let content_type = light_pattern!(r"(?i-u)\.[ct]sv$")
-            .is_match(&self.document)
-            .then_some("text/csv");
-        Ok(document::read(
-            &read_file(path)?,
-            Origin {
-                url: None,
-                content_type,
-            },
-        )
-        .map_err(|error| InputError::in_file(path, error))?)
+        let is_delimited = light_pattern!(r"(?i-u)\.[ct]sv$").is_match(&self.document);
+        let origin = Origin {
+            url: None,
+            content_type: is_delimited.then_some("text/csv"),
+        };
+        document::read(&read_file(path)?, origin).map_err(|error| InputError::in_file(path, error))
     }
 }

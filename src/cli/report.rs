@@ -1,12 +1,18 @@
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+
+use serde_json::{Value, json};
 
 use super::Done;
 use super::options::{Runs, fraction, style};
 use super::output::{print, print_json, say};
 use crate::base::blob::{Keep, write_whole};
 use crate::base::error::{InputError, bad_input};
+use crate::grading::Results;
 use crate::grading::scoreboard::Report;
-use crate::report::{csv, own_scores, percent, scoreboard};
+use crate::report::{Style, csv, own_scores, percent, scoreboard};
+
+/// A mean that misses the least score by no more than this has only been rounded.
+const ROUNDING_ERROR: f64 = 1e-12;
 
 /// Print the scoreboard: scores, tool mix, tokens, latency and the jury's health
 #[derive(clap::Args)]
@@ -39,62 +45,71 @@ impl Args {
         let selection = self.runs.selection();
         let runs = selection.open()?;
         let report = Report::of(&runs);
-        if let Some(results) = runs
-            .iter()
-            .find(|results| self.fail_under.is_some() && results.grading.is_none())
+        if self.fail_under.is_some()
+            && let Some(ungraded) = runs.iter().find(|results| results.grading.is_none())
         {
             bad_input!(
                 "--fail-under tests Partial Credit, and {} has none: no jury graded it",
-                results.run.path.display()
+                ungraded.run.path.display()
             );
         }
-        match &self.html {
-            Some(file) => {
-                write_whole(file, &[selection.html(&runs)?.as_bytes()], Keep::Loosely).map_err(
-                    |error| InputError::in_file(file, format!("cannot be written: {error}")),
-                )?;
-                say(format!("Wrote {}", file.display()));
-            }
-            None if self.json => {
-                let mut all = serde_json::json!(report);
-                for (benchmark, scores) in own_scores::by_benchmark(&runs, |scores| scores.json) {
-                    all[benchmark] = scores;
-                }
-                print_json(&all)?;
-            }
-            None if self.csv => print(csv::write(&report)?)?,
-            None => {
-                let own = runs
-                    .iter()
-                    .filter_map(own_scores::of)
-                    .map(|scores| own_scores::write(&scores.tables, style(self.markdown)));
-                print(
-                    own.chain([scoreboard::write(&report, style(self.markdown))])
-                        .collect::<Vec<_>>()
-                        .join("\n\n"),
-                )?;
-            }
+        if let Some(file) = &self.html {
+            save(file, &selection.html(&runs)?)?;
+        } else if self.json {
+            print_json(&to_json(&report, &runs))?;
+        } else if self.csv {
+            print(csv::write(&report)?)?;
+        } else {
+            print(to_text(&report, &runs, style(self.markdown)))?;
         }
         if !report.complete && (self.json || self.csv || self.html.is_some()) {
             say("The result is incomplete: some episodes are unscored.");
         }
-        let is_under = |mean: Option<f64>| {
-            self.fail_under
-                .is_some_and(|least| mean.is_none_or(|mean| mean < least - 1e-12))
-        };
-        let under: Vec<_> = report
-            .models
-            .iter()
-            .filter(|model| is_under(model.partial_credit.mean))
-            .collect();
-        under.iter().for_each(|model| {
+        let passes_gate = self
+            .fail_under
+            .is_none_or(|least| all_reach(&report, least));
+        Ok(report.complete && passes_gate)
+    }
+}
+
+fn save(file: &Path, html: &str) -> Result<(), InputError> {
+    write_whole(file, &[html.as_bytes()], Keep::Loosely)
+        .map_err(|error| InputError::in_file(file, format!("cannot be written: {error}")))?;
+    say(format!("Wrote {}", file.display()));
+    Ok(())
+}
+
+fn to_json(report: &Report, runs: &[Results]) -> Value {
+    let mut all = json!(report);
+    for (benchmark, scores) in own_scores::by_benchmark(runs, |scores| scores.json) {
+        all[benchmark] = scores;
+    }
+    all
+}
+
+fn to_text(report: &Report, runs: &[Results], style: Style) -> String {
+    let mut pages = Vec::new();
+    for scores in runs.iter().filter_map(own_scores::of) {
+        pages.push(own_scores::write(&scores.tables, style));
+    }
+    pages.push(scoreboard::write(report, style));
+    pages.join("\n\n")
+}
+
+/// Whether every model's Partial Credit reaches `least`. Each that does not is named.
+fn all_reach(report: &Report, least: f64) -> bool {
+    let mut all_reach = true;
+    for model in &report.models {
+        let mean = model.partial_credit.mean;
+        if mean.is_none_or(|mean| mean < least - ROUNDING_ERROR) {
+            all_reach = false;
             say(format!(
                 "{}: Partial Credit {} does not reach {}",
                 model.label,
-                percent(model.partial_credit.mean),
-                percent(self.fail_under)
-            ))
-        });
-        Ok(report.complete && under.is_empty())
+                percent(mean),
+                percent(Some(least))
+            ));
+        }
     }
+    all_reach
 }

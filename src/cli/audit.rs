@@ -1,3 +1,5 @@
+//! `tickmark audit`: traces each answer's figures to their sources.
+
 use std::path::PathBuf;
 
 use super::Done;

@@ -1,3 +1,5 @@
+//! `tickmark calibrate`: scores judges against labelled answers.
+
 use std::path::PathBuf;
 
 use super::Done;
@@ -12,9 +14,9 @@ use crate::run::{check_priced, choose_judges};
 
 /// Score judges against answers that have labels
 #[derive(clap::Args)]
-#[command(
-    after_help = "Example:\n  tickmark calibrate labelled.csv --judge builtin/numeric --judge openai/gpt-5.5 --sample 200"
-)]
+#[command(after_help = "Example:\n  \
+        tickmark calibrate labelled.csv --judge builtin/numeric --judge openai/gpt-5.5 \
+        --sample 200")]
 pub struct Args {
     /// FinanceBench's results, or a table with question, gold answer (or criteria), answer and label
     file: PathBuf,

@@ -1,3 +1,5 @@
+//! `tickmark worker`, and handing a run's episodes to such workers.
+
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;

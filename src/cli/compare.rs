@@ -1,3 +1,5 @@
+//! `tickmark compare`: tests whether one model is better than another.
+
 use super::Done;
 use super::options::{Runs, style};
 use super::output::{print, print_json, say};
@@ -7,9 +9,9 @@ use crate::report::{comparison, notes::notes};
 
 /// Test whether one model is really better than another
 #[derive(clap::Args)]
-#[command(
-    after_help = "Examples:\n  tickmark compare runs/first\n  tickmark compare runs/candidate runs/baseline --fail-if-worse --markdown"
-)]
+#[command(after_help = "Examples:\n  \
+        tickmark compare runs/first\n  \
+        tickmark compare runs/candidate runs/baseline --fail-if-worse --markdown")]
 pub struct Args {
     #[command(flatten)]
     runs: Runs,

@@ -1,3 +1,5 @@
+//! `tickmark corpus`: builds or lists a local corpus.
+
 use std::path::PathBuf;
 
 use chrono::NaiveDate;
@@ -37,9 +39,9 @@ enum Command {
 
 /// Add a company's filings from EDGAR, or local files
 #[derive(clap::Args)]
-#[command(
-    after_help = "Examples:\n  tickmark corpus add filings --company AAPL --form 10-K --limit 3\n  tickmark corpus add filings report.pdf --company \"Acme Inc.\" --filed 2025-02-14"
-)]
+#[command(after_help = "Examples:\n  \
+        tickmark corpus add filings --company AAPL --form 10-K --limit 3\n  \
+        tickmark corpus add filings report.pdf --company \"Acme Inc.\" --filed 2025-02-14")]
 struct Add {
     /// The corpus's folder, which is made if need be
     dir: PathBuf,

@@ -1,3 +1,5 @@
+//! `tickmark demo`: runs the starter set with recorded models.
+
 use std::path::PathBuf;
 
 use super::Done;

@@ -1,3 +1,5 @@
+//! `tickmark doctor`: checks each configured model and source.
+
 use std::path::PathBuf;
 
 use super::Done;

@@ -1,3 +1,5 @@
+//! `tickmark export`: writes a run as another harness's logs.
+
 use std::path::PathBuf;
 
 use super::Done;

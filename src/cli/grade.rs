@@ -1,3 +1,5 @@
+//! `tickmark grade`: judges a run again, or answers from elsewhere.
+
 use std::path::{Path, PathBuf};
 
 use super::Done;
@@ -17,9 +19,11 @@ use crate::store::{NewGrading, Operation, RunFolder};
 
 /// Judge a run again with another jury or rubric, or grade answers produced elsewhere
 #[derive(clap::Args)]
-#[command(
-    after_help = "Examples:\n  tickmark grade runs/first --judge google/gemini-3.1-pro-preview --name second-opinion\n  tickmark grade --questions set.csv --answers answers.xlsx --judge openai/gpt-5.5 --out runs/theirs"
-)]
+#[command(after_help = "Examples:\n  \
+        tickmark grade runs/first --judge google/gemini-3.1-pro-preview \
+        --name second-opinion\n  \
+        tickmark grade --questions set.csv --answers answers.xlsx --judge openai/gpt-5.5 \
+        --out runs/theirs")]
 pub struct Args {
     /// The run to judge again. Its earlier gradings are kept
     #[arg(required_unless_present = "answers", conflicts_with_all = ["answers", "out"])]

@@ -1,3 +1,5 @@
+//! `tickmark import`: makes a run from another harness's logs.
+
 use std::path::PathBuf;
 
 use super::Done;
@@ -14,9 +16,8 @@ use crate::store::Operation;
 
 /// Make a run from ATIF files or the Vals harness's logs
 #[derive(clap::Args)]
-#[command(
-    after_help = "Example:\n  tickmark import logs/finance --questions finance-agent-v2 --out runs/vals"
-)]
+#[command(after_help = "Example:\n  \
+        tickmark import logs/finance --questions finance-agent-v2 --out runs/vals")]
 pub struct Args {
     /// A folder of logs, or one ATIF file
     #[arg(value_name = "DIR")]

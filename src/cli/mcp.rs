@@ -1,3 +1,5 @@
+//! `tickmark mcp`: serves the tools to an MCP client.
+
 use super::Done;
 use super::options::{Data, Pace};
 use super::output::{print, say};
@@ -6,9 +8,9 @@ use crate::agent::mcp::{Toolkit, serve_http, serve_stdio};
 
 /// Serve the six tools to any MCP client
 #[derive(clap::Args)]
-#[command(
-    after_help = "Examples:\n  tickmark mcp --as-of 2026-03-01\n  tickmark mcp --http 8765 --corpus filings"
-)]
+#[command(after_help = "Examples:\n  \
+        tickmark mcp --as-of 2026-03-01\n  \
+        tickmark mcp --http 8765 --corpus filings")]
 pub struct Args {
     /// Serve streamable HTTP on this loopback port (0 for any free one), and not standard input and output
     #[arg(long, value_name = "PORT", alias = "port")]

@@ -47,7 +47,10 @@ const SHUTDOWN_TIMEOUT: Duration = Duration::from_millis(500);
 #[derive(Parser)]
 #[command(
     version,
-    after_help = "Example:\n  tickmark demo\n\nExit status: 0 done and complete; 1 something is unscored, diverged or failed; 2 bad usage or input."
+    after_help = "Example:\n  \
+        tickmark demo\n\n\
+        Exit status: 0 done and complete; 1 something is unscored, diverged or failed; 2 bad \
+        usage or input."
 )]
 struct Cli {
     /// Log retries and other diagnostics

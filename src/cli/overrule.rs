@@ -1,3 +1,5 @@
+//! `tickmark overrule`: records a person's ruling on one check.
+
 use std::path::PathBuf;
 
 use super::Done;
@@ -10,7 +12,9 @@ use crate::store::{Overrule, RunFolder};
 /// Put your own ruling on one check on the record, over the jury's
 #[derive(clap::Args)]
 #[command(
-    after_help = "Example:\n  tickmark overrule runs/first margin --model openai/gpt-5.5 --trial 2 --check 1 --pass --reason \"Same figure, in billions\"",
+    after_help = "Example:\n  \
+        tickmark overrule runs/first margin --model openai/gpt-5.5 --trial 2 --check 1 --pass \
+        --reason \"Same figure, in billions\"",
     group = clap::ArgGroup::new("ruling").args(["pass", "fail"]).required(true),
 )]
 pub struct Args {

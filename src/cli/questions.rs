@@ -1,3 +1,5 @@
+//! `tickmark questions`: checks a question set and lists it.
+
 use super::Done;
 use super::options::{Generated, set_help};
 use super::output::{print, print_json};
@@ -6,9 +8,9 @@ use crate::report::questions;
 
 /// Check a question set and list it
 #[derive(clap::Args)]
-#[command(
-    after_help = "Examples:\n  tickmark questions starter\n  tickmark questions financial-reasoning --count 500 --seed 7 --json"
-)]
+#[command(after_help = "Examples:\n  \
+        tickmark questions starter\n  \
+        tickmark questions financial-reasoning --count 500 --seed 7 --json")]
 pub struct Args {
     #[arg(help = set_help())]
     set: String,

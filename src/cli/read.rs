@@ -1,3 +1,5 @@
+//! `tickmark read`: prints or searches a document.
+
 use std::path::Path;
 
 use serde_json::json;
@@ -14,9 +16,9 @@ use crate::data::sources::Asking;
 
 /// Print a document as an agent would get it, or search it
 #[derive(clap::Args)]
-#[command(
-    after_help = "Examples:\n  tickmark read annual-report.pdf --outline\n  tickmark read annual-report.htm --find \"capex 2024\" --top 3"
-)]
+#[command(after_help = "Examples:\n  \
+        tickmark read annual-report.pdf --outline\n  \
+        tickmark read annual-report.htm --find \"capex 2024\" --top 3")]
 pub struct Args {
     /// HTML, PDF, text, an SEC submission, CSV or JSON
     #[arg(value_name = "FILE|URL")]

@@ -1,3 +1,5 @@
+//! `tickmark replay`: plays a run again from its recording.
+
 use std::path::PathBuf;
 
 use super::Done;
@@ -10,9 +12,9 @@ use crate::store::RunFolder;
 
 /// Drive the real loop from a run's recording, with no network or keys, and say where it diverges
 #[derive(clap::Args)]
-#[command(
-    after_help = "Examples:\n  tickmark replay runs/first\n  tickmark replay runs/first --rerun-tools"
-)]
+#[command(after_help = "Examples:\n  \
+        tickmark replay runs/first\n  \
+        tickmark replay runs/first --rerun-tools")]
 pub struct Args {
     /// The run's folder
     run: PathBuf,

@@ -1,3 +1,5 @@
+//! `tickmark report`: prints the scoreboard.
+
 use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
@@ -17,7 +19,10 @@ const ROUNDING_ERROR: f64 = 1e-12;
 /// Print the scoreboard: scores, tool mix, tokens, latency and the jury's health
 #[derive(clap::Args)]
 #[command(
-    after_help = "Examples:\n  tickmark report runs/first\n  tickmark report runs/first runs/second --html report.html\n  tickmark report runs/first --markdown --fail-under 0.6",
+    after_help = "Examples:\n  \
+        tickmark report runs/first\n  \
+        tickmark report runs/first runs/second --html report.html\n  \
+        tickmark report runs/first --markdown --fail-under 0.6",
     group = clap::ArgGroup::new("format").args(["json", "csv", "html", "markdown"]),
 )]
 pub struct Args {

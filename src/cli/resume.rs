@@ -1,3 +1,5 @@
+//! `tickmark resume`: goes on with a run.
+
 use std::path::PathBuf;
 
 use super::Done;

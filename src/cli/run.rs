@@ -1,3 +1,5 @@
+//! `tickmark run`: plays a question set and grades the answers.
+
 use std::path::{Path, PathBuf};
 
 use super::Done;
@@ -22,7 +24,9 @@ const VALS_MAX_TURNS: u32 = 50;
 /// Run a question set against models or agents, and grade the answers
 #[derive(clap::Args)]
 #[command(
-    after_help = "Examples:\n  tickmark run starter --model openai/gpt-5.5 --out runs/first\n  tickmark run questions.xlsx --model anthropic/claude-sonnet-5-5 --max-cost 20 --dry-run",
+    after_help = "Examples:\n  \
+        tickmark run starter --model openai/gpt-5.5 --out runs/first\n  \
+        tickmark run questions.xlsx --model anthropic/claude-sonnet-5-5 --max-cost 20 --dry-run",
     group = clap::ArgGroup::new("asked").args(["set", "questions", "question_file"]).required(true),
 )]
 pub struct Args {

@@ -1,3 +1,5 @@
+//! `tickmark show`: prints a question's episodes.
+
 use std::path::PathBuf;
 
 use super::Done;

@@ -1,3 +1,5 @@
+//! `tickmark tool`: calls one tool.
+
 use clap::builder::PossibleValuesParser;
 
 use super::Done;
@@ -8,9 +10,10 @@ use crate::base::error::bad_input;
 
 /// Call one tool, and print exactly what a model would get
 #[derive(clap::Args)]
-#[command(
-    after_help = "Examples:\n  tickmark tool calculator '{\"expression\": \"8.5% * 1,250\"}'\n  tickmark tool edgar_search '{\"search_query\": \"\", \"ciks\": [\"AAPL\"], \"form_types\": [\"10-K\"]}'"
-)]
+#[command(after_help = "Examples:\n  \
+        tickmark tool calculator '{\"expression\": \"8.5% * 1,250\"}'\n  \
+        tickmark tool edgar_search '{\"search_query\": \"\", \"ciks\": [\"AAPL\"], \
+        \"form_types\": [\"10-K\"]}'")]
 pub struct Args {
     /// The tool
     #[arg(value_parser = PossibleValuesParser::new(research_tool_names()))]

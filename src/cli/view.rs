@@ -1,3 +1,5 @@
+//! `tickmark view`: serves the viewer.
+
 use super::Done;
 use super::options::Runs;
 use super::output::print;

@@ -6,12 +6,12 @@ use std::path::PathBuf;
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 
+use super::json::write_json;
 use super::lines::{self, Appender};
 use super::settings::Agent;
-use super::{RunFolder, read_json, write_json};
 use crate::base::blob::fingerprint;
 use crate::base::chat::Spend;
-use crate::base::error::{Fault, InputError, bad_input};
+use crate::base::error::{Fault, InputError};
 use crate::base::text::slug;
 use crate::questions::Check;
 
@@ -27,7 +27,7 @@ pub struct Grading {
     /// Each question's checks, in the run's order of questions.
     pub rubrics: Vec<Vec<Check>>,
     #[serde(skip)]
-    folder: PathBuf,
+    pub(super) folder: PathBuf,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -163,97 +163,6 @@ impl NewGrading {
             folder,
         };
         grading.save().map(|()| grading)
-    }
-}
-
-impl RunFolder {
-    /// Oldest first.
-    pub fn gradings(&self) -> Result<Vec<Grading>, InputError> {
-        let entries = self
-            .path
-            .join("gradings")
-            .read_dir()
-            .into_iter()
-            .flatten()
-            .flatten();
-        let mut folders: Vec<PathBuf> = entries
-            .map(|entry| entry.path())
-            .filter(|folder| folder.join("grading.json").exists())
-            .collect();
-        folders.sort_by_key(|folder| {
-            folder
-                .file_name()
-                .and_then(|name| name.to_str()?.split('-').next()?.parse::<u32>().ok())
-        });
-        let read = |folder: PathBuf| {
-            let file = folder.join("grading.json");
-            let grading = Grading {
-                folder,
-                ..read_json(&file)?
-            };
-            let fits = grading.rubrics.len() == self.set.questions.len();
-            if fits {
-                Ok(grading)
-            } else {
-                Err(InputError::in_file(
-                    &file,
-                    "its rubrics are not for this run's questions. Restore the file",
-                ))
-            }
-        };
-        folders.into_iter().map(read).collect()
-    }
-
-    /// The grading called `name`, or else the latest, if there is any.
-    pub fn grading(&self, name: Option<&str>) -> Result<Option<Grading>, InputError> {
-        let mut gradings = self.gradings()?;
-        let Some(name) = name else {
-            return Ok(gradings.pop());
-        };
-        let names = gradings
-            .iter()
-            .map(|grading| grading.name.as_str())
-            .collect::<Vec<_>>()
-            .join(", ");
-        match gradings.into_iter().find(|grading| grading.name == name) {
-            None => bad_input!(
-                "{} has no grading called \"{name}\". It has: {names}",
-                self.path.display()
-            ),
-            found => Ok(found),
-        }
-    }
-
-    pub fn add_grading(&self, grading: NewGrading) -> anyhow::Result<Grading> {
-        let earlier = self.gradings()?;
-        if let Some(taken) = earlier
-            .iter()
-            .find(|earlier| Some(&earlier.name) == grading.name.as_ref())
-        {
-            bad_input!(
-                "this run already has a grading called \"{}\". Choose another --name",
-                taken.name
-            );
-        }
-        let last = earlier.last().and_then(|last| {
-            last.folder
-                .file_name()?
-                .to_str()?
-                .split('-')
-                .next()?
-                .parse()
-                .ok()
-        });
-        Ok(grading.save_as(&self.path, last.unwrap_or(0) + 1)?)
-    }
-
-    /// Oldest first. They belong to the run, so a new jury does not undo a person's ruling.
-    pub fn overrules(&self) -> Result<Vec<Overrule>, InputError> {
-        lines::read(&self.path.join("overrules.jsonl"))
-    }
-
-    pub fn add_overrule(&self, overrule: &Overrule) -> Result<(), Fault> {
-        Appender::open(&self.path.join("overrules.jsonl"))?.append(overrule)
     }
 }
 

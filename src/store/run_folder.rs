@@ -1,0 +1,382 @@
+//! Creating, opening and locking a run folder, and where each thing is kept in it.
+
+use std::fs::{File, TryLockError};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::EpisodeId;
+use super::bodies::Bodies;
+use super::events::Event;
+use super::gradings::{Grading, Item, NewGrading, Overrule};
+use super::journal::{Journal, OnDisk};
+use super::json::{read_json, write_json};
+use super::lines::{self, Appender};
+use super::settings::{Agent, FORMAT, Manifest};
+use super::trajectory::Trajectory;
+use crate::base::blob::{Keep, write_whole};
+use crate::base::error::{Fault, InputError, bad_input};
+use crate::base::text::slug;
+use crate::questions::{Question, QuestionSet};
+
+pub struct RunFolder {
+    pub path: PathBuf,
+    pub manifest: Manifest,
+    pub set: QuestionSet,
+    /// Held by the one process that may write. The system releases it however that process ends.
+    _lock: Option<File>,
+}
+
+impl RunFolder {
+    /// Fails unless `path` is free for a new run.
+    pub fn check_free(path: &Path) -> Result<(), InputError> {
+        let shown = path.display();
+        if path.join("run.json").exists() {
+            bad_input!(
+                "{shown} already holds a run, which is never overwritten. Go on with `tickmark resume {shown}`, or choose another --out"
+            );
+        }
+        let is_empty = path
+            .read_dir()
+            .is_ok_and(|mut entries| entries.next().is_none());
+        if path.exists() && !is_empty && !path.join(STARTING).exists() {
+            bad_input!("{shown} exists and is not an empty folder. Choose another --out");
+        }
+        Ok(())
+    }
+
+    pub fn create(
+        path: &Path,
+        manifest: Manifest,
+        set: QuestionSet,
+        grading: Option<NewGrading>,
+    ) -> anyhow::Result<Self> {
+        Self::check_free(path)?;
+        let starting = path.join(STARTING);
+        std::fs::create_dir_all(path)
+            .and_then(|()| File::create(&starting))
+            .map_err(|error| {
+                InputError::in_file(
+                    path,
+                    format!("cannot be created: {error}. Choose another --out"),
+                )
+            })?;
+        let lock = take_lock(path)?;
+        Self::check_free(path)?;
+        // Left by an earlier start that was killed before it had a `run.json`, and so before any work.
+        let _ = std::fs::remove_dir_all(path.join("gradings"));
+        write_json(&path.join("questions.json"), &set)?;
+        grading
+            .map(|grading| grading.save_as(path, 1))
+            .transpose()?;
+        write_json(&path.join("run.json"), &manifest)?;
+        let _ = std::fs::remove_file(starting);
+        Ok(Self {
+            path: path.to_owned(),
+            manifest,
+            set,
+            _lock: Some(lock),
+        })
+    }
+
+    /// Opens a run to read it, even while another process writes to it.
+    pub fn open(path: &Path) -> Result<Self, InputError> {
+        let file = path.join("run.json");
+        if !path.exists() {
+            bad_input!(
+                "{}: there is no such folder. Name one that `tickmark run` made",
+                path.display()
+            );
+        }
+        if !file.is_file() {
+            bad_input!(
+                "{} is not a run folder: it has no run.json. Name a folder that `tickmark run` made",
+                path.display()
+            );
+        }
+        let format = read_json::<serde_json::Value>(&file)?["format"].as_u64();
+        if let Some(format) = format.filter(|format| *format > FORMAT.into()) {
+            bad_input!(
+                "{} is in format {format}, and this Tickmark reads formats up to {FORMAT}. Upgrade Tickmark",
+                path.display()
+            );
+        }
+        Ok(Self {
+            path: path.to_owned(),
+            manifest: read_json(&file)?,
+            set: read_json(&path.join("questions.json"))?,
+            _lock: None,
+        })
+    }
+
+    pub fn open_to_write(path: &Path) -> Result<Self, InputError> {
+        let run = Self::open(path)?;
+        Ok(Self {
+            _lock: Some(take_lock(path)?),
+            ..run
+        })
+    }
+
+    pub fn save_manifest(&self) -> Result<(), Fault> {
+        write_json(&self.path.join("run.json"), &self.manifest)
+    }
+
+    /// Records what served a finished run's tools, and so changes its fingerprint.
+    pub fn record_sources(
+        &self,
+        sources: std::collections::BTreeMap<String, Option<String>>,
+    ) -> Result<(), Fault> {
+        let mut manifest = self.manifest.clone();
+        manifest.settings.sources = sources;
+        manifest.fingerprint = manifest.fingerprint_for(&self.set.questions);
+        write_json(&self.path.join("run.json"), &manifest)
+    }
+
+    /// The folder's own name.
+    pub fn name(&self) -> String {
+        let path = self
+            .path
+            .canonicalize()
+            .unwrap_or_else(|_| self.path.clone());
+        path.file_name()
+            .unwrap_or_default()
+            .to_string_lossy()
+            .into_owned()
+    }
+
+    /// Every episode, in the order of work: a run that stops early has whole trials, and its agents have met the same questions.
+    pub fn episodes(&self) -> Vec<EpisodeId> {
+        let (agents, questions) = (self.manifest.agents.len(), self.set.questions.len());
+        let in_trial = |trial| {
+            (0..questions).flat_map(move |question| {
+                (0..agents).map(move |agent| EpisodeId {
+                    agent,
+                    question,
+                    trial,
+                })
+            })
+        };
+        (1..=self.manifest.trials)
+            .flat_map(in_trial)
+            .filter(|id| !self.manifest.absent.contains(id))
+            .collect()
+    }
+
+    pub fn agent(&self, id: EpisodeId) -> &Agent {
+        &self.manifest.agents[id.agent]
+    }
+
+    pub fn question(&self, id: EpisodeId) -> &Question {
+        &self.set.questions[id.question]
+    }
+
+    pub fn item(&self, id: EpisodeId, check: usize) -> Item {
+        Item {
+            model: self.agent(id).name.clone(),
+            question: self.question(id).id.clone(),
+            trial: id.trial,
+            check,
+        }
+    }
+
+    /// The episode's name as a file, without an ending. The numbers keep apart names that look alike.
+    pub fn episode_stem(&self, id: EpisodeId) -> String {
+        let (agent, question) = (slug(&self.agent(id).name), slug(&self.question(id).id));
+        format!(
+            "{}-{agent}/{}-{question}.t{}",
+            id.agent + 1,
+            id.question + 1,
+            id.trial
+        )
+    }
+
+    pub fn journal_path(&self, id: EpisodeId) -> PathBuf {
+        self.path
+            .join(format!("episodes/{}.jsonl", self.episode_stem(id)))
+    }
+
+    pub fn events(&self, id: EpisodeId) -> Result<Vec<Event>, InputError> {
+        lines::read(&self.journal_path(id))
+    }
+
+    pub fn trajectory(&self, id: EpisodeId) -> Result<Trajectory, InputError> {
+        Trajectory::read(&self.journal_path(id))
+    }
+
+    pub fn bodies(&self) -> Bodies {
+        Bodies::new(self.path.join("bodies"))
+    }
+
+    pub fn sink(&self, id: EpisodeId) -> Result<OnDisk, Fault> {
+        Ok(OnDisk {
+            lines: Appender::open(&self.journal_path(id))?,
+            bodies: self.bodies(),
+        })
+    }
+
+    /// Opens an episode to go on from its last event.
+    pub fn journal(&self, id: EpisodeId) -> Result<Arc<Journal>, Fault> {
+        let recorded = self.events(id).map_err(|error| Fault::rejected(error.0))?;
+        Ok(Journal::new(self.sink(id)?, recorded))
+    }
+}
+
+impl RunFolder {
+    /// Takes over `other`'s gradings and overrules, and the journals and bodies of some of its episodes.
+    pub fn copy_from(&self, other: &Self, episodes: &[EpisodeId]) -> anyhow::Result<()> {
+        let gradings = other
+            .path
+            .join("gradings")
+            .read_dir()
+            .into_iter()
+            .flatten()
+            .flatten();
+        let mut files: Vec<PathBuf> = gradings
+            .flat_map(|folder| ["grading.json", "votes.jsonl"].map(|name| folder.path().join(name)))
+            .collect();
+        files.push(other.path.join("overrules.jsonl"));
+        for id in episodes {
+            files.push(other.journal_path(*id));
+            for stored in other
+                .trajectory(*id)?
+                .results()
+                .filter_map(|(_, result)| result.stored.as_ref())
+            {
+                [&stored.text, &stored.bytes]
+                    .into_iter()
+                    .try_for_each(|name| self.bodies().put(&other.bodies().get(name)?).map(drop))?;
+            }
+        }
+        for file in files.iter().filter(|file| file.exists()) {
+            let target = self.path.join(file.strip_prefix(&other.path)?);
+            std::fs::read(file)
+                .and_then(|bytes| write_whole(&target, &[&bytes], Keep::Loosely))
+                .map_err(|error| Fault::storage(&target, error))?;
+        }
+        Ok(())
+    }
+}
+
+impl RunFolder {
+    /// Oldest first.
+    pub fn gradings(&self) -> Result<Vec<Grading>, InputError> {
+        let entries = self
+            .path
+            .join("gradings")
+            .read_dir()
+            .into_iter()
+            .flatten()
+            .flatten();
+        let mut folders: Vec<PathBuf> = entries
+            .map(|entry| entry.path())
+            .filter(|folder| folder.join("grading.json").exists())
+            .collect();
+        folders.sort_by_key(|folder| {
+            folder
+                .file_name()
+                .and_then(|name| name.to_str()?.split('-').next()?.parse::<u32>().ok())
+        });
+        let read = |folder: PathBuf| {
+            let file = folder.join("grading.json");
+            let grading = Grading {
+                folder,
+                ..read_json(&file)?
+            };
+            let fits = grading.rubrics.len() == self.set.questions.len();
+            if fits {
+                Ok(grading)
+            } else {
+                Err(InputError::in_file(
+                    &file,
+                    "its rubrics are not for this run's questions. Restore the file",
+                ))
+            }
+        };
+        folders.into_iter().map(read).collect()
+    }
+
+    /// The grading called `name`, or else the latest, if there is any.
+    pub fn grading(&self, name: Option<&str>) -> Result<Option<Grading>, InputError> {
+        let mut gradings = self.gradings()?;
+        let Some(name) = name else {
+            return Ok(gradings.pop());
+        };
+        let names = gradings
+            .iter()
+            .map(|grading| grading.name.as_str())
+            .collect::<Vec<_>>()
+            .join(", ");
+        match gradings.into_iter().find(|grading| grading.name == name) {
+            None => bad_input!(
+                "{} has no grading called \"{name}\". It has: {names}",
+                self.path.display()
+            ),
+            found => Ok(found),
+        }
+    }
+
+    pub fn add_grading(&self, grading: NewGrading) -> anyhow::Result<Grading> {
+        let earlier = self.gradings()?;
+        if let Some(taken) = earlier
+            .iter()
+            .find(|earlier| Some(&earlier.name) == grading.name.as_ref())
+        {
+            bad_input!(
+                "this run already has a grading called \"{}\". Choose another --name",
+                taken.name
+            );
+        }
+        let last = earlier.last().and_then(|last| {
+            last.folder
+                .file_name()?
+                .to_str()?
+                .split('-')
+                .next()?
+                .parse()
+                .ok()
+        });
+        Ok(grading.save_as(&self.path, last.unwrap_or(0) + 1)?)
+    }
+
+    /// Oldest first. They belong to the run, so a new jury does not undo a person's ruling.
+    pub fn overrules(&self) -> Result<Vec<Overrule>, InputError> {
+        lines::read(&self.path.join("overrules.jsonl"))
+    }
+
+    pub fn add_overrule(&self, overrule: &Overrule) -> Result<(), Fault> {
+        Appender::open(&self.path.join("overrules.jsonl"))?.append(overrule)
+    }
+}
+
+/// Marks a folder whose run is still being created.
+const STARTING: &str = ".starting";
+
+fn take_lock(path: &Path) -> Result<File, InputError> {
+    let unwritable = |error| {
+        InputError::in_file(
+            path,
+            format!("cannot be written: {error}. Copy it somewhere that can"),
+        )
+    };
+    let file = File::options()
+        .create(true)
+        .append(true)
+        .open(path.join(".lock"))
+        .map_err(unwritable)?;
+    match file.try_lock() {
+        Err(TryLockError::WouldBlock) => {
+            bad_input!(
+                "{} is in use by another tickmark process. Wait for it, or stop it first",
+                path.display()
+            )
+        }
+        // Some network file systems have no locks, and a run there is still worth having.
+        Err(TryLockError::Error(error)) => {
+            tracing::warn!(
+                "cannot lock {} ({error}); use one process at a time",
+                path.display()
+            )
+        }
+        Ok(()) => {}
+    }
+    Ok(file)
+}

@@ -1,12 +1,12 @@
 //! A run's gradings: who judged against which rubrics, every vote, and what people overruled.
 
-use std::collections::HashMap;
-use std::path::PathBuf;
+use std::collections::{BTreeMap, HashMap};
+use std::path::{Path, PathBuf};
 
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 
-use super::json::write_json;
+use super::json::{read_json, write_json};
 use super::lines::{self, Appender};
 use super::settings::Agent;
 use crate::base::blob::fingerprint;
@@ -14,6 +14,11 @@ use crate::base::chat::Spend;
 use crate::base::error::{Fault, InputError};
 use crate::base::text::slug;
 use crate::questions::Check;
+
+/// The folder of a run that holds a numbered folder for each grading.
+pub(super) const GRADINGS: &str = "gradings";
+const GRADING: &str = "grading.json";
+const VOTES: &str = "votes.jsonl";
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Grading {
@@ -27,7 +32,7 @@ pub struct Grading {
     /// Each question's checks, in the run's order of questions.
     pub rubrics: Vec<Vec<Check>>,
     #[serde(skip)]
-    pub(super) folder: PathBuf,
+    folder: PathBuf,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -37,7 +42,7 @@ pub struct JudgePrompts {
     pub numbers: String,
     pub request: String,
     /// What each kind of check asks, by the kind's name.
-    pub kinds: std::collections::BTreeMap<String, String>,
+    pub kinds: BTreeMap<String, String>,
     pub tolerance: String,
     pub reply: String,
     pub reply_with_abstention: String,
@@ -86,7 +91,7 @@ pub struct VoteRecord {
 pub struct Overrule {
     #[serde(flatten)]
     pub item: Item,
-    /// So that it still applies when a later grading moves the check, and lapses when one rewrites it.
+    /// So that it follows a check that a later grading moves, and lapses when one rewrites it.
     pub criteria: String,
     pub pass: bool,
     pub by: String,
@@ -103,30 +108,81 @@ pub struct Votes {
 }
 
 impl Grading {
+    /// The gradings of the run at `run`, oldest first. Each must have a rubric for every question.
+    pub(super) fn read_all(run: &Path, questions: usize) -> Result<Vec<Self>, InputError> {
+        let mut folders = folders(run);
+        folders.retain(|folder| folder.join(GRADING).exists());
+        folders.sort_by_key(|folder| folder_number(folder));
+        let mut gradings = Vec::new();
+        for folder in folders {
+            let file = folder.join(GRADING);
+            let grading = Self {
+                folder,
+                ..read_json(&file)?
+            };
+            if grading.rubrics.len() != questions {
+                return Err(InputError::in_file(
+                    &file,
+                    "its rubrics are not for this run's questions. Restore the file",
+                ));
+            }
+            gradings.push(grading);
+        }
+        Ok(gradings)
+    }
+
+    pub(super) fn number(&self) -> Option<usize> {
+        folder_number(&self.folder)
+    }
+
     pub fn votes(&self) -> Result<Votes, InputError> {
         let mut votes = Votes::default();
-        for ballot in lines::read::<VoteRecord>(&self.folder.join("votes.jsonl"))? {
-            *votes.spend.entry(ballot.item.model.clone()).or_default() += ballot.spend;
+        for record in lines::read::<VoteRecord>(&self.folder.join(VOTES))? {
+            *votes.spend.entry(record.item.model.clone()).or_default() += record.spend;
             let seats = votes
                 .seats
-                .entry(ballot.item)
+                .entry(record.item)
                 .or_insert_with(|| vec![None; self.judges.len()]);
-            seats
-                .get_mut(ballot.seat)
-                .into_iter()
-                .zip([ballot.verdict])
-                .for_each(|(seat, verdict)| *seat = Some(verdict));
+            if let Some(seat) = seats.get_mut(record.seat) {
+                *seat = Some(record.verdict);
+            }
         }
         Ok(votes)
     }
 
     pub fn vote_log(&self) -> Result<Appender, Fault> {
-        Appender::open(&self.folder.join("votes.jsonl"))
+        Appender::open(&self.folder.join(VOTES))
     }
 
     pub fn save(&self) -> Result<(), Fault> {
-        write_json(&self.folder.join("grading.json"), self)
+        write_json(&self.folder.join(GRADING), self)
     }
+}
+
+/// The files that the gradings of the run at `run` may have.
+pub(super) fn files(run: &Path) -> Vec<PathBuf> {
+    folders(run)
+        .iter()
+        .flat_map(|folder| [folder.join(GRADING), folder.join(VOTES)])
+        .collect()
+}
+
+fn folders(run: &Path) -> Vec<PathBuf> {
+    let Ok(entries) = run.join(GRADINGS).read_dir() else {
+        return Vec::new();
+    };
+    entries.flatten().map(|entry| entry.path()).collect()
+}
+
+/// The 2 of `002-strict`.
+fn folder_number(folder: &Path) -> Option<usize> {
+    folder
+        .file_name()?
+        .to_str()?
+        .split('-')
+        .next()?
+        .parse()
+        .ok()
 }
 
 /// A grading that is not yet part of a run.
@@ -139,7 +195,7 @@ pub struct NewGrading {
 }
 
 impl NewGrading {
-    pub(super) fn save_as(self, run: &std::path::Path, number: usize) -> Result<Grading, Fault> {
+    pub(super) fn save_as(self, run: &Path, number: usize) -> Result<Grading, Fault> {
         let Self {
             name,
             judges,
@@ -152,7 +208,7 @@ impl NewGrading {
             .map(|judge| (&judge.name, &judge.settings))
             .collect();
         let fingerprint = fingerprint(&(seats, &prompts, &rubrics));
-        let folder = run.join(format!("gradings/{number:03}-{}", slug(&name)));
+        let folder = run.join(format!("{GRADINGS}/{number:03}-{}", slug(&name)));
         let grading = Grading {
             name,
             created: Utc::now(),
@@ -162,7 +218,8 @@ impl NewGrading {
             rubrics,
             folder,
         };
-        grading.save().map(|()| grading)
+        grading.save()?;
+        Ok(grading)
     }
 }
 

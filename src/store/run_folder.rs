@@ -1,5 +1,6 @@
 //! Creating, opening and locking a run folder, and where each thing is kept in it.
 
+use std::collections::BTreeMap;
 use std::fs::{File, TryLockError};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -7,7 +8,7 @@ use std::sync::Arc;
 use super::EpisodeId;
 use super::bodies::Bodies;
 use super::events::Event;
-use super::gradings::{Grading, Item, NewGrading, Overrule};
+use super::gradings::{self, GRADINGS, Grading, Item, NewGrading, Overrule};
 use super::journal::{Journal, OnDisk};
 use super::json::{read_json, write_json};
 use super::lines::{self, Appender};
@@ -17,6 +18,12 @@ use crate::base::blob::{Keep, write_whole};
 use crate::base::error::{Fault, InputError, bad_input};
 use crate::base::text::slug;
 use crate::questions::{Question, QuestionSet};
+
+const MANIFEST: &str = "run.json";
+const QUESTIONS: &str = "questions.json";
+const OVERRULES: &str = "overrules.jsonl";
+/// Marks a folder whose run is still being created.
+const STARTING: &str = ".starting";
 
 pub struct RunFolder {
     pub path: PathBuf,
@@ -30,9 +37,10 @@ impl RunFolder {
     /// Fails unless `path` is free for a new run.
     pub fn check_free(path: &Path) -> Result<(), InputError> {
         let shown = path.display();
-        if path.join("run.json").exists() {
+        if path.join(MANIFEST).exists() {
             bad_input!(
-                "{shown} already holds a run, which is never overwritten. Go on with `tickmark resume {shown}`, or choose another --out"
+                "{shown} already holds a run, which is never overwritten. \
+                 Go on with `tickmark resume {shown}`, or choose another --out"
             );
         }
         let is_empty = path
@@ -62,13 +70,13 @@ impl RunFolder {
             })?;
         let lock = take_lock(path)?;
         Self::check_free(path)?;
-        // Left by an earlier start that was killed before it had a `run.json`, and so before any work.
-        let _ = std::fs::remove_dir_all(path.join("gradings"));
-        write_json(&path.join("questions.json"), &set)?;
-        grading
-            .map(|grading| grading.save_as(path, 1))
-            .transpose()?;
-        write_json(&path.join("run.json"), &manifest)?;
+        // Left by a start that was killed before it had a `run.json`, and so before any work.
+        let _ = std::fs::remove_dir_all(path.join(GRADINGS));
+        write_json(&path.join(QUESTIONS), &set)?;
+        if let Some(grading) = grading {
+            grading.save_as(path, 1)?;
+        }
+        write_json(&path.join(MANIFEST), &manifest)?;
         let _ = std::fs::remove_file(starting);
         Ok(Self {
             path: path.to_owned(),
@@ -80,7 +88,7 @@ impl RunFolder {
 
     /// Opens a run to read it, even while another process writes to it.
     pub fn open(path: &Path) -> Result<Self, InputError> {
-        let file = path.join("run.json");
+        let file = path.join(MANIFEST);
         if !path.exists() {
             bad_input!(
                 "{}: there is no such folder. Name one that `tickmark run` made",
@@ -103,7 +111,7 @@ impl RunFolder {
         Ok(Self {
             path: path.to_owned(),
             manifest: read_json(&file)?,
-            set: read_json(&path.join("questions.json"))?,
+            set: read_json(&path.join(QUESTIONS))?,
             _lock: None,
         })
     }
@@ -117,18 +125,15 @@ impl RunFolder {
     }
 
     pub fn save_manifest(&self) -> Result<(), Fault> {
-        write_json(&self.path.join("run.json"), &self.manifest)
+        write_json(&self.path.join(MANIFEST), &self.manifest)
     }
 
     /// Records what served a finished run's tools, and so changes its fingerprint.
-    pub fn record_sources(
-        &self,
-        sources: std::collections::BTreeMap<String, Option<String>>,
-    ) -> Result<(), Fault> {
+    pub fn record_sources(&self, sources: BTreeMap<String, Option<String>>) -> Result<(), Fault> {
         let mut manifest = self.manifest.clone();
         manifest.settings.sources = sources;
         manifest.fingerprint = manifest.fingerprint_for(&self.set.questions);
-        write_json(&self.path.join("run.json"), &manifest)
+        write_json(&self.path.join(MANIFEST), &manifest)
     }
 
     /// The folder's own name.
@@ -143,22 +148,23 @@ impl RunFolder {
             .into_owned()
     }
 
-    /// Every episode, in the order of work: a run that stops early has whole trials, and its agents have met the same questions.
+    /// Every episode, in the order of work: a run that stops early has whole trials, and its agents
+    /// have met the same questions.
     pub fn episodes(&self) -> Vec<EpisodeId> {
-        let (agents, questions) = (self.manifest.agents.len(), self.set.questions.len());
-        let in_trial = |trial| {
-            (0..questions).flat_map(move |question| {
-                (0..agents).map(move |agent| EpisodeId {
-                    agent,
-                    question,
-                    trial,
-                })
-            })
-        };
-        (1..=self.manifest.trials)
-            .flat_map(in_trial)
-            .filter(|id| !self.manifest.absent.contains(id))
-            .collect()
+        let mut episodes = Vec::new();
+        for trial in 1..=self.manifest.trials {
+            for question in 0..self.set.questions.len() {
+                for agent in 0..self.manifest.agents.len() {
+                    episodes.push(EpisodeId {
+                        agent,
+                        question,
+                        trial,
+                    });
+                }
+            }
+        }
+        episodes.retain(|id| !self.manifest.absent.contains(id));
+        episodes
     }
 
     pub fn agent(&self, id: EpisodeId) -> &Agent {
@@ -178,9 +184,10 @@ impl RunFolder {
         }
     }
 
-    /// The episode's name as a file, without an ending. The numbers keep apart names that look alike.
+    /// The episode's name as a file, without an ending. The numbers keep similar names apart.
     pub fn episode_stem(&self, id: EpisodeId) -> String {
-        let (agent, question) = (slug(&self.agent(id).name), slug(&self.question(id).id));
+        let agent = slug(&self.agent(id).name);
+        let question = slug(&self.question(id).id);
         format!(
             "{}-{agent}/{}-{question}.t{}",
             id.agent + 1,
@@ -218,32 +225,20 @@ impl RunFolder {
         let recorded = self.events(id).map_err(|error| Fault::rejected(error.0))?;
         Ok(Journal::new(self.sink(id)?, recorded))
     }
-}
 
-impl RunFolder {
-    /// Takes over `other`'s gradings and overrules, and the journals and bodies of some of its episodes.
+    /// Takes over `other`'s gradings and overrules, and the journals and bodies of `episodes`.
     pub fn copy_from(&self, other: &Self, episodes: &[EpisodeId]) -> anyhow::Result<()> {
-        let gradings = other
-            .path
-            .join("gradings")
-            .read_dir()
-            .into_iter()
-            .flatten()
-            .flatten();
-        let mut files: Vec<PathBuf> = gradings
-            .flat_map(|folder| ["grading.json", "votes.jsonl"].map(|name| folder.path().join(name)))
-            .collect();
-        files.push(other.path.join("overrules.jsonl"));
+        let mut files = gradings::files(&other.path);
+        files.push(other.path.join(OVERRULES));
         for id in episodes {
             files.push(other.journal_path(*id));
-            for stored in other
-                .trajectory(*id)?
-                .results()
-                .filter_map(|(_, result)| result.stored.as_ref())
-            {
-                [&stored.text, &stored.bytes]
-                    .into_iter()
-                    .try_for_each(|name| self.bodies().put(&other.bodies().get(name)?).map(drop))?;
+            for (_, result) in other.trajectory(*id)?.results() {
+                let Some(stored) = &result.stored else {
+                    continue;
+                };
+                for name in [&stored.text, &stored.bytes] {
+                    self.bodies().put(&other.bodies().get(name)?)?;
+                }
             }
         }
         for file in files.iter().filter(|file| file.exists()) {
@@ -254,44 +249,10 @@ impl RunFolder {
         }
         Ok(())
     }
-}
 
-impl RunFolder {
     /// Oldest first.
     pub fn gradings(&self) -> Result<Vec<Grading>, InputError> {
-        let entries = self
-            .path
-            .join("gradings")
-            .read_dir()
-            .into_iter()
-            .flatten()
-            .flatten();
-        let mut folders: Vec<PathBuf> = entries
-            .map(|entry| entry.path())
-            .filter(|folder| folder.join("grading.json").exists())
-            .collect();
-        folders.sort_by_key(|folder| {
-            folder
-                .file_name()
-                .and_then(|name| name.to_str()?.split('-').next()?.parse::<u32>().ok())
-        });
-        let read = |folder: PathBuf| {
-            let file = folder.join("grading.json");
-            let grading = Grading {
-                folder,
-                ..read_json(&file)?
-            };
-            let fits = grading.rubrics.len() == self.set.questions.len();
-            if fits {
-                Ok(grading)
-            } else {
-                Err(InputError::in_file(
-                    &file,
-                    "its rubrics are not for this run's questions. Restore the file",
-                ))
-            }
-        };
-        folders.into_iter().map(read).collect()
+        Grading::read_all(&self.path, self.set.questions.len())
     }
 
     /// The grading called `name`, or else the latest, if there is any.
@@ -325,30 +286,19 @@ impl RunFolder {
                 taken.name
             );
         }
-        let last = earlier.last().and_then(|last| {
-            last.folder
-                .file_name()?
-                .to_str()?
-                .split('-')
-                .next()?
-                .parse()
-                .ok()
-        });
-        Ok(grading.save_as(&self.path, last.unwrap_or(0) + 1)?)
+        let last = earlier.last().and_then(Grading::number).unwrap_or(0);
+        Ok(grading.save_as(&self.path, last + 1)?)
     }
 
     /// Oldest first. They belong to the run, so a new jury does not undo a person's ruling.
     pub fn overrules(&self) -> Result<Vec<Overrule>, InputError> {
-        lines::read(&self.path.join("overrules.jsonl"))
+        lines::read(&self.path.join(OVERRULES))
     }
 
     pub fn add_overrule(&self, overrule: &Overrule) -> Result<(), Fault> {
-        Appender::open(&self.path.join("overrules.jsonl"))?.append(overrule)
+        Appender::open(&self.path.join(OVERRULES))?.append(overrule)
     }
 }
-
-/// Marks a folder whose run is still being created.
-const STARTING: &str = ".starting";
 
 fn take_lock(path: &Path) -> Result<File, InputError> {
     let unwritable = |error| {

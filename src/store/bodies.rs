@@ -50,7 +50,8 @@ impl Bodies {
         self.path(name).exists()
     }
 
-    /// A name comes from a journal, which anyone may have written, so it must not lead out of the folder.
+    /// A name comes from a journal, which anyone may have written, so it must not lead out of the
+    /// folder.
     fn path(&self, name: &str) -> PathBuf {
         self.folder
             .join(format!("{}.zst", crate::base::text::slug(name)))

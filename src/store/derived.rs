@@ -38,17 +38,21 @@ impl<T: Serialize + DeserializeOwned> Derived<T> {
 
     /// The values whose journals have not grown since.
     pub fn current(&self, run: &RunFolder) -> HashMap<EpisodeId, T> {
-        let lines: Vec<Entry<T>> = lines::read(&self.path).unwrap_or_default();
-        let exists = |id: EpisodeId| {
-            id.agent < run.manifest.agents.len() && id.question < run.set.questions.len()
-        };
-        let current = lines.into_iter().filter(|line| {
-            exists(line.episode) && line.journal_bytes == journal_bytes(run, line.episode)
-        });
-        current.map(|line| (line.episode, line.value)).collect()
+        let entries: Vec<Entry<T>> = lines::read(&self.path).unwrap_or_default();
+        let mut values = HashMap::new();
+        for entry in entries {
+            let id = entry.episode;
+            let exists =
+                id.agent < run.manifest.agents.len() && id.question < run.set.questions.len();
+            if exists && entry.journal_bytes == journal_bytes(run, id) {
+                values.insert(id, entry.value);
+            }
+        }
+        values
     }
 
-    /// For the process that holds the run's lock. A value that cannot be written is worked out again when needed.
+    /// For the process that holds the run's lock. A value that cannot be written is worked out
+    /// again when needed.
     pub fn keep(&self, run: &RunFolder, episode: EpisodeId, value: &T) {
         if let Some(appender) = self
             .appender
@@ -66,7 +70,7 @@ impl<T: Serialize + DeserializeOwned> Derived<T> {
 fn journal_bytes(run: &RunFolder, id: EpisodeId) -> u64 {
     run.journal_path(id)
         .metadata()
-        .map_or(0, |about| about.len())
+        .map_or(0, |metadata| metadata.len())
 }
 
 impl RunFolder {
@@ -77,13 +81,14 @@ impl RunFolder {
     /// Every episode's summary, reading only the journals that have none.
     pub fn summaries(&self) -> Result<Vec<(EpisodeId, Summary)>, InputError> {
         let mut kept = self.kept_summaries().current(self);
-        let summary = |id| {
-            Ok((
-                id,
-                kept.remove(&id)
-                    .map_or_else(|| self.trajectory(id).map(|it| Summary::of(&it)), Ok)?,
-            ))
-        };
-        self.episodes().into_iter().map(summary).collect()
+        let mut summaries = Vec::new();
+        for id in self.episodes() {
+            let summary = match kept.remove(&id) {
+                Some(summary) => summary,
+                None => Summary::of(&self.trajectory(id)?),
+            };
+            summaries.push((id, summary));
+        }
+        Ok(summaries)
     }
 }

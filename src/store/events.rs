@@ -19,7 +19,8 @@ pub struct Event {
     pub kind: EventKind,
 }
 
-/// `parent` is the index of the tool call that made a model request; an agent's own requests have none.
+/// `parent` is the index of the tool call that made a model request; an agent's own requests have
+/// none.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
 pub enum EventKind {
@@ -83,7 +84,8 @@ pub struct Start {
     pub as_of: NaiveDate,
     pub system: String,
     pub user: String,
-    /// The agent ran elsewhere, so its turns are its tool calls as we saw them, with no replies of their own.
+    /// The agent ran elsewhere, so its turns are its tool calls as we saw them, with no replies of
+    /// their own.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub outside: bool,
     /// It was recorded without timings.

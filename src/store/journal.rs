@@ -10,7 +10,7 @@ use super::lines::Appender;
 use super::trajectory::Trajectory;
 use crate::base::blob::Blob;
 use crate::base::error::{Fault, FaultKind};
-use crate::base::meter::{FailedAttempt, Meter, blocking, lock};
+use crate::base::meter::{FailedAttempt, Meter, blocking, lock, millis};
 
 /// Where an episode's events and bodies go.
 #[async_trait]
@@ -37,7 +37,8 @@ pub trait Sink: Send + Sync {
     }
 
     async fn get(&self, name: &str) -> Result<Blob, Fault> {
-        let (bodies, name) = (self.bodies().clone(), name.to_owned());
+        let bodies = self.bodies().clone();
+        let name = name.to_owned();
         blocking(move || bodies.get(&name)).await
     }
 }
@@ -60,13 +61,11 @@ impl Journal {
     pub fn scratch() -> Result<Arc<Self>, Fault> {
         let folder =
             tempfile::tempdir().map_err(|error| Fault::storage(&std::env::temp_dir(), error))?;
-        Ok(Self::new(
-            Scratch {
-                bodies: Bodies::new(folder.path().to_owned()),
-                _folder: folder,
-            },
-            Vec::new(),
-        ))
+        let sink = Scratch {
+            bodies: Bodies::new(folder.path().to_owned()),
+            _folder: folder,
+        };
+        Ok(Self::new(sink, Vec::new()))
     }
 
     /// The state, locked until the guard is dropped. Nothing can be recorded meanwhile.
@@ -82,12 +81,12 @@ impl Journal {
         self.record_at(|_| turn, kind).map(drop)
     }
 
-    /// Records an event in the turn that `turn` picks from the state, and returns that turn.
+    /// Records an event in the turn that `turn` works out from the latest, and returns that turn.
     pub fn record_at(&self, turn: impl FnOnce(u32) -> u32, kind: EventKind) -> Result<u32, Fault> {
-        let mut state = lock(&self.state);
-        let attempt =
-            state.attempt + u32::from(matches!(kind, EventKind::Start(_) | EventKind::Resume));
-        let turn = turn(state.turns.len() as u32);
+        let mut state = self.state();
+        let begins_attempt = matches!(kind, EventKind::Start(_) | EventKind::Resume);
+        let attempt = state.attempt + u32::from(begins_attempt);
+        let turn = turn(state.latest_turn());
         let event = Event {
             seq: state.events,
             attempt,
@@ -102,7 +101,7 @@ impl Journal {
 
     /// Takes over an event that was recorded elsewhere. It must be the next one.
     pub fn adopt(&self, event: Event) -> Result<(), Fault> {
-        let mut state = lock(&self.state);
+        let mut state = self.state();
         if event.seq != state.events {
             return Err(Fault::new(
                 FaultKind::Storage,
@@ -112,7 +111,9 @@ impl Journal {
                 ),
             ));
         }
-        self.sink.append(&event).map(|()| state.apply(event))
+        self.sink.append(&event)?;
+        state.apply(event);
+        Ok(())
     }
 
     /// Records an event after the latest turn.
@@ -128,7 +129,7 @@ impl Journal {
                 FailedAttempt::Retry(fault, pause) => EventKind::Retry {
                     parent,
                     message: fault.message.clone(),
-                    pause_ms: crate::base::meter::millis(pause),
+                    pause_ms: millis(pause),
                 },
                 FailedAttempt::Billed(billed) => EventKind::Spent {
                     usage: Some(billed.usage),

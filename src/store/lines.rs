@@ -16,31 +16,28 @@ use crate::base::meter::lock;
 pub fn read<T: DeserializeOwned>(path: &Path) -> Result<Vec<T>, InputError> {
     let bytes = read_bytes(path)
         .map_err(|error| InputError::in_file(path, format!("cannot be read: {error}")))?;
-    let lines = bytes[..whole_length(&bytes)]
-        .split(|byte| *byte == b'\n')
-        .zip(1..)
-        .filter(|(line, _)| !line.trim_ascii().is_empty());
-    let damaged = |number, error| {
-        InputError::in_file(
-            path,
-            format!(
+    let lines = bytes[..whole_length(&bytes)].split(|byte| *byte == b'\n');
+    let mut values = Vec::new();
+    for (number, line) in (1..).zip(lines) {
+        if line.trim_ascii().is_empty() {
+            continue;
+        }
+        let value = serde_json::from_slice(line).map_err(|error| {
+            let problem = format!(
                 "line {number} is damaged ({error}). Restore the file, or delete from that line on"
-            ),
-        )
-    };
-    lines
-        .map(|(line, number)| serde_json::from_slice(line).map_err(|error| damaged(number, error)))
-        .collect()
+            );
+            InputError::in_file(path, problem)
+        })?;
+        values.push(value);
+    }
+    Ok(values)
 }
 
 fn read_bytes(path: &Path) -> io::Result<Vec<u8>> {
-    std::fs::read(path).or_else(|error| {
-        if error.kind() == io::ErrorKind::NotFound {
-            Ok(Vec::new())
-        } else {
-            Err(error)
-        }
-    })
+    match std::fs::read(path) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(Vec::new()),
+        read => read,
+    }
 }
 
 /// The length without a cut-off last line. One that lacks only its line break is whole.
@@ -64,7 +61,9 @@ impl Appender {
     /// Opens `path` to add to it, first repairing a cut-off last line.
     pub fn open(path: &Path) -> Result<Self, Fault> {
         let open = || -> io::Result<(File, u64)> {
-            path.parent().map(std::fs::create_dir_all).transpose()?;
+            if let Some(folder) = path.parent() {
+                std::fs::create_dir_all(folder)?;
+            }
             let bytes = read_bytes(path)?;
             let mut file = OpenOptions::new().create(true).append(true).open(path)?;
             let whole = &bytes[..whole_length(&bytes)];
@@ -85,22 +84,23 @@ impl Appender {
         })
     }
 
-    /// Once this returns, the line survives a kill. After one failure, every later line fails too, so none is missing.
+    /// Once this returns, the line survives a kill. After one failure, every later line fails too,
+    /// so none is missing.
     pub fn append(&self, value: &impl Serialize) -> Result<(), Fault> {
         let mut line =
             serde_json::to_vec(value).map_err(|error| Fault::storage(&self.path, error))?;
         line.push(b'\n');
         let mut length = lock(&self.length);
         let before = length.clone()?;
-        *length = (&*self.file)
-            .write_all(&line)
-            .map(|()| before + line.len() as u64)
-            .map_err(|error| {
-                // If this fails too, the next `open` removes the part that was written.
-                let _ = self.file.set_len(before);
-                Fault::storage(&self.path, error)
-            });
-        length.clone().map(drop)
+        if let Err(error) = (&*self.file).write_all(&line) {
+            // If this fails too, the next `open` removes the part that was written.
+            let _ = self.file.set_len(before);
+            let fault = Fault::storage(&self.path, error);
+            *length = Err(fault.clone());
+            return Err(fault);
+        }
+        *length = Ok(before + line.len() as u64);
+        Ok(())
     }
 
     /// Asks the disk to keep what has been written through a power cut, without waiting for it.
@@ -108,7 +108,8 @@ impl Appender {
         if self.sync_queued.swap(true, Ordering::AcqRel) {
             return;
         }
-        let (file, queued) = (self.file.clone(), self.sync_queued.clone());
+        let file = self.file.clone();
+        let queued = self.sync_queued.clone();
         tokio::task::spawn_blocking(move || {
             queued.store(false, Ordering::Release);
             file.sync_data()

@@ -5,8 +5,10 @@ use std::path::PathBuf;
 
 use chrono::{DateTime, NaiveDate, Utc};
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Value, json};
 
+use super::EpisodeId;
+use crate::base::blob::fingerprint;
 use crate::base::chat::ToolSpec;
 use crate::base::config::{ModelSettings, Price};
 use crate::questions::Question;
@@ -28,18 +30,17 @@ pub struct Manifest {
     pub operation: Operation,
     /// Episodes that the run does not have, where it was made from work done elsewhere.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
-    pub absent: BTreeSet<super::EpisodeId>,
+    pub absent: BTreeSet<EpisodeId>,
 }
 
 impl Manifest {
     /// Notes that an agent does not have this trial.
     pub fn leave_out(&mut self, agent: usize, trial: u32, questions: usize) {
-        self.absent
-            .extend((0..questions).map(|question| super::EpisodeId {
-                agent,
-                question,
-                trial,
-            }));
+        self.absent.extend((0..questions).map(|question| EpisodeId {
+            agent,
+            question,
+            trial,
+        }));
     }
 
     pub fn new(
@@ -79,15 +80,12 @@ impl Manifest {
             .iter()
             .map(|agent| (&agent.name, &agent.settings, &agent.command))
             .collect();
-
-        crate::base::blob::fingerprint(&(
-            Settings {
-                today: NaiveDate::default(),
-                ..settings.clone()
-            },
-            players,
-            asked,
-        ))
+        // The day matters only as a question's date, which `asked` holds.
+        let settings = Settings {
+            today: NaiveDate::default(),
+            ..settings.clone()
+        };
+        fingerprint(&(settings, players, asked))
     }
 }
 
@@ -239,41 +237,40 @@ impl Settings {
 
 /// Each top-level or nested field that differs between two values, as `name: one vs other`.
 pub fn differences(one: &impl Serialize, other: &impl Serialize) -> Vec<String> {
-    fn walk(path: &str, one: &Value, other: &Value, found: &mut Vec<String>) {
-        let show = |value: &Value| {
-            if value.is_null() {
-                "none".to_owned()
-            } else {
-                value.to_string()
-            }
-        };
-        match (one.as_object(), other.as_object()) {
-            _ if one == other => {}
-            (Some(ours), Some(theirs)) => {
-                for name in ours
-                    .keys()
-                    .chain(theirs.keys().filter(|name| !ours.contains_key(*name)))
-                {
-                    walk(
-                        format!("{path}.{name}").trim_start_matches('.'),
-                        &one[name],
-                        &other[name],
-                        found,
-                    );
-                }
-            }
-            _ if show(one).len() + show(other).len() > 120 => {
-                found.push(format!("{path}: not the same"))
-            }
-            _ => found.push(format!("{path}: {} vs {}", show(one), show(other))),
-        }
-    }
     let mut found = Vec::new();
-    walk(
-        "",
-        &serde_json::json!(one),
-        &serde_json::json!(other),
-        &mut found,
-    );
+    find_differences("", &json!(one), &json!(other), &mut found);
     found
+}
+
+fn find_differences(path: &str, one: &Value, other: &Value, found: &mut Vec<String>) {
+    /// Two values that take more bytes than this together are not shown.
+    const LONGEST_SHOWN: usize = 120;
+
+    if one == other {
+        return;
+    }
+    if let (Some(ours), Some(theirs)) = (one.as_object(), other.as_object()) {
+        let only_theirs = theirs.keys().filter(|name| !ours.contains_key(*name));
+        for name in ours.keys().chain(only_theirs) {
+            let path = format!("{path}.{name}");
+            find_differences(
+                path.trim_start_matches('.'),
+                &one[name],
+                &other[name],
+                found,
+            );
+        }
+        return;
+    }
+    let show = |value: &Value| match value {
+        Value::Null => "none".to_owned(),
+        _ => value.to_string(),
+    };
+    let ours = show(one);
+    let theirs = show(other);
+    if ours.len() + theirs.len() > LONGEST_SHOWN {
+        found.push(format!("{path}: not the same"));
+    } else {
+        found.push(format!("{path}: {ours} vs {theirs}"));
+    }
 }

@@ -22,7 +22,9 @@ pub struct Trajectory {
     /// An outside agent has said what it used.
     reported: bool,
     pub outcome: Option<Outcome>,
+    /// That of the latest event; 0 before the first.
     pub attempt: u32,
+    /// How many have been applied.
     pub events: u64,
 }
 
@@ -50,6 +52,7 @@ pub struct Ask {
     pub reply: Option<(Reply, Timing)>,
 }
 
+/// An overflow of the context, after which the first `dropped` turns are no longer sent.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Cut {
     /// How many turns there were at the time.
@@ -115,15 +118,21 @@ impl Trajectory {
 
     pub fn fold(events: impl IntoIterator<Item = Event>) -> Self {
         let mut trajectory = Self::default();
-        events.into_iter().for_each(|event| trajectory.apply(event));
+        for event in events {
+            trajectory.apply(event);
+        }
         trajectory
     }
 
     pub fn apply(&mut self, event: Event) {
-        (self.attempt, self.events) = (event.attempt, event.seq + 1);
+        self.attempt = event.attempt;
+        self.events = event.seq + 1;
         let turn = event.turn;
         match event.kind {
-            EventKind::Start(start) => (self.start, self.outcome) = (start, None),
+            EventKind::Start(start) => {
+                self.start = start;
+                self.outcome = None;
+            }
             EventKind::Resume => self.outcome = None,
             EventKind::Restart => self.turns.clear(),
             EventKind::Request {
@@ -131,14 +140,13 @@ impl Trajectory {
                 digest,
                 prompt,
             } => {
-                self.call_mut(turn, call)
-                    .into_iter()
-                    .zip([Ask {
+                if let Some(call) = self.call_mut(turn, call) {
+                    call.asks.push(Ask {
                         digest,
                         prompt,
                         reply: None,
-                    }])
-                    .for_each(|(call, ask)| call.asks.push(ask));
+                    });
+                }
             }
             EventKind::Request { parent: None, .. } | EventKind::ToolCall { .. } => {}
             EventKind::Retry { message, .. } => self.retries.push((turn, message)),
@@ -147,7 +155,7 @@ impl Trajectory {
                 reply,
                 ms,
                 wait_ms,
-            } => self.reply(turn, parent, reply, Timing { ms, wait_ms }),
+            } => self.add_reply(turn, parent, reply, Timing { ms, wait_ms }),
             EventKind::ToolResult { call, result } => {
                 if let Some(call) = self.call_mut(turn, call) {
                     call.result = Some(result);
@@ -163,16 +171,19 @@ impl Trajectory {
                 self.spend += Spend::of(usage, cost_usd);
                 self.reported = true;
             }
-            EventKind::End(outcome) => {
-                if self.start.outside && !self.reported && outcome.is_final() {
-                    self.spend += Spend::of(None, None);
-                }
-                self.outcome = Some(outcome);
-            }
+            EventKind::End(outcome) => self.end(outcome),
         }
     }
 
-    fn reply(&mut self, turn: u32, parent: Option<usize>, reply: Reply, timing: Timing) {
+    fn end(&mut self, outcome: Outcome) {
+        // An outside agent that never said what it used has an unknown cost, not none.
+        if self.start.outside && !self.reported && outcome.is_final() {
+            self.spend += Spend::of(None, None);
+        }
+        self.outcome = Some(outcome);
+    }
+
+    fn add_reply(&mut self, turn: u32, parent: Option<usize>, reply: Reply, timing: Timing) {
         if parent.is_some() || !self.start.outside {
             self.spend += reply.spend();
         }
@@ -216,20 +227,21 @@ impl Trajectory {
         self.turns.iter().flat_map(Turn::results)
     }
 
-    /// The documents as call `call` of turn `turn` sees them: stored in call order, whenever each finished.
+    /// The documents as call `call` of turn `turn` sees them: stored in call order, whenever each
+    /// finished.
     pub fn documents_before(&self, turn: u32, call: usize) -> BTreeMap<String, Stored> {
-        let numbered = (1..).zip(&self.turns).flat_map(|(number, it)| {
-            it.calls
-                .iter()
-                .enumerate()
-                .map(move |(index, it)| ((number, index), it))
-        });
-        let stored = numbered
-            .filter(|(place, _)| *place < (turn, call))
-            .filter_map(|(_, call)| call.result.as_ref()?.stored.clone());
-        stored
-            .map(|document| (document.key.clone(), document))
-            .collect()
+        let mut documents = BTreeMap::new();
+        for (number, earlier) in (1..).zip(&self.turns) {
+            for (index, state) in earlier.calls.iter().enumerate() {
+                if (number, index) < (turn, call)
+                    && let Some(result) = &state.result
+                    && let Some(document) = &result.stored
+                {
+                    documents.insert(document.key.clone(), document.clone());
+                }
+            }
+        }
+        documents
     }
 
     /// How many turns are no longer sent.

@@ -6,6 +6,8 @@ pub mod health;
 pub mod jury;
 mod results;
 pub mod scoreboard;
+mod status;
 pub mod transcript;
 
-pub use results::{Judged, Results, Scored, Status};
+pub use results::{Judged, Results, Scored};
+pub use status::Status;

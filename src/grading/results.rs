@@ -6,6 +6,7 @@ use std::path::Path;
 use serde::Serialize;
 
 use super::audit::{self, Findings};
+use super::status::Status;
 use crate::base::chat::Spend;
 use crate::base::error::{InputError, bad_input};
 use crate::base::text::nearest;
@@ -43,19 +44,6 @@ pub struct Judged {
     pub overrule: Option<Overrule>,
     /// Null where it is ungraded.
     pub passed: Option<bool>,
-}
-
-/// Where an episode stands.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "snake_case")]
-#[non_exhaustive]
-pub enum Status {
-    Answered,
-    /// The agent's own failure, which scores 0.
-    Limit,
-    /// Not the agent's doing: unscored, and continued on resume.
-    Error,
-    Pending,
 }
 
 impl Scored {

@@ -1,0 +1,148 @@
+//! Each model's scores, tool mix, spending and latency. These types are the JSON of `tickmark report`.
+
+mod compute;
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use serde::Serialize;
+
+use super::Status;
+use super::audit::Grounding;
+use super::health::JuryHealth;
+use crate::base::stats::Spread;
+use crate::store::Limit;
+pub use compute::episode_report;
+
+pub const NO_CATEGORY: &str = "Uncategorised";
+
+/// The results of one run or several.
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+pub struct Report {
+    /// Whether every episode has ended and, where there is a rubric, has its scores.
+    pub complete: bool,
+    /// Why the run stopped with work left, such as a spent budget or a bad key. Only the evaluation
+    /// that stopped knows it, so a report that is [read](Self::read) later has `None`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub stopped: Option<String>,
+    pub(crate) runs: Vec<RunReport>,
+    pub models: Vec<ModelReport>,
+}
+
+#[derive(Debug, Clone, Serialize)]
+pub struct RunReport {
+    pub run: String,
+    pub path: String,
+    pub set: String,
+    pub questions: usize,
+    pub trials: u32,
+    pub fingerprint: String,
+    pub grading: Option<String>,
+    pub grading_fingerprint: Option<String>,
+    /// Its replies and votes came from recordings.
+    pub recorded: bool,
+    /// Its episodes came from other logs, which hold no documents.
+    pub imported: bool,
+    pub questions_without_rubric: usize,
+    pub tools_without_source: Vec<String>,
+    pub jury: Option<JuryHealth>,
+}
+
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+pub struct ModelReport {
+    pub model: String,
+    /// The model's name, with its run's where several runs have it.
+    pub(crate) label: String,
+    /// Its position in `runs`.
+    pub(crate) run: usize,
+    pub complete: bool,
+    pub partial_credit: Estimate,
+    pub all_pass: Estimate,
+    pub(crate) categories: BTreeMap<String, Category>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) reasoning: Option<Reasoning>,
+    pub(crate) turns: Spread,
+    pub tool_calls: BTreeMap<String, usize>,
+    pub tool_errors: BTreeMap<String, usize>,
+    pub(crate) tokens: Tokens,
+    /// The agent's, its tools' model calls included. `None` if any reply's is unknown.
+    pub cost_usd: Option<f64>,
+    pub(crate) cost_per_episode_usd: Option<f64>,
+    pub(crate) judge_cost_usd: Option<f64>,
+    pub(crate) turn_latency_ms: Spread,
+    pub(crate) model_latency_ms: Spread,
+    pub(crate) tool_latency_ms: Spread,
+    pub(crate) wait_ms: Spread,
+    pub(crate) episode_latency_ms: Spread,
+    pub(crate) latency_by_tool_ms: BTreeMap<String, Spread>,
+    pub(crate) retries: usize,
+    pub(crate) truncations: usize,
+    pub(crate) audit: Grounding,
+    pub episodes: Vec<EpisodeReport>,
+}
+
+/// A score from 0 to 1: the mean of the trials' means.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Estimate {
+    pub mean: Option<f64>,
+    /// Its standard error over trials.
+    pub sem: Option<f64>,
+    /// Its 95% interval over questions, which says what other questions of the kind might give.
+    pub ci95: Option<[f64; 2]>,
+    /// The lowest and highest that it can become once every episode is scored.
+    pub lowest: Option<f64>,
+    pub highest: Option<f64>,
+}
+
+#[derive(Debug, Clone, Serialize)]
+pub struct Category {
+    pub partial_credit: Estimate,
+    pub all_pass: Estimate,
+}
+
+/// Financial Reasoning counts declining as correct, so its accuracy never stands alone.
+#[derive(Debug, Clone, Serialize)]
+pub struct Reasoning {
+    pub accuracy: Option<f64>,
+    pub abstention_rate: Option<f64>,
+    pub attempted_accuracy: Option<f64>,
+}
+
+#[derive(Debug, Clone, Copy, Serialize)]
+pub struct Tokens {
+    pub input: Option<u64>,
+    pub output: Option<u64>,
+    pub cache_read: Option<u64>,
+    pub reasoning: Option<u64>,
+}
+
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+pub struct EpisodeReport {
+    /// The question's id.
+    pub question: String,
+    pub trial: u32,
+    pub category: Option<String>,
+    pub status: Status,
+    pub(crate) reason: Option<Limit>,
+    /// What ended an episode that has no answer.
+    pub detail: Option<String>,
+    pub partial_credit: Option<f64>,
+    pub all_pass: Option<bool>,
+    pub(crate) complete: bool,
+    pub(crate) failed_dealbreaker: bool,
+    pub(crate) ungraded_checks: usize,
+    pub turns: usize,
+    pub(crate) tool_calls: usize,
+    pub(crate) tokens: Tokens,
+    pub cost_usd: Option<f64>,
+    pub(crate) latency_ms: Option<f64>,
+    /// The final answer, where the episode has one.
+    #[serde(skip)]
+    pub answer: Option<String>,
+    #[serde(skip)]
+    journal: PathBuf,
+}

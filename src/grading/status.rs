@@ -7,10 +7,12 @@ use serde::Serialize;
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Status {
+    /// The agent gave a final answer.
     Answered,
     /// The agent's own failure, which scores 0.
     Limit,
     /// Not the agent's doing: unscored, and continued on resume.
     Error,
+    /// It has not begun, or was stopped before its end.
     Pending,
 }

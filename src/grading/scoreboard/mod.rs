@@ -1,4 +1,4 @@
-//! Each model's scores, tool mix, spending and latency. These types are the JSON of `tickmark report`.
+//! Each model's scores, tool mix, spending and latency: the JSON of `tickmark report`.
 
 mod compute;
 
@@ -27,6 +27,7 @@ pub struct Report {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub stopped: Option<String>,
     pub(crate) runs: Vec<RunReport>,
+    /// One for each model of each run.
     pub models: Vec<ModelReport>,
 }
 
@@ -49,22 +50,29 @@ pub struct RunReport {
     pub jury: Option<JuryHealth>,
 }
 
+/// One model's results in one run.
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
 pub struct ModelReport {
+    /// The name that the model was run under.
     pub model: String,
     /// The model's name, with its run's where several runs have it.
     pub(crate) label: String,
     /// Its position in `runs`.
     pub(crate) run: usize,
+    /// Whether each of its episodes has ended and, where there is a rubric, has its scores.
     pub complete: bool,
+    /// The share of a rubric that was passed, by weight; 0 where a dealbreaker failed.
     pub partial_credit: Estimate,
+    /// The share of episodes that passed every check.
     pub all_pass: Estimate,
     pub(crate) categories: BTreeMap<String, Category>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) reasoning: Option<Reasoning>,
     pub(crate) turns: Spread,
+    /// How often each tool was called, by its name.
     pub tool_calls: BTreeMap<String, usize>,
+    /// How many of those calls failed, for each tool that had a failure.
     pub tool_errors: BTreeMap<String, usize>,
     pub(crate) tokens: Tokens,
     /// The agent's, its tools' model calls included. `None` if any reply's is unknown.
@@ -80,6 +88,7 @@ pub struct ModelReport {
     pub(crate) retries: usize,
     pub(crate) truncations: usize,
     pub(crate) audit: Grounding,
+    /// By trial, and then in the order of the questions.
     pub episodes: Vec<EpisodeReport>,
 }
 
@@ -87,13 +96,15 @@ pub struct ModelReport {
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Estimate {
+    /// Over the episodes that are scored; `None` if there are none.
     pub mean: Option<f64>,
     /// Its standard error over trials.
     pub sem: Option<f64>,
     /// Its 95% interval over questions, which says what other questions of the kind might give.
     pub ci95: Option<[f64; 2]>,
-    /// The lowest and highest that it can become once every episode is scored.
+    /// The lowest that it can become once every episode is scored.
     pub lowest: Option<f64>,
+    /// The highest that it can become once every episode is scored.
     pub highest: Option<f64>,
 }
 
@@ -119,25 +130,33 @@ pub struct Tokens {
     pub reasoning: Option<u64>,
 }
 
+/// One model on one question in one trial.
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
 pub struct EpisodeReport {
     /// The question's id.
     pub question: String,
+    /// From 1.
     pub trial: u32,
+    /// The question's category, where it has one.
     pub category: Option<String>,
+    /// How it ended, or that it has not.
     pub status: Status,
     pub(crate) reason: Option<Limit>,
     /// What ended an episode that has no answer.
     pub detail: Option<String>,
+    /// From 0 to 1. `None` without a rubric, or while ungraded checks could still change it.
     pub partial_credit: Option<f64>,
+    /// Whether every check passed. `None` without a rubric, or while that is undecided.
     pub all_pass: Option<bool>,
     pub(crate) complete: bool,
     pub(crate) failed_dealbreaker: bool,
     pub(crate) ungraded_checks: usize,
+    /// How many replies the agent gave.
     pub turns: usize,
     pub(crate) tool_calls: usize,
     pub(crate) tokens: Tokens,
+    /// The agent's, its tools' model calls included. `None` if any reply's is unknown.
     pub cost_usd: Option<f64>,
     pub(crate) latency_ms: Option<f64>,
     /// The final answer, where the episode has one.

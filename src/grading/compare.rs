@@ -6,7 +6,7 @@ use serde::Serialize;
 use serde_json::json;
 
 use super::Results;
-use super::scoreboard::{ModelReport, NO_CATEGORY, Report};
+use super::scoreboard::{ModelReport, Report, category_of};
 use crate::base::error::{InputError, bad_input};
 use crate::base::stats::{group, holm, interval, mean, p_value};
 use crate::base::text::squeeze;
@@ -188,7 +188,7 @@ fn pair(a: &Side, b: &Side, all: &[ModelReport]) -> Pair {
             .then(one.0.id.cmp(&other.0.id))
     });
     let categories = group(shared.iter().copied(), |(question, ..)| {
-        question.category.clone().unwrap_or(NO_CATEGORY.into())
+        category_of(question)
     });
     let largest = shared
         .iter()

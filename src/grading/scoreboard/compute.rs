@@ -1,10 +1,11 @@
 //! Working out a report from runs' results.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use super::{
-    Category, EpisodeReport, Estimate, ModelReport, NO_CATEGORY, Reasoning, Report, RunReport,
-    Tokens,
+    Category, EpisodeReport, Estimate, ModelReport, Reasoning, Report, RunReport, Tokens,
+    category_of,
 };
 use crate::base::chat::Spend;
 use crate::base::error::InputError;
@@ -31,12 +32,12 @@ impl Report {
     }
 
     pub(crate) fn of(runs: &[Results]) -> Self {
-        let agents = runs.iter().enumerate().flat_map(|(run, results)| {
-            (0..results.run.manifest.agents.len()).map(move |agent| (run, agent))
-        });
-        let models: Vec<ModelReport> = agents
-            .map(|(run, agent)| model_report(runs, run, agent))
-            .collect();
+        let mut models = Vec::new();
+        for (run, results) in runs.iter().enumerate() {
+            for agent in 0..results.run.manifest.agents.len() {
+                models.push(model_report(runs, run, agent));
+            }
+        }
         Self {
             complete: models.iter().all(|model| model.complete),
             stopped: None,
@@ -47,7 +48,11 @@ impl Report {
 }
 
 fn run_report(results: &Results) -> RunReport {
-    let (run, grading) = (&results.run, results.grading.as_ref());
+    let run = &results.run;
+    let grading = results.grading.as_ref();
+    let has_agent = |kind| run.manifest.agents.iter().any(|agent| agent.kind == kind);
+    let rubrics = grading.map_or(&[][..], |grading| &grading.rubrics);
+    let sources = &run.manifest.settings.sources;
     RunReport {
         run: run.name(),
         path: run.path.display().to_string(),
@@ -55,28 +60,12 @@ fn run_report(results: &Results) -> RunReport {
         questions: run.set.questions.len(),
         trials: run.manifest.trials,
         fingerprint: run.manifest.fingerprint.clone(),
-        grading: grading.map(|it| it.name.clone()),
-        grading_fingerprint: grading.map(|it| it.fingerprint.clone()),
-        recorded: run
-            .manifest
-            .agents
-            .iter()
-            .any(|agent| agent.kind == AgentKind::Recorded),
-        imported: run
-            .manifest
-            .agents
-            .iter()
-            .any(|agent| agent.kind == AgentKind::Imported),
-        questions_without_rubric: results
-            .grading
-            .iter()
-            .flat_map(|it| &it.rubrics)
-            .filter(|checks| checks.is_empty())
-            .count(),
-        tools_without_source: run
-            .manifest
-            .settings
-            .sources
+        grading: grading.map(|grading| grading.name.clone()),
+        grading_fingerprint: grading.map(|grading| grading.fingerprint.clone()),
+        recorded: has_agent(AgentKind::Recorded),
+        imported: has_agent(AgentKind::Imported),
+        questions_without_rubric: rubrics.iter().filter(|checks| checks.is_empty()).count(),
+        tools_without_source: sources
             .iter()
             .filter(|(_, source)| source.is_none())
             .map(|(tool, _)| tool.clone())
@@ -85,104 +74,58 @@ fn run_report(results: &Results) -> RunReport {
     }
 }
 
-/// An agent's name, made distinct among `runs`.
-pub fn label(runs: &[Results], run: usize, agent: usize) -> String {
-    let (own, name) = (&runs[run].run, &runs[run].run.manifest.agents[agent].name);
-    let namesakes: Vec<_> = runs
-        .iter()
-        .filter(|other| other.run.manifest.agents.iter().any(|it| it.name == *name))
-        .collect();
-    match namesakes
-        .iter()
-        .filter(|other| other.run.name() == own.name())
-        .count()
-    {
-        _ if namesakes.len() == 1 => name.clone(),
-        1 => format!("{name} ({})", own.name()),
-        _ => format!("{name} (run {})", run + 1),
+/// The name of an agent of `runs[run]`, made distinct among `runs`.
+fn label(runs: &[Results], run: usize, name: &str) -> String {
+    let has_agent = |results: &&Results| {
+        let agents = &results.run.manifest.agents;
+        agents.iter().any(|agent| agent.name == name)
+    };
+    let runs_with_agent = || runs.iter().filter(has_agent);
+    if runs_with_agent().count() == 1 {
+        return name.to_owned();
+    }
+    let folder = runs[run].run.name();
+    let named_alike = runs_with_agent().filter(|other| other.run.name() == folder);
+    if named_alike.count() == 1 {
+        format!("{name} ({folder})")
+    } else {
+        format!("{name} (run {})", run + 1)
     }
 }
 
 fn model_report(runs: &[Results], run: usize, agent: usize) -> ModelReport {
     let results = &runs[run];
-    let (name, episodes) = (
-        &results.run.manifest.agents[agent].name,
-        results.of_agent(agent),
-    );
+    let name = &results.run.manifest.agents[agent].name;
+    let episodes = results.of_agent(agent);
     let summaries = || episodes.iter().map(|episode| &episode.summary);
     let ended = || summaries().filter(|summary| summary.is_final());
     let timings = || summaries().flat_map(|summary| &summary.timings);
-    let calls = group(
-        summaries().flat_map(|summary| &summary.calls),
-        |(tool, ..)| tool.clone(),
-    );
-    let graded = episodes
-        .iter()
-        .copied()
-        .filter(|episode| episode.score.is_some());
-    let categories = group(graded, |episode| {
-        results
-            .run
-            .question(episode.id)
-            .category
-            .clone()
-            .unwrap_or(NO_CATEGORY.into())
-    });
     let spend: Spend = summaries().map(|summary| summary.spend).sum();
-    let Category {
-        partial_credit,
-        all_pass,
-    } = scores(&episodes);
+    let costs: Option<Vec<f64>> = ended().map(|summary| summary.spend.cost_usd()).collect();
+    let overall = scores(&episodes);
+    let tools = ToolMix::of(&episodes);
     ModelReport {
         model: name.clone(),
-        label: label(runs, run, agent),
+        label: label(runs, run, name),
         run,
         complete: episodes.iter().all(|episode| episode.is_complete()),
-        partial_credit,
-        all_pass,
-        categories: categories
-            .into_iter()
-            .map(|(category, episodes)| (category, scores(&episodes)))
-            .collect(),
-        reasoning: reasoning(results, &episodes, all_pass.mean),
+        partial_credit: overall.partial_credit,
+        all_pass: overall.all_pass,
+        categories: categories(results, &episodes),
+        reasoning: reasoning(results, &episodes, overall.all_pass.mean),
         turns: Spread::of(ended().map(|summary| summary.turns as f64)),
-        tool_calls: calls
-            .iter()
-            .map(|(tool, calls)| (tool.clone(), calls.len()))
-            .collect(),
-        tool_errors: calls
-            .iter()
-            .map(|(tool, calls)| {
-                (
-                    tool.clone(),
-                    calls.iter().filter(|(.., failed)| *failed).count(),
-                )
-            })
-            .filter(|(_, count)| *count > 0)
-            .collect(),
+        tool_calls: tools.calls,
+        tool_errors: tools.errors,
         tokens: tokens(spend),
         cost_usd: spend.cost_usd(),
-        cost_per_episode_usd: ended()
-            .map(|summary| summary.spend.cost_usd())
-            .collect::<Option<Vec<_>>>()
-            .and_then(|costs| mean(&costs)),
+        cost_per_episode_usd: costs.and_then(|costs| mean(&costs)),
         judge_cost_usd: results.judging.get(name).and_then(Spend::cost_usd),
-        turn_latency_ms: Spread::of(
-            timings().map(|(model, tools, _)| model + tools.unwrap_or(0.0)),
-        ),
-        model_latency_ms: Spread::of(timings().map(|(model, ..)| *model)),
-        tool_latency_ms: Spread::of(timings().filter_map(|(_, tools, _)| *tools)),
-        wait_ms: Spread::of(timings().map(|(.., wait)| *wait)),
+        turn_latency_ms: Spread::of(timings().map(|timing| timing.worked_ms())),
+        model_latency_ms: Spread::of(timings().map(|timing| timing.model_ms)),
+        tool_latency_ms: Spread::of(timings().filter_map(|timing| timing.tools_ms)),
+        wait_ms: Spread::of(timings().map(|timing| timing.wait_ms)),
         episode_latency_ms: Spread::of(ended().filter_map(|summary| summary.worked_ms)),
-        latency_by_tool_ms: calls
-            .iter()
-            .map(|(tool, calls)| {
-                (
-                    tool.clone(),
-                    Spread::of(calls.iter().filter_map(|(_, ms, _)| *ms)),
-                )
-            })
-            .collect(),
+        latency_by_tool_ms: tools.latency_ms,
         retries: summaries().map(|summary| summary.retries).sum(),
         truncations: summaries().map(|summary| summary.truncations).sum(),
         audit: Grounding::of(&episodes),
@@ -193,8 +136,47 @@ fn model_report(runs: &[Results], run: usize, agent: usize) -> ModelReport {
     }
 }
 
+/// A model's calls, by the name of the tool.
+#[derive(Default)]
+struct ToolMix {
+    calls: BTreeMap<String, usize>,
+    errors: BTreeMap<String, usize>,
+    latency_ms: BTreeMap<String, Spread>,
+}
+
+impl ToolMix {
+    fn of(episodes: &[&Scored]) -> Self {
+        let all_calls = episodes.iter().flat_map(|episode| &episode.summary.calls);
+        let mut mix = Self::default();
+        for (tool, calls) in group(all_calls, |call| call.tool.clone()) {
+            mix.calls.insert(tool.clone(), calls.len());
+            let errors = calls.iter().filter(|call| call.is_error).count();
+            if errors > 0 {
+                mix.errors.insert(tool.clone(), errors);
+            }
+            let latency = Spread::of(calls.iter().filter_map(|call| call.ms));
+            mix.latency_ms.insert(tool, latency);
+        }
+        mix
+    }
+}
+
+fn categories(results: &Results, episodes: &[&Scored]) -> BTreeMap<String, Category> {
+    let graded = episodes
+        .iter()
+        .copied()
+        .filter(|episode| episode.score.is_some());
+    group(graded, |episode| {
+        category_of(results.run.question(episode.id))
+    })
+    .into_iter()
+    .map(|(category, episodes)| (category, scores(&episodes)))
+    .collect()
+}
+
 pub fn episode_report(results: &Results, episode: &Scored) -> EpisodeReport {
-    let (question, summary) = (results.run.question(episode.id), &episode.summary);
+    let question = results.run.question(episode.id);
+    let summary = &episode.summary;
     let (reason, detail) = match summary.outcome.clone() {
         Some(Outcome::Limit { reason, detail }) => (Some(reason), Some(detail)),
         Some(Outcome::Error { message }) => (None, Some(message)),
@@ -235,49 +217,45 @@ pub fn episode_report(results: &Results, episode: &Scored) -> EpisodeReport {
 fn tokens(spend: Spend) -> Tokens {
     let usage = spend.usage();
     Tokens {
-        input: usage.map(|it| it.input),
-        output: usage.map(|it| it.output),
-        cache_read: usage.map(|it| it.cache_read),
-        reasoning: usage.map(|it| it.reasoning),
+        input: usage.map(|usage| usage.input),
+        output: usage.map(|usage| usage.output),
+        cache_read: usage.map(|usage| usage.cache_read),
+        reasoning: usage.map(|usage| usage.reasoning),
     }
 }
 
 fn scores(episodes: &[&Scored]) -> Category {
-    let estimate = |pick: fn(Score) -> Bounds| {
-        let bounds = || {
-            episodes
-                .iter()
-                .filter_map(|episode| Some((episode.id, pick(episode.score?))))
-        };
-        let by_trial = |value: fn(Bounds) -> Option<f64>| {
-            means(bounds().filter_map(|(id, bounds)| Some((id.trial, value(bounds)?))))
-        };
-        let (trials, questions) = (
-            by_trial(Bounds::value),
-            means(bounds().filter_map(|(id, bounds)| Some((id.question, bounds.value()?)))),
-        );
-        Estimate {
-            mean: mean(&trials),
-            sem: standard_error(&trials),
-            ci95: interval(&questions).map(|ends| ends.map(|end| end.clamp(0.0, 1.0))),
-            lowest: mean(&by_trial(|bounds| Some(bounds.low))),
-            highest: mean(&by_trial(|bounds| Some(bounds.high))),
-        }
-    };
     Category {
-        partial_credit: estimate(|score| score.partial_credit),
-        all_pass: estimate(|score| score.all_pass),
+        partial_credit: estimate(episodes, |score| score.partial_credit),
+        all_pass: estimate(episodes, |score| score.all_pass),
     }
 }
 
+fn estimate(episodes: &[&Scored], measure: fn(Score) -> Bounds) -> Estimate {
+    let graded = || {
+        episodes
+            .iter()
+            .filter_map(|episode| Some((episode.id, measure(episode.score?))))
+    };
+    let trials = means(graded().filter_map(|(id, bounds)| Some((id.trial, bounds.value()?))));
+    let questions = means(graded().filter_map(|(id, bounds)| Some((id.question, bounds.value()?))));
+    let lowest = means(graded().map(|(id, bounds)| (id.trial, bounds.low)));
+    let highest = means(graded().map(|(id, bounds)| (id.trial, bounds.high)));
+    Estimate {
+        mean: mean(&trials),
+        sem: standard_error(&trials),
+        ci95: interval(&questions).map(|ends| ends.map(|end| end.clamp(0.0, 1.0))),
+        lowest: mean(&lowest),
+        highest: mean(&highest),
+    }
+}
+
+/// `None` unless the grading has calculations, which may be declined.
 fn reasoning(results: &Results, episodes: &[&Scored], accuracy: Option<f64>) -> Option<Reasoning> {
-    results
-        .grading
-        .as_ref()?
-        .rubrics
-        .iter()
-        .flatten()
-        .find(|check| check.kind == CheckKind::Calculation)?;
+    let mut checks = results.grading.as_ref()?.rubrics.iter().flatten();
+    if !checks.any(|check| check.kind == CheckKind::Calculation) {
+        return None;
+    }
     let scored: Vec<_> = episodes
         .iter()
         .filter(|episode| episode.partial_credit().is_some())

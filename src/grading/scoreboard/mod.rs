@@ -11,10 +11,18 @@ use super::Status;
 use super::audit::Grounding;
 use super::health::JuryHealth;
 use crate::base::stats::Spread;
+use crate::questions::Question;
 use crate::store::Limit;
 pub use compute::episode_report;
 
-pub const NO_CATEGORY: &str = "Uncategorised";
+/// The category under which a question is reported.
+pub(super) fn category_of(question: &Question) -> String {
+    question
+        .category
+        .as_deref()
+        .unwrap_or("Uncategorised")
+        .to_owned()
+}
 
 /// The results of one run or several.
 #[derive(Debug, Clone, Serialize)]

@@ -3,19 +3,22 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::Results;
-use super::scoreboard::{ModelReport, Report, category_of};
+use super::scoreboard::{Estimate, ModelReport, Report, category_of};
+use crate::base::config::ModelSettings;
 use crate::base::error::{InputError, bad_input};
 use crate::base::stats::{group, holm, interval, mean, p_value};
 use crate::base::text::squeeze;
 use crate::questions::Question;
-use crate::store::differences;
+use crate::store::{Grading, differences};
 
 /// With fewer questions than this, a t-test on bounded scores is not to be trusted.
 pub const FEW_QUESTIONS: usize = 10;
-const LEVEL: f64 = 0.05;
+const SIGNIFICANCE_LEVEL: f64 = 0.05;
+/// Scores closer than this differ only by floating-point error.
+const NEGLIGIBLE: f64 = 1e-12;
 const LARGEST_SHOWN: usize = 5;
 
 #[derive(Serialize)]
@@ -70,7 +73,7 @@ pub struct Difference {
 #[derive(Serialize)]
 pub struct Standing {
     pub model: String,
-    pub partial_credit: super::scoreboard::Estimate,
+    pub partial_credit: Estimate,
     pub complete: bool,
     pub cost_per_episode_usd: Option<f64>,
     pub episode_latency_ms: Option<f64>,
@@ -79,11 +82,38 @@ pub struct Standing {
     pub on_latency_front: Option<bool>,
 }
 
-/// One model, with its mean on each question. Questions are matched by their words, since ids may be mere positions.
+/// One model, with its mean on each question.
 struct Side<'a> {
     results: &'a Results,
     report: &'a ModelReport,
-    scores: BTreeMap<(String, usize), (&'a Question, f64)>,
+    scores: BTreeMap<QuestionKey, QuestionScore<'a>>,
+}
+
+/// Questions are matched by their words, since ids may be mere positions.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct QuestionKey {
+    words: String,
+    /// Its position among the questions that have these words.
+    occurrence: usize,
+}
+
+struct QuestionScore<'a> {
+    question: &'a Question,
+    credit: f64,
+}
+
+/// A question that both models were scored on.
+#[derive(Clone, Copy)]
+struct Paired<'a> {
+    question: &'a Question,
+    a: f64,
+    b: f64,
+}
+
+impl Paired<'_> {
+    fn gap(&self) -> f64 {
+        (self.a - self.b).abs()
+    }
 }
 
 pub fn compare(runs: &[Results]) -> Result<Comparison, InputError> {
@@ -104,35 +134,18 @@ pub fn compare(runs: &[Results]) -> Result<Comparison, InputError> {
         .iter()
         .map(|model| side(&runs[model.run], model))
         .collect();
-    let mut pairs: Vec<Pair> = sides
-        .iter()
-        .enumerate()
-        .flat_map(|(index, a)| sides[index + 1..].iter().map(move |b| pair(a, b, all)))
-        .collect();
+    let mut pairs = Vec::new();
+    for (index, a) in sides.iter().enumerate() {
+        for b in &sides[index + 1..] {
+            pairs.push(pair(a, b, all));
+        }
+    }
     if pairs.iter().all(|pair| pair.test.questions == 0) {
         bad_input!(
             "these models have no scored question in common. Compare finished runs of the same question set"
         );
     }
-    let corrected = holm(
-        &pairs
-            .iter()
-            .filter_map(|pair| pair.test.p_value)
-            .collect::<Vec<_>>(),
-    );
-    for (pair, p_holm) in pairs
-        .iter_mut()
-        .filter(|pair| pair.test.p_value.is_some())
-        .zip(corrected)
-    {
-        pair.p_holm = Some(p_holm);
-        pair.verdict = match pair.test.difference {
-            _ if pair.test.questions < FEW_QUESTIONS => Conclusion::TooFewQuestions,
-            _ if p_holm >= LEVEL => Conclusion::NotShown,
-            Some(0.0..) => Conclusion::ABetter,
-            _ => Conclusion::BBetter,
-        };
-    }
+    conclude(&mut pairs);
     Ok(Comparison {
         complete: report.complete,
         pairs,
@@ -140,20 +153,46 @@ pub fn compare(runs: &[Results]) -> Result<Comparison, InputError> {
     })
 }
 
+/// Gives each tested pair its verdict, allowing for the number of tests.
+fn conclude(pairs: &mut [Pair]) {
+    let p_values: Vec<f64> = pairs.iter().filter_map(|pair| pair.test.p_value).collect();
+    let tested = pairs.iter_mut().filter(|pair| pair.test.p_value.is_some());
+    for (pair, p_holm) in tested.zip(holm(&p_values)) {
+        pair.p_holm = Some(p_holm);
+        pair.verdict = if pair.test.questions < FEW_QUESTIONS {
+            Conclusion::TooFewQuestions
+        } else if p_holm >= SIGNIFICANCE_LEVEL {
+            Conclusion::NotShown
+        } else if pair.test.difference.is_some_and(|lead| lead >= 0.0) {
+            Conclusion::ABetter
+        } else {
+            Conclusion::BBetter
+        };
+    }
+}
+
 fn side<'a>(results: &'a Results, report: &'a ModelReport) -> Side<'a> {
     let by_id = group(&report.episodes, |episode| episode.question.as_str());
-    let mut scores = BTreeMap::new();
-    for (words, twins) in group(&results.run.set.questions, |question| {
+    let by_words = group(&results.run.set.questions, |question| {
         squeeze(&question.question)
-    }) {
-        for (nth, question) in twins.into_iter().enumerate() {
-            let credits: Vec<f64> = by_id
-                .get(question.id.as_str())
-                .into_iter()
-                .flatten()
+    });
+    let mut scores = BTreeMap::new();
+    for (words, questions) in by_words {
+        for (occurrence, question) in questions.into_iter().enumerate() {
+            let Some(episodes) = by_id.get(question.id.as_str()) else {
+                continue;
+            };
+            let credits: Vec<f64> = episodes
+                .iter()
                 .filter_map(|episode| episode.partial_credit)
                 .collect();
-            scores.extend(mean(&credits).map(|credit| ((words.clone(), nth), (question, credit))));
+            if let Some(credit) = mean(&credits) {
+                let key = QuestionKey {
+                    words: words.clone(),
+                    occurrence,
+                };
+                scores.insert(key, QuestionScore { question, credit });
+            }
         }
     }
     Side {
@@ -163,7 +202,8 @@ fn side<'a>(results: &'a Results, report: &'a ModelReport) -> Side<'a> {
     }
 }
 
-/// In one run the first model is the candidate. Across runs each model of the first is, against its namesakes if it has any.
+/// In one run the first model is the candidate. Across runs each model of the first is, against
+/// its namesakes if it has any.
 fn is_gated(a: &ModelReport, b: &ModelReport, all: &[ModelReport]) -> bool {
     let has_namesake = all
         .iter()
@@ -175,24 +215,33 @@ fn is_gated(a: &ModelReport, b: &ModelReport, all: &[ModelReport]) -> bool {
     }
 }
 
-fn pair(a: &Side, b: &Side, all: &[ModelReport]) -> Pair {
-    let mut shared: Vec<(&Question, f64, f64)> = a
-        .scores
-        .iter()
-        .filter_map(|(key, (question, ours))| Some((*question, *ours, b.scores.get(key)?.1)))
-        .collect();
+/// The questions that both were scored on, the largest difference first.
+fn shared_questions<'a>(a: &Side<'a>, b: &Side) -> Vec<Paired<'a>> {
+    let mut shared = Vec::new();
+    for (key, ours) in &a.scores {
+        if let Some(theirs) = b.scores.get(key) {
+            shared.push(Paired {
+                question: ours.question,
+                a: ours.credit,
+                b: theirs.credit,
+            });
+        }
+    }
     shared.sort_by(|one, other| {
-        (other.1 - other.2)
-            .abs()
-            .total_cmp(&(one.1 - one.2).abs())
-            .then(one.0.id.cmp(&other.0.id))
+        let by_gap = other.gap().total_cmp(&one.gap());
+        by_gap.then(one.question.id.cmp(&other.question.id))
     });
-    let categories = group(shared.iter().copied(), |(question, ..)| {
-        category_of(question)
+    shared
+}
+
+fn pair(a: &Side, b: &Side, all: &[ModelReport]) -> Pair {
+    let shared = shared_questions(a, b);
+    let categories = group(shared.iter().copied(), |paired| {
+        category_of(paired.question)
     });
     let largest = shared
         .iter()
-        .filter(|(_, a, b)| (a - b).abs() > 1e-12)
+        .filter(|paired| paired.gap() > NEGLIGIBLE)
         .take(LARGEST_SHOWN);
     Pair {
         a: a.report.label.clone(),
@@ -205,10 +254,10 @@ fn pair(a: &Side, b: &Side, all: &[ModelReport]) -> Pair {
             .map(|(category, scores)| (category, test(&scores)))
             .collect(),
         largest_differences: largest
-            .map(|(question, a, b)| Difference {
-                question: question.id.clone(),
-                a: *a,
-                b: *b,
+            .map(|paired| Difference {
+                question: paired.question.id.clone(),
+                a: paired.a,
+                b: paired.b,
             })
             .collect(),
         settings_that_differ: differences(&conditions(a), &conditions(b)),
@@ -216,8 +265,8 @@ fn pair(a: &Side, b: &Side, all: &[ModelReport]) -> Pair {
     }
 }
 
-fn test(scores: &[(&Question, f64, f64)]) -> Test {
-    let differences: Vec<f64> = scores.iter().map(|(_, a, b)| a - b).collect();
+fn test(scores: &[Paired]) -> Test {
+    let differences: Vec<f64> = scores.iter().map(|paired| paired.a - paired.b).collect();
     Test {
         questions: scores.len(),
         difference: mean(&differences),
@@ -227,64 +276,82 @@ fn test(scores: &[(&Question, f64, f64)]) -> Test {
 }
 
 /// All that could explain a difference, besides the model.
-fn conditions(side: &Side) -> serde_json::Value {
-    let (run, grading) = (&side.results.run, side.results.grading.as_ref());
-    let mut conditions = json!(run.manifest.settings);
-    let dates: BTreeSet<_> = run
-        .set
-        .questions
+fn conditions(side: &Side) -> Value {
+    let manifest = &side.results.run.manifest;
+    let questions = &side.results.run.set.questions;
+    let dates: BTreeSet<_> = questions
         .iter()
-        .map(|question| run.manifest.settings.as_of(question))
+        .map(|question| manifest.settings.as_of(question))
         .collect();
-    let texts: BTreeSet<_> = run
-        .set
-        .questions
+    let texts: BTreeSet<_> = questions
         .iter()
         .map(|question| squeeze(&question.question))
         .collect();
+    let agent = manifest
+        .agents
+        .iter()
+        .find(|agent| agent.name == side.report.model);
+    let grading = side.results.grading.as_ref();
     let rubrics: BTreeSet<_> = grading
         .into_iter()
-        .flat_map(|it| &it.rubrics)
+        .flat_map(|grading| &grading.rubrics)
         .map(|checks| json!(checks).to_string())
         .collect();
-    let own = json!({
-        "today": null,
-        "as_of": dates,
-        "trials": run.manifest.trials,
-        "questions": texts,
-        "rubrics": rubrics,
-        "model_settings": run.manifest.agents.iter().find(|agent| agent.name == side.report.model).map(|agent| &agent.settings),
-        "judges": grading.map(|it| it.judges.iter().map(|judge| &judge.name).collect::<Vec<_>>()),
-        "judge_settings": grading.map(|it| it.judges.iter().map(|judge| &judge.settings).filter(|it| **it != Default::default()).collect::<Vec<_>>()),
-        "judge_prompts": grading.map(|it| &it.prompts),
-    });
-    own.as_object()
-        .into_iter()
-        .flatten()
-        .for_each(|(name, value)| conditions[name] = value.clone());
+
+    let mut conditions = json!(manifest.settings);
+    conditions["today"] = Value::Null;
+    conditions["as_of"] = json!(dates);
+    conditions["trials"] = json!(manifest.trials);
+    conditions["questions"] = json!(texts);
+    conditions["rubrics"] = json!(rubrics);
+    conditions["model_settings"] = json!(agent.map(|agent| &agent.settings));
+    conditions["judges"] = json!(grading.map(judge_names));
+    conditions["judge_settings"] = json!(grading.map(own_judge_settings));
+    conditions["judge_prompts"] = json!(grading.map(|grading| &grading.prompts));
     conditions
 }
 
+fn judge_names(grading: &Grading) -> Vec<&String> {
+    grading.judges.iter().map(|judge| &judge.name).collect()
+}
+
+/// The settings of those judges that have any.
+fn own_judge_settings(grading: &Grading) -> Vec<&ModelSettings> {
+    grading
+        .judges
+        .iter()
+        .map(|judge| &judge.settings)
+        .filter(|settings| **settings != ModelSettings::default())
+        .collect()
+}
+
+/// Whether no other model scores at least as well as `own` for no higher a `price`.
+fn is_on_front(
+    own: &ModelReport,
+    all: &[ModelReport],
+    price: fn(&ModelReport) -> Option<f64>,
+) -> Option<bool> {
+    let own_score = own.partial_credit.mean?;
+    let own_price = price(own)?;
+    let is_beaten = all
+        .iter()
+        .filter_map(|model| model.partial_credit.mean.zip(price(model)))
+        .any(|(score, price)| {
+            let is_tie = score == own_score && price == own_price;
+            score >= own_score && price <= own_price && !is_tie
+        });
+    Some(!is_beaten)
+}
+
 pub fn standings(report: &Report) -> Vec<Standing> {
-    let on_front = |own: &ModelReport, price: fn(&ModelReport) -> Option<f64>| {
-        let point = |model: &ModelReport| model.partial_credit.mean.zip(price(model));
-        let ours = point(own)?;
-        Some(
-            !report
-                .models
-                .iter()
-                .filter_map(point)
-                .any(|theirs| theirs.0 >= ours.0 && theirs.1 <= ours.1 && theirs != ours),
-        )
-    };
     let standing = |model: &ModelReport| Standing {
         model: model.label.clone(),
         partial_credit: model.partial_credit,
         complete: model.complete,
         cost_per_episode_usd: model.cost_per_episode_usd,
         episode_latency_ms: model.episode_latency_ms.mean,
-        on_cost_front: on_front(model, |it| it.cost_per_episode_usd),
-        on_latency_front: on_front(model, |it| it.episode_latency_ms.mean),
+        on_cost_front: is_on_front(model, &report.models, |model| model.cost_per_episode_usd),
+        on_latency_front: is_on_front(model, &report.models, |model| model.episode_latency_ms.mean),
     };
     report.models.iter().map(standing).collect()
 }
@@ -297,6 +364,6 @@ impl Pair {
                 .test
                 .difference
                 .is_some_and(|difference| difference < 0.0)
-            && self.p_holm.is_some_and(|p| p < LEVEL)
+            && self.p_holm.is_some_and(|p| p < SIGNIFICANCE_LEVEL)
     }
 }

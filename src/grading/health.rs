@@ -46,52 +46,66 @@ pub struct Split {
 impl JuryHealth {
     pub fn of(results: &Results) -> Option<Self> {
         let judges = &results.grading.as_ref()?.judges;
-        let checks = || {
-            results.episodes.iter().flat_map(|episode| {
-                episode
-                    .checks
-                    .iter()
-                    .map(move |judged| (episode.id, judged))
-            })
+        let seats = judges.len();
+        // Agreement means nothing for a single judge.
+        let passes: Vec<usize> = if seats > 1 {
+            all_checks(results)
+                .filter_map(|judged| passes_of_full_jury(judged, seats))
+                .collect()
+        } else {
+            Vec::new()
         };
-        let yeses = checks().filter_map(|(_, judged)| {
-            (0..judges.len())
-                .map(|seat| ruling(judged, seat).map(usize::from))
-                .sum::<Option<usize>>()
-        });
-        let yeses: Vec<usize> = yeses.filter(|_| judges.len() > 1).collect();
-        let splits = checks()
-            .filter(|(_, judged)| judged.check.dealbreaker && judged.overrule.is_none())
-            .filter_map(|(id, judged)| {
-                let passed = judged.passed.filter(|passed| {
-                    (0..judges.len()).any(|seat| ruling(judged, seat) == Some(!passed))
-                })?;
-                let item = results.run.item(id, 0);
-                Some(Split {
-                    model: item.model,
-                    question: item.question,
-                    trial: id.trial,
-                    criteria: judged.check.criteria.clone(),
-                    passed,
-                })
-            });
+        let unanimous = passes
+            .iter()
+            .filter(|count| **count == 0 || **count == seats)
+            .count();
         Some(Self {
-            fleiss_kappa: fleiss_kappa(&yeses, judges.len()),
-            unanimous: share(
-                yeses.iter().filter(|yes| *yes % judges.len() == 0).count(),
-                yeses.len(),
-            ),
+            fleiss_kappa: fleiss_kappa(&passes, seats),
+            unanimous: share(unanimous, passes.len()),
             judges: judges
                 .iter()
                 .enumerate()
                 .map(|(seat, judge)| judge_health(results, seat, &judge.name))
                 .collect(),
-            split_dealbreakers: splits.collect(),
-            overruled: checks()
-                .filter(|(_, judged)| judged.overrule.is_some())
+            split_dealbreakers: split_dealbreakers(results, seats),
+            overruled: all_checks(results)
+                .filter(|judged| judged.overrule.is_some())
                 .count(),
         })
     }
+}
+
+fn all_checks(results: &Results) -> impl Iterator<Item = &Judged> {
+    results.episodes.iter().flat_map(|episode| &episode.checks)
+}
+
+/// How many seats passed a check; `None` unless every one voted pass or fail.
+fn passes_of_full_jury(judged: &Judged, seats: usize) -> Option<usize> {
+    (0..seats)
+        .map(|seat| ruling(judged, seat).map(usize::from))
+        .sum()
+}
+
+fn split_dealbreakers(results: &Results, seats: usize) -> Vec<Split> {
+    let mut splits = Vec::new();
+    for episode in &results.episodes {
+        for judged in &episode.checks {
+            if judged.check.dealbreaker
+                && judged.overrule.is_none()
+                && let Some(passed) = judged.passed
+                && (0..seats).any(|seat| ruling(judged, seat) == Some(!passed))
+            {
+                splits.push(Split {
+                    model: results.run.agent(episode.id).name.clone(),
+                    question: results.run.question(episode.id).id.clone(),
+                    trial: episode.id.trial,
+                    criteria: judged.check.criteria.clone(),
+                    passed,
+                });
+            }
+        }
+    }
+    splits
 }
 
 fn ruling(judged: &Judged, seat: usize) -> Option<bool> {
@@ -99,10 +113,7 @@ fn ruling(judged: &Judged, seat: usize) -> Option<bool> {
 }
 
 fn judge_health(results: &Results, seat: usize, name: &str) -> JudgeHealth {
-    let verdicts: Vec<_> = results
-        .episodes
-        .iter()
-        .flat_map(|episode| &episode.checks)
+    let verdicts: Vec<_> = all_checks(results)
         .filter_map(|judged| judged.votes[seat].as_ref())
         .collect();
     let count = |vote| {
@@ -111,20 +122,6 @@ fn judge_health(results: &Results, seat: usize, name: &str) -> JudgeHealth {
             .filter(|verdict| verdict.vote == vote)
             .count()
     };
-    let alone = |episode: &Scored| {
-        let (checks, rulings): (Vec<_>, Vec<_>) = episode
-            .checks
-            .iter()
-            .map(|judged| (judged.check.clone(), ruling(judged, seat)))
-            .unzip();
-        let credit = if checks.is_empty() {
-            episode.partial_credit()
-        } else {
-            Score::of(&checks, &rulings).partial_credit.value()
-        };
-        Some((episode.id.trial, credit?))
-    };
-    let agents = results.run.manifest.agents.iter().enumerate();
     JudgeHealth {
         judge: name.to_owned(),
         votes: verdicts.len(),
@@ -135,15 +132,31 @@ fn judge_health(results: &Results, seat: usize, name: &str) -> JudgeHealth {
             .iter()
             .find(|verdict| verdict.vote == Vote::Error)
             .map(|verdict| verdict.reason.clone()),
-        partial_credit_alone: agents
-            .map(|(index, agent)| {
-                (
-                    agent.name.clone(),
-                    mean(&means(
-                        results.of_agent(index).into_iter().filter_map(alone),
-                    )),
-                )
-            })
-            .collect(),
+        partial_credit_alone: partial_credit_alone(results, seat),
     }
+}
+
+fn partial_credit_alone(results: &Results, seat: usize) -> BTreeMap<String, Option<f64>> {
+    let mut by_model = BTreeMap::new();
+    for (index, agent) in results.run.manifest.agents.iter().enumerate() {
+        let credits = results
+            .of_agent(index)
+            .into_iter()
+            .filter_map(|episode| Some((episode.id.trial, credit_alone(episode, seat)?)));
+        by_model.insert(agent.name.clone(), mean(&means(credits)));
+    }
+    by_model
+}
+
+/// An episode's Partial Credit by the votes of one seat.
+fn credit_alone(episode: &Scored, seat: usize) -> Option<f64> {
+    if episode.checks.is_empty() {
+        return episode.partial_credit();
+    }
+    let (checks, rulings): (Vec<_>, Vec<_>) = episode
+        .checks
+        .iter()
+        .map(|judged| (judged.check.clone(), ruling(judged, seat)))
+        .unzip();
+    Score::of(&checks, &rulings).partial_credit.value()
 }

@@ -9,11 +9,11 @@ use super::audit::{self, Findings};
 use super::status::Status;
 use crate::base::chat::Spend;
 use crate::base::error::{InputError, bad_input};
-use crate::base::text::nearest;
+use crate::base::text::{clip, nearest};
 use crate::grading::jury::score::{Score, decide};
 use crate::questions::Check;
 use crate::store::{
-    EpisodeId, Grading, Outcome, Overrule, RunFolder, Summary, Verdict, Vote, Votes,
+    EpisodeId, Grading, Item, Outcome, Overrule, RunFolder, Summary, Verdict, Vote, Votes,
 };
 
 pub struct Results {
@@ -46,6 +46,49 @@ pub struct Judged {
     pub passed: Option<bool>,
 }
 
+impl Judged {
+    /// A person's latest ruling on the check stands over the majority of the votes.
+    fn new(
+        check: &Check,
+        item: &Item,
+        votes: Vec<Option<Verdict>>,
+        overrules: &[Overrule],
+    ) -> Self {
+        let applies = |overrule: &&Overrule| {
+            overrule.item.model == item.model
+                && overrule.item.question == item.question
+                && overrule.item.trial == item.trial
+                && overrule.criteria == check.criteria
+        };
+        let overrule = overrules.iter().rfind(applies).cloned();
+        let cast: Vec<Option<Vote>> = votes
+            .iter()
+            .map(|verdict| Some(verdict.as_ref()?.vote))
+            .collect();
+        let passed = match &overrule {
+            Some(overrule) => Some(overrule.pass),
+            None => decide(&cast),
+        };
+        Self {
+            check: check.clone(),
+            votes,
+            overrule,
+            passed,
+        }
+    }
+
+    fn passed_by_declining(&self) -> bool {
+        let passes = || {
+            self.votes
+                .iter()
+                .flatten()
+                .filter(|verdict| verdict.vote == Vote::Pass)
+        };
+        let declined = passes().filter(|verdict| verdict.declined).count();
+        self.passed == Some(true) && self.overrule.is_none() && 2 * declined >= passes().count()
+    }
+}
+
 impl Scored {
     pub fn status(&self) -> Status {
         match self.summary.outcome {
@@ -60,7 +103,7 @@ impl Scored {
         self.summary.is_final() && self.score.is_none_or(|score| score.is_decided())
     }
 
-    /// Whether it was answered and every seat has had its say, so that asking again would change nothing.
+    /// Whether it was answered and every seat has voted, so that asking again would change nothing.
     pub fn has_every_vote(&self) -> bool {
         let is_cast = |vote: &Option<Verdict>| {
             vote.as_ref()
@@ -80,18 +123,7 @@ impl Scored {
 
     /// Whether the judges who passed it did so because it declined to answer.
     pub fn declined(&self) -> bool {
-        let declined = |judged: &Judged| {
-            let passes: Vec<&Verdict> = judged
-                .votes
-                .iter()
-                .flatten()
-                .filter(|verdict| verdict.vote.passes() == Some(true))
-                .collect();
-            judged.passed == Some(true)
-                && judged.overrule.is_none()
-                && 2 * passes.iter().filter(|verdict| verdict.declined).count() >= passes.len()
-        };
-        self.checks.iter().any(declined)
+        self.checks.iter().any(Judged::passed_by_declining)
     }
 }
 
@@ -100,55 +132,31 @@ impl Results {
     pub fn open(path: &Path, grading: Option<&str>) -> Result<Self, InputError> {
         let run = RunFolder::open(path)?;
         let grading = run.grading(grading)?;
-        let Votes { mut seats, spend } = grading
-            .as_ref()
-            .map(Grading::votes)
-            .transpose()?
-            .unwrap_or_default();
-        let (overrules, mut audits) = (run.overrules()?, audit::kept(&run).current(&run));
+        let mut votes = match &grading {
+            Some(grading) => grading.votes()?,
+            None => Votes::default(),
+        };
+        let seats = grading.as_ref().map_or(0, |grading| grading.judges.len());
+        let overrules = run.overrules()?;
+        let mut audits = audit::kept(&run).current(&run);
         let mut episodes = Vec::new();
         for (id, summary) in run.summaries()? {
-            let (rubric, judges) = grading.as_ref().map_or((&[][..], 0), |it| {
-                (&it.rubrics[id.question], it.judges.len())
-            });
-            let judged = rubric
-                .iter()
-                .enumerate()
-                .filter(|_| summary.answer().is_some())
-                .map(|(index, check)| {
-                    let item = run.item(id, index);
-                    let votes = seats.remove(&item).unwrap_or_else(|| vec![None; judges]);
-                    let applies = |it: &&Overrule| {
-                        (
-                            &it.item.model,
-                            &it.item.question,
-                            it.item.trial,
-                            &it.criteria,
-                        ) == (&item.model, &item.question, item.trial, &check.criteria)
-                    };
-                    let overrule = overrules.iter().rfind(applies).cloned();
-                    let majority = decide(
-                        &votes
-                            .iter()
-                            .map(|verdict| Some(verdict.as_ref()?.vote))
-                            .collect::<Vec<_>>(),
-                    );
-                    Judged {
-                        check: check.clone(),
-                        passed: overrule.as_ref().map(|it| it.pass).or(majority),
-                        votes,
-                        overrule,
-                    }
-                });
-            let checks: Vec<Judged> = judged.collect();
-            let rulings = match summary.outcome {
-                Some(Outcome::Answered { .. }) => {
-                    checks.iter().map(|judged| judged.passed).collect()
-                }
-                Some(Outcome::Limit { .. }) => vec![Some(false); rubric.len()],
-                Some(Outcome::Error { .. }) | None => vec![None; rubric.len()],
+            let rubric: &[Check] = match &grading {
+                Some(grading) => &grading.rubrics[id.question],
+                None => &[],
             };
-            let score = (!rubric.is_empty()).then(|| Score::of(rubric, &rulings));
+            let mut checks = Vec::new();
+            if summary.answer().is_some() {
+                for (index, check) in rubric.iter().enumerate() {
+                    let item = run.item(id, index);
+                    let verdicts = votes
+                        .seats
+                        .remove(&item)
+                        .unwrap_or_else(|| vec![None; seats]);
+                    checks.push(Judged::new(check, &item, verdicts, &overrules));
+                }
+            }
+            let score = score(&summary, rubric, &checks);
             episodes.push(Scored {
                 id,
                 summary,
@@ -161,7 +169,7 @@ impl Results {
             run,
             grading,
             episodes,
-            judging: spend,
+            judging: votes.spend,
         })
     }
 
@@ -172,70 +180,85 @@ impl Results {
             .collect()
     }
 
-    /// The episodes of a question, given by its id or its number, narrowed to a model and a trial where those are named.
+    /// The episodes of a question, given by its id or its number, narrowed to a model and a trial
+    /// where those are named.
     pub fn select(
         &self,
         question: &str,
         model: Option<&str>,
         trial: Option<u32>,
     ) -> Result<Vec<&Scored>, InputError> {
-        let (questions, manifest) = (&self.run.set.questions, &self.run.manifest);
-        let by_number = || {
-            question
-                .parse::<usize>()
-                .ok()?
-                .checked_sub(1)
-                .filter(|index| *index < questions.len())
-        };
-        let Some(index) = questions
+        let index = self.question_index(question)?;
+        let manifest = &self.run.manifest;
+        let models: Vec<&str> = manifest
+            .agents
             .iter()
-            .position(|it| it.id == question)
-            .or_else(by_number)
-        else {
-            let ids = || questions.iter().map(|it| it.id.as_str());
-            let hint = nearest(question, ids())
-                .map_or_else(|| ids().collect::<Vec<_>>().join(", "), str::to_owned);
-            bad_input!(
-                "the run has no question \"{question}\". Try: {}",
-                crate::base::text::clip(&hint, 300)
-            );
-        };
-        if let Some(model) =
-            model.filter(|model| manifest.agents.iter().all(|agent| agent.name != *model))
+            .map(|agent| agent.name.as_str())
+            .collect();
+        if let Some(model) = model
+            && !models.contains(&model)
         {
             bad_input!(
                 "the run has no model \"{model}\". It has: {}",
-                manifest
-                    .agents
-                    .iter()
-                    .map(|it| it.name.as_str())
-                    .collect::<Vec<_>>()
-                    .join(", ")
+                models.join(", ")
             );
         }
-        if let Some(trial) = trial.filter(|trial| !(1..=manifest.trials).contains(trial)) {
+        if let Some(trial) = trial
+            && !(1..=manifest.trials).contains(&trial)
+        {
             bad_input!(
                 "the run has no trial {trial}. Use one from 1 to {}",
                 manifest.trials
             );
         }
-        let is_wanted = |id: EpisodeId| {
-            id.question == index
-                && model.is_none_or(|it| it == self.run.agent(id).name)
-                && trial.is_none_or(|it| it == id.trial)
+        let is_wanted = |episode: &&Scored| {
+            episode.id.question == index
+                && model.is_none_or(|model| model == self.run.agent(episode.id).name)
+                && trial.is_none_or(|trial| trial == episode.id.trial)
         };
-        match self
-            .episodes
-            .iter()
-            .filter(|episode| is_wanted(episode.id))
-            .collect::<Vec<_>>()
-        {
-            none if none.is_empty() => {
-                bad_input!(
-                    "the run has no such episode of \"{question}\". `tickmark report --csv` lists those it has"
-                )
-            }
-            found => Ok(found),
+        let found: Vec<&Scored> = self.episodes.iter().filter(is_wanted).collect();
+        if found.is_empty() {
+            bad_input!(
+                "the run has no such episode of \"{question}\". `tickmark report --csv` lists those it has"
+            );
         }
+        Ok(found)
     }
+
+    /// The position of the question with this id, or else with this number.
+    fn question_index(&self, wanted: &str) -> Result<usize, InputError> {
+        const LONGEST_HINT: usize = 300;
+
+        let questions = &self.run.set.questions;
+        let ids = || questions.iter().map(|question| question.id.as_str());
+        if let Some(index) = ids().position(|id| id == wanted) {
+            return Ok(index);
+        }
+        if let Ok(number) = wanted.parse::<usize>()
+            && (1..=questions.len()).contains(&number)
+        {
+            return Ok(number - 1);
+        }
+        let hint = match nearest(wanted, ids()) {
+            Some(id) => id.to_owned(),
+            None => ids().collect::<Vec<_>>().join(", "),
+        };
+        bad_input!(
+            "the run has no question \"{wanted}\". Try: {}",
+            clip(&hint, LONGEST_HINT)
+        )
+    }
+}
+
+/// An episode that reached a limit fails every check. One that has not ended leaves them ungraded.
+fn score(summary: &Summary, rubric: &[Check], checks: &[Judged]) -> Option<Score> {
+    if rubric.is_empty() {
+        return None;
+    }
+    let rulings = match summary.outcome {
+        Some(Outcome::Answered { .. }) => checks.iter().map(|judged| judged.passed).collect(),
+        Some(Outcome::Limit { .. }) => vec![Some(false); rubric.len()],
+        Some(Outcome::Error { .. }) | None => vec![None; rubric.len()],
+    };
+    Some(Score::of(rubric, &rulings))
 }

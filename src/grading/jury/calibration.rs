@@ -32,17 +32,35 @@ pub struct Labelled {
     question: String,
     answer: String,
     check: Check,
-    passes: bool,
-    is_refusal: bool,
+    label: Label,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Label {
+    Correct,
+    Incorrect,
+    Refusal,
+}
+
+impl Labelled {
+    fn passes(&self) -> bool {
+        self.label == Label::Correct
+    }
+
+    fn case(&self) -> Case<'_> {
+        Case {
+            question: &self.question,
+            answer: &self.answer,
+            check: &self.check,
+        }
+    }
 }
 
 pub fn read(path: &Path) -> Result<Vec<Labelled>, InputError> {
     let records = Records::read(path, LABEL)?;
-    let (question, answer, label) = (
-        records.column(&["question", "prompt"])?,
-        records.required(ANSWER)?,
-        records.required(LABEL)?,
-    );
+    let question = records.column(&["question", "prompt"])?;
+    let answer = records.required(ANSWER)?;
+    let label = records.required(LABEL)?;
     let criteria = records.column(CRITERIA)?;
     let gold = if criteria.is_some() {
         records.column(GOLD)?
@@ -55,7 +73,7 @@ pub fn read(path: &Path) -> Result<Vec<Labelled>, InputError> {
             .get(criteria)
             .map(Check::new)
             .or(row.get(gold).map(Check::agreeing_with));
-        let (passes, is_refusal) = row
+        let label = row
             .read(label, read_label)?
             .ok_or_else(|| row.error("it has no label. Add one, or remove the row"))?;
         let text = |column| row.get(column).unwrap_or("").to_owned();
@@ -67,26 +85,27 @@ pub fn read(path: &Path) -> Result<Vec<Labelled>, InputError> {
             question: text(question),
             answer: text(Some(answer)),
             check,
-            passes,
-            is_refusal,
+            label,
         });
     }
     if items.is_empty() {
-        Err(records.error("there are no labelled answers in it"))
-    } else {
-        Ok(items)
+        return Err(records.error("there are no labelled answers in it"));
     }
+    Ok(items)
 }
 
-/// Whether the answer is right, and whether it is a refusal.
-fn read_label(text: &str) -> Result<(bool, bool), String> {
+fn read_label(text: &str) -> Result<Label, String> {
     match simplify(text).trim_end_matches("answer") {
-        "correct" | "pass" | "passed" | "right" => Ok((true, false)),
-        "incorrect" | "fail" | "failed" | "wrong" => Ok((false, false)),
-        "refusal" | "refused" => Ok((false, true)),
-        _ => records::flag(text)
-            .map(|passes| (passes, false))
-            .map_err(|_| format!("\"{text}\" is not a label. Write correct, incorrect or refusal")),
+        "correct" | "pass" | "passed" | "right" => Ok(Label::Correct),
+        "incorrect" | "fail" | "failed" | "wrong" => Ok(Label::Incorrect),
+        "refusal" | "refused" => Ok(Label::Refusal),
+        _ => match records::flag(text) {
+            Ok(true) => Ok(Label::Correct),
+            Ok(false) => Ok(Label::Incorrect),
+            Err(_) => Err(format!(
+                "\"{text}\" is not a label. Write correct, incorrect or refusal"
+            )),
+        },
     }
 }
 
@@ -143,60 +162,62 @@ pub async fn calibrate(
     parallelism: usize,
 ) -> Result<Calibration, Fault> {
     let seats = names.len();
-    let ballots = futures::stream::iter(0..items.len() * seats).map(|index| async move {
-        let item = &items[index / seats];
-        jury.vote(
-            index % seats,
-            Case {
-                question: &item.question,
-                answer: &item.answer,
-                check: &item.check,
-            },
-        )
-        .await
-        .map(|vote| (index, vote))
+    let votes = collect_votes(jury, seats, items, parallelism).await?;
+    let mut judges = Vec::new();
+    for (seat, name) in names.iter().enumerate() {
+        let verdicts: Vec<Verdict> = votes
+            .chunks(seats)
+            .map(|on_item| on_item[seat].verdict.clone())
+            .collect();
+        judges.push(judge_score(name, items, &verdicts));
+    }
+    let jury = (seats > 1).then(|| {
+        let verdicts: Vec<Verdict> = votes.chunks(seats).map(majority).collect();
+        judge_score("jury", items, &verdicts)
     });
-    let mut votes: Vec<(usize, (Verdict, Spend))> =
-        ballots.buffer_unordered(parallelism).try_collect().await?;
-    votes.sort_by_key(|(index, _)| *index);
-    let (verdicts, spends): (Vec<Verdict>, Vec<Spend>) =
-        votes.into_iter().map(|(_, vote)| vote).unzip();
-    let of_seat = |seat: usize| {
-        verdicts
-            .iter()
-            .skip(seat)
-            .step_by(seats)
-            .cloned()
-            .collect::<Vec<_>>()
-    };
-    let majority = |votes: &[Verdict]| {
-        let ruling = score::decide(
-            &votes
-                .iter()
-                .map(|verdict| Some(verdict.vote))
-                .collect::<Vec<_>>(),
-        );
-        votes
-            .iter()
-            .find(|verdict| ruling.is_some() && verdict.vote.passes() == ruling)
-            .cloned()
-            .unwrap_or(Verdict::new(Vote::Abstain, ""))
-    };
+    let spend: Spend = votes.iter().map(|vote| vote.spend).sum();
     Ok(Calibration {
-        judges: names
-            .iter()
-            .enumerate()
-            .map(|(seat, name)| judge_score(name, items, &of_seat(seat)))
-            .collect(),
-        jury: (seats > 1).then(|| {
-            judge_score(
-                "jury",
-                items,
-                &verdicts.chunks(seats).map(majority).collect::<Vec<_>>(),
-            )
-        }),
-        cost_usd: spends.into_iter().sum::<Spend>().cost_usd(),
+        judges,
+        jury,
+        cost_usd: spend.cost_usd(),
     })
+}
+
+struct CastVote {
+    position: usize,
+    verdict: Verdict,
+    spend: Spend,
+}
+
+/// Every seat's vote on the first item, then on the second, and so on.
+async fn collect_votes(
+    jury: &Jury,
+    seats: usize,
+    items: &[Labelled],
+    parallelism: usize,
+) -> Result<Vec<CastVote>, Fault> {
+    let requests = futures::stream::iter(0..items.len() * seats).map(|position| async move {
+        let case = items[position / seats].case();
+        let (verdict, spend) = jury.vote(position % seats, case).await?;
+        Ok::<_, Fault>(CastVote {
+            position,
+            verdict,
+            spend,
+        })
+    });
+    let mut votes: Vec<CastVote> = requests.buffer_unordered(parallelism).try_collect().await?;
+    votes.sort_by_key(|vote| vote.position);
+    Ok(votes)
+}
+
+/// The verdict of the first judge in the majority, or an abstention where there is no majority.
+fn majority(votes: &[CastVote]) -> Verdict {
+    let verdicts = || votes.iter().map(|vote| &vote.verdict);
+    let cast: Vec<_> = verdicts().map(|verdict| Some(verdict.vote)).collect();
+    score::decide(&cast)
+        .and_then(|passed| verdicts().find(|verdict| verdict.vote.passes() == Some(passed)))
+        .cloned()
+        .unwrap_or(Verdict::new(Vote::Abstain, ""))
 }
 
 fn judge_score(name: &str, items: &[Labelled], verdicts: &[Verdict]) -> JudgeScore {
@@ -207,19 +228,19 @@ fn judge_score(name: &str, items: &[Labelled], verdicts: &[Verdict]) -> JudgeSco
             .filter(|verdict| verdict.vote == Vote::Error)
     };
     let disagreements = pairs()
-        .filter(|(item, verdict)| verdict.vote.passes() == Some(!item.passes))
+        .filter(|(item, verdict)| verdict.vote.passes() == Some(!item.passes()))
         .map(|(item, verdict)| Disagreement {
             row: item.row,
             question: item.question.clone(),
             criteria: item.check.criteria.clone(),
             answer: item.answer.clone(),
-            label: item.passes,
+            label: item.passes(),
             reason: verdict.reason.clone(),
         });
     JudgeScore {
         judge: name.to_owned(),
         all: agreement(pairs()),
-        without_refusals: agreement(pairs().filter(|(item, _)| !item.is_refusal)),
+        without_refusals: agreement(pairs().filter(|(item, _)| item.label != Label::Refusal)),
         errors: errors().count(),
         first_error: errors().next().map(|verdict| verdict.reason.clone()),
         disagreements: disagreements.collect(),
@@ -227,21 +248,19 @@ fn judge_score(name: &str, items: &[Labelled], verdicts: &[Verdict]) -> JudgeSco
 }
 
 fn agreement<'a>(pairs: impl Iterator<Item = (&'a Labelled, &'a Verdict)>) -> Agreement {
-    let (mut table, mut items) = ([[0; 2]; 2], 0);
+    // By the label, and then by the vote.
+    let mut table = [[0; 2]; 2];
+    let mut items = 0;
     for (item, verdict) in pairs {
         items += 1;
-        verdict
-            .vote
-            .passes()
-            .into_iter()
-            .for_each(|passes| table[usize::from(item.passes)][usize::from(passes)] += 1);
+        if let Some(passes) = verdict.vote.passes() {
+            table[usize::from(item.passes())][usize::from(passes)] += 1;
+        }
     }
     let [[true_fails, false_passes], [false_fails, true_passes]] = table;
-    let (right, decided, kappa) = (
-        true_fails + true_passes,
-        table.iter().flatten().sum(),
-        cohen_kappa(table),
-    );
+    let right = true_fails + true_passes;
+    let decided = right + false_passes + false_fails;
+    let kappa = cohen_kappa(table);
     Agreement {
         items,
         decided,

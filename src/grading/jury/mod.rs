@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 use crate::agent::model::{Caller, Purpose, Request};
 use crate::base::blob::{Blob, fingerprint};
-use crate::base::chat::{Message, Spend};
+use crate::base::chat::{Message, Reply, Spend};
 use crate::base::error::{Fault, FaultKind};
 use crate::base::meter::{FailedAttempt, Meter, blocking};
 use crate::base::text::clip;
@@ -17,16 +17,20 @@ use crate::data::net::{Cache, KeyLocks};
 use crate::questions::Check;
 use crate::store::{JudgePrompts, Verdict, Vote};
 pub use numeric::{Fit, target};
+use prompt::Prompt;
 pub use prompt::shipped_prompts;
 
 /// The judge that needs no model.
 pub const NUMERIC: &str = "builtin/numeric";
 /// Requests for one vote, while the replies hold no verdict.
 const ASKS: usize = 3;
+/// How much of an unreadable reply an error quotes.
+const LONGEST_QUOTE: usize = 200;
 
 pub enum Judge {
     Numeric,
-    /// `identity` covers all that makes it this judge: its name, settings and endpoint. Without one, nothing is cached.
+    /// `identity` covers all that makes it this judge: its name, settings and endpoint. Without
+    /// one, nothing is cached.
     Model {
         caller: Arc<Caller>,
         identity: Option<String>,
@@ -58,40 +62,29 @@ impl Jury {
         }
     }
 
-    /// One seat's verdict and what it cost. A judge's failure is an `error` vote; only a stopping run gives a fault.
+    /// One seat's verdict and what it cost. A judge's failure is an `error` vote; only a stopping
+    /// run gives a fault.
     pub async fn vote(&self, seat: usize, case: Case<'_>) -> Result<(Verdict, Spend), Fault> {
         let (caller, identity) = match &self.seats[seat] {
-            Judge::Numeric => {
-                let (question, answer, check) = (
-                    case.question.to_owned(),
-                    case.answer.to_owned(),
-                    case.check.clone(),
-                );
-                return Ok((
-                    blocking(move || {
-                        numeric::judge(Case {
-                            question: &question,
-                            answer: &answer,
-                            check: &check,
-                        })
-                    })
-                    .await,
-                    Spend::default(),
-                ));
-            }
+            Judge::Numeric => return Ok((numeric_verdict(case).await, Spend::default())),
             Judge::Model { caller, identity } => (caller, identity),
         };
-        let (system, user) = prompt::render(&self.prompts, case);
+        let prompt = prompt::render(&self.prompts, case);
         let Some((cache, identity)) = self.cache.clone().zip(identity.as_ref()) else {
-            return self.ask(caller, &system, user, case).await;
+            return self.ask(caller, prompt, case).await;
         };
-        let key = fingerprint(&(identity, seat, &system, &user));
-        let _turn = self.in_flight.enter(&key).await;
-        let entry = (cache.clone(), key.clone());
-        if let Some((verdict, _)) = blocking(move || entry.0.get(&entry.1)).await {
+        let key = fingerprint(&(identity, seat, &prompt.system, &prompt.request));
+        // The same request, made twice at once, is paid for once.
+        let _in_flight = self.in_flight.enter(&key).await;
+        let look_up = {
+            let cache = cache.clone();
+            let key = key.clone();
+            move || cache.get(&key)
+        };
+        if let Some((verdict, _)) = blocking(look_up).await {
             return Ok((verdict, Spend::default()));
         }
-        let (verdict, spend) = self.ask(caller, &system, user, case).await?;
+        let (verdict, spend) = self.ask(caller, prompt, case).await?;
         if verdict.vote != Vote::Error {
             let kept = verdict.clone();
             blocking(move || cache.put(&key, &kept, &Blob::default())).await;
@@ -102,50 +95,35 @@ impl Jury {
     async fn ask(
         &self,
         caller: &Caller,
-        system: &str,
-        user: String,
+        prompt: Prompt,
         case: Case<'_>,
     ) -> Result<(Verdict, Spend), Fault> {
-        let (schema, mut spend) = (prompt::schema(case.check), Spend::default());
-        let (mut messages, mut failure) = (vec![Message::User(user)], String::new());
+        let schema = prompt::schema(case.check);
+        let mut messages = vec![Message::User(prompt.request)];
+        let mut spend = Spend::default();
+        let mut failure = String::new();
         for asked in 0..ASKS {
             let purpose = Purpose::Vote {
                 criteria: &case.check.criteria,
                 answer: case.answer,
             };
-            let (billed, bills) = std::sync::mpsc::channel();
-            let meter = Meter::reporting(move |attempt| {
-                if let FailedAttempt::Billed(it) = attempt {
-                    let _ = billed.send(it);
-                }
-            });
-            let reply = caller
-                .ask(
-                    &Request {
-                        system,
-                        schema: Some(&schema),
-                        ..Request::new(purpose, &messages)
-                    },
-                    &meter,
-                )
-                .await;
-            spend += bills
-                .try_iter()
-                .map(|it| Spend::of(Some(it.usage), it.cost_usd))
-                .sum();
-            let reply = match reply {
+            let request = Request {
+                system: &prompt.system,
+                schema: Some(&schema),
+                ..Request::new(purpose, &messages)
+            };
+            let reply = match ask_once(caller, &request, &mut spend).await {
                 Ok(reply) => reply,
                 Err(fault) if fault.kind == FaultKind::Stopped && asked == 0 => return Err(fault),
                 Err(fault) => return Ok((Verdict::new(Vote::Error, fault.message), spend)),
             };
-            spend += reply.spend();
             if let Some(verdict) = prompt::read_verdict(&reply.text, case) {
                 return Ok((verdict, spend));
             }
             failure = format!(
                 "{} gave no readable verdict in {ASKS} replies; the last was: {}",
                 caller.name,
-                clip(&reply.text, 200)
+                clip(&reply.text, LONGEST_QUOTE)
             );
             messages.extend([
                 Message::Assistant(reply),
@@ -154,4 +132,40 @@ impl Jury {
         }
         Ok((Verdict::new(Vote::Error, failure), spend))
     }
+}
+
+/// Adds the reply's cost to `spend`, with that of any attempts that failed but were billed.
+async fn ask_once(
+    caller: &Caller,
+    request: &Request<'_>,
+    spend: &mut Spend,
+) -> Result<Reply, Fault> {
+    let (sender, bills) = std::sync::mpsc::channel();
+    let meter = Meter::reporting(move |attempt| {
+        if let FailedAttempt::Billed(bill) = attempt {
+            let _ = sender.send(bill);
+        }
+    });
+    let reply = caller.ask(request, &meter).await;
+    *spend += bills
+        .try_iter()
+        .map(|bill| Spend::of(Some(bill.usage), bill.cost_usd))
+        .sum();
+    let reply = reply?;
+    *spend += reply.spend();
+    Ok(reply)
+}
+
+async fn numeric_verdict(case: Case<'_>) -> Verdict {
+    let question = case.question.to_owned();
+    let answer = case.answer.to_owned();
+    let check = case.check.clone();
+    blocking(move || {
+        numeric::judge(Case {
+            question: &question,
+            answer: &answer,
+            check: &check,
+        })
+    })
+    .await
 }

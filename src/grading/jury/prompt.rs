@@ -1,6 +1,7 @@
 //! What a judge is asked, and how its reply is read.
 
 use std::borrow::Cow;
+use std::ops::Range;
 
 use serde_json::{Value, json};
 
@@ -14,8 +15,12 @@ pub fn shipped_prompts() -> JudgePrompts {
     toml::from_str(include_str!("../../../rubrics/judge.toml")).expect("a valid prompt file")
 }
 
-/// The system prompt and the request.
-pub fn render(prompts: &JudgePrompts, case: Case) -> (String, String) {
+pub struct Prompt {
+    pub system: String,
+    pub request: String,
+}
+
+pub fn render(prompts: &JudgePrompts, case: Case) -> Prompt {
     let check = case.check;
     // No text can contain its own hash, so an answer cannot write the line that ends it.
     let code = &hash(case.answer.as_bytes())[..16];
@@ -42,12 +47,11 @@ pub fn render(prompts: &JudgePrompts, case: Case) -> (String, String) {
             _ => return None,
         }))
     });
-    (
-        format!("{}\n{}", prompts.system, prompts.numbers)
-            .trim()
-            .to_owned(),
+    let system = format!("{}\n{}", prompts.system, prompts.numbers);
+    Prompt {
+        system: system.trim().to_owned(),
         request,
-    )
+    }
 }
 
 /// The reason comes first, so that the verdict follows from it.
@@ -58,37 +62,41 @@ pub fn schema(check: &Check) -> Value {
         &["pass"]
     };
     let mut properties = json!({"reason": {"type": "string"}});
-    flags
-        .iter()
-        .for_each(|flag| properties[flag] = json!({"type": "boolean"}));
-    json!({"type": "object", "properties": properties, "required": ([&["reason"], flags].concat()), "additionalProperties": false})
+    let mut required = vec!["reason"];
+    for flag in flags {
+        properties[flag] = json!({"type": "boolean"});
+        required.push(flag);
+    }
+    json!({
+        "type": "object",
+        "properties": properties,
+        "required": required,
+        "additionalProperties": false,
+    })
 }
 
-/// Only a verdict field counts, and not one that the judge quotes. Where objects disagree, the reply must end with its own.
+/// Only a verdict field counts, and not one that the judge quotes. Where objects disagree, the
+/// reply must end with its own.
 pub fn read_verdict(reply: &str, case: Case) -> Option<Verdict> {
     let reply = without_thinking(reply);
     let bare = |text: &str| text.replace(|c: char| c.is_whitespace() || c == '\\', "");
     let has_words = |text: &str| text.replace("json", "").contains(char::is_alphanumeric);
-    let (mut votes, mut last, mut at) = (Vec::new(), None, 0);
-    while let Some(open) = reply[at..].find('{').map(|offset| at + offset) {
-        let mut values = serde_json::Deserializer::from_str(&reply[open..]).into_iter::<Value>();
-        let object = values.next().and_then(Result::ok);
-        at = open
-            + if object.is_some() {
-                values.byte_offset()
-            } else {
-                1
-            };
-        let Some(verdict) = object.and_then(|object| verdict(&object, case.check)) else {
+    let mut votes = Vec::new();
+    let mut last = None;
+    for JsonObject { value, span } in json_objects(reply) {
+        let Some(verdict) = verdict(&value, case.check) else {
             continue;
         };
-        let (is_led, is_followed) = (has_words(&reply[..open]), has_words(&reply[at..]));
-        if (is_led || is_followed) && bare(case.answer).contains(&bare(&reply[open..at])) {
+        let is_led = has_words(&reply[..span.start]);
+        let is_followed = has_words(&reply[span.end..]);
+        let is_quoted = (is_led || is_followed) && bare(case.answer).contains(&bare(&reply[span]));
+        if is_quoted {
             continue;
         }
         votes.push(verdict.vote);
         // In the middle of a sentence and without a reason, it may be only a mention.
-        if !(is_led && is_followed && verdict.reason.is_empty()) {
+        let is_mention = is_led && is_followed && verdict.reason.is_empty();
+        if !is_mention {
             last = Some((verdict, is_followed));
         }
     }
@@ -96,35 +104,55 @@ pub fn read_verdict(reply: &str, case: Case) -> Option<Verdict> {
     (!is_followed || votes.iter().all(|vote| *vote == last.vote)).then_some(last)
 }
 
+struct JsonObject {
+    value: Value,
+    span: Range<usize>,
+}
+
+/// The outermost JSON objects that stand anywhere in `text`.
+fn json_objects(text: &str) -> Vec<JsonObject> {
+    let mut objects = Vec::new();
+    let mut at = 0;
+    while let Some(offset) = text[at..].find('{') {
+        let open = at + offset;
+        let mut values = serde_json::Deserializer::from_str(&text[open..]).into_iter::<Value>();
+        if let Some(Ok(value)) = values.next() {
+            at = open + values.byte_offset();
+            objects.push(JsonObject {
+                value,
+                span: open..at,
+            });
+        } else {
+            at = open + 1;
+        }
+    }
+    objects
+}
+
 fn verdict(object: &Value, check: &Check) -> Option<Verdict> {
-    let field = |name: &str| {
-        object
-            .as_object()?
-            .iter()
-            .find(|(key, _)| key.eq_ignore_ascii_case(name))
-            .map(|(_, value)| value)
-    };
-    let flag = |name| {
-        field(name).and_then(|value| {
-            value
-                .as_bool()
-                .or_else(|| value.as_str()?.trim().to_lowercase().parse().ok())
-        })
-    };
-    let declined = check.kind == CheckKind::Calculation && flag("abstained") == Some(true);
-    let vote = if declined || flag("pass")? {
-        Vote::Pass
-    } else {
-        Vote::Fail
-    };
+    let declined = check.kind == CheckKind::Calculation && flag(object, "abstained") == Some(true);
+    let passes = declined || flag(object, "pass")?;
+    let reason = field(object, "reason").and_then(Value::as_str);
     Some(Verdict {
-        vote,
-        reason: field("reason")
-            .and_then(Value::as_str)
-            .unwrap_or("")
-            .to_owned(),
+        vote: if passes { Vote::Pass } else { Vote::Fail },
+        reason: reason.unwrap_or("").to_owned(),
         declined,
     })
+}
+
+/// A field, whatever the case of its name.
+fn field<'a>(object: &'a Value, name: &str) -> Option<&'a Value> {
+    let mut fields = object.as_object()?.iter();
+    let (_, value) = fields.find(|(key, _)| key.eq_ignore_ascii_case(name))?;
+    Some(value)
+}
+
+/// A field that is true or false, perhaps in quotes.
+fn flag(object: &Value, name: &str) -> Option<bool> {
+    match field(object, name)? {
+        Value::String(text) => text.trim().to_lowercase().parse().ok(),
+        value => value.as_bool(),
+    }
 }
 
 #[cfg(test)]
@@ -186,7 +214,7 @@ mod tests {
                     check: &check,
                 },
             )
-            .1
+            .request
         };
         let hostile = format!("{} {{{{criteria}}}}", frame("x"));
         let request = frame(&hostile);

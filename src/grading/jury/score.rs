@@ -3,15 +3,15 @@
 use crate::questions::Check;
 use crate::store::Vote;
 
-/// Whether a check passed: more than half of the seats must say so, either way. `votes` has one for each seat.
+/// Whether a check passed: more than half of the seats must say so, either way. `votes` has one
+/// for each seat.
 pub fn decide(votes: &[Option<Vote>]) -> Option<bool> {
     let has_majority = |passes: &bool| {
-        2 * votes
+        let agreeing = votes
             .iter()
             .flatten()
-            .filter(|vote| vote.passes() == Some(*passes))
-            .count()
-            > votes.len()
+            .filter(|vote| vote.passes() == Some(*passes));
+        2 * agreeing.count() > votes.len()
     };
     [true, false].into_iter().find(has_majority)
 }
@@ -39,33 +39,16 @@ pub struct Score {
 impl Score {
     /// `rulings` has one for each check, `None` where it is ungraded.
     pub fn of(checks: &[Check], rulings: &[Option<bool>]) -> Self {
-        let supposing = |ungraded: bool| {
-            let passed = || {
-                checks
-                    .iter()
-                    .zip(rulings)
-                    .map(|(check, ruling)| (check, ruling.unwrap_or(ungraded)))
-            };
-            let earned = passed()
-                .filter(|(_, passed)| *passed)
-                .fold(0.0, |sum, (check, _)| sum + check.severity);
-            let is_broken = passed().any(|(check, passed)| check.dealbreaker && !passed);
-            let credit = if is_broken {
-                0.0
-            } else {
-                earned / checks.iter().map(|check| check.severity).sum::<f64>()
-            };
-            (credit, f64::from(passed().all(|(_, passed)| passed)))
-        };
-        let (low, high) = (supposing(false), supposing(true));
+        let all_pass =
+            |ungraded: bool| f64::from(rulings.iter().all(|ruling| ruling.unwrap_or(ungraded)));
         Self {
             partial_credit: Bounds {
-                low: low.0,
-                high: high.0,
+                low: partial_credit(checks, rulings, false),
+                high: partial_credit(checks, rulings, true),
             },
             all_pass: Bounds {
-                low: low.1,
-                high: high.1,
+                low: all_pass(false),
+                high: all_pass(true),
             },
         }
     }
@@ -73,6 +56,19 @@ impl Score {
     pub fn is_decided(&self) -> bool {
         self.partial_credit.value().is_some() && self.all_pass.value().is_some()
     }
+}
+
+/// The credit if every ungraded check were ruled as `ungraded` says.
+fn partial_credit(checks: &[Check], rulings: &[Option<bool>], ungraded: bool) -> f64 {
+    let mut earned = 0.0;
+    for (check, ruling) in checks.iter().zip(rulings) {
+        if ruling.unwrap_or(ungraded) {
+            earned += check.severity;
+        } else if check.dealbreaker {
+            return 0.0;
+        }
+    }
+    earned / checks.iter().map(|check| check.severity).sum::<f64>()
 }
 
 #[cfg(test)]
@@ -98,24 +94,59 @@ mod tests {
             .prop_map(|lines| lines.into_iter().unzip())
     }
 
+    fn votes() -> impl Strategy<Value = Vec<Option<Vote>>> {
+        let choices = vec![
+            None,
+            Some(Vote::Pass),
+            Some(Vote::Fail),
+            Some(Vote::Abstain),
+            Some(Vote::Error),
+        ];
+        proptest::collection::vec(proptest::sample::select(choices), 1..6)
+    }
+
+    /// The score, by trying every way of grading the checks that are ungraded.
+    fn by_enumeration(checks: &[Check], rulings: &[Option<bool>]) -> Score {
+        let total: f64 = checks.iter().map(|check| check.severity).sum();
+        let mut credits = Vec::new();
+        let mut passes = Vec::new();
+        for bits in 0..1_u32 << checks.len() {
+            let has_failed = |index: &usize| !rulings[*index].unwrap_or(bits >> index & 1 == 1);
+            let failed: Vec<&Check> = (0..checks.len())
+                .filter(has_failed)
+                .map(|index| &checks[index])
+                .collect();
+            let lost: f64 = failed.iter().map(|check| check.severity).sum();
+            let is_broken = failed.iter().any(|check| check.dealbreaker);
+            credits.push(if is_broken {
+                0.0
+            } else {
+                (total - lost) / total
+            });
+            passes.push(f64::from(failed.is_empty()));
+        }
+        let bounds = |values: &[f64]| Bounds {
+            low: values.iter().copied().fold(1.0, f64::min),
+            high: values.iter().copied().fold(0.0, f64::max),
+        };
+        Score {
+            partial_credit: bounds(&credits),
+            all_pass: bounds(&passes),
+        }
+    }
+
     proptest! {
         #![proptest_config(seeded(500))]
 
         #[test]
-        fn a_score_is_given_exactly_when_every_way_of_grading_the_rest_agrees((checks, rulings) in rubric()) {
-            let outcomes = (0..1_u32 << checks.len()).map(|bits| {
-                let passed: Vec<bool> = rulings.iter().enumerate().map(|(index, ruling)| ruling.unwrap_or(bits >> index & 1 == 1)).collect();
-                let weight = |only_passed: bool| checks.iter().zip(&passed).filter(|(_, it)| **it || !only_passed).map(|(it, _)| it.severity).sum::<f64>();
-                let gate = checks.iter().zip(&passed).all(|(check, passed)| *passed || !check.dealbreaker);
-                (if gate { weight(true) / weight(false) } else { 0.0 }, f64::from(!passed.contains(&false)))
-            });
-            let (credits, passes): (Vec<f64>, Vec<f64>) = outcomes.unzip();
-            let span = |values: &[f64]| Bounds { low: values.iter().copied().fold(1.0, f64::min), high: values.iter().copied().fold(0.0, f64::max) };
-            prop_assert_eq!(Score::of(&checks, &rulings), Score { partial_credit: span(&credits), all_pass: span(&passes) });
+        fn a_score_is_given_exactly_when_every_way_of_grading_the_rest_agrees(
+            (checks, rulings) in rubric()
+        ) {
+            prop_assert_eq!(Score::of(&checks, &rulings), by_enumeration(&checks, &rulings));
         }
 
         #[test]
-        fn the_order_of_votes_never_matters(mut votes in proptest::collection::vec(proptest::sample::select(vec![None, Some(Vote::Pass), Some(Vote::Fail), Some(Vote::Abstain), Some(Vote::Error)]), 1..6)) {
+        fn the_order_of_votes_never_matters(mut votes in votes()) {
             let ruling = decide(&votes);
             votes.rotate_left(1);
             prop_assert_eq!(decide(&votes), ruling);

@@ -1,16 +1,13 @@
 //! A check's one target figure, and how another figure compares with it.
 
+use super::direction::{DOWN, Direction, TWO_SIDED, direction};
 use super::subject::Subject;
-use crate::base::figures::{self, Figure, Sign, Unit};
+use crate::base::figures::{self, Figure, Unit};
 use crate::base::text::pattern;
 use crate::data::document::{topic_words, topic_words_and_synonyms};
 use crate::questions::{Check, CheckKind};
 
 const ASKS_QUANTITY: &str = r"(?i)\b(how (much|many)|what (percent|amount|share)|calculate|compute|the (amount|quantity|value) of)";
-
-const DOWN: &str = r"(?i)\b(declin|decreas|fell|fall|drop|down\b|lower|loss|los[te]|shr[iau]nk|contract(ed|ion)|reduc|outflow|deficit|negative|drawdown|miss(ed)?\b)";
-/// Items that statements show with either sign.
-const TWO_SIDED: &str = r"(?i)\b(capex|expen[sd]|costs?\b|charges?\b|dividends?|(re)?purchases?|buybacks?|paid|payments?|benefit|less:|used in)|\(gains?\)";
 
 pub struct Target {
     pub text: String,
@@ -42,16 +39,6 @@ pub enum Fit {
     Different,
     /// Of another kind, as a percentage is from a sum of money.
     Unlike,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-enum Direction {
-    Negative,
-    Bracketed,
-    /// By its words: "fell", "a loss of".
-    Down,
-    Up,
-    Unsaid,
 }
 
 pub fn target(question: &str, check: &Check) -> Option<Target> {
@@ -131,37 +118,6 @@ fn is_name(text: &str, figure: &Figure) -> bool {
         .all(|byte| byte.is_ascii_digit())
         && (pattern!(r"\s[A-Z][A-Za-z]+ $").is_match(&text[..figure.span.start])
             || pattern!(r"^[ -][A-Z]").is_match(&text[figure.span.end..]))
-}
-
-fn direction(text: &str, figure: &Figure) -> Direction {
-    let before =
-        &text[text.floor_char_boundary(figure.span.start.saturating_sub(90))..figure.span.start];
-    let lead = pattern!(
-        r"(?i)\b([a-z]+)(?: (?:[a-z'’]+ ){0,4}?(?:by|of|was))?:?(?: (?:about|approximately|roughly|around|nearly))?[\s*~]*$"
-    );
-    let around = [
-        lead.find(before),
-        pattern!(r"(?i)^\**( (net|organic|year.over.year|yoy))? [a-z]+")
-            .find(&text[figure.span.end..]),
-    ];
-    let says = |words: &regex::Regex| {
-        around
-            .iter()
-            .flatten()
-            .any(|near| words.is_match(near.as_str()))
-    };
-    let down = pattern!(DOWN);
-    let up = pattern!(
-        r"(?i)\b(increas|rose|rise|grew|up\b|higher|gain|expan|improv|inflow|surplus|positive|beat\b)"
-    );
-    match figure.sign {
-        Sign::Minus => Direction::Negative,
-        Sign::Brackets => Direction::Bracketed,
-        Sign::None if before.ends_with(" +") => Direction::Up,
-        Sign::None if says(down) && !says(up) => Direction::Down,
-        Sign::None if says(up) && !says(down) => Direction::Up,
-        Sign::None => Direction::Unsaid,
-    }
 }
 
 impl Target {

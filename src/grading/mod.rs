@@ -1,9 +1,11 @@
-//! The jury, and all that is worked out from a run folder: scores, latency, comparisons and the audit.
+//! The jury, and all that is worked out from a run folder: scores, latency, comparisons and the
+//! audit.
 
 pub mod audit;
 pub mod compare;
 pub mod health;
 pub mod jury;
+mod nearby;
 mod results;
 pub mod scoreboard;
 mod status;

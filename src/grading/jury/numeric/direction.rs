@@ -2,12 +2,12 @@
 
 use crate::base::figures::{Figure, Sign};
 use crate::base::text::pattern;
+use crate::grading::nearby;
 
-pub const DOWN: &str = r"(?i)\b(declin|decreas|fell|fall|drop|down\b|lower|loss|los[te]|shr[iau]nk|contract(ed|ion)|reduc|outflow|deficit|negative|drawdown|miss(ed)?\b)";
-/// Items that statements show with either sign.
-pub const TWO_SIDED: &str = r"(?i)\b(capex|expen[sd]|costs?\b|charges?\b|dividends?|(re)?purchases?|buybacks?|paid|payments?|benefit|less:|used in)|\(gains?\)";
+/// How far before a figure, in bytes, words can bear on its sign.
+pub const LEAD: usize = 90;
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Direction {
     Negative,
     Bracketed,
@@ -17,33 +17,87 @@ pub enum Direction {
     Unsaid,
 }
 
-pub fn direction(text: &str, figure: &Figure) -> Direction {
-    let before =
-        &text[text.floor_char_boundary(figure.span.start.saturating_sub(90))..figure.span.start];
-    let lead = pattern!(
-        r"(?i)\b([a-z]+)(?: (?:[a-z'’]+ ){0,4}?(?:by|of|was))?:?(?: (?:about|approximately|roughly|around|nearly))?[\s*~]*$"
-    );
-    let around = [
-        lead.find(before),
-        pattern!(r"(?i)^\**( (net|organic|year.over.year|yoy))? [a-z]+")
-            .find(&text[figure.span.end..]),
-    ];
-    let says = |words: &regex::Regex| {
-        around
-            .iter()
-            .flatten()
-            .any(|near| words.is_match(near.as_str()))
-    };
-    let down = pattern!(DOWN);
-    let up = pattern!(
-        r"(?i)\b(increas|rose|rise|grew|up\b|higher|gain|expan|improv|inflow|surplus|positive|beat\b)"
-    );
-    match figure.sign {
-        Sign::Minus => Direction::Negative,
-        Sign::Brackets => Direction::Bracketed,
-        Sign::None if before.ends_with(" +") => Direction::Up,
-        Sign::None if says(down) && !says(up) => Direction::Down,
-        Sign::None if says(up) && !says(down) => Direction::Up,
-        Sign::None => Direction::Unsaid,
+impl Direction {
+    pub fn of(text: &str, figure: &Figure) -> Self {
+        let before = nearby::before(text, figure, LEAD);
+        match figure.sign {
+            Sign::Minus => Self::Negative,
+            Sign::Brackets => Self::Bracketed,
+            Sign::None if before.ends_with(" +") => Self::Up,
+            Sign::None => Self::by_words(before, &text[figure.span.end..]),
+        }
+    }
+
+    fn by_words(before: &str, after: &str) -> Self {
+        let leading = pattern!(
+            r"(?ix)
+            \b (?: [a-z]+ )                                               # fell
+            (?: \x20 (?: [a-z'’]+ \x20 ){0,4}? (?: by | of | was ) )? :?  # last year by
+            (?: \x20 (?: about | approximately | roughly | around | nearly ) )?
+            [\s*~]* $"
+        );
+        let trailing = pattern!(r"(?i)^\**( (net|organic|year.over.year|yoy))? [a-z]+");
+        let phrases = [leading.find(before), trailing.find(after)];
+        let words = || phrases.iter().flatten().map(|phrase| phrase.as_str());
+        match (words().any(says_down), words().any(says_up)) {
+            (true, false) => Self::Down,
+            (false, true) => Self::Up,
+            _ => Self::Unsaid,
+        }
+    }
+}
+
+pub fn says_down(text: &str) -> bool {
+    pattern!(
+        r"(?ix) \b (?:
+        declin | decreas | fell | fall | drop | down\b | lower | loss | los[te] | shr[iau]nk
+        | contract(?: ed | ion ) | reduc | outflow | deficit | negative | drawdown | miss(?:ed)?\b
+        )"
+    )
+    .is_match(text)
+}
+
+fn says_up(text: &str) -> bool {
+    pattern!(
+        r"(?ix) \b (?:
+        increas | rose | rise | grew | up\b | higher | gain | expan | improv
+        | inflow | surplus | positive | beat\b
+        )"
+    )
+    .is_match(text)
+}
+
+/// Whether `text` names an item that statements show with either sign.
+pub fn names_two_sided_item(text: &str) -> bool {
+    pattern!(
+        r"(?ix)
+        \b (?: capex | expen[sd] | costs?\b | charges?\b | dividends? | (?:re)?purchases?
+             | buybacks? | paid | payments? | benefit | less: | used\x20in )
+        | \( gains? \)"
+    )
+    .is_match(text)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::base::figures;
+
+    #[test]
+    fn a_direction_is_read_from_the_sign_or_the_words() {
+        let cases = [
+            ("It was -3.5%", Direction::Negative),
+            ("Sales fell last year by about 3.5%", Direction::Down),
+            ("A 3.5% organic decline", Direction::Down),
+            ("Sales grew 3.5%", Direction::Up),
+            ("The margin is 3.5%", Direction::Unsaid),
+        ];
+        for (text, expected) in cases {
+            assert_eq!(
+                Direction::of(text, &figures::find(text)[0]),
+                expected,
+                "{text}"
+            );
+        }
     }
 }

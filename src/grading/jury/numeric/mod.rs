@@ -1,4 +1,5 @@
-//! `builtin/numeric`: decides a check that has one target figure, and abstains wherever meaning would have to be guessed.
+//! `builtin/numeric`: decides a check that has one target figure, and abstains wherever meaning
+//! would have to be guessed.
 
 mod answer;
 mod direction;
@@ -14,6 +15,13 @@ use crate::store::{Verdict, Vote};
 use answer::Answer;
 pub use target::{Fit, target};
 
+const DECLINES: &str = r"(?ix) \b (?:
+    cannot | can['’]t | unable\x20to | not\x20able\x20to | won['’]t | decline\x20to   # will not
+    | not\x20(?: sure | certain | confident ) | unsure | uncertain                    # doubts
+    | don['’]t\x20know | do\x20not\x20know
+    | (?: not\x20enough | insufficient ) \x20information
+    ) \b";
+
 pub fn judge(case: Case) -> Verdict {
     let abstain = |reason: &str| Verdict::new(Vote::Abstain, reason);
     let Some(target) = target(case.question, case.check) else {
@@ -24,13 +32,13 @@ pub fn judge(case: Case) -> Verdict {
     }
     let answer = Answer::read(case, &target);
     if case.check.kind == CheckKind::Calculation && pattern!(DECLINES).is_match(case.answer) {
-        return match answer.stated.iter().all(|it| it.is_given) {
-            true => Verdict {
-                vote: Vote::Pass,
-                reason: "The answer declines and gives no result.".into(),
-                declined: true,
-            },
-            false => abstain("The answer gives figures but voices doubt."),
+        if answer.has_result() {
+            return abstain("The answer gives figures but voices doubt.");
+        }
+        return Verdict {
+            vote: Vote::Pass,
+            reason: "The answer declines and gives no result.".into(),
+            declined: true,
         };
     }
     if case.check.kind == CheckKind::Meets {
@@ -39,5 +47,3 @@ pub fn judge(case: Case) -> Verdict {
         answer.as_conclusion(case.check.kind)
     }
 }
-
-const DECLINES: &str = r"(?i)\b(cannot|can['’]t|unable to|not able to|won['’]t|decline to|not (sure|certain|confident)|unsure|uncertain|don['’]t know|do not know|(not enough|insufficient) information)\b";

@@ -2,6 +2,11 @@
 
 use crate::base::figures::Figure;
 use crate::base::text::pattern;
+use crate::grading::nearby;
+
+/// How far before and after a figure, in bytes, its clause may reach.
+const CLAUSE_BEFORE: usize = 200;
+const CLAUSE_AFTER: usize = 60;
 
 pub struct Subject {
     /// By their last two digits.
@@ -11,9 +16,9 @@ pub struct Subject {
 
 impl Subject {
     pub fn of(check: &str, question: &str) -> Self {
-        let own = Some(years(check)).filter(|years| !years.is_empty());
+        let own = years(check);
         Self {
-            years: own.unwrap_or_else(|| years(question)),
+            years: if own.is_empty() { years(question) } else { own },
             ticker: ticker(check).map(str::to_owned),
         }
     }
@@ -21,9 +26,8 @@ impl Subject {
     /// Whether the clause of `figure` gives it to another year or company.
     pub fn differs(&self, text: &str, figure: &Figure) -> bool {
         let ends = pattern!(r"[.,;]\s|[\n|]| (and|versus|vs|compared|while) ");
-        let before = &text
-            [text.floor_char_boundary(figure.span.start.saturating_sub(200))..figure.span.start];
-        let after = &text[figure.span.end..text.ceil_char_boundary(figure.span.end + 60)];
+        let before = nearby::before(text, figure, CLAUSE_BEFORE);
+        let after = nearby::after(text, figure, CLAUSE_AFTER);
         let clause = format!(
             "{} {}",
             ends.split(before).last().unwrap_or(""),
@@ -33,10 +37,10 @@ impl Subject {
         let is_other_company = self.ticker.as_ref().is_some_and(|ours| {
             text.contains(ours) && !clause.contains(ours) && is_peer(text, ours, &clause)
         });
-        is_other_company
-            || (!named.is_empty()
-                && !self.years.is_empty()
-                && !named.iter().any(|year| self.years.contains(year)))
+        let is_other_year = !named.is_empty()
+            && !self.years.is_empty()
+            && !named.iter().any(|year| self.years.contains(year));
+        is_other_company || is_other_year
     }
 }
 
@@ -49,13 +53,9 @@ fn years(text: &str) -> Vec<String> {
 
 /// The word in capitals that a text opens with.
 fn ticker(text: &str) -> Option<&str> {
-    Some(
-        pattern!(r"^\W*([A-Z]{2,5})\b")
-            .captures(text)?
-            .get(1)?
-            .as_str(),
-    )
-    .filter(|word| *word != "FY")
+    let found = pattern!(r"^\W*([A-Z]{2,5})\b").captures(text)?;
+    let word = found.get(1)?.as_str();
+    (word != "FY").then_some(word)
 }
 
 /// Whether `text` says of `ours` what `clause` says of its own ticker: `HD DIO` beside `LOW DIO`.

@@ -1,3 +1,5 @@
+//! Tables of checks and answers, with the vote that each must get.
+
 use super::*;
 use crate::questions::Check;
 use Vote::{Abstain, Fail, Pass};
@@ -9,6 +11,17 @@ fn vote(check: &Check, answer: &str) -> Vote {
         check,
     })
     .vote
+}
+
+/// Each case is a check's criteria, an answer and the vote.
+fn assert_votes(cases: &[(&str, &str, Vote)]) {
+    for (criteria, answer, expected) in cases.iter().copied() {
+        assert_eq!(
+            vote(&Check::new(criteria), answer),
+            expected,
+            "{criteria} / {answer}"
+        );
+    }
 }
 
 #[test]
@@ -38,13 +51,7 @@ fn a_figure_passes_at_the_checks_precision_in_any_notation() {
         ("Margin is above 12.3%", "15%", Abstain),
         ("It has 3 segments", "Three.", Abstain),
     ];
-    for (criteria, answer, expected) in cases {
-        assert_eq!(
-            vote(&Check::new(criteria), answer),
-            expected,
-            "{criteria} / {answer}"
-        );
-    }
+    assert_votes(&cases);
 }
 
 #[test]
@@ -88,13 +95,7 @@ fn a_figure_of_another_subject_sign_or_currency_does_not_pass() {
         ),
         ("Members are over 53% of stays", "54%", Abstain),
     ];
-    for (criteria, answer, expected) in cases {
-        assert_eq!(
-            vote(&Check::new(criteria), answer),
-            expected,
-            "{criteria} / {answer}"
-        );
-    }
+    assert_votes(&cases);
     assert_eq!(
         vote(&Check::agreeing_with("0.75"), "The ratio is 0.75%."),
         Fail
@@ -136,13 +137,11 @@ fn arithmetic_comparisons_and_sign_conventions_do_not_fail_a_right_figure() {
             Abstain,
         ),
     ];
-    for (criteria, answer, expected) in cases {
-        assert_eq!(
-            vote(&Check::new(criteria), answer),
-            expected,
-            "{criteria} / {answer}"
-        );
-    }
+    assert_votes(&cases);
+}
+
+#[test]
+fn a_calculation_may_leave_out_the_unit_that_was_asked_for() {
     let check = Check {
         kind: CheckKind::Calculation,
         ..Check::agreeing_with("12.34%")

@@ -1,6 +1,6 @@
 //! The tick marks: each figure of an answer traced to where it came from, with no model.
 
-mod evidence;
+mod material;
 mod place;
 mod search;
 mod trace;
@@ -15,7 +15,7 @@ use crate::base::error::Fault;
 use crate::base::stats::share;
 use crate::questions::Check;
 use crate::store::{Bodies, Derived, RunFolder, Trajectory};
-use evidence::Evidence;
+use material::Material;
 use trace::Tracer;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -102,16 +102,16 @@ impl Audit {
             .as_ref()
             .and_then(|outcome| outcome.answer())
             .unwrap_or("");
-        let evidence = Evidence::gather(trajectory, bodies)?;
-        let tracer = Tracer::new(&evidence, &trajectory.start.user, answer);
+        let material = Material::gather(trajectory, bodies)?;
+        let tracer = Tracer::new(&material, &trajectory.start.user, answer);
         Ok(Self {
             figures: tracer.figures(),
             causes: checks
                 .iter()
                 .map(|check| (check.criteria.clone(), tracer.cause(check)))
                 .collect(),
-            unseen_citations: evidence.unseen_addresses(answer, &trajectory.start.user),
-            undated_pages: evidence.undated,
+            unseen_citations: material.unseen_addresses(answer, &trajectory.start.user),
+            undated_pages: material.undated,
         })
     }
 

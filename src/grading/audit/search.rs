@@ -1,7 +1,7 @@
-//! Finding a figure in the evidence, allowing for rounding and scale but not for luck.
+//! Finding a figure in an episode's material, allowing for rounding and scale but not for luck.
 
 use super::Source;
-use super::evidence::{Evidence, Text};
+use super::material::{Material, Text};
 use super::place::Place;
 use crate::base::figures::{self, Figure, Unit};
 use crate::data::document::{topic_words, topic_words_and_synonyms};
@@ -21,17 +21,17 @@ pub struct Wanted<'a> {
 }
 
 /// The best place where `wanted` stands: one that the agent saw, if there is any.
-pub fn search(evidence: &Evidence, wanted: &Wanted) -> Option<Source> {
+pub fn search(material: &Material, wanted: &Wanted) -> Option<Source> {
     let figure = wanted.figure;
     let words = wanted
         .label
         .map(|label| (topic_words(label), topic_words_and_synonyms(label)));
-    let reported: Vec<Figure> = figures::find(&evidence.reports)
+    let reported: Vec<Figure> = figures::find(&material.reports)
         .into_iter()
         .filter(|it| could_be(figure, it.digits))
         .collect();
     let mut best: Option<(_, &Text, Place)> = None;
-    for text in &evidence.texts {
+    for text in &material.texts {
         for (digits, span) in text
             .numerals
             .iter()
@@ -44,7 +44,7 @@ pub fn search(evidence: &Evidence, wanted: &Wanted) -> Option<Source> {
             };
             let line = &text.text[place.line.clone()];
             let shown = text.is_result
-                || evidence.passages.contains(line.trim())
+                || material.passages.contains(line.trim())
                 || reported.iter().any(|it| could_be(it, *digits));
             let is_exact = SCALES
                 .iter()

@@ -1,6 +1,6 @@
 //! Giving each figure its mark, and each failed check its cause.
 
-use super::evidence::{Calculation, Evidence};
+use super::material::{Calculation, Material};
 use super::place::Place;
 use super::search::{DISTINCTIVE, Wanted, could_be, search};
 use super::worked::Worked;
@@ -17,7 +17,7 @@ const CONSTANTS: [f64; 20] = [
 ];
 
 pub struct Tracer<'a> {
-    evidence: &'a Evidence,
+    material: &'a Material,
     question: &'a str,
     given: Vec<Figure>,
     answer: &'a str,
@@ -56,7 +56,7 @@ fn traced(text: &str, figure: &Figure, (status, source): (Mark, Option<Source>))
 }
 
 impl<'a> Tracer<'a> {
-    pub fn new(evidence: &'a Evidence, question: &'a str, answer: &'a str) -> Self {
+    pub fn new(material: &'a Material, question: &'a str, answer: &'a str) -> Self {
         // The "100" of "x 100" is part of a formula, not a claim.
         let is_arithmetic = |figure: &Figure| {
             is_constant(figure.digits)
@@ -76,18 +76,18 @@ impl<'a> Tracer<'a> {
                     stated_scale: own_scale.or(stated_scale),
                     is_bound: own_scale.is_some(),
                 };
-                let source = search(evidence, &wanted);
+                let source = search(material, &wanted);
                 (figure, source)
             });
         let mut tracer = Self {
-            evidence,
+            material,
             question,
             given: figures::find(question),
             answer,
             stated: stated.collect(),
             calculations: Vec::new(),
         };
-        for calculation in &evidence.calculations {
+        for calculation in &material.calculations {
             let inputs = tracer.inputs_of(calculation);
             let units = tracer.units_of(&inputs);
             tracer.calculations.push(Worked {
@@ -275,7 +275,7 @@ impl<'a> Tracer<'a> {
             readings()
                 .find_map(|reading| {
                     search(
-                        self.evidence,
+                        self.material,
                         &Wanted {
                             figure: reading,
                             label: None,
@@ -316,7 +316,7 @@ impl<'a> Tracer<'a> {
         }
         let label = label(&check.criteria, &target.figure, self.question);
         let source = search(
-            self.evidence,
+            self.material,
             &Wanted {
                 figure: &target.figure,
                 label: Some(&label),
@@ -330,7 +330,7 @@ impl<'a> Tracer<'a> {
         });
         Some(match source {
             Some(Source::Text { shown: true, .. }) => Cause::NotUsed,
-            _ if is_calculated || holds(&self.evidence.reports) => Cause::NotUsed,
+            _ if is_calculated || holds(&self.material.reports) => Cause::NotUsed,
             Some(_) => Cause::NotRetrieved,
             None => Cause::NeverReached,
         })

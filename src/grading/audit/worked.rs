@@ -1,6 +1,6 @@
 //! A calculation with its inputs traced, and the figures that its result may be quoted as.
 
-use super::evidence::Calculation;
+use super::material::Calculation;
 use super::search::DISTINCTIVE;
 use super::{Mark, Source, Traced};
 use crate::base::figures::Figure;

@@ -6,7 +6,7 @@ use crate::agent::tools::evidence_of;
 use crate::base::error::Fault;
 use crate::base::figures;
 use crate::base::text::pattern;
-use crate::store::{Bodies, Evidence as Item, Trajectory};
+use crate::store::{Bodies, Evidence, Trajectory};
 
 /// A text that figures can be sourced to.
 pub struct Text {
@@ -25,8 +25,9 @@ pub struct Calculation {
     pub value: f64,
 }
 
+/// The evidence of all of an episode's tool results, laid out to be searched.
 #[derive(Default)]
-pub struct Evidence {
+pub struct Material {
     pub texts: Vec<Text>,
     pub calculations: Vec<Calculation>,
     /// The passages that retrievals returned.
@@ -37,23 +38,23 @@ pub struct Evidence {
     addresses: Vec<String>,
 }
 
-impl Evidence {
+impl Material {
     pub fn gather(trajectory: &Trajectory, bodies: &Bodies) -> Result<Self, Fault> {
         let mut all = Self::default();
         for (number, turn) in (1..).zip(&trajectory.turns) {
             for (call, state) in turn.reply.calls.iter().zip(&turn.calls) {
-                for item in evidence_of(call, state) {
-                    all.take(item, number, bodies)?;
+                for evidence in evidence_of(call, state) {
+                    all.take(evidence, number, bodies)?;
                 }
             }
         }
         Ok(all)
     }
 
-    fn take(&mut self, item: Item, turn: usize, bodies: &Bodies) -> Result<(), Fault> {
-        match item {
-            Item::Address { url } => self.addresses.push(url),
-            Item::Document { url, date, body } => {
+    fn take(&mut self, evidence: Evidence, turn: usize, bodies: &Bodies) -> Result<(), Fault> {
+        match evidence {
+            Evidence::Address { url } => self.addresses.push(url),
+            Evidence::Document { url, date, body } => {
                 if date.is_none() && !self.undated.contains(&url) {
                     self.undated.push(url.clone());
                 }
@@ -62,21 +63,21 @@ impl Evidence {
                     self.add(&url, text, false);
                 }
             }
-            Item::Passage { url, text } => {
+            Evidence::Passage { url, text } => {
                 self.passages.extend([&text, "\n"]);
                 // An imported episode has passages without their documents.
                 if self.documents().next().is_none() {
                     self.add(&url, text, true);
                 }
             }
-            Item::Text { url, text } => self.add(&url, text, true),
-            Item::Rows {
+            Evidence::Text { url, text } => self.add(&url, text, true),
+            Evidence::Rows {
                 url,
                 title,
                 header,
                 rows,
             } => self.add(&url, markdown_table(&title, &header, &rows), true),
-            Item::Calculation {
+            Evidence::Calculation {
                 expression,
                 result,
                 value,
@@ -88,7 +89,7 @@ impl Evidence {
                     value,
                 });
             }
-            Item::Report { text } => self.reports.extend([&text, "\n"]),
+            Evidence::Report { text } => self.reports.extend([&text, "\n"]),
         }
         Ok(())
     }

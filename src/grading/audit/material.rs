@@ -1,7 +1,5 @@
 //! All that an episode fetched, was shown and calculated.
 
-use std::ops::Range;
-
 use crate::agent::tools::evidence_of;
 use crate::base::error::Fault;
 use crate::base::figures;
@@ -12,10 +10,16 @@ use crate::store::{Bodies, Evidence, Trajectory};
 pub struct Text {
     pub url: String,
     pub text: String,
-    /// Every number in it as written, and where.
-    pub numerals: Vec<(f64, Range<usize>)>,
+    pub numerals: Vec<Numeral>,
     /// A tool result, which the agent saw whole. Of a document it saw only what it retrieved.
     pub is_result: bool,
+}
+
+/// A number as it is written, without sign, scale or unit.
+pub struct Numeral {
+    pub digits: f64,
+    /// In bytes of its text.
+    pub start: usize,
 }
 
 pub struct Calculation {
@@ -99,16 +103,7 @@ impl Material {
     }
 
     fn add(&mut self, url: &str, text: String, is_result: bool) {
-        let value = |digits: &str| {
-            if digits.contains(',') {
-                digits.replace(',', "").parse()
-            } else {
-                digits.parse()
-            }
-        };
-        let numerals = figures::numerals(&text)
-            .filter_map(|span| Some((value(&text[span.clone()]).ok()?, span)))
-            .collect();
+        let numerals = numerals(&text);
         self.addresses.push(url.to_owned());
         self.texts.push(Text {
             url: url.to_owned(),
@@ -118,25 +113,46 @@ impl Material {
         });
     }
 
+    /// The addresses that `answer` cites, though nothing showed them to the agent.
     pub fn unseen_addresses(&self, answer: &str, question: &str) -> Vec<String> {
-        let plain = |url: &str| {
-            pattern!(r"^\w+://(www\.)?|#.*|/+$|ix\?doc=/")
-                .replace_all(url.trim(), "")
-                .into_owned()
-        };
-        let mut unseen = Vec::new();
+        let mut unseen: Vec<String> = Vec::new();
         for cited in pattern!(r#"\b(https?|corpus)://[^\s"'<>\])\\]+"#).find_iter(answer) {
             let cited = cited.as_str().trim_end_matches(['.', ',', ';', ':', '*']);
-            let bare = plain(cited);
+            let bare = bare_address(cited);
             let is_seen = question.contains(&bare)
-                || self.addresses.iter().any(|url| plain(url) == bare)
-                || self.texts.iter().any(|it| it.text.contains(&bare));
-            unseen.extend(
-                (!is_seen && !unseen.iter().any(|known| known == cited)).then(|| cited.to_owned()),
-            );
+                || self.addresses.iter().any(|url| bare_address(url) == bare)
+                || self.texts.iter().any(|seen| seen.text.contains(&bare));
+            if !is_seen && !unseen.iter().any(|known| known == cited) {
+                unseen.push(cited.to_owned());
+            }
         }
         unseen
     }
+}
+
+fn numerals(text: &str) -> Vec<Numeral> {
+    let mut numerals = Vec::new();
+    for span in figures::numerals(text) {
+        let start = span.start;
+        let written = &text[span];
+        // A filing has very many, and most need no copy.
+        let parsed = if written.contains(',') {
+            written.replace(',', "").parse()
+        } else {
+            written.parse()
+        };
+        if let Ok(digits) = parsed {
+            numerals.push(Numeral { digits, start });
+        }
+    }
+    numerals
+}
+
+/// An address without its scheme, fragment and last slash, or the prefix of EDGAR's viewer.
+fn bare_address(url: &str) -> String {
+    pattern!(r"^\w+://(www\.)?|#.*|/+$|ix\?doc=/")
+        .replace_all(url.trim(), "")
+        .into_owned()
 }
 
 /// Rows as a table like a filing's, so that each figure has a row and a column.

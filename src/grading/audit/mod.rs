@@ -1,5 +1,6 @@
-//! The tick marks: each figure of an answer traced to where it came from, with no model.
+//! The audit: each figure of an answer traced to where it came from, with no model.
 
+mod arithmetic;
 mod material;
 mod place;
 mod search;
@@ -116,12 +117,7 @@ impl Audit {
     }
 
     pub fn failed_checks(&self, episode: &Scored) -> Vec<FailedCheck> {
-        let failed = episode
-            .checks
-            .iter()
-            .filter(|judged| judged.passed == Some(false))
-            .map(|judged| &judged.check.criteria);
-        failed
+        failed_criteria(episode)
             .map(|criteria| FailedCheck {
                 criteria: criteria.clone(),
                 cause: self.causes.get(criteria).copied().flatten(),
@@ -131,9 +127,9 @@ impl Audit {
 
     pub fn findings(&self) -> Findings {
         let mut marks = BTreeMap::new();
-        self.figures
-            .iter()
-            .for_each(|figure| *marks.entry(figure.status).or_default() += 1);
+        for figure in &self.figures {
+            *marks.entry(figure.status).or_default() += 1;
+        }
         Findings {
             marks,
             causes: self.causes.clone(),
@@ -141,7 +137,16 @@ impl Audit {
     }
 }
 
-/// What reports need from an audit. It is kept when an episode ends, so that they load no documents.
+fn failed_criteria(episode: &Scored) -> impl Iterator<Item = &String> {
+    episode
+        .checks
+        .iter()
+        .filter(|judged| judged.passed == Some(false))
+        .map(|judged| &judged.check.criteria)
+}
+
+/// What reports need from an audit. It is kept when an episode ends, so that they load no
+/// documents.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Findings {
     marks: BTreeMap<Mark, usize>,
@@ -151,7 +156,8 @@ pub struct Findings {
 impl Findings {
     /// Keeps the causes of checks that only earlier gradings have.
     pub fn with_earlier(mut self, earlier: Option<&Self>) -> Self {
-        for (criteria, cause) in earlier.into_iter().flat_map(|it| &it.causes) {
+        let Some(earlier) = earlier else { return self };
+        for (criteria, cause) in &earlier.causes {
             self.causes.entry(criteria.clone()).or_insert(*cause);
         }
         self
@@ -164,6 +170,7 @@ impl Findings {
     }
 }
 
+/// The findings that a run folder keeps.
 pub fn kept(run: &RunFolder) -> Derived<Findings> {
     Derived::new(run, "audits-1")
 }
@@ -181,30 +188,23 @@ pub struct Grounding {
 impl Grounding {
     pub fn of(episodes: &[&Scored]) -> Self {
         let mut total = Self::default();
-        for (episode, findings) in episodes
-            .iter()
-            .filter_map(|episode| Some((episode, episode.audit.as_ref()?)))
-        {
+        for episode in episodes {
+            let Some(findings) = &episode.audit else {
+                continue;
+            };
             total.episodes += 1;
-            findings
-                .marks
-                .iter()
-                .for_each(|(mark, count)| *total.figures.entry(*mark).or_default() += count);
-            let failed = episode
-                .checks
-                .iter()
-                .filter(|judged| judged.passed == Some(false));
-            failed
-                .filter_map(|judged| *findings.causes.get(&judged.check.criteria)?)
-                .for_each(|cause| *total.causes.entry(cause).or_default() += 1);
+            for (mark, count) in &findings.marks {
+                *total.figures.entry(*mark).or_default() += count;
+            }
+            for criteria in failed_criteria(episode) {
+                if let Some(Some(cause)) = findings.causes.get(criteria) {
+                    *total.causes.entry(*cause).or_default() += 1;
+                }
+            }
         }
         let all: usize = total.figures.values().sum();
-        Self {
-            grounded: share(
-                all - total.figures.get(&Mark::Unsupported).unwrap_or(&0),
-                all,
-            ),
-            ..total
-        }
+        let unsupported = total.figures.get(&Mark::Unsupported).unwrap_or(&0);
+        total.grounded = share(all - unsupported, all);
+        total
     }
 }

@@ -3,10 +3,15 @@
 use std::ops::Range;
 
 use crate::base::figures::{self, Figure};
-use crate::base::text::pattern;
+use crate::base::text::{clip, pattern};
 
 /// How far round a number in prose, in bytes, its sentence is looked for.
 const REACH: usize = 320;
+/// How far above a table, in bytes, its caption is looked for.
+const CAPTION_REACH: usize = 500;
+const CAPTION_PARAGRAPHS: usize = 3;
+/// How much of a caption a passage quotes.
+const LONGEST_QUOTED_CAPTION: usize = 200;
 
 pub struct Place<'a> {
     text: &'a str,
@@ -24,7 +29,7 @@ pub struct Table<'a> {
     pub header: &'a str,
     /// The text just above it.
     pub caption: &'a str,
-    /// It and the rows above this one.
+    /// The rows above this one, the header included.
     above: &'a str,
 }
 
@@ -35,45 +40,67 @@ fn cells(line: &str) -> impl Iterator<Item = &str> {
         .map(str::trim)
 }
 
+fn line_at(text: &str, at: usize) -> Range<usize> {
+    let bytes = text.as_bytes();
+    let start = memchr::memrchr(b'\n', &bytes[..at]).map_or(0, |found| found + 1);
+    let end = memchr::memchr(b'\n', &bytes[at..]).map_or(text.len(), |found| at + found);
+    start..end
+}
+
+fn cell_at(text: &str, row: &Range<usize>, at: usize) -> Option<Range<usize>> {
+    let start = text[..at].rfind('|')? + 1;
+    let end = text[at..row.end]
+        .find('|')
+        .map_or(row.end, |found| at + found);
+    Some(start..end)
+}
+
+fn sentence_at(text: &str, line: &Range<usize>, at: usize) -> Range<usize> {
+    let from = text
+        .floor_char_boundary(at.saturating_sub(REACH))
+        .max(line.start);
+    let to = text.ceil_char_boundary(at + REACH).min(line.end);
+    let stop = pattern!(r"[a-z0-9%)]{2}[.;]\s");
+    let start = stop
+        .find_iter(&text[from..at])
+        .last()
+        .map_or(from, |found| from + found.end());
+    let end = stop
+        .find(&text[at..to])
+        .map_or(to, |found| at + found.end());
+    start..end
+}
+
+/// The figure at `at`, reading only the text `within`.
+fn figure_at(text: &str, within: Range<usize>, at: usize) -> Option<Figure> {
+    let offset = within.start;
+    let mut figure = figures::find(&text[within])
+        .into_iter()
+        .find(|figure| figure.span.contains(&(at - offset)))?;
+    figure.span = figure.span.start + offset..figure.span.end + offset;
+    Some(figure)
+}
+
 impl<'a> Place<'a> {
     /// `None` where the digits at `at` are no figure, as in a date.
     pub fn of(text: &'a str, at: usize) -> Option<Self> {
-        let start = memchr::memrchr(b'\n', &text.as_bytes()[..at]).map_or(0, |found| found + 1);
-        let end =
-            memchr::memchr(b'\n', &text.as_bytes()[at..]).map_or(text.len(), |found| at + found);
-        let is_row = text[start..].starts_with('|');
-        let (line, near) = if is_row {
-            (
-                start..end,
-                text[..at].rfind('|')? + 1..text[at..end].find('|').map_or(end, |found| at + found),
-            )
+        let line = line_at(text, at);
+        if text[line.start..].starts_with('|') {
+            Some(Self {
+                text,
+                figure: figure_at(text, cell_at(text, &line, at)?, at)?,
+                table: Some(Table::of(text, line.clone(), at)),
+                line,
+            })
         } else {
-            let (from, to) = (
-                text.floor_char_boundary(at.saturating_sub(REACH))
-                    .max(start),
-                text.ceil_char_boundary(at + REACH).min(end),
-            );
-            let stop = pattern!(r"[a-z0-9%)]{2}[.;]\s");
-            let sentence = stop
-                .find_iter(&text[from..at])
-                .last()
-                .map_or(from, |it| from + it.end())
-                ..stop.find(&text[at..to]).map_or(to, |it| at + it.end());
-            (sentence.clone(), sentence)
-        };
-        let figure = figures::find(&text[near.clone()])
-            .into_iter()
-            .find(|figure| figure.span.contains(&(at - near.start)))?;
-        let figure = Figure {
-            span: figure.span.start + near.start..figure.span.end + near.start,
-            ..figure
-        };
-        Some(Self {
-            text,
-            figure,
-            table: is_row.then(|| Table::of(text, line.clone(), at)),
-            line,
-        })
+            let sentence = sentence_at(text, &line, at);
+            Some(Self {
+                text,
+                figure: figure_at(text, sentence.clone(), at)?,
+                table: None,
+                line: sentence,
+            })
+        }
     }
 
     /// The words that say what the figure is.
@@ -97,64 +124,44 @@ impl<'a> Place<'a> {
 
     pub fn passage(&self) -> String {
         let line = &self.text[self.line.clone()];
-        self.table.as_ref().map_or_else(
-            || line.trim().to_owned(),
-            |table| {
-                let caption =
-                    crate::base::text::clip(table.caption.rsplit("\n\n").next().unwrap_or(""), 200);
-                format!("{caption}\n{}\n{line}", table.header)
-                    .trim()
-                    .to_owned()
-            },
-        )
+        let Some(table) = &self.table else {
+            return line.trim().to_owned();
+        };
+        let last_paragraph = table.caption.rsplit("\n\n").next().unwrap_or("");
+        let caption = clip(last_paragraph, LONGEST_QUOTED_CAPTION);
+        format!("{caption}\n{}\n{line}", table.header)
+            .trim()
+            .to_owned()
     }
 
     /// What the digits may be multiplied by.
     pub fn scales(&self) -> Vec<f64> {
-        let Some(table) = self.table.as_ref().filter(|_| self.figure.scale.is_none()) else {
-            return match self.figure.scale {
-                Some(scale) => vec![scale],
-                None => [1.0]
-                    .into_iter()
-                    .chain(figures::document_scale(self.text))
-                    .collect(),
-            };
-        };
-        let labels: Vec<&str> = table
-            .above
-            .lines()
-            .filter_map(|line| cells(line).next())
-            .collect();
-        let own = [
-            table.row,
-            table.group,
-            table.column,
-            table.header,
-            table.caption,
-            &labels.join(" "),
-        ]
-        .into_iter()
-        .map(figures::scales_in_label)
-        .find(|scales| !scales.is_empty());
-        let before = || figures::last_scale(&self.text[..self.line.start]);
-        let says = |words: &regex::Regex| {
-            [table.row, table.group, table.column]
-                .iter()
-                .any(|it| words.is_match(it))
-        };
+        match (self.figure.scale, &self.table) {
+            (Some(scale), _) => vec![scale],
+            (None, Some(table)) => self.scales_in_table(table),
+            (None, None) => std::iter::once(1.0)
+                .chain(figures::document_scale(self.text))
+                .collect(),
+        }
+    }
+
+    fn scales_in_table(&self, table: &Table) -> Vec<f64> {
         let has_cents = self.figure.decimals == 2 && self.figure.digits < 1000.0;
-        if has_cents && says(pattern!(r"(?i)\bper (\w+ )?share|\bEPS\b")) {
+        if has_cents && table.is_labelled(pattern!(r"(?i)\bper (\w+ )?share|\bEPS\b")) {
             return vec![1.0];
         }
-        let is_unscaled = own.is_none()
-            || has_cents
-            || says(pattern!(r"(?i)\bper\b|price|\bEPS\b|fair value"))
-            || (table.caption.contains("except")
-                && says(pattern!(r"(?i)\b(shares?|units|number|employees|stores)\b")));
-        own.unwrap_or_else(|| before().into_iter().collect())
-            .into_iter()
-            .chain(is_unscaled.then_some(1.0))
-            .collect()
+        let Some(mut scales) = table.stated_scales() else {
+            let earlier = figures::last_scale(&self.text[..self.line.start]);
+            return earlier.into_iter().chain([1.0]).collect();
+        };
+        let counts = pattern!(r"(?i)\b(shares?|units|number|employees|stores)\b");
+        let may_be_unscaled = has_cents
+            || table.is_labelled(pattern!(r"(?i)\bper\b|price|\bEPS\b|fair value"))
+            || (table.caption.contains("except") && table.is_labelled(counts));
+        if may_be_unscaled {
+            scales.push(1.0);
+        }
+        scales
     }
 
     /// Whether a bare number here may be a percentage: tables often mark only a column's first.
@@ -176,33 +183,57 @@ impl<'a> Table<'a> {
             .lines()
             .rev()
             .take_while(|row| row.starts_with('|'));
-        let start = line
-            .start
-            .saturating_sub(rows_above.map(|row| row.len() + 1).sum());
-        let (start, own) = (text.floor_char_boundary(start), &text[line.clone()]);
+        let length_above: usize = rows_above.map(|row| row.len() + 1).sum();
+        let start = text.floor_char_boundary(line.start.saturating_sub(length_above));
         let above = &text[start..line.start];
         let header = above.lines().next().unwrap_or("");
+        let column = text[line.start..at].matches('|').count();
         let is_group = |row: &&str| !row.contains("---") && cells(row).skip(1).all(str::is_empty);
-        let lead = text[text.floor_char_boundary(start.saturating_sub(500))..start].trim_end();
-        // The caption stops at an earlier table, whose units are its own.
-        let caption = lead.rfind("|\n").map_or(lead, |end| &lead[end + 2..]);
-        let paragraphs: Vec<usize> = caption.rmatch_indices("\n\n").map(|(at, _)| at).collect();
+        let group = above.lines().rev().find(is_group);
         Self {
-            row: cells(own).next().unwrap_or(""),
-            column: header
-                .split('|')
-                .nth(text[line.start..at].matches('|').count())
-                .unwrap_or("")
-                .trim(),
-            group: above
-                .lines()
-                .rev()
-                .find(is_group)
-                .and_then(|row| cells(row).next())
-                .unwrap_or(""),
-            caption: caption[paragraphs.get(2).copied().unwrap_or(0)..].trim(),
+            row: cells(&text[line]).next().unwrap_or(""),
+            column: header.split('|').nth(column).unwrap_or("").trim(),
+            group: group.and_then(|row| cells(row).next()).unwrap_or(""),
+            caption: caption_before(text, start),
             header,
             above,
         }
     }
+
+    /// Whether the figure's row, group or column has such words.
+    fn is_labelled(&self, words: &regex::Regex) -> bool {
+        [self.row, self.group, self.column]
+            .iter()
+            .any(|label| words.is_match(label))
+    }
+
+    /// The scales in the nearest label that names any.
+    fn stated_scales(&self) -> Option<Vec<f64>> {
+        let rows_above: Vec<&str> = self
+            .above
+            .lines()
+            .filter_map(|line| cells(line).next())
+            .collect();
+        let rows_above = rows_above.join(" ");
+        [
+            self.row,
+            self.group,
+            self.column,
+            self.header,
+            self.caption,
+            &rows_above,
+        ]
+        .into_iter()
+        .map(figures::scales_in_label)
+        .find(|scales| !scales.is_empty())
+    }
+}
+
+fn caption_before(text: &str, table_start: usize) -> &str {
+    let from = text.floor_char_boundary(table_start.saturating_sub(CAPTION_REACH));
+    let lead = text[from..table_start].trim_end();
+    // The caption stops at an earlier table, whose units are its own.
+    let caption = lead.rfind("|\n").map_or(lead, |end| &lead[end + 2..]);
+    let first_break = caption.rmatch_indices("\n\n").nth(CAPTION_PARAGRAPHS - 1);
+    caption[first_break.map_or(0, |(at, _)| at)..].trim()
 }

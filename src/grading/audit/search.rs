@@ -4,6 +4,7 @@ use super::Source;
 use super::material::{Material, Text};
 use super::place::Place;
 use crate::base::figures::{self, Figure, Unit};
+use crate::base::text::pattern;
 use crate::data::document::{topic_words, topic_words_and_synonyms};
 
 /// With fewer significant digits than this, a figure is somewhere in any long filing by chance.
@@ -20,91 +21,150 @@ pub struct Wanted<'a> {
     pub is_bound: bool,
 }
 
+/// How good a place is for a figure. Places are compared field by field, in this order.
+#[derive(PartialEq, PartialOrd)]
+struct Rank {
+    shares_words: bool,
+    /// The agent saw it, or a model's report of it.
+    is_shown: bool,
+    shared_words: usize,
+    is_in_period: bool,
+    /// It has the very digits, with no rounding.
+    is_exact: bool,
+}
+
+struct Candidate<'a> {
+    rank: Rank,
+    text: &'a Text,
+    place: Place<'a>,
+}
+
+/// The topic words of the wanted figure's label.
+struct LabelWords {
+    own: Vec<String>,
+    with_synonyms: Vec<String>,
+}
+
+struct Search<'a> {
+    material: &'a Material,
+    wanted: &'a Wanted<'a>,
+    words: Option<LabelWords>,
+    /// The figures in models' reports that could be the wanted one.
+    reported: Vec<Figure>,
+}
+
 /// The best place where `wanted` stands: one that the agent saw, if there is any.
 pub fn search(material: &Material, wanted: &Wanted) -> Option<Source> {
-    let figure = wanted.figure;
-    let words = wanted
-        .label
-        .map(|label| (topic_words(label), topic_words_and_synonyms(label)));
-    let reported: Vec<Figure> = figures::find(&material.reports)
-        .into_iter()
-        .filter(|it| could_be(figure, it.digits))
-        .collect();
-    let mut best: Option<(_, &Text, Place)> = None;
+    let search = Search::new(material, wanted);
+    let mut best: Option<Candidate> = None;
     for text in &material.texts {
-        for (digits, span) in text
-            .numerals
-            .iter()
-            .filter(|(digits, _)| could_be(figure, *digits))
-        {
-            let Some(place) =
-                Place::of(&text.text, span.start).filter(|place| is_same_amount(wanted, place))
-            else {
-                continue;
-            };
-            let line = &text.text[place.line.clone()];
-            let shown = text.is_result
-                || material.passages.contains(line.trim())
-                || reported.iter().any(|it| could_be(it, *digits));
-            let is_exact = SCALES
-                .iter()
-                .any(|scale| (digits * scale - figure.digits).abs() <= figure.digits * 1e-12);
-            // A label such as "United States" is made of words that say little one by one.
-            let is_quoted = place
-                .table
-                .as_ref()
-                .zip(wanted.label)
-                .is_some_and(|(table, label)| table.row.contains(' ') && label.contains(table.row));
-            let shared = words
-                .as_ref()
-                .map_or(0, |(own, wider)| {
-                    label_match(own, wider, &place, shown && is_exact)
-                })
-                .max(is_quoted.into());
-            // Rounding widens the target, so that four digits are no longer enough.
-            let is_distinctive =
-                figure.significant >= DISTINCTIVE + usize::from(!is_exact && !shown);
-            if !is_distinctive
-                && !(if words.is_some() {
-                    shared > 0
-                } else {
-                    shown && is_exact
-                })
+        for numeral in &text.numerals {
+            if could_be(wanted.figure, numeral.digits)
+                && let Some(place) = Place::of(&text.text, numeral.start)
+                && is_same_amount(wanted, &place)
+                && let Some(rank) = search.rank(text, numeral.digits, &place)
+                && best.as_ref().is_none_or(|best| rank > best.rank)
             {
-                continue;
-            }
-            let in_period = wanted.label.is_some_and(|label| {
-                crate::base::text::pattern!(r"20[0-9]{2}")
-                    .find_iter(label)
-                    .any(|year| {
-                        place.table.as_ref().is_some_and(|it| {
-                            it.column.contains(year.as_str()) || it.row.contains(year.as_str())
-                        })
-                    })
-            });
-            let rank = (shared > 0, shown, shared, in_period, is_exact);
-            if best.as_ref().is_none_or(|(leader, ..)| rank > *leader) {
-                best = Some((rank, text, place));
+                best = Some(Candidate { rank, text, place });
             }
         }
     }
-    let ((_, shown, ..), text, place) = best?;
-    let filled = |words: &str| Some(words.to_owned()).filter(|words| !words.is_empty());
-    Some(Source::Text {
-        url: text.url.clone(),
-        section: place.section().and_then(filled),
-        row: place.table.as_ref().and_then(|table| filled(table.row)),
-        column: place.table.as_ref().and_then(|table| filled(table.column)),
-        written: text.text[place.figure.span.clone()].to_owned(),
-        passage: place.passage(),
-        shown,
-        amounts: place
-            .scales()
+    best.map(Candidate::into_source)
+}
+
+impl<'a> Search<'a> {
+    fn new(material: &'a Material, wanted: &'a Wanted<'a>) -> Self {
+        let mut reported = figures::find(&material.reports);
+        reported.retain(|figure| could_be(wanted.figure, figure.digits));
+        let words = wanted.label.map(|label| LabelWords {
+            own: topic_words(label),
+            with_synonyms: topic_words_and_synonyms(label),
+        });
+        Self {
+            material,
+            wanted,
+            words,
+            reported,
+        }
+    }
+
+    /// `None` where `digits` may well stand at `place` by chance.
+    fn rank(&self, text: &Text, digits: f64, place: &Place) -> Option<Rank> {
+        let figure = self.wanted.figure;
+        let line = &text.text[place.line.clone()];
+        let is_shown = text.is_result
+            || self.material.passages.contains(line.trim())
+            || self
+                .reported
+                .iter()
+                .any(|reported| could_be(reported, digits));
+        let is_exact = SCALES
             .iter()
-            .map(|scale| place.figure.digits * scale)
-            .filter(|_| !place.figure.is_rate())
-            .collect(),
-    })
+            .any(|scale| (digits * scale - figure.digits).abs() <= figure.digits * 1e-12);
+        let was_seen = is_shown && is_exact;
+        let shared_words = self.shared_words(place, was_seen);
+        // Rounding widens the target, so that four digits are no longer enough.
+        let is_distinctive =
+            figure.significant >= DISTINCTIVE + usize::from(!is_exact && !is_shown);
+        let is_corroborated = match self.words {
+            Some(_) => shared_words > 0,
+            None => was_seen,
+        };
+        (is_distinctive || is_corroborated).then(|| Rank {
+            shares_words: shared_words > 0,
+            is_shown,
+            shared_words,
+            is_in_period: self.is_in_period(place),
+            is_exact,
+        })
+    }
+
+    fn shared_words(&self, place: &Place, was_seen: bool) -> usize {
+        let (Some(label), Some(words)) = (self.wanted.label, &self.words) else {
+            return 0;
+        };
+        // A label such as "United States" is made of words that say little one by one.
+        let quotes_row = place
+            .table
+            .as_ref()
+            .is_some_and(|table| table.row.contains(' ') && label.contains(table.row));
+        words.shared_with(place, was_seen).max(quotes_row.into())
+    }
+
+    /// Whether the place's row or column has a year that the label names.
+    fn is_in_period(&self, place: &Place) -> bool {
+        let (Some(label), Some(table)) = (self.wanted.label, &place.table) else {
+            return false;
+        };
+        pattern!(r"20[0-9]{2}")
+            .find_iter(label)
+            .any(|year| table.column.contains(year.as_str()) || table.row.contains(year.as_str()))
+    }
+}
+
+impl Candidate<'_> {
+    fn into_source(self) -> Source {
+        let Self { rank, text, place } = self;
+        let filled = |words: &str| (!words.is_empty()).then(|| words.to_owned());
+        let scales = if place.figure.is_rate() {
+            Vec::new()
+        } else {
+            place.scales()
+        };
+        Source::Text {
+            url: text.url.clone(),
+            section: place.section().and_then(filled),
+            row: place.table.as_ref().and_then(|table| filled(table.row)),
+            column: place.table.as_ref().and_then(|table| filled(table.column)),
+            written: text.text[place.figure.span.clone()].to_owned(),
+            passage: place.passage(),
+            shown: rank.is_shown,
+            amounts: scales
+                .iter()
+                .map(|scale| place.figure.digits * scale)
+                .collect(),
+        }
+    }
 }
 
 /// Whether `digits` give `figure` at some scale.
@@ -115,71 +175,94 @@ pub fn could_be(figure: &Figure, digits: f64) -> bool {
     })
 }
 
-fn is_same_amount(wanted: &Wanted, place: &Place) -> bool {
-    let (ours, theirs) = (wanted.figure, &place.figure);
-    let is = |magnitude: f64| ours.is_rounding_of(magnitude / ours.factor());
-    match (ours.unit, theirs.unit) {
-        _ if wanted.label.is_none() => {
-            ours.is_rounding_of(theirs.digits)
-                || if place.may_be_rate() && is(theirs.digits / 100.0) {
-                    true
-                } else {
-                    !theirs.is_rate()
-                        && [1e-6, 1e-3, 1e3, 1e6, 1e9]
-                            .iter()
-                            .any(|scale| is(theirs.digits * scale))
-                }
-        }
-        _ if ours.is_rate() && theirs.is_rate() => is(theirs.magnitude()),
-        _ if ours.is_rate() => place.may_be_rate() && ours.is_rounding_of(theirs.digits),
-        (Unit::Plain, _) if theirs.is_rate() => {
-            ours.scale.is_none()
-                && (is(theirs.magnitude())
-                    || (ours.significant >= DISTINCTIVE && is(theirs.digits)))
-        }
-        (Unit::Money, Unit::Multiple) | (Unit::Multiple, Unit::Money) => false,
-        _ if theirs.is_rate() => false,
-        // Without a scale of its own, it may be quoted in its source's.
-        _ if ours.scale.is_none() && !wanted.is_bound && ours.is_rounding_of(theirs.digits) => true,
-        _ => place.scales().iter().any(|scale| {
-            is(theirs.digits * scale)
-                || wanted.stated_scale.is_some_and(|stated| {
-                    ours.scale.is_none() && is(theirs.digits * scale / stated)
-                })
-        }),
-    }
+/// Whether `figure` is `magnitude`, rounded.
+fn amounts_to(figure: &Figure, magnitude: f64) -> bool {
+    figure.is_rounding_of(magnitude / figure.factor())
 }
 
-/// How many words a figure's label shares with a place's; 0 if too few for them to be about one thing.
-fn label_match(own: &[String], wider: &[String], place: &Place, was_seen: bool) -> usize {
-    let count = |words: &[String]| words.iter().filter(|word| wider.contains(word)).count();
-    let all = count(&topic_words(&place.label()));
-    let is_match = match &place.table {
-        // The agent saw these very digits, among far fewer than a whole filing's, so one word in common will do.
-        None if was_seen => {
-            all > 0
-                || place
-                    .section()
-                    .is_some_and(|section| count(&topic_words(section)) > 0)
-        }
-        Some(table) if was_seen && count(&topic_words(&table.row.replace("Total", ""))) > 0 => true,
-        None => {
-            all >= own.len().clamp(1, 2)
-                + usize::from(own.len() > 6 && place.figure.significant < 3)
-        }
-        Some(table) => match topic_words(&table.row.replace("Total", "")) {
-            row if row.is_empty() => {
-                all > 0
-                    || place
-                        .section()
-                        .is_some_and(|section| count(&topic_words(section)) > 0)
+/// Whether a calculator's input may be the figure at `place`, as written or at another scale.
+fn is_same_input(input: &Figure, place: &Place) -> bool {
+    let digits = place.figure.digits;
+    let is_at = |scale: &f64| amounts_to(input, digits * scale);
+    input.is_rounding_of(digits)
+        || (place.may_be_rate() && amounts_to(input, digits / 100.0))
+        || (!place.figure.is_rate() && [1e-6, 1e-3, 1e3, 1e6, 1e9].iter().any(is_at))
+}
+
+fn is_same_amount(wanted: &Wanted, place: &Place) -> bool {
+    let ours = wanted.figure;
+    let theirs = &place.figure;
+    if wanted.label.is_none() {
+        return is_same_input(ours, place);
+    }
+    if ours.is_rate() && theirs.is_rate() {
+        return amounts_to(ours, theirs.magnitude());
+    }
+    if ours.is_rate() {
+        return place.may_be_rate() && ours.is_rounding_of(theirs.digits);
+    }
+    if theirs.is_rate() {
+        let is_bare = ours.unit == Unit::Plain && ours.scale.is_none();
+        let omits_unit = ours.significant >= DISTINCTIVE && amounts_to(ours, theirs.digits);
+        return is_bare && (amounts_to(ours, theirs.magnitude()) || omits_unit);
+    }
+    if let (Unit::Money, Unit::Multiple) | (Unit::Multiple, Unit::Money) = (ours.unit, theirs.unit)
+    {
+        return false;
+    }
+    // Without a scale of its own, it may be quoted in its source's.
+    if ours.scale.is_none() && !wanted.is_bound && ours.is_rounding_of(theirs.digits) {
+        return true;
+    }
+    let stated_scale = wanted.stated_scale.filter(|_| ours.scale.is_none());
+    place.scales().iter().any(|scale| {
+        let amount = theirs.digits * scale;
+        amounts_to(ours, amount)
+            || stated_scale.is_some_and(|stated| amounts_to(ours, amount / stated))
+    })
+}
+
+impl LabelWords {
+    fn count_in(&self, words: &[String]) -> usize {
+        words
+            .iter()
+            .filter(|word| self.with_synonyms.contains(word))
+            .count()
+    }
+
+    /// How many the place's label has too; 0 if too few for the two to be about one thing.
+    ///
+    /// Where the agent saw these very digits, among far fewer than a whole filing's, one word in
+    /// common will do.
+    fn shared_with(&self, place: &Place, was_seen: bool) -> usize {
+        let in_label = self.count_in(&topic_words(&place.label()));
+        let is_in_section = |section: &str| self.count_in(&topic_words(section)) > 0;
+        let shares_any = || in_label > 0 || place.section().is_some_and(is_in_section);
+        let is_match = match &place.table {
+            None if was_seen => shares_any(),
+            None => {
+                // A long label and a short figure meet by chance more often.
+                let needs_more = self.own.len() > 6 && place.figure.significant < 3;
+                in_label >= self.own.len().clamp(1, 2) + usize::from(needs_more)
             }
-            row => {
-                count(&row) * 2 > row.len()
-                    || count(&row) >= own.len().clamp(1, 3)
-                    || (count(&row) * 2 == row.len() && all > count(&row))
+            Some(table) => {
+                let row = topic_words(&table.row.replace("Total", ""));
+                if row.is_empty() {
+                    shares_any()
+                } else {
+                    self.matches_row(&row, in_label, was_seen)
+                }
             }
-        },
-    };
-    if is_match { all.max(1) } else { 0 }
+        };
+        if is_match { in_label.max(1) } else { 0 }
+    }
+
+    /// `in_label` counts the words shared with the row, its group, its column and its caption.
+    fn matches_row(&self, row: &[String], in_label: usize, was_seen: bool) -> bool {
+        let in_row = self.count_in(row);
+        (was_seen && in_row > 0)
+            || in_row * 2 > row.len()
+            || in_row >= self.own.len().clamp(1, 3)
+            || (in_row * 2 == row.len() && in_label > in_row)
+    }
 }

@@ -1,90 +1,75 @@
 //! Giving each figure its mark, and each failed check its cause.
 
+use super::arithmetic::{input_at, is_constant, is_operand, is_part_of_formula, readings_of};
 use super::material::{Calculation, Material};
 use super::place::Place;
 use super::search::{DISTINCTIVE, Wanted, could_be, search};
 use super::worked::Worked;
 use super::{Cause, Mark, Source, Traced};
-use crate::base::figures::{self, Figure, Sign, Unit};
-use crate::base::text::pattern;
+use crate::base::figures::{self, Figure};
+use crate::data::document::topic_words;
 use crate::grading::jury::{Fit, target};
 use crate::questions::Check;
 
-/// Numbers that arithmetic itself needs: days and weeks in a year, changes of scale, a half.
-const CONSTANTS: [f64; 20] = [
-    0.001, 0.01, 0.25, 0.5, 24.0, 30.0, 52.0, 90.0, 100.0, 180.0, 252.0, 360.0, 365.0, 365.25,
-    366.0, 1e3, 1e4, 1e6, 1e9, 1e12,
-];
+/// Two numbers closer than this differ only by floating-point error.
+const NEGLIGIBLE: f64 = 1e-12;
 
 pub struct Tracer<'a> {
     material: &'a Material,
     question: &'a str,
+    /// The question's figures.
     given: Vec<Figure>,
     answer: &'a str,
-    /// The answer's figures, each with its source where it has one.
-    stated: Vec<(Figure, Option<Source>)>,
+    stated: Vec<Stated>,
     calculations: Vec<Worked<'a>>,
 }
 
-fn is_constant(digits: f64) -> bool {
-    (digits.fract() == 0.0 && digits <= 12.0) || CONSTANTS.contains(&digits)
+/// A figure of the answer, with the text that has it, if any does.
+struct Stated {
+    figure: Figure,
+    source: Option<Source>,
 }
 
-/// Whether a bare number stands beside an operator, where it has no label of its own.
-fn is_operand(text: &str, figure: &Figure) -> bool {
-    let before =
-        &text[text.floor_char_boundary(figure.span.start.saturating_sub(12))..figure.span.start];
-    let is_beside = pattern!(r"([/×÷^+−]| [x*]|[0-9)] ?[-*]|[ (][a-z] [-=]( [0-9] to)?) ?\(*$")
-        .is_match(before)
-        || pattern!(r"^\)*( ?[/×÷^+−]| [-*x] |\*[0-9(])").is_match(&text[figure.span.end..]);
-    is_beside && matches!(figure.unit, Unit::Plain | Unit::Percent) && figure.scale.is_none()
+/// Where a figure came from.
+struct Origin {
+    mark: Mark,
+    source: Option<Source>,
 }
 
-fn traced(text: &str, figure: &Figure, (status, source): (Mark, Option<Source>)) -> Traced {
-    let (start, written) = (
-        text[..figure.span.start].chars().count(),
-        &text[figure.span.clone()],
-    );
-    Traced {
-        text: written.to_owned(),
-        start,
-        end: start + written.chars().count(),
-        significant_digits: figure.significant,
-        status,
-        source,
+impl Origin {
+    const GIVEN: Self = Self {
+        mark: Mark::Given,
+        source: None,
+    };
+    const UNKNOWN: Self = Self {
+        mark: Mark::Unsupported,
+        source: None,
+    };
+
+    fn sourced(source: Source) -> Self {
+        Self {
+            mark: Mark::Sourced,
+            source: Some(source),
+        }
+    }
+
+    /// An input's own inputs are left out, or a long chain would repeat itself at every link.
+    fn without_inputs(mut self) -> Self {
+        if let Some(Source::Calculation { inputs, .. }) = &mut self.source {
+            *inputs = Vec::new();
+        }
+        self
     }
 }
 
 impl<'a> Tracer<'a> {
     pub fn new(material: &'a Material, question: &'a str, answer: &'a str) -> Self {
-        // The "100" of "x 100" is part of a formula, not a claim.
-        let is_arithmetic = |figure: &Figure| {
-            is_constant(figure.digits)
-                && (figure.unit != Unit::Percent || figure.digits == 100.0)
-                && is_operand(answer, figure)
-        };
-        let stated_scale = figures::stated_scale(answer).or(figures::stated_scale(question));
-        let stated = figures::find(answer)
-            .into_iter()
-            .filter(|figure| !is_arithmetic(figure))
-            .map(|figure| {
-                let own_scale = place(answer, &figure)
-                    .and_then(|place| figures::stated_scale(place.table?.header));
-                let wanted = Wanted {
-                    figure: &figure,
-                    label: Some(&label(answer, &figure, question)),
-                    stated_scale: own_scale.or(stated_scale),
-                    is_bound: own_scale.is_some(),
-                };
-                let source = search(material, &wanted);
-                (figure, source)
-            });
         let mut tracer = Self {
             material,
             question,
             given: figures::find(question),
             answer,
-            stated: stated.collect(),
+            stated: stated_figures(material, question, answer),
             calculations: Vec::new(),
         };
         for calculation in &material.calculations {
@@ -100,206 +85,178 @@ impl<'a> Tracer<'a> {
     }
 
     pub fn figures(&self) -> Vec<Traced> {
-        let mark = |figure: &Figure, source: &Option<Source>| {
-            let is_given = self.given.iter().any(|given| {
-                given.is_rate() == figure.is_rate()
-                    && given.magnitude() > 0.0
-                    && (figure.magnitude() / given.magnitude() - 1.0).abs() < 1e-12
-            });
-            match (
-                is_given,
-                source,
-                self.calculated(|worked| worked.gives(figure)),
-            ) {
-                (true, ..) => (Mark::Given, None),
-                (_, Some(Source::Text { shown: true, .. }), _)
-                    if figure.significant >= DISTINCTIVE =>
-                {
-                    (Mark::Sourced, source.clone())
-                }
-                (_, _, Some(sound @ (Mark::Calculated, _))) => sound,
-                (_, Some(_), _) => (Mark::Sourced, source.clone()),
-                (_, None, None) if is_operand(self.answer, figure) => self.input(figure),
-                (_, None, flagged) => flagged.unwrap_or((Mark::Unsupported, None)),
-            }
-        };
         self.stated
             .iter()
-            .map(|(figure, source)| traced(self.answer, figure, mark(figure, source)))
+            .map(|stated| traced(self.answer, &stated.figure, self.origin(stated)))
             .collect()
     }
 
+    fn origin(&self, stated: &Stated) -> Origin {
+        let figure = &stated.figure;
+        if self.is_given(figure) {
+            return Origin::GIVEN;
+        }
+        if let Some(source @ Source::Text { shown: true, .. }) = &stated.source
+            && figure.significant >= DISTINCTIVE
+        {
+            return Origin::sourced(source.clone());
+        }
+        match (
+            self.calculated(|worked| worked.gives(figure)),
+            &stated.source,
+        ) {
+            (Some(sound), _) if sound.mark == Mark::Calculated => sound,
+            (_, Some(source)) => Origin::sourced(source.clone()),
+            (Some(unsound), None) => unsound,
+            (None, None) if is_operand(self.answer, figure) => self.origin_of_input(figure),
+            (None, None) => Origin::UNKNOWN,
+        }
+    }
+
+    fn is_given(&self, figure: &Figure) -> bool {
+        self.given.iter().any(|given| {
+            given.is_rate() == figure.is_rate()
+                && given.magnitude() > 0.0
+                && (figure.magnitude() / given.magnitude() - 1.0).abs() < NEGLIGIBLE
+        })
+    }
+
     /// The calculation so far whose result fits: a sound one if there is any.
-    fn calculated(&self, fits: impl Fn(&Worked) -> bool) -> Option<(Mark, Option<Source>)> {
+    fn calculated(&self, fits: impl Fn(&Worked) -> bool) -> Option<Origin> {
         let worked = self
             .calculations
             .iter()
             .filter(|worked| fits(worked))
             .max_by_key(|worked| worked.is_sound())?;
-        Some((
-            if worked.is_sound() {
-                Mark::Calculated
-            } else {
-                Mark::Unsupported
-            },
-            Some(worked.source()),
-        ))
+        let mark = if worked.is_sound() {
+            Mark::Calculated
+        } else {
+            Mark::Unsupported
+        };
+        Some(Origin {
+            mark,
+            source: Some(worked.source()),
+        })
     }
 
-    /// What one unit of each input is worth: a thousand, for a figure copied from a table in thousands.
+    /// What one unit of each input is worth: a thousand, for one copied from a table in thousands.
     fn units_of(&self, inputs: &[Traced]) -> Vec<f64> {
-        let asked = figures::stated_scale(self.question);
-        let units = inputs.iter().flat_map(|input| {
+        let mut units = Vec::new();
+        for input in inputs {
             let digits: f64 = input.text.replace(',', "").parse().unwrap_or(1.0);
-            let amounts = match &input.source {
-                Some(Source::Text { amounts, .. } | Source::Calculation { amounts, .. }) => {
-                    amounts.clone()
-                }
-                None => {
-                    let given = self
-                        .given
-                        .iter()
-                        .filter(|it| !it.is_rate() && input.status == Mark::Given);
-                    given
-                        .flat_map(|it| [it.magnitude(), it.digits * asked.unwrap_or(it.factor())])
-                        .collect()
-                }
-            };
-            let powers = amounts
-                .into_iter()
-                .map(move |amount| (amount / digits).log10());
-            powers
-                .filter(|power| (power - power.round()).abs() < 0.05)
-                .map(|power| 10_f64.powf(power.round()))
-        });
-        let mut units: Vec<f64> = units.collect();
+            let amounts = self.amounts_of(input).into_iter();
+            units.extend(amounts.filter_map(|amount| power_of_ten_near(amount / digits)));
+        }
         if inputs.is_empty() {
-            // Its small whole numbers were taken for constants, but may be amounts that the answer has sourced.
-            let known = self
-                .stated
-                .iter()
-                .filter(|(_, source)| source.is_some())
-                .map(|(figure, _)| figure);
-            units.extend(
-                known
-                    .chain(&self.given)
-                    .filter(|it| is_constant(it.digits))
-                    .filter_map(|it| it.scale)
-                    .chain([1.0]),
-            );
+            // Its small whole numbers were taken for constants, but may be amounts that the answer
+            // has sourced.
+            let sourced = self.stated.iter().filter(|stated| stated.source.is_some());
+            let known = sourced.map(|stated| &stated.figure).chain(&self.given);
+            let small = known.filter(|figure| is_constant(figure.digits));
+            units.extend(small.filter_map(|figure| figure.scale));
+            units.push(1.0);
         }
         units.sort_by(f64::total_cmp);
         units.dedup();
         units
     }
 
-    fn inputs_of(&self, calculation: &Calculation) -> Vec<Traced> {
-        let expression = &calculation.expression;
-        let is_literal = |span: &std::ops::Range<usize>| {
-            !pattern!(r"([a-zA-Z]|[0-9][eE][-+]|(\^|\*\*) ?(\(1 ?/ ?)?)$")
-                .is_match(&expression[..span.start])
-        };
-        let inputs = figures::numerals(expression)
-            .filter(is_literal)
-            .filter_map(|span| {
-                let written = expression[span.clone()].replace(',', "");
-                let (whole, fraction) = written
-                    .split_once('.')
-                    .unwrap_or((written.trim_end_matches('0'), ""));
-                // An input is copied and not rounded, so the zero of 3760 is a digit like the others.
-                let significant = format!("{whole}{fraction}").trim_start_matches('0').len()
-                    + usize::from(fraction.is_empty() && whole.len() < written.len());
-                let figure = Figure {
-                    span,
-                    digits: written.parse().ok()?,
-                    decimals: fraction.len() as i32,
-                    significant,
-                    sign: Sign::None,
-                    scale: None,
-                    unit: Unit::Plain,
-                };
-                (!is_constant(figure.digits))
-                    .then(|| traced(expression, &figure, self.input(&figure)))
-            });
-        inputs.collect()
+    /// What an input may amount to, by where it came from.
+    fn amounts_of(&self, input: &Traced) -> Vec<f64> {
+        match &input.source {
+            Some(Source::Text { amounts, .. } | Source::Calculation { amounts, .. }) => {
+                amounts.clone()
+            }
+            None if input.status == Mark::Given => {
+                let asked_scale = figures::stated_scale(self.question);
+                let mut amounts = Vec::new();
+                for given in self.given.iter().filter(|given| !given.is_rate()) {
+                    amounts.push(given.magnitude());
+                    amounts.push(given.digits * asked_scale.unwrap_or(given.factor()));
+                }
+                amounts
+            }
+            None => Vec::new(),
+        }
     }
 
-    fn input(&self, figure: &Figure) -> (Mark, Option<Source>) {
-        // 1.05 and 0.95 are how 5% enters a product.
-        let rate = Some((figure.digits - 1.0).abs())
-            .filter(|rate| *rate < 1.0 && figure.decimals > 0)
-            .map(|digits| Figure {
-                digits,
-                significant: figure.significant.saturating_sub(1),
-                ..figure.clone()
-            });
-        let readings = || std::iter::once(figure).chain(&rate);
-        // A spread between two given rates, such as a discount rate less growth, is worked out at a glance.
+    fn inputs_of(&self, calculation: &Calculation) -> Vec<Traced> {
+        let expression = &calculation.expression;
+        figures::numerals(expression)
+            .filter_map(|span| input_at(expression, span))
+            .map(|input| traced(expression, &input, self.origin_of_input(&input)))
+            .collect()
+    }
+
+    fn origin_of_input(&self, input: &Figure) -> Origin {
+        let readings = readings_of(input);
+        let could_read = |given: &Figure| {
+            readings
+                .iter()
+                .any(|reading| could_be(reading, given.digits))
+        };
+        if self.is_spread(input) || self.given.iter().any(could_read) {
+            return Origin::GIVEN;
+        }
+        // A long result may have been copied without rounding its last digit properly.
+        let is_copy = |value: f64| {
+            input.significant > DISTINCTIVE
+                && (value.abs() - input.digits).abs() < 10_f64.powi(-input.decimals)
+        };
+        let earlier = self.calculated(|worked| {
+            let value = worked.calculation.value;
+            is_copy(value)
+                || readings
+                    .iter()
+                    .any(|reading| reading.significant > 1 && could_be(reading, value))
+        });
+        let earlier = earlier.map_or(Origin::UNKNOWN, Origin::without_inputs);
+        if earlier.mark == Mark::Calculated {
+            return earlier;
+        }
+        self.source_of_input(&readings)
+            .map_or(earlier, Origin::sourced)
+    }
+
+    /// A spread between two given rates, such as a discount rate less growth, needs no calculator.
+    fn is_spread(&self, input: &Figure) -> bool {
         let rates = || {
             self.given
                 .iter()
                 .filter(|given| given.is_rate())
                 .map(Figure::magnitude)
         };
-        let is_spread = rates().any(|one| {
-            rates().any(|other| one != other && (one - other - figure.magnitude()).abs() < 1e-12)
-        });
-        if is_spread
-            || readings().any(|reading| {
-                self.given
-                    .iter()
-                    .any(|given| could_be(reading, given.digits))
-            })
-        {
-            return (Mark::Given, None);
-        }
-        // A long result may have been copied without rounding its last digit properly.
-        let is_copy = |value: f64| {
-            figure.significant > DISTINCTIVE
-                && (value.abs() - figure.digits).abs() < 10_f64.powi(-figure.decimals)
-        };
-        let earlier = self.calculated(|worked| {
-            let value = worked.calculation.value;
-            is_copy(value)
-                || readings().any(|reading| reading.significant > 1 && could_be(reading, value))
-        });
-        let source = || {
-            let in_answer = || {
-                self.stated
-                    .iter()
-                    .filter(|(stated, _)| {
-                        readings().any(|reading| could_be(reading, stated.digits))
-                    })
-                    .find_map(|(_, source)| source.clone())
-            };
-            readings()
-                .find_map(|reading| {
-                    search(
-                        self.material,
-                        &Wanted {
-                            figure: reading,
-                            label: None,
-                            stated_scale: None,
-                            is_bound: false,
-                        },
-                    )
-                })
-                .or_else(in_answer)
-        };
-        match earlier {
-            Some((Mark::Calculated, source)) => (Mark::Calculated, source.map(without_inputs)),
-            flagged => source().map_or_else(
-                || {
-                    (
-                        Mark::Unsupported,
-                        flagged.and_then(|(_, source)| source).map(without_inputs),
-                    )
-                },
-                |source| (Mark::Sourced, Some(source)),
-            ),
-        }
+        rates().any(|one| {
+            rates()
+                .any(|other| one != other && (one - other - input.magnitude()).abs() < NEGLIGIBLE)
+        })
     }
 
+    /// A text that has the input, or else the source of the same figure in the answer.
+    fn source_of_input(&self, readings: &[Figure]) -> Option<Source> {
+        for figure in readings {
+            let wanted = Wanted {
+                figure,
+                label: None,
+                stated_scale: None,
+                is_bound: false,
+            };
+            if let Some(source) = search(self.material, &wanted) {
+                return Some(source);
+            }
+        }
+        let is_same = |stated: &&Stated| {
+            readings
+                .iter()
+                .any(|reading| could_be(reading, stated.figure.digits))
+        };
+        self.stated
+            .iter()
+            .filter(is_same)
+            .find_map(|stated| stated.source.clone())
+    }
+
+    /// How far the figure that `check` wants had got; `None` unless it wants exactly one.
     pub fn cause(&self, check: &Check) -> Option<Cause> {
         let target = target(self.question, check)?;
         let scale = figures::stated_scale(self.question);
@@ -315,15 +272,13 @@ impl<'a> Tracer<'a> {
             return Some(Cause::InAnswer);
         }
         let label = label(&check.criteria, &target.figure, self.question);
-        let source = search(
-            self.material,
-            &Wanted {
-                figure: &target.figure,
-                label: Some(&label),
-                stated_scale: scale,
-                is_bound: false,
-            },
-        );
+        let wanted = Wanted {
+            figure: &target.figure,
+            label: Some(&label),
+            stated_scale: scale,
+            is_bound: false,
+        };
+        let source = search(self.material, &wanted);
         let is_calculated = self.calculations.iter().any(|worked| {
             target.could_be(worked.calculation.value)
                 && (target.figure.significant >= 3 || worked.gives(&target.figure))
@@ -337,31 +292,49 @@ impl<'a> Tracer<'a> {
     }
 }
 
-/// An input's own inputs are left out, or a long chain would repeat itself at every link.
-fn without_inputs(source: Source) -> Source {
-    match source {
-        Source::Calculation {
-            turn,
-            expression,
-            result,
-            amounts,
-            ..
-        } => Source::Calculation {
-            turn,
-            expression,
-            result,
-            amounts,
-            inputs: Vec::new(),
-        },
-        text @ Source::Text { .. } => text,
+/// The figures that `answer` claims, each looked for in the texts.
+fn stated_figures(material: &Material, question: &str, answer: &str) -> Vec<Stated> {
+    let stated_scale = figures::stated_scale(answer).or(figures::stated_scale(question));
+    let mut stated = Vec::new();
+    for figure in figures::find(answer) {
+        if is_part_of_formula(answer, &figure) {
+            continue;
+        }
+        let table_scale =
+            place(answer, &figure).and_then(|place| figures::stated_scale(place.table?.header));
+        let wanted = Wanted {
+            figure: &figure,
+            label: Some(&label(answer, &figure, question)),
+            stated_scale: table_scale.or(stated_scale),
+            is_bound: table_scale.is_some(),
+        };
+        let source = search(material, &wanted);
+        stated.push(Stated { figure, source });
+    }
+    stated
+}
+
+fn traced(text: &str, figure: &Figure, origin: Origin) -> Traced {
+    let start = text[..figure.span.start].chars().count();
+    let written = &text[figure.span.clone()];
+    Traced {
+        text: written.to_owned(),
+        start,
+        end: start + written.chars().count(),
+        significant_digits: figure.significant,
+        status: origin.mark,
+        source: origin.source,
     }
 }
 
+fn power_of_ten_near(ratio: f64) -> Option<f64> {
+    let power = ratio.log10();
+    ((power - power.round()).abs() < 0.05).then(|| 10_f64.powf(power.round()))
+}
+
 fn place<'a>(text: &'a str, figure: &Figure) -> Option<Place<'a>> {
-    Place::of(
-        text,
-        figure.span.start + figures::numerals(&text[figure.span.clone()]).next()?.start,
-    )
+    let digits = figures::numerals(&text[figure.span.clone()]).next()?;
+    Place::of(text, figure.span.start + digits.start)
 }
 
 /// The words that say what a figure of `text` is. A bare answer takes them from the question.
@@ -371,7 +344,7 @@ fn label(text: &str, figure: &Figure, question: &str) -> String {
         None => place.label(),
     });
     let label = label.unwrap_or_default();
-    if crate::data::document::topic_words(&label).is_empty() {
+    if topic_words(&label).is_empty() {
         format!("{label} {question}")
     } else {
         label

@@ -20,20 +20,17 @@ impl Worked<'_> {
             .all(|input| input.status != Mark::Unsupported)
     }
 
+    /// Whether `figure` may be its result, rounded and perhaps at another scale.
     pub fn gives(&self, figure: &Figure) -> bool {
-        let (value, expression) = (self.calculation.value.abs(), &self.calculation.expression);
+        let value = self.calculation.value.abs();
         let is_at = |scales: &[f64]| {
             scales
                 .iter()
                 .any(|scale| figure.is_rounding_of(value * scale))
         };
         if figure.is_rate() {
-            // One amount over another is a fraction until it is multiplied by a hundred.
-            let is_fraction = pattern!(r"/ ?\(*[0-9][0-9.,]{3}").is_match(expression)
-                && !pattern!(r"\b(100|10,?000|1e[24])\b|%|\b0?\.01\b").is_match(expression)
-                && value < 1.0;
             is_at(&[1.0 / figure.factor()])
-                || (!is_fraction && is_at(&[1.0, 0.01 / figure.factor()]))
+                || (!self.is_fraction() && is_at(&[1.0, 0.01 / figure.factor()]))
         } else if figure.scale.is_some() && !self.units.is_empty() {
             self.amounts()
                 .iter()
@@ -45,7 +42,16 @@ impl Worked<'_> {
         }
     }
 
-    /// What the result may amount to. An expression that holds a thousand or a million may have changed the scale.
+    /// One amount over another is a fraction until it is multiplied by a hundred.
+    fn is_fraction(&self) -> bool {
+        let expression = &self.calculation.expression;
+        let divides_by_amount = pattern!(r"/ ?\(*[0-9][0-9.,]{3}").is_match(expression);
+        let converts = pattern!(r"\b(100|10,?000|1e[24])\b|%|\b0?\.01\b").is_match(expression);
+        divides_by_amount && !converts && self.calculation.value.abs() < 1.0
+    }
+
+    /// What the result may amount to. An expression that holds a thousand or a million may have
+    /// changed the scale.
     fn amounts(&self) -> Vec<f64> {
         let rescales = pattern!(r"\b1(,?000)+\b|[0-9][eE][-+]?[0-9]|\b10 ?(\^|\*\*)|\.0+1\b")
             .is_match(&self.calculation.expression);

@@ -56,6 +56,15 @@ fn a_sheet_means_the_same_however_it_was_saved() {
 }
 
 #[test]
+fn a_shift_jis_sheet_is_read() {
+    let sheet = "question,answer\r\nトヨタの売上高はいくらですか？,45兆円\r\n";
+    let bytes = encoding_rs::SHIFT_JIS.encode(sheet).0;
+    let questions = read("set.csv", bytes).exits(0).json();
+    assert_eq!(questions[0]["question"], "トヨタの売上高はいくらですか？");
+    assert_eq!(questions[0]["answer"], "45兆円");
+}
+
+#[test]
 fn case_spacing_and_accents_do_not_split_a_question_or_a_category() {
     let set = "question,category,check\nCafé’s margin?,Crédit,Is 5%\ncafe\u{301}’s  margin?,CRÉDIT,Cites it\nDebt?,cre\u{301}dit,Is nil\n";
     let questions = read("set.csv", set).exits(0).json();

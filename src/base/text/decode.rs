@@ -3,36 +3,45 @@
 use std::borrow::Cow;
 use std::path::Path;
 
-use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
+use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
+use encoding_rs::{Encoding, UTF_8};
 
 use crate::base::error::InputError;
 
-/// Decodes by the byte-order mark, else as UTF-8 where that is valid, else by `declared`, else as Windows-1252.
+/// The detector favours the encodings of a top-level domain. Without a Western one, it takes the
+/// `£` of a short Windows-1252 sheet for a Central European letter.
+const WESTERN_DOMAIN: &[u8] = b"uk";
+
+/// Decodes as UTF-8 where that is valid, else by the byte-order mark, else by the `declared`
+/// charset, else by the encoding that is detected.
 ///
 /// Valid UTF-8 wins over a declaration, since pages often declare Latin-1 and send UTF-8.
 pub fn decode<'a>(bytes: &'a [u8], declared: Option<&str>) -> Cow<'a, str> {
-    if let Some((encoding, mark)) = Encoding::for_bom(bytes) {
-        let rest = &bytes[mark..];
-        return if encoding == UTF_8 {
-            decode(rest, None)
-        } else {
-            encoding.decode_without_bom_handling(rest).0
-        };
+    // Detection takes hundreds of times as long as this check.
+    if let Some(Cow::Borrowed(text)) =
+        UTF_8.decode_without_bom_handling_and_without_replacement(bytes)
+    {
+        return text.trim_start_matches('\u{feff}').into();
     }
-    if let Some(encoding) = unmarked_utf16(bytes) {
-        return encoding.decode_without_bom_handling(bytes).0;
-    }
-    if let Some(text) = UTF_8.decode_without_bom_handling_and_without_replacement(bytes) {
-        return text;
-    }
-    match declared.and_then(|label| Encoding::for_label_no_replacement(label.as_bytes())) {
-        Some(encoding)
-            if encoding.is_ascii_compatible() && ![UTF_8, WINDOWS_1252].contains(&encoding) =>
-        {
-            encoding.decode_without_bom_handling(bytes).0
-        }
-        _ => mixed(bytes).into(),
-    }
+    let encoding = match Encoding::for_bom(bytes) {
+        Some((marked, _)) => marked,
+        None => declared
+            .and_then(legacy_encoding)
+            .unwrap_or_else(|| detect(bytes)),
+    };
+    encoding.decode(bytes).0
+}
+
+/// The encoding that a charset names, unless it is UTF-8 or UTF-16, which the bytes would show.
+fn legacy_encoding(charset: &str) -> Option<&'static Encoding> {
+    Encoding::for_label_no_replacement(charset.as_bytes())
+        .filter(|encoding| encoding.is_ascii_compatible() && *encoding != UTF_8)
+}
+
+fn detect(bytes: &[u8]) -> &'static Encoding {
+    let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
+    detector.feed(bytes, true);
+    detector.guess(Some(WESTERN_DOMAIN), Utf8Detection::Allow)
 }
 
 /// Reads a text file, with every kind of line ending as `\n`.
@@ -56,7 +65,7 @@ pub fn parse_toml<T: serde::de::DeserializeOwned>(
     toml::from_str(text).map_err(|error| InputError::in_file(path, error.to_string().trim_end()))
 }
 
-/// `text` with every kind of line ending as `\n`, and without the end-of-file mark that DOS tools leave.
+/// `text` with every kind of line ending as `\n`, and without DOS tools' end-of-file mark.
 pub fn unix_lines(text: &str) -> Cow<'_, str> {
     let text = text.trim_end_matches(['\x1a', '\0']);
     if text.contains('\r') {
@@ -66,46 +75,10 @@ pub fn unix_lines(text: &str) -> Cow<'_, str> {
     }
 }
 
-/// Mostly-Latin UTF-16 has a zero in every other byte.
-fn unmarked_utf16(bytes: &[u8]) -> Option<&'static Encoding> {
-    let head = &bytes[..bytes.len().min(512)];
-    let zeros = |offset: usize| {
-        head.iter()
-            .skip(offset)
-            .step_by(2)
-            .filter(|byte| **byte == 0)
-            .count()
-    };
-    match (zeros(0), zeros(1)) {
-        (0, odd) if odd * 3 > head.len() => Some(UTF_16LE),
-        (even, 0) if even * 3 > head.len() => Some(UTF_16BE),
-        _ => None,
-    }
-}
-
-/// Windows-1252, or UTF-8 with stray Windows-1252 bytes pasted in: whichever most of the non-ASCII text is.
-fn mixed(bytes: &[u8]) -> String {
-    let (mut wide, mut stray) = (0, 0);
-    for chunk in bytes.utf8_chunks() {
-        wide += chunk.valid().bytes().filter(|byte| *byte >= 0xC0).count();
-        stray += usize::from(!chunk.invalid().is_empty());
-    }
-    if wide < stray {
-        return WINDOWS_1252
-            .decode_without_bom_handling(bytes)
-            .0
-            .into_owned();
-    }
-    let mut text = String::with_capacity(bytes.len());
-    for chunk in bytes.utf8_chunks() {
-        text.push_str(chunk.valid());
-        text.push_str(&WINDOWS_1252.decode_without_bom_handling(chunk.invalid()).0);
-    }
-    text
-}
-
 #[cfg(test)]
 mod tests {
+    use encoding_rs::{ISO_8859_2, SHIFT_JIS, WINDOWS_1252};
+
     use super::*;
 
     #[test]
@@ -114,24 +87,42 @@ mod tests {
         let little: Vec<u8> = text.encode_utf16().flat_map(u16::to_le_bytes).collect();
         let big: Vec<u8> = text.encode_utf16().flat_map(u16::to_be_bytes).collect();
         let forms = [
+            text.as_bytes().to_vec(),
             [b"\xEF\xBB\xBF", text.as_bytes()].concat(),
             [b"\xFF\xFE", &little[..]].concat(),
             [b"\xFE\xFF", &big[..]].concat(),
-            little,
-            big,
             WINDOWS_1252.encode(text).0.into_owned(),
-            [&b"Lowe\x92s"[..], " café – €5".as_bytes()].concat(),
         ];
         for bytes in forms {
-            assert_eq!(decode(&bytes, None), text);
-            assert_eq!(decode(&bytes, Some("utf-8")), text);
+            for declared in [None, Some("utf-8"), Some("iso-8859-1")] {
+                assert_eq!(decode(&bytes, declared), text);
+            }
         }
-        assert_eq!(
-            decode(
-                &encoding_rs::SHIFT_JIS.encode("売上高").0,
-                Some("shift_jis")
-            ),
-            "売上高"
-        );
+    }
+
+    #[test]
+    fn one_cell_is_enough_to_detect_a_sheets_encoding() {
+        let western = "£|£5m|€|Lowe’s|2023–24|é|5½%|5\u{a0}million|Société Générale|¥500bn|Ørsted";
+        let japanese = "売上高|45兆円|トヨタの営業利益はいくらですか？";
+        for (encoding, cells) in [(WINDOWS_1252, western), (SHIFT_JIS, japanese)] {
+            for cell in cells.split('|') {
+                let sheet = format!("question,answer\r\nWhat was revenue?,{cell}\r\n");
+                assert_eq!(decode(&encoding.encode(&sheet).0, None), sheet);
+            }
+        }
+    }
+
+    #[test]
+    fn a_declared_charset_is_not_second_guessed() {
+        for (encoding, text) in [
+            (SHIFT_JIS, "円"),
+            (ISO_8859_2, "5 zł"),
+            (WINDOWS_1252, "µm µm"),
+        ] {
+            assert_eq!(
+                decode(&encoding.encode(text).0, Some(encoding.name())),
+                text
+            );
+        }
     }
 }

@@ -1,23 +1,25 @@
 //! One reader for users' tabular files: CSV, TSV, spreadsheets, JSON Lines, JSON and parquet, as people really save them.
 
 mod delimited;
+mod header;
+mod json;
 mod parquet;
 mod values;
+mod workbook;
 
 use std::fmt::Display;
-use std::io::Cursor;
 use std::path::{Path, PathBuf};
-
-use calamine::{Data, Reader};
-use serde_json::Value;
 
 use crate::base::error::InputError;
 use crate::base::text::decode::{decode, read_file, unix_lines};
 use crate::base::text::{nearest, simplify};
+pub use header::is_header;
+use header::{MOST_TITLE_ROWS, header_index, is_made_of, is_named};
+pub use json::is_json;
+use json::json;
 pub use values::{Decimal, flag, number};
-
-/// How far down a header is looked for, under titles and notes.
-const MOST_TITLE_ROWS: usize = 50;
+pub use workbook::is_workbook;
+use workbook::worksheet;
 
 /// A column's accepted names, in order of preference. Case, spaces and punctuation do not matter.
 pub type Names = &'static [&'static str];
@@ -270,180 +272,6 @@ impl<'a> Row<'a> {
     }
 }
 
-/// Whether a header's `title` is `name`, ignoring a remark in brackets: `Severity (1-3)`.
-fn is_named(title: &str, name: &str) -> bool {
-    let plain = title.split_once('(').map_or(title, |(plain, _)| plain);
-    plain.len() < 60 && simplify(plain) == simplify(name)
-}
-
-/// Whether a title is made of several of one column's names, as "Severity weight" and "Dealbreaker flag" are.
-fn is_made_of(title: &str, names: Names) -> bool {
-    let is_name = |word: &&str| names.iter().any(|name| is_named(word, name));
-    let is_filler = |word: &&str| {
-        ["flag", "text", "level", "description", "item"]
-            .iter()
-            .any(|it| is_named(word, it))
-    };
-    let words: Vec<&str> = title
-        .split([' ', '_', '/', '\n'])
-        .filter(|word| !word.is_empty())
-        .collect();
-    words.iter().any(is_name) && words.iter().all(|word| is_name(word) || is_filler(word))
-}
-
-/// Whether a line of text is a header of several columns, with one of `names` among them.
-pub fn is_header(line: &str, names: Names) -> bool {
-    let titles: Vec<&str> = line.split(['\t', ',', ';']).collect();
-    titles.len() > 1
-        && line.len() < 400
-        && titles
-            .iter()
-            .any(|title| names.iter().any(|name| is_named(title, name)))
-}
-
-/// The fullest of the first rows that names `key`: a title such as "Questions" may name it too.
-fn header_index(lines: &[Line], key: Names) -> Option<usize> {
-    let names_key = |cells: &[String]| {
-        cells
-            .iter()
-            .any(|cell| key.iter().any(|name| is_named(cell, name)))
-    };
-    let candidates = lines
-        .iter()
-        .take(MOST_TITLE_ROWS)
-        .enumerate()
-        .filter(|(_, (_, cells))| names_key(cells));
-    let filled = |cells: &[String]| cells.iter().filter(|cell| !tidy(cell).is_empty()).count();
-    candidates
-        .min_by_key(|(_, (_, cells))| std::cmp::Reverse(filled(cells)))
-        .map(|(index, _)| index)
-}
-
-pub fn is_workbook(bytes: &[u8]) -> bool {
-    bytes.starts_with(b"PK\x03\x04") || bytes.starts_with(b"\xD0\xCF\x11\xE0")
-}
-
-pub fn is_json(text: &str) -> bool {
-    crate::base::text::pattern!(r#"^\s*(\[\s*)?\{\s*""#).is_match(text)
-}
-
-/// The one visible sheet that has a `key` column.
-fn worksheet(bytes: &[u8], key: Names) -> Result<Vec<Line>, String> {
-    let unreadable = |error| {
-        format!(
-            "the workbook cannot be opened ({error}). Save it again as .xlsx or CSV, without a password"
-        )
-    };
-    let mut workbook =
-        calamine::open_workbook_auto_from_rs(Cursor::new(bytes)).map_err(unreadable)?;
-    let visible = workbook
-        .sheets_metadata()
-        .iter()
-        .filter(|sheet| sheet.visible == calamine::SheetVisible::Visible);
-    let names: Vec<String> = visible.map(|sheet| sheet.name.clone()).collect();
-    let mut sheets = Vec::new();
-    for name in names {
-        let Ok(range) = workbook.worksheet_range(&name) else {
-            continue;
-        };
-        let (top, left) = range.start().unwrap_or_default();
-        let styles = workbook.worksheet_style(&name).ok();
-        let is_percent = |at| {
-            let format = styles
-                .as_ref()
-                .and_then(|styles| styles.get(at)?.number_format.as_ref());
-            format.is_some_and(|format| {
-                format.format_code.contains('%') && !format.format_code.contains(['"', '\\'])
-            })
-        };
-        let line = |(row, cells): (u32, &[Data])| {
-            (
-                row as usize + 1,
-                (left..)
-                    .zip(cells)
-                    .map(|(column, cell)| cell_text(cell, is_percent((row, column))))
-                    .collect(),
-            )
-        };
-        let lines: Vec<Line> = (top..).zip(range.rows()).map(line).collect();
-        sheets.push((name, lines));
-    }
-    let matching: Vec<usize> = (0..sheets.len())
-        .filter(|index| header_index(&sheets[*index].1, key).is_some())
-        .collect();
-    if let [first, second, ..] = matching[..] {
-        let (first, second) = (&sheets[first].0, &sheets[second].0);
-        return Err(format!(
-            "the sheets \"{first}\" and \"{second}\" both have a \"{}\" column. Hide or remove one",
-            key[0]
-        ));
-    }
-    Ok(sheets
-        .into_iter()
-        .nth(matching.first().copied().unwrap_or(0))
-        .map(|(_, lines)| lines)
-        .unwrap_or_default())
-}
-
-fn cell_text(cell: &Data, is_percent: bool) -> String {
-    match cell {
-        // A tolerance typed as 2% is stored as 0.02, which would mean something else.
-        Data::Float(share) if is_percent => format!("{}%", (share * 1e12).round() / 1e10),
-        Data::DateTime(moment) => moment
-            .as_datetime()
-            .map_or_else(|| cell.to_string(), |moment| moment.date().to_string()),
-        // Excel writes a carriage return inside a cell this way.
-        other => unix_lines(&other.to_string().replace("_x000D_", "\r")).into_owned(),
-    }
-}
-
 fn tidy(cell: &str) -> &str {
     cell.trim_matches(|c: char| c.is_whitespace() || matches!(c, '\u{feff}' | '\u{200b}'))
-}
-
-/// Objects as rows under a header of all their keys. Nested values stay JSON.
-fn json(text: &str) -> Result<Vec<Line>, String> {
-    let mut objects = Vec::new();
-    let text = text.replace("\n\u{feff}", "\n");
-    let mut values = serde_json::Deserializer::from_str(&text).into_iter::<Value>();
-    let (mut line, mut counted) = (1, 0);
-    while let Some(value) = values.next() {
-        line += text[counted..values.byte_offset()].matches('\n').count();
-        counted = values.byte_offset();
-        match value.map_err(|error| {
-            format!(
-                "line {} is not valid JSON ({error}). Fix or remove it",
-                error.line()
-            )
-        })? {
-            Value::Array(items) => objects.extend((1..).zip(items)),
-            object => objects.push((line, object)),
-        }
-    }
-    let mut header: Vec<String> = Vec::new();
-    let mut lines = vec![(0, Vec::new())];
-    for (number, object) in objects {
-        let Value::Object(fields) = object else {
-            return Err(format!("record {number} is not a JSON object"));
-        };
-        let mut cells = Vec::new();
-        for (name, value) in fields {
-            let column = header
-                .iter()
-                .position(|known| known.eq_ignore_ascii_case(&name))
-                .unwrap_or_else(|| {
-                    header.push(name);
-                    header.len() - 1
-                });
-            cells.resize(cells.len().max(column + 1), String::new());
-            cells[column] = match value {
-                Value::Null => String::new(),
-                Value::String(text) => unix_lines(&text).into_owned(),
-                other => other.to_string(),
-            };
-        }
-        lines.push((number, cells));
-    }
-    lines[0].1 = header;
-    Ok(lines)
 }

@@ -1,56 +1,68 @@
 //! Finds a table's header, and matches its titles to the names of columns.
 
-use super::{Line, Names, tidy};
+use std::cmp::Reverse;
+
+use super::{Names, NumberedRow, delimited};
 use crate::base::text::simplify;
 
 /// How far down a header is looked for, under titles and notes.
-pub const MOST_TITLE_ROWS: usize = 50;
+const MOST_TITLE_ROWS: usize = 50;
+/// A cell of this many bytes is prose, not a column's title.
+const TITLE_BYTES: usize = 60;
+/// A line of this many bytes is prose, not a header.
+const HEADER_BYTES: usize = 400;
+/// Words that people add to a column's name without changing its meaning.
+const FILLERS: Names = &["flag", "text", "level", "description", "item"];
+/// In order of preference.
+const DELIMITERS: [u8; 4] = [b',', b';', b'\t', b'|'];
 
 /// Whether a header's `title` is `name`, ignoring a remark in brackets: `Severity (1-3)`.
 pub fn is_named(title: &str, name: &str) -> bool {
     let plain = title.split_once('(').map_or(title, |(plain, _)| plain);
-    plain.len() < 60 && simplify(plain) == simplify(name)
+    plain.len() < TITLE_BYTES && simplify(plain) == simplify(name)
 }
 
-/// Whether a title is made of several of one column's names, as "Severity weight" and "Dealbreaker flag" are.
+pub fn is_one_of(title: &str, names: Names) -> bool {
+    names.iter().any(|name| is_named(title, name))
+}
+
+/// Whether a title is made of one column's names, as "Severity weight" and "Dealbreaker flag" are.
 pub fn is_made_of(title: &str, names: Names) -> bool {
-    let is_name = |word: &&str| names.iter().any(|name| is_named(word, name));
-    let is_filler = |word: &&str| {
-        ["flag", "text", "level", "description", "item"]
-            .iter()
-            .any(|it| is_named(word, it))
+    let words = || {
+        title
+            .split([' ', '_', '/', '\n'])
+            .filter(|word| !word.is_empty())
     };
-    let words: Vec<&str> = title
-        .split([' ', '_', '/', '\n'])
-        .filter(|word| !word.is_empty())
-        .collect();
-    words.iter().any(is_name) && words.iter().all(|word| is_name(word) || is_filler(word))
+    words().any(|word| is_one_of(word, names))
+        && words().all(|word| is_one_of(word, names) || is_one_of(word, FILLERS))
 }
 
 /// Whether a line of text is a header of several columns, with one of `names` among them.
 pub fn is_header(line: &str, names: Names) -> bool {
     let titles: Vec<&str> = line.split(['\t', ',', ';']).collect();
     titles.len() > 1
-        && line.len() < 400
-        && titles
-            .iter()
-            .any(|title| names.iter().any(|name| is_named(title, name)))
+        && line.len() < HEADER_BYTES
+        && titles.iter().any(|title| is_one_of(title, names))
 }
 
 /// The fullest of the first rows that names `key`: a title such as "Questions" may name it too.
-pub fn header_index(lines: &[Line], key: Names) -> Option<usize> {
-    let names_key = |cells: &[String]| {
-        cells
-            .iter()
-            .any(|cell| key.iter().any(|name| is_named(cell, name)))
+pub fn header_index(rows: &[NumberedRow], key: Names) -> Option<usize> {
+    (0..rows.len().min(MOST_TITLE_ROWS))
+        .filter(|&index| rows[index].cells.iter().any(|cell| is_one_of(cell, key)))
+        .min_by_key(|&index| Reverse(rows[index].filled_cells()))
+}
+
+/// The separator that gives the widest header with a `key` column.
+pub fn delimiter(text: &str, key: Names) -> u8 {
+    let fit = |delimiter: &u8| {
+        let rows: Vec<NumberedRow> = delimited::numbered_rows(text, *delimiter)
+            .take(MOST_TITLE_ROWS)
+            .collect();
+        let header = header_index(&rows, key);
+        let width = rows
+            .get(header.unwrap_or(0))
+            .map_or(0, |row| row.cells.len());
+        Reverse((header.is_some(), width))
     };
-    let candidates = lines
-        .iter()
-        .take(MOST_TITLE_ROWS)
-        .enumerate()
-        .filter(|(_, (_, cells))| names_key(cells));
-    let filled = |cells: &[String]| cells.iter().filter(|cell| !tidy(cell).is_empty()).count();
-    candidates
-        .min_by_key(|(_, (_, cells))| std::cmp::Reverse(filled(cells)))
-        .map(|(index, _)| index)
+    DELIMITERS.into_iter().min_by_key(fit).unwrap_or(b',')
 }

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::Line;
+use super::NumberedRow;
 use crate::base::text::decode::unix_lines;
 
 pub fn is_json(text: &str) -> bool {
@@ -10,48 +10,85 @@ pub fn is_json(text: &str) -> bool {
 }
 
 /// Objects as rows under a header of all their keys. Nested values stay JSON.
-pub fn json(text: &str) -> Result<Vec<Line>, String> {
-    let mut objects = Vec::new();
-    let text = text.replace("\n\u{feff}", "\n");
-    let mut values = serde_json::Deserializer::from_str(&text).into_iter::<Value>();
-    let (mut line, mut counted) = (1, 0);
-    while let Some(value) = values.next() {
-        line += text[counted..values.byte_offset()].matches('\n').count();
-        counted = values.byte_offset();
-        match value.map_err(|error| {
-            format!(
-                "line {} is not valid JSON ({error}). Fix or remove it",
-                error.line()
-            )
-        })? {
-            Value::Array(items) => objects.extend((1..).zip(items)),
-            object => objects.push((line, object)),
-        }
-    }
-    let mut header: Vec<String> = Vec::new();
-    let mut lines = vec![(0, Vec::new())];
-    for (number, object) in objects {
-        let Value::Object(fields) = object else {
+pub fn rows(text: &str) -> Result<Vec<NumberedRow>, String> {
+    let mut header = Vec::new();
+    let mut rows = Vec::new();
+    for Record { number, value } in records(text)? {
+        let Value::Object(fields) = value else {
             return Err(format!("record {number} is not a JSON object"));
         };
         let mut cells = Vec::new();
         for (name, value) in fields {
-            let column = header
-                .iter()
-                .position(|known| known.eq_ignore_ascii_case(&name))
-                .unwrap_or_else(|| {
-                    header.push(name);
-                    header.len() - 1
-                });
+            let column = find_or_add(&mut header, name);
             cells.resize(cells.len().max(column + 1), String::new());
-            cells[column] = match value {
-                Value::Null => String::new(),
-                Value::String(text) => unix_lines(&text).into_owned(),
-                other => other.to_string(),
-            };
+            cells[column] = cell_text(value);
         }
-        lines.push((number, cells));
+        rows.push(NumberedRow { number, cells });
     }
-    lines[0].1 = header;
-    Ok(lines)
+    rows.insert(
+        0,
+        NumberedRow {
+            number: 0,
+            cells: header,
+        },
+    );
+    Ok(rows)
+}
+
+struct Record {
+    /// Its place in its list, or else the line on which it ends.
+    number: usize,
+    value: Value,
+}
+
+fn records(text: &str) -> Result<Vec<Record>, String> {
+    // Files that were joined keep their byte-order marks.
+    let text = text.replace("\n\u{feff}", "\n");
+    let mut values = serde_json::Deserializer::from_str(&text).into_iter::<Value>();
+    let mut records = Vec::new();
+    let mut line = 1;
+    let mut counted_to = 0;
+    while let Some(value) = values.next() {
+        line += text[counted_to..values.byte_offset()].matches('\n').count();
+        counted_to = values.byte_offset();
+        match value {
+            Ok(Value::Array(items)) => {
+                records.extend(
+                    (1..)
+                        .zip(items)
+                        .map(|(number, value)| Record { number, value }),
+                );
+            }
+            Ok(value) => records.push(Record {
+                number: line,
+                value,
+            }),
+            Err(error) => {
+                let line = error.line();
+                return Err(format!(
+                    "line {line} is not valid JSON ({error}). Fix or remove it"
+                ));
+            }
+        }
+    }
+    Ok(records)
+}
+
+fn find_or_add(header: &mut Vec<String>, name: String) -> usize {
+    if let Some(column) = header
+        .iter()
+        .position(|title| title.eq_ignore_ascii_case(&name))
+    {
+        return column;
+    }
+    header.push(name);
+    header.len() - 1
+}
+
+fn cell_text(value: Value) -> String {
+    match value {
+        Value::Null => String::new(),
+        Value::String(text) => unix_lines(&text).into_owned(),
+        other => other.to_string(),
+    }
 }

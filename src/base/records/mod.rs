@@ -1,6 +1,7 @@
-//! One reader for users' tabular files: CSV, TSV, spreadsheets, JSON Lines, JSON and parquet, as people really save them.
+//! One reader for users' tabular files, as people really save them: CSV, TSV, spreadsheets, JSON
+//! Lines, JSON and parquet.
 
-mod delimited;
+pub mod delimited;
 mod header;
 mod json;
 mod parquet;
@@ -12,31 +13,41 @@ use std::path::{Path, PathBuf};
 
 use crate::base::error::InputError;
 use crate::base::text::decode::{decode, read_file, unix_lines};
-use crate::base::text::{nearest, simplify};
+use crate::base::text::{clip, nearest, simplify};
 pub use header::is_header;
-use header::{MOST_TITLE_ROWS, header_index, is_made_of, is_named};
+use header::{header_index, is_made_of, is_named, is_one_of};
 pub use json::is_json;
-use json::json;
 pub use values::{Decimal, flag, number};
 pub use workbook::is_workbook;
-use workbook::worksheet;
 
 /// A column's accepted names, in order of preference. Case, spaces and punctuation do not matter.
 pub type Names = &'static [&'static str];
 
-/// A row as it stands in the file, with its number there.
-type Line = (usize, Vec<String>);
+/// A row as it stands in the file.
+pub struct NumberedRow {
+    /// As a spreadsheet or an editor shows it.
+    number: usize,
+    cells: Vec<String>,
+}
 
+impl NumberedRow {
+    fn filled_cells(&self) -> usize {
+        self.cells.iter().filter(|cell| !is_blank(cell)).count()
+    }
+}
+
+/// A table: its header, and the rows under it that hold something.
 pub struct Records {
     path: PathBuf,
     header: Vec<String>,
-    rows: Vec<Line>,
+    rows: Vec<NumberedRow>,
     /// What the file's rows are called in messages.
     unit: &'static str,
     /// Semicolons separate the cells, as they do where the comma is the decimal mark.
     pub uses_semicolons: bool,
 }
 
+/// A row of [`Records`], whose errors name the file and the row.
 #[derive(Clone, Copy)]
 pub struct Row<'a> {
     records: &'a Records,
@@ -50,74 +61,81 @@ impl Records {
         Self::parse(path, &read_file(path)?, key)
     }
 
+    /// Like `read`, for a file whose `bytes` are at hand.
     pub fn parse(path: &Path, bytes: &[u8], key: Names) -> Result<Self, InputError> {
-        let fail = |cause: String| InputError::in_file(path, cause);
-        let (mut unit, mut uses_semicolons) = ("row", false);
-        let mut lines = if bytes.starts_with(b"PAR1") {
-            parquet::lines(bytes)
-                .and_then(|lines| json(&lines))
-                .map_err(fail)?
-        } else if is_workbook(bytes) {
-            worksheet(bytes, key).map_err(fail)?
-        } else {
-            let text = decode(bytes, None);
-            let text = unix_lines(&text);
-            if is_json(&text) {
-                unit = if text.trim_start().starts_with('[') {
-                    "item"
-                } else {
-                    "line"
-                };
-                json(&text).map_err(fail)?
-            } else {
-                let delimiter = delimited::delimiter(&text, key);
-                uses_semicolons = delimiter == b';';
-                delimited::lines(&text, delimiter).map_err(fail)?
-            }
-        };
-        lines.retain(|(_, cells)| cells.iter().any(|cell| !tidy(cell).is_empty()));
-        if lines.is_empty() {
-            return Err(fail("the file is empty".into()));
-        }
-        let Some(at) = header_index(&lines, key) else {
-            let found = crate::base::text::clip(&lines[0].1.join(", "), 120).into_owned();
-            return Err(fail(format!(
-                "no \"{}\" column was found; the first row has: {found}. Add or rename it",
-                key[0]
-            )));
-        };
-        let mut rows = lines.split_off(at + 1);
-        let header: Vec<String> = lines[at]
-            .1
-            .iter()
-            .map(|title| tidy(title).to_owned())
-            .collect();
-        // Files that were pasted together repeat their header.
-        rows.retain(|(_, cells)| !cells.iter().map(|cell| tidy(cell)).eq(&header));
-        let records = Self {
+        let mut records = Self {
             path: path.to_owned(),
-            header,
-            rows,
-            unit,
-            uses_semicolons,
+            header: Vec::new(),
+            rows: Vec::new(),
+            unit: "row",
+            uses_semicolons: false,
         };
+        records
+            .read_rows(bytes, key)
+            .map_err(|cause| records.error(cause))?;
+        records.take_header(key)?;
         records.check_widths()?;
         Ok(records)
     }
 
-    fn check_widths(&self) -> Result<(), InputError> {
-        let overflows = |row: &Row| {
-            row.cells
-                .iter()
-                .skip(self.header.len())
-                .any(|cell| !tidy(cell).is_empty())
-        };
-        match self.rows().find(overflows) {
-            Some(row) => {
-                Err(row.error("it has more cells than the header. Put quotes round a cell that holds the separator"))
-            }
-            None => Ok(()),
+    /// Reads every row, in whichever format the bytes show.
+    fn read_rows(&mut self, bytes: &[u8], key: Names) -> Result<(), String> {
+        if bytes.starts_with(b"PAR1") {
+            self.rows = json::rows(&parquet::to_json_lines(bytes)?)?;
+            return Ok(());
         }
+        if is_workbook(bytes) {
+            self.rows = workbook::rows(bytes, key)?;
+            return Ok(());
+        }
+        let text = decode(bytes, None);
+        let text = unix_lines(&text);
+        if is_json(&text) {
+            let is_list = text.trim_start().starts_with('[');
+            self.unit = if is_list { "item" } else { "line" };
+            self.rows = json::rows(&text)?;
+        } else {
+            let delimiter = header::delimiter(&text, key);
+            self.uses_semicolons = delimiter == b';';
+            self.rows = delimited::checked_rows(&text, delimiter)?;
+        }
+        Ok(())
+    }
+
+    /// Takes the header out of the rows, and drops the titles above it and all empty rows.
+    fn take_header(&mut self, key: Names) -> Result<(), InputError> {
+        self.rows
+            .retain(|row| !row.cells.iter().all(|cell| is_blank(cell)));
+        let Some(first) = self.rows.first() else {
+            return Err(self.error("the file is empty"));
+        };
+        let Some(index) = header_index(&self.rows, key) else {
+            return Err(self.error(format!(
+                "no \"{}\" column was found; the first row has: {}. Add or rename it",
+                key[0],
+                clip(&first.cells.join(", "), 120)
+            )));
+        };
+        let titles = &self.rows[index].cells;
+        self.header = titles.iter().map(|title| tidy(title).to_owned()).collect();
+        self.rows.drain(..=index);
+        // Files that were pasted together repeat their header.
+        self.rows
+            .retain(|row| !row.cells.iter().map(|cell| tidy(cell)).eq(&self.header));
+        Ok(())
+    }
+
+    fn check_widths(&self) -> Result<(), InputError> {
+        for row in self.rows() {
+            let mut beyond_header = row.cells.iter().skip(self.header.len());
+            if beyond_header.any(|cell| !is_blank(cell)) {
+                return Err(row.error(
+                    "it has more cells than the header. \
+                     Put quotes round a cell that holds the separator",
+                ));
+            }
+        }
+        Ok(())
     }
 
     /// The column with the first of `names` that the file has.
@@ -139,6 +157,7 @@ impl Records {
         Ok(None)
     }
 
+    /// Like `column`, for one that the file must have.
     pub fn required(&self, names: Names) -> Result<usize, InputError> {
         let missing = || {
             self.error(format!(
@@ -169,29 +188,21 @@ impl Records {
             .collect()
     }
 
-    /// Refuses a column that is nearly one of `known`: ignoring a misspelt one would change results silently.
+    /// Refuses a column that is nearly one of `known`: to ignore it would change results silently.
     pub fn refuse_misspellings(&self, known: &[Names]) -> Result<(), InputError> {
-        let is_known = |title: &String| {
-            known
-                .iter()
-                .copied()
-                .flatten()
-                .any(|name| is_named(title, name))
-        };
-        let absent = known
-            .iter()
-            .filter(|names| matches!(self.column(names), Ok(None)));
-        let absent: Vec<String> = absent
-            .flat_map(|names| names.iter().map(|name| simplify(name)))
-            .collect();
-        for title in self.header.iter().filter(|title| !is_known(title)) {
-            if let Some(meant) = nearest(
-                &simplify(title),
-                absent
-                    .iter()
-                    .map(String::as_str)
-                    .filter(|name| name.len() > 4),
-            ) {
+        let mut absent = Vec::new();
+        for names in known {
+            if matches!(self.column(names), Ok(None)) {
+                absent.extend(names.iter().map(|name| simplify(name)));
+            }
+        }
+        // A short name is near to too many other words.
+        absent.retain(|name| name.len() > 4);
+        for title in &self.header {
+            if known.iter().any(|names| is_one_of(title, names)) {
+                continue;
+            }
+            if let Some(meant) = nearest(&simplify(title), absent.iter().map(String::as_str)) {
                 return Err(self.error(format!(
                     "the column \"{title}\" looks like \"{meant}\" misspelt. Rename it"
                 )));
@@ -201,17 +212,17 @@ impl Records {
     }
 
     pub fn rows(&self) -> impl Iterator<Item = Row<'_>> {
-        self.rows.iter().map(|(number, cells)| Row {
+        self.rows.iter().map(|row| Row {
             records: self,
-            number: *number,
-            cells,
+            number: row.number,
+            cells: &row.cells,
         })
     }
 
     /// The header, then each row.
     pub fn to_rows(&self) -> Vec<Vec<String>> {
         std::iter::once(self.header.clone())
-            .chain(self.rows.iter().map(|(_, cells)| cells.clone()))
+            .chain(self.rows.iter().map(|row| row.cells.clone()))
             .collect()
     }
 
@@ -259,7 +270,7 @@ impl<'a> Row<'a> {
 
     /// Whether only the first cell has text, as in a note under a table.
     pub fn is_lone_cell(&self) -> bool {
-        self.cells.iter().skip(1).all(|cell| tidy(cell).is_empty())
+        self.cells.iter().skip(1).all(|cell| is_blank(cell))
     }
 
     pub fn error(&self, cause: impl Display) -> InputError {
@@ -274,4 +285,7 @@ impl<'a> Row<'a> {
 
 fn tidy(cell: &str) -> &str {
     cell.trim_matches(|c: char| c.is_whitespace() || matches!(c, '\u{feff}' | '\u{200b}'))
+}
+fn is_blank(cell: &str) -> bool {
+    tidy(cell).is_empty()
 }

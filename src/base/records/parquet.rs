@@ -2,21 +2,24 @@
 
 use parquet::file::reader::{FileReader, SerializedFileReader};
 
-pub fn lines(bytes: &[u8]) -> Result<String, String> {
-    let read = || -> parquet::errors::Result<String> {
-        let reader = SerializedFileReader::new(bytes::Bytes::copy_from_slice(bytes))?;
-        reader
-            .get_row_iter(None)?
-            .map(|row| Ok(row?.to_json_value().to_string() + "\n"))
-            .collect()
-    };
+use crate::base::error::panic_message;
+
+pub fn to_json_lines(bytes: &[u8]) -> Result<String, String> {
     // The library panics on some damaged files.
-    let read = std::panic::catch_unwind(read)
-        .map_err(|panic| crate::base::error::panic_message(&*panic).to_owned());
-    read.and_then(|read| read.map_err(|error| error.to_string()))
-        .map_err(|cause| {
-            format!(
-                "the parquet file cannot be read ({cause}). Fetch it again, or save it as JSONL"
-            )
-        })
+    let cause = match std::panic::catch_unwind(|| read(bytes)) {
+        Ok(Ok(lines)) => return Ok(lines),
+        Ok(Err(error)) => error.to_string(),
+        Err(panic) => panic_message(&*panic).to_owned(),
+    };
+    Err(format!(
+        "the parquet file cannot be read ({cause}). Fetch it again, or save it as JSONL"
+    ))
+}
+
+fn read(bytes: &[u8]) -> parquet::errors::Result<String> {
+    let reader = SerializedFileReader::new(bytes::Bytes::copy_from_slice(bytes))?;
+    reader
+        .get_row_iter(None)?
+        .map(|row| Ok(row?.to_json_value().to_string() + "\n"))
+        .collect()
 }

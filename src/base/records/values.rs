@@ -26,13 +26,16 @@ impl Decimal {
         } else {
             (Self::Comma, Self::Point)
         };
+        // A mark that repeats groups thousands.
         if digits[..last].contains(&digits[last..=last]) {
             return Some(other);
         }
-        (!pattern!(r"^[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}$").is_match(digits)).then_some(mark)
+        let could_be_either = pattern!(r"^[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}$").is_match(digits);
+        (!could_be_either).then_some(mark)
     }
 }
 
+/// A number without currency signs and spacing, and with a minus for its brackets.
 fn bare(text: &str) -> String {
     let signed = pattern!(r"^\((.*)\)$")
         .replace(text.trim(), "-$1")
@@ -68,6 +71,7 @@ pub fn number(text: &str, decimal: Option<Decimal>) -> Result<f64, String> {
         .ok_or_else(|| format!("\"{text}\" is not a number"))
 }
 
+/// Reads yes or no, as people and the spreadsheets of several languages write them.
 pub fn flag(text: &str) -> Result<bool, String> {
     match text.trim().to_lowercase().as_str() {
         "yes" | "y" | "true" | "t" | "x" | "1" | "1.0" | "✓" | "✔" | "☑" | "wahr" | "vrai"

@@ -2,72 +2,81 @@
 
 use std::io::Cursor;
 
-use calamine::{Data, Reader};
+use calamine::{Data, Reader, SheetVisible, Sheets};
 
 use super::header::header_index;
-use super::{Line, Names};
+use super::{Names, NumberedRow};
 use crate::base::text::decode::unix_lines;
 
 pub fn is_workbook(bytes: &[u8]) -> bool {
     bytes.starts_with(b"PK\x03\x04") || bytes.starts_with(b"\xD0\xCF\x11\xE0")
 }
 
-/// The one visible sheet that has a `key` column.
-pub fn worksheet(bytes: &[u8], key: Names) -> Result<Vec<Line>, String> {
+struct Worksheet {
+    name: String,
+    rows: Vec<NumberedRow>,
+}
+
+/// The rows of the one visible sheet that has a `key` column, or else of the first.
+pub fn rows(bytes: &[u8], key: Names) -> Result<Vec<NumberedRow>, String> {
+    let (with_key, others): (Vec<_>, Vec<_>) = visible_sheets(bytes)?
+        .into_iter()
+        .partition(|sheet| header_index(&sheet.rows, key).is_some());
+    if let [first, second, ..] = &with_key[..] {
+        return Err(format!(
+            "the sheets \"{}\" and \"{}\" both have a \"{}\" column. Hide or remove one",
+            first.name, second.name, key[0]
+        ));
+    }
+    let chosen = with_key.into_iter().chain(others).next();
+    Ok(chosen.map(|sheet| sheet.rows).unwrap_or_default())
+}
+
+fn visible_sheets(bytes: &[u8]) -> Result<Vec<Worksheet>, String> {
     let unreadable = |error| {
         format!(
-            "the workbook cannot be opened ({error}). Save it again as .xlsx or CSV, without a password"
+            "the workbook cannot be opened ({error}). \
+             Save it again as .xlsx or CSV, without a password"
         )
     };
     let mut workbook =
         calamine::open_workbook_auto_from_rs(Cursor::new(bytes)).map_err(unreadable)?;
-    let visible = workbook
+    let names: Vec<String> = workbook
         .sheets_metadata()
         .iter()
-        .filter(|sheet| sheet.visible == calamine::SheetVisible::Visible);
-    let names: Vec<String> = visible.map(|sheet| sheet.name.clone()).collect();
-    let mut sheets = Vec::new();
-    for name in names {
-        let Ok(range) = workbook.worksheet_range(&name) else {
-            continue;
-        };
-        let (top, left) = range.start().unwrap_or_default();
-        let styles = workbook.worksheet_style(&name).ok();
-        let is_percent = |at| {
-            let format = styles
-                .as_ref()
-                .and_then(|styles| styles.get(at)?.number_format.as_ref());
-            format.is_some_and(|format| {
-                format.format_code.contains('%') && !format.format_code.contains(['"', '\\'])
-            })
-        };
-        let line = |(row, cells): (u32, &[Data])| {
-            (
-                row as usize + 1,
-                (left..)
-                    .zip(cells)
-                    .map(|(column, cell)| cell_text(cell, is_percent((row, column))))
-                    .collect(),
-            )
-        };
-        let lines: Vec<Line> = (top..).zip(range.rows()).map(line).collect();
-        sheets.push((name, lines));
-    }
-    let matching: Vec<usize> = (0..sheets.len())
-        .filter(|index| header_index(&sheets[*index].1, key).is_some())
+        .filter(|sheet| sheet.visible == SheetVisible::Visible)
+        .map(|sheet| sheet.name.clone())
         .collect();
-    if let [first, second, ..] = matching[..] {
-        let (first, second) = (&sheets[first].0, &sheets[second].0);
-        return Err(format!(
-            "the sheets \"{first}\" and \"{second}\" both have a \"{}\" column. Hide or remove one",
-            key[0]
-        ));
-    }
-    Ok(sheets
+    Ok(names
         .into_iter()
-        .nth(matching.first().copied().unwrap_or(0))
-        .map(|(_, lines)| lines)
-        .unwrap_or_default())
+        .filter_map(|name| read_sheet(&mut workbook, name))
+        .collect())
+}
+
+fn read_sheet(workbook: &mut Sheets<Cursor<&[u8]>>, name: String) -> Option<Worksheet> {
+    let range = workbook.worksheet_range(&name).ok()?;
+    let styles = workbook.worksheet_style(&name).ok();
+    let format_at = |position| styles.as_ref()?.get(position)?.number_format.as_ref();
+    let (top, left) = range.start().unwrap_or_default();
+    let mut rows = Vec::new();
+    for (row, values) in (top..).zip(range.rows()) {
+        let mut cells = Vec::new();
+        for (column, value) in (left..).zip(values) {
+            let format = format_at((row, column));
+            let is_percent = format.is_some_and(|format| is_percent_format(&format.format_code));
+            cells.push(cell_text(value, is_percent));
+        }
+        rows.push(NumberedRow {
+            number: row as usize + 1,
+            cells,
+        });
+    }
+    Some(Worksheet { name, rows })
+}
+
+/// A `%` that is quoted or escaped is only shown, and does not scale the number.
+fn is_percent_format(code: &str) -> bool {
+    code.contains('%') && !code.contains(['"', '\\'])
 }
 
 fn cell_text(cell: &Data, is_percent: bool) -> String {

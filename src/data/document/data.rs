@@ -2,7 +2,12 @@
 
 use super::table::Table;
 use super::{Origin, ReadError, Reading, head_of, limits};
+use crate::base::records::delimited;
 use crate::base::text::squeeze;
+
+/// How much of a text is looked at to tell whether it is a table.
+const SAMPLE_BYTES: usize = 8 << 10;
+const SAMPLE_ROWS: usize = 20;
 
 /// Reads `text` if it is JSON or CSV.
 pub fn read(text: &str, origin: Origin) -> Result<Option<Reading>, ReadError> {
@@ -16,7 +21,7 @@ pub fn read(text: &str, origin: Origin) -> Result<Option<Reading>, ReadError> {
     }))
 }
 
-/// JSON with one record to a line, so that it splits into passages. Its numbers stay as they were written.
+/// JSON with one record to a line, so that it splits into passages. Its numbers stay as written.
 fn json(text: &str) -> Option<String> {
     if !text.trim_start().starts_with(['{', '['])
         || serde_json::from_str::<serde::de::IgnoredAny>(text).is_err()
@@ -24,7 +29,8 @@ fn json(text: &str) -> Option<String> {
         return None;
     }
     let mut out = String::with_capacity(text.len());
-    let (mut in_string, mut escaped) = (false, false);
+    let mut in_string = false;
+    let mut escaped = false;
     for character in text.chars() {
         if in_string {
             in_string = escaped || character != '"';
@@ -42,70 +48,93 @@ fn json(text: &str) -> Option<String> {
     Some(out)
 }
 
+/// Delimited text as a Markdown table, under any titles that it has.
 fn table(text: &str, origin: Origin) -> Result<Option<String>, ReadError> {
-    let path = origin.url.map_or("", |url| url.path()).to_lowercase();
-    let declared = origin
-        .content_type
-        .is_some_and(|kind| kind.contains("csv") || kind.contains("tab-separated"))
-        || path.ends_with(".csv")
-        || path.ends_with(".tsv");
-    let head = head_of(text, 8 << 10);
-    if head.trim_start().starts_with('<') {
-        return Ok(None);
-    }
-    let fits = |delimiter: &u8| {
-        let widths: Vec<usize> = rows(head, *delimiter)
-            .take(20)
-            .map(|row| row.len())
-            .collect();
-        let whole = &widths[..widths
-            .len()
-            .saturating_sub(usize::from(head.len() < text.len()))];
-        let widest = whole.iter().copied().max().unwrap_or(0);
-        let even = whole.iter().filter(|width| **width == widest).count();
-        // Undeclared, it must look like nothing else: prose has commas too, but a space after them.
-        let sure = even == whole.len()
-            && even > 2
-            && !head.contains(&format!("{} ", char::from(*delimiter)));
-        (widest > 1 && (declared || sure)).then_some((even, widest))
-    };
-    let Some(delimiter) = [b',', b';', b'\t']
-        .into_iter()
-        .filter(|d| fits(d).is_some())
-        .max_by_key(fits)
-    else {
+    let Some(delimiter) = delimiter(text, is_declared_table(origin)) else {
         return Ok(None);
     };
     let mut rows: Vec<Vec<String>> = rows(text, delimiter).collect();
     let width = rows.iter().map(Vec::len).max().unwrap_or(0);
     limits::check(width * rows.len(), limits::CELLS, "cells in a table")?;
     let mut out = String::new();
-    let titles = rows
-        .iter()
-        .take_while(|row| row.iter().filter(|cell| !cell.is_empty()).count() == 1)
-        .count();
+    let titles = rows.iter().take_while(|row| is_title(row)).count();
     for title in rows.drain(..titles.min(rows.len() - 1)) {
-        out.extend([title.concat().trim_start_matches(['#', '|', ' ']), "\n\n"]);
+        out.push_str(title.concat().trim_start_matches(['#', '|', ' ']));
+        out.push_str("\n\n");
     }
-    rows.iter_mut()
-        .for_each(|row| row.resize(width, String::new()));
-    Table {
-        header: rows.remove(0),
-        rows,
+    for row in &mut rows {
+        row.resize(width, String::new());
     }
-    .write(&mut out);
+    let header = rows.remove(0);
+    Table { header, rows }.write(&mut out);
     Ok(Some(out))
 }
 
+fn is_declared_table(origin: Origin) -> bool {
+    let path = origin.url.map_or("", |url| url.path()).to_lowercase();
+    let content_type = origin.content_type.unwrap_or("");
+    content_type.contains("csv")
+        || content_type.contains("tab-separated")
+        || path.ends_with(".csv")
+        || path.ends_with(".tsv")
+}
+
+fn is_title(row: &[String]) -> bool {
+    row.iter().filter(|cell| !cell.is_empty()).count() == 1
+}
+
+/// The separator that fits `text` best, if it is a table.
+fn delimiter(text: &str, is_declared: bool) -> Option<u8> {
+    if head_of(text, SAMPLE_BYTES).trim_start().starts_with('<') {
+        return None;
+    }
+    let fits = [b',', b';', b'\t'].map(|delimiter| Fit::of(text, delimiter));
+    let best = fits
+        .into_iter()
+        .filter(|fit| fit.width > 1 && (is_declared || fit.is_unmistakable))
+        .max_by_key(|fit| (fit.full_rows, fit.width))?;
+    Some(best.delimiter)
+}
+
+/// How well a separator splits the first rows of a text.
+struct Fit {
+    delimiter: u8,
+    /// The cells of the widest row.
+    width: usize,
+    /// How many rows are that wide.
+    full_rows: usize,
+    /// It looks like nothing but a table. Prose has commas too, but a space after them.
+    is_unmistakable: bool,
+}
+
+impl Fit {
+    fn of(text: &str, delimiter: u8) -> Self {
+        let head = head_of(text, SAMPLE_BYTES);
+        let mut widths: Vec<usize> = rows(head, delimiter)
+            .take(SAMPLE_ROWS)
+            .map(|row| row.len())
+            .collect();
+        if head.len() < text.len() {
+            // The last row may be cut short.
+            widths.pop();
+        }
+        let width = widths.iter().copied().max().unwrap_or(0);
+        let full_rows = widths.iter().filter(|cells| **cells == width).count();
+        let is_unmistakable = full_rows == widths.len()
+            && full_rows > 2
+            && !head.contains(&format!("{} ", char::from(delimiter)));
+        Self {
+            delimiter,
+            width,
+            full_rows,
+            is_unmistakable,
+        }
+    }
+}
+
+/// The rows that hold something, with each cell on one line.
 fn rows(text: &str, delimiter: u8) -> impl Iterator<Item = Vec<String>> {
-    let reader = csv::ReaderBuilder::new()
-        .delimiter(delimiter)
-        .has_headers(false)
-        .flexible(true)
-        .from_reader(text.as_bytes());
-    let rows = reader
-        .into_records()
-        .flatten()
-        .map(|record| record.iter().map(squeeze).collect::<Vec<_>>());
-    rows.filter(|row| row.iter().any(|cell| !cell.is_empty()))
+    delimited::rows(text, delimiter)
+        .map(|row| row.iter().map(squeeze).collect::<Vec<_>>())
+        .filter(|row| row.iter().any(|cell| !cell.is_empty()))
 }

@@ -1,4 +1,5 @@
-//! Text without the typography that models put in and round their figures: bold, LaTeX, special dashes and spaces.
+//! Text without the typography that models put in and round their figures: bold, LaTeX, special
+//! dashes and spaces.
 
 use std::borrow::Cow;
 use std::ops::Range;
@@ -7,30 +8,39 @@ use crate::base::text::pattern;
 
 pub struct Plain<'a> {
     pub text: Cow<'a, str>,
-    /// Each piece that was rewritten: where it is now, and where it was.
-    changes: Vec<(Range<usize>, Range<usize>)>,
+    changes: Vec<Change>,
+}
+
+/// A piece that was rewritten.
+struct Change {
+    plain: Range<usize>,
+    source_end: usize,
 }
 
 impl<'a> Plain<'a> {
     pub fn of(source: &'a str) -> Self {
         let marks = pattern!(
-            r"\*\*|\{,\}|\\[!,; $%]|\\(?:text|textbf|mathbf|mathrm)\{|\}|[\u{2010}\u{2011}\u{a0}\u{2009}\u{202f}]"
+            r"(?x)
+              \*\*                                                # bold
+            | \{,\} | \\ [!,;\x20$%]                              # LaTeX's comma, spaces and signs
+            | \\ (?: text | textbf | mathbf | mathrm ) \{ | \}    # LaTeX's type styles
+            | [\u{2010}\u{2011}\u{a0}\u{2009}\u{202f}]            # special hyphens and spaces
+            "
         );
-        let (mut text, mut changes, mut at, mut open) = (String::new(), Vec::new(), 0, 0);
+        let mut text = String::new();
+        let mut changes = Vec::new();
+        let mut copied_to = 0;
+        let mut open_braces = 0;
         for mark in marks.find_iter(source) {
-            let is_power = || {
-                source[..mark.start()].ends_with(|c: char| c.is_ascii_digit() || c == ')')
-                    && source[mark.end()..].starts_with(|c: char| c.is_ascii_digit() || c == '(')
-            };
             let plain = match mark.as_str() {
-                "**" if is_power() => continue,
-                "}" if open == 0 => continue,
+                "**" if is_power(source, mark.range()) => continue,
+                "}" if open_braces == 0 => continue,
                 "}" => {
-                    open -= 1;
+                    open_braces -= 1;
                     ""
                 }
                 command if command.ends_with('{') => {
-                    open += 1;
+                    open_braces += 1;
                     ""
                 }
                 "**" | "\\!" => "",
@@ -40,36 +50,40 @@ impl<'a> Plain<'a> {
                 "\u{2010}" | "\u{2011}" => "-",
                 _ => " ",
             };
-            text.push_str(&source[at..mark.start()]);
-            changes.push((text.len()..text.len() + plain.len(), mark.range()));
+            text.push_str(&source[copied_to..mark.start()]);
+            changes.push(Change {
+                plain: text.len()..text.len() + plain.len(),
+                source_end: mark.end(),
+            });
             text.push_str(plain);
-            at = mark.end();
+            copied_to = mark.end();
         }
-        Self {
-            text: if changes.is_empty() {
-                source.into()
-            } else {
-                (text + &source[at..]).into()
-            },
-            changes,
-        }
+        let text = if changes.is_empty() {
+            source.into()
+        } else {
+            (text + &source[copied_to..]).into()
+        };
+        Self { text, changes }
     }
 
     /// Where a span of the plain text stands in the source, without the marks at its edges.
     pub fn source_of(&self, span: &Range<usize>) -> Range<usize> {
-        let shifted = |at: usize, changes: usize| match changes.checked_sub(1) {
-            Some(last) => at - self.changes[last].0.end + self.changes[last].1.end,
-            None => at,
-        };
-        shifted(
-            span.start,
-            self.changes
-                .partition_point(|(now, _)| now.end <= span.start),
-        )
-            ..shifted(
-                span.end,
-                self.changes
-                    .partition_point(|(now, _)| now.start < span.end),
-            )
+        let changes = &self.changes;
+        let before_start = changes.partition_point(|change| change.plain.end <= span.start);
+        let before_end = changes.partition_point(|change| change.plain.start < span.end);
+        in_source(span.start, &changes[..before_start])..in_source(span.end, &changes[..before_end])
     }
+}
+
+fn in_source(offset: usize, earlier_changes: &[Change]) -> usize {
+    match earlier_changes.last() {
+        Some(change) => offset - change.plain.end + change.source_end,
+        None => offset,
+    }
+}
+
+/// Whether two stars stand between numbers, as in `1.05**10`.
+fn is_power(source: &str, stars: Range<usize>) -> bool {
+    source[..stars.start].ends_with(|c: char| c.is_ascii_digit() || c == ')')
+        && source[stars.end..].starts_with(|c: char| c.is_ascii_digit() || c == '(')
 }

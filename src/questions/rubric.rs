@@ -2,10 +2,32 @@
 
 use serde_json::Value;
 
-use super::sheet::{CRITERIA, DEALBREAKER, SEVERITY};
 use super::{Check, CheckKind};
-use crate::base::records;
+use crate::base::records::{self, Names};
 use crate::base::text::{pattern, simplify};
+
+// The names of a check's parts, as a sheet's columns or as JSON keys.
+pub const CRITERIA: Names = &[
+    "criteria",
+    "criterion",
+    "check",
+    "checks",
+    "rubric",
+    "rubric item",
+    "check text",
+];
+pub const SEVERITY: Names = &["severity", "weight", "weighting", "points"];
+pub const DEALBREAKER: Names = &[
+    "dealbreaker",
+    "dealbreakers",
+    "is dealbreaker",
+    "must pass",
+    "required",
+    "mandatory",
+    "critical",
+];
+pub const KIND: Names = &["kind", "operator"];
+pub const TOLERANCE: Names = &["tolerance"];
 
 /// The operator that marks the Vals v2 layout.
 pub const VALS_V2: &str = "finance_agent_v2_operator";

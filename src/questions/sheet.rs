@@ -2,7 +2,8 @@
 
 use chrono::NaiveDate;
 
-use super::{Check, Question, rubric};
+use super::rubric::{self, CRITERIA, DEALBREAKER, KIND, SEVERITY, TOLERANCE};
+use super::{Check, Question};
 use crate::base::error::InputError;
 use crate::base::records::{self, Decimal, Names, Records, Row};
 use crate::base::text::{clip, dates, folded};
@@ -37,27 +38,6 @@ const ANSWER: Names = &[
     "gold",
     "target",
 ];
-pub(super) const CRITERIA: Names = &[
-    "criteria",
-    "criterion",
-    "check",
-    "checks",
-    "rubric",
-    "rubric item",
-    "check text",
-];
-pub(super) const SEVERITY: Names = &["severity", "weight", "weighting", "points"];
-pub(super) const DEALBREAKER: Names = &[
-    "dealbreaker",
-    "dealbreakers",
-    "is dealbreaker",
-    "must pass",
-    "required",
-    "mandatory",
-    "critical",
-];
-const KIND: Names = &["kind", "operator"];
-const TOLERANCE: Names = &["tolerance"];
 
 /// The day that the Vals v2 benchmark takes as today.
 const VALS_V2_AS_OF: Option<NaiveDate> = NaiveDate::from_ymd_opt(2026, 3, 1);

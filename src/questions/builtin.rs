@@ -9,28 +9,21 @@ pub const STARTER: &str = "starter";
 
 /// Whether `set` is the starter set or part of it, which runs on the sample corpus.
 pub fn is_starter(set: &QuestionSet) -> bool {
-    set.name == STARTER
-        && starter().is_ok_and(|starter| {
-            set.questions.iter().all(|own| {
-                starter
-                    .questions
-                    .iter()
-                    .any(|it| it.question == own.question)
-            })
-        })
+    if set.name != STARTER {
+        return false;
+    }
+    let Ok(starter) = starter() else {
+        return false;
+    };
+    let is_in_starter = |text: &str| starter.questions.iter().any(|known| known.question == text);
+    set.questions
+        .iter()
+        .all(|question| is_in_starter(&question.question))
 }
 
 pub fn starter() -> Result<QuestionSet, InputError> {
     let path = Path::new("questions/starter/questions.toml");
+    let text = include_str!("../../questions/starter/questions.toml");
     let rubrics = |_: &Path| Ok(include_str!("../../rubrics/starter.toml").to_owned());
-    QuestionSet::new(
-        STARTER,
-        path,
-        own::read(
-            STARTER,
-            path,
-            include_str!("../../questions/starter/questions.toml"),
-            &rubrics,
-        )?,
-    )
+    QuestionSet::completed(STARTER, path, own::read(STARTER, path, text, &rubrics)?)
 }

@@ -13,7 +13,12 @@ use serde::{Deserialize, Serialize};
 
 use crate::base::error::InputError;
 use crate::base::records::{self, Records};
-use crate::base::text::decode::{decode, read_file, unix_lines};
+use crate::base::text::decode::{decode, read_file, read_text, unix_lines};
+use crate::base::text::folded;
+
+const TABLE_EXTENSIONS: [&str; 9] = [
+    "csv", "tsv", "tab", "jsonl", "ndjson", "json", "xlsx", "xls", "ods",
+];
 
 /// Questions with their rubrics.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -108,7 +113,7 @@ impl QuestionSet {
     pub fn from_texts<T: AsRef<str>>(
         texts: impl IntoIterator<Item = T>,
     ) -> Result<Self, InputError> {
-        Self::new("questions", Path::new("--questions"), bare(texts))
+        Self::completed("questions", Path::new("--questions"), ungraded(texts))
     }
 
     pub(crate) fn parse(name: &str, path: &Path, bytes: &[u8]) -> Result<Self, InputError> {
@@ -119,16 +124,13 @@ impl QuestionSet {
             .unwrap_or_default()
             .to_string_lossy()
             .to_lowercase();
-        let is_table = matches!(
-            extension.as_str(),
-            "csv" | "tsv" | "tab" | "jsonl" | "ndjson" | "json" | "xlsx" | "xls" | "ods"
-        ) || records::is_workbook(bytes)
+        let is_table = TABLE_EXTENSIONS.contains(&extension.as_str())
+            || records::is_workbook(bytes)
             || records::is_json(&text)
             || sheet::has_header(&text);
-        let questions = if extension == "toml"
-            || text.lines().any(|line| line.trim() == "[[question]]")
-        {
-            own::read(name, path, &text, &crate::base::text::decode::read_text)?
+        let is_toml = extension == "toml" || text.lines().any(|line| line.trim() == "[[question]]");
+        let questions = if is_toml {
+            own::read(name, path, &text, &read_text)?
         } else if is_table {
             sheet::read(&Records::parse(path, bytes, sheet::QUESTION)?)?
         } else if text.contains('\0') || text.starts_with("%PDF") || text.starts_with("{\\rtf") {
@@ -137,17 +139,22 @@ impl QuestionSet {
                 "this is not a question set. Save it as TOML, CSV, xlsx, JSONL or plain text",
             ));
         } else {
-            bare(text.lines())
+            ungraded(text.lines())
         };
-        Self::new(name, path, questions)
+        Self::completed(name, path, questions)
     }
 
-    /// Fills in ids and the checks that reference answers imply.
-    fn new(name: &str, path: &Path, mut questions: Vec<Question>) -> Result<Self, InputError> {
+    /// Fills in ids and the checks that reference answers imply. Errors name `path`.
+    fn completed(
+        name: &str,
+        path: &Path,
+        mut questions: Vec<Question>,
+    ) -> Result<Self, InputError> {
         if questions.is_empty() {
             return Err(InputError::in_file(path, "there are no questions in it"));
         }
-        let (mut ids, mut categories) = (HashSet::new(), HashMap::new());
+        let mut ids = HashSet::new();
+        let mut categories = HashMap::new();
         for (index, question) in questions.iter_mut().enumerate() {
             if question.id.is_empty() {
                 question.id = default_id(index);
@@ -163,14 +170,14 @@ impl QuestionSet {
             // "Ratios" and "ratios" must not be scored as two categories.
             if let Some(category) = &mut question.category {
                 *category = categories
-                    .entry(crate::base::text::folded(category))
+                    .entry(folded(category))
                     .or_insert_with(|| category.clone())
                     .clone();
             }
-            if question.checks.is_empty() {
-                question
-                    .checks
-                    .extend(question.answer.as_deref().map(Check::agreeing_with));
+            if question.checks.is_empty()
+                && let Some(answer) = &question.answer
+            {
+                question.checks.push(Check::agreeing_with(answer));
             }
         }
         Ok(Self {
@@ -186,7 +193,7 @@ impl QuestionSet {
     }
 }
 
-fn bare<T: AsRef<str>>(texts: impl IntoIterator<Item = T>) -> Vec<Question> {
+fn ungraded<T: AsRef<str>>(texts: impl IntoIterator<Item = T>) -> Vec<Question> {
     let texts = texts
         .into_iter()
         .map(|text| text.as_ref().trim().to_owned())

@@ -36,7 +36,7 @@ struct Entry {
     as_of: Option<NaiveDate>,
     answer: Option<Value>,
     #[serde(default, alias = "check")]
-    checks: Vec<Written>,
+    checks: Vec<WrittenCheck>,
 }
 
 #[derive(Deserialize)]
@@ -44,15 +44,15 @@ struct Entry {
 struct Rubric {
     answer: Option<Value>,
     #[serde(default, alias = "check")]
-    checks: Vec<Written>,
+    checks: Vec<WrittenCheck>,
 }
 
 /// A check, written as its criteria alone or as a table.
 #[derive(Deserialize)]
 #[serde(try_from = "Value")]
-struct Written(Check);
+struct WrittenCheck(Check);
 
-impl TryFrom<Value> for Written {
+impl TryFrom<Value> for WrittenCheck {
     type Error = String;
 
     fn try_from(value: Value) -> Result<Self, String> {
@@ -69,7 +69,8 @@ impl TryFrom<Value> for Written {
                 "tolerance" => check.tolerance = Some(rubric::tolerance(&text)?),
                 _ => {
                     return Err(format!(
-                        "a check has no `{key}`. Use criteria, severity, dealbreaker, kind or tolerance"
+                        "a check has no `{key}`. \
+                         Use criteria, severity, dealbreaker, kind or tolerance"
                     ));
                 }
             }
@@ -82,6 +83,7 @@ impl TryFrom<Value> for Written {
     }
 }
 
+/// Reads the set `name` from its TOML `text`. `read_text` fetches a file of rubrics.
 pub fn read(
     name: &str,
     path: &Path,
@@ -102,41 +104,12 @@ pub fn read(
             .id
             .as_ref()
             .map_or_else(|| super::default_id(index), plain);
-        let refuse = |cause: &str| {
-            Err(InputError::in_file(
-                path,
-                format!("the question \"{id}\" {cause}"),
-            ))
-        };
-        let rubric = match rubrics.remove(&id) {
-            Some(_) if !entry.checks.is_empty() => {
-                return refuse("has checks both here and in the rubrics' file. Keep one list");
-            }
-            Some(rubric) => Rubric {
-                answer: rubric.answer.or(entry.answer),
-                ..rubric
-            },
-            None => Rubric {
-                answer: entry.answer,
-                checks: entry.checks,
-            },
-        };
-        if entry.question.trim().is_empty() {
-            return refuse("is empty. Write it, or remove it");
-        }
-        questions.push(Question {
-            id,
-            question: entry.question.trim().to_owned(),
-            category: entry.category,
-            as_of: entry.as_of.or(set.as_of),
-            answer: rubric
-                .answer
-                .as_ref()
-                .map(plain)
-                .filter(|answer| !answer.is_empty()),
-            checks: rubric.checks.into_iter().map(|written| written.0).collect(),
-            ..Question::default()
-        });
+        let rubric = rubrics.remove(&id);
+        let mut question = entry
+            .into_question(&id, rubric)
+            .map_err(|cause| InputError::in_file(path, format!("the question \"{id}\" {cause}")))?;
+        question.as_of = question.as_of.or(set.as_of);
+        questions.push(question);
     }
     match (rubrics.keys().next(), rubrics_path) {
         (Some(id), Some(file)) => Err(InputError::in_file(
@@ -147,6 +120,37 @@ pub fn read(
     }
 }
 
+impl Entry {
+    /// `rubric` is what the rubrics' file has under `id`.
+    fn into_question(self, id: &str, rubric: Option<Rubric>) -> Result<Question, &'static str> {
+        let mut answer = self.answer;
+        let mut checks = self.checks;
+        if let Some(rubric) = rubric {
+            if !checks.is_empty() {
+                return Err("has checks both here and in the rubrics' file. Keep one list");
+            }
+            answer = rubric.answer.or(answer);
+            checks = rubric.checks;
+        }
+        if self.question.trim().is_empty() {
+            return Err("is empty. Write it, or remove it");
+        }
+        Ok(Question {
+            id: id.to_owned(),
+            question: self.question.trim().to_owned(),
+            category: self.category,
+            as_of: self.as_of,
+            answer: answer
+                .as_ref()
+                .map(plain)
+                .filter(|answer| !answer.is_empty()),
+            checks: checks.into_iter().map(|written| written.0).collect(),
+            ..Question::default()
+        })
+    }
+}
+
+/// A value's text, without the quotes that TOML would give it.
 fn plain(value: &Value) -> String {
     match value {
         Value::String(text) => text.trim().to_owned(),

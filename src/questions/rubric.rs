@@ -1,4 +1,5 @@
-//! A whole rubric in one cell: the Vals CSVs' JSON, and the `checks` of our own JSON.
+//! The parts of a check as people write them, and a whole rubric in one cell: the Vals CSVs' JSON,
+//! and the `checks` of our own.
 
 use serde_json::Value;
 
@@ -41,44 +42,52 @@ pub fn parse(cell: &str) -> Result<Vec<Check>, String> {
     let items: Vec<Value> = serde_json::from_str(cell).map_err(|error| {
         format!("the rubric is not a valid JSON list ({error}). Fix it, or write one check a row")
     })?;
-    let checks = items
-        .iter()
-        .enumerate()
-        .map(|(index, item)| check(item).map_err(|cause| format!("check {}: {cause}", index + 1)));
-    checks.collect()
+    let mut checks = Vec::new();
+    for (number, item) in (1..).zip(&items) {
+        checks.push(check(item).map_err(|cause| format!("check {number}: {cause}"))?);
+    }
+    Ok(checks)
 }
 
+/// A check that is written as its criteria alone, or as an object.
 fn check(item: &Value) -> Result<Check, String> {
-    let field = |names: records::Names| {
-        let objects = [item, &item["modifiers"]]
-            .into_iter()
-            .filter_map(Value::as_object);
-        let (_, value) = objects.flatten().find(|(key, value)| {
-            names.iter().any(|name| simplify(key) == simplify(name)) && !value.is_null()
-        })?;
-        Some(
-            value
-                .as_str()
-                .map_or_else(|| value.to_string(), str::to_owned),
-        )
-    };
     let criteria = item
         .as_str()
         .map(str::to_owned)
-        .or_else(|| field(CRITERIA))
-        .filter(|text| !text.trim().is_empty());
-    let must_pass = field(&["category"]).is_some_and(|category| simplify(&category) == "mustpass");
-    Ok(Check {
-        severity: field(SEVERITY).map_or(Ok(1.0), |text| {
-            records::number(&text, Some(records::Decimal::Point)).and_then(severity)
-        })?,
-        dealbreaker: field(DEALBREAKER).map_or(Ok(must_pass), |text| records::flag(&text))?,
-        kind: field(&["kind", "operator"]).map_or(Ok(CheckKind::Meets), |name| kind(&name))?,
-        tolerance: field(&["tolerance"])
-            .map(|text| tolerance(&text))
-            .transpose()?,
-        ..Check::new(&criteria.ok_or("it has no \"criteria\". Add them")?)
-    })
+        .or_else(|| field(item, CRITERIA));
+    let mut check = Check::new(criteria.as_deref().unwrap_or(""));
+    if let Some(text) = field(item, SEVERITY) {
+        check.severity = severity(records::number(&text, Some(records::Decimal::Point))?)?;
+    }
+    check.dealbreaker = match field(item, DEALBREAKER) {
+        Some(text) => records::flag(&text)?,
+        None => field(item, &["category"]).is_some_and(|name| simplify(&name) == "mustpass"),
+    };
+    if let Some(name) = field(item, KIND) {
+        check.kind = kind(&name)?;
+    }
+    if let Some(text) = field(item, TOLERANCE) {
+        check.tolerance = Some(tolerance(&text)?);
+    }
+    if check.criteria.is_empty() {
+        return Err("it has no \"criteria\". Add them".into());
+    }
+    Ok(check)
+}
+
+/// The text under one of `names`, in the item itself or among its `modifiers`.
+fn field(item: &Value, names: Names) -> Option<String> {
+    let is_wanted = |key: &str| names.iter().any(|name| simplify(key) == simplify(name));
+    let (_, value) = [item, &item["modifiers"]]
+        .into_iter()
+        .filter_map(Value::as_object)
+        .flatten()
+        .find(|(key, value)| is_wanted(key) && !value.is_null())?;
+    Some(
+        value
+            .as_str()
+            .map_or_else(|| value.to_string(), str::to_owned),
+    )
 }
 
 pub fn kind(name: &str) -> Result<CheckKind, String> {

@@ -65,87 +65,94 @@ struct Columns {
 }
 
 pub fn read(records: &Records) -> Result<Vec<Question>, InputError> {
-    records.refuse_misspellings(&[
-        QUESTION,
-        ID,
-        CATEGORY,
-        AS_OF,
-        ANSWER,
-        CRITERIA,
-        SEVERITY,
-        DEALBREAKER,
-        TOLERANCE,
-    ])?;
-    let (as_of, severity) = (records.column(AS_OF)?, records.column_like(SEVERITY)?);
-    let columns = Columns {
-        question: records.required(QUESTION)?,
-        id: records.column(ID)?,
-        category: records.column(CATEGORY)?,
-        as_of,
-        answer: records.column_like(ANSWER)?,
-        criteria: records.column_like(CRITERIA)?,
-        severity,
-        dealbreaker: records.column_like(DEALBREAKER)?,
-        kind: records.column(KIND)?,
-        tolerance: records.column_like(TOLERANCE)?,
-        date_order: dates::order_of(records.cells(as_of)),
-        decimal: Decimal::of(records.cells(severity))
-            .or(records.uses_semicolons.then_some(Decimal::Comma)),
-    };
+    let columns = Columns::find(records)?;
     columns.warn_of_unused(records);
+    let has_checks = records.cells(columns.criteria).next().is_some();
     let mut questions: Vec<Question> = Vec::new();
     let mut current = None;
-    let has_checks = records.cells(columns.criteria).next().is_some();
     for row in records.rows() {
         let found = columns.question(row)?;
         if has_checks && found.checks.is_empty() && found.answer.is_none() && row.is_lone_cell() {
-            return Err(row.error("it has text in its first cell alone. Remove it if it is a note, or give it a check"));
+            return Err(row.error(
+                "it has text in its first cell alone. Remove it if it is a note, or give it a check",
+            ));
         }
-        // A row that holds a whole rubric, or no check, is a question of its own even where its text repeats.
-        let one_check = row
+        let is_one_check = row
             .get(columns.criteria)
             .is_some_and(|cell| !rubric::is_list(cell));
-        let earlier = match (found.id.as_str(), found.question.as_str()) {
-            ("", "") => current,
-            ("", text) if one_check => {
-                let same = |known: &Question| {
-                    folded(&known.question) == folded(text)
-                        && found.as_of.is_none_or(|day| known.as_of == Some(day))
-                };
-                questions.iter().rposition(same)
-            }
-            ("", _) => None,
-            (id, _) => questions
-                .iter()
-                .rposition(|known| folded(&known.id) == folded(id)),
-        };
-        match earlier {
-            Some(_) if found.checks.is_empty() => {
-                return Err(
-                    row.error("it has neither a new question nor a check. Complete or remove it")
-                );
-            }
-            Some(index) => merge(&mut questions[index], found).map_err(|cause| row.error(cause))?,
-            None if found.question.is_empty() => {
-                return Err(row.error("it has no question. Write one, or remove the row"));
-            }
-            None => {
-                if one_check
-                    && questions.last().is_some_and(|last| {
-                        (&last.question, last.as_of) == (&found.question, found.as_of)
-                    })
-                {
-                    tracing::warn!("{}", row.error("it repeats the question above under another id, so it is run and scored apart. Checks of one question need the same id"));
-                }
-                questions.push(found);
-            }
+        if !found.id.is_empty() || !found.question.is_empty() {
+            current = position_of(&found, &questions, is_one_check);
         }
-        current = earlier.or(Some(questions.len() - 1));
+        if let Some(index) = current {
+            merge(&mut questions[index], found).map_err(|cause| row.error(cause))?;
+            continue;
+        }
+        if found.question.is_empty() {
+            return Err(row.error("it has no question. Write one, or remove the row"));
+        }
+        let is_repeat =
+            |last: &Question| last.question == found.question && last.as_of == found.as_of;
+        if is_one_check && questions.last().is_some_and(is_repeat) {
+            let warning = row.error(
+                "it repeats the question above under another id, so it is run and scored apart. \
+                 Checks of one question need the same id",
+            );
+            tracing::warn!("{warning}");
+        }
+        current = Some(questions.len());
+        questions.push(found);
     }
     Ok(questions)
 }
 
+/// The earlier question that a row goes on with. Without an id, a row that holds a whole rubric, or
+/// no check, is a question of its own even where its text repeats.
+fn position_of(row: &Question, earlier: &[Question], is_one_check: bool) -> Option<usize> {
+    if !row.id.is_empty() {
+        let id = folded(&row.id);
+        return earlier.iter().rposition(|known| folded(&known.id) == id);
+    }
+    if !is_one_check {
+        return None;
+    }
+    let text = folded(&row.question);
+    earlier.iter().rposition(|known| {
+        folded(&known.question) == text && (row.as_of.is_none() || known.as_of == row.as_of)
+    })
+}
+
 impl Columns {
+    fn find(records: &Records) -> Result<Self, InputError> {
+        records.refuse_misspellings(&[
+            QUESTION,
+            ID,
+            CATEGORY,
+            AS_OF,
+            ANSWER,
+            CRITERIA,
+            SEVERITY,
+            DEALBREAKER,
+            TOLERANCE,
+        ])?;
+        let as_of = records.column(AS_OF)?;
+        let severity = records.column_like(SEVERITY)?;
+        Ok(Self {
+            question: records.required(QUESTION)?,
+            id: records.column(ID)?,
+            category: records.column(CATEGORY)?,
+            as_of,
+            answer: records.column_like(ANSWER)?,
+            criteria: records.column_like(CRITERIA)?,
+            severity,
+            dealbreaker: records.column_like(DEALBREAKER)?,
+            kind: records.column(KIND)?,
+            tolerance: records.column_like(TOLERANCE)?,
+            date_order: dates::order_of(records.cells(as_of)),
+            decimal: Decimal::of(records.cells(severity))
+                .or(records.uses_semicolons.then_some(Decimal::Comma)),
+        })
+    }
+
     /// A column under a name that we do not know may be a part of the rubric.
     fn warn_of_unused(&self, records: &Records) {
         let rubric = [self.criteria, self.severity, self.dealbreaker];
@@ -162,13 +169,11 @@ impl Columns {
         let is_whole = records.cells(self.criteria).any(rubric::is_list)
             || (self.criteria.is_none() && self.answer.is_some());
         if !unused.is_empty() && rubric.contains(&None) && !is_whole {
-            tracing::warn!(
-                "{}",
-                records.error(format!(
-                    "these columns are not used: {}. A rubric's are check, severity and dealbreaker",
-                    unused.join(", ")
-                ))
-            );
+            let warning = records.error(format!(
+                "these columns are not used: {}. A rubric's are check, severity and dealbreaker",
+                unused.join(", ")
+            ));
+            tracing::warn!("{warning}");
         }
     }
 
@@ -197,7 +202,10 @@ impl Columns {
         let tolerance = row.read(self.tolerance, rubric::tolerance)?;
         let check = match (row.get(self.criteria), row.get(self.answer)) {
             (Some(cell), _) if rubric::is_list(cell) && (severity.is_some() || dealbreaker) => {
-                return Err(row.error("its severity or dealbreaker mark stands beside a list of checks. Put them in the list, or write one check a row"));
+                return Err(row.error(
+                    "its severity or dealbreaker mark stands beside a list of checks. \
+                     Put them in the list, or write one check a row",
+                ));
             }
             (Some(cell), _) if rubric::is_list(cell) => {
                 return Ok(row.read(self.criteria, rubric::parse)?.unwrap_or_default());
@@ -218,7 +226,8 @@ impl Columns {
             },
             (None, None) if severity.is_some() || dealbreaker => {
                 return Err(row.error(
-                    "it has a severity or a dealbreaker mark but no criteria. Add them in a \"criteria\" column",
+                    "it has a severity or a dealbreaker mark but no criteria. \
+                     Add them in a \"criteria\" column",
                 ));
             }
             (None, _) => return Ok(Vec::new()),
@@ -229,40 +238,53 @@ impl Columns {
 
 /// Adds a later row of the same question.
 fn merge(question: &mut Question, row: Question) -> Result<(), String> {
-    fn agree<T: ToString>(what: &str, known: &mut Option<T>, new: Option<T>) -> Result<(), String> {
-        match (&known, new) {
-            (Some(known), Some(new)) if folded(&known.to_string()) != folded(&new.to_string()) => {
-                let (known, new) = (known.to_string(), new.to_string());
-                let (known, new) = (clip(&known, 60), clip(&new, 60));
-                Err(format!(
-                    "its {what} is \"{new}\", but an earlier row of this question has \"{known}\". Make them agree, or give it its own id"
-                ))
-            }
-            (_, new) => {
-                *known = known.take().or(new);
-                Ok(())
-            }
-        }
+    if row.checks.is_empty() {
+        return Err("it has neither a new question nor a check. Complete or remove it".into());
     }
-    agree(
-        "question",
-        &mut Some(question.question.clone()),
-        Some(row.question).filter(|text| !text.is_empty()),
-    )?;
-    agree("category", &mut question.category, row.category)?;
-    agree("as-of date", &mut question.as_of, row.as_of)?;
-    agree("answer", &mut question.answer, row.answer)?;
-    if let Some(twice) = row.checks.iter().find(|new| {
-        question
+    if !row.question.is_empty() {
+        require_same("question", &question.question, &row.question)?;
+    }
+    merge_field("category", &mut question.category, row.category)?;
+    merge_field("as-of date", &mut question.as_of, row.as_of)?;
+    merge_field("answer", &mut question.answer, row.answer)?;
+    for new in &row.checks {
+        let criteria = folded(&new.criteria);
+        if question
             .checks
             .iter()
-            .any(|known| folded(&known.criteria) == folded(&new.criteria))
-    }) {
-        return Err(format!(
-            "the check \"{}\" is there already, and would count twice. Remove one",
-            clip(&twice.criteria, 60)
-        ));
+            .any(|known| folded(&known.criteria) == criteria)
+        {
+            return Err(format!(
+                "the check \"{}\" is there already, and would count twice. Remove one",
+                clip(&new.criteria, 60)
+            ));
+        }
     }
     question.checks.extend(row.checks);
     Ok(())
+}
+
+fn merge_field<T: ToString>(
+    what: &str,
+    known: &mut Option<T>,
+    new: Option<T>,
+) -> Result<(), String> {
+    match (&known, new) {
+        (Some(known), Some(new)) => require_same(what, &known.to_string(), &new.to_string())?,
+        (None, new) => *known = new,
+        (Some(_), None) => {}
+    }
+    Ok(())
+}
+
+fn require_same(what: &str, known: &str, new: &str) -> Result<(), String> {
+    if folded(known) == folded(new) {
+        return Ok(());
+    }
+    Err(format!(
+        "its {what} is \"{}\", but an earlier row of this question has \"{}\". \
+         Make them agree, or give it its own id",
+        clip(new, 60),
+        clip(known, 60)
+    ))
 }

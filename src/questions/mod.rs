@@ -24,15 +24,21 @@ const TABLE_EXTENSIONS: [&str; 9] = [
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct QuestionSet {
+    /// What reports call the set.
     pub name: String,
+    /// In the order in which they were given.
     pub questions: Vec<Question>,
 }
 
+/// What an agent is asked, and what its answer is graded by.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Question {
+    /// Unique in its set. A question without one gets `q001`, `q002`, … by its place there.
     pub id: String,
+    /// The text that the agent is given.
     pub question: String,
+    /// The group in which it is also scored, such as "Ratios".
     pub category: Option<String>,
     /// The day that is "today" for the agent. No tool shows anything later.
     pub as_of: Option<NaiveDate>,
@@ -49,9 +55,13 @@ pub struct Question {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Check {
+    /// What a judge looks for in the answer.
     pub criteria: String,
+    /// Its weight in the question's score, above 0.
     pub severity: f64,
+    /// Whether an answer that fails it scores nothing.
     pub dealbreaker: bool,
+    /// How the answer must relate to the criteria.
     #[serde(default)]
     pub kind: CheckKind,
     /// How far a figure may be from the criteria's: `2%` of it, or an amount in its own units.
@@ -75,10 +85,66 @@ pub enum CheckKind {
     Calculation,
 }
 
-impl Check {
-    pub(crate) fn new(criteria: &str) -> Self {
+impl Question {
+    /// A question that is not graded until it has an answer or a check.
+    pub fn new(text: impl Into<String>) -> Self {
         Self {
-            criteria: criteria.trim().to_owned(),
+            question: text.into(),
+            ..Self::default()
+        }
+    }
+
+    /// The same question under an id of your own.
+    pub fn with_id(mut self, id: impl Into<String>) -> Self {
+        self.id = id.into();
+        self
+    }
+
+    /// The same question in a category.
+    pub fn with_category(mut self, category: impl Into<String>) -> Self {
+        self.category = Some(category.into());
+        self
+    }
+
+    /// The same question, asked on `day`.
+    pub fn with_as_of(mut self, day: NaiveDate) -> Self {
+        self.as_of = Some(day);
+        self
+    }
+
+    /// The same question with a reference answer, which is its rubric if it has no checks.
+    pub fn with_answer(mut self, answer: impl Into<String>) -> Self {
+        self.answer = Some(answer.into());
+        self
+    }
+
+    /// The same question with one more check.
+    pub fn with_check(mut self, check: Check) -> Self {
+        self.checks.push(check);
+        self
+    }
+
+    /// Trims and checks a question that a program built, as reading it from a file would.
+    fn validate(&mut self) -> Result<(), String> {
+        let filled = |text: &str| Some(text.trim().to_owned()).filter(|text| !text.is_empty());
+        self.question = filled(&self.question).ok_or("it is empty. Write it, or remove it")?;
+        self.id = self.id.trim().to_owned();
+        self.category = self.category.as_deref().and_then(filled);
+        self.answer = self.answer.as_deref().and_then(filled);
+        for (number, check) in (1..).zip(&mut self.checks) {
+            check
+                .validate()
+                .map_err(|cause| format!("check {number}: {cause}"))?;
+        }
+        Ok(())
+    }
+}
+
+impl Check {
+    /// A check of severity 1 that the answer meets `criteria`. It is no dealbreaker.
+    pub fn new(criteria: impl AsRef<str>) -> Self {
+        Self {
+            criteria: criteria.as_ref().trim().to_owned(),
             severity: 1.0,
             dealbreaker: false,
             kind: CheckKind::Meets,
@@ -86,17 +152,67 @@ impl Check {
         }
     }
 
+    /// The same check with another weight. [`QuestionSet::new`] refuses one that is not above 0.
+    pub fn with_severity(mut self, severity: f64) -> Self {
+        self.severity = severity;
+        self
+    }
+
+    /// The same check with a tolerance, such as `"2%"` or `"0.05"`. [`QuestionSet::new`] refuses
+    /// one that is neither a share nor an amount.
+    pub fn with_tolerance(mut self, tolerance: impl Into<String>) -> Self {
+        self.tolerance = Some(tolerance.into());
+        self
+    }
+
+    /// The same check of another kind.
+    pub fn with_kind(mut self, kind: CheckKind) -> Self {
+        self.kind = kind;
+        self
+    }
+
+    /// The same check as a dealbreaker: an answer that fails it scores nothing.
+    pub fn dealbreaker(mut self) -> Self {
+        self.dealbreaker = true;
+        self
+    }
+
     /// The one check of a question that has only a reference answer.
     pub(crate) fn agreeing_with(answer: &str) -> Self {
-        Self {
-            dealbreaker: true,
-            kind: CheckKind::Agrees,
-            ..Self::new(answer)
+        Self::new(answer).with_kind(CheckKind::Agrees).dealbreaker()
+    }
+
+    fn validate(&mut self) -> Result<(), String> {
+        if self.criteria.trim().is_empty() {
+            return Err("it has no criteria. Add them".into());
         }
+        rubric::severity(self.severity)?;
+        if let Some(tolerance) = &mut self.tolerance {
+            *tolerance = rubric::tolerance(tolerance)?;
+        }
+        Ok(())
     }
 }
 
 impl QuestionSet {
+    /// A set of your own questions, with the defaults that a file's get.
+    ///
+    /// It is an error if there are none, if two have one id, if a question or a check is empty, or
+    /// if a severity or a tolerance cannot be used.
+    pub fn new(
+        name: impl AsRef<str>,
+        questions: impl IntoIterator<Item = Question>,
+    ) -> Result<Self, InputError> {
+        let name = name.as_ref();
+        let mut questions: Vec<Question> = questions.into_iter().collect();
+        for (number, question) in (1..).zip(&mut questions) {
+            question
+                .validate()
+                .map_err(|cause| InputError(format!("{name}, question {number}: {cause}")))?;
+        }
+        Self::completed(name, Path::new(name), questions)
+    }
+
     /// Reads a set in any supported format. A folder is read through its `questions.toml`.
     pub fn read(path: impl AsRef<Path>) -> Result<Self, InputError> {
         let path = path.as_ref();
@@ -194,15 +310,10 @@ impl QuestionSet {
 }
 
 fn ungraded<T: AsRef<str>>(texts: impl IntoIterator<Item = T>) -> Vec<Question> {
-    let texts = texts
-        .into_iter()
-        .map(|text| text.as_ref().trim().to_owned())
-        .filter(|text| !text.is_empty());
     texts
-        .map(|question| Question {
-            question,
-            ..Question::default()
-        })
+        .into_iter()
+        .map(|text| Question::new(text.as_ref().trim()))
+        .filter(|question| !question.question.is_empty())
         .collect()
 }
 

@@ -1,5 +1,7 @@
 //! Question sets as people save them.
 
+use tickmark::{Check, CheckKind, Question, QuestionSet};
+
 use crate::support::*;
 
 const CLEAN: &str = "id,question,category,check,severity,dealbreaker\na,Café’s margin?,Ratios,Is 5%,1.5,yes\na,Café’s margin?,Ratios,\"Cites it, with a page\",1,no\nb,Debt?,Credit,Is nil,2,\n";
@@ -196,6 +198,51 @@ fn a_broken_set_is_refused_by_file_row_and_cause_before_any_call() {
         assert!(!sandbox.path("run").exists());
     }
     assert_eq!(server.count(), 0);
+}
+
+#[test]
+fn a_set_built_in_code_is_the_same_as_one_from_a_file() {
+    let sheet = "id,question,category,as of,answer,check,severity,dealbreaker,kind,tolerance\n\
+        a,Margin?,Ratios,2024-03-01,,Is 5%,2,yes,calculation,2%\n\
+        ,Debt?,ratios,,$5 million,,,,,\n";
+    let check = Check::new("Is 5%")
+        .with_severity(2.0)
+        .dealbreaker()
+        .with_kind(CheckKind::Calculation)
+        .with_tolerance("± 2 %");
+    let questions = [
+        Question::new(" Margin? ")
+            .with_id("a")
+            .with_category("Ratios")
+            .with_as_of("2024-03-01".parse().unwrap())
+            .with_check(check),
+        Question::new("Debt?")
+            .with_category("ratios")
+            .with_answer("$5 million"),
+    ];
+    let built = QuestionSet::new("set", questions).unwrap();
+    assert_eq!(
+        json!(built.questions),
+        read("set.csv", sheet).exits(0).json()
+    );
+}
+
+#[test]
+fn a_broken_set_built_in_code_is_refused() {
+    let checked = |check| vec![Question::new("Q").with_check(check)];
+    let check = || Check::new("A");
+    for (questions, cause) in [
+        (vec![], "set: there are no questions"),
+        (vec![Question::new(" ")], "set, question 1: it is empty"),
+        (vec![Question::new("Q").with_id("a"); 2], "the id \"a\""),
+        (checked(Check::new("")), "check 1: it has no criteria"),
+        (checked(check().with_severity(0.0)), "above 0"),
+        (checked(check().with_severity(f64::NAN)), "above 0"),
+        (checked(check().with_tolerance("near")), "not a tolerance"),
+    ] {
+        let refusal = QuestionSet::new("set", questions).unwrap_err().to_string();
+        assert!(refusal.contains(cause), "{refusal}");
+    }
 }
 
 #[test]

@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 use tickmark::{
-    Context, Evaluation, Fault, Message, Model, Output, QuestionSet, Reply, Request, Tool,
-    ToolCall, ToolError, ToolSpec, async_trait,
+    Check, Context, Evaluation, Fault, Message, Model, Output, Question, QuestionSet, Reply,
+    Request, Tool, ToolCall, ToolError, ToolSpec, async_trait,
 };
 
 /// Looks a figure up in the firm's own records.
@@ -12,23 +12,21 @@ struct HouseEstimate;
 #[async_trait]
 impl Tool for HouseEstimate {
     fn spec(&self) -> ToolSpec {
-        let parameters = json!({"type": "object", "properties": {"ticker": {"type": "string"}}, "required": ["ticker"]});
-        ToolSpec {
-            name: "house_estimate".into(),
-            description: "Our analysts' estimate of next year's revenue.".into(),
-            parameters,
-        }
+        let parameters = json!({
+            "type": "object",
+            "properties": {"ticker": {"type": "string"}},
+            "required": ["ticker"],
+        });
+        let description = "Our analysts' estimate of next year's revenue.";
+        ToolSpec::new("house_estimate", description, parameters)
     }
 
     async fn call(&self, arguments: Value, context: &Context<'_>) -> Result<Output, ToolError> {
-        match arguments["ticker"].as_str() {
-            Some("ACME") => Ok(format!(
-                "As of {}, we estimate revenue of $412.5 million.",
-                context.as_of()
-            )
-            .into()),
-            _ => Err(ToolError::Mistake("we cover only ACME".into())),
+        if arguments["ticker"] != "ACME" {
+            return Err(ToolError::Mistake("we cover only ACME".into()));
         }
+        let today = context.as_of();
+        Ok(format!("As of {today}, we estimate revenue of $412.5 million.").into())
     }
 }
 
@@ -38,34 +36,26 @@ struct Relayer;
 #[async_trait]
 impl Model for Relayer {
     async fn complete(&self, request: &Request<'_>) -> Result<Reply, Fault> {
-        let (name, arguments) = match request.messages.last() {
-            Some(Message::Results(results)) => (
-                "submit_final_result",
-                json!({"final_result": results[0].text}),
-            ),
-            _ => ("house_estimate", json!({"ticker": "ACME"})),
+        let call = match request.messages.last() {
+            Some(Message::Results(results)) => {
+                let answer = json!({"final_result": results[0].text});
+                ToolCall::new("2", "submit_final_result", answer)
+            }
+            _ => ToolCall::new("1", "house_estimate", json!({"ticker": "ACME"})),
         };
-        Ok(Reply::calling(vec![ToolCall {
-            id: "1".into(),
-            name: name.into(),
-            arguments: arguments.to_string(),
-        }]))
+        Ok(Reply::calling(vec![call]))
     }
 }
 
 #[tokio::main]
 async fn main() -> Result<(), Box<dyn std::error::Error + Send + Sync>> {
+    let check = Check::new("Revenue is $412.5 million").with_tolerance("1%");
+    let question = Question::new("What revenue do we expect of ACME?").with_check(check);
     let folder = tempfile::tempdir()?;
-    let file = folder.path().join("questions.csv");
-    std::fs::write(
-        &file,
-        "question,answer\nWhat revenue do we expect of ACME?,$412.5 million\n",
-    )?;
 
-    let evaluation = Evaluation::new(QuestionSet::read(&file)?)
+    let report = Evaluation::new(QuestionSet::new("estimates", [question])?)
         .tool(HouseEstimate)
-        .register("relayer", Relayer);
-    let report = evaluation
+        .register("relayer", Relayer)
         .model("relayer")
         .judge("builtin/numeric")
         .run(folder.path().join("run"))

@@ -7,7 +7,9 @@ use serde_json::Value;
 #[derive(Debug, Clone, PartialEq, Serialize)]
 #[non_exhaustive]
 pub enum Message {
+    /// What the model is asked or told.
     User(String),
+    /// An earlier reply of the model.
     Assistant(Reply),
     /// The results of the last reply's calls, in call order.
     Results(Vec<ToolResult>),
@@ -18,13 +20,16 @@ pub enum Message {
 #[serde(default)]
 #[non_exhaustive]
 pub struct Reply {
+    /// Its words, apart from any reasoning and calls.
     #[serde(skip_serializing_if = "String::is_empty")]
     pub text: String,
     /// The reasoning that the provider showed, for people to read.
     #[serde(skip_serializing_if = "String::is_empty")]
     pub reasoning: String,
+    /// The tools that it asks to have run.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub calls: Vec<ToolCall>,
+    /// Why it ended.
     pub stop: Stop,
     /// `None` where the provider did not say.
     pub usage: Option<Usage>,
@@ -78,6 +83,7 @@ impl Reply {
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Stop {
+    /// The model had said all that it meant to.
     #[default]
     Finished,
     /// It reached the limit on output tokens.
@@ -86,9 +92,12 @@ pub enum Stop {
     Refused,
 }
 
+/// A model's request to run a tool.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct ToolCall {
+    /// What its result is matched to it by.
     pub id: String,
+    /// The tool's name.
     pub name: String,
     /// JSON as the model wrote it, which may be malformed.
     pub arguments: String,
@@ -131,19 +140,26 @@ impl ToolCall {
     }
 }
 
+/// What a model is told of a call that it made.
 #[derive(Debug, Clone, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct ToolResult {
+    /// The call's id.
     pub id: String,
+    /// The tool's name.
     pub name: String,
+    /// The tool's output, or what went wrong.
     pub text: String,
+    /// Whether the call failed.
     pub is_error: bool,
 }
 
 /// What a model is told about a tool.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct ToolSpec {
+    /// The name that the model calls it by.
     pub name: String,
+    /// What it does, and when to use it.
     pub description: String,
     /// A JSON Schema.
     pub parameters: Value,
@@ -168,8 +184,11 @@ pub struct Usage {
     pub input: u64,
     /// All output, reasoning included.
     pub output: u64,
+    /// The part of the input that was read from the provider's cache.
     pub cache_read: u64,
+    /// The part of the input that was written to that cache.
     pub cache_write: u64,
+    /// The part of the output that was reasoning.
     pub reasoning: u64,
 }
 
@@ -235,7 +254,9 @@ impl std::ops::AddAssign for Spend {
 impl std::iter::Sum for Spend {
     fn sum<I: Iterator<Item = Self>>(parts: I) -> Self {
         let mut total = Self::default();
-        parts.for_each(|part| total += part);
+        for part in parts {
+            total += part;
+        }
         total
     }
 }

@@ -24,7 +24,9 @@ impl InputError {
 
 /// Returns an [`InputError`] with a formatted message.
 macro_rules! bad_input {
-    ($($message:tt)*) => { return Err($crate::base::error::InputError(format!($($message)*)).into()) };
+    ($($message:tt)*) => {
+        return Err($crate::base::error::InputError(format!($($message)*)).into())
+    };
 }
 pub(crate) use bad_input;
 
@@ -57,7 +59,9 @@ pub enum FaultKind {
 #[error("{message}")]
 #[non_exhaustive]
 pub struct Fault {
+    /// What can be done about it.
     pub kind: FaultKind,
+    /// The cause, for people to read.
     pub message: String,
     /// How long the service asked us to wait.
     pub retry_after: Option<Duration>,
@@ -74,6 +78,7 @@ pub(crate) struct Billed {
 }
 
 impl Fault {
+    /// A fault with no wait asked for. `kind` decides whether the request is tried again.
     pub fn new(kind: FaultKind, message: impl Into<String>) -> Self {
         Self {
             kind,
@@ -152,7 +157,9 @@ pub enum ToolError {
 
 /// Returns a [`ToolError::Mistake`] with a formatted message.
 macro_rules! mistake {
-    ($($message:tt)*) => { return Err($crate::base::error::ToolError::Mistake(format!($($message)*))) };
+    ($($message:tt)*) => {
+        return Err($crate::base::error::ToolError::Mistake(format!($($message)*)))
+    };
 }
 pub(crate) use mistake;
 

@@ -61,6 +61,7 @@ pub enum Keep {
     Loosely,
 }
 
+/// Writes `parts` one after another, so that a reader finds either all of them or no file.
 pub fn write_whole(path: &Path, parts: &[&[u8]], keep: Keep) -> io::Result<()> {
     let folder = path
         .parent()
@@ -71,11 +72,12 @@ pub fn write_whole(path: &Path, parts: &[&[u8]], keep: Keep) -> io::Result<()> {
     let mut file = tempfile::Builder::new()
         .prefix(".part")
         .make_in(folder, |path| std::fs::File::create_new(path))?;
-    parts.iter().try_for_each(|part| file.write_all(part))?;
+    for part in parts {
+        file.write_all(part)?;
+    }
     if keep == Keep::Durably {
         file.as_file().sync_data()?;
     }
-    file.persist(path)
-        .map(drop)
-        .map_err(|failure| failure.error)
+    file.persist(path)?;
+    Ok(())
 }

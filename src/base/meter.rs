@@ -36,6 +36,36 @@ struct Waits {
     since: Option<Instant>,
 }
 
+impl Waits {
+    fn current(&self) -> Duration {
+        self.since.map_or(Duration::ZERO, |since| since.elapsed())
+    }
+}
+
+/// One wait, which ends when this is dropped.
+struct Waiting<'a>(&'a Mutex<Waits>);
+
+impl<'a> Waiting<'a> {
+    fn begin(shared: &'a Mutex<Waits>) -> Self {
+        let mut waits = lock(shared);
+        waits.open += 1;
+        waits.since.get_or_insert_with(Instant::now);
+        Self(shared)
+    }
+}
+
+impl Drop for Waiting<'_> {
+    fn drop(&mut self) {
+        let mut waits = lock(self.0);
+        waits.open -= 1;
+        if waits.open == 0 {
+            let ended = waits.current();
+            waits.past += ended;
+            waits.since = None;
+        }
+    }
+}
+
 /// A span's work and waiting, in milliseconds.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub struct Timing {
@@ -76,7 +106,7 @@ impl Meter {
 
     pub fn waited(&self) -> Duration {
         let waits = lock(&self.waits);
-        waits.past + waits.since.map_or(Duration::ZERO, |since| since.elapsed())
+        waits.past + waits.current()
     }
 
     pub fn timing(&self) -> Timing {
@@ -89,26 +119,7 @@ impl Meter {
 
     /// Runs `future` as waiting.
     pub async fn wait<T>(&self, future: impl Future<Output = T>) -> T {
-        struct Waiting<'a>(&'a Mutex<Waits>);
-        impl Drop for Waiting<'_> {
-            fn drop(&mut self) {
-                let mut waits = lock(self.0);
-                waits.open -= 1;
-                if waits.open == 0 {
-                    let ended = waits
-                        .since
-                        .take()
-                        .map_or(Duration::ZERO, |since| since.elapsed());
-                    waits.past += ended;
-                }
-            }
-        }
-        let _waiting = {
-            let mut waits = lock(&self.waits);
-            waits.open += 1;
-            waits.since.get_or_insert_with(Instant::now);
-            Waiting(&self.waits)
-        };
+        let _waiting = Waiting::begin(&self.waits);
         future.await
     }
 
@@ -126,8 +137,11 @@ impl Meter {
 
     /// Returns once `ms` of work have been done.
     pub async fn worked(&self, ms: f64) {
+        const SHORTEST_SLEEP_MS: f64 = 5.0;
+        const LONGEST_SLEEP_MS: f64 = 3.6e6;
         while let left @ 0.0.. = ms - self.timing().ms {
-            tokio::time::sleep(Duration::from_secs_f64(left.clamp(5.0, 3.6e6) / 1e3)).await;
+            let sleep_ms = left.clamp(SHORTEST_SLEEP_MS, LONGEST_SLEEP_MS);
+            tokio::time::sleep(Duration::from_secs_f64(sleep_ms / 1e3)).await;
         }
     }
 
@@ -147,13 +161,10 @@ impl Meter {
 
 /// Runs `work` off the async threads. Its panic becomes the caller's.
 pub async fn blocking<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {
-    match tokio::task::spawn_blocking(work)
-        .await
-        .map_err(tokio::task::JoinError::try_into_panic)
-    {
+    match tokio::task::spawn_blocking(work).await {
         Ok(value) => value,
-        Err(Ok(panic)) => std::panic::resume_unwind(panic),
+        Err(error) if error.is_panic() => std::panic::resume_unwind(error.into_panic()),
         // The runtime is shutting down, and will drop this task too.
-        Err(Err(_)) => std::future::pending().await,
+        Err(_) => std::future::pending().await,
     }
 }

@@ -5,6 +5,8 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 use statrs::distribution::{ContinuousCDF, StudentsT};
 
+use crate::base::blob::fingerprint;
+
 /// The normal quantile for a 95% interval.
 const Z: f64 = 1.959_963_984_540_054;
 
@@ -13,23 +15,25 @@ pub fn group<T, K: Ord>(
     key: impl Fn(&T) -> K,
 ) -> BTreeMap<K, Vec<T>> {
     let mut groups = BTreeMap::<K, Vec<T>>::new();
-    items
-        .into_iter()
-        .for_each(|item| groups.entry(key(&item)).or_default().push(item));
+    for item in items {
+        groups.entry(key(&item)).or_default().push(item);
+    }
     groups
 }
 
 /// The mean of each group of values that share a key.
 pub fn means<K: Ord + Copy>(values: impl IntoIterator<Item = (K, f64)>) -> Vec<f64> {
-    group(values, |(key, _)| *key)
-        .into_values()
-        .filter_map(|values| mean(&values.iter().map(|(_, value)| *value).collect::<Vec<_>>()))
-        .collect()
+    let mut groups = BTreeMap::<K, Vec<f64>>::new();
+    for (key, value) in values {
+        groups.entry(key).or_default().push(value);
+    }
+    groups.values().filter_map(|values| mean(values)).collect()
 }
 
 pub fn mean(values: &[f64]) -> Option<f64> {
-    (!values.is_empty())
-        .then(|| values.iter().fold(0.0, |sum, value| sum + value) / values.len() as f64)
+    // `sum` starts from -0.0, which a report would show.
+    let total = values.iter().fold(0.0, |total, value| total + value);
+    (!values.is_empty()).then(|| total / values.len() as f64)
 }
 
 pub fn share(part: usize, whole: usize) -> Option<f64> {
@@ -39,12 +43,8 @@ pub fn share(part: usize, whole: usize) -> Option<f64> {
 /// The sample standard deviation.
 pub fn deviation(values: &[f64]) -> Option<f64> {
     let centre = mean(values).filter(|_| values.len() > 1)?;
-    let deviation = (values
-        .iter()
-        .map(|value| (value - centre).powi(2))
-        .sum::<f64>()
-        / (values.len() - 1) as f64)
-        .sqrt();
+    let squares: f64 = values.iter().map(|value| (value - centre).powi(2)).sum();
+    let deviation = (squares / (values.len() - 1) as f64).sqrt();
     // Equal values can differ in their last bit, which is no spread.
     Some(if deviation < centre.abs() * 1e-13 {
         0.0
@@ -63,16 +63,15 @@ fn students_t(count: usize) -> Option<StudentsT> {
 
 /// The 95% interval of the mean, by Student's t.
 pub fn interval(values: &[f64]) -> Option<[f64; 2]> {
-    let (centre, margin) = (
-        mean(values)?,
-        standard_error(values)? * students_t(values.len())?.inverse_cdf(0.975),
-    );
+    let centre = mean(values)?;
+    let margin = standard_error(values)? * students_t(values.len())?.inverse_cdf(0.975);
     Some([centre - margin, centre + margin])
 }
 
 /// The two-sided t-test that the mean of `differences` is zero. With no spread, it is 1 if they are zero and 0 if not.
 pub fn p_value(differences: &[f64]) -> Option<f64> {
-    let (centre, error) = (mean(differences)?, standard_error(differences)?);
+    let centre = mean(differences)?;
+    let error = standard_error(differences)?;
     if centre.abs() < 1e-12 {
         return Some(1.0);
     }
@@ -87,7 +86,8 @@ pub fn p_value(differences: &[f64]) -> Option<f64> {
 pub fn holm(p_values: &[f64]) -> Vec<f64> {
     let mut order: Vec<usize> = (0..p_values.len()).collect();
     order.sort_by(|a, b| p_values[*a].total_cmp(&p_values[*b]));
-    let (mut adjusted, mut highest) = (vec![0.0; order.len()], 0.0_f64);
+    let mut adjusted = vec![0.0; order.len()];
+    let mut highest = 0.0_f64;
     for (rank, index) in order.iter().enumerate() {
         highest = highest
             .max(p_values[*index] * (order.len() - rank) as f64)
@@ -99,8 +99,10 @@ pub fn holm(p_values: &[f64]) -> Vec<f64> {
 
 /// Wilson's 95% interval for a share.
 pub fn wilson(part: usize, whole: usize) -> Option<[f64; 2]> {
-    let (share, count) = (share(part, whole)?, whole as f64);
-    let (centre, shrink) = (share + Z * Z / (2.0 * count), 1.0 + Z * Z / count);
+    let share = share(part, whole)?;
+    let count = whole as f64;
+    let centre = share + Z * Z / (2.0 * count);
+    let shrink = 1.0 + Z * Z / count;
     let margin = Z * (share * (1.0 - share) / count + Z * Z / (4.0 * count * count)).sqrt();
     Some([
         ((centre - margin) / shrink).max(0.0),
@@ -112,10 +114,8 @@ pub fn wilson(part: usize, whole: usize) -> Option<[f64; 2]> {
 pub fn cohen_kappa(table: [[usize; 2]; 2]) -> Option<(f64, [f64; 2])> {
     let count = table.iter().flatten().sum::<usize>() as f64;
     let cell = |row: usize, column: usize| table[row][column] as f64 / count;
-    let (row, column) = (
-        |at| cell(at, 0) + cell(at, 1),
-        |at| cell(0, at) + cell(1, at),
-    );
+    let row = |at| cell(at, 0) + cell(at, 1);
+    let column = |at| cell(0, at) + cell(1, at);
     let chance = row(0) * column(0) + row(1) * column(1);
     let kappa = Some((cell(0, 0) + cell(1, 1) - chance) / (1.0 - chance))
         .filter(|kappa| kappa.is_finite())?;
@@ -137,12 +137,8 @@ pub fn cohen_kappa(table: [[usize; 2]; 2]) -> Option<(f64, [f64; 2])> {
 /// Fleiss' kappa, from how many of `raters` said yes to each item.
 pub fn fleiss_kappa(yeses: &[usize], raters: usize) -> Option<f64> {
     let pairs = |count: usize| (count * count.saturating_sub(1)) as f64;
-    let agreement = mean(
-        &yeses
-            .iter()
-            .map(|yes| (pairs(*yes) + pairs(raters - yes)) / pairs(raters))
-            .collect::<Vec<_>>(),
-    )?;
+    let agreeing = |yes: &usize| (pairs(*yes) + pairs(raters - yes)) / pairs(raters);
+    let agreement = mean(&yeses.iter().map(agreeing).collect::<Vec<_>>())?;
     let yes = share(yeses.iter().sum(), yeses.len() * raters)?;
     let chance = yes * yes + (1.0 - yes) * (1.0 - yes);
     Some((agreement - chance) / (1.0 - chance)).filter(|kappa| kappa.is_finite())
@@ -151,7 +147,8 @@ pub fn fleiss_kappa(yeses: &[usize], raters: usize) -> Option<f64> {
 /// Interpolated, as NumPy's is.
 pub fn percentile(sorted: &[f64], share: f64) -> Option<f64> {
     let rank = share * sorted.len().checked_sub(1)? as f64;
-    let (below, above) = (sorted[rank.floor() as usize], sorted[rank.ceil() as usize]);
+    let below = sorted[rank.floor() as usize];
+    let above = sorted[rank.ceil() as usize];
     Some(below + (above - below) * rank.fract())
 }
 
@@ -178,11 +175,7 @@ impl Spread {
 
 /// `size` of `items`, in a random order that depends on `seed` alone, in every release.
 pub fn sample<T>(items: Vec<T>, size: usize, seed: u64) -> Vec<T> {
-    let mut drawn: Vec<(String, T)> = items
-        .into_iter()
-        .enumerate()
-        .map(|(index, item)| (crate::base::blob::fingerprint(&(seed, index)), item))
-        .collect();
-    drawn.sort_by(|one, other| one.0.cmp(&other.0));
+    let mut drawn: Vec<(usize, T)> = items.into_iter().enumerate().collect();
+    drawn.sort_by_cached_key(|(index, _)| fingerprint(&(seed, index)));
     drawn.into_iter().take(size).map(|(_, item)| item).collect()
 }

@@ -97,25 +97,21 @@ pub(crate) struct LongPrice {
 impl Config {
     /// Reads `path`, or else the working folder's `tickmark.toml` if there is one.
     pub fn load(path: Option<&Path>) -> Result<Self, InputError> {
-        let Some(path) = path.or(Some(Path::new(FILE)).filter(|default| default.exists())) else {
+        let default = Some(Path::new(FILE)).filter(|file| file.exists());
+        let Some(path) = path.or(default) else {
             return Ok(Self::default());
         };
         let mut config: Self = parse_toml(path, &read_text(path)?)?;
-        if let Some(name) = config
-            .models
-            .keys()
-            .chain(config.judges.keys())
-            .find(|name| !name.contains('/'))
-        {
+        let mut names = config.models.keys().chain(config.judges.keys());
+        if let Some(name) = names.find(|name| !name.contains('/')) {
             let fix = "Write it in full and in quotes, as in [models.\"openai/gpt-5.5\"]";
             return Err(InputError::in_file(
                 path,
                 format!("\"{name}\" is not a provider/name. {fix}"),
             ));
         }
-        config.price_file = config
-            .price_file
-            .map(|file| path.parent().unwrap_or(Path::new("")).join(file));
+        let folder = path.parent().unwrap_or(Path::new(""));
+        config.price_file = config.price_file.map(|file| folder.join(file));
         config.path = std::path::absolute(path).ok();
         Ok(config)
     }

@@ -55,20 +55,17 @@ impl Env {
         // Local servers are often given a word or a number for a key, and either may stand in any filing.
         let is_word =
             |key: &str| key.len() < 16 && pattern!(r"^([A-Za-z_]+|[0-9]+)$").is_match(key);
-        let keys = value
-            .split(';')
-            .map(str::trim)
-            .filter(|key| key.len() >= SHORTEST_SECRET && !is_word(key));
-        // Some servers escape the slashes in their JSON.
-        self.secrets.extend(
-            keys.flat_map(|key| {
-                [
-                    Some(key.to_owned()),
-                    key.contains('/').then(|| key.replace('/', "\\/")),
-                ]
-            })
-            .flatten(),
-        );
+        for key in value.split(';').map(str::trim) {
+            if key.len() < SHORTEST_SECRET || is_word(key) {
+                continue;
+            }
+            self.secrets.push(key.to_owned());
+            // Some servers escape the slashes in their JSON.
+            if key.contains('/') {
+                self.secrets.push(key.replace('/', "\\/"));
+            }
+        }
+        // Longest first, since one secret may hold another.
         self.secrets
             .sort_by_key(|secret| std::cmp::Reverse(secret.len()));
     }
@@ -85,15 +82,15 @@ impl Env {
 
     /// The first of `names` that is set, with its value, checked to be fit for an HTTP header.
     pub(crate) fn key<'a>(&self, names: &[&'a str]) -> Result<Option<(&'a str, &str)>, InputError> {
-        let found = names.iter().find_map(|name| Some((*name, self.get(name)?)));
-        if let Some((name, _)) =
-            found.filter(|(_, key)| !key.bytes().all(|byte| (b' '..=b'~').contains(&byte)))
-        {
+        let Some((name, key)) = names.iter().find_map(|name| Some((*name, self.get(name)?))) else {
+            return Ok(None);
+        };
+        if !key.bytes().all(|byte| (b' '..=b'~').contains(&byte)) {
             bad_input!(
                 "{name} holds a line break or a character that is not plain ASCII. Paste it again"
             );
         }
-        Ok(found)
+        Ok(Some((name, key)))
     }
 
     /// The address in `name`, or else `default`.
@@ -113,15 +110,13 @@ impl Env {
 
     /// `text` without any secret: servers echo keys in their errors.
     pub(crate) fn scrub<'a>(&self, text: &'a str) -> Cow<'a, str> {
-        self.secrets
-            .iter()
-            .fold(text.into(), |text: Cow<str>, secret| {
-                if text.contains(secret) {
-                    text.replace(secret, "[hidden]").into()
-                } else {
-                    text
-                }
-            })
+        let mut text = Cow::from(text);
+        for secret in &self.secrets {
+            if text.contains(secret) {
+                text = text.replace(secret, "[hidden]").into();
+            }
+        }
+        text
     }
 
     pub(crate) fn is_leaked_in(&self, bytes: &[u8]) -> bool {
@@ -143,33 +138,37 @@ pub(crate) fn parse_base_url(name: &str, value: &str) -> Result<Url, InputError>
 /// Reads `NAME=value` lines. Unquoted values may hold spaces, as `SEC_USER_AGENT` always does.
 fn parse_dotenv(text: &str) -> Result<Vec<(String, String)>, InputError> {
     let unquoted = pattern!(
-        r#"(?m)^([ \t]*(?:export )?\w+)[ \t]*=[ \t]*([^\s'"][^'\n]*?)(?:[ \t]+#.*)?[ \t]*$"#
+        r#"(?mx) ^
+        (?<name> [\x20\t]* (?: export\x20 )? \w+ ) [\x20\t]* = [\x20\t]*
+        (?<value> [^\s'"] [^'\n]*? )
+        (?: [\x20\t]+ \# .* )?  # a comment
+        [\x20\t]* $"#
     );
     let quoted = unquoted.replace_all(text, |found: &regex::Captures| {
-        if found[2].contains("${") {
+        // Quotes would stop another variable from being filled in.
+        if found["value"].contains("${") {
             found[0].to_owned()
         } else {
-            format!("{}='{}'", &found[1], &found[2])
+            format!("{}='{}'", &found["name"], &found["value"])
         }
     });
     dotenvy::from_read_iter(quoted.as_bytes())
         .collect::<Result<_, _>>()
-        .map_err(|error| {
-            // The line itself may hold a key, so only its number is shown.
-            let line = match &error {
-                dotenvy::Error::LineParse(line, _) => line
-                    .lines()
-                    .next()
-                    .and_then(|bad| quoted.lines().position(|it| it.contains(bad))),
-                _ => None,
-            };
-            let place = line
-                .map(|index| format!(", line {}", index + 1))
-                .unwrap_or_default();
-            InputError(format!(
-                ".env{place}: cannot be read. Write each line as NAME=value or NAME=\"value\""
-            ))
-        })
+        .map_err(|error| unreadable_dotenv(&quoted, &error))
+}
+
+/// The line itself may hold a key, so only its number is shown.
+fn unreadable_dotenv(text: &str, error: &dotenvy::Error) -> InputError {
+    let mut place = String::new();
+    if let dotenvy::Error::LineParse(unread, _) = error
+        && let Some(first) = unread.lines().next()
+        && let Some(index) = text.lines().position(|line| line.contains(first))
+    {
+        place = format!(", line {}", index + 1);
+    }
+    InputError(format!(
+        ".env{place}: cannot be read. Write each line as NAME=value or NAME=\"value\""
+    ))
 }
 
 #[cfg(test)]
@@ -178,9 +177,9 @@ mod tests {
 
     #[test]
     fn dotenv_files_are_read_as_people_write_them() {
-        let read =
-            parse_dotenv("# keys\nexport A = one;two # both\nB=Acme Research me@example.com\nC=\"x y\"\nD=p$ss\nE=\n")
-                .unwrap();
+        let text = "# keys\nexport A = one;two # both\nB=Acme Research me@example.com\n\
+            C=\"x y\"\nD=p$ss\nE=\n";
+        let read = parse_dotenv(text).unwrap();
         let values: Vec<_> = read.iter().map(|(_, value)| value.as_str()).collect();
         assert_eq!(
             values,

@@ -17,9 +17,10 @@ pub fn seeded(cases: u32) -> ProptestConfig {
 
 /// Markup made of the pieces that trip tokenizers and table readers, in any order.
 pub fn markup() -> impl Strategy<Value = String> {
-    let pieces = "<|>|</|/>|/|=|\"|'| |\n|<!--|-->|--!>|<!|<?|-|&|&amp;|&#146;|&nbsp|&#x41|;|é|—|a|$|(|)|%|1,204|2024|Item 1.|\
-        <p>|</p>|<div|</div>|<td|<td>|</td>|<TD colspan=2>|<td rowspan='3'>|<tr>|</tr>|<table>|</table>|<b>|</b>|<sup>|</sup>|\
-        <br>|<pre>|</pre>|<li>|<h2>|<script>|</script>|</SCRIPT |<title>|</title>|<a href=x.htm>|</a>| style| hidden|\
+    let pieces = "<|>|</|/>|/|=|\"|'| |\n|<!--|-->|--!>|<!|<?|-|&|&amp;|&#146;|&nbsp|&#x41;|;|\
+        é|—|a|$|(|)|%|1,204|2024|Item 1.|<p>|</p>|<div|</div>|<td|<td>|</td>|<TD colspan=2>|\
+        <td rowspan='3'>|<tr>|</tr>|<table>|</table>|<b>|</b>|<sup>|</sup>|<br>|<pre>|</pre>|\
+        <li>|<h2>|<script>|</script>|</SCRIPT |<title>|</title>|<a href=x.htm>|</a>| style| hidden|\
         <span style=\"display:none\">|</span>|<hr style='page-break-after:always'>";
     let piece = proptest::sample::select(pieces.split('|').collect::<Vec<_>>());
     proptest::collection::vec(piece, 0..60).prop_map(|pieces| pieces.concat())

@@ -15,11 +15,7 @@ pub enum Order {
 pub fn order_of<'a>(column: impl IntoIterator<Item = &'a str>) -> Option<Order> {
     let mut proofs = column
         .into_iter()
-        .filter_map(|text| match numbers(without_time(text))? {
-            (13.., ..=12, _) => Some(Order::DayFirst),
-            (..=12, 13.., _) => Some(Order::MonthFirst),
-            _ => None,
-        });
+        .filter_map(|text| Numbers::of(without_time(text))?.proved_order());
     let first = proofs.next()?;
     proofs.all(|proof| proof == first).then_some(first)
 }
@@ -28,29 +24,45 @@ pub fn order_of<'a>(column: impl IntoIterator<Item = &'a str>) -> Option<Order> 
 pub fn parse(text: &str, order: Option<Order>) -> Result<NaiveDate, String> {
     let date = without_time(text);
     let unreadable = || format!("\"{}\" is not a date. Write it as YYYY-MM-DD", text.trim());
-    if let Some((first, second, year)) = numbers(date) {
+    if let Some(Numbers {
+        first,
+        second,
+        year,
+    }) = Numbers::of(date)
+    {
         // With dots, the day comes first everywhere.
         let order = order.or(date.contains('.').then_some(Order::DayFirst));
-        let (month_first, day_first) = (
-            NaiveDate::from_ymd_opt(year, first, second),
-            NaiveDate::from_ymd_opt(year, second, first),
-        );
-        return match (order, month_first, day_first) {
-            (Some(Order::MonthFirst), Some(date), _) | (Some(Order::DayFirst), _, Some(date)) => {
-                Ok(date)
-            }
-            (None, Some(one), Some(other)) if one != other => Err(format!(
+        let month_first = NaiveDate::from_ymd_opt(year, first, second);
+        let day_first = NaiveDate::from_ymd_opt(year, second, first);
+        if let (None, Some(one), Some(other)) = (order, month_first, day_first)
+            && one != other
+        {
+            return Err(format!(
                 "\"{date}\" could be {one} or {other}. Write it as YYYY-MM-DD"
-            )),
-            (None, Some(date), _) | (None, _, Some(date)) => Ok(date),
-            _ => Err(unreadable()),
+            ));
+        }
+        let day = match order {
+            Some(Order::MonthFirst) => month_first,
+            Some(Order::DayFirst) => day_first,
+            None => month_first.or(day_first),
         };
+        return day.ok_or_else(unreadable);
     }
-    if pattern!(r"^[2-6]\d{4}(\.\d+)?$").is_match(date) {
-        // A spreadsheet's count of days.
-        let epoch = NaiveDate::from_ymd_opt(1899, 12, 30).expect("a valid date");
-        return Ok(epoch + Days::new(date[..5].parse().map_err(|_| unreadable())?));
+    from_serial_number(date)
+        .or_else(|| from_words(date))
+        .ok_or_else(unreadable)
+}
+
+/// A spreadsheet's count of days.
+fn from_serial_number(date: &str) -> Option<NaiveDate> {
+    if !pattern!(r"^[2-6][0-9]{4}(\.\d+)?$").is_match(date) {
+        return None;
     }
+    Some(NaiveDate::from_ymd_opt(1899, 12, 30)? + Days::new(date[..5].parse().ok()?))
+}
+
+/// A date that starts with its year or names its month, so that its order is in no doubt.
+fn from_words(date: &str) -> Option<NaiveDate> {
     let words = pattern!(r"(?i)^(mon|tue|wed|thu|fri|sat|sun)[a-z]*,? ").replace(date, "");
     let words = pattern!(r"(?i)(\d)(st|nd|rd|th)\b").replace(&words, "$1");
     let words = pattern!(r"(?i)\bsept\b").replace(&words, "Sep");
@@ -69,7 +81,6 @@ pub fn parse(text: &str, order: Option<Order>) -> Result<NaiveDate, String> {
     formats
         .iter()
         .find_map(|format| NaiveDate::parse_from_str(&words, format).ok())
-        .ok_or_else(unreadable)
 }
 
 /// The clock's time in a named zone at a Unix time. A zone that is unknown counts as UTC.
@@ -89,15 +100,35 @@ fn without_time(text: &str) -> &str {
 }
 
 /// The parts of a date that ends with its year, such as `3/4/2024` or `03.04.24`.
-fn numbers(text: &str) -> Option<(u32, u32, i32)> {
-    let parts =
-        pattern!(r"^([0-9]{1,2})[/.-]([0-9]{1,2})[/.-]([0-9]{4}|[0-9]{2})$").captures(text)?;
-    let year = match parts[3].parse().ok()? {
-        short @ 0..69 => short + 2000,
-        short @ 69..100 => short + 1900,
-        year => year,
-    };
-    Some((parts[1].parse().ok()?, parts[2].parse().ok()?, year))
+struct Numbers {
+    first: u32,
+    second: u32,
+    year: i32,
+}
+
+impl Numbers {
+    fn of(text: &str) -> Option<Self> {
+        let date = pattern!(r"^([0-9]{1,2})[/.-]([0-9]{1,2})[/.-]([0-9]{4}|[0-9]{2})$");
+        let (_, [first, second, year]) = date.captures(text)?.extract();
+        let year = match year.parse().ok()? {
+            short @ 0..69 => short + 2000,
+            short @ 69..100 => short + 1900,
+            year => year,
+        };
+        Some(Self {
+            first: first.parse().ok()?,
+            second: second.parse().ok()?,
+            year,
+        })
+    }
+
+    fn proved_order(&self) -> Option<Order> {
+        match (self.first, self.second) {
+            (13.., ..=12) => Some(Order::DayFirst),
+            (..=12, 13..) => Some(Order::MonthFirst),
+            _ => None,
+        }
+    }
 }
 
 #[cfg(test)]
@@ -106,8 +137,9 @@ mod tests {
 
     #[test]
     fn spellings_of_one_day_agree() {
-        let spellings = "2024-03-15|2024/3/15|20240315|3/15/2024|15/03/2024|15.03.24|March 15, 2024|15-Mar-24|45366|\
-            Friday, March 15th, 2024|2024-03-15T00:00:00.000Z|2024-03-15 23:00:00-05:00|3/15/24 4:00 PM";
+        let spellings = "2024-03-15|2024/3/15|20240315|3/15/2024|15/03/2024|15.03.24|\
+            March 15, 2024|15-Mar-24|45366|Friday, March 15th, 2024|\
+            2024-03-15T00:00:00.000Z|2024-03-15 23:00:00-05:00|3/15/24 4:00 PM";
         for text in spellings.split('|') {
             assert_eq!(
                 parse(text, None).map(|date| date.to_string()),

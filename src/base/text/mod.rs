@@ -91,25 +91,18 @@ pub fn or_dash<T>(value: Option<T>, write: impl FnOnce(T) -> String) -> String {
 
 /// `1 turn`, `2 turns`.
 pub fn counted(count: usize, noun: &str) -> String {
-    format!(
-        "{} {noun}{}",
-        thousands(count),
-        if count == 1 { "" } else { "s" }
-    )
+    let plural = if count == 1 { "" } else { "s" };
+    format!("{} {noun}{plural}", thousands(count))
 }
 
 /// `text` with control codes made visible, so that a page or a model cannot drive the terminal.
 pub fn printable(text: &str) -> Cow<'_, str> {
-    pattern!(r"\r\n|[\p{Cc}\u{202a}-\u{202e}\u{2066}-\u{2069}&&[^\n\t]]").replace_all(
-        text,
-        |found: &regex::Captures| {
-            if &found[0] == "\r\n" {
-                "\n".to_owned()
-            } else {
-                found[0].escape_default().to_string()
-            }
-        },
-    )
+    // The two ranges change the direction of text.
+    let control = pattern!(r"\r\n|[\p{Cc}\u{202a}-\u{202e}\u{2066}-\u{2069}&&[^\n\t]]");
+    control.replace_all(text, |found: &regex::Captures| match &found[0] {
+        "\r\n" => "\n".to_owned(),
+        code => code.escape_default().to_string(),
+    })
 }
 
 /// `text` for a CSV cell: a spreadsheet would run it if it started like a formula.
@@ -140,12 +133,10 @@ pub fn fill<'a>(template: &str, mut value: impl FnMut(&str) -> Option<Cow<'a, st
 /// The names in a template's `{{name}}` placeholders, each once, in order.
 pub fn placeholders(template: &str) -> Vec<&str> {
     let mut names = Vec::new();
-    for name in PLACEHOLDER
-        .captures_iter(template)
-        .filter_map(|found| found.get(1))
-    {
-        if !names.contains(&name.as_str().trim()) {
-            names.push(name.as_str().trim());
+    for found in PLACEHOLDER.captures_iter(template) {
+        let (_, [name]) = found.extract();
+        if !names.contains(&name.trim()) {
+            names.push(name.trim());
         }
     }
     names

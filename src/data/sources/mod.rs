@@ -1,9 +1,11 @@
 //! Where the tools get their data: EDGAR, web search and prices, or a local corpus in place of them all.
 
+mod address;
 mod blocked;
 pub mod corpus;
 mod cutoff;
 pub mod edgar;
+mod page_check;
 mod pages;
 pub mod prices;
 pub mod web;
@@ -178,4 +180,11 @@ impl Sources {
         series.bars.retain(|date, _| quote.period.contains(*date));
         Ok(series)
     }
+}
+
+fn date_or_unknown<S: serde::Serializer>(
+    date: &Option<NaiveDate>,
+    out: S,
+) -> Result<S::Ok, S::Error> {
+    out.serialize_str(&date.map_or_else(|| "unknown".to_owned(), |date| date.to_string()))
 }

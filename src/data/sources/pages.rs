@@ -5,7 +5,9 @@ use std::sync::Arc;
 use chrono::NaiveDate;
 use url::Url;
 
+use super::address::{date_in_address, is_of_later_month, parse_address};
 use super::edgar::Accession;
+use super::page_check::check_page;
 use super::{Asking, Sources, blocked, cutoff};
 use crate::base::blob::Blob;
 use crate::base::error::{ToolError, mistake};
@@ -140,30 +142,6 @@ impl Sources {
 
 const UNAVAILABLE: &str = "unavailable";
 
-pub(super) fn check_page(response: &Response) -> Result<(), ToolError> {
-    let url = &response.url;
-    let body = response.body.bytes.trim_ascii_start();
-    let is_page_for_data =
-        pattern!(r"\.(json|csv)$").is_match(url.path()) && body.starts_with(b"<");
-    match response.status {
-        // An error sent as a success must not reach the cache.
-        200..300 if body.is_empty() => mistake!("{url} answered with an empty page"),
-        200..300 if is_page_for_data => {
-            mistake!(
-                "{url} answered with a web page, not its data: {}",
-                response.excerpt()
-            )
-        }
-        200..300 => Ok(()),
-        404 | 410 => mistake!("{url} was not found (HTTP {})", response.status),
-        403 if is_sec(url) && response.text().contains("<Code>AccessDenied") => {
-            mistake!("{url} was not found")
-        }
-        408 | 429 | 500.. => Err(response.fault(url.host_str().unwrap_or("the site")).into()),
-        status => mistake!("{url} answered HTTP {status}: {}", response.excerpt()),
-    }
-}
-
 /// Reads `bytes` as they may be seen on `as_of`. `known` is their date from elsewhere.
 pub(super) fn read_as_of(
     bytes: &[u8],
@@ -188,52 +166,4 @@ pub(super) fn too_late(as_of: NaiveDate) -> ToolError {
     ToolError::Mistake(format!(
         "this document is dated after {as_of}, the as-of date, so it is not available"
     ))
-}
-
-/// The date in a news address such as `/2025/03/14/story` or `/story-2025-03-14/`.
-pub(super) fn date_in_address(address: &str) -> Option<NaiveDate> {
-    let dated = pattern!(
-        r"^[^?]*?(?:/(20[0-9]{2})/([01]?[0-9])/([0-3]?[0-9])/|[-/](20[0-9]{2})-([01][0-9])-([0-3][0-9])(?:[-/.?]|$)|/(20[0-9]{2})([01][0-9])([0-3][0-9])(?:[0-9]{6}[a-z_]*)?/)"
-    );
-    let parts: Vec<&str> = dated
-        .captures(address)?
-        .iter()
-        .skip(1)
-        .flatten()
-        .map(|part| part.as_str())
-        .collect();
-    parts.join("-").parse().ok()
-}
-
-/// Whether an address such as `/2025/03/story` names a month that had not begun on `as_of`.
-pub(super) fn is_of_later_month(address: &str, as_of: NaiveDate) -> bool {
-    let month = pattern!(r"^[^?]*?/(20[0-9]{2})/([01][0-9])/").captures(address);
-    month
-        .and_then(|found| format!("{}-{}-01", &found[1], &found[2]).parse().ok())
-        .is_some_and(|first: NaiveDate| first > as_of)
-}
-
-fn parse_address(address: &str) -> Result<Url, ToolError> {
-    let address = address.trim().trim_start_matches('<').trim_end_matches('>');
-    let lacks_scheme = pattern!(r"^[\w-]+(\.[\w-]+)+(/|$)").is_match(address);
-    let Ok(mut url) = Url::parse(&if lacks_scheme {
-        format!("https://{address}")
-    } else {
-        address.to_owned()
-    }) else {
-        mistake!("\"{address}\" is not an address. Give one in full, starting with https://");
-    };
-    // The inline-XBRL viewer is a script; the filing is its `doc`.
-    let viewed = url
-        .query_pairs()
-        .find(|(name, _)| name == "doc")
-        .map(|(_, path)| path.into_owned());
-    if let Some(path) = viewed.filter(|path| {
-        path.starts_with('/') && pattern!(r"/ix(\.xhtml|viewer/ix\.html)?$").is_match(url.path())
-    }) {
-        url.set_path(&path);
-        url.set_query(None);
-    }
-    url.set_fragment(None);
-    Ok(url)
 }

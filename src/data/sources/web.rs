@@ -5,7 +5,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::edgar::Accession;
-use super::{Asking, Period, blocked, pages};
+use super::{Asking, Period, address, blocked, date_or_unknown};
 use crate::base::error::{Fault, InputError, ToolError, mistake};
 use crate::base::text::{clip, dates, pattern, squeeze};
 use crate::data::net::{Fetch, Freshness, Net, Response, Service, under};
@@ -23,13 +23,6 @@ pub struct Hit {
     pub excerpt: String,
     #[serde(serialize_with = "date_or_unknown")]
     pub date: Option<NaiveDate>,
-}
-
-pub(super) fn date_or_unknown<S: serde::Serializer>(
-    date: &Option<NaiveDate>,
-    out: S,
-) -> Result<S::Ok, S::Error> {
-    out.serialize_str(&date.map_or_else(|| "unknown".to_owned(), |date| date.to_string()))
 }
 
 pub enum Engine {
@@ -144,7 +137,7 @@ impl Engine {
         let allowed = |hit: &Hit| {
             !blocked::is_blocked(&hit.url)
                 && !is_later_filing(hit)
-                && !pages::is_of_later_month(&hit.url, end)
+                && !address::is_of_later_month(&hit.url, end)
                 && hit.date.is_none_or(|date| search.period.contains(date))
         };
         Ok(results
@@ -209,7 +202,7 @@ fn hit(result: &Value) -> Option<Hit> {
         excerpt: clip(&plain(text(&["content", "description"])), 2_000).into_owned(),
         date: dates::parse(stated, None)
             .ok()
-            .or_else(|| pages::date_in_address(&url)),
+            .or_else(|| address::date_in_address(&url)),
         url,
     })
 }

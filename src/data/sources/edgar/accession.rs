@@ -9,7 +9,7 @@ use crate::base::text::pattern;
 use crate::data::document;
 use crate::data::net::{Fetch, Freshness, Response, is_sec};
 use crate::data::sources::Asking;
-use crate::data::sources::pages::check_page;
+use crate::data::sources::page_check::check_page;
 
 pub struct Accession {
     pub cik: u64,

@@ -12,7 +12,8 @@ use serde::Serialize;
 use serde_json::Value;
 use url::Url;
 
-use super::{Asking, Period};
+use super::page_check::check_page;
+use super::{Asking, Period, date_or_unknown};
 use crate::base::error::{InputError, ToolError, mistake};
 use crate::base::text::{pattern, simplify};
 use crate::data::net::{Fetch, Freshness, Net, Response};
@@ -60,7 +61,7 @@ pub struct Filing {
     #[serde(rename = "type")]
     pub document_type: Option<String>,
     pub filing_url: String,
-    #[serde(serialize_with = "super::web::date_or_unknown")]
+    #[serde(serialize_with = "date_or_unknown")]
     pub filed_at: Option<NaiveDate>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub period_of_report: Option<String>,
@@ -168,7 +169,7 @@ impl Edgar {
         asking: Asking<'_>,
     ) -> Result<Value, ToolError> {
         let check = |response: &Response| {
-            super::pages::check_page(response)?;
+            check_page(response)?;
             let body = response.body.bytes.trim_ascii();
             let is_real = body.starts_with(b"{")
                 && body.ends_with(b"}")

@@ -6,6 +6,9 @@ mod fetch;
 mod file;
 mod gate;
 mod guard;
+mod hop;
+mod request;
+mod response;
 mod retry;
 mod sec;
 
@@ -19,8 +22,9 @@ use crate::base::env::Env;
 use crate::base::error::{Fault, InputError};
 use crate::base::meter::lock;
 pub use cache::{Cache, KeyLocks};
-pub use fetch::{Fetch, Freshness, Response, Service};
 pub use gate::Gate;
+pub use request::{Fetch, Freshness, Service};
+pub use response::Response;
 pub use retry::{Retrier, RetryPolicy, retry_after, seconds};
 pub use sec::{NO_USER_AGENT, PER_SECOND as SEC_PER_SECOND, SharedPace, is_sec};
 

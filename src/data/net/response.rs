@@ -1,0 +1,67 @@
+//! What a server answered.
+
+use std::borrow::Cow;
+use std::sync::Arc;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use url::Url;
+
+use crate::base::blob::Blob;
+use crate::base::error::{Fault, FaultKind};
+use crate::base::text::{clip, squeeze};
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Response {
+    /// After redirects.
+    pub url: Url,
+    pub status: u16,
+    pub content_type: Option<String>,
+    #[serde(skip)]
+    pub retry_after: Option<Duration>,
+    /// Hugging Face's `X-Error-Code`.
+    #[serde(skip)]
+    pub error_code: Option<String>,
+    #[serde(skip)]
+    pub(super) location: Option<String>,
+    #[serde(skip)]
+    pub body: Arc<Blob>,
+}
+
+impl Response {
+    pub fn text(&self) -> Cow<'_, str> {
+        String::from_utf8_lossy(&self.body.bytes)
+    }
+
+    /// The body as JSON, or null if it is something else.
+    pub fn json(&self) -> Value {
+        serde_json::from_slice(&self.body.bytes).unwrap_or_default()
+    }
+
+    /// What the status usually means, with the start of the body.
+    pub fn fault(&self, service: &str) -> Fault {
+        let kind = match self.status {
+            429 => FaultKind::Throttled,
+            200..300 | 408 | 500.. => FaultKind::Transient,
+            _ => FaultKind::Rejected,
+        };
+        Fault::new(
+            kind,
+            format!(
+                "{service} answered HTTP {}: {}",
+                self.status,
+                self.excerpt()
+            ),
+        )
+        .after(self.retry_after)
+    }
+
+    pub fn excerpt(&self) -> String {
+        let head = String::from_utf8_lossy(&self.body.bytes[..self.body.bytes.len().min(8 << 10)]);
+        let words =
+            crate::base::text::pattern!(r"(?is)<(style|script).*?</(style|script)>|<[^>]*>")
+                .replace_all(&head, " ");
+        clip(&squeeze(&words), 200).into_owned()
+    }
+}

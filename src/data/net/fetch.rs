@@ -1,7 +1,8 @@
-//! Requests to data services and for web pages.
+//! Fetches from data services and web sites, through the cache and along redirects.
 
 use chrono::Utc;
 
+use super::hop::Hop;
 use super::{Fetch, Freshness, Net, Response, is_sec};
 use crate::base::blob::fingerprint;
 use crate::base::error::{ToolError, mistake};
@@ -16,27 +17,21 @@ impl Net {
         let Some(cache) = &self.cache else {
             return self.follow(&fetch, meter).await;
         };
-        let day = match fetch.freshness {
-            Freshness::Forever => None,
-            Freshness::AsOf(date) => Some(date.min(Utc::now().date_naive())),
+        let key = self.cache_key(&fetch);
+        let _only_request_for_key = meter.wait(self.in_flight.enter(&key)).await;
+        let look_up = {
+            let cache = cache.clone();
+            let key = key.clone();
+            move || cache.get::<Response>(&key)
         };
-        // What was fetched from an allowed host must not be served to a run that does not allow it.
-        let guard = fetch
-            .service
-            .is_none()
-            .then(|| self.sec.mirrored(&fetch.url).filter(|_| is_sec(&fetch.url)));
-        let allowed =
-            (guard.is_some() && !is_sec(&fetch.url)).then(|| format!("{:?}", self.allowed));
-        let key = fingerprint(&(fetch.url.as_str(), &fetch.json, day, guard, allowed));
-        let _turn = meter.wait(self.in_flight.enter(&key)).await;
-        let (cache, entry) = (cache.clone(), (cache.clone(), key.clone()));
-        if let Some((response, body)) = blocking(move || entry.0.get::<Response>(&entry.1)).await {
+        if let Some((response, body)) = blocking(look_up).await {
             return Ok(Response {
                 body: body.into(),
                 ..response
             });
         }
         let response = self.follow(&fetch, meter).await?;
+        let cache = cache.clone();
         let store = move || {
             cache.put(&key, &response, &response.body);
             response
@@ -44,11 +39,27 @@ impl Net {
         Ok(meter.wait(meter.compute(store)).await)
     }
 
+    fn cache_key(&self, fetch: &Fetch) -> String {
+        let day = match fetch.freshness {
+            Freshness::Forever => None,
+            Freshness::AsOf(date) => Some(date.min(Utc::now().date_naive())),
+        };
+        // What came from a mirror or an allowed host must not be served to a run without it.
+        let mut mirrored = None;
+        let mut allowed = None;
+        match fetch.service {
+            Some(_) => {}
+            None if is_sec(&fetch.url) => mirrored = self.sec.mirrored(&fetch.url),
+            None => allowed = Some(format!("{:?}", self.allowed)),
+        }
+        fingerprint(&(fetch.url.as_str(), &fetch.json, day, mirrored, allowed))
+    }
+
     /// Follows redirects by hand, so that each hop meets the guard and the SEC's rules.
     async fn follow(&self, fetch: &Fetch<'_>, meter: &Meter) -> Result<Response, ToolError> {
         let mut url = fetch.url.clone();
         for _ in 0..=MOST_REDIRECTS {
-            let response = self.hop(fetch, &url, meter).await?;
+            let response = Hop::new(self, fetch, &url).await?.send(meter).await?;
             let Some(location) = &response.location else {
                 return Ok(response);
             };

@@ -7,36 +7,30 @@ use url::{Host, Url};
 
 use crate::base::error::{InputError, bad_input};
 
-pub const NOT_PUBLIC: &str = "is not a public address, and only public web pages may be fetched";
+/// The guard's refusal of a host.
+#[derive(Debug, thiserror::Error)]
+#[error("{host} is not a public address, and only public web pages may be fetched")]
+pub struct NotPublic {
+    host: String,
+}
 
-/// The private hosts that the user has opened, each on one port or on all.
+/// The private hosts that the user has opened, each on one port or on all. Its `Debug` form is
+/// part of the cache's keys.
 #[derive(Debug, Clone, Default)]
 pub struct Allowed(Vec<(Host, Option<u16>)>);
 
 impl Allowed {
     pub fn parse(entries: &[String]) -> Result<Self, InputError> {
-        let parse = |entry: &String| {
-            let bare = entry
-                .trim()
-                .split_once("://")
-                .map_or(entry.trim(), |(_, rest)| rest)
-                .trim_end_matches('/');
-            let (host, port) = match bare.rsplit_once(':').filter(|_| !bare.ends_with(']')) {
-                Some((host, port)) => (host, port.parse().map(Some).ok()),
-                None => (bare, Some(None)),
-            };
-            match (Host::parse(host), port) {
-                (Ok(host), Some(port)) => Ok((host, port)),
-                _ => bad_input!(
+        let mut hosts = Vec::new();
+        for entry in entries {
+            match host_and_port(entry) {
+                Some(host) => hosts.push(host),
+                None => bad_input!(
                     "--allow-host {entry}: write it as HOST:PORT, such as 127.0.0.1:8000"
                 ),
             }
-        };
-        entries
-            .iter()
-            .map(parse)
-            .collect::<Result<_, InputError>>()
-            .map(Self)
+        }
+        Ok(Self(hosts))
     }
 
     pub fn covers(&self, url: &Url) -> bool {
@@ -48,7 +42,21 @@ impl Allowed {
     }
 }
 
-/// Refuses a host that is, or resolves to, a private address. Behind a proxy this is the only check.
+fn host_and_port(entry: &str) -> Option<(Host, Option<u16>)> {
+    let entry = entry.trim();
+    let without_scheme = entry.split_once("://").map_or(entry, |(_, rest)| rest);
+    let bare = without_scheme.trim_end_matches('/');
+    match bare.rsplit_once(':') {
+        // The colons of `[::1]` are no port's.
+        Some((host, port)) if !bare.ends_with(']') => {
+            Some((Host::parse(host).ok()?, Some(port.parse().ok()?)))
+        }
+        _ => Some((Host::parse(bare).ok()?, None)),
+    }
+}
+
+/// Refuses a host that is, or resolves to, a private address. Behind a proxy this is the only
+/// check.
 pub async fn check(url: &Url) -> Result<(), String> {
     let addresses: Vec<IpAddr> = match url.host() {
         Some(Host::Ipv4(address)) => vec![address.into()],
@@ -64,10 +72,10 @@ pub async fn check(url: &Url) -> Result<(), String> {
         None => return Err("the address has no host".into()),
     };
     if addresses.into_iter().all(is_public) {
-        Ok(())
-    } else {
-        Err(format!("{} {NOT_PUBLIC}", url.host_str().unwrap_or("")))
+        return Ok(());
     }
+    let host = url.host_str().unwrap_or("").to_owned();
+    Err(NotPublic { host }.to_string())
 }
 
 fn is_local_name(name: &str) -> bool {
@@ -82,9 +90,36 @@ async fn lookup(name: &str) -> std::io::Result<Vec<SocketAddr>> {
     Ok(tokio::net::lookup_host((name, 0)).await?.collect())
 }
 
-/// Checks the very addresses that a connection will use, so that a name cannot change its answer after [`check`].
+/// Checks the very addresses that a connection will use, so that a name cannot change its answer
+/// after [`check`].
 pub struct PublicOnly {
-    pub proxies: Vec<String>,
+    /// Hosts that may be private.
+    proxies: Vec<String>,
+}
+
+impl PublicOnly {
+    /// Makes an exception of the proxies that the environment names.
+    pub fn except_proxies() -> Self {
+        let variables = [
+            "HTTP_PROXY",
+            "HTTPS_PROXY",
+            "ALL_PROXY",
+            "http_proxy",
+            "https_proxy",
+            "all_proxy",
+        ];
+        Self {
+            proxies: variables.into_iter().filter_map(proxy_host).collect(),
+        }
+    }
+}
+
+fn proxy_host(variable: &str) -> Option<String> {
+    let mut address = std::env::var(variable).ok()?;
+    if !address.contains("://") {
+        address.insert_str(0, "http://");
+    }
+    Url::parse(&address).ok()?.host_str().map(str::to_owned)
 }
 
 impl Resolve for PublicOnly {
@@ -93,11 +128,17 @@ impl Resolve for PublicOnly {
         Box::pin(async move {
             let addresses = lookup(name.as_str()).await?;
             if !is_proxy && !addresses.iter().all(|address| is_public(address.ip())) {
-                return Err(format!("{} {NOT_PUBLIC}", name.as_str()).into());
+                let host = name.as_str().to_owned();
+                return Err(NotPublic { host }.into());
             }
             Ok(Box::new(addresses.into_iter()) as Addrs)
         })
     }
+}
+
+/// Whether a request failed because [`PublicOnly`] refused its host.
+pub fn refused(error: &reqwest::Error) -> bool {
+    super::causes(error).any(|cause| cause.is::<NotPublic>())
 }
 
 fn is_public(address: IpAddr) -> bool {
@@ -140,14 +181,30 @@ mod tests {
 
     #[test]
     fn only_public_addresses_pass() {
-        let private = "127.0.0.1 0.0.0.0 10.1.2.3 172.31.0.1 192.168.1.1 169.254.1.1 100.64.0.1 255.255.255.255 ::1 :: fe80::1 \
-            fd00::1 ::ffff:10.0.0.1 64:ff9b::7f00:1 2002:c0a8:101::1";
+        let private = "127.0.0.1 0.0.0.0 10.1.2.3 172.31.0.1 192.168.1.1 169.254.1.1 \
+            100.64.0.1 255.255.255.255 ::1 :: fe80::1 fd00::1 \
+            ::ffff:10.0.0.1 64:ff9b::7f00:1 2002:c0a8:101::1";
         for address in private.split_whitespace() {
             assert!(!is_public(address.parse().unwrap()), "{address}");
         }
         for address in ["8.8.8.8", "172.32.0.1", "2606:4700::1", "::ffff:8.8.8.8"] {
             assert!(is_public(address.parse().unwrap()), "{address}");
         }
+    }
+
+    #[tokio::test]
+    async fn the_resolvers_refusal_is_found_among_a_requests_causes() {
+        let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+        let port = listener.local_addr().unwrap().port();
+        let builder = reqwest::Client::builder()
+            .no_proxy()
+            .timeout(std::time::Duration::from_millis(500))
+            .dns_resolver(PublicOnly { proxies: vec![] });
+        let client = crate::data::net::build(builder).unwrap();
+        let get = |host| client.get(format!("http://{host}:{port}/")).send();
+        assert!(refused(&get("localhost").await.unwrap_err()));
+        // A number needs no resolver, so this request fails only for want of an answer.
+        assert!(!refused(&get("127.0.0.1").await.unwrap_err()));
     }
 
     #[test]

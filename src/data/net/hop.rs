@@ -1,12 +1,11 @@
 //! One request to one address, under the rules of whoever answers there.
 
-use std::time::Duration;
-
 use reqwest::header::{CONTENT_TYPE, HeaderName, LOCATION, USER_AGENT};
 use url::Url;
 
 use super::{
-    Fetch, NO_USER_AGENT, Net, Response, Retrier, guard, is_sec, retry_after, unless_stalled,
+    Fetch, NO_USER_AGENT, Net, Response, Retrier, Service, guard, is_sec, retry_after,
+    unless_stalled,
 };
 use crate::base::blob::Blob;
 use crate::base::error::{Fault, ToolError, mistake};
@@ -14,152 +13,182 @@ use crate::base::meter::Meter;
 
 /// After decompression.
 const MOST_BYTES: usize = crate::data::document::limits::BYTES;
+const MOST_AT_ONCE_TO_A_SITE: usize = 32;
 
-impl Net {
-    pub(super) async fn hop(
-        &self,
-        fetch: &Fetch<'_>,
-        url: &Url,
-        meter: &Meter,
-    ) -> Result<Response, ToolError> {
+/// One step of a fetch: its own address, or one that it was redirected to.
+pub struct Hop<'a> {
+    net: &'a Net,
+    fetch: &'a Fetch<'a>,
+    url: &'a Url,
+    /// `url`, or its place on the SEC's mirror.
+    target: Url,
+    recipient: Recipient<'a>,
+    client: &'a reqwest::Client,
+}
+
+#[derive(Clone, Copy)]
+enum Recipient<'a> {
+    Service(&'a Service),
+    Sec { user_agent: &'a str },
+    OtherSite,
+}
+
+/// How an attempt ended, where the recipient is not at fault.
+enum Outcome {
+    Answered(Response),
+    /// By us, so another attempt is pointless.
+    Refused(String),
+}
+
+/// Why no response was read.
+enum Failure {
+    Refused(String),
+    Broken(String),
+}
+
+impl<'a> Hop<'a> {
+    /// Fails if `url` may not be fetched.
+    pub async fn new(net: &'a Net, fetch: &'a Fetch<'a>, url: &'a Url) -> Result<Self, ToolError> {
         if !matches!(url.scheme(), "http" | "https") {
             mistake!(
                 "only http and https addresses can be fetched, not {}:",
                 url.scheme()
             );
         }
-        let service = fetch
-            .service
-            .filter(|service| service.base.origin() == url.origin());
-        let sec = Some(&self.sec).filter(|_| service.is_none() && is_sec(url));
-        let mirrored = sec.and_then(|sec| sec.mirrored(url));
-        if sec.is_some_and(|sec| sec.user_agent.is_none()) {
-            mistake!("the SEC's site is not available here (to enable it, {NO_USER_AGENT})");
-        }
-        // A service that the user configured may send us on to its own file server, though not with its key.
-        let trusted = fetch.service.is_some() || mirrored.is_some() || self.allowed.covers(url);
-        if !trusted {
-            guard::check(url).await.map_err(ToolError::Mistake)?;
-        }
-        let client = if trusted {
-            self.client()?
-        } else {
-            self.guarded_client()?
-        };
-        let host = url.host_str().unwrap_or("");
-        // A page that fails is the model's to work around, so it gets few attempts.
-        let (page_gate, page_retrier) = (
-            self.gate(&url.origin().ascii_serialization(), 32, None),
-            Retrier::new(self.retry_policy.brief()),
-        );
-        let (name, gate, retrier) = match (service, sec) {
-            (Some(service), _) => (service.name, &service.gate, &service.retrier),
-            (None, Some(sec)) => ("the SEC", &sec.gate, &sec.retrier),
-            (None, None) => (host, &*page_gate, &page_retrier),
-        };
-        let attempt = || async {
-            if let Some(shared) = sec.and_then(|sec| sec.shared.get()) {
-                meter.wait(shared.turn()).await?;
-            }
-            let target = mirrored.as_ref().unwrap_or(url).clone();
-            let mut request = match fetch.json.as_ref().filter(|_| service.is_some()) {
-                Some(json) => client
-                    .post(target)
-                    .header(CONTENT_TYPE, "application/json")
-                    .body(json.to_string()),
-                None => client.get(target),
-            };
-            if let (Some((header, key)), Some(_)) = (&fetch.key, service) {
-                request = request
-                    .header(*header, key)
-                    .header("Accept", "application/json");
-            }
-            if let Some(agent) = sec.and_then(|sec| sec.user_agent.as_ref()) {
-                request = request.header(USER_AGENT, agent);
-            }
-            let response = match self
-                .download(request, url, retrier.retry_policy.stall)
-                .await
-            {
-                Ok(response) => response,
-                Err(Failure::Refused(reason)) => return Ok(Err(reason)),
-                Err(Failure::Broken(cause)) => {
-                    return Err(Fault::transient(format!(
-                        "{name} cannot be reached: {cause}"
-                    )));
+        let recipient = match fetch.service {
+            Some(service) if service.base.origin() == url.origin() => Recipient::Service(service),
+            _ if is_sec(url) => match &net.sec.user_agent {
+                Some(user_agent) => Recipient::Sec { user_agent },
+                None => {
+                    mistake!("the SEC's site is not available here (to enable it, {NO_USER_AGENT})")
                 }
-            };
-            if let Some(sec) = sec {
-                sec.check(&response).await?;
+            },
+            _ => Recipient::OtherSite,
+        };
+        let mirrored = match recipient {
+            Recipient::Sec { .. } => net.sec.mirrored(url),
+            _ => None,
+        };
+        // A service that the user configured may send us on to its own file server, though not
+        // with its key.
+        let is_trusted = fetch.service.is_some() || mirrored.is_some() || net.allows(url);
+        let client = if is_trusted {
+            net.client()?
+        } else {
+            guard::check(url).await.map_err(ToolError::Mistake)?;
+            net.guarded_client()?
+        };
+        Ok(Self {
+            net,
+            fetch,
+            url,
+            target: mirrored.unwrap_or_else(|| url.clone()),
+            recipient,
+            client,
+        })
+    }
+
+    /// Gets a redirect, or a response that passes the fetch's check.
+    pub async fn send(&self, meter: &Meter) -> Result<Response, ToolError> {
+        let net = self.net;
+        let attempt = || self.attempt(meter);
+        let outcome = match self.recipient {
+            Recipient::Service(service) => {
+                service.retrier.run(&service.gate, meter, attempt).await?
             }
-            match response
-                .location
-                .is_none()
-                .then(|| (fetch.check)(&response))
-            {
-                Some(Err(ToolError::Fault(fault))) => Err(fault),
-                Some(Err(ToolError::Mistake(reason))) => Ok(Err(reason)),
-                _ => Ok(Ok(response)),
+            Recipient::Sec { .. } => net.sec.retrier.run(&net.sec.gate, meter, attempt).await?,
+            // A page that fails is the model's to work around, so it gets few attempts.
+            Recipient::OtherSite => {
+                let origin = self.url.origin().ascii_serialization();
+                let gate = net.gate(&origin, MOST_AT_ONCE_TO_A_SITE, None);
+                let retrier = Retrier::new(net.retry_policy.brief());
+                let outcome = retrier.run(&gate, meter, attempt).await;
+                outcome.map_err(|fault| ToolError::Mistake(fault.message))?
             }
         };
-        match retrier.run(gate, meter, attempt).await {
-            Err(fault) if service.is_none() && sec.is_none() => {
-                Err(ToolError::Mistake(fault.message))
-            }
-            result => result?.map_err(ToolError::Mistake),
+        match outcome {
+            Outcome::Answered(response) => Ok(response),
+            Outcome::Refused(reason) => Err(ToolError::Mistake(reason)),
         }
     }
 
-    async fn download(
-        &self,
-        request: reqwest::RequestBuilder,
-        url: &Url,
-        stall: Duration,
-    ) -> Result<Response, Failure> {
-        let failed = |error| match self.describe(error) {
-            cause if cause.contains(guard::NOT_PUBLIC) => Failure::Refused(cause),
-            cause => Failure::Broken(cause),
-        };
-        let mut response = unless_stalled(stall, request.send())
-            .await
-            .map_err(Failure::Broken)?
-            .map_err(failed)?;
-        let too_large = || {
-            Failure::Refused(format!(
-                "the document is larger than the limit of {} MB",
-                MOST_BYTES >> 20
-            ))
-        };
-        let expected = usize::try_from(response.content_length().unwrap_or(0))
-            .ok()
-            .filter(|length| *length <= MOST_BYTES);
-        let mut body = Vec::with_capacity(expected.ok_or_else(too_large)?);
-        while let Some(chunk) = unless_stalled(stall, response.chunk())
-            .await
-            .map_err(Failure::Broken)?
-            .map_err(failed)?
-        {
-            if body.len() + chunk.len() > MOST_BYTES {
-                return Err(too_large());
-            }
-            body.extend_from_slice(&chunk);
+    async fn attempt(&self, meter: &Meter) -> Result<Outcome, Fault> {
+        let is_to_sec = matches!(self.recipient, Recipient::Sec { .. });
+        if is_to_sec && let Some(shared) = self.net.sec.shared.get() {
+            meter.wait(shared.turn()).await?;
         }
-        if self.env.is_leaked_in(&body) {
-            body = self
-                .env
+        let response = match self.download().await {
+            Ok(response) => response,
+            Err(Failure::Refused(reason)) => return Ok(Outcome::Refused(reason)),
+            Err(Failure::Broken(cause)) => {
+                let name = self.recipient_name();
+                return Err(Fault::transient(format!(
+                    "{name} cannot be reached: {cause}"
+                )));
+            }
+        };
+        if is_to_sec {
+            self.net.sec.check(&response).await?;
+        }
+        if response.location.is_some() {
+            return Ok(Outcome::Answered(response));
+        }
+        match (self.fetch.check)(&response) {
+            Ok(()) => Ok(Outcome::Answered(response)),
+            Err(ToolError::Mistake(reason)) => Ok(Outcome::Refused(reason)),
+            Err(ToolError::Fault(fault)) => Err(fault),
+        }
+    }
+
+    fn recipient_name(&self) -> &str {
+        match self.recipient {
+            Recipient::Service(service) => service.name,
+            Recipient::Sec { .. } => "the SEC",
+            Recipient::OtherSite => self.url.host_str().unwrap_or(""),
+        }
+    }
+
+    fn request(&self) -> reqwest::RequestBuilder {
+        let target = self.target.clone();
+        match self.recipient {
+            Recipient::Service(_) => {
+                let request = match &self.fetch.json {
+                    Some(json) => self
+                        .client
+                        .post(target)
+                        .header(CONTENT_TYPE, "application/json")
+                        .body(json.to_string()),
+                    None => self.client.get(target),
+                };
+                match &self.fetch.key {
+                    Some((header, key)) => request
+                        .header(*header, key)
+                        .header("Accept", "application/json"),
+                    None => request,
+                }
+            }
+            Recipient::Sec { user_agent } => self.client.get(target).header(USER_AGENT, user_agent),
+            Recipient::OtherSite => self.client.get(target),
+        }
+    }
+
+    /// The response, with any of our keys that it repeats hidden.
+    async fn download(&self) -> Result<Response, Failure> {
+        let env = &self.net.env;
+        let mut response = self.receive(self.request().send()).await?;
+        let mut body = self.read_body(&mut response).await?;
+        if env.is_leaked_in(&body) {
+            body = env
                 .scrub(&String::from_utf8_lossy(&body))
                 .into_owned()
                 .into_bytes();
         }
-        let header = |name| {
-            response
-                .headers()
-                .get(name)
-                .map(|value| String::from_utf8_lossy(value.as_bytes()))
+        let header = |name: HeaderName| {
+            let value = String::from_utf8_lossy(response.headers().get(name)?.as_bytes());
+            Some(env.scrub(&value).into_owned())
         };
-        let header = |name| header(name).map(|value| self.env.scrub(&value).into_owned());
         Ok(Response {
-            url: url.clone(),
+            url: self.url.clone(),
             status: response.status().as_u16(),
             content_type: header(CONTENT_TYPE),
             retry_after: retry_after(response.headers()),
@@ -168,10 +197,39 @@ impl Net {
             body: Blob::new(body).into(),
         })
     }
-}
 
-enum Failure {
-    /// By us, so another attempt is pointless.
-    Refused(String),
-    Broken(String),
+    async fn read_body(&self, response: &mut reqwest::Response) -> Result<Vec<u8>, Failure> {
+        let too_large = || {
+            let megabytes = MOST_BYTES >> 20;
+            Failure::Refused(format!(
+                "the document is larger than the limit of {megabytes} MB"
+            ))
+        };
+        let mut body = match usize::try_from(response.content_length().unwrap_or(0)) {
+            Ok(length) if length <= MOST_BYTES => Vec::with_capacity(length),
+            _ => return Err(too_large()),
+        };
+        while let Some(chunk) = self.receive(response.chunk()).await? {
+            if body.len() + chunk.len() > MOST_BYTES {
+                return Err(too_large());
+            }
+            body.extend_from_slice(&chunk);
+        }
+        Ok(body)
+    }
+
+    /// Waits for the head of a response, or for the next part of its body.
+    async fn receive<T>(
+        &self,
+        part: impl Future<Output = reqwest::Result<T>>,
+    ) -> Result<T, Failure> {
+        match unless_stalled(self.net.retry_policy.for_data().stall, part).await {
+            Ok(Ok(part)) => Ok(part),
+            Ok(Err(error)) if guard::refused(&error) => {
+                Err(Failure::Refused(self.net.describe(error)))
+            }
+            Ok(Err(error)) => Err(Failure::Broken(self.net.describe(error))),
+            Err(silence) => Err(Failure::Broken(silence)),
+        }
+    }
 }

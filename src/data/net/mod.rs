@@ -1,4 +1,4 @@
-//! The one door to the network: rate limits, retries, the cache, size caps and the address guard.
+//! All access to the network: rate limits, retries, the cache, size caps and the address guard.
 
 mod cache;
 mod fetch;
@@ -13,6 +13,7 @@ mod retry;
 mod sec;
 
 use std::collections::HashMap;
+use std::error::Error;
 use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 
@@ -27,6 +28,8 @@ pub use request::{Fetch, Freshness, Service};
 pub use response::Response;
 pub use retry::{Retrier, RetryPolicy, retry_after, seconds};
 pub use sec::{NO_USER_AGENT, PER_SECOND as SEC_PER_SECOND, SharedPace, is_sec};
+
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(20);
 
 pub struct Net {
     pub env: Env,
@@ -91,7 +94,8 @@ impl Net {
         self.sec.user_agent.is_some()
     }
 
-    /// The client for an address that the user configured. It follows no redirects, so keys stay with their host.
+    /// The client for an address that the user configured. It follows no redirects, so keys stay
+    /// with their host.
     pub fn client(&self) -> Result<&reqwest::Client, Fault> {
         self.trusted
             .get_or_init(|| build(reqwest::Client::builder()))
@@ -100,29 +104,11 @@ impl Net {
     }
 
     fn guarded_client(&self) -> Result<&reqwest::Client, Fault> {
-        let proxy = |name: &str| {
-            let value = std::env::var(name).ok()?;
-            let url = Url::parse(&if value.contains("://") {
-                value
-            } else {
-                format!("http://{value}")
-            })
-            .ok()?;
-            url.host_str().map(str::to_owned)
-        };
-        let names = [
-            "HTTP_PROXY",
-            "HTTPS_PROXY",
-            "ALL_PROXY",
-            "http_proxy",
-            "https_proxy",
-            "all_proxy",
-        ];
-        let resolver = || guard::PublicOnly {
-            proxies: names.into_iter().filter_map(proxy).collect(),
-        };
         self.guarded
-            .get_or_init(|| build(reqwest::Client::builder().dns_resolver(resolver())))
+            .get_or_init(|| {
+                let resolver = guard::PublicOnly::except_proxies();
+                build(reqwest::Client::builder().dns_resolver(resolver))
+            })
             .as_ref()
             .map_err(Fault::clone)
     }
@@ -130,13 +116,16 @@ impl Net {
     /// What went wrong with a connection, without the address, which may hold a password.
     pub fn describe(&self, error: reqwest::Error) -> String {
         let error = error.without_url();
-        let causes = std::iter::successors(Some(&error as &dyn std::error::Error), |cause| {
-            cause.source()
-        });
-        self.env
-            .scrub(&causes.last().map(ToString::to_string).unwrap_or_default())
-            .into_owned()
+        let root_cause = causes(&error).last().map(ToString::to_string);
+        self.env.scrub(&root_cause.unwrap_or_default()).into_owned()
     }
+}
+
+/// `error`, then what caused it, and so on.
+fn causes(error: &reqwest::Error) -> impl Iterator<Item = &(dyn Error + 'static)> {
+    std::iter::successors(Some(error as &(dyn Error + 'static)), |&cause| {
+        cause.source()
+    })
 }
 
 impl RetryPolicy {
@@ -148,6 +137,7 @@ impl RetryPolicy {
         }
     }
 
+    /// For a request that is not worth a long wait.
     fn brief(self) -> Self {
         Self {
             retries: self.retries.min(2),
@@ -171,7 +161,7 @@ fn build(builder: reqwest::ClientBuilder) -> Result<reqwest::Client, Fault> {
     let builder = builder
         .user_agent(concat!("tickmark/", env!("CARGO_PKG_VERSION")))
         .redirect(reqwest::redirect::Policy::none());
-    let built = builder.connect_timeout(Duration::from_secs(20)).build();
+    let built = builder.connect_timeout(CONNECT_TIMEOUT).build();
     built.map_err(|error| {
         Fault::fatal(format!(
             "cannot set up HTTPS ({error:?}). Install the system's CA certificates"

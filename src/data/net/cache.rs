@@ -28,7 +28,9 @@ impl Cache {
     pub fn get<T: DeserializeOwned>(&self, key: &str) -> Option<(T, Blob)> {
         let mut entry = std::fs::read(self.path(key)).ok()?;
         let body = entry.split_off(memchr::memchr(b'\n', &entry)? + 1);
-        (!body.is_empty()).then_some(())?;
+        if body.is_empty() {
+            return None;
+        }
         Some((
             serde_json::from_slice(&entry).ok()?,
             Blob::unpack(body).ok()?,
@@ -62,13 +64,13 @@ pub struct KeyLocks(Mutex<HashMap<String, Weak<tokio::sync::Mutex<()>>>>);
 
 impl KeyLocks {
     pub async fn enter(&self, key: &str) -> tokio::sync::OwnedMutexGuard<()> {
-        let turn = {
-            let mut turns = lock(&self.0);
-            turns.retain(|_, turn| turn.strong_count() > 0);
-            let turn = turns.get(key).and_then(Weak::upgrade).unwrap_or_default();
-            turns.insert(key.to_owned(), Arc::downgrade(&turn));
-            turn
+        let key_lock = {
+            let mut locks = lock(&self.0);
+            locks.retain(|_, key_lock| key_lock.strong_count() > 0);
+            let key_lock = locks.get(key).and_then(Weak::upgrade).unwrap_or_default();
+            locks.insert(key.to_owned(), Arc::downgrade(&key_lock));
+            key_lock
         };
-        turn.lock_owned().await
+        key_lock.lock_owned().await
     }
 }

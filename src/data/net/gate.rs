@@ -1,4 +1,5 @@
-//! Admission to one outside service: its rate, how many requests at once, and whether it is worth asking at all.
+//! Admission to one outside service: its rate, how many requests at once, and whether it is worth
+//! asking at all.
 
 use std::sync::{Mutex, OnceLock};
 use std::time::{Duration, Instant};
@@ -9,9 +10,12 @@ use tokio::sync::{Semaphore, SemaphorePermit};
 use crate::base::error::{Fault, FaultKind};
 use crate::base::meter::lock;
 
+/// Stands for no limit, within what a semaphore can count.
+const MOST_PERMITS: usize = 1 << 20;
+
 pub struct Gate {
     rate: Option<DefaultDirectRateLimiter>,
-    seats: Semaphore,
+    permits: Semaphore,
     most: usize,
     state: Mutex<State>,
     closed: OnceLock<Fault>,
@@ -20,17 +24,18 @@ pub struct Gate {
 struct State {
     /// Requests allowed at once: halved on a 429, and raised by one for each round of successes.
     limit: usize,
-    /// Seats to take away as their holders leave.
+    /// Permits to take away as their holders finish.
     owed: usize,
     successes: usize,
+    /// When the limit was last halved.
     lowered: Instant,
     paused_until: Instant,
 }
 
-/// Leave to send one request.
+/// Permission to send one request.
 pub struct Pass<'a> {
     gate: &'a Gate,
-    seat: Option<SemaphorePermit<'a>>,
+    permit: Option<SemaphorePermit<'a>>,
     entered: Instant,
 }
 
@@ -39,7 +44,8 @@ impl Gate {
     pub fn new(most: usize, per_second: Option<f64>) -> Self {
         let quota = per_second
             .and_then(|rate| Quota::with_period(Duration::try_from_secs_f64(1.0 / rate).ok()?));
-        let (now, most) = (Instant::now(), most.clamp(1, 1 << 20));
+        let now = Instant::now();
+        let most = most.clamp(1, MOST_PERMITS);
         let state = State {
             limit: most,
             owed: 0,
@@ -49,7 +55,7 @@ impl Gate {
         };
         Self {
             rate: quota.map(RateLimiter::direct),
-            seats: Semaphore::new(most),
+            permits: Semaphore::new(most),
             most,
             state: state.into(),
             closed: OnceLock::new(),
@@ -57,10 +63,10 @@ impl Gate {
     }
 
     pub async fn enter(&self) -> Result<Pass<'_>, Fault> {
-        let seat = self.seats.acquire().await.ok();
+        let permit = self.permits.acquire().await.ok();
         let mut pass = Pass {
             gate: self,
-            seat,
+            permit,
             entered: Instant::now(),
         };
         loop {
@@ -76,7 +82,8 @@ impl Gate {
             // A block may have begun while we queued.
             if lock(&self.state).paused_until == paused_until {
                 pass.entered = Instant::now();
-                return self.check().map(|()| pass);
+                self.check()?;
+                return Ok(pass);
             }
         }
     }
@@ -93,34 +100,47 @@ impl Gate {
     }
 }
 
+impl State {
+    fn count_success(&mut self, permits: &Semaphore) {
+        self.successes += 1;
+        if self.successes < self.limit {
+            return;
+        }
+        self.limit += 1;
+        self.successes = 0;
+        if self.owed > 0 {
+            self.owed -= 1;
+        } else {
+            permits.add_permits(1);
+        }
+    }
+
+    /// Lowers the limit to half of the requests that are under way.
+    fn halve(&mut self, permits: &Semaphore) {
+        let busy = (self.limit + self.owed).saturating_sub(permits.available_permits());
+        let limit = busy.min(self.limit).div_ceil(2).max(1);
+        let cut = self.limit - limit;
+        self.owed += cut - permits.forget_permits(cut);
+        self.limit = limit;
+        self.successes = 0;
+        self.lowered = Instant::now();
+    }
+}
+
 impl Pass<'_> {
+    /// Tells the gate how the request ended.
     pub fn report(self, fault: Option<&Fault>) {
         let gate = self.gate;
         let mut state = lock(&gate.state);
         match fault {
-            None if state.limit < gate.most => {
-                state.successes += 1;
-                if state.successes >= state.limit {
-                    (state.limit, state.successes) = (state.limit + 1, 0);
-                    if state.owed > 0 {
-                        state.owed -= 1
-                    } else {
-                        gate.seats.add_permits(1)
-                    }
-                }
-            }
+            None if state.limit < gate.most => state.count_success(&gate.permits),
             // Requests sent before the last cut say nothing about the new limit.
             Some(fault) if fault.kind == FaultKind::Throttled && self.entered >= state.lowered => {
-                let busy =
-                    (state.limit + state.owed).saturating_sub(gate.seats.available_permits());
-                let limit = busy.min(state.limit).div_ceil(2).max(1);
-                let cut = state.limit - limit;
-                state.owed += cut - gate.seats.forget_permits(cut);
-                (state.limit, state.successes, state.lowered) = (limit, 0, Instant::now());
+                state.halve(&gate.permits);
             }
             Some(fault) if fault.kind == FaultKind::Fatal => {
                 gate.closed.get_or_init(|| fault.clone());
-                gate.seats.close();
+                gate.permits.close();
             }
             _ => {}
         }
@@ -130,9 +150,11 @@ impl Pass<'_> {
 impl Drop for Pass<'_> {
     fn drop(&mut self) {
         let mut state = lock(&self.gate.state);
-        if let Some(seat) = self.seat.take().filter(|_| state.owed > 0) {
+        if let Some(permit) = self.permit.take()
+            && state.owed > 0
+        {
             state.owed -= 1;
-            seat.forget();
+            permit.forget();
         }
     }
 }
@@ -151,16 +173,16 @@ mod tests {
     fn a_burst_of_429s_halves_concurrency_once_and_successes_raise_it_again() {
         let gate = Gate::new(8, None);
         let throttled = Fault::new(FaultKind::Throttled, "429");
-        fill(&gate)
-            .into_iter()
-            .for_each(|pass| pass.report(Some(&throttled)));
-        let rounds = (0..6).map(|_| {
-            fill(&gate)
-                .into_iter()
-                .map(|pass| pass.report(None))
-                .count()
-        });
-        assert_eq!(rounds.collect::<Vec<_>>(), [4, 5, 6, 7, 8, 8]);
+        for pass in fill(&gate) {
+            pass.report(Some(&throttled));
+        }
+        for expected in [4, 5, 6, 7, 8, 8] {
+            let passes = fill(&gate);
+            assert_eq!(passes.len(), expected);
+            for pass in passes {
+                pass.report(None);
+            }
+        }
     }
 
     #[test]

@@ -7,6 +7,9 @@ use url::Url;
 use super::{Gate, Net, Response, Retrier};
 use crate::base::error::ToolError;
 
+const MOST_AT_ONCE: usize = 32;
+const MOST_AT_ONCE_IF_BEST_EFFORT: usize = 4;
+
 /// A service that the user configured.
 pub struct Service {
     pub name: &'static str,
@@ -20,7 +23,7 @@ impl Service {
         Self {
             name,
             base,
-            gate: Gate::new(32, None),
+            gate: Gate::new(MOST_AT_ONCE, None),
             retrier: Retrier::new(net.retry_policy.for_data()),
         }
     }
@@ -30,7 +33,7 @@ impl Service {
         Self {
             name,
             base,
-            gate: Gate::new(4, None),
+            gate: Gate::new(MOST_AT_ONCE_IF_BEST_EFFORT, None),
             retrier: Retrier::new(net.retry_policy.brief()),
         }
     }
@@ -51,7 +54,7 @@ pub struct Fetch<'a> {
     /// `None` for the SEC and for pages that a model chose, which are guarded.
     pub service: Option<&'a Service>,
     pub url: Url,
-    /// Sent to `url`'s own origin alone, and no part of the cache's key.
+    /// A header's name and value, sent to the service's origin alone. No part of the cache's key.
     pub key: Option<(&'static str, String)>,
     /// Makes the request a POST.
     pub json: Option<Value>,

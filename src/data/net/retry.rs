@@ -1,16 +1,18 @@
 //! Trying again: the one retry loop, for models and data services alike.
 
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use reqwest::header::HeaderMap;
 
 use super::Gate;
 use crate::base::error::{Fault, FaultKind};
 use crate::base::meter::{FailedAttempt, Meter};
+use crate::base::text::pattern;
 
 const FIRST_PAUSE: Duration = Duration::from_millis(250);
 const LONGEST_PAUSE: Duration = Duration::from_secs(30);
+const SECONDS_IN_A_DAY: f64 = 86_400.0;
 
 /// How long a request is persisted with.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -36,7 +38,8 @@ impl Default for RetryPolicy {
 /// Retries the requests of one model or service.
 pub struct Retrier {
     pub retry_policy: RetryPolicy,
-    /// A request has used up its retries and none has succeeded since. Others then give up sooner.
+    /// A request has used up its retries and none has succeeded since. Others then give up
+    /// sooner.
     is_down: AtomicBool,
 }
 
@@ -58,10 +61,13 @@ impl Retrier {
     where
         F: Future<Output = Result<T, Fault>>,
     {
-        let (mut attempts, mut failures, mut lost) = (0_u32, 0, Duration::ZERO);
+        let mut attempts = 0_u32;
+        let mut failures = 0;
+        let mut lost = Duration::ZERO;
         loop {
             let pass = meter.wait(gate.enter()).await?;
-            let (before, started) = (meter.timing(), std::time::Instant::now());
+            let before = meter.timing();
+            let started = Instant::now();
             let result = attempt().await;
             pass.report(result.as_ref().err());
             let fault = match result {
@@ -76,21 +82,26 @@ impl Retrier {
                 return Err(fault);
             }
             attempts += 1;
-            failures += u32::from(fault.kind != FaultKind::Throttled);
+            if fault.kind != FaultKind::Throttled {
+                failures += 1;
+            }
             let pause = pause(attempts, fault.retry_after);
             lost += started.elapsed() + pause;
-            let retries = if self.is_down.load(Ordering::Relaxed) {
-                self.retry_policy.retries.min(1)
-            } else {
-                self.retry_policy.retries
-            };
-            if failures > retries || lost > self.retry_policy.max_wait {
+            if failures > self.retries() || lost > self.retry_policy.max_wait {
                 self.is_down.store(true, Ordering::Relaxed);
                 return Err(fault.given_up(attempts as usize));
             }
             tracing::debug!(%fault, ?pause, "retrying");
             meter.report(FailedAttempt::Retry(&fault, pause));
             meter.wait(tokio::time::sleep(pause)).await;
+        }
+    }
+
+    fn retries(&self) -> u32 {
+        if self.is_down.load(Ordering::Relaxed) {
+            self.retry_policy.retries.min(1)
+        } else {
+            self.retry_policy.retries
         }
     }
 }
@@ -106,37 +117,36 @@ fn pause(attempts: u32, asked: Option<Duration>) -> Duration {
 
 /// A delay in seconds from a server, within a day.
 pub fn seconds(text: &str) -> Option<Duration> {
-    Duration::try_from_secs_f64(
-        text.trim()
-            .parse::<f64>()
-            .ok()
-            .filter(|value| !value.is_nan())?
-            .min(86_400.0),
-    )
-    .ok()
+    delay(text.trim().parse().ok()?)
+}
+
+fn delay(seconds: f64) -> Option<Duration> {
+    if seconds.is_nan() {
+        return None;
+    }
+    Duration::try_from_secs_f64(seconds.min(SECONDS_IN_A_DAY)).ok()
 }
 
 /// The delay that a response's headers ask for.
 pub fn retry_after(headers: &HeaderMap) -> Option<Duration> {
     let header = |name| headers.get(name)?.to_str().ok();
-    let until = |date| {
-        Some(
-            (chrono::DateTime::parse_from_rfc2822(date).ok()?.to_utc() - chrono::Utc::now())
-                .num_seconds()
-                .max(0),
-        )
-    };
-    let in_millis = header("retry-after-ms")
-        .and_then(|ms| seconds(&(ms.trim().parse::<f64>().ok()? / 1e3).to_string()));
-    in_millis
-        .or_else(|| {
-            header("retry-after")
-                .and_then(|text| seconds(text).or_else(|| seconds(&until(text)?.to_string())))
-        })
-        .or_else(|| {
-            seconds(
-                &crate::base::text::pattern!(r"\br=0;\s*t=([0-9]+)")
-                    .captures(header("ratelimit")?)?[1],
-            )
-        })
+    header("retry-after-ms")
+        .and_then(milliseconds)
+        .or_else(|| seconds(header("retry-after")?))
+        .or_else(|| until_date(header("retry-after")?))
+        .or_else(|| until_reset(header("ratelimit")?))
+}
+
+fn milliseconds(text: &str) -> Option<Duration> {
+    delay(text.trim().parse::<f64>().ok()? / 1e3)
+}
+
+fn until_date(text: &str) -> Option<Duration> {
+    let date = chrono::DateTime::parse_from_rfc2822(text).ok()?.to_utc();
+    delay((date - chrono::Utc::now()).num_seconds().max(0) as f64)
+}
+
+/// From a `RateLimit` header that says that no requests remain, as in `"api";r=0;t=30`.
+fn until_reset(text: &str) -> Option<Duration> {
+    seconds(&pattern!(r"\br=0;\s*t=([0-9]+)").captures(text)?[1])
 }

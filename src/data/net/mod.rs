@@ -11,6 +11,7 @@ mod request;
 mod response;
 mod retry;
 mod sec;
+mod wording;
 
 use std::collections::HashMap;
 use std::error::Error;
@@ -28,6 +29,7 @@ pub use request::{Fetch, Freshness, Service};
 pub use response::Response;
 pub use retry::{Retrier, RetryPolicy, retry_after, seconds};
 pub use sec::{NO_USER_AGENT, PER_SECOND as SEC_PER_SECOND, SharedPace, is_sec};
+pub use wording::Wording;
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(20);
 

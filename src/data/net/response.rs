@@ -10,7 +10,11 @@ use url::Url;
 
 use crate::base::blob::Blob;
 use crate::base::error::{Fault, FaultKind};
-use crate::base::text::{clip, squeeze};
+use crate::base::text::{clip, pattern, squeeze};
+
+/// How much of a body is read for an excerpt.
+const EXCERPT_SOURCE_BYTES: usize = 8 << 10;
+const EXCERPT_LENGTH: usize = 200;
 
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Response {
@@ -23,6 +27,7 @@ pub struct Response {
     /// Hugging Face's `X-Error-Code`.
     #[serde(skip)]
     pub error_code: Option<String>,
+    /// Where a redirect leads.
     #[serde(skip)]
     pub(super) location: Option<String>,
     #[serde(skip)]
@@ -46,22 +51,24 @@ impl Response {
             200..300 | 408 | 500.. => FaultKind::Transient,
             _ => FaultKind::Rejected,
         };
-        Fault::new(
-            kind,
-            format!(
-                "{service} answered HTTP {}: {}",
-                self.status,
-                self.excerpt()
-            ),
-        )
-        .after(self.retry_after)
+        let message = format!(
+            "{service} answered HTTP {}: {}",
+            self.status,
+            self.excerpt()
+        );
+        Fault::new(kind, message).after(self.retry_after)
     }
 
+    /// A refusal that no further request can get past until the user applies `fix`.
+    pub fn fatal(&self, service: &str, fix: &str) -> Fault {
+        Fault::fatal(format!("{}. {fix}", self.fault(service)))
+    }
+
+    /// The first words of the body, without markup.
     pub fn excerpt(&self) -> String {
-        let head = String::from_utf8_lossy(&self.body.bytes[..self.body.bytes.len().min(8 << 10)]);
-        let words =
-            crate::base::text::pattern!(r"(?is)<(style|script).*?</(style|script)>|<[^>]*>")
-                .replace_all(&head, " ");
-        clip(&squeeze(&words), 200).into_owned()
+        let bytes = &self.body.bytes;
+        let head = String::from_utf8_lossy(&bytes[..bytes.len().min(EXCERPT_SOURCE_BYTES)]);
+        let markup = pattern!(r"(?is)<(style|script).*?</(style|script)>|<[^>]*>");
+        clip(&squeeze(&markup.replace_all(&head, " ")), EXCERPT_LENGTH).into_owned()
     }
 }

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use url::Url;
 
-use super::{Gate, Response, Retrier, RetryPolicy};
+use super::{Gate, Response, Retrier, RetryPolicy, Wording};
 use crate::base::env::Env;
 use crate::base::error::{Fault, FaultKind, InputError};
 
@@ -13,6 +13,10 @@ use crate::base::error::{Fault, FaultKind, InputError};
 pub const PER_SECOND: f64 = 8.0;
 /// A block lifts after this long without requests, and each request extends it.
 const BLOCK: Duration = Duration::from_secs(600);
+/// After a 429 that is no block and names no delay.
+const SHORT_PAUSE: Duration = Duration::from_secs(1);
+const LONGEST_UNANNOUNCED_PAUSE: Duration = Duration::from_secs(30);
+const MOST_AT_ONCE: usize = 16;
 
 pub const NO_USER_AGENT: &str =
     "set SEC_USER_AGENT to your name and email address, as the SEC requires";
@@ -45,7 +49,7 @@ impl Sec {
                 .get("SEC_BASE_URL")
                 .map(|_| env.url("SEC_BASE_URL", ""))
                 .transpose()?,
-            gate: Gate::new(16, Some(PER_SECOND)),
+            gate: Gate::new(MOST_AT_ONCE, Some(PER_SECOND)),
             retrier: Retrier::new(retry_policy),
             shared: OnceLock::new(),
         })
@@ -60,39 +64,36 @@ impl Sec {
 
     /// Recognises the SEC's two refusals by their text, since their status varies.
     pub async fn check(&self, response: &Response) -> Result<(), Fault> {
-        let page = if response.body.bytes.len() < 16 << 10 {
-            response.text()
-        } else {
-            "".into()
-        };
-        if page.contains("Undeclared Automated Tool") {
+        if response.says(Wording::SecUndeclaredTool) {
             return Err(Fault::fatal(format!(
                 "the SEC refused the User-Agent: {NO_USER_AGENT}"
             )));
         }
-        let blocked = page.contains("Request Rate Threshold Exceeded");
-        if blocked || response.status == 429 {
-            let pause = response.retry_after.unwrap_or(if blocked {
-                BLOCK
-            } else {
-                Duration::from_secs(1)
-            });
-            if pause > Duration::from_secs(30) {
-                tracing::warn!(
-                    "the SEC has blocked this address for its request rate; pausing for {} s",
-                    pause.as_secs()
-                );
-            }
-            self.gate.pause(pause);
-            if let Some(shared) = self.shared.get() {
-                shared.pause(pause).await;
-            }
-            return Err(
-                Fault::new(FaultKind::Throttled, "the SEC's request rate was exceeded")
-                    .after(Some(pause)),
+        let usual_pause = if response.says(Wording::SecRateExceeded) {
+            BLOCK
+        } else if response.status == 429 {
+            SHORT_PAUSE
+        } else {
+            return Ok(());
+        };
+        let pause = response.retry_after.unwrap_or(usual_pause);
+        self.pause(pause).await;
+        let fault = Fault::new(FaultKind::Throttled, "the SEC's request rate was exceeded");
+        Err(fault.after(Some(pause)))
+    }
+
+    /// Holds back this machine and those that share its limit.
+    async fn pause(&self, duration: Duration) {
+        if duration > LONGEST_UNANNOUNCED_PAUSE {
+            tracing::warn!(
+                "the SEC has blocked this address for its request rate; pausing for {} s",
+                duration.as_secs()
             );
         }
-        Ok(())
+        self.gate.pause(duration);
+        if let Some(shared) = self.shared.get() {
+            shared.pause(duration).await;
+        }
     }
 }
 

@@ -2,7 +2,7 @@
 
 use crate::base::error::{ToolError, mistake};
 use crate::base::text::pattern;
-use crate::data::net::{Response, is_sec};
+use crate::data::net::{Response, Wording, is_sec};
 
 pub(super) fn check_page(response: &Response) -> Result<(), ToolError> {
     let url = &response.url;
@@ -20,10 +20,18 @@ pub(super) fn check_page(response: &Response) -> Result<(), ToolError> {
         }
         200..300 => Ok(()),
         404 | 410 => mistake!("{url} was not found (HTTP {})", response.status),
-        403 if is_sec(url) && response.text().contains("<Code>AccessDenied") => {
+        _ if is_not_found(response) => {
             mistake!("{url} was not found")
         }
         408 | 429 | 500.. => Err(response.fault(url.host_str().unwrap_or("the site")).into()),
         status => mistake!("{url} answered HTTP {status}: {}", response.excerpt()),
+    }
+}
+
+pub(super) fn is_not_found(response: &Response) -> bool {
+    match response.status {
+        404 | 410 => true,
+        403 => is_sec(&response.url) && response.says(Wording::SecAccessDenied),
+        _ => false,
     }
 }

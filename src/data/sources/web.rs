@@ -6,9 +6,9 @@ use serde_json::{Value, json};
 
 use super::edgar::Accession;
 use super::{Asking, Period, address, blocked, date_or_unknown};
-use crate::base::error::{Fault, InputError, ToolError, mistake};
+use crate::base::error::{InputError, ToolError, mistake};
 use crate::base::text::{clip, dates, pattern, squeeze};
-use crate::data::net::{Fetch, Freshness, Net, Response, Service, under};
+use crate::data::net::{Fetch, Freshness, Net, Response, Service, Wording, under};
 
 pub struct Search {
     pub query: String,
@@ -150,17 +150,9 @@ impl Engine {
     }
 
     fn check(&self, response: &Response) -> Result<(), ToolError> {
-        let (body, name) = (response.json(), self.name());
-        let fatal =
-            |fix: &str| Err(Fault::fatal(format!("{}. {fix}", response.fault(name))).into());
-        let (code, quota) = (
-            body["error"]["code"].as_str().unwrap_or(""),
-            &body["error"]["meta"],
-        );
-        let quota_spent = quota["quota_limit"]
-            .as_u64()
-            .zip(quota["quota_current"].as_u64())
-            .is_some_and(|(limit, used)| limit > 0 && used >= limit);
+        let body = response.json();
+        let name = self.name();
+        let fatal = |fix| Err(response.fatal(name, fix).into());
         let is_empty = |list: &Value| list.as_array().is_none_or(Vec::is_empty);
         match (self, response.status) {
             (Self::Searxng(_), 200)
@@ -172,18 +164,31 @@ impl Engine {
             (_, 200) if body["results"].is_array() => Ok(()),
             (Self::Searxng(_), 403) => fatal("Add json to search.formats in its settings.yml"),
             (Self::Tavily(..), 401 | 403) => fatal("Check TAVILY_API_KEY"),
-            (Self::Brave(..), status) if matches!(status, 401 | 403) || code.contains("TOKEN") => {
+            (Self::Brave(..), status)
+                if matches!(status, 401 | 403) || response.says(Wording::BraveBadKey) =>
+            {
                 fatal("Check BRAVE_API_KEY")
             }
-            (_, status)
-                if matches!(status, 402 | 432 | 433) || quota_spent || code.contains("QUOTA") =>
-            {
-                fatal("Its quota is spent: raise it, then resume")
-            }
+            _ if is_quota_spent(response) => fatal("Its quota is spent: raise it, then resume"),
             (_, 400 | 422) => mistake!("the search was refused: {}", response.excerpt()),
             _ => Err(response.fault(name).into()),
         }
     }
+}
+
+fn is_quota_spent(response: &Response) -> bool {
+    let quota = &response.json()["error"]["meta"];
+    let is_at_limit = match (
+        quota["quota_limit"].as_u64(),
+        quota["quota_current"].as_u64(),
+    ) {
+        (Some(limit), Some(used)) => limit > 0 && used >= limit,
+        _ => false,
+    };
+    // 432 and 433 are Tavily's own statuses for the limits of a plan.
+    matches!(response.status, 402 | 432 | 433)
+        || is_at_limit
+        || response.says(Wording::SearchQuotaSpent)
 }
 
 fn hit(result: &Value) -> Option<Hit> {

@@ -6,7 +6,7 @@ use url::Url;
 use super::{Accession, Edgar, Filing, Search, date, parse_cik, text};
 use crate::base::error::{ToolError, mistake};
 use crate::base::text::{pattern, squeeze};
-use crate::data::net::{Fetch, Freshness, Response};
+use crate::data::net::{Fetch, Freshness, Response, Wording};
 use crate::data::sources::Asking;
 
 const LAST_OFFSET: usize = 9_900;
@@ -84,20 +84,14 @@ impl Edgar {
 }
 
 fn check(response: &Response) -> Result<(), ToolError> {
-    let about_query = || {
-        pattern!(r"(?i)pars(e|ing)|syntax|query|blank search|result window")
-            .is_match(&response.text())
+    let refused = || {
+        let excerpt = response.excerpt();
+        mistake!("EDGAR could not run this search: {excerpt}. Simplify the query")
     };
     match response.status {
         200 if response.json()["hits"]["hits"].is_array() => Ok(()),
-        status
-            if status == 400 || (status == 200 && response.json().is_object() && about_query()) =>
-        {
-            mistake!(
-                "EDGAR could not run this search: {}. Simplify the query",
-                response.excerpt()
-            )
-        }
+        200 if response.json().is_object() && response.says(Wording::EdgarBadQuery) => refused(),
+        400 => refused(),
         _ => Err(response.fault("EDGAR's search").into()),
     }
 }

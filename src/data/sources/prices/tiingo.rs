@@ -3,9 +3,8 @@
 use serde_json::Value;
 
 use super::{AssetClass, COLUMNS, Quote, Series};
-use crate::base::error::{Fault, ToolError, mistake};
-use crate::base::text::pattern;
-use crate::data::net::{Fetch, Freshness, Net, Response, Service, under};
+use crate::base::error::{ToolError, mistake};
+use crate::data::net::{Fetch, Freshness, Net, Response, Service, Wording, under};
 use crate::data::sources::Asking;
 
 pub async fn history(
@@ -82,27 +81,22 @@ pub async fn history(
 }
 
 fn check(response: &Response) -> Result<(), ToolError> {
-    let fatal =
-        |fix: &str| Err(Fault::fatal(format!("{}. {fix}", response.fault("Tiingo"))).into());
-    let said = || response.excerpt();
-    match response.status {
-        200 if response.json().is_array() => Ok(()),
-        _ if pattern!(r"(?i)run over your|hourly|allocation").is_match(&said()) => {
-            fatal("Its allowance is spent: resume once it renews")
-        }
-        status if matches!(status, 401 | 403) || said().contains("Invalid token") => {
-            fatal("Check TIINGO_API_KEY")
-        }
-        status
-            if matches!(status, 400 | 404) || (status == 200 && said().contains("not found")) =>
-        {
-            mistake!(
-                "no prices were found: {}",
-                response.json()["detail"]
-                    .as_str()
-                    .map_or_else(said, str::to_owned)
-            )
-        }
-        _ => Err(response.fault("Tiingo").into()),
+    let status = response.status;
+    if status == 200 && response.json().is_array() {
+        return Ok(());
     }
+    let fatal = |fix| Err(response.fatal("Tiingo", fix).into());
+    if response.says(Wording::TiingoAllowanceSpent) {
+        return fatal("Its allowance is spent: resume once it renews");
+    }
+    if matches!(status, 401 | 403) || response.says(Wording::TiingoBadKey) {
+        return fatal("Check TIINGO_API_KEY");
+    }
+    if matches!(status, 400 | 404) || (status == 200 && response.says(Wording::TiingoNotFound)) {
+        match response.json()["detail"].as_str() {
+            Some(detail) => mistake!("no prices were found: {detail}"),
+            None => mistake!("no prices were found: {}", response.excerpt()),
+        }
+    }
+    Err(response.fault("Tiingo").into())
 }

@@ -13,6 +13,7 @@ pub mod web;
 use std::sync::Arc;
 
 use chrono::NaiveDate;
+use serde_json::Value;
 
 use crate::base::error::{InputError, ToolError};
 use crate::base::meter::Meter;
@@ -187,4 +188,9 @@ fn date_or_unknown<S: serde::Serializer>(
     out: S,
 ) -> Result<S::Ok, S::Error> {
     out.serialize_str(&date.map_or_else(|| "unknown".to_owned(), |date| date.to_string()))
+}
+
+/// The items of a JSON list, or none if `list` is something else.
+fn items(list: &Value) -> &[Value] {
+    list.as_array().map_or(&[], Vec::as_slice)
 }

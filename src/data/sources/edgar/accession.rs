@@ -3,13 +3,16 @@
 use chrono::{Datelike, NaiveDate};
 use url::Url;
 
-use super::Edgar;
+use super::{Edgar, JsonFile};
 use crate::base::error::{FaultKind, ToolError, mistake};
 use crate::base::text::pattern;
 use crate::data::document;
 use crate::data::net::{Fetch, Freshness, Response, is_sec};
 use crate::data::sources::Asking;
 use crate::data::sources::page_check::check_page;
+
+/// The two-digit years of accession numbers from this one on are of the 1990s.
+const FIRST_YEAR_OF_1900S: i32 = 90;
 
 pub struct Accession {
     pub cik: u64,
@@ -19,27 +22,43 @@ pub struct Accession {
 
 impl Accession {
     pub fn in_url(url: &Url) -> Option<Self> {
+        if !is_sec(url) {
+            return None;
+        }
         let path = pattern!(
-            r"(?i)/Archives/+edgar/+data/+([0-9]{1,10})/+([0-9]{10})-?([0-9]{2})-?([0-9]{6})"
+            r"(?ix) /Archives /+ edgar /+ data /+ (?<cik> [0-9]{1,10} ) /+
+            (?<filer> [0-9]{10} ) -? (?<year> [0-9]{2} ) -? (?<serial> [0-9]{6} )"
         );
         let decoded: String = url::form_urlencoded::parse(url.path().as_bytes())
             .map(|(part, _)| part)
             .collect();
-        let found = path.captures(&decoded).filter(|_| is_sec(url))?;
+        let found = path.captures(&decoded)?;
         Some(Self {
-            cik: found[1].parse().ok()?,
-            number: format!("{}-{}-{}", &found[2], &found[3], &found[4]),
+            cik: found["cik"].parse().ok()?,
+            number: format!(
+                "{}-{}-{}",
+                &found["filer"], &found["year"], &found["serial"]
+            ),
         })
     }
 
     /// The middle of the number is the year in which it was issued.
     pub fn is_certainly_after(&self, date: NaiveDate) -> bool {
-        self.number
-            .get(11..13)
-            .and_then(|year| year.parse::<i32>().ok())
-            .is_some_and(|year| year < 90 && 2000 + year > date.year())
+        let year = self.number.get(11..13).and_then(Self::year_since_2000);
+        year.is_some_and(|year| year > date.year())
     }
 
+    /// The year that the middle of a number stands for, unless it is before 2000.
+    pub fn year_since_2000(digits: &str) -> Option<i32> {
+        let year: i32 = digits.parse().ok()?;
+        (year < FIRST_YEAR_OF_1900S).then(|| 2000 + year)
+    }
+
+    pub fn index_page(&self) -> String {
+        self.file(&format!("{}-index.htm", self.number))
+    }
+
+    /// The address of a file in the filing's folder.
     pub fn file(&self, name: &str) -> String {
         format!(
             "https://www.sec.gov/Archives/edgar/data/{}/{}/{name}",
@@ -49,8 +68,15 @@ impl Accession {
     }
 }
 
+/// Whether `address` is of a filing whose number was issued in a year after that of `date`.
+pub fn is_filing_after(address: &str, date: NaiveDate) -> bool {
+    let accession = address.parse().ok().and_then(|url| Accession::in_url(&url));
+    accession.is_some_and(|accession| accession.is_certainly_after(date))
+}
+
 impl Edgar {
-    /// From the filing's index page, or else the company's filing list. `None` if the SEC has neither.
+    /// From the filing's index page, or else the company's filing list. `None` if the SEC has
+    /// neither.
     pub async fn filing_date(
         &self,
         accession: &Accession,
@@ -62,29 +88,19 @@ impl Edgar {
             200 | 503 => mistake!("no index page"),
             _ => check_page(response),
         };
-        let Ok(index) = accession
-            .file(&format!("{}-index.htm", accession.number))
-            .parse()
-        else {
+        let Ok(index) = accession.index_page().parse() else {
             return Ok(None);
         };
-        let found = match self
-            .net
-            .fetch(Fetch::get(index, Freshness::Forever, &check), asking.meter)
-            .await
-        {
-            Ok(response) => return Ok(date_on(&response)),
-            Err(ToolError::Mistake(_)) => self.listed_date(accession, asking).await,
+        let fetch = Fetch::get(index, Freshness::Forever, &check);
+        // Faults are passed on: an outage is not a reason to let a filing through unchecked.
+        match self.net.fetch(fetch, asking.meter).await {
+            Ok(response) => Ok(date_on(&response)),
+            Err(ToolError::Mistake(_)) => match self.listed_date(accession, asking).await {
+                Err(ToolError::Mistake(_)) => Ok(None),
+                listed => listed,
+            },
             Err(fault) => Err(fault),
-        };
-        // An outage is not a reason to let a filing through unchecked.
-        found.or_else(|error| {
-            if matches!(error, ToolError::Mistake(_)) {
-                Ok(None)
-            } else {
-                Err(error)
-            }
-        })
+        }
     }
 
     /// Whether the SEC says that the filing's folder is missing, or lacks the file that `url` names.
@@ -98,15 +114,13 @@ impl Edgar {
             .path_segments()
             .and_then(|mut parts| parts.next_back())
             .unwrap_or("");
-        match self
-            .json(
-                &accession.file("index.json"),
-                "\"directory\"",
-                Freshness::Forever,
-                asking,
-            )
-            .await
-        {
+        let listing = JsonFile {
+            address: accession.file("index.json"),
+            mark: "\"directory\"",
+            freshness: Freshness::Forever,
+            if_missing: None,
+        };
+        match self.json(listing, asking).await {
             Ok(listing) => Ok(!name.is_empty()
                 && !name.starts_with(&accession.number)
                 && !listing.to_string().contains(&format!("\"{name}\""))),

@@ -3,10 +3,10 @@
 use chrono::NaiveDate;
 use serde_json::Value;
 
-use super::{Accession, Edgar, Filing, PAGE_SIZE, Search, date, text};
-use crate::base::error::{ToolError, mistake};
+use super::{Accession, Edgar, Filing, JsonFile, PAGE_SIZE, Search, date, text};
+use crate::base::error::ToolError;
 use crate::data::net::Freshness;
-use crate::data::sources::Asking;
+use crate::data::sources::{Asking, items};
 
 impl Edgar {
     pub(super) async fn list(
@@ -15,33 +15,9 @@ impl Edgar {
         ciks: &[u64],
         asking: Asking<'_>,
     ) -> Result<Vec<Filing>, ToolError> {
-        let wanted = |filing: &Filing| {
-            filing
-                .filed_at
-                .is_some_and(|date| search.period.contains(date))
-                && search.wants_form(filing.form_type.as_deref().unwrap_or(""))
-        };
         let mut filings = Vec::new();
         for cik in ciks {
-            let company = self.company(*cik, asking).await?;
-            let mut own: Vec<Filing> = rows(&company, *cik, &company["filings"]["recent"])
-                .filter(wanted)
-                .collect();
-            for page in company["filings"]["files"].as_array().into_iter().flatten() {
-                let too_new =
-                    date(&page["filingFrom"]).is_some_and(|from| from > search.period.end);
-                let too_old = date(&page["filingTo"])
-                    .zip(search.period.start)
-                    .is_some_and(|(to, start)| to < start);
-                if own.len() < search.skipped().saturating_add(PAGE_SIZE) && !too_new && !too_old {
-                    match self.older(page, asking).await {
-                        // A listed page that does not exist must not hide the newer filings.
-                        Err(ToolError::Mistake(_)) if !own.is_empty() => break,
-                        older => own.extend(rows(&company, *cik, &older?).filter(wanted)),
-                    }
-                }
-            }
-            filings.extend(own);
+            filings.extend(self.filings_of(*cik, search, asking).await?);
         }
         filings.sort_by_key(|filing| std::cmp::Reverse(filing.filed_at));
         Ok(filings
@@ -49,6 +25,42 @@ impl Edgar {
             .skip(search.skipped())
             .take(PAGE_SIZE)
             .collect())
+    }
+
+    /// Reads no more of the company's older pages than the search's own page needs.
+    async fn filings_of(
+        &self,
+        cik: u64,
+        search: &Search,
+        asking: Asking<'_>,
+    ) -> Result<Vec<Filing>, ToolError> {
+        let period = search.period;
+        let is_wanted = |filing: &Filing| {
+            filing.filed_at.is_some_and(|date| period.contains(date))
+                && search.wants_form(filing.form_type.as_deref().unwrap_or(""))
+        };
+        let company = self.company(cik, asking).await?;
+        let mut filings: Vec<Filing> = rows(&company, cik, &company["filings"]["recent"])
+            .filter(is_wanted)
+            .collect();
+        for page in items(&company["filings"]["files"]) {
+            if filings.len() >= search.skipped().saturating_add(PAGE_SIZE) {
+                break;
+            }
+            let too_new = date(&page["filingFrom"]).is_some_and(|from| from > period.end);
+            let too_old = date(&page["filingTo"])
+                .is_some_and(|to| period.start.is_some_and(|start| to < start));
+            if too_new || too_old {
+                continue;
+            }
+            match self.older(page, asking).await {
+                Ok(older) => filings.extend(rows(&company, cik, &older).filter(is_wanted)),
+                // A listed page that does not exist must not hide the newer filings.
+                Err(ToolError::Mistake(_)) if !filings.is_empty() => break,
+                Err(error) => return Err(error),
+            }
+        }
+        Ok(filings)
     }
 
     pub(super) async fn listed_date(
@@ -63,7 +75,7 @@ impl Edgar {
                 .filed_at
         };
         let mut found = find(&company["filings"]["recent"]);
-        for page in company["filings"]["files"].as_array().into_iter().flatten() {
+        for page in items(&company["filings"]["files"]) {
             if found.is_none()
                 && date(&page["filingTo"]).is_none_or(|to| !accession.is_certainly_after(to))
             {
@@ -74,40 +86,30 @@ impl Edgar {
     }
 
     async fn company(&self, cik: u64, asking: Asking<'_>) -> Result<Value, ToolError> {
-        let address = format!("https://data.sec.gov/submissions/CIK{cik:010}.json");
-        match self
-            .json(
-                &address,
-                "\"filings\"",
-                Freshness::AsOf(asking.as_of),
-                asking,
-            )
-            .await
-        {
-            Err(ToolError::Mistake(reason)) if reason.contains("not found") => {
-                mistake!("no company with the CIK {cik} was found")
-            }
-            result => result,
-        }
+        let file = JsonFile {
+            address: format!("https://data.sec.gov/submissions/CIK{cik:010}.json"),
+            mark: "\"filings\"",
+            freshness: Freshness::AsOf(asking.as_of),
+            if_missing: Some(format!("no company with the CIK {cik} was found")),
+        };
+        self.json(file, asking).await
     }
 
     async fn older(&self, page: &Value, asking: Asking<'_>) -> Result<Value, ToolError> {
-        let address = format!(
-            "https://data.sec.gov/submissions/{}",
-            page["name"].as_str().unwrap_or("")
-        );
-        self.json(
-            &address,
-            "\"filingDate\"",
-            Freshness::AsOf(asking.as_of),
-            asking,
-        )
-        .await
+        let name = page["name"].as_str().unwrap_or("");
+        let file = JsonFile {
+            address: format!("https://data.sec.gov/submissions/{name}"),
+            mark: "\"filingDate\"",
+            freshness: Freshness::AsOf(asking.as_of),
+            if_missing: None,
+        };
+        self.json(file, asking).await
     }
 }
 
+/// The filings in a table that the SEC gives as one list for each column.
 fn rows<'a>(company: &'a Value, cik: u64, columns: &'a Value) -> impl Iterator<Item = Filing> + 'a {
-    let numbers = columns["accessionNumber"].as_array().into_iter().flatten();
+    let numbers = items(&columns["accessionNumber"]).iter();
     numbers.enumerate().filter_map(move |(row, number)| {
         let cell = |column: &str| text(&columns[column][row]);
         let accession = Accession {

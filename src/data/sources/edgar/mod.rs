@@ -12,12 +12,12 @@ use serde::Serialize;
 use serde_json::Value;
 use url::Url;
 
-use super::page_check::check_page;
+use super::page_check::{check_page, is_not_found};
 use super::{Asking, Period, date_or_unknown};
 use crate::base::error::{InputError, ToolError, mistake};
 use crate::base::text::{pattern, simplify};
-use crate::data::net::{Fetch, Freshness, Net, Response};
-pub use accession::Accession;
+use crate::data::net::{Fetch, Freshness, Net, Response, Wording};
+pub use accession::{Accession, is_filing_after};
 
 pub const PAGE_SIZE: usize = 100;
 
@@ -67,6 +67,53 @@ pub struct Filing {
     pub period_of_report: Option<String>,
 }
 
+impl Filing {
+    /// A filing without a date passes, unless its period of report or its number is too late.
+    fn may_be_in(&self, period: Period) -> bool {
+        if let Some(date) = self.filed_at {
+            return period.contains(date);
+        }
+        let reports_on_later_day = self
+            .period_of_report
+            .as_ref()
+            .and_then(|day| day.parse::<NaiveDate>().ok())
+            .is_some_and(|day| day > period.end);
+        !reports_on_later_day && !is_filing_after(&self.filing_url, period.end)
+    }
+}
+
+/// One of the SEC's JSON files.
+struct JsonFile {
+    address: String,
+    /// Text that the real file has and an error page lacks.
+    mark: &'static str,
+    freshness: Freshness,
+    /// What to say if there is no such file, where that means more than a wrong address.
+    if_missing: Option<String>,
+}
+
+impl JsonFile {
+    fn check(&self, response: &Response) -> Result<(), ToolError> {
+        match (check_page(response), &self.if_missing) {
+            (Err(ToolError::Mistake(_)), Some(message))
+                if is_not_found(response) || response.says(Wording::SecNotFound) =>
+            {
+                mistake!("{message}")
+            }
+            (checked, _) => checked?,
+        }
+        let body = response.body.bytes.trim_ascii();
+        let is_real = body.starts_with(b"{")
+            && body.ends_with(b"}")
+            && memchr::memmem::find(body, self.mark.as_bytes()).is_some();
+        if is_real {
+            Ok(())
+        } else {
+            Err(response.fault("the SEC").into())
+        }
+    }
+}
+
 pub struct Edgar {
     net: Arc<Net>,
     sec_api: Option<sec_api::SecApi>,
@@ -81,10 +128,11 @@ impl Edgar {
     }
 
     pub fn name(&self) -> Option<&'static str> {
-        self.sec_api
-            .as_ref()
-            .map(|_| "sec-api.io")
-            .or(self.net.has_sec().then_some("the SEC"))
+        if self.sec_api.is_some() {
+            Some("sec-api.io")
+        } else {
+            self.net.has_sec().then_some("the SEC")
+        }
     }
 
     pub async fn search(
@@ -97,94 +145,58 @@ impl Edgar {
             ciks.push(self.cik(company, asking).await?);
         }
         let has_words = search.query.contains(char::is_alphanumeric);
-        let mut filings = match &self.sec_api {
-            _ if !has_words && !ciks.is_empty() && self.net.has_sec() => {
-                self.list(search, &ciks, asking).await?
-            }
-            _ if !has_words && ciks.is_empty() && search.forms.is_empty() => {
-                mistake!("give words in search_query, or a company in ciks")
-            }
-            Some(sec_api) => sec_api.search(&self.net, search, &ciks, asking).await?,
-            None => self.full_text(search, &ciks, asking).await?,
+        if !has_words && ciks.is_empty() && search.forms.is_empty() {
+            mistake!("give words in search_query, or a company in ciks");
+        }
+        let mut filings = if !has_words && !ciks.is_empty() && self.net.has_sec() {
+            self.list(search, &ciks, asking).await?
+        } else if let Some(sec_api) = &self.sec_api {
+            sec_api.search(&self.net, search, &ciks, asking).await?
+        } else {
+            self.full_text(search, &ciks, asking).await?
         };
         // The services ignore dates that they dislike, so their word is not taken.
-        filings.retain(|filing| match filing.filed_at {
-            Some(date) => search.period.contains(date),
-            None if filing
-                .period_of_report
-                .as_ref()
-                .and_then(|day| day.parse().ok())
-                .is_some_and(|day: NaiveDate| day > search.period.end) =>
-            {
-                false
-            }
-            None => !filing
-                .filing_url
-                .parse()
-                .ok()
-                .and_then(|url| Accession::in_url(&url))
-                .is_some_and(|it| it.is_certainly_after(search.period.end)),
-        });
+        filings.retain(|filing| filing.may_be_in(search.period));
         Ok(filings)
     }
 
+    /// The CIK of a company given by its CIK, its ticker or its name.
     async fn cik(&self, company: &str, asking: Asking<'_>) -> Result<u64, ToolError> {
         if let Some(cik) = parse_cik(company) {
             return Ok(cik);
         }
-        let table = self
-            .json(
-                "https://www.sec.gov/files/company_tickers.json",
-                "\"ticker\"",
-                Freshness::AsOf(asking.as_of),
-                asking,
-            )
-            .await?;
+        let file = JsonFile {
+            address: "https://www.sec.gov/files/company_tickers.json".to_owned(),
+            mark: "\"ticker\"",
+            freshness: Freshness::AsOf(asking.as_of),
+            if_missing: None,
+        };
+        let table = self.json(file, asking).await?;
         let wanted = simplify(company);
-        let rows = || table.as_object().into_iter().flat_map(|rows| rows.values());
-        let has = |field: &'static str| {
-            rows().find(|row| {
+        let row_by = |field: &str| {
+            let mut rows = table.as_object()?.values();
+            rows.find(|row| {
                 row[field]
                     .as_str()
                     .is_some_and(|text| simplify(text) == wanted)
             })
         };
-        match has("ticker")
-            .or_else(|| has("title"))
-            .and_then(|row| row["cik_str"].as_u64())
-        {
+        let row = row_by("ticker").or_else(|| row_by("title"));
+        match row.and_then(|row| row["cik_str"].as_u64()) {
             Some(cik) => Ok(cik),
             None => mistake!(
-                "\"{company}\" is neither a CIK nor a current ticker. Search for the company's name to find its CIK"
+                "\"{company}\" is neither a CIK nor a current ticker. \
+                 Search for the company's name to find its CIK"
             ),
         }
     }
 
-    /// One of the SEC's JSON files. `mark` is text that the real thing has and an error page lacks.
-    async fn json(
-        &self,
-        address: &str,
-        mark: &str,
-        freshness: Freshness,
-        asking: Asking<'_>,
-    ) -> Result<Value, ToolError> {
-        let check = |response: &Response| {
-            check_page(response)?;
-            let body = response.body.bytes.trim_ascii();
-            let is_real = body.starts_with(b"{")
-                && body.ends_with(b"}")
-                && memchr::memmem::find(body, mark.as_bytes()).is_some();
-            if is_real {
-                Ok(())
-            } else {
-                Err(response.fault("the SEC").into())
-            }
-        };
-        let url = Url::parse(address).map_err(|error| ToolError::Mistake(error.to_string()))?;
-        let response = self
-            .net
-            .fetch(Fetch::get(url, freshness, &check), asking.meter)
-            .await?;
+    async fn json(&self, file: JsonFile, asking: Asking<'_>) -> Result<Value, ToolError> {
+        let url =
+            Url::parse(&file.address).map_err(|error| ToolError::Mistake(error.to_string()))?;
+        let check = |response: &Response| file.check(response);
+        let fetch = Fetch::get(url, file.freshness, &check);
+        let response = self.net.fetch(fetch, asking.meter).await?;
         Ok(asking.meter.compute(move || response.json()).await)
     }
 }

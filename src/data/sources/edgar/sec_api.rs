@@ -7,12 +7,18 @@ use serde_json::{Value, json};
 use super::{Filing, Search, date, text};
 use crate::base::error::{Fault, FaultKind, InputError, ToolError, mistake};
 use crate::data::net::{Fetch, Freshness, Net, Response, Service, under};
-use crate::data::sources::Asking;
+use crate::data::sources::{Asking, items};
 
 pub struct SecApi {
-    /// Each key has its own limits, and fails on its own.
-    keys: Vec<(Service, String)>,
+    accounts: Vec<Account>,
+    /// Searches take the accounts in turn.
     next: AtomicUsize,
+}
+
+/// Each key has its own limits, and fails on its own.
+struct Account {
+    service: Service,
+    key: String,
 }
 
 impl SecApi {
@@ -22,16 +28,16 @@ impl SecApi {
         };
         let base = net.env.url("SEC_API_BASE_URL", "https://api.sec-api.io")?;
         let keys = keys.split(';').map(str::trim).filter(|key| !key.is_empty());
-        let keys: Vec<_> = keys
-            .map(|key| {
-                (
-                    Service::new(net, "sec-api.io", base.clone()),
-                    key.to_owned(),
-                )
-            })
-            .collect();
-        Ok((!keys.is_empty()).then(|| Self {
-            keys,
+        let account = |key: &str| Account {
+            service: Service::new(net, "sec-api.io", base.clone()),
+            key: key.to_owned(),
+        };
+        let accounts: Vec<Account> = keys.map(account).collect();
+        if accounts.is_empty() {
+            return Ok(None);
+        }
+        Ok(Some(Self {
+            accounts,
             next: 0.into(),
         }))
     }
@@ -43,30 +49,13 @@ impl SecApi {
         ciks: &[u64],
         asking: Asking<'_>,
     ) -> Result<Vec<Filing>, ToolError> {
-        let mut json = json!({
-            "query": search.query,
-            // Without a start, it searches only the last 30 days.
-            "startDate": search.period.start.map_or_else(|| "1900-01-01".to_owned(), |start| start.to_string()),
-            "endDate": search.period.end,
-            "page": search.page.to_string(),
-        });
-        if !search.forms.is_empty() {
-            json["formTypes"] = search
-                .forms
-                .iter()
-                .map(|form| form.trim().to_uppercase())
-                .collect();
-        }
-        if !ciks.is_empty() {
-            json["ciks"] = ciks.iter().map(|cik| format!("{cik:010}")).collect();
-        }
         let first = self.next.fetch_add(1, Ordering::Relaxed);
         let mut tried = 0;
         loop {
-            let (service, key) = &self.keys[(first + tried) % self.keys.len()];
+            let Account { service, key } = &self.accounts[(first + tried) % self.accounts.len()];
             tried += 1;
             // While another key is left to try, a 429 is not worth waiting out.
-            let has_more = tried < self.keys.len();
+            let has_more = tried < self.accounts.len();
             let check = |response: &Response| {
                 if has_more && response.status == 429 {
                     Err(Fault::rejected("429").into())
@@ -74,40 +63,54 @@ impl SecApi {
                     check(response)
                 }
             };
-            let get = Fetch::get(
-                under(&service.base, "full-text-search"),
-                Freshness::AsOf(asking.as_of),
-                &check,
-            );
+            let url = under(&service.base, "full-text-search");
             let fetch = Fetch {
                 service: Some(service),
                 key: Some(("authorization", key.clone())),
-                json: Some(json.clone()),
-                ..get
+                json: Some(request_body(search, ciks)),
+                ..Fetch::get(url, Freshness::AsOf(asking.as_of), &check)
             };
-            match net.fetch(fetch, asking.meter).await {
-                Err(ToolError::Fault(fault)) if has_more && fault.kind != FaultKind::Transient => {}
-                result => {
-                    return Ok(result?.json()["filings"]
-                        .as_array()
-                        .into_iter()
-                        .flatten()
-                        .filter_map(filing)
-                        .collect());
+            let body = match net.fetch(fetch, asking.meter).await {
+                Ok(response) => response.json(),
+                Err(ToolError::Fault(fault)) if has_more && fault.kind != FaultKind::Transient => {
+                    continue;
                 }
-            }
+                Err(error) => return Err(error),
+            };
+            return Ok(items(&body["filings"]).iter().filter_map(filing).collect());
         }
     }
+}
+
+fn request_body(search: &Search, ciks: &[u64]) -> Value {
+    // Without a start, it searches only the last 30 days.
+    let start = search.period.start.map(|start| start.to_string());
+    let mut body = json!({
+        "query": search.query,
+        "startDate": start.as_deref().unwrap_or("1900-01-01"),
+        "endDate": search.period.end,
+        "page": search.page.to_string(),
+    });
+    if !search.forms.is_empty() {
+        body["formTypes"] = search
+            .forms
+            .iter()
+            .map(|form| form.trim().to_uppercase())
+            .collect();
+    }
+    if !ciks.is_empty() {
+        body["ciks"] = ciks.iter().map(|cik| format!("{cik:010}")).collect();
+    }
+    body
 }
 
 fn check(response: &Response) -> Result<(), ToolError> {
     match response.status {
         200 if response.json()["filings"].is_array() => Ok(()),
-        401..=403 => Err(Fault::fatal(format!(
-            "{}. Check SEC_EDGAR_API_KEY and its plan",
-            response.fault("sec-api.io")
-        ))
-        .into()),
+        401..=403 => {
+            let fix = "Check SEC_EDGAR_API_KEY and its plan";
+            Err(response.fatal("sec-api.io", fix).into())
+        }
         400 | 422 => mistake!("the search was refused: {}", response.excerpt()),
         _ => Err(response.fault("sec-api.io").into()),
     }

@@ -9,8 +9,13 @@ use crate::base::text::pattern;
 /// The date in a news address such as `/2025/03/14/story` or `/story-2025-03-14/`.
 pub(super) fn date_in_address(address: &str) -> Option<NaiveDate> {
     let dated = pattern!(
-        r"^[^?]*?(?:/(20[0-9]{2})/([01]?[0-9])/([0-3]?[0-9])/|[-/](20[0-9]{2})-([01][0-9])-([0-3][0-9])(?:[-/.?]|$)|/(20[0-9]{2})([01][0-9])([0-3][0-9])(?:[0-9]{6}[a-z_]*)?/)"
+        r"(?x) ^ [^?]*? (?:
+            / (20[0-9]{2}) / ([01]?[0-9]) / ([0-3]?[0-9]) /                    # /2025/3/14/
+          | [-/] (20[0-9]{2}) - ([01][0-9]) - ([0-3][0-9]) (?: [-/.?] | $ )    # -2025-03-14
+          | / (20[0-9]{2}) ([01][0-9]) ([0-3][0-9]) (?: [0-9]{6} [a-z_]* )? /  # /20250314093000/
+        )"
     );
+    // The year, month and day of whichever form matched.
     let parts: Vec<&str> = dated
         .captures(address)?
         .iter()
@@ -32,24 +37,46 @@ pub(super) fn is_of_later_month(address: &str, as_of: NaiveDate) -> bool {
 pub(super) fn parse_address(address: &str) -> Result<Url, ToolError> {
     let address = address.trim().trim_start_matches('<').trim_end_matches('>');
     let lacks_scheme = pattern!(r"^[\w-]+(\.[\w-]+)+(/|$)").is_match(address);
-    let Ok(mut url) = Url::parse(&if lacks_scheme {
-        format!("https://{address}")
+    let parsed = if lacks_scheme {
+        Url::parse(&format!("https://{address}"))
     } else {
-        address.to_owned()
-    }) else {
+        Url::parse(address)
+    };
+    let Ok(mut url) = parsed else {
         mistake!("\"{address}\" is not an address. Give one in full, starting with https://");
     };
-    // The inline-XBRL viewer is a script; the filing is its `doc`.
-    let viewed = url
-        .query_pairs()
-        .find(|(name, _)| name == "doc")
-        .map(|(_, path)| path.into_owned());
-    if let Some(path) = viewed.filter(|path| {
-        path.starts_with('/') && pattern!(r"/ix(\.xhtml|viewer/ix\.html)?$").is_match(url.path())
-    }) {
+    if let Some(path) = viewed_filing(&url) {
         url.set_path(&path);
         url.set_query(None);
     }
     url.set_fragment(None);
     Ok(url)
+}
+
+/// The inline-XBRL viewer is a script; the path of the filing is its `doc`.
+fn viewed_filing(url: &Url) -> Option<String> {
+    let (_, path) = url.query_pairs().find(|(name, _)| name == "doc")?;
+    let is_viewer = pattern!(r"/ix(\.xhtml|viewer/ix\.html)?$").is_match(url.path());
+    (is_viewer && path.starts_with('/')).then(|| path.into_owned())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_date_is_read_from_the_path_alone() {
+        let day = NaiveDate::from_ymd_opt(2025, 3, 14);
+        for (path, expected) in [
+            ("2025/3/14/story", day),
+            ("story-2025-03-14", day),
+            ("20250314/story", day),
+            ("web/20250314093000id_/story", day),
+            ("2025/03/story", None),
+            ("story?from=/2025/03/14/", None),
+        ] {
+            let address = format!("https://news.example/{path}");
+            assert_eq!(date_in_address(&address), expected, "{path}");
+        }
+    }
 }

@@ -1,5 +1,6 @@
 //! The addresses at which the question sets and their answers are published.
 
+use percent_encoding::percent_decode_str;
 use url::Url;
 
 use crate::base::text::pattern;
@@ -10,15 +11,22 @@ pub fn reason(url: &Url) -> Option<String> {
     })
 }
 
-/// Matches anywhere in the address, so that mirrors, archives, forks and proxies of these pages are covered too.
+/// Matches anywhere in the address, so that mirrors, archives, forks and proxies of these pages are
+/// covered too.
 pub fn is_blocked(address: &str) -> bool {
-    let decoded: String = url::form_urlencoded::parse(address.as_bytes())
-        .map(|(name, value)| format!("{name}={value}&"))
-        .collect();
+    let decoded = percent_decode_str(address).decode_utf8_lossy();
     let published = pattern!(
-        r"(?ix) (^|[/.=@]) vals\.ai \b | vals-?ai/ | patronus-?ai/ | financebench | finance[-_]agent[-_](v[0-9]|benchmark)
-        | (github|huggingface|hf\.co|jsdelivr|gitlab) .* ( /finance[-_]agent\b | /tickmark\b | the-?finai/ | chancefocus/ )
-        | (docs\.rs|crates\.io) .* /tickmark\b | \b (2508\.00828 | 2311\.11944)"
+        r"(?ix)
+        # The publishers and their sets, on any site
+          ( ^ | [/.=@] ) vals\.ai \b | vals-?ai/ | patronus-?ai/
+        | financebench | finance[-_]agent[-_] ( v[0-9] | benchmark )
+        # Repositories
+        | ( github | huggingface | hf\.co | jsdelivr | gitlab ) .*
+          ( /finance[-_]agent\b | /tickmark\b | the-?finai/ | chancefocus/ )
+        # This crate, which holds the starter set
+        | ( docs\.rs | crates\.io ) .* /tickmark\b
+        # The papers' numbers on arXiv
+        | \b ( 2508\.00828 | 2311\.11944 )"
     );
     published.is_match(&decoded)
 }

@@ -1,6 +1,7 @@
 //! Fetching and reading one document, unless it is from after the as-of date.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use chrono::NaiveDate;
 use url::Url;
@@ -30,7 +31,8 @@ impl Sources {
                 Some(page) => return Ok(page),
                 None if self.net.allows(&url) => {}
                 None => mistake!(
-                    "{url} is not in the local corpus, and nothing else can be fetched here. Use an address from a search result"
+                    "{url} is not in the local corpus, and nothing else can be fetched here. \
+                     Use an address from a search result"
                 ),
             }
         }
@@ -39,21 +41,15 @@ impl Sources {
         if response.url != url {
             filed = self.date_of(&response.url, asking).await?.or(filed);
         }
-        let (as_of, bytes, url) = (
-            asking.as_of,
-            response.body.clone(),
-            response.url.to_string(),
-        );
+        let as_of = asking.as_of;
+        let bytes = response.body.clone();
+        let url = response.url.to_string();
         let read = move || {
-            read_as_of(
-                &response.body.bytes,
-                Origin {
-                    url: Some(&response.url),
-                    content_type: response.content_type.as_deref(),
-                },
-                filed,
-                as_of,
-            )
+            let origin = Origin {
+                url: Some(&response.url),
+                content_type: response.content_type.as_deref(),
+            };
+            read_as_of(&response.body.bytes, origin, filed, as_of)
         };
         Ok(Page {
             url,
@@ -68,20 +64,7 @@ impl Sources {
         url: &Url,
         asking: Asking<'_>,
     ) -> Result<Option<NaiveDate>, ToolError> {
-        if is_sec(url) && pattern!(r"^/(cgi-bin/(browse|srch|current|own-disp)|api/xbrl/frames/|Archives/edgar/((daily|full)-index|data/[0-9]+/?(index\.\w+)?$))").is_match(url.path()) {
-            mistake!("this listing shows the SEC's records as they are now, not as of {}. Use edgar_search", asking.as_of);
-        }
-        // These hold a whole series in a form whose rows cannot be cut.
-        if pattern!(r"^\w+://fred\.stlouisfed\.org/(data|series)/\w+/?($|\?)")
-            .is_match(url.as_str())
-        {
-            mistake!(
-                "this page shows the series as it is now. Open https://fred.stlouisfed.org/graph/fredgraph.csv?id=SERIES"
-            );
-        }
-        if pattern!(r"^/v[0-9]+/finance/(chart|spark|quote)").is_match(url.path()) {
-            mistake!("this address gives prices as they are now. Use price_history");
-        }
+        refuse_current_data(url, asking.as_of)?;
         let date = match Accession::in_url(url) {
             Some(accession) if accession.is_certainly_after(asking.as_of) => {
                 return Err(too_late(asking.as_of));
@@ -100,47 +83,70 @@ impl Sources {
     }
 
     pub async fn download(&self, url: Url, asking: Asking<'_>) -> Result<Response, ToolError> {
-        let accession = Accession::in_url(&url);
-        let freshness = if accession.is_some() {
-            Freshness::Forever
-        } else {
-            Freshness::AsOf(asking.as_of)
+        let fetch = |freshness, check| {
+            let fetch = Fetch {
+                forbid: blocked::reason,
+                ..Fetch::get(url.clone(), freshness, check)
+            };
+            self.net.fetch(fetch, asking.meter)
         };
-        let fetch = |check| {
-            self.net.fetch(
-                Fetch {
-                    forbid: blocked::reason,
-                    ..Fetch::get(url.clone(), freshness, check)
-                },
-                asking.meter,
-            )
+        let Some(accession) = Accession::in_url(&url) else {
+            return fetch(Freshness::AsOf(asking.as_of), &check_page).await;
         };
-        let Some(accession) = accession else {
-            return fetch(&check_page).await;
-        };
-        // The SEC answers 503 for some addresses that do not exist, so its folder's listing is asked before any retry.
-        let doubt = |response: &Response| {
+        // The SEC answers 503 for some addresses that do not exist, so its folder's listing is
+        // asked before any retry.
+        let was_unavailable = AtomicBool::new(false);
+        let stop_if_unavailable = |response: &Response| {
             if response.status == 503 {
-                mistake!("{UNAVAILABLE}")
-            } else {
-                check_page(response)
+                was_unavailable.store(true, Ordering::Relaxed);
+                mistake!("unavailable");
             }
+            check_page(response)
         };
-        match fetch(&doubt).await {
-            Err(ToolError::Mistake(reason)) if reason == UNAVAILABLE => {
-                match self.edgar.lacks(&accession, &url, asking).await? {
-                    true => mistake!(
-                        "{url} was not found. Take addresses from edgar_search rather than building them"
-                    ),
-                    false => fetch(&check_page).await,
-                }
-            }
-            result => result,
+        let first_try = fetch(Freshness::Forever, &stop_if_unavailable).await;
+        if !was_unavailable.load(Ordering::Relaxed) {
+            return first_try;
         }
+        if self.edgar.lacks(&accession, &url, asking).await? {
+            mistake!(
+                "{url} was not found. Take addresses from edgar_search rather than building them"
+            );
+        }
+        fetch(Freshness::Forever, &check_page).await
     }
 }
 
-const UNAVAILABLE: &str = "unavailable";
+/// Refuses the addresses that show today's data in a form that cannot be cut at the as-of date.
+fn refuse_current_data(url: &Url, as_of: NaiveDate) -> Result<(), ToolError> {
+    let sec_listing = pattern!(
+        r"(?x) ^/ (
+            cgi-bin/ ( browse | srch | current | own-disp )
+          | api/xbrl/frames/
+          | Archives/edgar/ (
+                ( daily | full ) -index
+              | data/ [0-9]+ /? ( index\.\w+ )? $  # a company's folder
+            )
+        )"
+    );
+    if is_sec(url) && sec_listing.is_match(url.path()) {
+        mistake!(
+            "this listing shows the SEC's records as they are now, not as of {as_of}. \
+             Use edgar_search"
+        );
+    }
+    let fred_series = pattern!(r"^\w+://fred\.stlouisfed\.org/(data|series)/\w+/?($|\?)");
+    if fred_series.is_match(url.as_str()) {
+        mistake!(
+            "this page shows the series as it is now. \
+             Open https://fred.stlouisfed.org/graph/fredgraph.csv?id=SERIES"
+        );
+    }
+    let yahoo_prices = pattern!(r"^/v[0-9]+/finance/(chart|spark|quote)");
+    if yahoo_prices.is_match(url.path()) {
+        mistake!("this address gives prices as they are now. Use price_history");
+    }
+    Ok(())
+}
 
 /// Reads `bytes` as they may be seen on `as_of`. `known` is their date from elsewhere.
 pub(super) fn read_as_of(
@@ -166,4 +172,27 @@ pub(super) fn too_late(as_of: NaiveDate) -> ToolError {
     ToolError::Mistake(format!(
         "this document is dated after {as_of}, the as-of date, so it is not available"
     ))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_secs_listings_are_refused_and_its_filings_are_not() {
+        for (path, is_refused) in [
+            ("cgi-bin/browse-edgar", true),
+            ("api/xbrl/frames/us-gaap/Assets/USD/CY2023Q4I.json", true),
+            ("Archives/edgar/full-index/2024/", true),
+            ("Archives/edgar/data/320193/index.json", true),
+            ("Archives/edgar/data/320193/000032019324000123/", false),
+        ] {
+            let url = format!("https://www.sec.gov/{path}").parse().unwrap();
+            assert_eq!(
+                refuse_current_data(&url, NaiveDate::MAX).is_err(),
+                is_refused,
+                "{path}"
+            );
+        }
+    }
 }

@@ -1,4 +1,5 @@
-//! Where the tools get their data: EDGAR, web search and prices, or a local corpus in place of them all.
+//! Where the tools get their data: EDGAR, web search and prices, or a local corpus in place of
+//! them all.
 
 mod address;
 mod blocked;
@@ -60,17 +61,12 @@ pub struct Sources {
 
 impl Sources {
     pub fn new(net: Arc<Net>, corpus: Option<Corpus>) -> Result<Arc<Self>, InputError> {
-        let (edgar, web, prices) = (
-            edgar::Edgar::new(&net)?,
-            web::Engine::new(&net)?,
-            prices::Feed::new(&net)?,
-        );
         Ok(Arc::new(Self {
-            net,
+            edgar: edgar::Edgar::new(&net)?,
+            web: web::Engine::new(&net)?,
+            prices: prices::Feed::new(&net)?,
             corpus: corpus.map(Arc::new),
-            edgar,
-            web,
-            prices,
+            net,
         }))
     }
 
@@ -134,14 +130,15 @@ impl Sources {
         match (&self.corpus, &self.web) {
             (Some(corpus), _) => corpus.pages(search, asking.meter).await,
             (None, Some(engine)) => {
-                self.without_later_filings(engine.search(&self.net, &search, asking).await?, asking)
-                    .await
+                let hits = engine.search(&self.net, &search, asking).await?;
+                self.without_later_filings(hits, asking).await
             }
             (None, None) => Ok(Vec::new()),
         }
     }
 
-    /// A search engine does not date filings, and the number of one from the as-of year does not settle it.
+    /// A search engine does not date filings, and the number of one from the as-of year does not
+    /// settle it.
     async fn without_later_filings(
         &self,
         hits: Vec<web::Hit>,
@@ -149,22 +146,17 @@ impl Sources {
     ) -> Result<Vec<web::Hit>, ToolError> {
         let mut kept = Vec::new();
         let year_before = asking.as_of - chrono::Months::new(12);
-        for hit in hits {
-            let doubtful = hit.url.parse().ok().filter(|url| {
-                edgar::Accession::in_url(url).is_some_and(|it| it.is_certainly_after(year_before))
-            });
-            let date = match &doubtful {
-                Some(url) => self.date_of(url, asking).await,
-                None => Ok(None),
-            };
-            match date {
-                Ok(date) => kept.push(web::Hit {
-                    date: date.or(hit.date),
-                    ..hit
-                }),
-                Err(ToolError::Mistake(_)) => {}
-                Err(fault) => return Err(fault),
+        for mut hit in hits {
+            if edgar::is_filing_after(&hit.url, year_before)
+                && let Ok(url) = hit.url.parse()
+            {
+                match self.date_of(&url, asking).await {
+                    Ok(date) => hit.date = date.or(hit.date),
+                    Err(ToolError::Mistake(_)) => continue,
+                    Err(fault) => return Err(fault),
+                }
             }
+            kept.push(hit);
         }
         Ok(kept)
     }

@@ -3,12 +3,18 @@
 use chrono::NaiveDate;
 use serde::Serialize;
 use serde_json::{Value, json};
+use url::Url;
 
-use super::edgar::Accession;
-use super::{Asking, Period, address, blocked, date_or_unknown};
+use super::edgar::is_filing_after;
+use super::{Asking, Period, address, blocked, date_or_unknown, items};
 use crate::base::error::{InputError, ToolError, mistake};
 use crate::base::text::{clip, dates, pattern, squeeze};
 use crate::data::net::{Fetch, Freshness, Net, Response, Service, Wording, under};
+
+/// Tavily and Brave refuse longer queries.
+const MOST_QUERY_CHARACTERS: usize = 399;
+const MOST_BRAVE_WORDS: usize = 50;
+const EXCERPT_LENGTH: usize = 2_000;
 
 pub struct Search {
     pub query: String,
@@ -25,6 +31,17 @@ pub struct Hit {
     pub date: Option<NaiveDate>,
 }
 
+impl Hit {
+    /// The engines' own filters by date are not relied on.
+    fn is_allowed_in(&self, period: Period) -> bool {
+        !blocked::is_blocked(&self.url)
+            && !is_filing_after(&self.url, period.end)
+            && !address::is_of_later_month(&self.url, period.end)
+            && self.date.is_none_or(|date| period.contains(date))
+    }
+}
+
+/// Each with its key, if it needs one.
 pub enum Engine {
     Tavily(Service, String),
     Brave(Service, String),
@@ -37,25 +54,20 @@ impl Engine {
         let service = |name, variable, default| {
             Ok::<_, InputError>(Service::new(net, name, env.url(variable, default)?))
         };
-        Ok(if let Some((_, key)) = env.key(&["TAVILY_API_KEY"])? {
-            Some(Self::Tavily(
-                service("Tavily", "TAVILY_BASE_URL", "https://api.tavily.com")?,
-                key.to_owned(),
-            ))
-        } else if let Some((_, key)) = env.key(&["BRAVE_API_KEY", "BRAVE_SEARCH_API_KEY"])? {
-            Some(Self::Brave(
-                service("Brave", "BRAVE_BASE_URL", "https://api.search.brave.com")?,
-                key.to_owned(),
-            ))
-        } else {
-            let variable = ["SEARXNG_BASE_URL", "SEARXNG_URL"]
-                .into_iter()
-                .find(|name| env.get(name).is_some());
-            variable
-                .map(|variable| service("SearXNG", variable, ""))
-                .transpose()?
-                .map(Self::Searxng)
-        })
+        if let Some((_, key)) = env.key(&["TAVILY_API_KEY"])? {
+            let tavily = service("Tavily", "TAVILY_BASE_URL", "https://api.tavily.com")?;
+            return Ok(Some(Self::Tavily(tavily, key.to_owned())));
+        }
+        if let Some((_, key)) = env.key(&["BRAVE_API_KEY", "BRAVE_SEARCH_API_KEY"])? {
+            let brave = service("Brave", "BRAVE_BASE_URL", "https://api.search.brave.com")?;
+            return Ok(Some(Self::Brave(brave, key.to_owned())));
+        }
+        for variable in ["SEARXNG_BASE_URL", "SEARXNG_URL"] {
+            if env.get(variable).is_some() {
+                return Ok(Some(Self::Searxng(service("SearXNG", variable, "")?)));
+            }
+        }
+        Ok(None)
     }
 
     fn service(&self) -> &Service {
@@ -75,85 +87,42 @@ impl Engine {
     ) -> Result<Vec<Hit>, ToolError> {
         let check = |response: &Response| self.check(response);
         let service = self.service();
-        let get = |path| Fetch {
+        let get = |url| Fetch {
             service: Some(service),
-            ..Fetch::get(
-                under(&service.base, path),
-                Freshness::AsOf(asking.as_of),
-                &check,
-            )
+            ..Fetch::get(url, Freshness::AsOf(asking.as_of), &check)
         };
-        let Period { start, end } = search.period;
-        let query: String = squeeze(&search.query).chars().take(399).collect();
+        let query: String = squeeze(&search.query)
+            .chars()
+            .take(MOST_QUERY_CHARACTERS)
+            .collect();
         let fetch = match self {
-            Self::Tavily(_, key) => {
-                let mut json = json!({"query": query, "search_depth": "fast", "chunks_per_source": 1, "max_results": search.most, "end_date": end});
-                // It refuses a start on the same day as the end.
-                if let Some(start) = start.map(|start| start.min(end.pred_opt().unwrap_or(end))) {
-                    json["start_date"] = json!(start);
-                }
-                Fetch {
-                    key: Some(("authorization", format!("Bearer {key}"))),
-                    json: Some(json),
-                    ..get("search")
-                }
-            }
-            Self::Brave(_, key) => {
-                let mut fetch = Fetch {
-                    key: Some(("x-subscription-token", key.clone())),
-                    ..get("res/v1/web/search")
-                };
-                let words = query.split(' ').take(50).collect::<Vec<_>>().join(" ");
-                let freshness = format!("{}to{end}", start.unwrap_or_default());
-                let pairs = [
-                    ("q", words),
-                    ("count", search.most.to_string()),
-                    ("text_decorations", "false".into()),
-                    ("freshness", freshness),
-                ];
-                fetch.url.query_pairs_mut().extend_pairs(pairs);
-                fetch
-            }
-            Self::Searxng(_) => {
-                let mut fetch = get("search");
-                fetch
-                    .url
-                    .query_pairs_mut()
-                    .extend_pairs([("q", query.as_str()), ("format", "json")]);
-                fetch
-            }
+            Self::Tavily(_, key) => Fetch {
+                key: Some(("authorization", format!("Bearer {key}"))),
+                json: Some(tavily_body(&query, search)),
+                ..get(under(&service.base, "search"))
+            },
+            Self::Brave(_, key) => Fetch {
+                key: Some(("x-subscription-token", key.clone())),
+                ..get(brave_url(&service.base, &query, search))
+            },
+            Self::Searxng(_) => get(searxng_url(&service.base, &query)),
         };
         let body = net.fetch(fetch, asking.meter).await?.json();
-        let results = body["results"]
-            .as_array()
-            .or(body["web"]["results"].as_array());
-        let is_later_filing = |hit: &Hit| {
-            hit.url
-                .parse()
-                .ok()
-                .and_then(|url| Accession::in_url(&url))
-                .is_some_and(|it| it.is_certainly_after(end))
+        let results = if body["results"].is_array() {
+            &body["results"]
+        } else {
+            &body["web"]["results"]
         };
-        let allowed = |hit: &Hit| {
-            !blocked::is_blocked(&hit.url)
-                && !is_later_filing(hit)
-                && !address::is_of_later_month(&hit.url, end)
-                && hit.date.is_none_or(|date| search.period.contains(date))
-        };
-        Ok(results
-            .into_iter()
-            .flatten()
-            .filter_map(hit)
-            .filter(allowed)
-            .take(search.most)
-            .collect())
+        let hits = items(results).iter().filter_map(hit);
+        let allowed = hits.filter(|hit| hit.is_allowed_in(search.period));
+        Ok(allowed.take(search.most).collect())
     }
 
     fn check(&self, response: &Response) -> Result<(), ToolError> {
         let body = response.json();
         let name = self.name();
         let fatal = |fix| Err(response.fatal(name, fix).into());
-        let is_empty = |list: &Value| list.as_array().is_none_or(Vec::is_empty);
+        let is_empty = |list: &Value| items(list).is_empty();
         match (self, response.status) {
             (Self::Searxng(_), 200)
                 if is_empty(&body["results"]) && !is_empty(&body["unresponsive_engines"]) =>
@@ -174,6 +143,45 @@ impl Engine {
             _ => Err(response.fault(name).into()),
         }
     }
+}
+
+fn tavily_body(query: &str, search: &Search) -> Value {
+    let Period { start, end } = search.period;
+    let mut body = json!({
+        "query": query,
+        "search_depth": "fast",
+        "chunks_per_source": 1,
+        "max_results": search.most,
+        "end_date": end,
+    });
+    if let Some(start) = start {
+        // It refuses a start on the same day as the end.
+        body["start_date"] = json!(start.min(end.pred_opt().unwrap_or(end)));
+    }
+    body
+}
+
+fn brave_url(base: &Url, query: &str, search: &Search) -> Url {
+    let Period { start, end } = search.period;
+    let words: Vec<&str> = query.split(' ').take(MOST_BRAVE_WORDS).collect();
+    let mut url = under(base, "res/v1/web/search");
+    url.query_pairs_mut()
+        .append_pair("q", &words.join(" "))
+        .append_pair("count", &search.most.to_string())
+        .append_pair("text_decorations", "false")
+        .append_pair(
+            "freshness",
+            &format!("{}to{end}", start.unwrap_or_default()),
+        );
+    url
+}
+
+fn searxng_url(base: &Url, query: &str) -> Url {
+    let mut url = under(base, "search");
+    url.query_pairs_mut()
+        .append_pair("q", query)
+        .append_pair("format", "json");
+    url
 }
 
 fn is_quota_spent(response: &Response) -> bool {
@@ -204,7 +212,7 @@ fn hit(result: &Value) -> Option<Hit> {
         |text| htmlize::unescape(pattern!(r"</?(strong|b|em)>").replace_all(text, "")).into_owned();
     Some(Hit {
         title: plain(text(&["title"])),
-        excerpt: clip(&plain(text(&["content", "description"])), 2_000).into_owned(),
+        excerpt: clip(&plain(text(&["content", "description"])), EXCERPT_LENGTH).into_owned(),
         date: dates::parse(stated, None)
             .ok()
             .or_else(|| address::date_in_address(&url)),

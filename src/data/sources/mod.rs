@@ -186,3 +186,8 @@ fn date_or_unknown<S: serde::Serializer>(
 fn items(list: &Value) -> &[Value] {
     list.as_array().map_or(&[], Vec::as_slice)
 }
+
+/// The day at the start of a field such as `2024-03-14T00:00:00Z`.
+fn date(field: &Value) -> Option<NaiveDate> {
+    field.as_str()?.get(..10)?.parse().ok()
+}

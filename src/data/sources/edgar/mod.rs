@@ -13,7 +13,7 @@ use serde_json::Value;
 use url::Url;
 
 use super::page_check::{check_page, is_not_found};
-use super::{Asking, Period, date_or_unknown};
+use super::{Asking, Period, date, date_or_unknown};
 use crate::base::error::{InputError, ToolError, mistake};
 use crate::base::text::{pattern, simplify};
 use crate::data::net::{Fetch, Freshness, Net, Response, Wording};
@@ -214,8 +214,4 @@ fn text(value: &Value) -> Option<String> {
         .map(str::to_owned)
         .or_else(|| value.as_u64().map(|number| number.to_string()))
         .filter(|text| !text.is_empty())
-}
-
-fn date(value: &Value) -> Option<NaiveDate> {
-    value.as_str()?.get(..10)?.parse().ok()
 }

@@ -2,10 +2,18 @@
 
 use std::path::Path;
 
+use chrono::NaiveDate;
+
 use super::{Bar, Series};
 use crate::base::error::InputError;
-use crate::base::records::{self, Decimal, Names, Records};
+use crate::base::records::{self, Decimal, Names, Records, Row};
+use crate::base::text::decode::decode;
 use crate::base::text::{dates, pattern};
+
+/// How far into a file its header is looked for.
+const HEAD_BYTES: usize = 4096;
+const HEAD_LINES: usize = 20;
+const LONGEST_HEADER: usize = 300;
 
 const DATE: Names = &[
     "date",
@@ -24,10 +32,13 @@ const CLOSE: Names = &[
     "last",
     "price",
 ];
+/// The first of those, which no other kind of table has.
+const CERTAIN_CLOSE: Names = CLOSE.split_at(4).0;
 const ADJUSTED_CLOSE: Names = &["adj close", "adjusted close"];
 const TICKER: Names = &["ticker", "symbol"];
 
-/// Each column's names in files, then ours for it as traded, adjusted for splits, and fully adjusted.
+/// Each column's names in files, then ours for it as traded, adjusted for splits, and fully
+/// adjusted.
 const COLUMNS: [(Names, [&str; 3]); 12] = [
     (&["open"], ["open", "splitAdjOpen", "adjOpen"]),
     (&["high"], ["high", "splitAdjHigh", "adjHigh"]),
@@ -61,25 +72,45 @@ pub enum Adjustment {
 impl Adjustment {
     /// From a manifest's words, or a file's name.
     pub fn described(words: &str) -> Self {
-        let says = |pattern: &regex::Regex| pattern.is_match(words);
-        let denies_dividends = says(pattern!(
-            r"(?i)\b(no|not|without|excluding)\b[^,;]*dividends"
-        ));
-        let affirms_splits = says(pattern!(r"(?i)split"))
-            && !says(pattern!(r"(?i)\b(no|not|without|unadjusted)\b[^,;]*split"));
-        if says(pattern!(r"(?i)only for splits|splits? only"))
-            || (affirms_splits && (denies_dividends || !says(pattern!(r"(?i)div"))))
-        {
-            Self::Splits
-        } else if says(pattern!(
+        let mentions_splits = pattern!(r"(?i)split").is_match(words);
+        let mentions_dividends = pattern!(r"(?i)div").is_match(words);
+        let denies_splits =
+            pattern!(r"(?i)\b(no|not|without|unadjusted)\b[^,;]*split").is_match(words);
+        let denies_dividends =
+            pattern!(r"(?i)\b(no|not|without|excluding)\b[^,;]*dividends").is_match(words);
+        let splits_only = pattern!(r"(?i)only for splits|splits? only");
+        let unadjusted = pattern!(
             r"(?i)^(none|no|as traded)\b|(^|[^a-z])(raw|unadjusted|not adjusted)([^a-z]|$)"
-        )) {
+        );
+        let adjusted = pattern!(r"(?i)adjusted|dividends|(^|[^a-z])adj([^a-z]|$)");
+
+        let affirms_splits = mentions_splits && !denies_splits;
+        let affirms_dividends = mentions_dividends && !denies_dividends;
+        if splits_only.is_match(words) || (affirms_splits && !affirms_dividends) {
+            Self::Splits
+        } else if unadjusted.is_match(words) {
             Self::None
-        } else if says(pattern!(r"(?i)adjusted|dividends|(^|[^a-z])adj([^a-z]|$)")) {
+        } else if adjusted.is_match(words) {
             Self::SplitsAndDividends
         } else {
             Self::Unknown
         }
+    }
+
+    /// What was said of a file, corrected by the columns that it has.
+    fn in_view_of(self, records: &Records) -> Result<Self, InputError> {
+        if records.column(ADJUSTED_CLOSE)?.is_none() {
+            records.required(CLOSE)?;
+            return Ok(self);
+        }
+        const SPLIT_FACTOR: Names = &["split factor", "split coefficient"];
+        Ok(match self {
+            // Those who give split factors beside an adjusted close leave the plain one as traded.
+            Self::Unknown if records.column(SPLIT_FACTOR)?.is_some() => Self::None,
+            // A plain close beside an adjusted one cannot be that too.
+            Self::SplitsAndDividends if records.column(CLOSE)?.is_some() => Self::Unknown,
+            stated => stated,
+        })
     }
 }
 
@@ -92,129 +123,174 @@ pub struct PriceFile {
 
 /// Whether a table has dates and closing prices.
 pub fn is_price_file(path: &Path, bytes: &[u8]) -> bool {
-    let head =
-        crate::base::text::decode::decode(&bytes[..bytes.len().min(4096)], None).to_lowercase();
-    let is_header = |line: &str| {
-        [&CLOSE[..4], ADJUSTED_CLOSE]
-            .iter()
-            .any(|names| records::is_header(line, names))
-            || (pattern!(r"\bopen\b.*\bhigh\b|^\W*date\W+price\W*$").is_match(line)
-                && line.len() < 300)
-    };
-    let in_text =
-        head.lines().take(20).any(is_header) && pattern!(r"date|time|day").is_match(&head);
+    let head = decode(&bytes[..bytes.len().min(HEAD_BYTES)], None).to_lowercase();
+    let in_text = head.lines().take(HEAD_LINES).any(is_price_header)
+        && pattern!(r"date|time|day").is_match(&head);
     in_text || (records::is_workbook(bytes) && Records::parse(path, bytes, CLOSE).is_ok())
+}
+
+fn is_price_header(line: &str) -> bool {
+    records::is_header(line, CERTAIN_CLOSE)
+        || records::is_header(line, ADJUSTED_CLOSE)
+        || (pattern!(r"\bopen\b.*\bhigh\b|^\W*date\W+price\W*$").is_match(line)
+            && line.len() < LONGEST_HEADER)
 }
 
 /// One series for each ticker in the file.
 pub fn read(
     path: &Path,
     bytes: &[u8],
-    mut adjustment: Adjustment,
+    adjustment: Adjustment,
 ) -> Result<Vec<PriceFile>, InputError> {
-    // yfinance heads its files with three rows: `Price,Close,…`, `Ticker,…` and `Date,,…`.
-    let text =
-        (!records::is_workbook(bytes)).then(|| crate::base::text::decode::decode(bytes, None));
-    let three_rows =
-        pattern!(r"^Price(,[^\r\n]*)\r?\nTicker,([^,\r\n]*)[^\n]*\nDate(time)?,*\r?\n");
-    let named = text
-        .as_ref()
-        .and_then(|text| three_rows.captures(text))
-        .map(|found| found[2].to_owned());
-    let joined = text
-        .as_ref()
-        .map(|text| three_rows.replace(text, "Date$1\n\n\n"));
-    let records = Records::parse(
-        path,
-        joined.as_ref().map_or(bytes, |text| text.as_bytes()),
-        DATE,
-    )?;
-    let (date, ticker) = (records.required(DATE)?, records.column(TICKER)?);
-    if records.column(ADJUSTED_CLOSE)?.is_none() {
-        records.required(CLOSE)?;
-    } else if adjustment == Adjustment::Unknown
-        && records
-            .column(&["split factor", "split coefficient"])?
-            .is_some()
-    {
-        adjustment = Adjustment::None;
-    }
-    if adjustment == Adjustment::SplitsAndDividends
-        && records
-            .column(ADJUSTED_CLOSE)?
-            .and(records.column(CLOSE)?)
-            .is_some()
-    {
-        // A plain close beside an adjusted one cannot be that too.
-        adjustment = Adjustment::Unknown;
-    }
-    let kind = [Adjustment::Splits, Adjustment::SplitsAndDividends]
-        .iter()
-        .position(|it| *it == adjustment)
-        .map_or(0, |at| at + 1);
-    let mut columns = Vec::new();
-    for (names, ours) in COLUMNS {
-        columns.extend(records.column(names)?.map(|column| (column, ours[kind])));
-    }
-    let order = dates::order_of(records.cells(date));
-    let numbers = || {
-        columns
-            .iter()
-            .flat_map(|(column, _)| records.cells(*column))
-    };
-    let has_commas = records.uses_semicolons && numbers().any(|cell| cell.contains(','));
-    let decimal = Decimal::of(numbers()).or(has_commas.then_some(Decimal::Comma));
-    let mut files: Vec<PriceFile> = Vec::new();
-    for row in records.rows().filter(|row| !row.is_lone_cell()) {
-        // Yahoo's page lists dividends and splits among the prices.
-        if columns.iter().any(|(column, _)| {
-            row.get(*column)
-                .is_some_and(|cell| cell.contains("Dividend") || cell.contains("Split"))
-        }) {
+    let table = Table::parse(path, bytes)?;
+    let records = &table.records;
+    let date_column = records.required(DATE)?;
+    let ticker_column = records.column(TICKER)?;
+    let adjustment = adjustment.in_view_of(records)?;
+    let columns = ValueColumns::of(records, adjustment)?;
+    let order = dates::order_of(records.cells(date_column));
+    let mut files = Vec::new();
+    for row in records.rows() {
+        if row.is_lone_cell() || columns.is_event(&row) {
             continue;
         }
         let day = row
-            .read(date, |cell| dates::parse(cell, order))?
+            .read(date_column, |cell| dates::parse(cell, order))?
             .ok_or_else(|| row.error("it has no date. Add one, or remove the row"))?;
-        let mut bar = Bar::new();
-        for (column, name) in &columns {
-            bar.extend(
-                row.read(*column, |cell| value(cell, decimal))?
-                    .flatten()
-                    .map(|value| (*name, value)),
-            );
-        }
-        bar.entry("splitFactor")
-            .and_modify(|factor| *factor = if *factor == 0.0 { 1.0 } else { *factor });
-        let ticker = row.get(ticker).map(str::to_owned).or_else(|| named.clone());
-        let at = files
-            .iter()
-            .position(|file| file.ticker == ticker)
-            .unwrap_or_else(|| {
-                files.push(PriceFile {
-                    ticker,
-                    adjustment,
-                    series: Series::default(),
-                });
-                files.len() - 1
-            });
-        if !bar.is_empty()
-            && files[at]
-                .series
-                .bars
-                .insert(day, bar.clone())
-                .is_some_and(|earlier| earlier != bar)
-        {
-            return Err(row.error(format!(
-                "{day} has other prices in an earlier row. Keep one row for each day"
-            )));
-        }
+        let bar = columns.bar(&row)?;
+        let ticker = row.get(ticker_column).or(table.ticker.as_deref());
+        add_bar(series_of(&mut files, ticker, adjustment), day, bar, &row)?;
     }
     files.retain(|file| !file.series.bars.is_empty());
     if files.is_empty() {
-        Err(records.error("it has no prices under its header"))
-    } else {
-        Ok(files)
+        return Err(records.error("it has no prices under its header"));
+    }
+    Ok(files)
+}
+
+/// The series of `ticker` among `files`, which is begun if there is none.
+fn series_of<'a>(
+    files: &'a mut Vec<PriceFile>,
+    ticker: Option<&str>,
+    adjustment: Adjustment,
+) -> &'a mut Series {
+    let known = files
+        .iter()
+        .position(|file| file.ticker.as_deref() == ticker);
+    let index = known.unwrap_or(files.len());
+    if known.is_none() {
+        files.push(PriceFile {
+            ticker: ticker.map(str::to_owned),
+            adjustment,
+            series: Series::default(),
+        });
+    }
+    &mut files[index].series
+}
+
+fn add_bar(series: &mut Series, day: NaiveDate, bar: Bar, row: &Row) -> Result<(), InputError> {
+    if bar.is_empty() {
+        return Ok(());
+    }
+    if series.bars.get(&day).is_some_and(|earlier| *earlier != bar) {
+        return Err(row.error(format!(
+            "{day} has other prices in an earlier row. Keep one row for each day"
+        )));
+    }
+    series.bars.insert(day, bar);
+    Ok(())
+}
+
+struct Table {
+    records: Records,
+    /// The ticker that the header names.
+    ticker: Option<String>,
+}
+
+impl Table {
+    fn parse(path: &Path, bytes: &[u8]) -> Result<Self, InputError> {
+        if records::is_workbook(bytes) {
+            let records = Records::parse(path, bytes, DATE)?;
+            return Ok(Self {
+                records,
+                ticker: None,
+            });
+        }
+        // yfinance heads its files with three rows.
+        let three_rows = pattern!(
+            r"(?x)
+            ^ Price (?<titles> , [^\r\n]* ) \r?\n
+            Ticker, (?<ticker> [^,\r\n]* ) [^\n]* \n
+            Date (time)? ,* \r?\n"
+        );
+        let text = decode(bytes, None);
+        // The blank lines keep the rows' numbers.
+        let with_one_header = three_rows.replace(&text, "Date$titles\n\n\n");
+        Ok(Self {
+            records: Records::parse(path, with_one_header.as_bytes(), DATE)?,
+            ticker: three_rows
+                .captures(&text)
+                .map(|found| found["ticker"].to_owned()),
+        })
+    }
+}
+
+/// The columns of a file that hold numbers, and how it writes them.
+struct ValueColumns {
+    columns: Vec<Column>,
+    decimal: Option<Decimal>,
+}
+
+struct Column {
+    index: usize,
+    /// Its name in a [`Bar`].
+    name: &'static str,
+}
+
+impl ValueColumns {
+    fn of(records: &Records, adjustment: Adjustment) -> Result<Self, InputError> {
+        let mut columns = Vec::new();
+        for (names, [as_traded, split_adjusted, fully_adjusted]) in COLUMNS {
+            let name = match adjustment {
+                Adjustment::None | Adjustment::Unknown => as_traded,
+                Adjustment::Splits => split_adjusted,
+                Adjustment::SplitsAndDividends => fully_adjusted,
+            };
+            if let Some(index) = records.column(names)? {
+                columns.push(Column { index, name });
+            }
+        }
+        let numbers = || {
+            columns
+                .iter()
+                .flat_map(|column| records.cells(column.index))
+        };
+        let has_commas = records.uses_semicolons && numbers().any(|cell| cell.contains(','));
+        let decimal = Decimal::of(numbers()).or(has_commas.then_some(Decimal::Comma));
+        Ok(Self { columns, decimal })
+    }
+
+    /// Yahoo's page lists dividends and splits among the prices.
+    fn is_event(&self, row: &Row) -> bool {
+        self.columns
+            .iter()
+            .filter_map(|column| row.get(column.index))
+            .any(|cell| cell.contains("Dividend") || cell.contains("Split"))
+    }
+
+    fn bar(&self, row: &Row) -> Result<Bar, InputError> {
+        let mut bar = Bar::new();
+        for column in &self.columns {
+            let cell = row.read(column.index, |cell| value(cell, self.decimal))?;
+            if let Some(number) = cell.flatten() {
+                bar.insert(column.name, number);
+            }
+        }
+        // Some files write 0 for a day without a split.
+        if bar.get("splitFactor") == Some(&0.0) {
+            bar.insert("splitFactor", 1.0);
+        }
+        Ok(bar)
     }
 }
 
@@ -222,15 +298,13 @@ fn value(cell: &str, decimal: Option<Decimal>) -> Result<Option<f64>, String> {
     if pattern!(r"(?i)^(null|nan|none|#?n/?a|[-–—.]+)$").is_match(cell) {
         return Ok(None);
     }
-    let scale = [('K', 1e3), ('M', 1e6), ('B', 1e9)]
-        .into_iter()
-        .find(|(letter, _)| cell.ends_with(*letter));
-    match scale {
-        Some((letter, scale)) => Ok(Some(
-            (records::number(cell.trim_end_matches(letter), decimal)? * scale).round(),
-        )),
-        None => records::number(cell, decimal).map(Some),
+    for (letter, scale) in [('K', 1e3), ('M', 1e6), ('B', 1e9)] {
+        if cell.ends_with(letter) {
+            let number = records::number(cell.trim_end_matches(letter), decimal)?;
+            return Ok(Some((number * scale).round()));
+        }
     }
+    records::number(cell, decimal).map(Some)
 }
 
 #[cfg(test)]

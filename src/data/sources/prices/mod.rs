@@ -76,7 +76,6 @@ impl Series {
         self.bars.values().any(|bar| bar.contains_key(column))
     }
 
-    /// Columns without data are left out, and notes follow the rows.
     /// The header and the rows, with only the columns that hold a value.
     pub fn table(&self) -> (Vec<String>, Vec<Vec<String>>) {
         let columns: Vec<&str> = COLUMNS
@@ -105,23 +104,13 @@ pub enum Feed {
 impl Feed {
     pub fn new(net: &Net) -> Result<Self, InputError> {
         let env = &net.env;
-        Ok(
-            match env.key(&["TIINGO_API_KEY", "PRICING_DATA_API_KEY"])? {
-                Some((_, key)) => Self::Tiingo(
-                    Service::new(
-                        net,
-                        "Tiingo",
-                        env.url("TIINGO_BASE_URL", "https://api.tiingo.com")?,
-                    ),
-                    key.to_owned(),
-                ),
-                None => Self::Yahoo(Service::best_effort(
-                    net,
-                    "Yahoo",
-                    env.url("YAHOO_BASE_URL", "https://query2.finance.yahoo.com")?,
-                )),
-            },
-        )
+        if let Some((_, key)) = env.key(&["TIINGO_API_KEY", "PRICING_DATA_API_KEY"])? {
+            let base = env.url("TIINGO_BASE_URL", "https://api.tiingo.com")?;
+            let service = Service::new(net, "Tiingo", base);
+            return Ok(Self::Tiingo(service, key.to_owned()));
+        }
+        let base = env.url("YAHOO_BASE_URL", "https://query2.finance.yahoo.com")?;
+        Ok(Self::Yahoo(Service::best_effort(net, "Yahoo", base)))
     }
 
     pub fn name(&self) -> &'static str {

@@ -1,11 +1,12 @@
 //! Tiingo's daily prices.
 
 use serde_json::Value;
+use url::Url;
 
-use super::{AssetClass, COLUMNS, Quote, Series};
+use super::{AssetClass, Bar, COLUMNS, Quote, Series};
 use crate::base::error::{ToolError, mistake};
 use crate::data::net::{Fetch, Freshness, Net, Response, Service, Wording, under};
-use crate::data::sources::Asking;
+use crate::data::sources::{Asking, date, items};
 
 pub async fn history(
     net: &Net,
@@ -14,70 +15,63 @@ pub async fn history(
     quote: &Quote,
     asking: Asking<'_>,
 ) -> Result<Series, ToolError> {
-    let (path, mut pairs) = match quote.class {
-        AssetClass::Equity | AssetClass::Etf => (
-            format!(
-                "daily/{}",
-                quote.ticker.to_uppercase().replace(['.', '/', ' '], "-")
-            ),
-            vec![],
-        ),
-        AssetClass::Crypto => (
-            "crypto".to_owned(),
-            vec![("tickers", quote.pair()), ("resampleFreq", "1day".into())],
-        ),
-        AssetClass::Fx => (
-            format!("fx/{}", quote.pair()),
-            vec![("resampleFreq", "1day".into())],
-        ),
+    let url = prices_url(&service.base, quote);
+    let fetch = Fetch {
+        service: Some(service),
+        key: Some(("authorization", format!("Token {key}"))),
+        ..Fetch::get(url, Freshness::AsOf(asking.as_of), &check)
     };
-    pairs.extend([
-        ("startDate", quote.start().to_string()),
-        ("endDate", quote.period.end.to_string()),
-    ]);
-    let mut url = under(&service.base, &format!("tiingo/{path}/prices"));
-    url.query_pairs_mut().extend_pairs(pairs);
-    let get = Fetch::get(url, Freshness::AsOf(asking.as_of), &check);
-    let body = net
-        .fetch(
-            Fetch {
-                service: Some(service),
-                key: Some(("authorization", format!("Token {key}"))),
-                ..get
-            },
-            asking.meter,
-        )
-        .await?
-        .json();
-    let rows = match quote.class {
-        AssetClass::Crypto => body
-            .as_array()
-            .into_iter()
-            .flatten()
-            .find(|it| it["ticker"] == quote.pair())
-            .map_or(&Value::Null, |it| &it["priceData"]),
-        _ => &body,
-    };
-    let bar = |row: &Value| {
+    let body = net.fetch(fetch, asking.meter).await?.json();
+    let mut series = Series::default();
+    for row in rows(&body, quote) {
         // Midnight in UTC stands for the trading day, so no zone is applied.
-        let date = row["date"].as_str()?.get(..10)?.parse().ok()?;
-        Some((
-            date,
-            COLUMNS
-                .into_iter()
-                .filter_map(|column| Some((column, row[column].as_f64()?)))
-                .collect(),
-        ))
+        if let Some(date) = date(&row["date"]) {
+            series.bars.insert(date, bar(row));
+        }
+    }
+    Ok(series)
+}
+
+fn prices_url(base: &Url, quote: &Quote) -> Url {
+    let path = match quote.class {
+        AssetClass::Equity | AssetClass::Etf => {
+            let ticker = quote.ticker.to_uppercase().replace(['.', '/', ' '], "-");
+            format!("daily/{ticker}")
+        }
+        AssetClass::Crypto => "crypto".to_owned(),
+        AssetClass::Fx => format!("fx/{}", quote.pair()),
     };
-    Ok(Series {
-        bars: rows
-            .as_array()
-            .into_iter()
-            .flatten()
-            .filter_map(bar)
-            .collect(),
-        notes: Vec::new(),
-    })
+    let mut url = under(base, &format!("tiingo/{path}/prices"));
+    if quote.class == AssetClass::Crypto {
+        url.query_pairs_mut().append_pair("tickers", &quote.pair());
+    }
+    if matches!(quote.class, AssetClass::Crypto | AssetClass::Fx) {
+        url.query_pairs_mut().append_pair("resampleFreq", "1day");
+    }
+    url.query_pairs_mut()
+        .append_pair("startDate", &quote.start().to_string())
+        .append_pair("endDate", &quote.period.end.to_string());
+    url
+}
+
+fn rows<'a>(body: &'a Value, quote: &Quote) -> &'a [Value] {
+    if quote.class != AssetClass::Crypto {
+        return items(body);
+    }
+    match items(body)
+        .iter()
+        .find(|pair| pair["ticker"] == quote.pair())
+    {
+        Some(pair) => items(&pair["priceData"]),
+        None => &[],
+    }
+}
+
+fn bar(row: &Value) -> Bar {
+    COLUMNS
+        .into_iter()
+        .filter_map(|column| Some((column, row[column].as_f64()?)))
+        .collect()
 }
 
 fn check(response: &Response) -> Result<(), ToolError> {

@@ -1,13 +1,17 @@
 //! Yahoo's unofficial chart endpoint, whose prices are adjusted for every split up to today.
 
-use chrono::{Days, NaiveDate, NaiveTime, Utc};
+use chrono::{Datelike, Days, NaiveDate, NaiveTime, Utc};
 use serde_json::Value;
+use url::Url;
 
 use super::{AssetClass, Bar, Quote, Series};
-use crate::base::error::{ToolError, mistake};
-use crate::base::text::pattern;
+use crate::base::error::{Fault, ToolError, mistake};
+use crate::base::text::{dates, pattern};
 use crate::data::net::{Fetch, Freshness, Net, Response, Service, under};
-use crate::data::sources::Asking;
+use crate::data::sources::{Asking, items};
+
+/// The relative error that single precision can leave in a price.
+const NOISE: f64 = 1.3e-7;
 
 pub async fn history(
     net: &Net,
@@ -15,34 +19,7 @@ pub async fn history(
     quote: &Quote,
     asking: Asking<'_>,
 ) -> Result<Series, ToolError> {
-    let pair = quote.pair().to_uppercase();
-    let symbol = match quote.class {
-        // `BRK.B` is a class of shares, and `SAP.DE` or `BP.L` an exchange.
-        AssetClass::Equity | AssetClass::Etf => pattern!(r"[./ ]([ABC])$")
-            .replace(&quote.ticker.to_uppercase(), "-$1")
-            .replace('/', "-"),
-        AssetClass::Crypto => pattern!(r"^(.+?)(USDT|USDC|USD|EUR|GBP|JPY|BTC|ETH)$")
-            .replace(&pair, "$1-$2")
-            .into_owned(),
-        AssetClass::Fx => format!("{pair}=X"),
-    };
-    let mut url = under(&service.base, &format!("v8/finance/chart/{symbol}"));
-    // Splits are needed up to today, beyond the period and the as-of date. A fixed far end keeps the cache's key steady.
-    let midnight = |date: NaiveDate| {
-        date.and_time(NaiveTime::MIN)
-            .and_utc()
-            .timestamp()
-            .to_string()
-    };
-    let next_year = NaiveDate::from_yo_opt(chrono::Datelike::year(&Utc::now()) + 1, 3)
-        .unwrap_or(NaiveDate::MAX);
-    let pairs = [
-        ("period1", midnight(quote.start() - Days::new(1))),
-        ("period2", midnight(next_year)),
-    ];
-    url.query_pairs_mut()
-        .extend_pairs(pairs)
-        .extend_pairs([("interval", "1d"), ("events", "div,splits")]);
+    let url = chart_url(&service.base, quote);
     let fetch = Fetch {
         service: Some(service),
         ..Fetch::get(url, Freshness::AsOf(asking.as_of), &check)
@@ -53,10 +30,43 @@ pub async fn history(
             let message = format!(
                 "{fault}. Yahoo is best effort: set TIINGO_API_KEY for a dependable source"
             );
-            Err(crate::base::error::Fault { message, ..fault }.into())
+            Err(Fault { message, ..fault }.into())
         }
         Err(mistake) => Err(mistake),
     }
+}
+
+fn symbol(quote: &Quote) -> String {
+    let pair = quote.pair().to_uppercase();
+    match quote.class {
+        // `BRK.B` is a class of shares, and `SAP.DE` or `BP.L` an exchange.
+        AssetClass::Equity | AssetClass::Etf => pattern!(r"[./ ]([ABC])$")
+            .replace(&quote.ticker.to_uppercase(), "-$1")
+            .replace('/', "-"),
+        AssetClass::Crypto => pattern!(r"^(.+?)(USDT|USDC|USD|EUR|GBP|JPY|BTC|ETH)$")
+            .replace(&pair, "$1-$2")
+            .into_owned(),
+        AssetClass::Fx => format!("{pair}=X"),
+    }
+}
+
+fn chart_url(base: &Url, quote: &Quote) -> Url {
+    let midnight = |date: NaiveDate| {
+        date.and_time(NaiveTime::MIN)
+            .and_utc()
+            .timestamp()
+            .to_string()
+    };
+    // Splits are needed up to today, beyond the period and the as-of date. A fixed far end keeps
+    // the cache's key steady.
+    let next_year = NaiveDate::from_yo_opt(Utc::now().year() + 1, 3).unwrap_or(NaiveDate::MAX);
+    let mut url = under(base, &format!("v8/finance/chart/{}", symbol(quote)));
+    url.query_pairs_mut()
+        .append_pair("period1", &midnight(quote.start() - Days::new(1)))
+        .append_pair("period2", &midnight(next_year))
+        .append_pair("interval", "1d")
+        .append_pair("events", "div,splits");
+    url
 }
 
 fn check(response: &Response) -> Result<(), ToolError> {
@@ -70,104 +80,111 @@ fn check(response: &Response) -> Result<(), ToolError> {
     }
 }
 
-fn series(chart: &Value, class: AssetClass) -> Series {
-    let zone = chart["meta"]["exchangeTimezoneName"]
-        .as_str()
-        .unwrap_or("UTC");
-    let day =
-        |moment: &Value| Some(crate::base::text::dates::local_time(moment.as_i64()?, zone)?.date());
-    let events = |kind: &str, value: fn(&Value) -> Option<f64>| -> Vec<(NaiveDate, f64)> {
-        let listed = chart["events"][kind]
-            .as_object()
-            .into_iter()
-            .flat_map(|events| events.values());
-        listed
-            .filter_map(|event| {
-                Some((
-                    day(&event["date"])?,
-                    value(event).filter(|value| value.is_normal())?,
-                ))
-            })
-            .collect()
-    };
-    let splits = events("splits", |split| {
-        Some(split["numerator"].as_f64()? / split["denominator"].as_f64()?)
-    });
-    let dividends = events("dividends", |dividend| dividend["amount"].as_f64());
-    let (quote, adjusted) = (
-        &chart["indicators"]["quote"][0],
-        &chart["indicators"]["adjclose"][0]["adjclose"],
-    );
+fn series(json: &Value, class: AssetClass) -> Series {
+    let chart = Chart::new(json, class);
     let mut series = Series::default();
-    for (row, date) in chart["timestamp"]
-        .as_array()
-        .into_iter()
-        .flatten()
-        .enumerate()
-        .filter_map(|(row, at)| Some((row, day(at)?)))
-    {
-        let later_splits: f64 = splits
-            .iter()
-            .filter(|(split, _)| *split > date)
-            .map(|(_, ratio)| ratio)
-            .product();
-        let raw = |column| {
-            Some((
-                column,
-                without_noise(quote[column][row].as_f64()? * later_splits),
-            ))
-        };
-        let mut bar: Bar = ["open", "high", "low", "close"]
-            .into_iter()
-            .filter_map(raw)
-            .collect();
-        if bar.is_empty() {
-            continue;
+    for (row, moment) in items(&json["timestamp"]).iter().enumerate() {
+        if let Some(date) = local_day(json, moment)
+            && let Some(bar) = chart.bar(row, date)
+        {
+            // The live bar can repeat the last day.
+            series.bars.entry(date).or_insert(bar);
         }
-        bar.extend(
-            quote["volume"][row]
-                .as_f64()
-                .filter(|_| class != AssetClass::Fx)
-                .map(|volume| ("volume", (volume / later_splits).round())),
-        );
-        if matches!(class, AssetClass::Equity | AssetClass::Etf) {
-            let on_day = |events: &[(NaiveDate, f64)]| {
-                events
-                    .iter()
-                    .find(|(day, _)| *day == date)
-                    .map(|(_, value)| *value)
-            };
-            bar.extend(
-                adjusted[row]
-                    .as_f64()
-                    .map(|close| ("adjClose", without_noise(close))),
-            );
-            bar.insert(
-                "divCash",
-                without_noise(on_day(&dividends).unwrap_or(0.0) * later_splits),
-            );
-            bar.insert("splitFactor", on_day(&splits).unwrap_or(1.0));
-        }
-        // The live bar can repeat the last day.
-        series.bars.entry(date).or_insert(bar);
     }
-    series
-        .notes
-        .extend(match chart["meta"]["currency"].as_str() {
-            Some("GBp") => Some("Prices are in pence.".to_owned()),
-            Some(currency) if currency != "USD" && class != AssetClass::Fx => {
-                Some(format!("Prices are in {currency}."))
-            }
-            _ => None,
-        });
+    match json["meta"]["currency"].as_str() {
+        Some("GBp") => series.notes.push("Prices are in pence.".to_owned()),
+        Some(currency) if currency != "USD" && class != AssetClass::Fx => {
+            series.notes.push(format!("Prices are in {currency}."));
+        }
+        _ => {}
+    }
     series
 }
 
-/// Yahoo keeps prices in single precision: the shortest decimal within that precision is the price that traded.
+struct Chart<'a> {
+    indicators: &'a Value,
+    class: AssetClass,
+    splits: Vec<Event>,
+    dividends: Vec<Event>,
+}
+
+/// A split with its ratio, or a dividend with its amount.
+struct Event {
+    date: NaiveDate,
+    value: f64,
+}
+
+impl<'a> Chart<'a> {
+    fn new(json: &'a Value, class: AssetClass) -> Self {
+        let ratio =
+            |split: &Value| Some(split["numerator"].as_f64()? / split["denominator"].as_f64()?);
+        Self {
+            indicators: &json["indicators"],
+            class,
+            splits: events(json, "splits", ratio),
+            dividends: events(json, "dividends", |dividend| dividend["amount"].as_f64()),
+        }
+    }
+
+    /// A day's values as they traded, with later splits undone. `None` if it has no prices.
+    fn bar(&self, row: usize, date: NaiveDate) -> Option<Bar> {
+        let quote = &self.indicators["quote"][0];
+        let later_splits = self.splits.iter().filter(|split| split.date > date);
+        let ratio: f64 = later_splits.map(|split| split.value).product();
+        let mut bar = Bar::new();
+        for column in ["open", "high", "low", "close"] {
+            if let Some(price) = quote[column][row].as_f64() {
+                bar.insert(column, without_noise(price * ratio));
+            }
+        }
+        if bar.is_empty() {
+            return None;
+        }
+        if self.class != AssetClass::Fx
+            && let Some(volume) = quote["volume"][row].as_f64()
+        {
+            bar.insert("volume", (volume / ratio).round());
+        }
+        if matches!(self.class, AssetClass::Equity | AssetClass::Etf) {
+            if let Some(close) = self.indicators["adjclose"][0]["adjclose"][row].as_f64() {
+                bar.insert("adjClose", without_noise(close));
+            }
+            let dividend = value_on(date, &self.dividends).unwrap_or(0.0);
+            bar.insert("divCash", without_noise(dividend * ratio));
+            bar.insert("splitFactor", value_on(date, &self.splits).unwrap_or(1.0));
+        }
+        Some(bar)
+    }
+}
+
+fn events(chart: &Value, kind: &str, value_of: fn(&Value) -> Option<f64>) -> Vec<Event> {
+    let Some(listed) = chart["events"][kind].as_object() else {
+        return Vec::new();
+    };
+    let read = |event: &Value| {
+        Some(Event {
+            date: local_day(chart, &event["date"])?,
+            value: value_of(event).filter(|value| value.is_normal())?,
+        })
+    };
+    listed.values().filter_map(read).collect()
+}
+
+fn value_on(date: NaiveDate, events: &[Event]) -> Option<f64> {
+    Some(events.iter().find(|event| event.date == date)?.value)
+}
+
+/// The day at the exchange on which a Unix time falls.
+fn local_day(chart: &Value, moment: &Value) -> Option<NaiveDate> {
+    let zone = chart["meta"]["exchangeTimezoneName"].as_str();
+    Some(dates::local_time(moment.as_i64()?, zone.unwrap_or("UTC"))?.date())
+}
+
+/// Yahoo keeps prices in single precision: the shortest decimal within that precision is the price
+/// that traded.
 fn without_noise(price: f64) -> f64 {
-    let rounded = (0..12).map(|places| (price * 10_f64.powi(places)).round() / 10_f64.powi(places));
-    rounded
-        .into_iter()
-        .find(|short| (short - price).abs() <= price.abs() * 1.3e-7)
+    (0..12)
+        .map(|places| (price * 10_f64.powi(places)).round() / 10_f64.powi(places))
+        .find(|short| (short - price).abs() <= price.abs() * NOISE)
         .unwrap_or(price)
 }

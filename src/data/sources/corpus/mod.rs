@@ -10,7 +10,9 @@ use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use chrono::NaiveDate;
 use include_dir::{Dir, include_dir};
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use url::Url;
 
 use super::Asking;
@@ -25,6 +27,14 @@ use crate::data::net::Cache;
 use manifest::About;
 
 static STARTER: Dir = include_dir!("$CARGO_MANIFEST_DIR/questions/starter/corpus");
+
+/// What is escaped where a file's name becomes an address.
+const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC
+    .remove(b'/')
+    .remove(b'*')
+    .remove(b'-')
+    .remove(b'.')
+    .remove(b'_');
 
 pub struct Corpus {
     pub documents: Vec<Entry>,
@@ -51,6 +61,22 @@ enum Place {
     Embedded(&'static [u8]),
 }
 
+/// A file that is yet to be read.
+struct Listed {
+    about: About,
+    place: Place,
+}
+
+impl Listed {
+    /// What errors call it.
+    fn path(&self) -> &Path {
+        match &self.place {
+            Place::Disk(path) => path,
+            Place::Embedded(_) => Path::new(&self.about.file),
+        }
+    }
+}
+
 impl Place {
     fn bytes(&self) -> Result<Cow<'static, [u8]>, InputError> {
         match self {
@@ -63,20 +89,18 @@ impl Place {
 impl Corpus {
     /// The sample corpus of the starter set, which is part of the binary.
     pub fn starter() -> Result<Self, InputError> {
-        let place = |name: &str| {
+        let contents = |name: &str| {
             STARTER
                 .get_file(name)
                 .map(|file| file.contents())
                 .unwrap_or_default()
         };
-        let listed = manifest::parse(Path::new(manifest::FILE), place(manifest::FILE))?;
-        Self::new(
-            listed
-                .into_iter()
-                .map(|about| (Place::Embedded(place(&about.file)), about))
-                .collect(),
-            None,
-        )
+        let mut files = Vec::new();
+        for about in manifest::parse(Path::new(manifest::FILE), contents(manifest::FILE))? {
+            let place = Place::Embedded(contents(&about.file));
+            files.push(Listed { about, place });
+        }
+        Self::new(files, None)
     }
 
     pub fn open(folders: &[PathBuf], cache: Option<Cache>) -> Result<Self, InputError> {
@@ -89,62 +113,73 @@ impl Corpus {
                     folder.display()
                 );
             }
-            files.extend(
-                listed
-                    .into_iter()
-                    .map(|about| (Place::Disk(folder.join(&about.file)), about)),
-            );
+            for about in listed {
+                let place = Place::Disk(folder.join(&about.file));
+                files.push(Listed { about, place });
+            }
         }
         Self::new(files, cache)
     }
 
-    fn new(files: Vec<(Place, About)>, cache: Option<Cache>) -> Result<Self, InputError> {
-        let (mut documents, mut prices, mut hashes) = (Vec::<Entry>::new(), Vec::new(), Vec::new());
-        for (place, about) in files {
-            let bytes = place.bytes()?;
-            let hash = hash(&bytes);
-            let path = if let Place::Disk(path) = &place {
-                path
-            } else {
-                Path::new(&about.file)
-            };
-            hashes.push(fingerprint(&(&hash, &about)));
-            if manifest::is_table(&about.file) && price_file::is_price_file(path, &bytes) {
-                let adjustment =
-                    Adjustment::described(about.adjustment.as_deref().unwrap_or(stem(&about.file)));
-                for file in price_file::read(path, &bytes, adjustment)? {
-                    let ticker = file
-                        .ticker
-                        .clone()
-                        .or(about.ticker.clone())
-                        .unwrap_or_else(|| ticker_in(stem(&about.file)));
-                    prices.push((ticker.to_uppercase(), about.file.clone(), file));
-                }
-                continue;
-            }
-            let url = address(&about);
-            match documents.iter().find(|known| known.url == url) {
-                Some(known) if known.hash == hash => {}
-                Some(_) => bad_input!(
-                    "{}: another document of the corpus has the address {url}. Rename one, or give each its own url",
-                    path.display()
-                ),
-                None => documents.push(Entry {
-                    about,
-                    url,
-                    hash,
-                    place,
-                }),
-            }
-        }
-        hashes.sort();
-        Ok(Self {
-            documents,
-            prices,
-            digest: fingerprint(&hashes),
+    fn new(files: Vec<Listed>, cache: Option<Cache>) -> Result<Self, InputError> {
+        let mut corpus = Self {
+            documents: Vec::new(),
+            prices: Vec::new(),
+            digest: String::new(),
             index: Default::default(),
             cache,
-        })
+        };
+        let mut fingerprints = Vec::new();
+        for file in files {
+            let bytes = file.place.bytes()?;
+            let hash = hash(&bytes);
+            fingerprints.push(fingerprint(&(&hash, &file.about)));
+            if manifest::is_table(&file.about.file)
+                && price_file::is_price_file(file.path(), &bytes)
+            {
+                corpus.add_prices(&file, &bytes)?;
+            } else {
+                corpus.add_document(file, hash)?;
+            }
+        }
+        fingerprints.sort();
+        corpus.digest = fingerprint(&fingerprints);
+        Ok(corpus)
+    }
+
+    fn add_prices(&mut self, file: &Listed, bytes: &[u8]) -> Result<(), InputError> {
+        let about = &file.about;
+        let stem = stem(&about.file);
+        let adjustment = Adjustment::described(about.adjustment.as_deref().unwrap_or(stem));
+        for prices in price_file::read(file.path(), bytes, adjustment)? {
+            let stated = prices.ticker.clone().or(about.ticker.clone());
+            let ticker = stated.unwrap_or_else(|| ticker_in(stem)).to_uppercase();
+            self.prices.push((ticker, about.file.clone(), prices));
+        }
+        Ok(())
+    }
+
+    fn add_document(&mut self, file: Listed, hash: String) -> Result<(), InputError> {
+        let url = file
+            .about
+            .url
+            .clone()
+            .unwrap_or_else(|| local_address(&file.about.file));
+        match self.documents.iter().find(|known| known.url == url) {
+            Some(known) if known.hash == hash => {}
+            Some(_) => bad_input!(
+                "{}: another document of the corpus has the address {url}. \
+                 Rename one, or give each its own url",
+                file.path().display()
+            ),
+            None => self.documents.push(Entry {
+                about: file.about,
+                url,
+                hash,
+                place: file.place,
+            }),
+        }
+        Ok(())
     }
 
     pub fn has_documents(&self) -> bool {
@@ -161,52 +196,47 @@ impl Corpus {
         url: &Url,
         asking: Asking<'_>,
     ) -> Result<Option<Page>, ToolError> {
-        // The same page is often written with and without `www.`, a padded CIK or a last slash.
-        let plain = |url: &Url| {
-            pattern!(r"^\w+://(www\.)?|/+$|(/data/)0+")
-                .replace_all(url.as_str(), "$2")
-                .into_owned()
-        };
-        let by_name = |entry: &&Entry| {
-            url.scheme() == "corpus"
-                && plain(&address(&About {
-                    url: None,
-                    ..entry.about.clone()
-                })) == plain(url)
-        };
-        let found = self
-            .documents
-            .iter()
-            .find(|entry| plain(&entry.url) == plain(url))
-            .or_else(|| self.documents.iter().find(by_name));
-        let Some(entry) = found.cloned() else {
+        let Some(entry) = self.find(url).cloned() else {
             return Ok(None);
         };
         let as_of = asking.as_of;
         if entry.about.earliest().is_some_and(|date| date > as_of) {
             return Err(too_late(as_of));
         }
-        let read = move || {
-            let bytes = Blob::new(
-                entry
-                    .place
-                    .bytes()
-                    .map_err(|error| Fault::rejected(error.0))?
-                    .into_owned(),
-            );
-            let mut reading = read_as_of(&bytes.bytes, entry.origin(), entry.about.filed, as_of)?;
-            reading.title = entry.about.title().or(reading.title);
-            Ok(Some(Page {
-                url: entry.url.to_string(),
-                bytes: bytes.into(),
-                reading,
-            }))
+        let page = asking.meter.compute(move || entry.read(as_of)).await?;
+        Ok(Some(page))
+    }
+
+    /// By its address, or else by its file's name.
+    fn find(&self, url: &Url) -> Option<&Entry> {
+        let wanted = plain(url);
+        let by_address = |entry: &&Entry| plain(&entry.url) == wanted;
+        let by_name = |entry: &&Entry| {
+            url.scheme() == "corpus" && plain(&local_address(&entry.about.file)) == wanted
         };
-        asking.meter.compute(read).await
+        let entries = || self.documents.iter();
+        entries()
+            .find(by_address)
+            .or_else(|| entries().find(by_name))
     }
 }
 
 impl Entry {
+    fn read(&self, as_of: NaiveDate) -> Result<Page, ToolError> {
+        let bytes = self
+            .place
+            .bytes()
+            .map_err(|error| Fault::rejected(error.0))?;
+        let bytes = Blob::new(bytes.into_owned());
+        let mut reading = read_as_of(&bytes.bytes, self.origin(), self.about.filed, as_of)?;
+        reading.title = self.about.title().or(reading.title);
+        Ok(Page {
+            url: self.url.to_string(),
+            bytes: bytes.into(),
+            reading,
+        })
+    }
+
     fn origin(&self) -> Origin<'_> {
         Origin {
             url: Some(&self.url),
@@ -215,20 +245,17 @@ impl Entry {
     }
 }
 
-fn address(about: &About) -> Url {
-    let own = || {
-        let escaped: Vec<String> = about
-            .file
-            .split('/')
-            .map(|part| url::form_urlencoded::byte_serialize(part.as_bytes()).collect())
-            .collect();
-        Url::parse(&format!(
-            "corpus://{}",
-            escaped.join("/").replace('+', "%20")
-        ))
-        .expect("an escaped address")
-    };
-    about.url.clone().unwrap_or_else(own)
+/// The address of a file for which the manifest gives none.
+fn local_address(file: &str) -> Url {
+    let escaped = utf8_percent_encode(file, ESCAPED);
+    Url::parse(&format!("corpus://{escaped}")).expect("an escaped address")
+}
+
+/// The same page is often written with and without `www.`, a padded CIK or a last slash.
+fn plain(url: &Url) -> String {
+    pattern!(r"^\w+://(www\.)?|/+$|(?<before_cik>/data/)0+")
+        .replace_all(url.as_str(), "$before_cik")
+        .into_owned()
 }
 
 fn stem(file: &str) -> &str {
@@ -240,6 +267,48 @@ fn stem(file: &str) -> &str {
 
 /// The ticker in a name such as `AAPL (1)`, `aapl_us_d`, `BRK-B-adjusted` or `BTC-USD`.
 pub fn ticker_in(stem: &str) -> String {
-    let found = pattern!(r"(?i)^(?:(?:historical_?data|daily|prices?|download data - [a-z]+_[a-z]{2}_[a-z]{4})[-_ ])?([a-z0-9]+(?:[-.](?:[a-z]|usd|eur|de|to|hk|pa))?)(?:[^a-z0-9]|$)").captures(stem);
-    found.map_or_else(|| stem.to_owned(), |found| found[1].to_owned())
+    let name = pattern!(
+        r"(?ix) ^
+        (?: # What a site puts before it
+            (?: historical_?data | daily | prices?
+              | download\x20data\x20-\x20 [a-z]+ _ [a-z]{2} _ [a-z]{4}
+            ) [-_\x20]
+        )?
+        (?<ticker>
+            [a-z0-9]+
+            (?: [-.] (?: [a-z] | usd | eur | de | to | hk | pa ) )?  # a class, currency or exchange
+        )
+        (?: [^a-z0-9] | $ )"
+    );
+    match name.captures(stem) {
+        Some(found) => found["ticker"].to_owned(),
+        None => stem.to_owned(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_ticker_is_read_from_a_files_name() {
+        for (stem, ticker) in [
+            ("AAPL (1)", "AAPL"),
+            ("aapl_us_d", "aapl"),
+            ("BRK-B-adjusted", "BRK-B"),
+            ("BTC-USD", "BTC-USD"),
+            ("prices SAP.DE", "SAP.DE"),
+            ("Download Data - STOCK_US_XNAS_MSFT", "MSFT"),
+        ] {
+            assert_eq!(ticker_in(stem), ticker);
+        }
+    }
+
+    #[test]
+    fn a_files_name_is_escaped_in_its_address() {
+        assert_eq!(
+            local_address("Q1 & Q2/a+b_é~*-#1.htm").as_str(),
+            "corpus://Q1%20%26%20Q2/a%2Bb_%C3%A9%7E*-%231.htm"
+        );
+    }
 }

@@ -1,6 +1,9 @@
-//! Adding to a corpus. Nothing that is there is overwritten, and the manifest keeps the user's own columns.
+//! Adding to a corpus. Nothing that is there is overwritten, and the manifest keeps the user's own
+//! columns.
 
 use std::path::{Path, PathBuf};
+
+use url::Url;
 
 use super::manifest::{self, About};
 use crate::base::blob::{Keep, write_whole};
@@ -10,7 +13,7 @@ use crate::base::records::{Names, Records};
 use crate::base::text::decode::read_file;
 use crate::base::text::{inert, slug};
 use crate::data::document::{self, Origin};
-use crate::data::sources::edgar::{PAGE_SIZE, Search, parse_cik};
+use crate::data::sources::edgar::{Filing, PAGE_SIZE, Search, parse_cik};
 use crate::data::sources::prices::file::{self as price_file, Adjustment};
 use crate::data::sources::{Asking, Source, Sources};
 
@@ -25,38 +28,33 @@ pub fn files(folder: &Path, files: &[PathBuf], about: &About) -> Result<Outcomes
         .iter()
         .map(|path| read_file(path))
         .collect::<Result<_, _>>()?;
-    let add_file = |(path, bytes): (&PathBuf, Vec<u8>)| {
-        let file = path
-            .file_name()
-            .unwrap_or_default()
-            .to_string_lossy()
-            .into_owned();
-        if manifest::is_table(&file) && price_file::is_price_file(path, &bytes) {
-            price_file::read(path, &bytes, Adjustment::Unknown)?;
-        } else {
-            document::read(&bytes, Origin::default())
-                .map_err(|error| InputError::in_file(path, error))?;
-        }
-        add(
-            folder,
-            &About {
-                file,
-                ..about.clone()
-            },
-            &bytes,
-        )
+    let mut outcomes = Vec::new();
+    for (path, bytes) in files.iter().zip(contents) {
+        outcomes.push(add_file(folder, path, &bytes, about).map_err(|error| error.0));
+    }
+    Ok(outcomes)
+}
+
+/// Adds a file only if it can be read.
+fn add_file(folder: &Path, path: &Path, bytes: &[u8], about: &About) -> Result<String, InputError> {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    if manifest::is_table(&name) && price_file::is_price_file(path, bytes) {
+        price_file::read(path, bytes, Adjustment::Unknown)?;
+    } else {
+        document::read(bytes, Origin::default())
+            .map_err(|error| InputError::in_file(path, error))?;
+    }
+    let about = About {
+        file: name.into_owned(),
+        ..about.clone()
     };
-    Ok(files
-        .iter()
-        .zip(contents)
-        .map(|file| add_file(file).map_err(|error| error.0))
-        .collect())
+    add(folder, &about, bytes)
 }
 
 pub async fn filings(
     folder: &Path,
     sources: &Sources,
-    mut search: Search,
+    search: Search,
     limit: usize,
 ) -> anyhow::Result<Outcomes> {
     if let Some(advice) = sources.advice(Source::Filings) {
@@ -66,6 +64,25 @@ pub async fn filings(
         as_of: search.period.end,
         meter: &Meter::start(),
     };
+    let mut outcomes = Vec::new();
+    for filing in find_filings(sources, search, limit, asking).await? {
+        let url: Url = filing.filing_url.parse()?;
+        let about = about_filing(filing, &url);
+        outcomes.push(match sources.download(url, asking).await {
+            Ok(response) => add(folder, &about, &response.body.bytes).map_err(|error| error.0),
+            Err(error) => Err(error.to_string()),
+        });
+    }
+    Ok(outcomes)
+}
+
+/// Reads the search's pages until it has `limit` filings or a page is not full.
+async fn find_filings(
+    sources: &Sources,
+    mut search: Search,
+    limit: usize,
+    asking: Asking<'_>,
+) -> anyhow::Result<Vec<Filing>> {
     let mut found = Vec::new();
     while found.len() < limit && found.len() == (search.page - 1) * PAGE_SIZE {
         match sources.filings(search.clone(), asking).await {
@@ -82,47 +99,32 @@ pub async fn filings(
             search.companies.join(", ")
         );
     }
-    let mut outcomes = Vec::new();
-    for filing in found.into_iter().take(limit) {
-        let url: url::Url = filing.filing_url.parse()?;
-        let name = [
-            filing.accession_no.as_deref().unwrap_or(""),
-            url.path().rsplit('/').next().unwrap_or(""),
-        ]
-        .map(slug)
-        .join("-");
-        let company = filing
-            .company_name_long
-            .map(|name| name.split(" (").next().unwrap_or("").to_owned());
-        let (cik, period) = (
-            filing.cik.as_deref().and_then(parse_cik),
-            filing.period_of_report,
-        );
-        let about = About {
-            file: name,
-            company,
-            ticker: filing.ticker,
-            cik,
-            form: filing.form_type,
-            filed: filing.filed_at,
-            period,
-            accession: filing.accession_no,
-            url: Some(url.clone()),
-            ..About::default()
-        };
-        let response = sources
-            .download(url, asking)
-            .await
-            .map_err(|error| error.to_string());
-        outcomes.push(response.and_then(|response| {
-            add(folder, &about, &response.body.bytes).map_err(|error| error.0)
-        }));
+    found.truncate(limit);
+    Ok(found)
+}
+
+fn about_filing(filing: Filing, url: &Url) -> About {
+    let number = filing.accession_no.as_deref().unwrap_or("");
+    let name = url.path().rsplit('/').next().unwrap_or("");
+    // EDGAR follows a company's name with its tickers and its CIK in brackets.
+    let bare_name = |company: String| company.split(" (").next().unwrap_or("").to_owned();
+    About {
+        file: format!("{}-{}", slug(number), slug(name)),
+        company: filing.company_name_long.map(bare_name),
+        ticker: filing.ticker,
+        cik: filing.cik.as_deref().and_then(parse_cik),
+        form: filing.form_type,
+        filed: filing.filed_at,
+        period: filing.period_of_report,
+        accession: filing.accession_no,
+        url: Some(url.clone()),
+        ..About::default()
     }
-    Ok(outcomes)
 }
 
 fn add(folder: &Path, about: &About, bytes: &[u8]) -> Result<String, InputError> {
-    let (path, manifest) = (folder.join(&about.file), folder.join(manifest::FILE));
+    let path = folder.join(&about.file);
+    let manifest = folder.join(manifest::FILE);
     if path == manifest || std::fs::read(&path).is_ok_and(|known| known != bytes) {
         return Err(InputError::in_file(
             &path,
@@ -130,14 +132,14 @@ fn add(folder: &Path, about: &About, bytes: &[u8]) -> Result<String, InputError>
         ));
     }
     let listed = if manifest.exists() {
-        manifest::parse(&manifest, &read_file(&manifest)?)?
+        manifest::read(&manifest)?
     } else {
         Vec::new()
     };
-    if let Some(known) = listed.iter().find(|known| {
-        (known.file == about.file || (known.url.is_some() && known.url == about.url))
-            && folder.join(&known.file).exists()
-    }) {
+    let is_same =
+        |known: &About| known.file == about.file || (known.url.is_some() && known.url == about.url);
+    let is_there = |known: &&About| is_same(known) && folder.join(&known.file).exists();
+    if let Some(known) = listed.iter().find(is_there) {
         return Ok(format!(
             "already there: {} (to change what is known of it, edit {})",
             known.file,
@@ -158,54 +160,63 @@ fn add(folder: &Path, about: &About, bytes: &[u8]) -> Result<String, InputError>
 
 /// The manifest, with one more row and any columns that the row needs.
 fn with_row(path: &Path, about: &About) -> Result<Vec<u8>, InputError> {
-    let records = path
-        .exists()
-        .then(|| Records::read(path, manifest::NAME))
-        .transpose()?;
-    let mut rows = records
-        .as_ref()
-        .map_or_else(|| vec![Vec::new()], Records::to_rows);
+    let records = if path.exists() {
+        Some(Records::read(path, manifest::NAME)?)
+    } else {
+        None
+    };
+    let mut rows = match &records {
+        Some(records) => records.to_rows(),
+        None => vec![Vec::new()],
+    };
+    let header = &mut rows[0];
+    let mut row = Vec::new();
+    for (names, cell) in cells(about) {
+        let known = match &records {
+            Some(records) => records.column(names)?,
+            None => None,
+        };
+        let column = known.unwrap_or(header.len());
+        if known.is_none() {
+            header.push(names[0].to_owned());
+        }
+        row.resize(row.len().max(column + 1), String::new());
+        row[column] = cell.unwrap_or_default();
+    }
+    rows.push(row);
+    to_csv(rows).map_err(|error| InputError::in_file(path, error))
+}
+
+/// A file's cell for each column of the manifest. None can pass for a spreadsheet's formula.
+fn cells(about: &About) -> [(Names, Option<String>); 9] {
     let words = |text: &Option<String>| text.as_deref().map(inert);
-    let cells: [(Names, Option<String>); 9] = [
-        (
-            manifest::NAME,
-            Some(if inert(&about.file) == about.file {
-                about.file.clone()
-            } else {
-                format!("./{}", about.file)
-            }),
-        ),
+    let file = if inert(&about.file) == about.file {
+        about.file.clone()
+    } else {
+        format!("./{}", about.file)
+    };
+    [
+        (manifest::NAME, Some(file)),
         (manifest::COMPANY, words(&about.company)),
         (manifest::TICKER, words(&about.ticker)),
-        (&["cik"], about.cik.map(|cik| cik.to_string())),
+        (manifest::CIK, about.cik.map(|cik| cik.to_string())),
         (manifest::FORM, words(&about.form)),
         (manifest::FILED, about.filed.map(|date| date.to_string())),
         (manifest::PERIOD, words(&about.period)),
         (manifest::ACCESSION, words(&about.accession)),
         (manifest::URL, about.url.clone().map(String::from)),
-    ];
-    let mut row = Vec::new();
-    for (names, cell) in cells {
-        let column = records
-            .as_ref()
-            .map(|records| records.column(names))
-            .transpose()?
-            .flatten()
-            .unwrap_or_else(|| {
-                rows[0].push(names[0].to_owned());
-                rows[0].len() - 1
-            });
-        row.resize(row.len().max(column + 1), String::new());
-        row[column] = cell.unwrap_or_default();
-    }
-    let (width, mut table) = (rows[0].len(), csv::Writer::from_writer(Vec::new()));
-    for mut row in rows.into_iter().chain([row]) {
+    ]
+}
+
+/// Every row is made as wide as the first.
+fn to_csv(rows: Vec<Vec<String>>) -> csv::Result<Vec<u8>> {
+    let width = rows[0].len();
+    let mut table = csv::Writer::from_writer(Vec::new());
+    for mut row in rows {
         row.resize(width, String::new());
-        table
-            .write_record(row)
-            .map_err(|error| InputError::in_file(path, error))?;
+        table.write_record(row)?;
     }
     table
         .into_inner()
-        .map_err(|error| InputError::in_file(path, error))
+        .map_err(|error| error.into_error().into())
 }

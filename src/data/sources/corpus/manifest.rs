@@ -5,18 +5,20 @@ use std::path::Path;
 use chrono::NaiveDate;
 use serde::Serialize;
 use url::Url;
+use walkdir::{DirEntry, WalkDir};
 
 use crate::base::error::{InputError, bad_input};
-use crate::base::records::{Decimal, Names, Records};
+use crate::base::records::{self, Decimal, Names, Records};
 use crate::base::text::decode::read_file;
 use crate::base::text::{dates, pattern};
-use crate::data::sources::edgar::parse_cik;
+use crate::data::sources::edgar::{Accession, parse_cik};
 
 pub const FILE: &str = "manifest.csv";
 
 pub const NAME: Names = &["file", "filename", "path"];
 pub const COMPANY: Names = &["company", "company name"];
 pub const TICKER: Names = &["ticker", "symbol"];
+pub const CIK: Names = &["cik"];
 pub const FORM: Names = &["form", "form type", "doc type", "type"];
 pub const FILED: Names = &[
     "filed",
@@ -35,6 +37,7 @@ pub const PERIOD: Names = &["period", "period of report", "doc period"];
 pub const ACCESSION: Names = &["accession", "accession no", "accession number"];
 pub const URL: Names = &["url", "address", "link"];
 
+/// What is known about a file.
 #[derive(Debug, Clone, Default, PartialEq, Serialize)]
 pub struct About {
     /// Relative to the folder, with `/` between its parts.
@@ -54,33 +57,33 @@ pub struct About {
 }
 
 impl About {
-    /// The first day on which the document can have existed: nothing is reported before its period has ended.
+    /// The first day on which the document can have existed.
     pub fn earliest(&self) -> Option<NaiveDate> {
-        let period_end = self.period.as_ref().and_then(|period| period.parse().ok());
-        // A bare year may be a fiscal one, which ends no sooner than that year's January.
-        let year = self
-            .period
-            .as_ref()
-            .and_then(|period| NaiveDate::from_yo_opt(period.parse().ok()?, 1));
-        let issued = self
-            .accession
-            .as_ref()
-            .and_then(|number| number.split('-').nth(1)?.parse::<i32>().ok())
-            .filter(|year| *year < 90);
-        self.filed.or(period_end
-            .or(year)
-            .max(issued.and_then(|year| NaiveDate::from_yo_opt(2000 + year, 1))))
+        // Nothing is reported before its period has ended, or before its number was issued.
+        self.filed
+            .or_else(|| self.earliest_period_end().max(self.earliest_issue()))
     }
 
+    fn earliest_period_end(&self) -> Option<NaiveDate> {
+        let period = self.period.as_ref()?;
+        // A bare year may be a fiscal one, which ends no sooner than that year's January.
+        let start_of_year = || NaiveDate::from_yo_opt(period.parse().ok()?, 1);
+        period.parse().ok().or_else(start_of_year)
+    }
+
+    fn earliest_issue(&self) -> Option<NaiveDate> {
+        let digits = self.accession.as_ref()?.split('-').nth(1)?;
+        NaiveDate::from_yo_opt(Accession::year_since_2000(digits)?, 1)
+    }
+
+    /// Its own, or else one made of the company, the form and the period.
     pub fn title(&self) -> Option<String> {
-        let parts = [&self.company, &self.form, &self.period]
-            .into_iter()
-            .flatten();
-        self.title.clone().or_else(|| {
-            self.company
-                .as_ref()
-                .map(|_| parts.cloned().collect::<Vec<_>>().join(" "))
-        })
+        if self.title.is_some() {
+            return self.title.clone();
+        }
+        let company = self.company.as_deref()?;
+        let parts = [Some(company), self.form.as_deref(), self.period.as_deref()];
+        Some(parts.into_iter().flatten().collect::<Vec<_>>().join(" "))
     }
 }
 
@@ -96,26 +99,19 @@ pub fn list(folder: &Path) -> Result<Vec<About>, InputError> {
             folder.display()
         );
     }
-    let mut names = Vec::new();
-    walk(folder, "", &mut names)
-        .map_err(|error| InputError::in_file(folder, format!("cannot be read: {error}")))?;
-    names.sort();
-    let manifest = names
-        .iter()
-        .find(|name| name.eq_ignore_ascii_case(FILE))
-        .map(|name| folder.join(name));
-    let mut listed = manifest
-        .as_ref()
-        .map(|path| parse(path, &read_file(path)?))
-        .transpose()?
-        .unwrap_or_default();
+    let mut names = file_names(folder).map_err(|error| unreadable(folder, &error))?;
+    let mut listed = match names.iter().find(|name| name.eq_ignore_ascii_case(FILE)) {
+        Some(name) => read(&folder.join(name))?,
+        None => Vec::new(),
+    };
     for about in &mut listed {
         let exact = names.iter().find(|name| **name == about.file);
-        match exact.or_else(|| {
+        let in_any_case = || {
             names
                 .iter()
                 .find(|name| name.eq_ignore_ascii_case(&about.file))
-        }) {
+        };
+        match exact.or_else(in_any_case) {
             Some(name) => about.file.clone_from(name),
             None => bad_input!(
                 "{}: it lists {}, which is not in the folder. Add the file, or remove its row",
@@ -124,12 +120,6 @@ pub fn list(folder: &Path) -> Result<Vec<About>, InputError> {
             ),
         }
     }
-    // A folder's own notes, and question sets with their answers, are not evidence.
-    let is_document = |name: &String| {
-        pattern!(r"(?i)\.(html?|xhtml|txt|md|pdf|xml|json|csv|tsv|xlsx|gz)$").is_match(name)
-            && !pattern!(r"(?i)(^|/)(readme|license|sources|manifest|questions|rubrics?)(\.\w+$|/)")
-                .is_match(name)
-    };
     names.retain(|name| is_document(name) && !listed.iter().any(|about| about.file == *name));
     listed.extend(names.into_iter().map(|file| About {
         file,
@@ -138,30 +128,52 @@ pub fn list(folder: &Path) -> Result<Vec<About>, InputError> {
     Ok(listed)
 }
 
-fn walk(folder: &Path, prefix: &str, names: &mut Vec<String>) -> std::io::Result<()> {
-    for entry in folder.read_dir()? {
-        let entry = entry?;
-        let name = entry.file_name().to_string_lossy().into_owned();
-        if name.starts_with(['.', '~']) || name == "__MACOSX" {
-            continue;
-        }
-        // A link to a folder is not followed, since it could lead in a circle.
-        if entry.file_type()?.is_dir() {
-            walk(&entry.path(), &format!("{prefix}{name}/"), names)?;
-        } else if entry.path().is_file() {
-            names.push(format!("{prefix}{name}"));
+/// A folder's own notes, and question sets with their answers, are not evidence.
+fn is_document(name: &str) -> bool {
+    let readable = pattern!(r"(?i)\.(html?|xhtml|txt|md|pdf|xml|json|csv|tsv|xlsx|gz)$");
+    let not_evidence =
+        pattern!(r"(?i)(^|/)(readme|license|sources|manifest|questions|rubrics?)(\.\w+$|/)");
+    readable.is_match(name) && !not_evidence.is_match(name)
+}
+
+/// The files under `folder` in order, each relative to it and with `/` between its parts.
+fn file_names(folder: &Path) -> walkdir::Result<Vec<String>> {
+    let mut names = Vec::new();
+    // A link to a folder is not followed, since it could lead in a circle.
+    let walk = WalkDir::new(folder).min_depth(1).into_iter();
+    for entry in walk.filter_entry(|entry| !is_hidden(entry)) {
+        let path = entry?.into_path();
+        if path.is_file() {
+            let relative = path.strip_prefix(folder).unwrap_or(&path);
+            let parts: Vec<_> = relative.iter().map(|part| part.to_string_lossy()).collect();
+            names.push(parts.join("/"));
         }
     }
-    Ok(())
+    names.sort();
+    Ok(names)
+}
+
+fn is_hidden(entry: &DirEntry) -> bool {
+    let name = entry.file_name().to_string_lossy();
+    name.starts_with(['.', '~']) || name == "__MACOSX"
+}
+
+fn unreadable(folder: &Path, error: &walkdir::Error) -> InputError {
+    let cause = error
+        .io_error()
+        .map_or_else(|| error.to_string(), ToString::to_string);
+    InputError::in_file(folder, format!("cannot be read: {cause}"))
+}
+
+pub fn read(path: &Path) -> Result<Vec<About>, InputError> {
+    parse(path, &read_file(path)?)
 }
 
 pub fn parse(path: &Path, bytes: &[u8]) -> Result<Vec<About>, InputError> {
     let records = Records::parse(path, bytes, NAME)?;
-    let (name, filed, period) = (
-        records.required(NAME)?,
-        records.column(FILED)?,
-        records.column(PERIOD)?,
-    );
+    let name = records.required(NAME)?;
+    let filed = records.column(FILED)?;
+    let period = records.column(PERIOD)?;
     let order = dates::order_of(records.cells(filed).chain(records.cells(period)));
     let mut listed = Vec::new();
     for row in records.rows() {
@@ -170,21 +182,6 @@ pub fn parse(path: &Path, bytes: &[u8]) -> Result<Vec<About>, InputError> {
         let file = row
             .get(name)
             .ok_or_else(|| row.error("it names no file. Add one, or remove the row"))?;
-        let cik = |cell| {
-            let reformatted = || {
-                crate::base::records::number(cell, Some(Decimal::Point))
-                    .ok()
-                    .and_then(|it| parse_cik(&it.to_string()))
-            };
-            parse_cik(cell)
-                .or_else(reformatted)
-                .ok_or_else(|| format!("\"{cell}\" is not a CIK. Write its digits"))
-        };
-        let url = |cell| {
-            Url::parse(cell).map_err(|_| {
-                format!("\"{cell}\" is not an address. Write it in full, or leave it empty")
-            })
-        };
         let day = |cell: &str| {
             if cell.eq_ignore_ascii_case("unknown") {
                 Ok(None)
@@ -197,16 +194,35 @@ pub fn parse(path: &Path, bytes: &[u8]) -> Result<Vec<About>, InputError> {
             title: text(&["title"])?,
             company: text(COMPANY)?,
             ticker: text(TICKER)?,
-            cik: row.read(records.column(&["cik"])?, cik)?,
+            cik: row.read(records.column(CIK)?, read_cik)?,
             form: text(FORM)?,
             filed: row.read(filed, day)?.flatten(),
             period: row.get(period).map(|cell| {
                 dates::parse(cell, order).map_or_else(|_| cell.to_owned(), |date| date.to_string())
             }),
             accession: text(ACCESSION)?,
-            url: row.read(records.column(URL)?, url)?,
+            url: row.read(records.column(URL)?, read_url)?,
             adjustment: text(&["adjustment", "adjusted for"])?,
         });
     }
     Ok(listed)
+}
+
+fn read_cik(cell: &str) -> Result<u64, String> {
+    // A spreadsheet may have written it as an amount.
+    let as_amount = || {
+        parse_cik(
+            &records::number(cell, Some(Decimal::Point))
+                .ok()?
+                .to_string(),
+        )
+    };
+    parse_cik(cell)
+        .or_else(as_amount)
+        .ok_or_else(|| format!("\"{cell}\" is not a CIK. Write its digits"))
+}
+
+fn read_url(cell: &str) -> Result<Url, String> {
+    Url::parse(cell)
+        .map_err(|_| format!("\"{cell}\" is not an address. Write it in full, or leave it empty"))
 }

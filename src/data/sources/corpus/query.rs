@@ -6,10 +6,19 @@ use tantivy::schema::Field;
 use crate::base::text::pattern;
 use crate::data::document::{phrase, words_of};
 
+/// Brackets nested further are ignored, so that no query can exhaust the stack.
 const DEEPEST: usize = 16;
 
 pub fn parse(query: &str, field: Field) -> Box<dyn Query> {
-    let tokens = pattern!(r#"NEAR\([0-9]*\)|[()]|-?["“][^"”]*["”]?|[^\s()"“”]+"#).find_iter(query);
+    let token = pattern!(
+        r#"(?x)
+          NEAR \( [0-9]* \)
+        | [()]
+        | -? ["“] [^"”]* ["”]?  # a phrase, perhaps left open
+        | [^\s()"“”]+           # a word
+        "#
+    );
+    let tokens = token.find_iter(query);
     group(&mut tokens.map(|token| token.as_str()), field, 0)
 }
 
@@ -21,37 +30,39 @@ fn group<'a>(
 ) -> Box<dyn Query> {
     let mut required: Vec<Vec<Box<dyn Query>>> = Vec::new();
     let mut clauses = Vec::new();
-    let (mut negated, mut alternative) = (false, false);
+    // The `OR` or `NOT` that applies to the next term.
+    let mut operator = None;
     while let Some(token) = tokens.next() {
         let term = match token {
             ")" if depth > 0 => break,
             "(" if depth < DEEPEST => Some(group(tokens, field, depth + 1)),
             "OR" | "NOT" => {
-                (alternative, negated) = (token == "OR", token == "NOT");
+                operator = Some(token);
                 continue;
             }
             _ if token == "AND" || token.starts_with("NEAR(") => continue,
             _ => term(token, field),
         };
-        match (term, required.last_mut()) {
-            (None, _) => continue,
-            (Some(term), _) if negated || token.starts_with('-') => {
-                clauses.push((Occur::MustNot, term))
-            }
-            (Some(term), Some(choices)) if alternative => choices.push(term),
-            (Some(term), _) => required.push(vec![term]),
+        let Some(term) = term else {
+            continue;
+        };
+        if operator == Some("NOT") || token.starts_with('-') {
+            clauses.push((Occur::MustNot, term));
+        } else if operator == Some("OR")
+            && let Some(choices) = required.last_mut()
+        {
+            choices.push(term);
+        } else {
+            required.push(vec![term]);
         }
-        (negated, alternative) = (false, false);
+        operator = None;
     }
     if required.is_empty() {
         required.push(vec![Box::new(AllQuery)]);
     }
-    clauses.extend(required.into_iter().map(|choices| {
-        (
-            Occur::Must,
-            Box::new(BooleanQuery::union(choices)) as Box<dyn Query>,
-        )
-    }));
+    for choices in required {
+        clauses.push((Occur::Must, Box::new(BooleanQuery::union(choices))));
+    }
     Box::new(BooleanQuery::new(clauses))
 }
 

@@ -20,7 +20,9 @@ use crate::data::net::Cache;
 use crate::data::sources::edgar::{self, Filing, PAGE_SIZE, parse_cik};
 use crate::data::sources::{Period, cutoff, web};
 
-const EXCERPT: usize = 700;
+const EXCERPT_LENGTH: usize = 700;
+/// How much more a word counts in a document's names than in its text.
+const NAME_BOOST: f32 = 2.0;
 
 pub struct Index {
     documents: Vec<Indexed>,
@@ -38,11 +40,17 @@ struct Indexed {
     has_rows: bool,
 }
 
+struct Scored<'a> {
+    score: f32,
+    document: &'a Indexed,
+}
+
 impl Corpus {
     /// Built on first use. That is the harness's time and not the tool's.
     async fn index(&self, meter: &Meter) -> Result<Arc<Index>, Fault> {
         let build = || {
-            let (entries, cache) = (self.documents.clone(), self.cache.clone());
+            let entries = self.documents.clone();
+            let cache = self.cache.clone();
             blocking(move || {
                 Index::build(&entries, cache.as_ref())
                     .map(Arc::new)
@@ -83,19 +91,18 @@ fn failed(error: tantivy::TantivyError) -> Fault {
 
 impl Index {
     fn build(entries: &[Entry], cache: Option<&Cache>) -> tantivy::Result<Self> {
-        let read = |entry: &Entry| {
-            read(entry, cache)
-                .inspect_err(|cause| {
+        let mut documents = Vec::new();
+        for entry in entries {
+            match read(entry, cache) {
+                Ok(document) => documents.push(document),
+                Err(cause) => {
                     tracing::warn!("{} is left out of searches: {cause}", entry.about.file)
-                })
-                .ok()
-        };
-        let documents: Vec<Indexed> = entries.iter().filter_map(read).collect();
+                }
+            }
+        }
         let mut schema = Schema::builder();
-        let (body, names) = (
-            schema.add_text_field("body", text_field()),
-            schema.add_text_field("names", text_field()),
-        );
+        let body = schema.add_text_field("body", text_field());
+        let names = schema.add_text_field("names", text_field());
         let fields = documents.iter().map(|Indexed { about, text, .. }| {
             let mut fields = TantivyDocument::new();
             fields.add_text(body, text.text());
@@ -116,116 +123,110 @@ impl Index {
         })
     }
 
-    /// Best first, and newest first among equals. A document of unknown date is kept unless it must be later.
+    /// Best first, and newest first among equals. A document of unknown date is kept unless it must
+    /// be later.
     fn ranked(&self, query: &dyn Query, period: Period) -> tantivy::Result<Vec<&Indexed>> {
         let hits = self.searcher.search(
             query,
             &TopDocs::with_limit(self.documents.len().max(1)).order_by_score(),
         )?;
-        let mut hits: Vec<_> = hits
-            .into_iter()
-            .map(|(score, hit)| (score, &self.documents[hit.doc_id as usize]))
-            .collect();
-        hits.sort_by(|a, b| {
-            b.0.total_cmp(&a.0)
-                .then(b.1.about.earliest().cmp(&a.1.about.earliest()))
-                .then(a.1.url.cmp(&b.1.url))
+        let mut scored = Vec::new();
+        for (score, hit) in hits {
+            let document = &self.documents[hit.doc_id as usize];
+            if document.may_be_in(period) {
+                scored.push(Scored { score, document });
+            }
+        }
+        scored.sort_by(|a, b| {
+            let earliest = |hit: &Scored| hit.document.about.earliest();
+            b.score
+                .total_cmp(&a.score)
+                .then(earliest(b).cmp(&earliest(a)))
+                .then(a.document.url.cmp(&b.document.url))
         });
-        let in_period = |about: &About| {
-            about.filed.is_none_or(|date| period.contains(date))
-                && about.earliest().is_none_or(|date| date <= period.end)
-        };
-        Ok(hits
-            .into_iter()
-            .map(|(_, document)| document)
-            .filter(|document| in_period(&document.about))
-            .collect())
+        Ok(scored.into_iter().map(|hit| hit.document).collect())
     }
 
     fn filings(&self, search: &edgar::Search) -> tantivy::Result<Vec<Filing>> {
-        let is_company = |about: &About, wanted: &String| {
-            parse_cik(wanted).is_some_and(|cik| about.cik == Some(cik))
-                || [&about.ticker, &about.company]
-                    .into_iter()
-                    .flatten()
-                    .any(|name| simplify(name) == simplify(wanted))
+        let is_of_wanted_company = |document: &&Indexed| {
+            let companies = &search.companies;
+            companies.is_empty() || companies.iter().any(|company| document.is_of(company))
         };
-        let ranked = self.ranked(&*query::parse(&search.query, self.body), search.period)?;
-        let of_companies = ranked.into_iter().filter(|it| {
-            search.companies.is_empty()
-                || search
-                    .companies
-                    .iter()
-                    .any(|wanted| is_company(&it.about, wanted))
-        });
-        let of_forms = of_companies.map(filing).filter(|it| {
-            [&it.form_type, &it.document_type]
+        let is_of_wanted_form = |filing: &Filing| {
+            [&filing.form_type, &filing.document_type]
                 .iter()
                 .any(|form| search.wants_form(form.as_deref().unwrap_or("")))
-        });
-        Ok(of_forms.skip(search.skipped()).take(PAGE_SIZE).collect())
+        };
+        let ranked = self.ranked(&*query::parse(&search.query, self.body), search.period)?;
+        Ok(ranked
+            .into_iter()
+            .filter(is_of_wanted_company)
+            .map(filing)
+            .filter(is_of_wanted_form)
+            .skip(search.skipped())
+            .take(PAGE_SIZE)
+            .collect())
     }
 
     fn pages(&self, search: &web::Search) -> tantivy::Result<Vec<web::Hit>> {
         let words = words_of(&search.query);
-        let in_names =
-            |word| Box::new(BoostQuery::new(phrase(self.names, word), 2.0)) as Box<dyn Query>;
-        let query = BooleanQuery::union(
-            words
-                .chunks(1)
-                .flat_map(|word| [phrase(self.body, word), in_names(word)])
-                .collect(),
-        );
-        let hit = |document: &Indexed| web::Hit {
-            url: document.url.clone(),
-            title: document
+        let mut choices: Vec<Box<dyn Query>> = Vec::new();
+        for word in words.chunks(1) {
+            let in_names = BoostQuery::new(phrase(self.names, word), NAME_BOOST);
+            choices.push(phrase(self.body, word));
+            choices.push(Box::new(in_names));
+        }
+        let ranked = self.ranked(&BooleanQuery::union(choices), search.period)?;
+        let best = ranked.into_iter().take(search.most);
+        Ok(best
+            .map(|document| document.hit(&search.query, &words))
+            .collect())
+    }
+}
+
+impl Indexed {
+    fn may_be_in(&self, period: Period) -> bool {
+        self.about.filed.is_none_or(|date| period.contains(date))
+            && self.about.earliest().is_none_or(|date| date <= period.end)
+    }
+
+    /// `company` is a CIK, a ticker or a name.
+    fn is_of(&self, company: &str) -> bool {
+        let about = &self.about;
+        let mut names = [&about.ticker, &about.company].into_iter().flatten();
+        parse_cik(company).is_some_and(|cik| about.cik == Some(cik))
+            || names.any(|name| simplify(name) == simplify(company))
+    }
+
+    fn hit(&self, query: &str, words: &[String]) -> web::Hit {
+        web::Hit {
+            url: self.url.clone(),
+            title: self
                 .about
                 .title()
-                .unwrap_or_else(|| document.about.file.clone()),
-            excerpt: if document.has_rows {
+                .unwrap_or_else(|| self.about.file.clone()),
+            excerpt: if self.has_rows {
                 "A table of dated rows.".to_owned()
             } else {
-                excerpt(&document.text, &search.query, &words)
+                excerpt(&self.text, query, words)
             },
-            date: document.about.filed,
-        };
-        Ok(self
-            .ranked(&query, search.period)?
-            .into_iter()
-            .take(search.most)
-            .map(hit)
-            .collect())
+            date: self.about.filed,
+        }
     }
 }
 
 fn read(entry: &Entry, cache: Option<&Cache>) -> Result<Indexed, String> {
     let bytes = entry.place.bytes().map_err(|error| error.0)?;
-    let cache = cache.filter(|_| bytes.starts_with(b"%PDF")).map(|cache| {
-        (
-            cache,
-            fingerprint(&(env!("CARGO_PKG_VERSION"), &entry.hash)),
-        )
-    });
-    let reading = match cache.as_ref().and_then(|(cache, key)| cache.get::<()>(key)) {
-        Some(((), text)) => Reading {
-            text: String::from_utf8_lossy(&text.bytes).into_owned(),
-            ..Reading::default()
-        },
-        None => {
-            let reading =
-                document::read(&bytes, entry.origin()).map_err(|error| error.to_string())?;
-            cache
-                .iter()
-                .for_each(|(cache, key)| cache.put(key, &(), &Blob::new(reading.text.clone())));
-            reading
-        }
+    let reading = match cache {
+        Some(cache) if bytes.starts_with(b"%PDF") => read_through_cache(entry, &bytes, cache)?,
+        _ => read_afresh(entry, &bytes)?,
     };
     let about = About {
         filed: entry.about.filed.max(reading.date),
         title: entry.about.title().or(reading.title),
         ..entry.about.clone()
     };
-    let has_rows = crate::data::document::unzipped(&bytes)
+    let has_rows = document::unzipped(&bytes)
         .is_ok_and(|bytes| cutoff::cut(&bytes, chrono::NaiveDate::MAX).is_some());
     Ok(Indexed {
         about,
@@ -235,24 +236,39 @@ fn read(entry: &Entry, cache: Option<&Cache>) -> Result<Indexed, String> {
     })
 }
 
+fn read_afresh(entry: &Entry, bytes: &[u8]) -> Result<Reading, String> {
+    document::read(bytes, entry.origin()).map_err(|error| error.to_string())
+}
+
+fn read_through_cache(entry: &Entry, bytes: &[u8], cache: &Cache) -> Result<Reading, String> {
+    let key = fingerprint(&(env!("CARGO_PKG_VERSION"), &entry.hash));
+    if let Some(((), text)) = cache.get(&key) {
+        return Ok(Reading {
+            text: String::from_utf8_lossy(&text.bytes).into_owned(),
+            ..Reading::default()
+        });
+    }
+    let reading = read_afresh(entry, bytes)?;
+    cache.put(&key, &(), &Blob::new(reading.text.clone()));
+    Ok(reading)
+}
+
 fn filing(document: &Indexed) -> Filing {
     let about = document.about.clone();
-    let (form, exhibit) = match about
-        .form
-        .as_deref()
-        .and_then(|form| form.split_once(" EX-"))
-    {
-        Some((form, exhibit)) => (Some(form.to_owned()), Some(format!("EX-{exhibit}"))),
-        None => (about.form.clone(), about.form.clone()),
-    };
+    let mut form_type = about.form.clone();
+    let mut document_type = about.form.clone();
+    if let Some((form, exhibit)) = about.form.as_ref().and_then(|form| form.split_once(" EX-")) {
+        form_type = Some(form.to_owned());
+        document_type = Some(format!("EX-{exhibit}"));
+    }
     Filing {
         accession_no: about.accession,
         cik: about.cik.map(|cik| cik.to_string()),
         company_name_long: about.company,
         ticker: about.ticker,
         description: about.title,
-        form_type: form,
-        document_type: exhibit,
+        form_type,
+        document_type,
         filing_url: document.url.clone(),
         filed_at: about.filed,
         period_of_report: about.period,
@@ -268,7 +284,7 @@ fn excerpt(document: &Document, query: &str, words: &[String]) -> String {
         .map(|passage| passage.text);
     let text = best
         .as_deref()
-        .unwrap_or_else(|| document.slice(0..EXCERPT));
+        .unwrap_or_else(|| document.slice(0..EXCERPT_LENGTH));
     let lines: Vec<&str> = text.lines().filter(|line| !line.is_empty()).collect();
     let matches = |line: &str| {
         let own = words_of(line);
@@ -277,5 +293,5 @@ fn excerpt(document: &Document, query: &str, words: &[String]) -> String {
     let first = (0..lines.len())
         .min_by_key(|index| std::cmp::Reverse(matches(lines[*index])))
         .unwrap_or(0);
-    clip(&lines[first..].join("\n"), EXCERPT).into_owned()
+    clip(&lines[first..].join("\n"), EXCERPT_LENGTH).into_owned()
 }

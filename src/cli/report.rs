@@ -7,11 +7,11 @@ use serde_json::{Value, json};
 use super::Done;
 use super::options::{Runs, fraction, style};
 use super::output::{print, print_json, say};
-use crate::base::blob::{Keep, write_whole};
 use crate::base::error::{InputError, bad_input};
 use crate::grading::Results;
 use crate::grading::scoreboard::Report;
 use crate::report::{Style, csv, own_scores, percent, scoreboard};
+use crate::store::files::{Keep, write_whole};
 
 /// A mean that misses the least score by no more than this has only been rounded.
 const ROUNDING_ERROR: f64 = 1e-12;

@@ -6,13 +6,13 @@ use serde::Serialize;
 use super::services::Services;
 use crate::agent::model::{Purpose, Request, providers};
 use crate::agent::tools::{Toolbox, Workspace};
-use crate::base::blob::{Keep, write_whole};
 use crate::base::chat::Message;
 use crate::base::error::InputError;
 use crate::base::meter::Meter;
 use crate::data::sources::{Source, Sources};
 use crate::grading::jury::NUMERIC;
 use crate::store::Agent;
+use crate::store::files::{Keep, write_whole};
 
 #[derive(Serialize)]
 pub struct Finding {

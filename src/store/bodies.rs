@@ -2,7 +2,8 @@
 
 use std::path::PathBuf;
 
-use crate::base::blob::{Blob, Keep, hash, write_whole};
+use super::files::{Keep, write_whole};
+use crate::base::blob::{Blob, hash};
 use crate::base::error::{Fault, FaultKind};
 
 #[derive(Debug, Clone)]

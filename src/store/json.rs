@@ -5,7 +5,7 @@ use std::path::Path;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::base::blob::{Keep, write_whole};
+use super::files::{Keep, write_whole};
 use crate::base::error::{Fault, InputError};
 
 pub fn read_json<T: DeserializeOwned>(path: &Path) -> Result<T, InputError> {

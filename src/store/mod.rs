@@ -4,6 +4,7 @@ mod bodies;
 mod derived;
 mod events;
 mod evidence;
+pub mod files;
 mod gradings;
 mod journal;
 mod json;

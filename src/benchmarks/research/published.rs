@@ -4,12 +4,12 @@ use std::path::Path;
 
 use ring::digest::{SHA256, digest};
 
-use crate::base::blob::{Keep, write_whole};
 use crate::base::env::Env;
 use crate::base::error::{InputError, ToolError, bad_input};
 use crate::base::meter::Meter;
 use crate::data::net::{Fetch, Freshness, Net, Response, RetryPolicy, Service, under};
 use crate::questions::QuestionSet;
+use crate::store::files::{Keep, write_whole};
 
 pub struct Published {
     pub name: &'static str,

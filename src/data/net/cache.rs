@@ -7,8 +7,9 @@ use std::sync::{Arc, Mutex, Once, Weak};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::base::blob::{Blob, Keep, write_whole};
+use crate::base::blob::Blob;
 use crate::base::meter::lock;
+use crate::store::files::{Keep, write_whole};
 
 /// An entry is one line of JSON, then the compressed body. A damaged entry is a miss.
 #[derive(Clone)]

@@ -13,12 +13,12 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
-use crate::base::blob::{Keep, write_whole};
 use crate::base::chat::ToolCall;
 use crate::base::error::{Fault, InputError};
 use crate::base::text::decode::read_text;
 use crate::grading::Results;
 use crate::grading::scoreboard::Report;
+use crate::store::files::{Keep, write_whole};
 pub use import::Import;
 pub use logs::{Logs, read_logs};
 

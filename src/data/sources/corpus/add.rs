@@ -6,7 +6,6 @@ use std::path::{Path, PathBuf};
 use url::Url;
 
 use super::manifest::{self, About};
-use crate::base::blob::{Keep, write_whole};
 use crate::base::error::{InputError, ToolError, bad_input};
 use crate::base::meter::Meter;
 use crate::base::records::{Names, Records};
@@ -16,6 +15,7 @@ use crate::data::document::{self, Origin};
 use crate::data::sources::edgar::{Filing, PAGE_SIZE, Search, parse_cik};
 use crate::data::sources::prices::file::{self as price_file, Adjustment};
 use crate::data::sources::{Asking, Source, Sources};
+use crate::store::files::{Keep, write_whole};
 
 /// For each file, what was done or why it was not: one bad file does not stop the rest.
 type Outcomes = Vec<Result<String, String>>;

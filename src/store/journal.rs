@@ -73,10 +73,6 @@ impl Journal {
         lock(&self.state)
     }
 
-    pub fn read<T>(&self, look: impl FnOnce(&Trajectory) -> T) -> T {
-        look(&lock(&self.state))
-    }
-
     pub fn record(&self, turn: u32, kind: EventKind) -> Result<(), Fault> {
         self.record_at(|_| turn, kind).map(drop)
     }

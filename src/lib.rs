@@ -38,6 +38,8 @@
 //!
 //! [`QuestionSet::read`] reads a set from a file, and `examples/own_tool.rs` adds a tool.
 
+#![deny(missing_docs)]
+
 mod agent;
 mod base;
 mod benchmarks;

@@ -233,6 +233,10 @@ impl QuestionSet {
     }
 
     pub(crate) fn parse(name: &str, path: &Path, bytes: &[u8]) -> Result<Self, InputError> {
+        if records::is_workbook(bytes) {
+            let records = Records::parse(path, bytes, sheet::QUESTION)?;
+            return Self::completed(name, path, sheet::read(&records)?);
+        }
         let text = decode(bytes, None);
         let text = unix_lines(&text);
         let extension = path
@@ -241,7 +245,6 @@ impl QuestionSet {
             .to_string_lossy()
             .to_lowercase();
         let is_table = TABLE_EXTENSIONS.contains(&extension.as_str())
-            || records::is_workbook(bytes)
             || records::is_json(&text)
             || sheet::has_header(&text);
         let is_toml = extension == "toml" || text.lines().any(|line| line.trim() == "[[question]]");

@@ -12,7 +12,7 @@ use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
 use crate::base::error::InputError;
-use crate::base::text::decode::{decode, read_file, unix_lines};
+use crate::base::text::decode::{decode_file, read_file, unix_lines};
 use crate::base::text::{clip, nearest, simplify};
 pub use header::is_header;
 use header::{header_index, is_made_of, is_named, is_one_of};
@@ -88,8 +88,11 @@ impl Records {
             self.rows = workbook::rows(bytes, key)?;
             return Ok(());
         }
-        let text = decode(bytes, None);
+        let text = decode_file(&self.path, bytes);
         let text = unix_lines(&text);
+        if text.contains('\0') {
+            return Err("it is not text in a known encoding. Save it as UTF-8".into());
+        }
         if is_json(&text) {
             let is_list = text.trim_start().starts_with('[');
             self.unit = if is_list { "item" } else { "line" };

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::path::Path;
 
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
-use encoding_rs::{Encoding, UTF_8};
+use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
 
 use crate::base::error::InputError;
 
@@ -17,11 +17,32 @@ const WESTERN_DOMAIN: &[u8] = b"uk";
 ///
 /// Valid UTF-8 wins over a declaration, since pages often declare Latin-1 and send UTF-8.
 pub fn decode<'a>(bytes: &'a [u8], declared: Option<&str>) -> Cow<'a, str> {
+    decode_with_encoding(bytes, declared).0
+}
+
+/// Decodes a user's file. A text with few accents or symbols can be taken for the wrong script, so
+/// the user is told of any result but the usual ones.
+pub fn decode_file<'a>(path: &Path, bytes: &'a [u8]) -> Cow<'a, str> {
+    let (text, encoding) = decode_with_encoding(bytes, None);
+    if ![UTF_8, UTF_16LE, UTF_16BE, WINDOWS_1252].contains(&encoding) {
+        tracing::warn!(
+            "{} was read as {}. If its text looks wrong, save it as UTF-8",
+            path.display(),
+            encoding.name()
+        );
+    }
+    text
+}
+
+fn decode_with_encoding<'a>(
+    bytes: &'a [u8],
+    declared: Option<&str>,
+) -> (Cow<'a, str>, &'static Encoding) {
     // Detection takes hundreds of times as long as this check.
     if let Some(Cow::Borrowed(text)) =
         UTF_8.decode_without_bom_handling_and_without_replacement(bytes)
     {
-        return text.trim_start_matches('\u{feff}').into();
+        return (text.trim_start_matches('\u{feff}').into(), UTF_8);
     }
     let encoding = match Encoding::for_bom(bytes) {
         Some((marked, _)) => marked,
@@ -29,7 +50,7 @@ pub fn decode<'a>(bytes: &'a [u8], declared: Option<&str>) -> Cow<'a, str> {
             .and_then(legacy_encoding)
             .unwrap_or_else(|| detect(bytes)),
     };
-    encoding.decode(bytes).0
+    (encoding.decode(bytes).0, encoding)
 }
 
 /// The encoding that a charset names, unless it is UTF-8 or UTF-16, which the bytes would show.
@@ -46,7 +67,7 @@ fn detect(bytes: &[u8]) -> &'static Encoding {
 
 /// Reads a text file, with every kind of line ending as `\n`.
 pub fn read_text(path: &Path) -> Result<String, InputError> {
-    Ok(unix_lines(&decode(&read_file(path)?, None)).into_owned())
+    Ok(unix_lines(&decode_file(path, &read_file(path)?)).into_owned())
 }
 
 /// Reads a file that the user named.

@@ -1,5 +1,6 @@
 //! A stopwatch that keeps waiting apart from work, so that our queues never pass for a model's latency.
 
+use std::any::Any;
 use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
@@ -161,8 +162,10 @@ impl Meter {
 
 /// Runs `work` off the async threads. Its panic becomes the caller's.
 pub async fn blocking<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {
+    // Boxed, so that tokio's task code is compiled once and not for each caller.
+    let work: Box<dyn FnOnce() -> Box<dyn Any + Send> + Send> = Box::new(|| Box::new(work()));
     match tokio::task::spawn_blocking(work).await {
-        Ok(value) => value,
+        Ok(value) => *value.downcast().expect("the type that `work` returns"),
         Err(error) if error.is_panic() => std::panic::resume_unwind(error.into_panic()),
         // The runtime is shutting down, and will drop this task too.
         Err(_) => std::future::pending().await,

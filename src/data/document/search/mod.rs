@@ -1,6 +1,7 @@
 //! Ranks a document's passages for a question: BM25, helped by an analyst's vocabulary.
 
 mod vocabulary;
+mod words;
 
 use tantivy::collector::TopDocs;
 use tantivy::directory::RamDirectory;
@@ -8,15 +9,12 @@ use tantivy::query::{
     BooleanQuery, BoostQuery, ConstScoreQuery, DisjunctionMaxQuery, PhraseQuery, Query, TermQuery,
 };
 use tantivy::schema::{Field, IndexRecordOption, STRING, Schema, TextFieldIndexing, TextOptions};
-use tantivy::tokenizer::{
-    AsciiFoldingFilter, Language, LowerCaser, RemoveLongFilter, SimpleTokenizer, Stemmer,
-    TextAnalyzer,
-};
 use tantivy::{ReloadPolicy, Searcher, TantivyDocument, Term};
 
 use super::passages::Excerpt;
 use crate::base::text::pattern;
 use vocabulary::{NeededStatement, VOCABULARY};
+use words::analyzer;
 
 /// Weights beside that of a word of the question in a passage's text.
 const IN_HEADING: f32 = 0.5;
@@ -29,19 +27,8 @@ const IMPLIED_STATEMENT: f32 = 8.0;
 /// The share of their scores that a term's other printed names add to that of the best.
 const OTHER_NAMES: f32 = 0.3;
 
-/// Runs of letters and digits with this many bytes are no words, and are not indexed.
-const WORD_LIMIT: usize = 40;
 /// The least that tantivy lets a writer have.
 const WRITER_BYTES: usize = 15_000_000;
-
-fn analyzer() -> TextAnalyzer {
-    TextAnalyzer::builder(SimpleTokenizer::default())
-        .filter(RemoveLongFilter::limit(WORD_LIMIT))
-        .filter(LowerCaser)
-        .filter(AsciiFoldingFilter)
-        .filter(Stemmer::new(Language::English))
-        .build()
-}
 
 /// The stemmed words of `text`, as an index holds them.
 pub fn words_of(text: &str) -> Vec<String> {

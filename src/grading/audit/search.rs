@@ -56,10 +56,11 @@ struct Search<'a> {
 /// The best place where `wanted` stands: one that the agent saw, if there is any.
 pub fn search(material: &Material, wanted: &Wanted) -> Option<Source> {
     let search = Search::new(material, wanted);
+    let could_be_wanted = at_any_scale(wanted.figure);
     let mut best: Option<Candidate> = None;
     for text in &material.texts {
         for numeral in &text.numerals {
-            if could_be(wanted.figure, numeral.digits)
+            if could_be_wanted(numeral.digits)
                 && let Some(place) = Place::of(&text.text, numeral.start)
                 && is_same_amount(wanted, &place)
                 && let Some(rank) = search.rank(text, numeral.digits, &place)
@@ -169,10 +170,23 @@ impl Candidate<'_> {
 
 /// Whether `digits` give `figure` at some scale.
 pub fn could_be(figure: &Figure, digits: f64) -> bool {
+    at_any_scale(figure)(digits)
+}
+
+/// The test of [`could_be`], prepared once for the many numbers of a filing.
+fn at_any_scale(figure: &Figure) -> impl Fn(f64) -> bool {
     let (low, high) = figure.rounding_bounds();
-    SCALES.iter().any(|scale| {
-        (low..=high).contains(&(digits.abs() * scale)) && (*scale == 1.0 || figure.digits != 0.0)
-    })
+    // Scaled far enough down, anything rounds to zero.
+    let scales = if figure.digits == 0.0 {
+        &[1.0][..]
+    } else {
+        &SCALES
+    };
+    move |digits| {
+        scales
+            .iter()
+            .any(|scale| (low..=high).contains(&(digits.abs() * scale)))
+    }
 }
 
 /// Whether `figure` is `magnitude`, rounded.

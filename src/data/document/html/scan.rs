@@ -47,6 +47,7 @@ impl<'a> Scanner<'a> {
         self.html.as_bytes().get(at).copied()
     }
 
+    #[inline]
     fn skip_while(&mut self, test: impl Fn(u8) -> bool) {
         let rest = self.html.as_bytes().get(self.at..).unwrap_or_default();
         self.at += rest

@@ -42,7 +42,7 @@ pub struct Corpus {
     pub prices: Vec<(String, String, PriceFile)>,
     /// A hash of every file and all that is said about it.
     pub digest: String,
-    index: tokio::sync::OnceCell<Result<Arc<search::Index>, Fault>>,
+    index: tokio::sync::OnceCell<Arc<search::Index>>,
     /// Holds the text of PDFs, which are slow to read.
     cache: Option<Cache>,
 }

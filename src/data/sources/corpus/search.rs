@@ -51,13 +51,9 @@ impl Corpus {
         let build = || {
             let entries = self.documents.clone();
             let cache = self.cache.clone();
-            blocking(move || {
-                Index::build(&entries, cache.as_ref())
-                    .map(Arc::new)
-                    .map_err(failed)
-            })
+            blocking(move || Index::build(&entries, cache.as_ref()).map(Arc::new))
         };
-        meter.wait(self.index.get_or_init(build)).await.clone()
+        meter.wait(self.index.get_or_try_init(build)).await.cloned()
     }
 
     pub(in crate::data::sources) async fn filings(
@@ -90,10 +86,15 @@ fn failed(error: tantivy::TantivyError) -> Fault {
 }
 
 impl Index {
-    fn build(entries: &[Entry], cache: Option<&Cache>) -> tantivy::Result<Self> {
+    fn build(entries: &[Entry], cache: Option<&Cache>) -> Result<Self, Fault> {
         let mut documents = Vec::new();
         for entry in entries {
-            match read(entry, cache) {
+            // To leave out a file that only cannot be opened just now would change what is found.
+            let bytes = entry
+                .place
+                .bytes()
+                .map_err(|error| Fault::rejected(error.0))?;
+            match read(entry, &bytes, cache) {
                 Ok(document) => documents.push(document),
                 Err(cause) => {
                     tracing::warn!("{} is left out of searches: {cause}", entry.about.file)
@@ -116,7 +117,7 @@ impl Index {
             fields
         });
         Ok(Self {
-            searcher: index_in_memory(schema.build(), fields)?,
+            searcher: index_in_memory(schema.build(), fields).map_err(failed)?,
             documents,
             body,
             names,
@@ -215,18 +216,17 @@ impl Indexed {
     }
 }
 
-fn read(entry: &Entry, cache: Option<&Cache>) -> Result<Indexed, String> {
-    let bytes = entry.place.bytes().map_err(|error| error.0)?;
+fn read(entry: &Entry, bytes: &[u8], cache: Option<&Cache>) -> Result<Indexed, String> {
     let reading = match cache {
-        Some(cache) if bytes.starts_with(b"%PDF") => read_through_cache(entry, &bytes, cache)?,
-        _ => read_afresh(entry, &bytes)?,
+        Some(cache) if bytes.starts_with(b"%PDF") => read_through_cache(entry, bytes, cache)?,
+        _ => read_afresh(entry, bytes)?,
     };
     let about = About {
         filed: entry.about.filed.max(reading.date),
         title: entry.about.title().or(reading.title),
         ..entry.about.clone()
     };
-    let has_rows = document::unzipped(&bytes)
+    let has_rows = document::unzipped(bytes)
         .is_ok_and(|bytes| cutoff::cut(&bytes, chrono::NaiveDate::MAX).is_some());
     Ok(Indexed {
         about,

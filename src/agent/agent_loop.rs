@@ -70,7 +70,10 @@ impl Loop {
             Err(fault) if fault.kind == FaultKind::OutOfTime => {
                 Ok(Some(rules::out_of_time(&self.settings)))
             }
-            Err(fault) if fault.kind == FaultKind::Overflow => self.drop_oldest_turns(journal),
+            Err(fault) if fault.kind == FaultKind::Overflow => {
+                self.check_setup(journal, &fault)?;
+                self.drop_oldest_turns(journal)
+            }
             Err(fault) => Err(fault),
         }
     }
@@ -79,10 +82,8 @@ impl Loop {
     async fn finish_turn(&self, workspace: &Workspace) -> Result<Option<Outcome>, Fault> {
         let journal = &workspace.journal;
         let turn = journal.state().latest_turn();
-        let tools_ran = self
-            .tools
-            .run_turn(workspace, turn, self.time_left(journal))
-            .await;
+        let time_ms = rules::time_for_calls(&self.settings, &journal.state());
+        let tools_ran = self.tools.run_turn(workspace, turn, time_ms).await;
 
         let state = journal.state();
         // An answer stands, even if another call of its turn met a fault.
@@ -91,6 +92,24 @@ impl Loop {
         }
         tools_ran?;
         Ok(rules::limit(&self.settings, &state))
+    }
+
+    /// Stops the model if `overflow` came before the agent had done anything.
+    fn check_setup(&self, journal: &Journal, overflow: &Fault) -> Result<(), Fault> {
+        let billed = overflow.billed.as_ref();
+        let has_written = billed.is_some_and(|billed| billed.usage.output > 0);
+        // Earlier releases ended such an episode at its limit, and a replay ends as it is told.
+        let is_replay = self.settings.time_is_recorded;
+        if journal.state().latest_turn() > 0 || has_written || is_replay {
+            return Ok(());
+        }
+        let fault = Fault::fatal(format!(
+            "the first request does not fit the context of {}, so that model is stopped. Start a \
+             new run with a lower --max-tokens or shorter prompts, or give the server a larger \
+             context and resume. {overflow}",
+            self.model.name
+        ));
+        Err(self.model.stop(fault))
     }
 
     fn drop_oldest_turns(&self, journal: &Journal) -> Result<Option<Outcome>, Fault> {

@@ -9,6 +9,7 @@ use chrono::NaiveDate;
 use futures::FutureExt;
 
 use crate::agent::model::{Caller, Purpose, Request};
+use crate::agent::time_limit::TimeLimit;
 use crate::base::chat::{Message, Reply};
 use crate::base::error::{Fault, FaultKind, panic_message};
 use crate::base::meter::Timing;
@@ -138,13 +139,25 @@ impl Episode {
         )?;
         self.journal.sink.flush().await?;
         let meter = self.journal.meter(turn, None);
+        let limit = TimeLimit::new(&self.journal, time_ms);
+        let out_of_time = || Fault::new(FaultKind::OutOfTime, "the time limit ran out");
         let reply = tokio::select! {
             biased;
             reply = model.ask(request, &meter) => reply?,
-            () = meter.worked(time_ms) => {
-                return Err(Fault::new(FaultKind::OutOfTime, "the time limit ran out"));
+            reached = limit.reached(&meter) => {
+                reached?;
+                return Err(out_of_time());
             }
         };
+        if limit.is_passed(&meter) {
+            // It came too late to count, but it is paid for.
+            let Reply {
+                usage, cost_usd, ..
+            } = reply;
+            self.journal
+                .record(turn, EventKind::Spent { usage, cost_usd })?;
+            return Err(out_of_time());
+        }
         let Timing { ms, wait_ms } = meter.timing();
         self.journal.record(
             turn,

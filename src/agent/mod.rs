@@ -7,6 +7,7 @@ mod episode;
 pub mod mcp;
 pub mod model;
 mod rules;
+mod time_limit;
 pub mod tools;
 
 pub use agent_loop::Loop;

@@ -44,6 +44,13 @@ pub fn time_left(settings: &Settings, state: &Trajectory) -> f64 {
     }
 }
 
+/// How long each call of the latest turn may work. They run side by side, so those that ended
+/// before a resume take nothing from the rest.
+pub fn time_for_calls(settings: &Settings, state: &Trajectory) -> f64 {
+    let ended_ms = state.turns.last().map_or(0.0, |turn| turn.tools().ms);
+    time_left(settings, state) + ended_ms
+}
+
 pub fn out_of_time(settings: &Settings) -> Outcome {
     Outcome::limit(
         Limit::Time,

@@ -52,6 +52,8 @@ pub enum FaultKind {
     Stopped,
     /// The agent's time ran out during the request.
     OutOfTime,
+    /// This machine lacks open files, memory or ports: tried again after a pause.
+    Shortage,
 }
 
 /// A failure outside the agent's control. It never counts against a score.
@@ -140,7 +142,10 @@ impl Fault {
     }
 
     pub(crate) fn is_retryable(&self) -> bool {
-        matches!(self.kind, FaultKind::Transient | FaultKind::Throttled)
+        matches!(
+            self.kind,
+            FaultKind::Transient | FaultKind::Throttled | FaultKind::Shortage
+        )
     }
 }
 

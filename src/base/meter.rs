@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 use tokio::sync::Semaphore;
 
 use crate::base::error::{Billed, Fault};
+use crate::base::pulse::Pulse;
 
 /// Locks a mutex whose data stays valid even if a holder panicked: one episode's panic must not spread.
 pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
@@ -24,6 +25,7 @@ type Report = dyn Fn(FailedAttempt) + Send + Sync;
 
 /// Times one model call or tool call.
 pub struct Meter {
+    pub pulse: Pulse,
     started: Instant,
     waits: Mutex<Waits>,
     report: Option<Arc<Report>>,
@@ -91,6 +93,7 @@ pub fn millis(duration: Duration) -> f64 {
 impl Meter {
     pub fn start() -> Self {
         Self {
+            pulse: Pulse::start(),
             started: Instant::now(),
             waits: Mutex::default(),
             report: None,

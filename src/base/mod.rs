@@ -7,6 +7,7 @@ pub mod env;
 pub mod error;
 pub mod figures;
 pub mod meter;
+pub mod pulse;
 pub mod records;
 pub mod stats;
 #[cfg(test)]

@@ -15,7 +15,7 @@ use crate::base::chat::ToolSpec;
 use crate::base::config::{Config, Price};
 use crate::base::env::Env;
 use crate::base::error::{InputError, bad_input};
-use crate::data::net::{Net, RetryPolicy};
+use crate::data::net::{Net, RetryPolicy, raise_open_files};
 use crate::data::sources::corpus::Corpus;
 use crate::data::sources::{Source, Sources};
 use crate::grading::jury::{self, Judge, Jury};
@@ -36,6 +36,8 @@ pub struct Services {
     pub budget: Arc<Budget>,
     pub sources: Arc<Sources>,
     pub additions: Additions,
+    /// How many files the process may have open, if there is a limit.
+    pub open_files: Option<u64>,
 }
 
 impl Services {
@@ -66,6 +68,7 @@ impl Services {
             config,
             budget: Budget::new(operation.max_cost),
             additions: Additions::default(),
+            open_files: raise_open_files(),
         })
     }
 

@@ -21,6 +21,10 @@ use crate::store::{Agent, AgentKind, Manifest, NewGrading, Operation, Prompts, S
 /// The source of a tool in a run that began on a cluster.
 pub const THE_WORKERS: &str = "the workers' own";
 
+/// An episode's journal, its connections to a model, a site and a judge, and the files being written.
+const FILES_FOR_AN_EPISODE: u64 = 6;
+const FILES_FOR_THE_REST: u64 = 64;
+
 /// What a user asks for.
 pub struct Setup {
     pub set: QuestionSet,
@@ -79,6 +83,7 @@ impl Setup {
         services.add(std::mem::take(&mut self.additions));
 
         let mut notes = Vec::new();
+        notes.extend(self.fit_parallelism(services.open_files));
         let agents = self.agents(&services)?;
         let settings = self.full_settings(&services, &mut notes)?;
         let grading = self.grading(&services, &mut notes)?;
@@ -104,6 +109,21 @@ impl Setup {
             services,
             notes,
         })
+    }
+
+    /// Runs no more episodes at once than there are files for, and says so if that is fewer.
+    fn fit_parallelism(&mut self, open_files: Option<u64>) -> Option<String> {
+        let limit = open_files.filter(|_| self.operation.cluster.is_none())?;
+        let most =
+            (limit.saturating_sub(FILES_FOR_THE_REST) / FILES_FOR_AN_EPISODE).max(1) as usize;
+        if self.operation.parallelism <= most {
+            return None;
+        }
+        self.operation.parallelism = most;
+        Some(format!(
+            "The system allows {limit} open files, so --parallelism is lowered to {most}. Raise \
+             `ulimit -n` for more."
+        ))
     }
 
     fn full_settings(

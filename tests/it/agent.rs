@@ -210,16 +210,20 @@ fn each_limit_ends_the_episode_with_its_reason() {
         json!(["limit", "budget", 2])
     );
     assert_eq!(
-        ending_of(&episode("--max-time 0.3", |_| Response::Silence).2),
+        ending_of(&episode("--max-time 0.3", |_| endless(json!({"content": "more "}))).2),
         json!(["limit", "time", 0])
     );
     assert_eq!(
         ending_of(&episode("", |_| ending("", "content_filter")).2),
         json!(["limit", "refused", 1])
     );
+    let answers_once = |request: &Request| match request.messages().len() {
+        2 => calculate("1"),
+        _ => error(400, "context_length_exceeded"),
+    };
     assert_eq!(
-        ending_of(&episode("", |_| error(400, "context_length_exceeded")).2),
-        json!(["limit", "context", 0])
+        ending_of(&episode("", answers_once).2),
+        json!(["limit", "context", 1])
     );
     let circling = |request: &Request| {
         if request.turn() > 1 {

@@ -20,6 +20,7 @@ mod replay;
 mod resume;
 mod scores;
 mod snapshots;
+mod stalls;
 mod stored;
 mod support;
 mod trading;

@@ -55,7 +55,7 @@ fn limits_errors_and_overflowing_retrievals_replay_as_they_ended() {
     let sandbox = Sandbox::with(&serving(|request| {
         match (request.question(), request.turn()) {
             (prompt, _) if prompt.len() > 30_000 => error(400, "context_length_exceeded"),
-            (prompt, _) if prompt.starts_with("hang ") => Response::Silence,
+            (prompt, _) if prompt.starts_with("hang ") => endless(json!({"content": "more "})),
             _ if !request.has_tools() => say("Short enough."),
             (question, 1) => call(&[
                 (
@@ -67,7 +67,7 @@ fn limits_errors_and_overflowing_retrievals_replay_as_they_ended() {
                     json!({"prompt": format!("{question} words {{{{k}}}}")}),
                 ),
             ]),
-            ("slow", _) => Response::Silence,
+            ("slow", _) => endless(json!({"reasoning": "more "})),
             ("down", _) => error(500, "server_error"),
             _ => submit("Done"),
         }

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::Request;
 use super::endpoint::Endpoint;
-use super::json::{append, count, items, merge, set_fields, string};
+use super::json::{append, count, has_words, items, merge, set_fields, string};
 use super::protocol::{Assembler, Broken, CUT, Codec, EMPTY_REPLY, Outgoing};
 use crate::base::chat::{Message, Reply, Stop, ToolCall, ToolResult, ToolSpec, Usage};
 use crate::base::config::ModelSettings;
@@ -15,6 +15,7 @@ pub const CODEC: Codec = Codec {
     check,
     outgoing,
     assembler: || Box::<Events>::default(),
+    has_output,
 };
 
 /// The API demands a limit.
@@ -144,6 +145,13 @@ fn assistant(reply: &Reply, before_cut: bool) -> Vec<Value> {
         blocks.push(json!({"type": "text", "text": EMPTY_REPLY}));
     }
     blocks
+}
+
+fn has_output(event: &Value) -> bool {
+    has_words(
+        &event["delta"],
+        &["text", "thinking", "signature", "partial_json"],
+    ) || has_words(&event["content_block"], &["text", "data", "name"])
 }
 
 #[derive(Default)]

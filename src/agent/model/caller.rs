@@ -79,8 +79,8 @@ pub struct Caller {
     gate: Arc<Gate>,
     retrier: Retrier,
     budget: Arc<Budget>,
-    /// Set once the provider has said that it lacks this model.
-    missing: OnceLock<Fault>,
+    /// Why this model is asked no more, as when its provider lacks it.
+    stopped: OnceLock<Fault>,
 }
 
 impl Caller {
@@ -97,7 +97,7 @@ impl Caller {
             gate,
             retrier: Retrier::new(retry_policy),
             budget,
-            missing: OnceLock::new(),
+            stopped: OnceLock::new(),
         })
     }
 
@@ -105,10 +105,15 @@ impl Caller {
     pub fn check(&self) -> Result<(), Fault> {
         self.budget.check()?;
         self.gate.check()?;
-        match self.missing.get() {
+        match self.stopped.get() {
             Some(fault) => Err(fault.clone()),
             None => Ok(()),
         }
+    }
+
+    /// Fails every later request, and returns the fault that they fail with.
+    pub fn stop(&self, fault: Fault) -> Fault {
+        self.stopped.get_or_init(|| fault).clone()
     }
 
     pub async fn ask(&self, request: &Request<'_>, meter: &Meter) -> Result<Reply, Fault> {
@@ -117,7 +122,7 @@ impl Caller {
         match &result {
             Ok(reply) => self.budget.charge(&self.name, reply.cost_usd),
             Err(fault) if fault.kind == FaultKind::NoSuchModel => {
-                self.missing.get_or_init(|| fault.clone());
+                self.stop(fault.clone());
             }
             Err(_) => {}
         }
@@ -126,7 +131,14 @@ impl Caller {
 
     async fn attempt(&self, request: &Request<'_>, meter: &Meter) -> Result<Reply, Fault> {
         self.check()?;
-        let result = self.model.complete(request).await;
+        let pulse = &meter.pulse;
+        let request = Request {
+            pulse: Some(pulse),
+            ..*request
+        };
+        let result = pulse
+            .awaiting(&self.name, self.model.complete(&request))
+            .await;
         if let Err(fault) = &result
             && let Some(billed) = &fault.billed
         {

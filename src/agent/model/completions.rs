@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::Request;
 use super::endpoint::Endpoint;
-use super::json::{append, count, items, merge, set_fields, string};
+use super::json::{append, count, has_words, items, merge, set_fields, string};
 use super::protocol::{Assembler, Broken, CUT, Codec, EMPTY_REPLY, Outgoing};
 use crate::base::chat::{Message, Reply, Stop, ToolCall, ToolResult, Usage};
 use crate::base::config::ModelSettings;
@@ -14,6 +14,7 @@ pub const CODEC: Codec = Codec {
     check: |_, _| Ok(()),
     outgoing,
     assembler: || Box::<Chunks>::default(),
+    has_output,
 };
 
 fn outgoing(endpoint: &Endpoint, settings: &ModelSettings, request: &Request) -> Outgoing {
@@ -151,6 +152,22 @@ fn valid_arguments(call: &ToolCall) -> String {
             .unwrap_or_else(|_| json!({}))
             .to_string(),
     }
+}
+
+fn has_output(chunk: &Value) -> bool {
+    let choice = &chunk["choices"][0];
+    let delta = choice.get("delta").unwrap_or(&choice["message"]);
+    let mut parts = items(&delta["content"]).chain(items(&delta["reasoning_details"]));
+    has_words(
+        delta,
+        &["content", "refusal", "reasoning_content", "reasoning"],
+    ) || parts.any(|part| {
+        has_words(part, &["text", "summary", "data"])
+            || items(&part["thinking"]).any(|thought| has_words(thought, &["text"]))
+    }) || items(&delta["tool_calls"]).any(|call| {
+        let function = &call["function"];
+        has_words(function, &["arguments"]) || function["arguments"].is_object()
+    })
 }
 
 struct Chunks {

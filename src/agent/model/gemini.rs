@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::Request;
 use super::endpoint::Endpoint;
-use super::json::{append, count, drop_nulls, items, string};
+use super::json::{append, count, drop_nulls, has_words, items, string};
 use super::protocol::{Assembler, Broken, CUT, Codec, EMPTY_REPLY, Outgoing};
 use crate::base::chat::{Message, Reply, Stop, ToolCall, ToolResult, ToolSpec, Usage};
 use crate::base::config::ModelSettings;
@@ -15,6 +15,7 @@ pub const CODEC: Codec = Codec {
     check: |_, _| Ok(()),
     outgoing,
     assembler: || Box::<Chunks>::default(),
+    has_output,
 };
 
 fn outgoing(endpoint: &Endpoint, settings: &ModelSettings, request: &Request) -> Outgoing {
@@ -110,6 +111,12 @@ fn tool_result(result: &ToolResult, calls: &Value) -> Value {
         response["id"] = result.id.as_str().into();
     }
     json!({"functionResponse": response})
+}
+
+fn has_output(chunk: &Value) -> bool {
+    items(&chunk["candidates"][0]["content"]["parts"]).any(|part| {
+        has_words(part, &["text", "thoughtSignature"]) || part["functionCall"].is_object()
+    })
 }
 
 #[derive(Default)]

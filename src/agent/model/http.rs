@@ -6,7 +6,6 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use bytes::Bytes;
-use eventsource_stream::{EventStreamError, Eventsource};
 use futures::{Stream, StreamExt, stream};
 use reqwest::header::HeaderMap;
 use serde_json::Value;
@@ -15,16 +14,17 @@ use super::endpoint::Endpoint;
 use super::errors::{Failure, classify};
 use super::json::{drop_nulls, merge};
 use super::protocol::{Assembler, Broken, Codec, Outgoing};
-use super::{Model, Request, anthropic, completions, gemini, responses};
+use super::{Model, Request, anthropic, completions, gemini, responses, sse};
 use crate::base::chat::{Reply, ToolCall};
 use crate::base::config::{ModelSettings, Price, Protocol};
 use crate::base::error::{Billed, Fault, FaultKind, InputError};
+use crate::base::pulse::Pulse;
 use crate::base::text::pattern;
 use crate::data::net::{Net, unless_stalled};
 
 /// No reply is this long; a stream that passes it is broken.
 const MOST_BYTES: usize = 256 << 20;
-/// A stream can keep itself alive with pings for ever.
+/// A model can go on writing for ever.
 const LONGEST_ATTEMPT: Duration = Duration::from_secs(2 * 3600);
 /// Gemini may pause a long reply and ask to be called again.
 const MOST_CONTINUATIONS: usize = 20;
@@ -77,6 +77,29 @@ impl HttpModel {
         })
     }
 
+    /// One attempt, given up if the server only keeps it alive or never ends it.
+    async fn attempt_in_time(&self, request: &Request<'_>) -> Result<Reply, Fault> {
+        let own_pulse = Pulse::start();
+        let pulse = request.pulse.unwrap_or(&own_pulse);
+        let request = Request {
+            pulse: Some(pulse),
+            ..*request
+        };
+        let keep_alive = self.net.retry_policy.longest_keep_alive();
+        tokio::select! {
+            biased;
+            attempted = self.attempt(&request) => attempted.map_err(|failure| failure.fault),
+            () = pulse.quiet_for(keep_alive) => Err(self.unreachable(&format!(
+                "no output for {} s. If the model thinks for longer than that, raise \
+                 --request-timeout and --max-wait",
+                keep_alive.as_secs_f64()
+            ))),
+            () = tokio::time::sleep(LONGEST_ATTEMPT.max(keep_alive)) => {
+                Err(self.unreachable("the reply never ended"))
+            }
+        }
+    }
+
     /// Asks with the request's schema, and without it if the server will not take one.
     async fn attempt(&self, request: &Request<'_>) -> Result<Reply, Failure> {
         let without_schema = Request {
@@ -110,7 +133,7 @@ impl HttpModel {
             if !response.status().is_success() {
                 return self.read_error(response).await;
             }
-            let ending = self.read(response, &mut *assembler).await?;
+            let ending = self.read(response, &mut *assembler, request.pulse).await?;
             match assembler.continuation() {
                 Some(fields) if !matches!(ending, Ending::Broken(_)) => {
                     merge(&mut outgoing.body, &fields)
@@ -187,6 +210,7 @@ impl HttpModel {
         &self,
         response: reqwest::Response,
         assembler: &mut dyn Assembler,
+        pulse: Option<&Pulse>,
     ) -> Result<Ending, Fault> {
         let is_labelled_json = response
             .headers()
@@ -205,7 +229,7 @@ impl HttpModel {
         if is_json {
             self.read_whole(chunks, assembler).await
         } else {
-            self.read_events(chunks, assembler).await
+            self.read_events(chunks, assembler, pulse).await
         }
     }
 
@@ -229,23 +253,24 @@ impl HttpModel {
         &self,
         chunks: impl Stream<Item = Result<Bytes, String>> + Send + 'static,
         assembler: &mut dyn Assembler,
+        pulse: Option<&Pulse>,
     ) -> Result<Ending, Fault> {
-        // Some servers leave out the blank line after their last event.
-        let blank_line = stream::iter([Ok(Bytes::from_static(b"\n\n"))]);
-        let mut events = Box::pin(chunks.chain(blank_line).eventsource());
+        let mut events = Box::pin(sse::events(chunks));
         // The clock runs from one event to the next, since comments can keep a dead stream open.
         while let Some(event) = unless_stalled(self.net.retry_policy.stall, events.next())
             .await
             .map_err(|cause| self.unreachable(&cause))?
         {
-            let event = event.map_err(|error| match error {
-                EventStreamError::Transport(cause) => self.unreachable(&cause),
-                _ => self.unreachable("the stream is garbled"),
-            })?;
-            let is_last = match event.data.trim() {
+            let data = event.map_err(|cause| self.unreachable(&cause))?;
+            let is_last = match data.trim() {
                 "" => Ok(false),
                 "[DONE]" => Ok(assembler.ends_at_done()),
-                data => self.parse(data).and_then(|event| assembler.event(event)),
+                data => self.parse(data).and_then(|event| {
+                    if let Some(pulse) = pulse.filter(|_| (self.codec.has_output)(&event)) {
+                        pulse.beat();
+                    }
+                    assembler.event(event)
+                }),
             };
             let ending = match is_last {
                 Ok(false) => continue,
@@ -308,13 +333,13 @@ impl Model for HttpModel {
         if let Some(window) = self.settings.context_window
             && request.estimated_tokens() > window
         {
-            return Err(self.overflow());
+            let message = format!(
+                "the request has about {} tokens, and context_window is {window}",
+                request.estimated_tokens()
+            );
+            return Err(Fault::new(FaultKind::Overflow, message));
         }
-        let limit = LONGEST_ATTEMPT.max(self.net.retry_policy.stall);
-        let Ok(attempted) = tokio::time::timeout(limit, self.attempt(request)).await else {
-            return Err(self.unreachable("the reply never ended"));
-        };
-        let mut reply = attempted.map_err(|failure| failure.fault)?;
+        let mut reply = self.attempt_in_time(request).await?;
         if reply.cost_usd.is_none() {
             reply.cost_usd = self
                 .price

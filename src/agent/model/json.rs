@@ -29,6 +29,12 @@ pub fn string(value: &Value) -> String {
     value.as_str().unwrap_or("").to_owned()
 }
 
+/// Whether any of `fields` is a string of more than whitespace.
+pub fn has_words(object: &Value, fields: &[&str]) -> bool {
+    let mut texts = fields.iter().filter_map(|field| object[field].as_str());
+    texts.any(|text| !text.trim().is_empty())
+}
+
 pub fn count(value: &Value) -> u64 {
     value.as_u64().unwrap_or(0)
 }

@@ -15,12 +15,14 @@ mod prices;
 mod protocol;
 pub(crate) mod providers;
 mod responses;
+mod sse;
 
 use async_trait::async_trait;
 use serde_json::Value;
 
 use crate::base::chat::{Message, Reply, ToolSpec};
 use crate::base::error::Fault;
+use crate::base::pulse::Pulse;
 pub(crate) use caller::{Budget, Caller};
 pub(crate) use priced::priced;
 
@@ -46,6 +48,8 @@ pub struct Request<'a> {
     /// How many leading messages were written before older ones were dropped.
     pub(crate) before_cut: usize,
     pub(crate) purpose: Purpose<'a>,
+    /// Told of each piece of output as it arrives.
+    pub(crate) pulse: Option<&'a Pulse>,
 }
 
 /// Where a request stands in a run. Recorded models answer by it, never by the request's text.
@@ -74,6 +78,7 @@ impl<'a> Request<'a> {
             schema: None,
             before_cut: 0,
             purpose,
+            pulse: None,
         }
     }
 

@@ -15,6 +15,8 @@ pub struct Codec {
     pub check: fn(&Endpoint, &ModelSettings) -> Result<(), InputError>,
     pub outgoing: fn(&Endpoint, &ModelSettings, &Request) -> Outgoing,
     pub assembler: fn() -> Box<dyn Assembler>,
+    /// Whether an event shows the model at work. Pings, empty deltas and whitespace do not.
+    pub has_output: fn(&Value) -> bool,
 }
 
 /// A request in a provider's terms.

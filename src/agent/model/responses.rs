@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::endpoint::Endpoint;
-use super::json::{count, items, string};
+use super::json::{count, has_words, items, string};
 use super::protocol::{Assembler, Broken, CUT, Codec, Outgoing};
 use super::{Purpose, Request};
 use crate::base::blob::fingerprint;
@@ -15,6 +15,7 @@ pub const CODEC: Codec = Codec {
     check: |_, _| Ok(()),
     outgoing,
     assembler: || Box::<Events>::default(),
+    has_output,
 };
 
 fn outgoing(endpoint: &Endpoint, settings: &ModelSettings, request: &Request) -> Outgoing {
@@ -98,6 +99,11 @@ fn tool(spec: &ToolSpec) -> Value {
         // Without this, optional parameters can become mandatory.
         "strict": false,
     })
+}
+
+/// Hidden reasoning shows only as items that end.
+fn has_output(event: &Value) -> bool {
+    has_words(event, &["delta"]) || event["type"] == "response.output_item.done"
 }
 
 #[derive(Default)]

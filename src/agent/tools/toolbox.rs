@@ -9,6 +9,7 @@ use super::arguments;
 use super::context::{Context, EarlierCall, ToolSettings};
 use super::tool::{Output, Tool, ToolProperties};
 use super::workspace::Workspace;
+use crate::agent::time_limit::TimeLimit;
 use crate::base::chat::{Reply, ToolCall, ToolSpec};
 use crate::base::error::{Fault, InputError, ToolError, bad_input, mistake};
 use crate::base::meter::lock;
@@ -63,6 +64,7 @@ impl Toolbox {
         let Some(state) = workspace.journal.state().turn(turn).cloned() else {
             return Ok(());
         };
+        let limit = TimeLimit::new(&workspace.journal, time_ms);
         let mut earlier = Vec::new();
         let mut running = Vec::new();
         for (index, call) in self.up_to_answer(&state.reply.calls).iter().enumerate() {
@@ -86,7 +88,7 @@ impl Toolbox {
                         earlier: follows,
                         unmetered: Default::default(),
                     };
-                    self.run_call(call, context, time_ms).await
+                    self.run_call(call, context, limit).await
                 });
             }
         }
@@ -141,7 +143,7 @@ impl Toolbox {
         &self,
         call: &ToolCall,
         context: Context<'_>,
-        time_ms: f64,
+        limit: TimeLimit,
     ) -> Result<(), Fault> {
         let journal = &context.workspace.journal;
         journal.record(
@@ -158,7 +160,10 @@ impl Toolbox {
                 Err(ToolError::Mistake(reason)) => Output::error(&reason),
                 Err(ToolError::Fault(fault)) => return Err(fault),
             },
-            () = context.meter.worked(time_ms) => Output::error("the time limit was reached"),
+            reached = limit.reached(&context.meter) => {
+                reached?;
+                Output::error("the time limit was reached")
+            }
         };
         let timing = context.meter.timing();
         let unmetered = *lock(&context.unmetered);
@@ -188,7 +193,13 @@ impl Toolbox {
             context.wait_for_earlier_calls().await?;
         }
         let answer = properties.answer_in(&arguments).map(str::to_owned);
-        let mut output = tool.call(arguments, context).await?;
+        let called = tool.call(arguments, context);
+        // The built-in sources say whom they wait for. A program's own tool cannot.
+        let mut output = if properties.needs_outside_world && properties.source.is_none() {
+            context.meter.pulse.awaiting(&call.name, called).await?
+        } else {
+            called.await?
+        };
         if answer.is_some() && !output.is_error {
             output.answer = answer;
         }

@@ -59,7 +59,8 @@ impl Net {
     async fn follow(&self, fetch: &Fetch<'_>, meter: &Meter) -> Result<Response, ToolError> {
         let mut url = fetch.url.clone();
         for _ in 0..=MOST_REDIRECTS {
-            let response = Hop::new(self, fetch, &url).await?.send(meter).await?;
+            let hop = Hop::new(self, fetch, &url, meter).await?;
+            let response = hop.send(meter).await?;
             let Some(location) = &response.location else {
                 return Ok(response);
             };

@@ -5,7 +5,8 @@ use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
 use reqwest::dns::{Addrs, Name, Resolve, Resolving};
 use url::{Host, Url};
 
-use crate::base::error::{InputError, bad_input};
+use super::resources;
+use crate::base::error::{InputError, ToolError, bad_input, mistake};
 
 /// The guard's refusal of a host.
 #[derive(Debug, thiserror::Error)]
@@ -57,25 +58,26 @@ fn host_and_port(entry: &str) -> Option<(Host, Option<u16>)> {
 
 /// Refuses a host that is, or resolves to, a private address. Behind a proxy this is the only
 /// check.
-pub async fn check(url: &Url) -> Result<(), String> {
+pub async fn check(url: &Url) -> Result<(), ToolError> {
     let addresses: Vec<IpAddr> = match url.host() {
         Some(Host::Ipv4(address)) => vec![address.into()],
         Some(Host::Ipv6(address)) => vec![address.into()],
         Some(Host::Domain(name)) if is_local_name(name) => vec![Ipv4Addr::LOCALHOST.into()],
-        // A name that only the proxy can resolve is left to the proxy.
-        Some(Host::Domain(name)) => lookup(name)
-            .await
-            .unwrap_or_default()
-            .iter()
-            .map(SocketAddr::ip)
-            .collect(),
-        None => return Err("the address has no host".into()),
+        Some(Host::Domain(name)) => match lookup(name).await {
+            Ok(found) => found.iter().map(SocketAddr::ip).collect(),
+            Err(error) => match resources::behind(&error) {
+                Some(shortage) => return Err(shortage.into()),
+                // A name that only the proxy can resolve is left to the proxy.
+                None => Vec::new(),
+            },
+        },
+        None => mistake!("the address has no host"),
     };
     if addresses.into_iter().all(is_public) {
         return Ok(());
     }
     let host = url.host_str().unwrap_or("").to_owned();
-    Err(NotPublic { host }.to_string())
+    mistake!("{}", NotPublic { host })
 }
 
 fn is_local_name(name: &str) -> bool {

@@ -1,19 +1,23 @@
 //! One request to one address, under the rules of whoever answers there.
 
+use std::time::{Duration, Instant};
+
 use reqwest::header::{CONTENT_TYPE, HeaderName, LOCATION, USER_AGENT};
 use url::Url;
 
 use super::{
-    Fetch, NO_USER_AGENT, Net, Response, Retrier, Service, guard, is_sec, retry_after,
+    Fetch, NO_USER_AGENT, Net, Response, Retrier, Service, guard, is_sec, resources, retry_after,
     unless_stalled,
 };
 use crate::base::blob::Blob;
-use crate::base::error::{Fault, ToolError, mistake};
+use crate::base::error::{Fault, FaultKind, ToolError, mistake};
 use crate::base::meter::Meter;
 
 /// After decompression.
 const MOST_BYTES: usize = crate::data::document::limits::BYTES;
 const MOST_AT_ONCE_TO_A_SITE: usize = 32;
+/// A body that comes more slowly than this is dripping, and counts as stalled.
+const LEAST_BYTES_A_SECOND: f64 = 10_000.0;
 
 /// One step of a fetch: its own address, or one that it was redirected to.
 pub struct Hop<'a> {
@@ -44,11 +48,18 @@ enum Outcome {
 enum Failure {
     Refused(String),
     Broken(String),
+    /// This machine lacked the means.
+    Shortage(Fault),
 }
 
 impl<'a> Hop<'a> {
     /// Fails if `url` may not be fetched.
-    pub async fn new(net: &'a Net, fetch: &'a Fetch<'a>, url: &'a Url) -> Result<Self, ToolError> {
+    pub async fn new(
+        net: &'a Net,
+        fetch: &'a Fetch<'a>,
+        url: &'a Url,
+        meter: &Meter,
+    ) -> Result<Self, ToolError> {
         if !matches!(url.scheme(), "http" | "https") {
             mistake!(
                 "only http and https addresses can be fetched, not {}:",
@@ -75,7 +86,10 @@ impl<'a> Hop<'a> {
         let client = if is_trusted {
             net.client()?
         } else {
-            guard::check(url).await.map_err(ToolError::Mistake)?;
+            meter
+                .pulse
+                .awaiting("the name server", guard::check(url))
+                .await?;
             net.guarded_client()?
         };
         Ok(Self {
@@ -103,7 +117,10 @@ impl<'a> Hop<'a> {
                 let gate = net.gate(&origin, MOST_AT_ONCE_TO_A_SITE, None);
                 let retrier = Retrier::new(net.retry_policy.brief());
                 let outcome = retrier.run(&gate, meter, attempt).await;
-                outcome.map_err(|fault| ToolError::Mistake(fault.message))?
+                outcome.map_err(|fault| match fault.kind {
+                    FaultKind::Shortage => ToolError::Fault(fault),
+                    _ => ToolError::Mistake(fault.message),
+                })?
             }
         };
         match outcome {
@@ -117,11 +134,12 @@ impl<'a> Hop<'a> {
         if is_to_sec && let Some(shared) = self.net.sec.shared.get() {
             meter.wait(shared.turn()).await?;
         }
-        let response = match self.download().await {
+        let name = self.recipient_name();
+        let response = match meter.pulse.awaiting(name, self.download()).await {
             Ok(response) => response,
             Err(Failure::Refused(reason)) => return Ok(Outcome::Refused(reason)),
+            Err(Failure::Shortage(fault)) => return Err(fault),
             Err(Failure::Broken(cause)) => {
-                let name = self.recipient_name();
                 return Err(Fault::transient(format!(
                     "{name} cannot be reached: {cause}"
                 )));
@@ -209,13 +227,27 @@ impl<'a> Hop<'a> {
             Ok(length) if length <= MOST_BYTES => Vec::with_capacity(length),
             _ => return Err(too_large()),
         };
+        let started = Instant::now();
         while let Some(chunk) = self.receive(response.chunk()).await? {
             if body.len() + chunk.len() > MOST_BYTES {
                 return Err(too_large());
             }
             body.extend_from_slice(&chunk);
+            self.check_pace(body.len(), started.elapsed())?;
         }
         Ok(body)
+    }
+
+    /// Fails once a body is further behind the slowest pace than a silence may last.
+    fn check_pace(&self, bytes: usize, taken: Duration) -> Result<(), Failure> {
+        let earned = Duration::from_secs_f64(bytes as f64 / LEAST_BYTES_A_SECOND);
+        if taken <= earned + self.net.retry_policy.for_data().stall {
+            return Ok(());
+        }
+        let seconds = taken.as_secs_f64();
+        Err(Failure::Broken(format!(
+            "only {bytes} bytes came in {seconds:.0} s"
+        )))
     }
 
     /// Waits for the head of a response, or for the next part of its body.
@@ -228,7 +260,10 @@ impl<'a> Hop<'a> {
             Ok(Err(error)) if guard::refused(&error) => {
                 Err(Failure::Refused(self.net.describe(error)))
             }
-            Ok(Err(error)) => Err(Failure::Broken(self.net.describe(error))),
+            Ok(Err(error)) => Err(match resources::behind_request(&error) {
+                Some(fault) => Failure::Shortage(fault),
+                None => Failure::Broken(self.net.describe(error)),
+            }),
             Err(silence) => Err(Failure::Broken(silence)),
         }
     }

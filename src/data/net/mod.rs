@@ -8,6 +8,7 @@ mod gate;
 mod guard;
 mod hop;
 mod request;
+mod resources;
 mod response;
 mod retry;
 mod sec;
@@ -26,6 +27,7 @@ use crate::base::meter::lock;
 pub use cache::{Cache, KeyLocks};
 pub use gate::Gate;
 pub use request::{Fetch, Freshness, Service};
+pub use resources::raise_open_files;
 pub use response::Response;
 pub use retry::{Retrier, RetryPolicy, retry_after, seconds};
 pub use sec::{NO_USER_AGENT, PER_SECOND as SEC_PER_SECOND, SharedPace, is_sec};
@@ -106,6 +108,10 @@ impl Net {
     }
 
     fn guarded_client(&self) -> Result<&reqwest::Client, Fault> {
+        // A client that was built without some of the certificates would blame sites for it.
+        if self.guarded.get().is_none() {
+            resources::check()?;
+        }
         self.guarded
             .get_or_init(|| {
                 let resolver = guard::PublicOnly::except_proxies();

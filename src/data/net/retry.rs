@@ -12,6 +12,8 @@ use crate::base::text::pattern;
 
 const FIRST_PAUSE: Duration = Duration::from_millis(250);
 const LONGEST_PAUSE: Duration = Duration::from_secs(30);
+/// How many times longer than plain silence a model may send nothing but keep-alives.
+const KEEP_ALIVE_STALLS: u32 = 10;
 const SECONDS_IN_A_DAY: f64 = 86_400.0;
 
 /// How long a request is persisted with.
@@ -32,6 +34,15 @@ impl Default for RetryPolicy {
             retries: 8,
             max_wait: Duration::from_secs(1200),
         }
+    }
+}
+
+impl RetryPolicy {
+    /// How long keep-alives stand in for a model's output. They are all that hidden reasoning
+    /// shows, and also all that a dead server behind a gateway shows.
+    pub fn longest_keep_alive(&self) -> Duration {
+        let longest = self.stall.saturating_mul(KEEP_ALIVE_STALLS);
+        self.max_wait.clamp(self.stall, longest)
     }
 }
 

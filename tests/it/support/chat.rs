@@ -39,7 +39,7 @@ impl Request {
     }
 }
 
-fn stream(deltas: Vec<Value>, finish: &str) -> Response {
+pub fn stream(deltas: Vec<Value>, finish: &str) -> Response {
     let chunks = deltas
         .into_iter()
         .map(|delta| json!({"choices": [{"delta": delta}]}).to_string());
@@ -52,6 +52,14 @@ fn stream(deltas: Vec<Value>, finish: &str) -> Response {
             .chain(end.map(|event| event.to_string()))
             .chain(["[DONE]".into()]),
     )
+}
+
+/// A reply that repeats `delta` and never ends.
+pub fn endless(delta: Value) -> Response {
+    Response::Drip(format!(
+        "data: {}\n\n",
+        json!({"choices": [{"delta": delta}]})
+    ))
 }
 
 pub fn ending(text: &str, finish: &str) -> Response {

@@ -22,6 +22,10 @@ pub enum Response {
     Silence,
     /// A stream of comment lines, for as long.
     Comments,
+    /// A body that repeats this text, for as long.
+    Drip(String),
+    /// A body in these parts, a tenth of a second apart.
+    Slow(Vec<Vec<u8>>),
 }
 
 pub struct Server {
@@ -80,6 +84,15 @@ impl Response {
         self
     }
 
+    /// The same body, after `part` has been sent slowly so many times.
+    pub fn after(self, part: &str, times: usize) -> Self {
+        let mut parts = vec![part.as_bytes().to_vec(); times];
+        if let Self::Whole(.., body) = self {
+            parts.push(body);
+        }
+        Self::Slow(parts)
+    }
+
     /// A stream that stops after its first event.
     pub fn cut(mut self) -> Self {
         if let Self::Whole(.., body) = &mut self {
@@ -119,6 +132,14 @@ impl Server {
     }
 }
 
+fn drip(mut stream: TcpStream, text: &str) -> Option<()> {
+    stream.write_all(b"HTTP/1.1 200 X\r\n\r\n").ok()?;
+    loop {
+        stream.write_all(text.as_bytes()).ok()?;
+        std::thread::sleep(std::time::Duration::from_millis(50));
+    }
+}
+
 fn serve(
     mut stream: TcpStream,
     log: &Mutex<Vec<Request>>,
@@ -152,12 +173,15 @@ fn serve(
         let (status, headers, body) = match respond(&request) {
             Response::Whole(status, headers, body) => (status, headers, body),
             Response::Reset => return None,
-            Response::Comments => {
+            Response::Comments => return drip(stream, ": PROCESSING\n\n"),
+            Response::Drip(text) => return drip(stream, &text),
+            Response::Slow(parts) => {
                 stream.write_all(b"HTTP/1.1 200 X\r\n\r\n").ok()?;
-                loop {
-                    stream.write_all(b": PROCESSING\n\n").ok()?;
-                    std::thread::sleep(std::time::Duration::from_millis(50));
+                for part in parts {
+                    stream.write_all(&part).ok()?;
+                    std::thread::sleep(std::time::Duration::from_millis(100));
                 }
+                return None;
             }
             Response::Silence => return reader.read(&mut [0]).ok().map(drop),
         };

@@ -2,8 +2,10 @@
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 
+use serde_json::Value;
 use url::Url;
 
 use crate::base::error::{InputError, bad_input};
@@ -12,6 +14,8 @@ use crate::base::text::pattern;
 
 /// Shorter values are placeholders such as `EMPTY`, and hiding them would damage ordinary text.
 const SHORTEST_SECRET: usize = 8;
+/// What stands in a secret's place.
+pub(crate) const HIDDEN: &str = "[hidden]";
 
 /// Environment variables. It has no `Debug`, so that keys cannot reach a log.
 #[derive(Clone, Default)]
@@ -113,16 +117,82 @@ impl Env {
         let mut text = Cow::from(text);
         for secret in &self.secrets {
             if text.contains(secret) {
-                text = text.replace(secret, "[hidden]").into();
+                text = text.replace(secret, HIDDEN).into();
             }
         }
         text
+    }
+
+    /// Scrubs `text`. If it is JSON, as a call's arguments are, escapes do not hide a secret.
+    pub(crate) fn scrub_in_place(&self, text: &mut String) {
+        if let Cow::Owned(scrubbed) = self.scrub(text) {
+            *text = scrubbed;
+        }
+        if !self.secrets.is_empty()
+            && text.contains('\\')
+            && let Some(Ok(json)) = serde_json::Deserializer::from_str(text)
+                .into_iter::<Value>()
+                .next()
+        {
+            let mut scrubbed = json.clone();
+            self.scrub_json(&mut scrubbed);
+            if scrubbed != json {
+                *text = scrubbed.to_string();
+            }
+        }
+    }
+
+    /// Scrubs every string in `value`, the names of fields too.
+    pub(crate) fn scrub_json(&self, value: &mut Value) {
+        match value {
+            Value::String(text) => self.scrub_in_place(text),
+            Value::Array(items) => {
+                for item in items {
+                    self.scrub_json(item);
+                }
+            }
+            Value::Object(fields) => {
+                for (mut name, mut field) in std::mem::take(fields) {
+                    self.scrub_in_place(&mut name);
+                    self.scrub_json(&mut field);
+                    fields.insert(name, field);
+                }
+            }
+            _ => {}
+        }
+    }
+
+    /// Scrubs the text that `pieces` make together. The mark goes where the secret began.
+    pub(crate) fn scrub_pieces(&self, pieces: &mut [&mut String]) {
+        for secret in &self.secrets {
+            let whole: String = pieces.iter().map(|piece| piece.as_str()).collect();
+            // From the last, so that the earlier ones stay where they were found.
+            for (start, _) in whole.rmatch_indices(secret.as_str()) {
+                hide_across(pieces, start..start + secret.len());
+            }
+        }
     }
 
     pub(crate) fn is_leaked_in(&self, bytes: &[u8]) -> bool {
         self.secrets
             .iter()
             .any(|secret| memchr::memmem::find(bytes, secret.as_bytes()).is_some())
+    }
+}
+
+/// Hides `span` of the text that `pieces` make together.
+fn hide_across(pieces: &mut [&mut String], span: Range<usize>) {
+    let mut offset = 0;
+    for piece in pieces {
+        let end = offset + piece.len();
+        if span.start < end && offset < span.end {
+            let mark = if span.start >= offset { HIDDEN } else { "" };
+            piece.replace_range(
+                span.start.saturating_sub(offset)..span.end.min(end) - offset,
+                mark,
+            );
+        }
+        offset = end;
     }
 }
 

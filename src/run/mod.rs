@@ -4,6 +4,7 @@ pub mod cluster;
 pub mod demo;
 pub mod descriptions;
 pub mod doctor;
+mod extra_keys;
 mod job;
 mod judges;
 mod judging;

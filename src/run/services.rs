@@ -6,8 +6,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::demo;
+use super::extra_keys::{ExtraKeys, Role};
 use crate::agent::mcp::Outside;
-use crate::agent::model::{Budget, Caller, Model, priced, providers};
+use crate::agent::model::{Budget, Caller, Model, priced, providers, scrubbed};
 use crate::agent::tools::{self, RETRIEVAL_BUDGET, Tool, ToolSettings, Toolbox};
 use crate::agent::{Answering, Loop, Player};
 use crate::base::blob::fingerprint;
@@ -32,18 +33,20 @@ pub struct Additions {
 
 pub struct Services {
     pub net: Arc<Net>,
+    /// Without the keys that stood in it, so that any part of it can be stored.
     pub config: Config,
     pub budget: Arc<Budget>,
     pub sources: Arc<Sources>,
     pub additions: Additions,
     /// How many files the process may have open, if there is a limit.
     pub open_files: Option<u64>,
+    extra_keys: ExtraKeys,
 }
 
 impl Services {
     pub fn new(
         mut env: Env,
-        config: Config,
+        mut config: Config,
         operation: &Operation,
         allow_hosts: &[String],
     ) -> Result<Self, InputError> {
@@ -56,6 +59,7 @@ impl Services {
                 env.hide(&key);
             }
         }
+        let extra_keys = ExtraKeys::take(&mut config, &mut env);
         let retry_policy = RetryPolicy {
             stall: seconds(operation.request_timeout),
             retries: operation.retries,
@@ -69,6 +73,7 @@ impl Services {
             budget: Budget::new(operation.max_cost),
             additions: Additions::default(),
             open_files: raise_open_files(),
+            extra_keys,
         })
     }
 
@@ -91,14 +96,18 @@ impl Services {
     }
 
     pub fn caller(&self, agent: &Agent) -> Result<Arc<Caller>, InputError> {
+        self.connect(agent, Role::Agent)
+    }
+
+    fn connect(&self, agent: &Agent, role: Role) -> Result<Arc<Caller>, InputError> {
         let name = &agent.name;
         let model = match (self.additions.models.get(name), agent.kind) {
-            (Some(model), _) => priced(model.clone(), agent.price),
+            (Some(model), _) => scrubbed(priced(model.clone(), agent.price), &self.net.env),
             (None, AgentKind::Recorded) => demo::model(name),
             (None, AgentKind::Model) => {
                 return providers::connect(
                     name,
-                    &agent.settings,
+                    &self.extra_keys.restore(agent, role)?,
                     agent.price,
                     &self.net,
                     &self.config,
@@ -222,7 +231,7 @@ impl Services {
             identity = Some(fingerprint(&(&judge.name, &judge.settings, endpoint.base)));
         }
         Ok(Judge::Model {
-            caller: self.caller(judge)?,
+            caller: self.connect(judge, Role::Judge)?,
             identity,
         })
     }

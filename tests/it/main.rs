@@ -19,6 +19,7 @@ mod questions;
 mod replay;
 mod resume;
 mod scores;
+mod secrets;
 mod snapshots;
 mod stalls;
 mod stored;

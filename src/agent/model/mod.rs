@@ -15,6 +15,7 @@ mod prices;
 mod protocol;
 pub(crate) mod providers;
 mod responses;
+mod scrubbed;
 mod sse;
 
 use async_trait::async_trait;
@@ -25,6 +26,7 @@ use crate::base::error::Fault;
 use crate::base::pulse::Pulse;
 pub(crate) use caller::{Budget, Caller};
 pub(crate) use priced::priced;
+pub(crate) use scrubbed::scrubbed;
 
 /// A language model. Retries, rate limits, timing and recording are done around it.
 #[async_trait]

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::endpoint::Endpoint;
 use super::http::HttpModel;
-use super::{Budget, Caller, prices};
+use super::{Budget, Caller, prices, scrubbed};
 use crate::base::config::Protocol::{Anthropic, Chat, Gemini, Responses};
 use crate::base::config::{Config, ModelSettings, Price, Protocol};
 use crate::base::env::{Env, parse_base_url};
@@ -214,7 +214,7 @@ pub fn connect(
     let model = HttpModel::new(net.clone(), endpoint, settings.clone(), price)?;
     Ok(Caller::new(
         name,
-        Arc::new(model),
+        scrubbed(Arc::new(model), &net.env),
         gate,
         net.retry_policy,
         budget.clone(),

@@ -1,0 +1,116 @@
+//! Keys that stand in a model's `extra`. A run stores a mark in their place, and the keys themselves
+//! are taken from the configuration whenever the model is connected.
+
+use serde_json::{Map, Value};
+
+use crate::base::config::{Config, ModelSettings};
+use crate::base::env::{Env, HIDDEN};
+use crate::base::error::{InputError, bad_input};
+use crate::base::text::pattern;
+use crate::store::Agent;
+
+/// Which table of the configuration holds a model's settings.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Role {
+    Agent,
+    Judge,
+}
+
+/// Each `extra` of the configuration that holds a key.
+pub struct ExtraKeys(Vec<Entry>);
+
+struct Entry {
+    model: String,
+    role: Role,
+    stored: Map<String, Value>,
+    real: Map<String, Value>,
+}
+
+impl ExtraKeys {
+    /// Takes the keys out of `config`, and has `env` treat them as secrets.
+    pub fn take(config: &mut Config, env: &mut Env) -> Self {
+        for settings in config.models.values().chain(config.judges.values()) {
+            for (name, value) in &settings.extra {
+                hide_named_keys(name, value, env);
+            }
+        }
+        let mut entries = Vec::new();
+        for (role, table) in [
+            (Role::Agent, &mut config.models),
+            (Role::Judge, &mut config.judges),
+        ] {
+            for (model, settings) in table {
+                let real = settings.extra.clone();
+                *settings = without_keys(settings, env);
+                if real != settings.extra {
+                    entries.push(Entry {
+                        model: model.clone(),
+                        role,
+                        stored: settings.extra.clone(),
+                        real,
+                    });
+                }
+            }
+        }
+        Self(entries)
+    }
+
+    /// The settings that are sent for `agent`.
+    pub fn restore(&self, agent: &Agent, role: Role) -> Result<ModelSettings, InputError> {
+        let mut settings = agent.settings.clone();
+        let entries = self.0.iter();
+        let entry = entries
+            .filter(|entry| entry.model == agent.name && entry.stored == settings.extra)
+            .max_by_key(|entry| entry.role == role);
+        if let Some(entry) = entry {
+            settings.extra.clone_from(&entry.real);
+        } else if Value::from(settings.extra.clone())
+            .to_string()
+            .contains(HIDDEN)
+        {
+            bad_input!(
+                "the `extra` of {} holds a key, which a run does not store. Give --config a file \
+                 with the same `extra` as when the run began",
+                agent.name
+            );
+        }
+        Ok(settings)
+    }
+}
+
+/// `settings` as a run stores them.
+pub fn without_keys(settings: &ModelSettings, env: &Env) -> ModelSettings {
+    let mut settings = settings.clone();
+    for value in settings.extra.values_mut() {
+        env.scrub_json(value);
+    }
+    settings
+}
+
+/// A key that is in no variable is known by its field's name. `eos_token` and `prompt_cache_key`
+/// are not such names.
+fn hide_named_keys(name: &str, value: &Value, env: &mut Env) {
+    let key_name = pattern!(
+        r"(?ix)
+          ^ ( key | token ) $
+        | ( api | access | secret | private | subscription | auth ) [-_]? keys? $
+        | ( api | access | auth | bearer | session | security | hf ) [-_]? token $
+        | ( secret | password | authorization ) $"
+    );
+    match value {
+        Value::String(text) if key_name.is_match(name) => {
+            env.hide(&pattern!(r"(?i)^(bearer|basic|token) +").replace(text, ""));
+        }
+        Value::Array(items) => {
+            for item in items {
+                hide_named_keys(name, item, env);
+            }
+        }
+        Value::Object(fields) => {
+            for (name, field) in fields {
+                hide_named_keys(name, field, env);
+            }
+        }
+        _ => {}
+    }
+}

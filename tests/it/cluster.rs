@@ -395,3 +395,161 @@ fn credentials_and_tls_work_and_a_large_event_gets_through() {
         1_500_000
     );
 }
+
+#[test]
+#[ignore = "needs nats-server"]
+fn a_server_that_comes_back_empty_is_given_the_episodes_again() {
+    disturbed(|nats, _, _, _, release| {
+        nats.process = None;
+        nats.folder = tempfile::tempdir().unwrap();
+        release();
+        nats.restart(&[]);
+    });
+}
+
+/// A model server that answers `status` while the flag is set.
+fn flaky(status: u16) -> (Server, Arc<AtomicBool>) {
+    let is_down = Arc::new(AtomicBool::new(true));
+    let flag = is_down.clone();
+    let server = Server::start(move |_| {
+        if flag.load(Ordering::SeqCst) {
+            return error(status, "unavailable");
+        }
+        submit("Done")
+    });
+    (server, is_down)
+}
+
+fn submit_many(nats: &Nats, questions: usize) -> (Running, Sandbox) {
+    let sandbox = Sandbox::new();
+    sandbox.questions((0..questions).map(|number| format!("Question {number}.")));
+    let run = "run set.toml --model vllm/a --no-grade --trials 1 --retries 1 --out run";
+    (sandbox.spawn(&format!("{run} {}", nats.flag())), sandbox)
+}
+
+fn count_ends(sandbox: &Sandbox, field: &str) -> usize {
+    let events = sandbox.events("run");
+    let ends = events.iter().filter(|event| event["type"] == "end");
+    ends.filter(|event| event[field].is_string()).count()
+}
+
+#[test]
+#[ignore = "needs nats-server"]
+fn a_failing_worker_hands_its_episodes_back_and_rests() {
+    for status in [503, 401, 400] {
+        let nats = Nats::start(&[]);
+        let (broken, _) = flaky(status);
+        let is_released = Arc::new(AtomicBool::new(false));
+        let flag = is_released.clone();
+        let sound = Server::start(move |_| {
+            until(|| flag.load(Ordering::SeqCst));
+            submit("Done")
+        });
+        let _sound = nats.worker(&sound, "");
+        let (submitter, sandbox) = submit_many(&nats, 200);
+        until(|| sound.count() > 0);
+        let _broken = nats.worker(&broken, "");
+        until(|| broken.count() > 0);
+        is_released.store(true, Ordering::SeqCst);
+        submitter.wait().exits(0);
+        assert_eq!(count_ends(&sandbox, "answer"), 200);
+        assert_eq!(count_ends(&sandbox, "message"), 0);
+        assert_eq!(sound.count(), 200);
+        assert!(broken.count() < 100, "{}", broken.count());
+        sandbox.run("replay run").exits(0);
+    }
+}
+
+#[test]
+#[ignore = "needs nats-server"]
+fn a_worker_that_recovers_takes_work_again() {
+    let nats = Nats::start(&[]);
+    let (recovering, is_down) = flaky(503);
+    let is_released = Arc::new(AtomicBool::new(false));
+    let flag = is_released.clone();
+    let busy = Server::start(move |_| {
+        until(|| flag.load(Ordering::SeqCst));
+        submit("Done")
+    });
+    let _busy = nats.worker(&busy, "--parallelism 1");
+    let (submitter, sandbox) = submit_many(&nats, 30);
+    until(|| busy.count() == 1);
+    let _recovering = nats.worker(&recovering, "--parallelism 1");
+    until(|| recovering.count() >= 6);
+    is_down.store(false, Ordering::SeqCst);
+    until(|| recovering.count() >= 26);
+    is_released.store(true, Ordering::SeqCst);
+    submitter.wait().exits(0);
+    assert_eq!(count_ends(&sandbox, "answer"), 30);
+}
+
+#[test]
+#[ignore = "needs nats-server"]
+fn a_run_whose_workers_all_fail_ends_with_errors_that_resume_retries() {
+    let nats = Nats::start(&[]);
+    let (server, is_down) = flaky(503);
+    let _workers = [0; 2].map(|_| nats.worker(&server, ""));
+    let (submitter, sandbox) = submit_many(&nats, 40);
+    submitter.wait().exits(1).says("503");
+    assert_eq!(count_ends(&sandbox, "message"), 40);
+    is_down.store(false, Ordering::SeqCst);
+    sandbox.run("resume run").exits(0);
+    assert_eq!(count_ends(&sandbox, "answer"), 40);
+}
+
+#[test]
+#[ignore = "needs nats-server"]
+fn an_episode_that_fails_everywhere_is_tried_once_by_each_worker() {
+    let is_poison = |request: &Request| request.question().contains("Question 3.");
+    let server = Server::start(move |request| {
+        if is_poison(request) {
+            return error(400, "bad_request");
+        }
+        submit("Done")
+    });
+    let nats = Nats::start(&[]);
+    let _workers = [0; 2].map(|_| nats.worker(&server, ""));
+    let (submitter, sandbox) = submit_many(&nats, 10);
+    submitter.wait().exits(1);
+    assert_eq!(count_ends(&sandbox, "answer"), 9);
+    assert_eq!(count_ends(&sandbox, "message"), 1);
+    assert!(server.requests().into_iter().filter(is_poison).count() <= 2);
+}
+
+#[test]
+#[ignore = "needs nats-server"]
+fn a_password_for_tls_is_never_sent_to_a_server_without_it() {
+    let nats = Nats::start(&["--user", "desk", "--pass", "s3cret"]);
+    let host = format!("127.0.0.1:{}", nats.port);
+    let sandbox = Sandbox::new();
+    let run = "run --questions Q --model vllm/a --out run --cluster";
+    for address in [
+        format!("tls://desk:s3cret@{host}"),
+        format!("TLS://desk:s3cret@{host},{host}"),
+        format!("nats://desk:s3cret@{host},tls://desk:s3cret@{host}"),
+    ] {
+        let output = sandbox.run(&format!("{run} {address}")).exits(2);
+        assert!(!output.says("TLS").err.contains("s3cret"));
+    }
+    let unclear = sandbox.run(&format!("{run} tls://desk:s3,cret@{host}"));
+    assert!(!unclear.exits(2).says("percent-encoded").err.contains("s3"));
+
+    // A list works, and is stored with its schemes.
+    let server = serving(|_| error(400, "bad_request"));
+    let with_login = |sandbox: Sandbox| {
+        let sandbox = sandbox.env("NATS_USER", "desk");
+        sandbox.env("NATS_PASSWORD", "s3cret")
+    };
+    let worker = with_login(Sandbox::with(&server));
+    let _worker = worker.spawn(&format!("worker {}", nats.flag()));
+    let list = format!("nats://desk:s3cret@{host},nats://desk:s3cret@{host}");
+    sandbox.run(&format!("{run} {list}")).exits(1);
+    sandbox.edit_json("run/run.json", |manifest| {
+        let stored = &mut manifest["operation"]["cluster"];
+        assert_eq!(*stored, format!("nats://{host},nats://{host}"));
+        *stored = json!(host);
+    });
+    sandbox.run("resume run").exits(2).says("--cluster");
+    let sandbox = with_login(sandbox);
+    sandbox.run("resume run").exits(2).says("TLS was required");
+}

@@ -1,26 +1,28 @@
 //! The connection to NATS, its streams, and payloads of any size.
 
 use std::fmt::Display;
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 use std::time::{Duration, Instant};
 
+use async_nats::Client;
 use async_nats::jetstream::context::CreateStreamError;
 use async_nats::jetstream::stream::{Config, RetentionPolicy, Stream};
 use async_nats::jetstream::{self, object_store};
-use async_nats::{Client, ConnectOptions};
 use bytes::Bytes;
-use percent_encoding::percent_decode_str;
 use tokio::io::AsyncReadExt;
-use url::Url;
+use tokio::sync::watch;
 
+use super::address::{Address, without_credentials};
 use crate::base::blob::{Blob, hash};
 use crate::base::env::Env;
-use crate::base::error::{Fault, FaultKind, InputError, bad_input};
+use crate::base::error::{Fault, FaultKind, InputError};
 
 /// How long an operation is tried again while the server is away.
 const LONGEST_OUTAGE: Duration = Duration::from_secs(300);
 const ATTEMPT_TIMEOUT: Duration = Duration::from_secs(60);
 const RETRY_PAUSE: Duration = Duration::from_millis(250);
+/// How often the server is checked for having lost its store.
+const STORE_CHECK: Duration = Duration::from_secs(1);
 /// What a run that was never finished leaves behind goes after this long.
 const RETENTION: Duration = Duration::from_secs(30 * 86_400);
 /// Marks a payload that is the name of an object, which no JSON value can be mistaken for.
@@ -32,47 +34,43 @@ pub struct Bus {
     pub work: Stream,
     pub events: Stream,
     pub sec: Stream,
-}
-
-/// The address as it may be stored and shown.
-pub fn without_credentials(address: &str) -> String {
-    crate::base::text::pattern!(r"(^|://)[^,]*@")
-        .replace_all(address, "$1")
-        .into_owned()
+    /// When the stream of events was made, in nanoseconds. It changes if the server loses its store.
+    store: watch::Sender<i128>,
 }
 
 impl Bus {
     pub async fn connect(address: &str, env: &Env) -> Result<Arc<Self>, InputError> {
         let shown = without_credentials(address);
-        let Some(url) = address
-            .split(',')
-            .next()
-            .and_then(|first| Url::parse(first).ok())
-            .filter(|url| matches!(url.scheme(), "nats" | "tls"))
-        else {
-            bad_input!(
-                "\"{shown}\" is not a NATS server. Write it as nats://HOST or tls://HOST:PORT, \
-                 with any password percent-encoded"
-            );
-        };
+        let address = Address::parse(address, env)?;
         crate::data::net::install_crypto();
-        let fix = "Check that `nats-server -js` runs there, and the NATS_* variables for \
-                   credentials and TLS";
+        let fix = if address.lacks_scheme {
+            "The address has no scheme, so TLS was required. Give --cluster nats://HOST or \
+             tls://HOST:PORT"
+        } else {
+            "Check that `nats-server -js` runs there, and the NATS_* variables for credentials \
+             and TLS"
+        };
         let failed = |cause: &dyn Display| {
             InputError(format!(
                 "cannot use NATS at {shown}: {}. {fix}",
                 env.scrub(&cause.to_string())
             ))
         };
-        let options = options(&url, env).await.map_err(|error| failed(&error))?;
+        let options = address.options(env).await.map_err(|error| failed(&error))?;
         let client = options
-            .connect(shown.as_str())
+            .name("tickmark")
+            .reconnect_delay_callback(|attempts| {
+                Duration::from_millis(100 * attempts.min(20) as u64)
+            })
+            .connect(address.servers)
             .await
             .map_err(|error| failed(&error))?;
         let bus = Self::open_streams(client)
             .await
             .map_err(|error| failed(&error))?;
-        Ok(Arc::new(bus))
+        let bus = Arc::new(bus);
+        tokio::spawn(keep_restoring(Arc::downgrade(&bus)));
+        Ok(bus)
     }
 
     async fn open_streams(client: Client) -> Result<Self, CreateStreamError> {
@@ -91,9 +89,11 @@ impl Bus {
             max_messages: 1,
             ..config("sec")
         };
+        let events = jetstream.get_or_create_stream(config("events")).await?;
         Ok(Self {
+            store: watch::Sender::new(made_at(&events)),
+            events,
             work: jetstream.get_or_create_stream(work).await?,
-            events: jetstream.get_or_create_stream(config("events")).await?,
             sec: jetstream.get_or_create_stream(sec).await?,
             client,
             jetstream,
@@ -101,13 +101,27 @@ impl Bus {
     }
 
     /// Makes the streams again, for a server that has come back without its store.
-    pub async fn restore(&self) {
-        for stream in [&self.work, &self.events, &self.sec] {
-            let _ = self
-                .jetstream
-                .get_or_create_stream(stream.cached_info().config.clone())
-                .await;
-        }
+    async fn restore(&self) -> Result<(), CreateStreamError> {
+        let open = |stream: &Stream| {
+            let config = stream.cached_info().config.clone();
+            self.jetstream.get_or_create_stream(config)
+        };
+        open(&self.work).await?;
+        open(&self.sec).await?;
+        let made = made_at(&open(&self.events).await?);
+        self.store
+            .send_if_modified(|known| std::mem::replace(known, made) != made);
+        Ok(())
+    }
+
+    /// Tells one store from the next, on a server that loses it.
+    pub fn store(&self) -> i128 {
+        *self.store.borrow()
+    }
+
+    /// Returns once the server is found to have lost `store`, and has empty streams again.
+    pub async fn lost(&self, store: i128) {
+        let _ = self.store.subscribe().wait_for(|now| *now != store).await;
     }
 
     pub async fn open_bucket(&self, run: &str) -> Result<(), Fault> {
@@ -199,42 +213,17 @@ fn bucket(run: &str) -> String {
     format!("tickmark-{run}")
 }
 
-/// Credentials come from the address, or from the variables that NATS's own tools read.
-fn credentials(url: &Url, env: &Env) -> ConnectOptions {
-    let decoded = |text: &str| percent_decode_str(text).decode_utf8_lossy().into_owned();
-    let variable = |name: &str| env.get(name).map(str::to_owned);
-    let user = match url.username() {
-        "" => variable("NATS_USER"),
-        user => Some(decoded(user)),
-    };
-    let password = url
-        .password()
-        .map(decoded)
-        .or_else(|| variable("NATS_PASSWORD"));
-    match (user, password, variable("NATS_TOKEN")) {
-        (Some(user), Some(password), _) => ConnectOptions::with_user_and_password(user, password),
-        (Some(token), None, _) | (None, _, Some(token)) => ConnectOptions::with_token(token),
-        _ => ConnectOptions::new(),
-    }
+fn made_at(stream: &Stream) -> i128 {
+    stream.cached_info().created.unix_timestamp_nanos()
 }
 
-async fn options(url: &Url, env: &Env) -> std::io::Result<ConnectOptions> {
-    let mut options = credentials(url, env);
-    if let Some(file) = env.get("NATS_CREDS") {
-        options = options.credentials_file(file).await?;
+/// Ends when the bus is dropped.
+async fn keep_restoring(bus: Weak<Bus>) {
+    loop {
+        tokio::time::sleep(STORE_CHECK).await;
+        let Some(bus) = bus.upgrade() else { return };
+        let _ = tokio::time::timeout(2 * STORE_CHECK, bus.restore()).await;
     }
-    if let Some(file) = env.get("NATS_NKEY") {
-        options = options.nkey(std::fs::read_to_string(file)?.trim().to_owned());
-    }
-    if let Some(file) = env.get("NATS_CA") {
-        options = options.add_root_certificates(file.into()).require_tls(true);
-    }
-    if let Some((certificate, key)) = env.get("NATS_CERT").zip(env.get("NATS_KEY")) {
-        options = options.add_client_certificate(certificate.into(), key.into());
-    }
-    Ok(options
-        .name("tickmark")
-        .reconnect_delay_callback(|attempts| Duration::from_millis(100 * attempts.min(20) as u64)))
 }
 
 /// Outlasts a restart of the server. If it stays away, the episode is left pending.

@@ -4,9 +4,13 @@
 //! before, so only one worker can ever extend it. The submitter copies them into the run folder,
 //! and grants each model request.
 
+mod address;
+mod attempt;
 mod bus;
+mod health;
 mod log;
 mod pace;
+mod peers;
 mod sink;
 mod submitter;
 mod worker;
@@ -15,8 +19,9 @@ use chrono::NaiveDate;
 use serde::{Deserialize, Serialize};
 
 use crate::questions::Question;
-use crate::store::{EpisodeId, Manifest};
-pub use bus::{Bus, without_credentials};
+use crate::store::{EpisodeId, Event, Manifest, Trajectory};
+pub use address::without_credentials;
+pub use bus::Bus;
 pub use submitter::Remote;
 pub use worker::Worker;
 
@@ -32,6 +37,17 @@ struct WorkItem {
     as_of: NaiveDate,
     /// How many events the episode had when it was queued.
     from: u64,
+}
+
+impl WorkItem {
+    /// Whether the episode, whose log holds `events`, is whole and has not ended.
+    fn is_playable(&self, events: &[Event]) -> bool {
+        let state = Trajectory::fold(events.to_vec());
+        let has_ended = state
+            .outcome
+            .is_some_and(|outcome| outcome.is_final() || state.events > self.from);
+        !has_ended && state.events >= self.from
+    }
 }
 
 /// The part of a queued message that every release can read.

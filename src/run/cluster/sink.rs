@@ -92,9 +92,8 @@ async fn publish(
 }
 
 impl StreamSink {
-    pub fn new(log: Log, submitter: String) -> Result<Self, Fault> {
-        let folder =
-            tempfile::tempdir().map_err(|error| Fault::storage(&std::env::temp_dir(), error))?;
+    /// Bodies are kept in `folder` too.
+    pub fn new(log: Log, submitter: String, folder: tempfile::TempDir) -> Self {
         let (steps, queue) = mpsc::unbounded_channel();
         let stop_reason = Arc::new(OnceLock::new());
         let sink = Self {
@@ -106,7 +105,7 @@ impl StreamSink {
             _folder: folder,
         };
         tokio::spawn(publish(queue, log, submitter, stop_reason));
-        Ok(sink)
+        sink
     }
 }
 

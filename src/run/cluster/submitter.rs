@@ -3,15 +3,16 @@
 
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::time::{Duration, Instant};
 
 use async_nats::{Message, Subscriber};
 use async_trait::async_trait;
+use bytes::Bytes;
 use futures::{FutureExt, StreamExt};
 
 use super::bus::{Bus, with_retries};
-use super::log::{Log, bodies_of, last};
+use super::log::{Log, append, bodies_of, last};
 use super::{Envelope, GO, VERSION, WorkItem, WorkerMessage, run_id, sources_subject, subject};
 use crate::agent::model::Budget;
 use crate::agent::{Episode, Player};
@@ -32,7 +33,10 @@ pub struct Remote {
     manifest: Manifest,
     run: String,
     submission: String,
-    bucket: tokio::sync::OnceCell<()>,
+    /// The server's store in which the run was last opened.
+    opened_in: tokio::sync::Mutex<Option<i128>>,
+    /// The workers' data sources, kept in case the server loses them.
+    sources: OnceLock<Bytes>,
     refusals: Mutex<Option<Refusals>>,
     has_warned: AtomicBool,
     /// Episodes that a worker has taken and has not been refused since. While there are any, some
@@ -68,11 +72,40 @@ impl Remote {
             run: run_id(&manifest),
             manifest,
             submission: format!("{:x}", fastrand::u64(..)),
-            bucket: Default::default(),
+            opened_in: Default::default(),
+            sources: OnceLock::new(),
             refusals: Mutex::default(),
             has_warned: false.into(),
             under_way: 0.into(),
         }
+    }
+
+    /// Gives `store` what all of the run's episodes need, unless it has it.
+    async fn open_run(&self, store: i128) -> Result<(), Fault> {
+        let mut opened_in = self.opened_in.lock().await;
+        if *opened_in == Some(store) {
+            return Ok(());
+        }
+        if opened_in.is_some() {
+            tracing::warn!("NATS has come back empty, so the episodes are submitted again");
+        }
+        let bus = &self.bus;
+        bus.open_bucket(&self.run).await?;
+        if let Some(sources) = self.sources.get() {
+            let subject = sources_subject(&self.run);
+            append(bus, &bus.events, &subject, 0, sources.clone()).await?;
+        }
+        *opened_in = Some(store);
+        Ok(())
+    }
+
+    async fn agreed_sources(&self) -> Option<&Bytes> {
+        if let Some(sources) = self.sources.get() {
+            return Some(sources);
+        }
+        let subject = sources_subject(&self.run);
+        let message = last(&self.bus.events, &subject).await.ok()??;
+        Some(self.sources.get_or_init(|| message.payload))
     }
 
     /// Makes the subject and the journal agree. Either may be ahead, as after a crash or a spell
@@ -123,12 +156,17 @@ impl Remote {
         Ok(())
     }
 
-    /// Puts the episode in the queue, unless it is there or a worker holds it.
-    async fn enqueue(&self, episode: &Episode, from: u64, reply_to: &str) -> Result<(), Fault> {
+    /// Whether the episode is in the queue, or a worker holds it.
+    async fn is_queued(&self, episode: &Episode) -> Result<bool, Fault> {
         let subject = subject("work", &self.run, episode.id);
-        if last(&self.bus.work, &subject).await?.is_some() {
+        Ok(last(&self.bus.work, &subject).await?.is_some())
+    }
+
+    async fn enqueue(&self, episode: &Episode, from: u64, reply_to: &str) -> Result<(), Fault> {
+        if self.is_queued(episode).await? {
             return Ok(());
         }
+        let subject = subject("work", &self.run, episode.id);
         let envelope = Envelope {
             version: VERSION.to_owned(),
             reply_to: reply_to.to_owned(),
@@ -206,6 +244,60 @@ impl Remote {
         }
         Ok(())
     }
+
+    /// Queues the episode and follows it to its outcome; `None` if it drops out of the queue first.
+    /// `from` is how many events it had when it was first queued.
+    async fn submit(
+        &self,
+        episode: &Episode,
+        from: &mut Option<u64>,
+        store: i128,
+    ) -> Result<Option<Outcome>, Fault> {
+        self.open_run(store).await?;
+        let mut log = Log::new(self.bus.clone(), self.run.clone(), episode.id);
+        let reply_to = subject("submitter", &self.run, episode.id);
+        let mut worker_messages = self.subscribe(&reply_to).await?;
+        let mut new_events = self.subscribe(&log.subject).await?;
+        self.reconcile(&mut log, episode).await?;
+        let from = *from.get_or_insert(episode.journal.state().events);
+        if let Some(outcome) = self.outcome(episode, from)? {
+            return Ok(Some(outcome));
+        }
+        self.enqueue(episode, from, &reply_to).await?;
+
+        let mut ticks = tokio::time::interval_at(tokio::time::Instant::now() + TICK, TICK);
+        ticks.set_missed_tick_behavior(tokio::time::MissedTickBehavior::Delay);
+        let mut under_way = None;
+        loop {
+            let message = tokio::select! {
+                message = worker_messages.next() => message,
+                _ = new_events.next() => None,
+                _ = ticks.tick() => {
+                    if !self.is_queued(episode).await? {
+                        return Ok(None);
+                    }
+                    None
+                }
+            };
+            // One read of the log covers every event announced so far.
+            while new_events.next().now_or_never().flatten().is_some() {}
+            self.collect(episode, &log.read().await?).await?;
+            if let Some(message) = message {
+                if let Ok(WorkerMessage::Refused(why)) = serde_json::from_slice(&message.payload) {
+                    self.note_refusal(&episode.agent, why);
+                    under_way = None;
+                } else {
+                    *lock(&self.refusals) = None;
+                    under_way.get_or_insert_with(|| self.count_under_way());
+                    self.grant(message).await?;
+                    self.agreed_sources().await;
+                }
+            }
+            if let Some(outcome) = self.outcome(episode, from)? {
+                return Ok(Some(outcome));
+            }
+        }
+    }
 }
 
 fn stopping() -> Fault {
@@ -231,50 +323,22 @@ impl Player for Remote {
     }
 
     async fn play(&self, episode: &Episode) -> Result<Outcome, Fault> {
-        self.bucket
-            .get_or_try_init(|| self.bus.open_bucket(&self.run))
-            .await?;
-        let mut log = Log::new(self.bus.clone(), self.run.clone(), episode.id);
-        let reply_to = subject("submitter", &self.run, episode.id);
-        let mut worker_messages = self.subscribe(&reply_to).await?;
-        let mut new_events = self.subscribe(&log.subject).await?;
-        self.reconcile(&mut log, episode).await?;
-
-        let from = episode.journal.state().events;
-        let mut ticks = tokio::time::interval(TICK);
-        ticks.set_missed_tick_behavior(tokio::time::MissedTickBehavior::Delay);
-        let mut under_way = None;
+        let mut from = None;
         loop {
-            if let Some(outcome) = self.outcome(episode, from)? {
-                return Ok(outcome);
-            }
-            let message = tokio::select! {
-                message = worker_messages.next() => message,
-                _ = new_events.next() => None,
-                _ = ticks.tick() => {
-                    self.enqueue(episode, from, &reply_to).await?;
-                    None
-                }
+            let store = self.bus.store();
+            let outcome = tokio::select! {
+                biased;
+                () = self.bus.lost(store) => None,
+                outcome = self.submit(episode, &mut from, store) => outcome?,
             };
-            // One read of the log covers every event announced so far.
-            while new_events.next().now_or_never().flatten().is_some() {}
-            self.collect(episode, &log.read().await?).await?;
-            let Some(message) = message else { continue };
-            if let Ok(WorkerMessage::Refused(reason)) = serde_json::from_slice(&message.payload) {
-                self.note_refusal(&episode.agent, reason);
-                under_way = None;
-            } else {
-                *lock(&self.refusals) = None;
-                under_way.get_or_insert_with(|| self.count_under_way());
-                self.grant(message).await?;
+            if let Some(outcome) = outcome {
+                return Ok(outcome);
             }
         }
     }
 
     async fn sources(&self) -> Option<BTreeMap<String, Option<String>>> {
-        let subject = sources_subject(&self.run);
-        let message = last(&self.bus.events, &subject).await.ok()??;
-        serde_json::from_slice(&message.payload).ok()
+        serde_json::from_slice(self.agreed_sources().await?).ok()
     }
 
     async fn close(&self) {

@@ -2,7 +2,7 @@
 //! corpus and agents.
 
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use async_nats::RequestErrorKind;
@@ -13,21 +13,25 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
+use super::attempt::Attempt;
 use super::bus::{Bus, with_retries};
+use super::health::Health;
 use super::log::{Log, append, last};
 use super::pace::SecPace;
+use super::peers::{Inquiry, Peers, Standing};
 use super::sink::{StopReason, StreamSink, ask_to_spend};
 use super::{Envelope, VERSION, WorkItem, WorkerMessage, run_id, sources_subject};
 use crate::agent::{Episode, Player};
 use crate::base::config::Config;
 use crate::base::env::Env;
 use crate::base::error::Fault;
+use crate::base::meter::lock;
 use crate::base::text::printable;
 use crate::run::rules::RulesLookup;
 use crate::run::services::Services;
-use crate::store::{Agent, AgentKind, Journal, Manifest, Trajectory, differences};
+use crate::store::{Agent, AgentKind, Event, EventKind, Journal, Manifest, differences};
 
-/// How long a work item that this worker refused waits before it is offered again.
+/// How long a work item that this worker refused or passed over waits before it is offered again.
 const AFTER_REFUSAL: Duration = Duration::from_secs(1);
 /// How often an idle worker makes sure that its queue still exists.
 const RECHECK: Duration = Duration::from_secs(5);
@@ -36,6 +40,8 @@ const POLL: Duration = Duration::from_secs(2);
 const IDLE_PAUSE: Duration = Duration::from_millis(20);
 /// How long to wait to learn whether anybody heard a refusal.
 const REFUSAL_TIMEOUT: Duration = Duration::from_millis(100);
+/// Keeps a worker that passes over its work from racing through the queue.
+const PASSING_PAUSE: Duration = Duration::from_millis(250);
 const CONSUMER: &str = "workers";
 const MOST_SUBMISSIONS: usize = 256;
 
@@ -57,7 +63,9 @@ struct WorkerState {
     worker: Worker,
     bus: Arc<Bus>,
     sec_pace: Arc<SecPace>,
+    peers: Peers,
     by_submission: quick_cache::sync::Cache<String, Admission>,
+    health_by_submission: quick_cache::sync::Cache<String, Arc<Mutex<Health>>>,
 }
 
 /// Whether this worker takes part in a submission.
@@ -76,40 +84,28 @@ struct Prepared {
 impl Worker {
     /// Works until it is dropped.
     pub async fn serve(self, bus: Arc<Bus>) -> anyhow::Result<()> {
-        let config = pull::Config {
-            durable_name: Some(CONSUMER.into()),
-            ack_wait: self.lease,
-            max_ack_pending: 100_000,
-            max_waiting: 10_000,
-            ..Default::default()
-        };
-        let open_queue = || bus.work.get_or_create_consumer(CONSUMER, config.clone());
-        let queue: PullConsumer = with_retries(open_queue).await?;
-        // The first worker's lease holds for all.
-        let lease = queue.cached_info().config.ack_wait;
-        let slots = Arc::new(Semaphore::new(self.parallelism.min(1 << 20)));
         let state = Arc::new(WorkerState {
             worker: self,
-            bus: bus.clone(),
             sec_pace: SecPace::new(bus.clone()),
+            peers: Peers::new(bus.clone()),
+            bus,
             by_submission: quick_cache::sync::Cache::new(MOST_SUBMISSIONS),
+            health_by_submission: quick_cache::sync::Cache::new(MOST_SUBMISSIONS),
         });
-        let mut tasks = tokio::task::JoinSet::new();
-        let mut checked = Instant::now();
-        loop {
-            let slot = slots.clone().acquire_owned().await?;
-            let Ok(Some(message)) = tokio::time::timeout(2 * POLL, next_message(&queue)).await
-            else {
-                tokio::time::sleep(IDLE_PAUSE).await;
-                if checked.elapsed() > RECHECK {
-                    bus.restore().await;
-                    let _ = open_queue().await;
-                    checked = Instant::now();
+        let work = async {
+            loop {
+                // Episodes of a store that is lost are dropped: their submitters send them again.
+                tokio::select! {
+                    biased;
+                    () = state.bus.lost(state.bus.store()) => {}
+                    ended = state.work() => return ended,
                 }
-                continue;
-            };
-            tasks.spawn(state.clone().handle(message, lease, slot));
-            while tasks.try_join_next().is_some() {}
+            }
+        };
+        tokio::select! {
+            biased;
+            ended = state.peers.answer(|inquiry| state.standing(inquiry)) => Ok(ended?),
+            ended = work => ended,
         }
     }
 
@@ -142,7 +138,83 @@ async fn keep_renewing(message: &Message, lease: Duration) {
     }
 }
 
+fn count_attempts(events: &[Event]) -> usize {
+    let begins = |event: &&Event| matches!(event.kind, EventKind::Start(_) | EventKind::Resume);
+    events.iter().filter(begins).count()
+}
+
 impl WorkerState {
+    /// Takes work from the queue whenever a slot is free.
+    async fn work(self: &Arc<Self>) -> anyhow::Result<()> {
+        let config = pull::Config {
+            durable_name: Some(CONSUMER.into()),
+            ack_wait: self.worker.lease,
+            max_ack_pending: 100_000,
+            max_waiting: 10_000,
+            ..Default::default()
+        };
+        let stream = &self.bus.work;
+        let open_queue = || stream.get_or_create_consumer(CONSUMER, config.clone());
+        let queue: PullConsumer = with_retries(open_queue).await?;
+        // The first worker's lease holds for all.
+        let lease = queue.cached_info().config.ack_wait;
+        let slots = Arc::new(Semaphore::new(self.worker.parallelism.min(1 << 20)));
+        let mut tasks = tokio::task::JoinSet::new();
+        let mut checked = Instant::now();
+        loop {
+            let slot = slots.clone().acquire_owned().await?;
+            let Ok(Some(message)) = tokio::time::timeout(2 * POLL, next_message(&queue)).await
+            else {
+                tokio::time::sleep(IDLE_PAUSE).await;
+                if checked.elapsed() > RECHECK {
+                    let _ = open_queue().await;
+                    checked = Instant::now();
+                }
+                continue;
+            };
+            tasks.spawn(self.clone().handle(message, lease, slot));
+            while tasks.try_join_next().is_some() {}
+        }
+    }
+
+    fn health(&self, submission: &str) -> Arc<Mutex<Health>> {
+        let fresh = || Ok::<_, std::convert::Infallible>(Arc::default());
+        let Ok(health) = self
+            .health_by_submission
+            .get_or_insert_with(submission, fresh);
+        health
+    }
+
+    /// A run that this worker has not met yet is one that it may well play.
+    fn standing(&self, inquiry: &Inquiry) -> Standing {
+        let refuses = match self.by_submission.get(&inquiry.submission) {
+            Some(Admission::Accepted(player)) => player.check().is_err(),
+            Some(Admission::Refused(_)) => true,
+            None => false,
+        };
+        let health = self.health(&inquiry.submission);
+        let health = lock(&health);
+        if refuses || health.has_failed(inquiry.id) {
+            Standing::Unable
+        } else if health.is_failing() {
+            Standing::Failing
+        } else {
+            Standing::Able
+        }
+    }
+
+    /// Whether an item is left to a worker that is better placed. With none, it is played here, so
+    /// that a run whose workers all fail still ends.
+    async fn passes_over(&self, item: &WorkItem) -> bool {
+        let health = self.health(&item.submission);
+        let inquiry = Inquiry::new(&item.submission, item.id);
+        if lock(&health).has_failed(item.id) {
+            return self.peers.has_any(&inquiry, Standing::Failing).await;
+        }
+        let wants_work = lock(&health).take_turn();
+        !wants_work && self.peers.has_any(&inquiry, Standing::Able).await
+    }
+
     /// Holds a message's lease while its episode is played, then acknowledges it.
     async fn handle(
         self: Arc<Self>,
@@ -180,12 +252,19 @@ impl WorkerState {
             let reason = format!("the run is of Tickmark {version}, and this worker is {VERSION}");
             return Ok(Some(self.refuse(reply_to, &reason).await));
         };
+        if lock(&self.health(&item.submission)).take_renewal() {
+            self.by_submission.remove(&item.submission);
+        }
         let admission = self
             .by_submission
             .get_or_insert_async(&item.submission, self.admit(&item))
             .await?;
         let reason = match admission {
             Admission::Accepted(player) => match player.check() {
+                Ok(()) if self.passes_over(&item).await => {
+                    tokio::time::sleep(PASSING_PAUSE).await;
+                    return Ok(Some(AckKind::Nak(Some(AFTER_REFUSAL))));
+                }
                 Ok(()) => return self.play(run, item, reply_to, &*player).await,
                 Err(fault) => fault.message,
             },
@@ -214,6 +293,15 @@ impl WorkerState {
         submitter: String,
         player: &dyn Player,
     ) -> Result<Option<AckKind>, Fault> {
+        let health = self.health(&item.submission);
+        let folder = match tempfile::tempdir() {
+            Ok(folder) => folder,
+            Err(error) => {
+                let fault = Fault::storage(&std::env::temp_dir(), error);
+                lock(&health).note_failure(item.id, &fault);
+                return Ok(Some(self.refuse(submitter, &fault.message).await));
+            }
+        };
         // An item whose submitter has gone must not hold a slot. One that is only away sends it
         // again.
         if ask_to_spend(&self.bus, &submitter).await != Some(true) {
@@ -221,14 +309,18 @@ impl WorkerState {
         }
         let mut log = Log::new(self.bus.clone(), run.to_owned(), item.id);
         let events = log.read().await?;
-        let state = Trajectory::fold(events.clone());
-        let has_ended = state
-            .outcome
-            .is_some_and(|outcome| outcome.is_final() || state.events > item.from);
-        if has_ended || state.events < item.from {
+        if !item.is_playable(&events) {
             return Ok(Some(AckKind::Ack));
         }
-        let sink = StreamSink::new(log, submitter)?;
+        let attempt = Attempt {
+            player,
+            peers: &self.peers,
+            health: &health,
+            inquiry: Inquiry::new(&item.submission, item.id),
+            number: 1 + count_attempts(events.get(item.from as usize..).unwrap_or(&[])),
+            is_handed_back: false.into(),
+        };
+        let sink = StreamSink::new(log, submitter, folder);
         let stop_reason = sink.stop_reason.clone();
         let episode = Episode {
             id: item.id,
@@ -237,10 +329,11 @@ impl WorkerState {
             question: item.question,
             as_of: item.as_of,
         };
-        let _ = episode.run(player).await;
+        let _ = episode.run(&attempt).await;
         let _ = episode.journal.sink.flush().await;
         match stop_reason.get() {
             Some(StopReason::Displaced) => Ok(None),
+            _ if attempt.is_handed_back.into_inner() => Ok(Some(AckKind::Nak(None))),
             _ => Ok(Some(AckKind::Ack)),
         }
     }

@@ -14,6 +14,7 @@ mod layers;
 mod library;
 mod look_ahead;
 mod outside;
+mod price_faults;
 mod providers;
 mod questions;
 mod replay;

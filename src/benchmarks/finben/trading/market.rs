@@ -13,6 +13,7 @@ use crate::base::text::decode::read_file;
 use crate::base::text::{dates, simplify};
 use crate::data::sources::corpus::ticker_in;
 use crate::data::sources::prices::file::{self as price_file, Adjustment};
+use crate::data::sources::prices::spacing::long_rows;
 use crate::questions::Question;
 
 pub const DATE: Names = &["date", "day"];
@@ -109,7 +110,23 @@ impl Market {
                 day.date
             );
         }
+        market.require_daily(path)?;
         Ok(market)
+    }
+
+    /// The metrics take each row for one of a year's 252 trading days.
+    fn require_daily(&self, path: &Path) -> Result<(), InputError> {
+        let long_rows = long_rows(&Vec::from_iter(self.days.iter().map(|day| day.date)));
+        if let Some(row) = long_rows.values().next()
+            && 2 * long_rows.len() > self.days.len()
+        {
+            bad_input!(
+                "{}: its rows are {}. Give daily prices",
+                path.display(),
+                row.interval
+            );
+        }
+        Ok(())
     }
 
     fn of_price_file(path: &Path, bytes: &[u8], stem: &str) -> Result<Self, InputError> {

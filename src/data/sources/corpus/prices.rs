@@ -24,6 +24,7 @@ impl Corpus {
             .filter(|(ticker, ..)| simplify(ticker) == wanted);
         let rank = |file: &PriceFile| {
             (
+                Reverse(daily_rows_asked_for(file, quote).count()),
                 Reverse(days_asked_for(file, quote).count()),
                 file.adjustment,
             )
@@ -32,12 +33,14 @@ impl Corpus {
             return Err(self.no_prices_for(&quote.ticker));
         };
         let mut series = best.series.clone();
+        series.mark_long_rows(name, quote)?;
+        series.warn_of_mixed_units(quote.period);
         if let Some(note) = adjustment_note(name, best.adjustment) {
             series.notes.push(note);
         }
         for (_, other, file) in of_ticker {
             let mut missing =
-                days_asked_for(file, quote).filter(|day| !best.series.bars.contains_key(day));
+                daily_rows_asked_for(file, quote).filter(|day| !best.series.bars.contains_key(day));
             if let Some(first) = missing.next() {
                 let last = missing.last().unwrap_or(first);
                 series.notes.push(format!(
@@ -62,6 +65,11 @@ impl Corpus {
 fn days_asked_for(file: &PriceFile, quote: &Quote) -> impl Iterator<Item = NaiveDate> {
     let days = file.series.bars.keys().copied();
     days.filter(|day| quote.period.contains(*day))
+}
+
+fn daily_rows_asked_for(file: &PriceFile, quote: &Quote) -> impl Iterator<Item = NaiveDate> {
+    let long_rows = file.series.long_rows();
+    days_asked_for(file, quote).filter(move |day| !long_rows.contains_key(day))
 }
 
 fn adjustment_note(name: &str, adjustment: Adjustment) -> Option<String> {

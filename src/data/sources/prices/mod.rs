@@ -1,7 +1,10 @@
 //! Daily prices, with raw and adjusted ones in separate columns.
 
 pub mod file;
+pub mod spacing;
+mod splits;
 mod tiingo;
+mod units;
 mod yahoo;
 
 use std::collections::BTreeMap;
@@ -34,6 +37,8 @@ const COLUMNS: [&str; 18] = [
     "volumeNotional",
     "tradesDone",
 ];
+
+const PLAIN_PRICES: [&str; 4] = ["open", "high", "low", "close"];
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "lowercase")]

@@ -1,10 +1,11 @@
-//! Yahoo's unofficial chart endpoint, whose prices are adjusted for every split up to today.
+//! Yahoo's unofficial chart endpoint, whose prices are meant to be adjusted for every split to date.
 
 use chrono::{Datelike, Days, NaiveDate, NaiveTime, Utc};
 use serde_json::Value;
 use url::Url;
 
-use super::{AssetClass, Bar, Quote, Series};
+use super::splits::Split;
+use super::{AssetClass, Bar, PLAIN_PRICES, Quote, Series};
 use crate::base::error::{Fault, ToolError, mistake};
 use crate::base::text::{dates, pattern};
 use crate::data::net::{Fetch, Freshness, Net, Response, Service, under};
@@ -25,7 +26,7 @@ pub async fn history(
         ..Fetch::get(url, Freshness::AsOf(asking.as_of), &check)
     };
     match net.fetch(fetch, asking.meter).await {
-        Ok(response) => Ok(series(&response.json()["chart"]["result"][0], quote.class)),
+        Ok(response) => series(&response.json()["chart"]["result"][0], quote),
         Err(ToolError::Fault(fault)) => {
             let message = format!(
                 "{fault}. Yahoo is best effort: set TIINGO_API_KEY for a dependable source"
@@ -80,8 +81,8 @@ fn check(response: &Response) -> Result<(), ToolError> {
     }
 }
 
-fn series(json: &Value, class: AssetClass) -> Series {
-    let chart = Chart::new(json, class);
+fn series(json: &Value, quote: &Quote) -> Result<Series, ToolError> {
+    let chart = Chart::new(json, quote.class);
     let mut series = Series::default();
     for (row, moment) in items(&json["timestamp"]).iter().enumerate() {
         if let Some(date) = local_day(json, moment)
@@ -91,14 +92,40 @@ fn series(json: &Value, class: AssetClass) -> Series {
             series.bars.entry(date).or_insert(bar);
         }
     }
-    match json["meta"]["currency"].as_str() {
-        Some("GBp") => series.notes.push("Prices are in pence.".to_owned()),
-        Some(currency) if currency != "USD" && class != AssetClass::Fx => {
-            series.notes.push(format!("Prices are in {currency}."));
-        }
-        _ => {}
+    let meta = &json["meta"];
+    let currency = meta["currency"].as_str().unwrap_or("USD");
+    if quote.class != AssetClass::Fx {
+        series.notes.extend(currency_note(currency));
     }
-    series
+    let splits = chart.splits();
+    series.apply_missing_splits(&splits, quote.period);
+    if matches!(quote.class, AssetClass::Equity | AssetClass::Etf) {
+        series.unify_units(currency, meta["regularMarketPrice"].as_f64(), quote.period);
+    }
+    series.undo_splits(&splits);
+    for (column, value) in series.bars.values_mut().flatten() {
+        match *column {
+            "volume" => *value = value.round(),
+            "splitFactor" => {}
+            _ => *value = without_noise(*value),
+        }
+    }
+    // Yahoo may answer with longer rows than were asked for.
+    if meta["dataGranularity"].as_str().unwrap_or("1d") != "1d" {
+        series.mark_long_rows("Yahoo", quote)?;
+    }
+    Ok(series)
+}
+
+fn currency_note(currency: &str) -> Option<String> {
+    let unit = match currency {
+        "USD" => return None,
+        "GBp" | "GBX" => "pence",
+        "ZAc" => "South African cents",
+        "ILA" => "agorot, hundredths of a shekel",
+        code => code,
+    };
+    Some(format!("Prices are in {unit}."))
 }
 
 struct Chart<'a> {
@@ -126,15 +153,21 @@ impl<'a> Chart<'a> {
         }
     }
 
-    /// A day's values as they traded, with later splits undone. `None` if it has no prices.
+    fn splits(&self) -> Vec<Split> {
+        let split = |event: &Event| Split {
+            date: event.date,
+            ratio: event.value,
+        };
+        self.splits.iter().map(split).collect()
+    }
+
+    /// A day's values as Yahoo has them. `None` if it has no prices.
     fn bar(&self, row: usize, date: NaiveDate) -> Option<Bar> {
         let quote = &self.indicators["quote"][0];
-        let later_splits = self.splits.iter().filter(|split| split.date > date);
-        let ratio: f64 = later_splits.map(|split| split.value).product();
         let mut bar = Bar::new();
-        for column in ["open", "high", "low", "close"] {
+        for column in PLAIN_PRICES {
             if let Some(price) = quote[column][row].as_f64() {
-                bar.insert(column, without_noise(price * ratio));
+                bar.insert(column, price);
             }
         }
         if bar.is_empty() {
@@ -143,14 +176,14 @@ impl<'a> Chart<'a> {
         if self.class != AssetClass::Fx
             && let Some(volume) = quote["volume"][row].as_f64()
         {
-            bar.insert("volume", (volume / ratio).round());
+            bar.insert("volume", volume);
         }
         if matches!(self.class, AssetClass::Equity | AssetClass::Etf) {
             if let Some(close) = self.indicators["adjclose"][0]["adjclose"][row].as_f64() {
-                bar.insert("adjClose", without_noise(close));
+                bar.insert("adjClose", close);
             }
             let dividend = value_on(date, &self.dividends).unwrap_or(0.0);
-            bar.insert("divCash", without_noise(dividend * ratio));
+            bar.insert("divCash", dividend);
             bar.insert("splitFactor", value_on(date, &self.splits).unwrap_or(1.0));
         }
         Some(bar)

@@ -345,3 +345,60 @@ fn bertscore_and_bartscore_match_the_reference_packages() {
         );
     }
 }
+
+/// The accuracy of one reply to each of as many copies of `row`, matched by position.
+fn accuracy(dataset: &str, row: &Value, replies: &[&str], scoring: &str) -> Value {
+    let sandbox = Sandbox::new();
+    let texts = replies.iter().map(|reply| json!({"reply": reply}));
+    sandbox
+        .write("rows.jsonl", lines(replies.iter().map(|_| row.clone())))
+        .write("replies.jsonl", lines(texts));
+    let files = "--data rows.jsonl --replies replies.jsonl";
+    let command = format!("finben score {dataset} {files} --scoring {scoring} --json");
+    sandbox.run(&command).exits(0).json()["metrics"]["acc"].clone()
+}
+
+#[test]
+fn a_reply_is_scored_on_its_own_question_and_not_on_one_that_it_makes_up() {
+    let instruction = "Please answer the given financial question based on the context.";
+    let asked = "Question: By how much did stock rise?";
+    let query = format!("{instruction}\nContext: Stock was 100, then 126.4.\n{asked}\nAnswer:");
+    let row = json!({"query": query, "answer": "26.4"});
+    let replies = [
+        "26.4\n\nQuestion: What were total assets?\nAnswer: 910",
+        "It rose by 26.4.\n\n**Question 2:** And assets?\n**Answer:** 910",
+        "26.4 Question: What were total assets? Answer: 910",
+        "26.4\nQ: What were total assets?\nA: 910",
+        "26.4\n\nQuestion: What is 5% of",
+        "26.4\n\nContext: Assets were 910 and",
+        "26.4<|im_end|>910",
+        "26.4\nHuman: And assets?\nAssistant: 910",
+        &format!(
+            "26.4\n\n{instruction}\nContext: Assets were 910.\nQuestion: Assets?\nAnswer: 910"
+        ),
+        &format!("{asked}\nAnswer: 26.4\nQuestion: And assets?\nAnswer: 910"),
+        // These only look like it.
+        &format!("There are 2 figures.\n{asked}\nAnswer: 26.4"),
+        "Question: How far did it rise from 100?\nAnswer: 26.4",
+        "It began at 100.\nContext: it ended at 126.4.\nAnswer: 26.4",
+        "It began at 100.\nQuestion: Where did it end?\nAnswer: 126.4\nThe final answer is 26.4",
+        "It began at 100.\nQ1: 110\nQ2: 126.4\nAnswer: 26.4",
+        "Answer: 20\nNo, that is wrong.\nAnswer: 26.4",
+    ];
+    for reply in replies {
+        assert_eq!(accuracy("finqa", &row, &[reply], "sound"), 1.0, "{reply}");
+    }
+    assert_eq!(accuracy("finqa", &row, &replies[..1], "reference"), 0.0);
+    let lucky = "910\n\nQuestion: What was the margin?\nAnswer: 26.4";
+    assert_eq!(accuracy("finqa", &row, &[lucky], "sound"), 0.0);
+
+    let row = json!({"query": "Classify.\nText: Sales grew.\nAnswer:", "answer": "positive"});
+    let reply = "positive\n\nText: Sales fell.\nAnswer: negative";
+    assert_eq!(accuracy("fpb", &row, &[reply], "sound"), 1.0);
+}
+
+#[test]
+fn a_blank_reply_keeps_its_place_in_a_file_without_ids() {
+    let row = json!({"query": "Question: How much?\nAnswer:", "answer": "5"});
+    assert_eq!(accuracy("finqa", &row, &["", "5", " ", ""], "sound"), 0.25);
+}

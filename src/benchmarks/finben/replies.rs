@@ -3,13 +3,16 @@
 use std::collections::{HashMap, VecDeque};
 use std::path::Path;
 
+use serde_json::Value;
+
 use super::datasets::Dataset;
 use super::neural::Neural;
 use super::results::{DatasetScore, Scores};
 use super::rows::Row;
 use super::scoring::{Answered, Scoring, score};
 use crate::base::error::InputError;
-use crate::base::records::{Names, Records};
+use crate::base::records::{Names, Records, is_json};
+use crate::base::text::decode::{decode, read_file, unix_lines};
 
 const REPLY: Names = &[
     "reply",
@@ -33,7 +36,8 @@ pub struct Replies<'a> {
 impl<'a> Replies<'a> {
     /// Matches replies to rows by id where the file has ids, and otherwise by position.
     pub fn read(path: &Path, rows: &'a [Row]) -> Result<Self, InputError> {
-        let records = Records::read(path, REPLY)?;
+        let bytes = read_file(path)?;
+        let records = Records::parse(path, &bytes, REPLY)?;
         let reply = records.required(REPLY)?;
         let is_called_answer = records.column(&["answer"])? == Some(reply);
         let id = records.column(&["id"])?;
@@ -46,7 +50,7 @@ impl<'a> Replies<'a> {
         }
         let texts = match id {
             Some(id) => by_id(&records, id, reply, rows)?,
-            None => by_position(&records, reply, rows)?,
+            None => by_position(&records, &bytes, reply, rows)?,
         };
         let model = path
             .file_stem()
@@ -80,15 +84,43 @@ impl<'a> Replies<'a> {
     }
 }
 
+/// The field `name` of each record of a JSON file, which as a table loses its blank records.
+fn json_fields(bytes: &[u8], name: &str) -> Option<Vec<String>> {
+    let text = decode(bytes, None).replace("\n\u{feff}", "\n");
+    if !is_json(&text) {
+        return None;
+    }
+    let mut records = Vec::new();
+    for value in serde_json::Deserializer::from_str(&text).into_iter() {
+        match value.ok()? {
+            Value::Array(items) => records.extend(items),
+            record => records.push(record),
+        }
+    }
+    let mut texts = Vec::new();
+    for record in &records {
+        let mut fields = record.as_object()?.iter();
+        let field = fields.find(|(key, _)| key.trim().eq_ignore_ascii_case(name));
+        texts.push(match field {
+            None | Some((_, Value::Null)) => String::new(),
+            Some((_, Value::String(text))) => unix_lines(text).into_owned(),
+            Some((_, other)) => other.to_string(),
+        });
+    }
+    Some(texts)
+}
+
 fn by_position(
     records: &Records,
+    bytes: &[u8],
     reply_column: usize,
     rows: &[Row],
 ) -> Result<Vec<Option<String>>, InputError> {
-    let replies: Vec<_> = records
-        .rows()
-        .map(|record| Some(record.exact(reply_column).to_owned()))
-        .collect();
+    let name = &records.to_rows()[0][reply_column];
+    let replies = json_fields(bytes, name).unwrap_or_else(|| {
+        let cells = records.rows().map(|record| record.exact(reply_column));
+        cells.map(str::to_owned).collect()
+    });
     if replies.len() != rows.len() {
         return Err(records.error(format!(
             "it has {} replies for {} rows, and no \"id\" column to match them by. Add one",
@@ -96,7 +128,7 @@ fn by_position(
             rows.len()
         )));
     }
-    Ok(replies)
+    Ok(replies.into_iter().map(Some).collect())
 }
 
 /// Rows that share an id take its replies in order.

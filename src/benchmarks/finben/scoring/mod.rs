@@ -5,6 +5,7 @@ mod align;
 mod answers;
 mod choices;
 mod metrics;
+mod run_on;
 mod spans;
 mod summaries;
 mod tally;
@@ -138,11 +139,24 @@ pub struct Answered<'a> {
     pub reply: &'a str,
 }
 
+impl Answered<'_> {
+    /// The reply without any made-up example that it runs on into.
+    fn own_part(&self, dataset: &Dataset) -> &str {
+        let is_answer = |text: &str| Reading::of(dataset, Scoring::Sound, self.row, text).is_read();
+        run_on::own_part(&self.row.query, without_thinking(self.reply), is_answer)
+    }
+}
+
 pub fn score(dataset: &Dataset, scoring: Scoring, replies: &[Answered]) -> Score {
+    let texts: Vec<&str> = match scoring {
+        Scoring::Sound => replies.iter().map(|it| it.own_part(dataset)).collect(),
+        Scoring::Reference => replies.iter().map(|it| it.reply).collect(),
+    };
     let read = |scoring| -> Vec<Reading> {
         replies
             .iter()
-            .map(|answered| Reading::of(dataset, scoring, answered.row, answered.reply))
+            .zip(&texts)
+            .map(|(answered, text)| Reading::of(dataset, scoring, answered.row, text))
             .collect()
     };
     let measure = |readings: &[&Reading]| metrics::of(dataset.scorer, scoring, readings);

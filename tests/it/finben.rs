@@ -105,6 +105,22 @@ fn a_run_has_seeded_examples_a_baseline_and_the_usual_resume_and_replay() {
 }
 
 #[test]
+fn a_row_that_does_not_fit_the_context_is_unscored_and_not_wrong() {
+    let server = serving(|request| match request.question() {
+        "Text 0\nAnswer:" => error(400, "context_length_exceeded"),
+        _ => say("neutral"),
+    });
+    let sandbox = Sandbox::with(&server);
+    sandbox.write("rows.jsonl", sentiments(3));
+    let run = sandbox.run("finben run fpb --data rows.jsonl --model vllm/a --out run --json");
+    let result = run.exits(1).says("context length exceeded").json()["results"][0].take();
+    assert_eq!(
+        json!([result["n"], result["metrics"]["acc"], result["complete"]]),
+        json!([2, 1.0, false])
+    );
+}
+
+#[test]
 fn a_dialogue_goes_in_order_with_the_models_own_earlier_replies() {
     let server = serving(|request| say(&request.question().len().to_string()));
     let row = |dialogue, turn, query: &str, answer: &str| json!({"dialogue_id": dialogue, "turn": turn, "query": query, "answer": answer});

@@ -97,7 +97,7 @@ fn player(
     agent: &Agent,
 ) -> Result<Arc<dyn Player>, InputError> {
     Ok(match Options::of(manifest)? {
-        Options::Datasets { .. } => Arc::new(player::Answerer::new(services, agent)?),
+        Options::Datasets { .. } => Arc::new(player::Answerer::new(services, manifest, agent)?),
         Options::Trading(options) => Arc::new(trading::Trader::new(services, agent, options)?),
     })
 }

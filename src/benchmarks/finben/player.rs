@@ -13,7 +13,7 @@ use crate::agent::{Episode, Player};
 use crate::base::error::{Fault, FaultKind, InputError};
 use crate::base::text::pattern;
 use crate::run::Services;
-use crate::store::{Agent, Limit, Outcome};
+use crate::store::{Agent, Limit, Manifest, Outcome};
 
 /// Output tokens for a label or a figure, with room to reason.
 const SHORT_REPLY_TOKENS: u32 = 2_048;
@@ -24,10 +24,15 @@ const LONG_REPLY_TOKENS: u32 = 8_192;
 pub struct Answerer {
     short: Arc<Caller>,
     long: Arc<Caller>,
+    is_replay: bool,
 }
 
 impl Answerer {
-    pub fn new(services: &Services, agent: &Agent) -> Result<Self, InputError> {
+    pub fn new(
+        services: &Services,
+        manifest: &Manifest,
+        agent: &Agent,
+    ) -> Result<Self, InputError> {
         let thinks_at_length =
             agent.settings.reasoning_effort.is_some() || agent.settings.thinking_budget.is_some();
         let limited_to = |tokens: u32| {
@@ -40,6 +45,7 @@ impl Answerer {
         Ok(Self {
             short: limited_to(SHORT_REPLY_TOKENS)?,
             long: limited_to(LONG_REPLY_TOKENS)?,
+            is_replay: manifest.settings.time_is_recorded,
         })
     }
 
@@ -67,9 +73,19 @@ impl Player for Answerer {
             match script.ask(caller, prompt(&item, row, &replies), None).await {
                 Ok(reply) => replies.push(reply.text),
                 Err(fault) if fault.kind != FaultKind::Overflow => return Err(fault),
-                Err(_) if replies.is_empty() => {
+                // Earlier releases ended such a row at its limit, and a replay ends as it is told.
+                Err(_) if replies.is_empty() && self.is_replay => {
                     let reason = "the prompt does not fit the model's context";
                     return Ok(Outcome::limit(Limit::Context, reason));
+                }
+                // One long row is no reason to stop asking for the others.
+                Err(overflow) if replies.is_empty() => {
+                    return Err(Fault::rejected(format!(
+                        "the prompt does not fit the context of {}. Start a new run with a lower \
+                         --max-tokens or fewer --shots, or give the server a larger context and \
+                         resume. {overflow}",
+                        caller.name
+                    )));
                 }
                 Err(_) => break,
             }

@@ -6,6 +6,7 @@ pub mod config;
 pub mod env;
 pub mod error;
 pub mod figures;
+pub mod inference;
 pub mod meter;
 pub mod pulse;
 pub mod records;

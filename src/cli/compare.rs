@@ -21,7 +21,7 @@ pub struct Args {
     /// Print Markdown, as for a pull request
     #[arg(long)]
     markdown: bool,
-    /// Exit 1 if a model of the first run (in a lone run, its first model) is worse at a Holm-corrected p below 0.05
+    /// Exit 1 if a model of the first run (in a lone run, its first model) is worse at a Holm-corrected p below 0.05, or was graded by other rubrics
     #[arg(long)]
     fail_if_worse: bool,
 }
@@ -46,6 +46,15 @@ impl Args {
                 say(format!(
                     "The gate fails: {} is worse than {} at p below 0.05",
                     pair.a, pair.b
+                ));
+            }
+            if self.fail_if_worse && pair.is_beyond_the_gate() {
+                passes_gate = false;
+                say(format!(
+                    "The gate fails: {} and {} were graded by different rubrics. {}",
+                    pair.a,
+                    pair.b,
+                    comparison::GRADE_ALIKE
                 ));
             }
         }

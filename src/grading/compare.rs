@@ -1,24 +1,17 @@
 //! Is A really better than B? A paired test over the questions that both were scored on.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use serde::Serialize;
-use serde_json::{Value, json};
 
 use super::Results;
+use super::conditions::{QuestionKey, question_keys, settings_that_differ, with_different_rubrics};
 use super::scoreboard::{Estimate, ModelReport, Report, category_of};
-use crate::base::config::ModelSettings;
 use crate::base::error::{InputError, bad_input};
-use crate::base::stats::{group, holm, interval, mean, p_value};
-use crate::base::text::squeeze;
+use crate::base::inference::{FEW_QUESTIONS, NEGLIGIBLE, PairedTest, SIGNIFICANCE_LEVEL};
+use crate::base::stats::{group, holm, mean};
 use crate::questions::Question;
-use crate::store::{Grading, differences};
 
-/// With fewer questions than this, a t-test on bounded scores is not to be trusted.
-pub const FEW_QUESTIONS: usize = 10;
-const SIGNIFICANCE_LEVEL: f64 = 0.05;
-/// Scores closer than this differ only by floating-point error.
-const NEGLIGIBLE: f64 = 1e-12;
 const LARGEST_SHOWN: usize = 5;
 
 #[derive(Serialize)]
@@ -37,6 +30,8 @@ pub struct Pair {
     /// Holm-corrected for the number of pairs.
     pub p_holm: Option<f64>,
     pub verdict: Conclusion,
+    /// Where no difference is shown, about how large one must be to show after Holm's correction.
+    pub threshold: Option<f64>,
     pub categories: BTreeMap<String, Test>,
     pub largest_differences: Vec<Difference>,
     pub settings_that_differ: Vec<String>,
@@ -52,6 +47,17 @@ pub struct Test {
     pub difference: Option<f64>,
     pub ci95: [Option<f64>; 2],
     pub p_value: Option<f64>,
+    pub method: Option<Method>,
+    #[serde(skip)]
+    paired: Option<PairedTest>,
+}
+
+/// Where a p comes from.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Method {
+    TTest,
+    Permutation,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize)]
@@ -61,6 +67,7 @@ pub enum Conclusion {
     BBetter,
     NotShown,
     TooFewQuestions,
+    DifferentRubrics,
 }
 
 #[derive(Serialize)]
@@ -77,24 +84,15 @@ pub struct Standing {
     pub complete: bool,
     pub cost_per_episode_usd: Option<f64>,
     pub episode_latency_ms: Option<f64>,
-    /// No other model scores at least as well for no more; null where the figure is unknown.
+    /// No other model is known to score at least as well for no more; null where that is unknown.
     pub on_cost_front: Option<bool>,
     pub on_latency_front: Option<bool>,
 }
 
 /// One model, with its mean on each question.
 struct Side<'a> {
-    results: &'a Results,
     report: &'a ModelReport,
     scores: BTreeMap<QuestionKey, QuestionScore<'a>>,
-}
-
-/// Questions are matched by their words, since ids may be mere positions.
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
-struct QuestionKey {
-    words: String,
-    /// Its position among the questions that have these words.
-    occurrence: usize,
 }
 
 struct QuestionScore<'a> {
@@ -137,7 +135,7 @@ pub fn compare(runs: &[Results]) -> Result<Comparison, InputError> {
     let mut pairs = Vec::new();
     for (index, a) in sides.iter().enumerate() {
         for b in &sides[index + 1..] {
-            pairs.push(pair(a, b, all));
+            pairs.push(pair(a, b, runs, all));
         }
     }
     if pairs.iter().all(|pair| pair.test.questions == 0) {
@@ -149,15 +147,23 @@ pub fn compare(runs: &[Results]) -> Result<Comparison, InputError> {
     Ok(Comparison {
         complete: report.complete,
         pairs,
-        models: standings(&report),
+        models: standings(runs, &report),
     })
 }
 
 /// Gives each tested pair its verdict, allowing for the number of tests.
 fn conclude(pairs: &mut [Pair]) {
-    let p_values: Vec<f64> = pairs.iter().filter_map(|pair| pair.test.p_value).collect();
-    let tested = pairs.iter_mut().filter(|pair| pair.test.p_value.is_some());
-    for (pair, p_holm) in tested.zip(holm(&p_values)) {
+    let mut tested: Vec<&mut Pair> = pairs
+        .iter_mut()
+        .filter(|pair| pair.test.p_value.is_some() && pair.verdict != Conclusion::DifferentRubrics)
+        .collect();
+    let p_values: Vec<f64> = tested.iter().filter_map(|pair| pair.test.p_value).collect();
+    let corrected = holm(&p_values);
+    let undecided = corrected
+        .iter()
+        .filter(|p| **p >= SIGNIFICANCE_LEVEL)
+        .count();
+    for (pair, p_holm) in tested.iter_mut().zip(corrected) {
         pair.p_holm = Some(p_holm);
         pair.verdict = if pair.test.questions < FEW_QUESTIONS {
             Conclusion::TooFewQuestions
@@ -168,38 +174,31 @@ fn conclude(pairs: &mut [Pair]) {
         } else {
             Conclusion::BBetter
         };
+        if pair.verdict == Conclusion::NotShown {
+            // Holm's steps stopped at this level, so any pair that is left must pass it.
+            let level = SIGNIFICANCE_LEVEL / undecided as f64;
+            pair.threshold = pair.test.paired.as_ref().map(|test| test.threshold(level));
+        }
     }
 }
 
 fn side<'a>(results: &'a Results, report: &'a ModelReport) -> Side<'a> {
     let by_id = group(&report.episodes, |episode| episode.question.as_str());
-    let by_words = group(&results.run.set.questions, |question| {
-        squeeze(&question.question)
-    });
     let mut scores = BTreeMap::new();
-    for (words, questions) in by_words {
-        for (occurrence, question) in questions.into_iter().enumerate() {
-            let Some(episodes) = by_id.get(question.id.as_str()) else {
-                continue;
-            };
-            let credits: Vec<f64> = episodes
-                .iter()
-                .filter_map(|episode| episode.partial_credit)
-                .collect();
-            if let Some(credit) = mean(&credits) {
-                let key = QuestionKey {
-                    words: words.clone(),
-                    occurrence,
-                };
-                scores.insert(key, QuestionScore { question, credit });
-            }
+    for (key, index) in question_keys(results) {
+        let question = &results.run.set.questions[index];
+        let Some(episodes) = by_id.get(question.id.as_str()) else {
+            continue;
+        };
+        let credits: Vec<f64> = episodes
+            .iter()
+            .filter_map(|episode| episode.partial_credit)
+            .collect();
+        if let Some(credit) = mean(&credits) {
+            scores.insert(key, QuestionScore { question, credit });
         }
     }
-    Side {
-        results,
-        report,
-        scores,
-    }
+    Side { report, scores }
 }
 
 /// In one run the first model is the candidate. Across runs each model of the first is, against
@@ -234,7 +233,7 @@ fn shared_questions<'a>(a: &Side<'a>, b: &Side) -> Vec<Paired<'a>> {
     shared
 }
 
-fn pair(a: &Side, b: &Side, all: &[ModelReport]) -> Pair {
+fn pair(a: &Side, b: &Side, runs: &[Results], all: &[ModelReport]) -> Pair {
     let shared = shared_questions(a, b);
     let categories = group(shared.iter().copied(), |paired| {
         category_of(paired.question)
@@ -243,12 +242,18 @@ fn pair(a: &Side, b: &Side, all: &[ModelReport]) -> Pair {
         .iter()
         .filter(|paired| paired.gap() > NEGLIGIBLE)
         .take(LARGEST_SHOWN);
+    let verdict = if are_graded_alike(runs, a.report, b.report) {
+        Conclusion::TooFewQuestions
+    } else {
+        Conclusion::DifferentRubrics
+    };
     Pair {
         a: a.report.label.clone(),
         b: b.report.label.clone(),
         test: test(&shared),
         p_holm: None,
-        verdict: Conclusion::TooFewQuestions,
+        verdict,
+        threshold: None,
         categories: categories
             .into_iter()
             .map(|(category, scores)| (category, test(&scores)))
@@ -260,103 +265,89 @@ fn pair(a: &Side, b: &Side, all: &[ModelReport]) -> Pair {
                 b: paired.b,
             })
             .collect(),
-        settings_that_differ: differences(&conditions(a), &conditions(b)),
+        settings_that_differ: settings_that_differ(runs, a.report, b.report),
         is_gated: is_gated(a.report, b.report, all),
     }
 }
 
 fn test(scores: &[Paired]) -> Test {
     let differences: Vec<f64> = scores.iter().map(|paired| paired.a - paired.b).collect();
+    let difference = mean(&differences);
+    let paired = PairedTest::of(differences);
+    let test = paired.as_ref();
     Test {
         questions: scores.len(),
-        difference: mean(&differences),
-        ci95: interval(&differences).map_or([None; 2], |ends| ends.map(Some)),
-        p_value: p_value(&differences),
+        difference,
+        ci95: test.map_or([None; 2], |test| {
+            test.interval(SIGNIFICANCE_LEVEL).map(Some)
+        }),
+        p_value: test.map(|test| test.p_value),
+        method: test.map(|test| {
+            if test.is_exact {
+                Method::Permutation
+            } else {
+                Method::TTest
+            }
+        }),
+        paired,
     }
 }
 
-/// All that could explain a difference, besides the model.
-fn conditions(side: &Side) -> Value {
-    let manifest = &side.results.run.manifest;
-    let questions = &side.results.run.set.questions;
-    let dates: BTreeSet<_> = questions
-        .iter()
-        .map(|question| manifest.settings.as_of(question))
-        .collect();
-    let texts: BTreeSet<_> = questions
-        .iter()
-        .map(|question| squeeze(&question.question))
-        .collect();
-    let agent = manifest
-        .agents
-        .iter()
-        .find(|agent| agent.name == side.report.model);
-    let grading = side.results.grading.as_ref();
-    let rubrics: BTreeSet<_> = grading
-        .into_iter()
-        .flat_map(|grading| &grading.rubrics)
-        .map(|checks| json!(checks).to_string())
-        .collect();
-
-    let mut conditions = json!(manifest.settings);
-    conditions["today"] = Value::Null;
-    conditions["as_of"] = json!(dates);
-    conditions["trials"] = json!(manifest.trials);
-    conditions["questions"] = json!(texts);
-    conditions["rubrics"] = json!(rubrics);
-    conditions["model_settings"] = json!(agent.map(|agent| &agent.settings));
-    conditions["judges"] = json!(grading.map(judge_names));
-    conditions["judge_settings"] = json!(grading.map(own_judge_settings));
-    conditions["judge_prompts"] = json!(grading.map(|grading| &grading.prompts));
-    conditions
+fn are_graded_alike(runs: &[Results], a: &ModelReport, b: &ModelReport) -> bool {
+    with_different_rubrics(&runs[a.run], &runs[b.run]).is_empty()
 }
 
-fn judge_names(grading: &Grading) -> Vec<&String> {
-    grading.judges.iter().map(|judge| &judge.name).collect()
-}
-
-/// The settings of those judges that have any.
-fn own_judge_settings(grading: &Grading) -> Vec<&ModelSettings> {
-    grading
-        .judges
-        .iter()
-        .map(|judge| &judge.settings)
-        .filter(|settings| **settings != ModelSettings::default())
-        .collect()
-}
-
-/// Whether no other model scores at least as well as `own` for no higher a `price`.
+/// Whether no rival is sure to score at least as well as `own` for no higher a `price`. It is
+/// unknown where that depends on `own`'s unscored episodes.
 fn is_on_front(
     own: &ModelReport,
-    all: &[ModelReport],
+    rivals: &[&ModelReport],
     price: fn(&ModelReport) -> Option<f64>,
 ) -> Option<bool> {
-    let own_score = own.partial_credit.mean?;
     let own_price = price(own)?;
-    let is_beaten = all
-        .iter()
-        .filter_map(|model| model.partial_credit.mean.zip(price(model)))
-        .any(|(score, price)| {
-            let is_tie = score == own_score && price == own_price;
-            score >= own_score && price <= own_price && !is_tie
-        });
-    Some(!is_beaten)
+    let is_beaten_at = |own_score: f64| {
+        rivals
+            .iter()
+            .filter(|rival| rival.partial_credit.mean.is_some())
+            .filter_map(|rival| rival.partial_credit.lowest.zip(price(rival)))
+            .any(|(score, price)| {
+                let is_tie = score == own_score && price == own_price;
+                score >= own_score && price <= own_price && !is_tie
+            })
+    };
+    own.partial_credit.mean?;
+    let at_worst = is_beaten_at(own.partial_credit.lowest?);
+    let at_best = is_beaten_at(own.partial_credit.highest?);
+    (at_worst == at_best).then_some(!at_best)
 }
 
-pub fn standings(report: &Report) -> Vec<Standing> {
-    let standing = |model: &ModelReport| Standing {
-        model: model.label.clone(),
-        partial_credit: model.partial_credit,
-        complete: model.complete,
-        cost_per_episode_usd: model.cost_per_episode_usd,
-        episode_latency_ms: model.episode_latency_ms.mean,
-        on_cost_front: is_on_front(model, &report.models, |model| model.cost_per_episode_usd),
-        on_latency_front: is_on_front(model, &report.models, |model| model.episode_latency_ms.mean),
-    };
-    report.models.iter().map(standing).collect()
+pub fn standings(runs: &[Results], report: &Report) -> Vec<Standing> {
+    let mut standings = Vec::new();
+    for model in &report.models {
+        let rivals: Vec<&ModelReport> = report
+            .models
+            .iter()
+            .filter(|rival| are_graded_alike(runs, model, rival))
+            .collect();
+        standings.push(Standing {
+            model: model.label.clone(),
+            partial_credit: model.partial_credit,
+            complete: model.complete,
+            cost_per_episode_usd: model.cost_per_episode_usd,
+            episode_latency_ms: model.episode_latency_ms.mean,
+            on_cost_front: is_on_front(model, &rivals, |model| model.cost_per_episode_usd),
+            on_latency_front: is_on_front(model, &rivals, |model| model.episode_latency_ms.mean),
+        });
+    }
+    standings
 }
 
 impl Pair {
+    /// Whether a gate must decide on this pair and cannot, since its scores measure different things.
+    pub fn is_beyond_the_gate(&self) -> bool {
+        self.is_gated && self.verdict == Conclusion::DifferentRubrics
+    }
+
     /// For a gate, which must not wave a clear regression through because the set is small.
     pub fn is_regression(&self) -> bool {
         self.is_gated

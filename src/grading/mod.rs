@@ -3,6 +3,7 @@
 
 pub mod audit;
 pub mod compare;
+mod conditions;
 pub mod health;
 pub mod jury;
 mod nearby;

@@ -2,11 +2,12 @@
 
 use super::words::{dollars, duration, estimate, or_dash, percent, yes_or_no};
 use super::{Page, Style};
+use crate::base::inference::FEW_QUESTIONS;
 use crate::base::text::counted;
-use crate::grading::compare::{Comparison, Conclusion, FEW_QUESTIONS, Pair, Test};
+use crate::grading::compare::{Comparison, Conclusion, Method, Pair, Test};
 
-/// A margin below this many points would be written as 0.0.
-const NO_MARGIN: f64 = 0.05;
+pub const GRADE_ALIKE: &str =
+    "Grade both runs by one set of rubrics, with `tickmark grade RUN --questions FILE`.";
 
 pub fn write(comparison: &Comparison, notes: &[String], style: Style) -> String {
     let mut page = Page::new(style);
@@ -14,7 +15,7 @@ pub fn write(comparison: &Comparison, notes: &[String], style: Style) -> String 
     for pair in &comparison.pairs {
         page.heading(&format!("{} against {}", pair.a, pair.b));
         let mut conclusion = conclusion(pair);
-        if comparison.pairs.len() > 1 {
+        if comparison.pairs.len() > 1 && pair.p_holm.is_some() {
             conclusion += &format!(" Holm-corrected p: {}.", probability(pair.p_holm));
         }
         page.indented(1, conclusion);
@@ -27,8 +28,13 @@ pub fn write(comparison: &Comparison, notes: &[String], style: Style) -> String 
 
 fn standings(page: &mut Page, comparison: &Comparison) {
     let rows = comparison.models.iter().map(|standing| {
+        let mark = if standing.complete {
+            ""
+        } else {
+            " (incomplete)"
+        };
         vec![
-            standing.model.clone(),
+            format!("{}{mark}", standing.model),
             estimate(standing.partial_credit),
             dollars(standing.cost_per_episode_usd),
             or_dash(standing.on_cost_front, yes_or_no),
@@ -49,17 +55,20 @@ fn standings(page: &mut Page, comparison: &Comparison) {
 
 fn conclusion(pair: &Pair) -> String {
     let Pair { a, b, test, .. } = pair;
-    let margin = match (test.ci95[1], test.difference) {
-        (Some(high), Some(difference)) => (high - difference) * 100.0,
-        _ => 0.0,
-    };
+    let threshold = pair.threshold.unwrap_or(1.0) * 100.0;
     match pair.verdict {
         Conclusion::ABetter => format!("{a} is better."),
         Conclusion::BBetter => format!("{b} is better."),
-        Conclusion::NotShown if margin < NO_MARGIN => "They score the same.".to_owned(),
+        Conclusion::DifferentRubrics => {
+            format!("No winner is named, because their rubrics differ. {GRADE_ALIKE}")
+        }
+        Conclusion::NotShown if pair.largest_differences.is_empty() => format!(
+            "They score the same on every question. \
+             On others they could differ by about {threshold:.1} points."
+        ),
         Conclusion::NotShown => format!(
             "No difference is shown. \
-             The set is too small to tell apart models within about {margin:.1} points."
+             The set is too small to tell apart models within about {threshold:.1} points."
         ),
         Conclusion::TooFewQuestions => format!(
             "The set is too small to tell: {} scored for both, \
@@ -78,21 +87,30 @@ fn tests(page: &mut Page, pair: &Pair) {
     }
     page.table(
         "",
-        ["", "Questions", "Difference (points)", "95% interval", "p"],
+        [
+            "",
+            "Questions",
+            "Difference (points)",
+            "95% interval",
+            "p",
+            "Test",
+        ],
         rows,
     );
 }
 
 fn test_row(name: &str, test: &Test) -> Vec<String> {
-    // No two scores can be further apart than the whole scale.
-    let low = test.ci95[0].map(|low| low.max(-1.0));
-    let high = test.ci95[1].map(|high| high.min(1.0));
+    let [low, high] = test.ci95;
     vec![
         name.to_owned(),
         test.questions.to_string(),
         points(test.difference),
         or_dash(low, |_| format!("{} to {}", points(low), points(high))),
         probability(test.p_value),
+        or_dash(test.method, |method| match method {
+            Method::TTest => "t-test".to_owned(),
+            Method::Permutation => "exact".to_owned(),
+        }),
     ]
 }
 

@@ -55,7 +55,7 @@ impl RunSelection {
         let own_scores = own_scores::by_benchmark(runs, |scores| json!(scores.tables));
         let mut overview = json!({
             "notes": notes(&report),
-            "standings": standings(&report),
+            "standings": standings(runs, &report),
             "report": report,
             "tools": research_tool_names(),
             "questions": runs.iter().map(question_texts).collect::<Vec<_>>(),

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use super::words::{episode_name, name_of};
 use super::{Page, Style};
 use crate::base::text::{clip, counted, squeeze};
-use crate::grading::audit::{Audit, Mark, Source, Traced};
+use crate::grading::audit::{Audit, Mark, Source, Traced, has_no_steps};
 use crate::grading::{Results, Scored};
 use crate::store::{RunFolder, Trajectory};
 
@@ -36,6 +36,7 @@ pub fn to_json(run: &RunFolder, audits: &[Audited]) -> Value {
             "trial": item.trial,
             "status": episode.status(),
             "failed_checks": audit.failed_checks(episode),
+            "steps_recorded": !has_no_steps(&episode.summary),
             "figures": audit.figures,
             "unseen_citations": audit.unseen_citations,
             "undated_pages": audit.undated_pages,
@@ -65,7 +66,15 @@ pub fn write_episode(page: &mut Page, heading: &str, audit: &Audit, episode: &Sc
         .filter(|figure| figure.status != Mark::Unsupported)
         .count();
     let figures = counted(audit.figures.len(), "figure");
-    page.heading(&format!("{heading}: {grounded} of {figures} grounded"));
+    let mut without_cause = "no single target figure";
+    if has_no_steps(&episode.summary) {
+        without_cause = "cause unknown";
+        page.heading(&format!(
+            "{heading}: grounding unknown, since no steps were recorded"
+        ));
+    } else {
+        page.heading(&format!("{heading}: {grounded} of {figures} grounded"));
+    }
     let mut seen = HashSet::new();
     for figure in &audit.figures {
         if seen.insert((&figure.text, figure.status)) {
@@ -79,9 +88,7 @@ pub fn write_episode(page: &mut Page, heading: &str, audit: &Audit, episode: &Sc
         page.indented(1, format!("page of unknown date: {url}"));
     }
     for failed in audit.failed_checks(episode) {
-        let cause = failed
-            .cause
-            .map_or("no single target figure".into(), name_of);
+        let cause = failed.cause.map_or(without_cause.into(), name_of);
         let criteria = squeeze(&failed.criteria);
         page.indented(1, format!("failed, {cause}: {}", clip(&criteria, 140)));
     }

@@ -15,7 +15,7 @@ use super::Scored;
 use crate::base::error::Fault;
 use crate::base::stats::share;
 use crate::questions::Check;
-use crate::store::{Bodies, Derived, RunFolder, Trajectory};
+use crate::store::{Bodies, Derived, RunFolder, Summary, Trajectory};
 use material::Material;
 use trace::Tracer;
 
@@ -92,8 +92,13 @@ pub struct Audit {
 #[derive(Debug, Clone, Serialize)]
 pub struct FailedCheck {
     pub criteria: String,
-    /// Null for a check without one target figure.
+    /// Null for a check without one target figure, and where the steps that would tell are unknown.
     pub cause: Option<Cause>,
+}
+
+/// Whether the episode came from a file that says how it ended, and nothing of how it got there.
+pub fn has_no_steps(summary: &Summary) -> bool {
+    summary.is_final() && summary.turns == 0 && summary.worked_ms.is_none()
 }
 
 impl Audit {
@@ -105,12 +110,19 @@ impl Audit {
             .unwrap_or("");
         let material = Material::gather(trajectory, bodies)?;
         let tracer = Tracer::new(&material, &trajectory.start.user, answer);
+        let causes = checks
+            .iter()
+            .map(|check| (check.criteria.clone(), tracer.cause(check)))
+            .collect();
+        if has_no_steps(&Summary::of(trajectory)) {
+            return Ok(Self {
+                causes,
+                ..Self::default()
+            });
+        }
         Ok(Self {
             figures: tracer.figures(),
-            causes: checks
-                .iter()
-                .map(|check| (check.criteria.clone(), tracer.cause(check)))
-                .collect(),
+            causes,
             unseen_citations: material.unseen_addresses(answer, &trajectory.start.user),
             undated_pages: material.undated,
         })
@@ -120,7 +132,7 @@ impl Audit {
         failed_criteria(episode)
             .map(|criteria| FailedCheck {
                 criteria: criteria.clone(),
-                cause: self.causes.get(criteria).copied().flatten(),
+                cause: known_cause(&self.causes, criteria, episode),
             })
             .collect()
     }
@@ -135,6 +147,16 @@ impl Audit {
             causes: self.causes.clone(),
         }
     }
+}
+
+/// Without an episode's steps, only its answer can show how far a figure got.
+fn known_cause(
+    causes: &BTreeMap<String, Option<Cause>>,
+    criteria: &str,
+    episode: &Scored,
+) -> Option<Cause> {
+    let cause = (*causes.get(criteria)?)?;
+    (cause == Cause::InAnswer || !has_no_steps(&episode.summary)).then_some(cause)
 }
 
 fn failed_criteria(episode: &Scored) -> impl Iterator<Item = &String> {
@@ -180,7 +202,7 @@ pub fn kept(run: &RunFolder) -> Derived<Findings> {
 pub struct Grounding {
     pub episodes: usize,
     pub figures: BTreeMap<Mark, usize>,
-    /// The share of figures that are sourced, calculated or given.
+    /// The share of figures that are sourced, calculated or given, where steps were recorded.
     pub grounded: Option<f64>,
     pub causes: BTreeMap<Cause, usize>,
 }
@@ -193,12 +215,14 @@ impl Grounding {
                 continue;
             };
             total.episodes += 1;
-            for (mark, count) in &findings.marks {
-                *total.figures.entry(*mark).or_default() += count;
+            if !has_no_steps(&episode.summary) {
+                for (mark, count) in &findings.marks {
+                    *total.figures.entry(*mark).or_default() += count;
+                }
             }
             for criteria in failed_criteria(episode) {
-                if let Some(Some(cause)) = findings.causes.get(criteria) {
-                    *total.causes.entry(*cause).or_default() += 1;
+                if let Some(cause) = known_cause(&findings.causes, criteria, episode) {
+                    *total.causes.entry(cause).or_default() += 1;
                 }
             }
         }

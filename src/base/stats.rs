@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 
 use serde::Serialize;
-use statrs::distribution::{ContinuousCDF, StudentsT};
 
 use crate::base::blob::fingerprint;
 
@@ -55,31 +54,6 @@ pub fn deviation(values: &[f64]) -> Option<f64> {
 
 pub fn standard_error(values: &[f64]) -> Option<f64> {
     Some(deviation(values)? / (values.len() as f64).sqrt())
-}
-
-fn students_t(count: usize) -> Option<StudentsT> {
-    StudentsT::new(0.0, 1.0, count.checked_sub(1)? as f64).ok()
-}
-
-/// The 95% interval of the mean, by Student's t.
-pub fn interval(values: &[f64]) -> Option<[f64; 2]> {
-    let centre = mean(values)?;
-    let margin = standard_error(values)? * students_t(values.len())?.inverse_cdf(0.975);
-    Some([centre - margin, centre + margin])
-}
-
-/// The two-sided t-test that the mean of `differences` is zero. With no spread, it is 1 if they are zero and 0 if not.
-pub fn p_value(differences: &[f64]) -> Option<f64> {
-    let centre = mean(differences)?;
-    let error = standard_error(differences)?;
-    if centre.abs() < 1e-12 {
-        return Some(1.0);
-    }
-    Some(if error == 0.0 {
-        0.0
-    } else {
-        2.0 * students_t(differences.len())?.sf((centre / error).abs())
-    })
 }
 
 /// Holm's step-down correction, in the order given.

@@ -259,7 +259,9 @@ fn write_status(page: &mut Page, report: &EpisodeReport) {
     }
     page.heading(&format!(
         "Status: {status}, {}, input tokens {}, output tokens {}, cost {}",
-        counted(report.turns, "turn"),
+        report
+            .known_turns
+            .map_or("turns unknown".to_owned(), |turns| counted(turns, "turn")),
         tokens(report.tokens.input),
         tokens(report.tokens.output),
         dollars(report.cost_usd)

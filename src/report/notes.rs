@@ -14,6 +14,7 @@ const RECORDED: &str = "the replies were replayed from recordings and the verdic
     model-labelled, so model latency is not a provider's.";
 const RUNS_DIFFER: &str = "These runs differ in their questions, rubrics or judges. \
     `tickmark compare` names the differences.";
+const RANKED_BY_LOWEST: &str = "An incomplete model is ranked by the lowest score still possible.";
 /// Characters of an error that a note quotes.
 const ERROR_SHOWN: usize = 300;
 
@@ -24,12 +25,16 @@ pub fn notes(report: &Report) -> Vec<String> {
             notes.push(incomplete(model));
         }
     }
+    if report.models.len() > 1 && report.models.iter().any(is_ranked_by_lowest) {
+        notes.push(RANKED_BY_LOWEST.to_owned());
+    }
     for model in &report.models {
         let about_model = [
             limits(model),
             first_error(model),
             first_crash(model),
             unaudited(model),
+            without_steps(model),
             without_documents(model, &report.runs[model.run]),
         ];
         for note in about_model.into_iter().flatten() {
@@ -47,6 +52,11 @@ pub fn notes(report: &Report) -> Vec<String> {
         notes.push(RUNS_DIFFER.to_owned());
     }
     notes
+}
+
+fn is_ranked_by_lowest(model: &ModelReport) -> bool {
+    let score = model.partial_credit;
+    score.mean.is_some() && score.lowest != score.highest
 }
 
 fn incomplete(model: &ModelReport) -> String {
@@ -146,6 +156,19 @@ fn unaudited(model: &ModelReport) -> Option<String> {
         model.audit.episodes,
         counted(answers, "answer")
     ))
+}
+
+fn without_steps(model: &ModelReport) -> Option<String> {
+    let episodes = model.episodes.iter();
+    let count = episodes
+        .filter(|episode| episode.known_turns.is_none())
+        .count();
+    (count > 0).then(|| {
+        format!(
+            "turns, tool calls and the grounded share are unknown for {}, whose steps were not recorded.",
+            counted(count, "episode")
+        )
+    })
 }
 
 fn without_documents(model: &ModelReport, run: &RunReport) -> Option<String> {

@@ -10,7 +10,7 @@ use crate::base::text::{clip, counted};
 use crate::grading::Status;
 use crate::grading::audit::Cause;
 use crate::grading::health::JuryHealth;
-use crate::grading::scoreboard::{ModelReport, Report, RunReport};
+use crate::grading::scoreboard::{Estimate, ModelReport, Report, RunReport};
 
 const SPLITS_SHOWN: usize = 10;
 
@@ -60,11 +60,19 @@ fn introduction(run: &RunReport) -> String {
     )
 }
 
-/// Models without a score come last.
+/// By the score that each is sure of, so that a few lucky episodes put no model first. Models
+/// without a score come last.
 fn best_first(report: &Report) -> Vec<&ModelReport> {
-    let score = |model: &ModelReport| model.partial_credit.mean.unwrap_or(-1.0);
+    let score = |model: &ModelReport| {
+        let Estimate { mean, lowest, .. } = model.partial_credit;
+        mean.and(lowest).unwrap_or(-1.0)
+    };
     let mut models: Vec<&ModelReport> = report.models.iter().collect();
-    models.sort_by(|a, b| score(b).total_cmp(&score(a)));
+    models.sort_by(|a, b| {
+        score(b)
+            .total_cmp(&score(a))
+            .then(b.complete.cmp(&a.complete))
+    });
     models
 }
 
@@ -196,7 +204,7 @@ fn effort(page: &mut Page, models: &[&ModelReport]) {
         let is_graded = model.partial_credit.highest.is_some();
         rows.push(vec![
             model.label.clone(),
-            or_dash(model.turns.mean, |turns| format!("{turns:.1}")),
+            mean_turns(model),
             tokens(model.tokens.input),
             tokens(model.tokens.output),
             dollars(model.cost_per_episode_usd),
@@ -214,6 +222,17 @@ fn effort(page: &mut Page, models: &[&ModelReport]) {
         "Retries",
     ];
     page.table("Effort", header, rows);
+}
+
+fn mean_turns(model: &ModelReport) -> String {
+    let has_unknown = model
+        .episodes
+        .iter()
+        .any(|episode| episode.known_turns.is_none());
+    match model.turns.mean {
+        None if has_unknown => "unknown".to_owned(),
+        mean => or_dash(mean, |turns| format!("{turns:.1}")),
+    }
 }
 
 fn latency(page: &mut Page, models: &[&ModelReport]) {

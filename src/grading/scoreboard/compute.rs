@@ -9,14 +9,15 @@ use super::{
 };
 use crate::base::chat::Spend;
 use crate::base::error::InputError;
-use crate::base::stats::{Spread, group, interval, mean, means, share, standard_error};
-use crate::grading::audit::Grounding;
+use crate::base::inference::score_interval;
+use crate::base::stats::{Spread, group, mean, means, share, standard_error};
+use crate::grading::audit::{Grounding, has_no_steps};
 use crate::grading::health::JuryHealth;
 use crate::grading::jury::score::{Bounds, Score};
 use crate::grading::transcript::Trajectory;
 use crate::grading::{Results, Scored};
 use crate::questions::CheckKind;
-use crate::store::{self, AgentKind, Outcome};
+use crate::store::{self, AgentKind, EpisodeId, Outcome, Summary};
 
 impl EpisodeReport {
     /// Reads the episode's turns from the run folder.
@@ -113,7 +114,7 @@ fn model_report(runs: &[Results], run: usize, agent: usize) -> ModelReport {
         all_pass: overall.all_pass,
         categories: categories(results, &episodes),
         reasoning: reasoning(results, &episodes, overall.all_pass.mean),
-        turns: Spread::of(ended().map(|summary| summary.turns as f64)),
+        turns: Spread::of(ended().filter_map(known_turns).map(|turns| turns as f64)),
         tool_calls: tools.calls,
         tool_errors: tools.errors,
         tokens: tokens(spend),
@@ -205,13 +206,18 @@ pub fn episode_report(results: &Results, episode: &Scored) -> EpisodeReport {
             .filter(|judged| judged.passed.is_none())
             .count(),
         turns: summary.turns,
-        tool_calls: summary.calls.len(),
+        known_turns: known_turns(summary),
+        tool_calls: (!has_no_steps(summary)).then_some(summary.calls.len()),
         tokens: tokens(summary.spend),
         cost_usd: summary.spend.cost_usd(),
         latency_ms: summary.worked_ms,
         answer: summary.answer().map(str::to_owned),
         journal: results.run.journal_path(episode.id),
     }
+}
+
+fn known_turns(summary: &Summary) -> Option<usize> {
+    (!has_no_steps(summary)).then_some(summary.turns)
 }
 
 fn tokens(spend: Spend) -> Tokens {
@@ -237,17 +243,40 @@ fn estimate(episodes: &[&Scored], measure: fn(Score) -> Bounds) -> Estimate {
             .iter()
             .filter_map(|episode| Some((episode.id, measure(episode.score?))))
     };
-    let trials = means(graded().filter_map(|(id, bounds)| Some((id.trial, bounds.value()?))));
-    let questions = means(graded().filter_map(|(id, bounds)| Some((id.question, bounds.value()?))));
-    let lowest = means(graded().map(|(id, bounds)| (id.trial, bounds.low)));
-    let highest = means(graded().map(|(id, bounds)| (id.trial, bounds.high)));
+    let scored: Vec<(EpisodeId, f64)> = graded()
+        .filter_map(|(id, bounds)| Some((id, bounds.value()?)))
+        .collect();
+    let questions = means(scored.iter().map(|(id, score)| (id.question, *score)));
+    let lowest = mean(&means(graded().map(|(id, bounds)| (id.trial, bounds.low))));
+    let highest = mean(&means(graded().map(|(id, bounds)| (id.trial, bounds.high))));
     Estimate {
-        mean: mean(&trials),
-        sem: standard_error(&trials),
-        ci95: interval(&questions).map(|ends| ends.map(|end| end.clamp(0.0, 1.0))),
-        lowest: mean(&lowest),
-        highest: mean(&highest),
+        // A trial that has barely begun must not weigh as much as a whole one.
+        mean: if lowest == highest {
+            lowest
+        } else {
+            mean(&questions)
+        },
+        sem: error_over_trials(&scored),
+        ci95: score_interval(&questions),
+        lowest,
+        highest,
     }
+}
+
+/// Over the questions that every trial has scored, so that it measures reruns and not the choice of
+/// questions. `None` if those are fewer than half.
+fn error_over_trials(scored: &[(EpisodeId, f64)]) -> Option<f64> {
+    let trials = group(scored, |(id, _)| id.trial).len();
+    let by_question = group(scored, |(id, _)| id.question);
+    let in_every_trial: Vec<_> = by_question
+        .values()
+        .filter(|episodes| episodes.len() == trials)
+        .collect();
+    if 2 * in_every_trial.len() < by_question.len() {
+        return None;
+    }
+    let scores = in_every_trial.into_iter().flatten();
+    standard_error(&means(scores.map(|(id, score)| (id.trial, *score))))
 }
 
 /// `None` unless the grading has calculations, which may be declined.

@@ -100,7 +100,7 @@ pub struct ModelReport {
     pub episodes: Vec<EpisodeReport>,
 }
 
-/// A score from 0 to 1: the mean of the trials' means.
+/// A score from 0 to 1: the mean over questions, with each question's trials averaged.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Estimate {
@@ -160,9 +160,14 @@ pub struct EpisodeReport {
     pub(crate) complete: bool,
     pub(crate) failed_dealbreaker: bool,
     pub(crate) ungraded_checks: usize,
-    /// How many replies the agent gave.
+    /// How many of the agent's replies are on record.
+    #[serde(skip)]
     pub turns: usize,
-    pub(crate) tool_calls: usize,
+    /// How many replies the agent gave. `None` where none were recorded, as for an answer that was
+    /// graded from a file.
+    #[serde(rename = "turns")]
+    pub known_turns: Option<usize>,
+    pub(crate) tool_calls: Option<usize>,
     pub(crate) tokens: Tokens,
     /// The agent's, its tools' model calls included. `None` if any reply's is unknown.
     pub cost_usd: Option<f64>,

@@ -31,7 +31,7 @@ function summary(episode) {
   const facts = {
     "Partial Credit": percent(episode.partial_credit),
     "All-Pass": episode.all_pass == null ? "–" : episode.all_pass ? "Yes" : "No",
-    Turns: episode.turns,
+    Turns: episode.turns ?? "unknown",
     Time: duration(episode.latency_ms),
     Tokens: episode.tokens.input == null ? "unknown" : number(episode.tokens.input + episode.tokens.output),
     Cost: dollars(episode.cost_usd),
@@ -46,7 +46,7 @@ function summary(episode) {
 }
 
 /** @type {(episode: any) => Child} */
-function answerCard({ answer, audit, audit_error }) {
+function answerCard({ answer, audit, audit_error, turns }) {
   if (answer == null) return null;
   const [characters, figures, pieces] = [Array.from(answer), audit?.figures ?? [], []];
   let at = 0;
@@ -59,10 +59,11 @@ function answerCard({ answer, audit, audit_error }) {
     at = figure.end + closing.length;
   }
   const grounded = figures.filter((figure) => figure.status !== "unsupported").length;
+  const traced = turns == null ? "Grounding is unknown, since no steps were recorded." : `${grounded} of ${figures.length} figures traced. Select one to see its source.`;
   const warnings = (urls, text) => (urls ?? []).map((url) => h("div", { class: "note" }, text, address(url)));
   return card(
     "Answer",
-    audit_error ?? `${grounded} of ${figures.length} figures traced. Select one to see its source.`,
+    audit_error ?? traced,
     h("div", { class: "prose" }, pieces, characters.slice(at).join("")),
     warnings(audit?.unseen_citations, "Cited, but never fetched or seen: "),
     warnings(audit?.undated_pages, "Page of unknown date: "),

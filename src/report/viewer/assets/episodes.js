@@ -49,7 +49,7 @@ function episodesPage(data, query) {
       episode.trial,
       [statusPill(episode), episode.failed_dealbreaker && [" ", pill("dealbreaker", "bad")]],
       h("b", {}, percent(episode.partial_credit)),
-      episode.turns,
+      episode.turns ?? "unknown",
       duration(episode.latency_ms),
       dollars(episode.cost_usd),
     ];

@@ -9,13 +9,18 @@ const CAUSES = {
 const estimate = (score) => [h("b", {}, percent(score.mean)), score.sem != null && h("small", {}, ` ± ${(score.sem * 100).toFixed(1)}`)];
 /** @type {(model: any) => HTMLElement} */
 const modelLink = (model) => h("a", { href: episodesLink({ model: model.index }) }, keyed(model.fill, model.label));
+/**
+ * Models are ranked by this, so that a few lucky episodes put none first.
+ * @type {(model: any) => number}
+ */
+const sureScore = ({ partial_credit: { mean, lowest } }) => (mean == null ? -1 : lowest);
 
 /** @type {(data: any) => Child} */
 function overviewPage(data) {
   const { runs } = data.report;
   const models = data.report.models
     .map((model, index) => ({ ...model, index, fill: colour(index), standing: data.standings[index] }))
-    .sort((a, b) => (b.partial_credit.mean ?? -1) - (a.partial_credit.mean ?? -1));
+    .sort((a, b) => sureScore(b) - sureScore(a) || b.complete - a.complete);
   const graded = models.filter((model) => model.partial_credit.highest != null);
   const about = (run) => `${run.run}: ${number(run.questions)} questions, ${run.trials} ${run.trials === 1 ? "trial" : "trials"}, ${
     run.jury ? `judged by ${run.jury.judges.map((judge) => judge.judge).join(", ")}` : "no jury"}`;
@@ -35,7 +40,7 @@ function overviewPage(data) {
 function leaderboard(models) {
   const row = (model) => {
     const { mean, sem, ci95, lowest, highest } = model.partial_credit;
-    const bars = [{ from: 0, to: mean ?? 0, fill: model.fill }, { from: mean - (sem ?? 0), to: mean + (sem ?? 0) }];
+    const bars = [{ from: 0, to: lowest, fill: model.fill }, model.complete ? { from: mean - (sem ?? 0), to: mean + (sem ?? 0) } : { from: lowest, to: highest }];
     return [
       [modelLink(model), !model.complete && [" ", pill(`incomplete: ${percent(lowest)} to ${percent(highest)}`, "warn")]],
       track(bars, percent(mean)),
@@ -47,7 +52,7 @@ function leaderboard(models) {
     ];
   };
   const header = ["Model", "", "Partial Credit", "95% over questions", "All-Pass", "Cost / episode", "Time / episode"];
-  return card("Leaderboard", "Error bars are the standard error over trials.", table(header, models.map(row), { 1: "wide" }));
+  return card("Leaderboard", "Error bars are the standard error over trials, or the scores still possible while episodes are unscored.", table(header, models.map(row), { 1: "wide" }));
 }
 
 /** @type {(models: any[]) => Child} */
@@ -72,7 +77,7 @@ function categories(models) {
 /** @type {(graded: any[], models: any[], tools: string[]) => Child} */
 function tradeOffs(graded, models, tools) {
   const points = (x, front) =>
-    graded.map((model) => ({ name: model.label, fill: model.fill, x: x(model), y: model.partial_credit.mean, isOnFront: model.standing[front] }));
+    graded.map((model) => ({ name: model.complete ? model.label : `${model.label} (incomplete)`, fill: model.fill, x: x(model), y: model.partial_credit.mean, isOnFront: model.standing[front] }));
   const hint = "Ringed models are on the Pareto front: none is better for less.";
   const cost = (value) => `$${+value.toPrecision(3)}`;
   const slowest = Math.max(...graded.map((model) => model.episode_latency_ms.mean ?? 0));
@@ -103,10 +108,12 @@ function toolMix(models, tools) {
 /** @type {(models: any[], tools: string[]) => Child} */
 function effort(models, tools) {
   const row = (model) => {
-    const each = (counts) => number(sum(Object.values(counts)) / model.episodes.length, 1);
+    const known = model.episodes.filter((it) => it.turns != null);
+    const isUnknown = known.length < model.episodes.length && model.turns.mean == null;
+    const each = (counts) => (isUnknown ? "unknown" : number(sum(Object.values(counts)) / known.length, 1));
     const having = (status) => h("a", { href: episodesLink({ model: model.index, status }) }, model.episodes.filter((it) => it.status === status).length);
     const tokens = [model.tokens.input, model.tokens.output].map((count) => (count == null ? "unknown" : number(count)));
-    return [modelLink(model), number(model.turns.mean, 1), each(model.tool_calls), each(model.tool_errors), ...["answered", "limit", "error", "pending"].map(having), ...tokens, dollars(model.cost_usd)];
+    return [modelLink(model), isUnknown ? "unknown" : number(model.turns.mean, 1), each(model.tool_calls), each(model.tool_errors), ...["answered", "limit", "error", "pending"].map(having), ...tokens, dollars(model.cost_usd)];
   };
   const header = ["Model", "Turns / episode", "Calls / episode", "Tool errors / episode", "Answered", "Limit", "Error", "Pending", "Input tokens", "Output tokens", "Cost"];
   return [card("Turns, calls and errors", "", table(header, models.map(row))), models.every((it) => it.partial_credit.highest == null) && toolMix(models, tools)];

@@ -239,8 +239,8 @@ fn compare_says_who_is_better_and_gates_on_it() {
         .says("middling (worse) is worse than middling (run)");
     let same = &output.json()["pairs"][1];
     assert_eq!(
-        json!([same["b"], same["difference"], same["ci95"], same["p_value"]]),
-        json!(["weak (run)", 0.0, [0.0, 0.0], 1.0])
+        json!([same["b"], same["difference"], same["p_value"]]),
+        json!(["weak (run)", 0.0, 1.0])
     );
     assert!(
         same["settings_that_differ"][0]

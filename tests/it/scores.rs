@@ -207,3 +207,196 @@ fn the_vals_questions_run_to_a_scoreboard() {
     );
     assert_eq!(sandbox.events("run")[0]["as_of"], "2026-03-01");
 }
+
+/// Grades a file of answers to `count` questions in two categories, each of whose answer is $5.
+/// Each of `models` has a name, a trial, and `R` or `W` for each question that it answers.
+fn grade_answers(sandbox: &Sandbox, out: &str, count: usize, models: &[(&str, u32, &str)]) {
+    let mut set = String::from("question,category,answer\n");
+    for question in 0..count {
+        set += &format!("Q{question},Cat{},$5\n", question % 2);
+    }
+    let mut answers = String::from("model,trial,question,answer\n");
+    for (model, trial, marks) in models {
+        for (question, mark) in marks.chars().enumerate() {
+            let answer = if mark == 'R' { "$5" } else { "$9" };
+            answers += &format!("{model},{trial},Q{question},It is {answer}\n");
+        }
+    }
+    sandbox
+        .write("set.csv", set)
+        .write("answers.csv", answers)
+        .run(&format!(
+            "grade --questions set.csv --answers answers.csv --judge builtin/numeric --out {out}"
+        ));
+}
+
+#[test]
+fn a_clean_sweep_has_an_interval_with_width() {
+    let sandbox = Sandbox::new();
+    let models = [("all", 1, "RRRRRRRRRRRR"), ("none", 1, "WWWWWWWWWWWW")];
+    grade_answers(&sandbox, "run", 12, &models);
+    sandbox
+        .run("report run")
+        .says("73.5–100.0%")
+        .says("0.0–26.5%");
+    let category = &sandbox.model("run")["categories"]["Cat0"];
+    assert_close(&category["all_pass"]["ci95"][0], 0.025_f64.powf(1.0 / 6.0));
+    let pair = &sandbox.run("compare run --json").json()["pairs"][0];
+    assert_close(&pair["p_value"], 2.0 / 4096.0);
+    assert_close(&pair["categories"]["Cat0"]["p_value"], 2.0 / 64.0);
+    assert_close(&pair["ci95"][0], 2.0 * 0.025_f64.powf(1.0 / 12.0) - 1.0);
+}
+
+#[test]
+fn two_lost_questions_do_not_fail_the_gate_and_six_do() {
+    for (count, code) in [(2, 0), (5, 0), (6, 1)] {
+        let sandbox = Sandbox::new();
+        let wrong = "W".repeat(count);
+        let right = "R".repeat(count);
+        grade_answers(
+            &sandbox,
+            "run",
+            count,
+            &[("new", 1, &wrong), ("old", 1, &right)],
+        );
+        let output = sandbox
+            .run("compare run --fail-if-worse --json")
+            .exits(code);
+        let pair = &output.json()["pairs"][0];
+        assert_close(&pair["p_value"], 2.0 / 2_f64.powi(count as i32));
+        assert_eq!(pair["method"], "permutation");
+    }
+}
+
+#[test]
+fn a_trial_that_has_barely_begun_does_not_weigh_as_a_whole_one() {
+    let sandbox = Sandbox::new();
+    grade_answers(
+        &sandbox,
+        "run",
+        10,
+        &[("a", 1, "WRRRRRRRRW"), ("a", 2, "W")],
+    );
+    let score = &sandbox.model("run")["partial_credit"];
+    assert_close(&score["mean"], 0.8);
+    assert_eq!(score["sem"], Value::Null);
+    sandbox.run("report run").exits(1).says("44.4–97.5%");
+}
+
+#[test]
+fn one_lucky_episode_does_not_put_a_model_first() {
+    let sandbox = Sandbox::new();
+    grade_answers(
+        &sandbox,
+        "run",
+        10,
+        &[("lucky", 1, "R"), ("steady", 1, "RRRRRRWWWW")],
+    );
+    let report = sandbox
+        .run("report run --markdown")
+        .says("ranked by the lowest")
+        .out;
+    assert!(report.find("| steady |").unwrap() < report.find("| lucky |").unwrap());
+}
+
+#[test]
+fn an_incomplete_model_pushes_no_other_off_a_front() {
+    let server = serving(
+        |request| match (request.body["model"].as_str(), request.question()) {
+            (Some("lucky"), "One") | (Some("steady"), "One" | "Two") => submit("$5"),
+            (Some("steady"), _) => submit("$9"),
+            _ => error(500, "server_error"),
+        },
+    );
+    let sandbox = Sandbox::with(&server);
+    let prices = "[prices]\nlucky = { input = 1, output = 0 }\nsteady = { input = 2, output = 0 }";
+    sandbox
+        .write("tickmark.toml", prices)
+        .write("set.csv", "question,answer\nOne,$5\nTwo,$5\nThree,$5\n")
+        .run("run set.csv --model vllm/lucky --model vllm/steady --judge builtin/numeric --trials 1 --retries 1 --out run")
+        .exits(1);
+    let models = &sandbox.run("compare run --json").json()["models"];
+    assert_eq!(each(models, "on_cost_front"), json!([true, true]));
+}
+
+#[test]
+fn the_threshold_allows_for_holms_correction() {
+    let sandbox = Sandbox::new();
+    let models = [
+        ("a", 1, "RRRRRRRRRWWRRRRRWWWW"),
+        ("b", 1, "WWWWWWWWWRRRRRRRWWWW"),
+        ("c", 1, "RRRRWWWWWRWRRRRRWWWW"),
+    ];
+    grade_answers(&sandbox, "run", 20, &models);
+    let pair = &sandbox.run("compare run --json").json()["pairs"][0];
+    assert!(pair["p_value"].as_f64() < Some(0.05));
+    assert_eq!(pair["verdict"], "not_shown");
+    assert_close(&pair["difference"], 0.35);
+    // The standard error of 15 points, times Student's t for 19 degrees at 0.05 / 3.
+    sandbox.run("compare run").says("within about 39.4 points");
+}
+
+#[test]
+fn no_winner_is_named_across_different_rubrics() {
+    let sandbox = Sandbox::new();
+    grade_answers(&sandbox, "new", 12, &[("a", 1, "RRRRRRRRRRRR")]);
+    grade_answers(&sandbox, "old", 14, &[("a", 1, "WWWWWWWWWWWWWW")]);
+    // More questions are not other rubrics.
+    sandbox
+        .run("compare new old --fail-if-worse")
+        .exits(0)
+        .says("a (new) is better");
+    sandbox
+        .write(
+            "set.csv",
+            sandbox.read("set.csv").replace("Q3,Cat1,$5", "Q3,Cat1,$6"),
+        )
+        .run("grade old --questions set.csv")
+        .exits(0);
+    sandbox
+        .run("compare new old")
+        .exits(0)
+        .says("No winner is named")
+        .says("rubrics: not the same for 1 question (q004)");
+    let gated = sandbox
+        .run("compare new old --fail-if-worse --json")
+        .exits(1)
+        .says("different rubrics");
+    assert_eq!(gated.json()["pairs"][0]["verdict"], "different_rubrics");
+}
+
+#[test]
+fn tools_that_differ_are_named() {
+    let sandbox = Sandbox::with(&serving(|_| submit("$5")));
+    sandbox.write("set.csv", "question,answer\nQ,$5\n");
+    for (out, tools) in [("one", "calculator"), ("two", "parse_html_page")] {
+        sandbox
+            .run(&format!(
+                "run set.csv --model vllm/a --judge builtin/numeric --tools {tools} --out {out}"
+            ))
+            .exits(0);
+    }
+    sandbox
+        .run("compare one two")
+        .says("tools: only vllm/a (one) has calculator")
+        .says("tools: only vllm/a (two) has parse_html_page");
+}
+
+#[test]
+fn answers_from_a_file_have_unknown_turns_and_grounding() {
+    let sandbox = Sandbox::new();
+    grade_answers(&sandbox, "run", 2, &[("a", 1, "RW")]);
+    sandbox
+        .run("audit run")
+        .exits(0)
+        .says("grounding unknown")
+        .says("cause unknown");
+    let model = sandbox.model("run");
+    assert_eq!(each(&model["episodes"], "turns"), json!([null, null]));
+    assert_eq!(model["turns"]["mean"], Value::Null);
+    assert_eq!(model["audit"]["grounded"], Value::Null);
+    assert_eq!(model["audit"]["causes"], json!({}));
+    sandbox.run("report run --markdown").says("| a | unknown |");
+    sandbox.run("report run --csv").says("answered,,1,true,,,");
+    sandbox.run("show run q001").says("turns unknown");
+}

@@ -16,13 +16,26 @@ report, compare, judged, calibrate = (
     json.loads(Path(f"{name}.json").read_text()) for name in ("report", "compare", "judged", "calibrate")
 )
 
+
+def bounded_interval(scores: np.ndarray) -> list[float]:
+    """Gaffke's interval, by the beta distribution with the moments of a Dirichlet-weighted mean."""
+    ends = []
+    for extra, share in ((0, 0.025), (1, 0.975)):
+        values = np.append(scores, extra)
+        weights = stats.dirichlet(np.ones(len(values)))
+        centre = values @ weights.mean()
+        size = centre * (1 - centre) / (values @ weights.cov() @ values) - 1
+        ends.append(stats.beta.ppf(share, centre * size, (1 - centre) * size))
+    return ends
+
+
 by_question = {}
 for model in report["models"]:
     scores = np.array([episode["partial_credit"] for episode in model["episodes"]]).reshape(2, -1)
     means = by_question[model["model"]] = scores.mean(axis=0)
     ours = model["partial_credit"]
     assert_allclose([ours["mean"], ours["sem"]], [scores.mean(), stats.sem(scores.mean(axis=1))], atol=1e-12)
-    assert_allclose(ours["ci95"], np.clip(stats.ttest_1samp(means, 0).confidence_interval(), 0, 1), atol=1e-9)
+    assert_allclose(ours["ci95"], bounded_interval(means), atol=1e-7)
 
 tests = [stats.ttest_rel(by_question[pair["a"]], by_question[pair["b"]]) for pair in compare["pairs"]]
 assert len(tests) == 3
@@ -32,6 +45,10 @@ for pair, test, holm in zip(
     assert_allclose(
         [pair["p_value"], pair["p_holm"], *pair["ci95"]], [test.pvalue, holm, *test.confidence_interval()], rtol=1e-7
     )
+    for position, name in enumerate(("Cat0", "Cat1")):
+        differences = (by_question[pair["a"]] - by_question[pair["b"]])[position::2]
+        exact = stats.permutation_test((differences,), np.sum, permutation_type="samples")
+        assert_allclose(pair["categories"][name]["p_value"], exact.pvalue)
 
 rows = list(csv.DictReader(Path("labelled.csv").read_text().splitlines()))
 votes = np.array([[vote == "P" for vote in row["criteria"][1:4]] for row in rows])

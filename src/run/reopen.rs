@@ -1,5 +1,6 @@
 //! Going on with a stored run: `resume`, and `grade` with another jury or rubric.
 
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use super::job::{Job, Participants};
@@ -11,7 +12,7 @@ use crate::agent::model::providers;
 use crate::base::config::{Config, ModelSettings};
 use crate::base::env::Env;
 use crate::base::error::{InputError, bad_input};
-use crate::base::text::squeeze;
+use crate::base::text::{clip, counted, squeeze};
 use crate::questions::{Question, QuestionSet};
 use crate::store::{Agent, AgentKind, NewGrading, Operation, RunFolder, Settings, differences};
 
@@ -158,7 +159,8 @@ pub fn regrade(
         }
     }
     if let Some(set) = &regrading.rubrics {
-        correct(&mut questions, set)?;
+        let unused = correct(&mut questions, set)?;
+        notes.extend(lacking_note(&set.name, &unused));
     }
     if questions.iter().all(|question| question.checks.is_empty()) {
         bad_input!(
@@ -190,13 +192,24 @@ pub fn regrade(
 }
 
 /// Takes each question's rubric from its twin in `set`. The words must match: a rubric for another question would give a wrong score.
-fn correct(questions: &mut [Question], set: &QuestionSet) -> Result<(), InputError> {
+///
+/// Returns the questions of `set` that the run lacks.
+fn correct<'a>(
+    questions: &mut [Question],
+    set: &'a QuestionSet,
+) -> Result<Vec<&'a Question>, InputError> {
+    let mut by_words = HashMap::<_, Vec<&Question>>::new();
+    for other in &set.questions {
+        by_words
+            .entry(squeeze(&other.question))
+            .or_default()
+            .push(other);
+    }
+    let mut used = HashSet::new();
     for question in questions {
-        let twins: Vec<&Question> = set
-            .questions
-            .iter()
-            .filter(|other| squeeze(&other.question) == squeeze(&question.question))
-            .collect();
+        let twins = by_words
+            .get(&squeeze(&question.question))
+            .map_or(&[][..], Vec::as_slice);
         let Some(twin) = twins
             .iter()
             .find(|twin| twin.id == question.id)
@@ -209,6 +222,29 @@ fn correct(questions: &mut [Question], set: &QuestionSet) -> Result<(), InputErr
             );
         };
         question.checks.clone_from(&twin.checks);
+        used.insert(&twin.id);
     }
-    Ok(())
+    let is_unused = |other: &&Question| !used.contains(&other.id);
+    Ok(set.questions.iter().filter(is_unused).collect())
+}
+
+fn lacking_note(set: &str, lacking: &[&Question]) -> Option<String> {
+    const MOST_NAMED: usize = 50;
+    const LONGEST_QUOTE: usize = 60;
+
+    if lacking.is_empty() {
+        return None;
+    }
+    let mut note = format!(
+        "the run lacks {} of {set}, which this grading leaves out. Only a new run can add questions:",
+        counted(lacking.len(), "question")
+    );
+    for question in lacking.iter().take(MOST_NAMED) {
+        let words = squeeze(&question.question);
+        note += &format!("\n  {}: {}", question.id, clip(&words, LONGEST_QUOTE));
+    }
+    if lacking.len() > MOST_NAMED {
+        note += &format!("\n  and {} more", lacking.len() - MOST_NAMED);
+    }
+    Some(note)
 }

@@ -14,9 +14,10 @@ use crate::report::{Style, answers, dollars, own_scores, scoreboard};
 use crate::run::Job;
 use crate::store::AgentKind;
 
-/// Does a job's work, and says whether it got to the end without being interrupted.
+/// Does a job's work, and says whether it got to the end without being interrupted or moved.
 pub async fn work(job: Job) -> bool {
     let shown = quoted(&job.run.path);
+    let home = job.run.home().clone();
     let interruption = interruption();
     let display = ProgressDisplay::of(&job);
     say(format!("Recording to {shown}"));
@@ -26,6 +27,10 @@ pub async fn work(job: Job) -> bool {
         never = display.follow() => match never {},
     };
     display.clear();
+    if let Err(moved) = home.check() {
+        say(format!("\nStopped: {moved}"));
+        return false;
+    }
     let Some(end) = end else {
         say(format!(
             "\nStopped; the result is incomplete. To go on: tickmark resume {shown}"

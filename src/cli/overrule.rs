@@ -7,7 +7,7 @@ use super::output::print;
 use crate::base::error::{InputError, bad_input};
 use crate::base::text::printable;
 use crate::grading::{Results, Scored};
-use crate::store::{Overrule, RunFolder};
+use crate::store::{Overrule, RunFolder, answer_hash};
 
 /// Put your own ruling on one check on the record, over the jury's
 #[derive(clap::Args)]
@@ -61,10 +61,13 @@ impl Args {
             bad_input!("--reason is empty. Say why, for whoever reads the run later");
         }
         let index = self.check - 1;
-        let criteria = &episode.checks[index].check.criteria;
+        let check = &episode.checks[index].check;
+        let criteria = &check.criteria;
         run.add_overrule(&Overrule {
             item: run.item(episode.id, index),
             criteria: criteria.clone(),
+            kind: Some(check.kind),
+            answer_hash: episode.summary.answer().map(answer_hash),
             pass: self.pass,
             by: self.by.unwrap_or_else(login_name),
             reason: self.reason,

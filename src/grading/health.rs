@@ -18,6 +18,9 @@ pub struct JuryHealth {
     /// Dealbreakers decided against a dissent: one vote from another score.
     pub split_dealbreakers: Vec<Split>,
     pub overruled: usize,
+    /// People's rulings that the scores leave out, and why.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub warnings: Vec<String>,
 }
 
 #[derive(Debug, Clone, Serialize)]
@@ -71,6 +74,7 @@ impl JuryHealth {
             overruled: all_checks(results)
                 .filter(|judged| judged.overrule.is_some())
                 .count(),
+            warnings: results.warnings.clone(),
         })
     }
 }

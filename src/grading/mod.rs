@@ -8,6 +8,7 @@ pub mod health;
 pub mod jury;
 mod nearby;
 mod results;
+mod rulings;
 pub mod scoreboard;
 mod status;
 pub mod transcript;

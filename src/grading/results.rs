@@ -6,14 +6,15 @@ use std::path::Path;
 use serde::Serialize;
 
 use super::audit::{self, Findings};
+use super::rulings::ruled_check;
 use super::status::Status;
 use crate::base::chat::Spend;
 use crate::base::error::{InputError, bad_input};
-use crate::base::text::{clip, nearest};
+use crate::base::text::{clip, nearest, printable};
 use crate::grading::jury::score::{Score, decide};
 use crate::questions::Check;
 use crate::store::{
-    EpisodeId, Grading, Item, Outcome, Overrule, RunFolder, Summary, Verdict, Vote, Votes,
+    EpisodeId, Grading, Outcome, Overrule, RunFolder, Summary, Verdict, Vote, Votes, answer_hash,
 };
 
 pub struct Results {
@@ -22,6 +23,12 @@ pub struct Results {
     pub episodes: Vec<Scored>,
     /// By the name of the agent that was judged.
     pub judging: HashMap<String, Spend>,
+    /// What the judges of every grading used.
+    pub all_judging: Spend,
+    /// Requests to the judges of every grading that were given up before their reply came.
+    pub abandoned_votes: usize,
+    /// People's rulings that the scores leave out, and why.
+    pub warnings: Vec<String>,
 }
 
 pub struct Scored {
@@ -47,20 +54,8 @@ pub struct Judged {
 }
 
 impl Judged {
-    /// A person's latest ruling on the check stands over the majority of the votes.
-    fn new(
-        check: &Check,
-        item: &Item,
-        votes: Vec<Option<Verdict>>,
-        overrules: &[Overrule],
-    ) -> Self {
-        let applies = |overrule: &&Overrule| {
-            overrule.item.model == item.model
-                && overrule.item.question == item.question
-                && overrule.item.trial == item.trial
-                && overrule.criteria == check.criteria
-        };
-        let overrule = overrules.iter().rfind(applies).cloned();
+    /// A person's ruling stands over the majority of the votes.
+    fn new(check: &Check, votes: Vec<Option<Verdict>>, overrule: Option<Overrule>) -> Self {
         let cast: Vec<Option<Vote>> = votes
             .iter()
             .map(|verdict| Some(verdict.as_ref()?.vote))
@@ -132,12 +127,8 @@ impl Results {
     pub fn open(path: &Path, grading: Option<&str>) -> Result<Self, InputError> {
         let run = RunFolder::open(path)?;
         let grading = run.grading(grading)?;
-        let mut votes = match &grading {
-            Some(grading) => grading.votes()?,
-            None => Votes::default(),
-        };
-        let seats = grading.as_ref().map_or(0, |grading| grading.judges.len());
-        let overrules = run.overrules()?;
+        let mut record = Record::read(&run, grading.as_ref())?;
+        let mut warnings = run.cut_off_overrules()?;
         let mut audits = audit::kept(&run).current(&run);
         let mut episodes = Vec::new();
         for (id, summary) in run.summaries()? {
@@ -145,17 +136,10 @@ impl Results {
                 Some(grading) => &grading.rubrics[id.question],
                 None => &[],
             };
-            let mut checks = Vec::new();
-            if summary.answer().is_some() {
-                for (index, check) in rubric.iter().enumerate() {
-                    let item = run.item(id, index);
-                    let verdicts = votes
-                        .seats
-                        .remove(&item)
-                        .unwrap_or_else(|| vec![None; seats]);
-                    checks.push(Judged::new(check, &item, verdicts, &overrules));
-                }
-            }
+            let checks = match summary.answer() {
+                Some(answer) => record.judge(&run, id, answer, rubric),
+                None => Vec::new(),
+            };
             let score = score(&summary, rubric, &checks);
             episodes.push(Scored {
                 id,
@@ -165,11 +149,22 @@ impl Results {
                 audit: audits.remove(&id),
             });
         }
+        warnings.append(&mut record.warnings);
+        for warning in &warnings {
+            tracing::warn!("{}", printable(warning));
+        }
         Ok(Self {
+            all_judging: record.spend_of_all(grading.as_ref()),
+            abandoned_votes: record
+                .gradings
+                .iter()
+                .map(Grading::abandoned_requests)
+                .sum(),
+            judging: record.votes.spend,
             run,
             grading,
             episodes,
-            judging: votes.spend,
+            warnings,
         })
     }
 
@@ -247,6 +242,82 @@ impl Results {
             "the run has no question \"{wanted}\". Try: {}",
             clip(&hint, LONGEST_HINT)
         )
+    }
+}
+
+/// What judges and people have said of a run's answers.
+struct Record {
+    gradings: Vec<Grading>,
+    /// Of the grading that is being read.
+    votes: Votes,
+    overrules: Vec<Overrule>,
+    warnings: Vec<String>,
+}
+
+impl Record {
+    fn read(run: &RunFolder, grading: Option<&Grading>) -> Result<Self, InputError> {
+        Ok(Self {
+            gradings: run.gradings()?,
+            votes: grading.map(Grading::votes).transpose()?.unwrap_or_default(),
+            overrules: run.overrules()?,
+            warnings: Vec::new(),
+        })
+    }
+
+    /// Each check of an episode, with the votes and the latest ruling on this very answer.
+    fn judge(
+        &mut self,
+        run: &RunFolder,
+        id: EpisodeId,
+        answer: &str,
+        rubric: &[Check],
+    ) -> Vec<Judged> {
+        let hash = answer_hash(answer);
+        let mut checks = Vec::new();
+        for (index, check) in rubric.iter().enumerate() {
+            let item = run.item(id, index);
+            let is_on_check = |overrule: &&Overrule| {
+                overrule.item.model == item.model
+                    && overrule.item.question == item.question
+                    && overrule.item.trial == item.trial
+                    && ruled_check(overrule, id.question, rubric, &self.gradings) == Some(index)
+            };
+            let on_check = || self.overrules.iter().filter(is_on_check);
+            let overrule = on_check().rfind(|overrule| overrule.holds_for(&hash));
+            if overrule.is_none()
+                && let Some(lapsed) = on_check().next_back()
+            {
+                self.warnings.push(format!(
+                    "{}'s ruling on check {} of {} ({}, trial {}) no longer counts, since it was \
+                     on an earlier answer. Use `tickmark overrule` to rule on this one",
+                    lapsed.by,
+                    index + 1,
+                    item.question,
+                    item.model,
+                    item.trial
+                ));
+            }
+            checks.push(Judged::new(
+                check,
+                self.votes.on(&item, &hash),
+                overrule.cloned(),
+            ));
+        }
+        checks
+    }
+
+    /// Damage to a grading that is not being read leaves its cost unknown, and the scores readable.
+    fn spend_of_all(&self, read: Option<&Grading>) -> Spend {
+        let mut spend = Spend::default();
+        for grading in &self.gradings {
+            spend += if Some(grading) == read {
+                self.votes.total_spend()
+            } else {
+                let votes = grading.votes();
+                votes.map_or(Spend::of(None, None), |votes| votes.total_spend())
+            };
+        }
+        spend
     }
 }
 

@@ -12,7 +12,7 @@ use crate::agent::model::{Model, Purpose, Request};
 use crate::base::blob::hash;
 use crate::base::chat::Reply;
 use crate::base::error::{Fault, InputError};
-use crate::store::{EpisodeId, Grading, RunFolder, Trajectory, Verdict, Votes};
+use crate::store::{EpisodeId, Grading, RunFolder, Trajectory, Verdict, Votes, answer_hash};
 
 const PREFIX: &str = "recorded/";
 pub const AGENTS: [&str; 2] = ["recorded/analyst", "recorded/smollm2"];
@@ -189,9 +189,7 @@ impl Recorder {
         votes: &Votes,
     ) {
         for (index, check) in grading.rubrics[id.question].iter().enumerate() {
-            let Some(verdicts) = votes.seats.get(&run.item(id, index)) else {
-                continue;
-            };
+            let verdicts = votes.on(&run.item(id, index), &answer_hash(answer));
             for (judge, verdict) in grading.judges.iter().zip(verdicts) {
                 let key = Key::Vote {
                     judge: recorded_name(&judge.name),

@@ -1,9 +1,11 @@
 //! The scheduler: plays each unfinished episode, and grades each answer while the others run.
 
+use std::any::Any;
 use std::collections::HashMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
+use futures::FutureExt;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use tokio::task::JoinSet;
 
@@ -12,7 +14,7 @@ use super::progress::Progress;
 use crate::agent::model::Budget;
 use crate::agent::{Episode, Player};
 use crate::base::chat::Spend;
-use crate::base::error::{Fault, FaultKind};
+use crate::base::error::{Fault, FaultKind, panic_message};
 use crate::base::meter::{Meter, blocking};
 use crate::grading::audit::{self, Audit, Findings};
 use crate::grading::jury::Jury;
@@ -33,6 +35,7 @@ pub struct Job {
     summaries: Derived<Summary>,
     audits: Derived<Findings>,
     earlier_audits: HashMap<EpisodeId, Findings>,
+    first_panic: OnceLock<Fault>,
 }
 
 /// Who does a job's work.
@@ -45,9 +48,10 @@ pub struct Participants {
 
 /// Why a job left work undone.
 pub struct JobEnd {
-    /// Why the whole run stopped: its budget was spent, or its folder could not be written.
+    /// Why the whole run stopped: its budget was spent, or its folder moved or could not be written.
     pub stop_reason: Option<String>,
-    /// What kept single agents from playing further episodes, such as a bad key.
+    /// What kept single agents from playing further episodes, such as a bad key, and then the first
+    /// panic that cut an episode's work short.
     pub agent_faults: Vec<Fault>,
 }
 
@@ -58,16 +62,21 @@ impl Job {
         is_audited: bool,
         budget: Arc<Budget>,
     ) -> anyhow::Result<Self> {
-        let episodes = run.summaries()?;
+        let episodes = run.complete_summaries()?;
+        let to_play = to_play(&episodes, &participants);
+        let audits = audit::kept(&run);
+        audits.withdraw(&run, &to_play);
+        // Before the jury reads which votes it has already cast.
+        run.tie_to_former_answers(&to_play)?;
+
         let mut spent: Spend = episodes.iter().map(|(_, summary)| summary.spend).sum();
         let mut judging = None;
         if let Some((jury, grading)) = participants.jury.zip(run.grading(None)?) {
-            let begun = Judging::new(jury, grading, run.manifest.operation.parallelism)?;
+            let begun = Judging::new(&run, jury, grading)?;
             spent += begun.spent_earlier();
             judging = Some(begun);
         }
         budget.spend(spent.known_cost);
-        let audits = audit::kept(&run);
         Ok(Self {
             progress: Arc::new(Progress::new(episodes.len())),
             summaries: run.kept_summaries(),
@@ -79,6 +88,7 @@ impl Job {
             judging,
             is_audited,
             episodes,
+            first_panic: OnceLock::new(),
         })
     }
 
@@ -89,14 +99,17 @@ impl Job {
         for (id, summary) in &job.episodes {
             if summary.is_final() {
                 let answer = summary.answer().map(str::to_owned);
-                tasks.spawn(job.clone().conclude(*id, answer, false));
+                job.spawn(&mut tasks, *id, job.clone().conclude(*id, answer, false));
             }
         }
         job.start_unfinished(&mut tasks).await;
         while tasks.join_next().await.is_some() {}
+        if let Err(fault) = job.run.home().check() {
+            job.handle(fault);
+        }
 
         let counts = job.progress.counts();
-        if counts.done == counts.total {
+        if counts.done == counts.total && job.run.home().check().is_ok() {
             job.close_players().await;
         }
         let mut agent_faults = Vec::new();
@@ -108,6 +121,7 @@ impl Job {
                 agent_faults.push(fault);
             }
         }
+        agent_faults.extend(job.first_panic.get().cloned());
         JobEnd {
             stop_reason: job.budget.reason().map(str::to_owned),
             agent_faults,
@@ -132,14 +146,39 @@ impl Job {
                 .await
                 .expect("an open semaphore");
             match self.budget.check().and_then(|()| player.check()) {
-                Ok(()) => {
-                    tasks.spawn(self.clone().play(*id, player.clone(), slot));
-                }
+                Ok(()) => self.spawn(tasks, *id, self.clone().play(*id, player.clone(), slot)),
                 Err(fault) if fault.kind == FaultKind::Stopped => break,
                 Err(fault) => self.progress.report(&fault),
             }
             while tasks.try_join_next().is_some() {}
         }
+    }
+
+    /// Starts an episode's work. A panic in it fails that episode alone.
+    fn spawn(
+        self: &Arc<Self>,
+        tasks: &mut JoinSet<()>,
+        id: EpisodeId,
+        work: impl Future<Output = ()> + Send + 'static,
+    ) {
+        let job = self.clone();
+        tasks.spawn(async move {
+            if let Err(panic) = AssertUnwindSafe(work).catch_unwind().await {
+                let fault = job.panicked("working on", id, &*panic);
+                job.progress.episode_failed(&fault);
+                job.first_panic.get_or_init(|| fault);
+            }
+        });
+    }
+
+    fn panicked(&self, doing: &str, id: EpisodeId, panic: &(dyn Any + Send)) -> Fault {
+        Fault::rejected(format!(
+            "Tickmark panicked while {doing} {} ({}, trial {}): {}",
+            self.run.question(id).id,
+            self.run.agent(id).name,
+            id.trial,
+            panic_message(panic)
+        ))
     }
 
     async fn play(
@@ -216,13 +255,16 @@ impl Job {
             return;
         };
         let audit = || Audit::of(&trajectory, &self.run.bodies(), self.rubric(id));
-        let Ok(Ok(audit)) = catch_unwind(AssertUnwindSafe(audit)) else {
-            return;
+        let mut findings = match catch_unwind(AssertUnwindSafe(audit)) {
+            Ok(Ok(audit)) => audit.findings(),
+            Ok(Err(_)) => return,
+            Err(panic) => {
+                return self
+                    .progress
+                    .report(&self.panicked("auditing", id, &*panic));
+            }
         };
-        let mut findings = audit.findings();
         if !was_played {
-            self.summaries
-                .keep(&self.run, id, &Summary::of(&trajectory));
             findings = findings.with_earlier(self.earlier_audits.get(&id));
         }
         self.audits.keep(&self.run, id, &findings);
@@ -254,4 +296,15 @@ impl Job {
         }
         futures::future::join_all(players().map(|player| player.close())).await;
     }
+}
+
+/// The unfinished episodes that have a player.
+fn to_play(episodes: &[(EpisodeId, Summary)], participants: &Participants) -> Vec<EpisodeId> {
+    let mut ids = Vec::new();
+    for (id, summary) in episodes {
+        if !summary.is_final() && matches!(participants.players.get(id.agent), Some(Some(_))) {
+            ids.push(*id);
+        }
+    }
+    ids
 }

@@ -1,36 +1,44 @@
 //! The jury at work on a run's latest grading.
 
+use std::panic::AssertUnwindSafe;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use futures::FutureExt;
 use tokio::sync::Semaphore;
 
 use super::progress::Progress;
 use crate::agent::model::Budget;
 use crate::base::chat::Spend;
-use crate::base::error::Fault;
+use crate::base::error::{Fault, panic_message};
 use crate::grading::jury::{Case, Jury};
 use crate::questions::Check;
-use crate::store::{Appender, EpisodeId, Grading, Item, RunFolder, Vote, VoteRecord, Votes};
+use crate::store::{
+    EpisodeId, Grading, Item, RunFolder, Stage, Verdict, Vote, VoteLog, VoteRecord, Votes,
+    answer_hash,
+};
 
 pub struct Judging {
     jury: Jury,
     grading: Grading,
     earlier_votes: Votes,
-    vote_log: Appender,
+    vote_log: VoteLog,
     at_once: Semaphore,
 }
 
 impl Judging {
-    pub fn new(jury: Jury, grading: Grading, parallelism: usize) -> anyhow::Result<Self> {
+    pub fn new(run: &RunFolder, jury: Jury, grading: Grading) -> anyhow::Result<Self> {
+        let parallelism = run.manifest.operation.parallelism;
         Ok(Self {
             at_once: Semaphore::new(parallelism.clamp(1, 1024) * jury.seats.len()),
             earlier_votes: grading.votes()?,
-            vote_log: grading.vote_log()?,
+            vote_log: VoteLog::open(run.home(), &grading)?,
             jury,
             grading,
         })
     }
 
     pub fn spent_earlier(&self) -> Spend {
-        self.earlier_votes.spend.values().copied().sum()
+        self.earlier_votes.total_spend()
     }
 
     pub fn rubric(&self, id: EpisodeId) -> &[Check] {
@@ -46,6 +54,7 @@ impl Judging {
         budget: &Budget,
         progress: &Progress,
     ) -> Result<(), Fault> {
+        let hash = answer_hash(answer);
         let mut votes = Vec::new();
         for (index, check) in self.rubric(id).iter().enumerate() {
             let item = run.item(id, index);
@@ -54,22 +63,13 @@ impl Judging {
                 answer,
                 check,
             };
-            for seat in 0..self.jury.seats.len() {
-                if !self.has_voted(&item, seat) {
+            for (seat, earlier) in self.earlier_votes.on(&item, &hash).into_iter().enumerate() {
+                if earlier.is_none_or(|verdict| verdict.vote == Vote::Error) {
                     votes.push(self.vote(item.clone(), seat, case, budget, progress));
                 }
             }
         }
         futures::future::join_all(votes).await.into_iter().collect()
-    }
-
-    fn has_voted(&self, item: &Item, seat: usize) -> bool {
-        let verdict = self
-            .earlier_votes
-            .seats
-            .get(item)
-            .and_then(|seats| seats[seat].as_ref());
-        verdict.is_some_and(|verdict| verdict.vote != Vote::Error)
     }
 
     async fn vote(
@@ -81,21 +81,64 @@ impl Judging {
         progress: &Progress,
     ) -> Result<(), Fault> {
         let _permit = self.at_once.acquire().await;
-        let (verdict, spend) = self.jury.vote(seat, case).await?;
+        // No further vote may be paid for once one cannot be kept.
+        let stop = |fault: &Fault| budget.stop(&fault.message);
+        let note = |stage| self.vote_log.note(&item, seat, stage).inspect_err(stop);
+        let was_sent = AtomicBool::new(false);
+        let announce = || {
+            note(Stage::Sent)?;
+            was_sent.store(true, Ordering::Relaxed);
+            Ok(())
+        };
+        let asking = self.jury.vote_announcing(seat, case, &announce);
+        let voted = AssertUnwindSafe(asking).catch_unwind().await;
+        let was_sent = was_sent.load(Ordering::Relaxed);
+        let voted = voted.unwrap_or_else(|panic| {
+            let reason = format!(
+                "Tickmark panicked while grading: {}",
+                panic_message(&*panic)
+            );
+            // A judge's failures are reported only once, and an earlier one must not hide this.
+            progress.report(&Fault::rejected(&reason));
+            Ok((Verdict::new(Vote::Error, reason), spend_of_panic(was_sent)))
+        });
+        if let Ok((verdict, spend)) = &voted {
+            self.keep(&item, seat, case, verdict, *spend, progress)
+                .inspect_err(stop)?;
+        }
+        if was_sent {
+            note(Stage::Settled)?;
+        }
+        voted.map(drop)
+    }
+
+    fn keep(
+        &self,
+        item: &Item,
+        seat: usize,
+        case: Case<'_>,
+        verdict: &Verdict,
+        spend: Spend,
+        progress: &Progress,
+    ) -> Result<(), Fault> {
         if verdict.vote == Vote::Error {
             progress.judge_failed(&self.grading.judges[seat].name, &verdict.reason);
         }
-        let record = VoteRecord {
-            item,
+        self.vote_log.add(&VoteRecord {
+            item: item.clone(),
             seat,
-            verdict,
+            answer_hash: Some(answer_hash(case.answer)),
+            verdict: verdict.clone(),
             spend,
-        };
-        // No further vote may be paid for once one cannot be kept.
-        self.vote_log
-            .append(&record)
-            .inspect_err(|fault| budget.stop(&fault.message))?;
-        self.vote_log.sync_soon();
-        Ok(())
+        })
+    }
+}
+
+/// A panic takes with it whatever was known of a request's cost.
+fn spend_of_panic(was_sent: bool) -> Spend {
+    if was_sent {
+        Spend::of(None, None)
+    } else {
+        Spend::default()
     }
 }

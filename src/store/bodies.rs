@@ -3,25 +3,42 @@
 use std::path::PathBuf;
 
 use super::files::{Keep, write_whole};
+use super::home::Home;
 use crate::base::blob::{Blob, hash};
 use crate::base::error::{Fault, FaultKind};
 
 #[derive(Debug, Clone)]
 pub struct Bodies {
     folder: PathBuf,
+    /// `None` outside a run folder.
+    home: Option<Home>,
 }
 
 impl Bodies {
     pub fn new(folder: PathBuf) -> Self {
-        Self { folder }
+        Self { folder, home: None }
+    }
+
+    pub(super) fn of_run(home: &Home) -> Self {
+        Self {
+            folder: home.path().join("bodies"),
+            home: Some(home.clone()),
+        }
     }
 
     pub fn put(&self, blob: &Blob) -> Result<String, Fault> {
         let name = hash(&blob.bytes);
         let path = self.path(&name);
-        if !path.exists() {
-            let write = || write_whole(&path, &[blob.packed()?], Keep::Durably);
-            write().map_err(|error| Fault::storage(&path, error))?;
+        if path.exists() {
+            // Another run may have taken the folder's name, and have the same body.
+            self.home.as_ref().map_or(Ok(()), Home::check)?;
+            return Ok(name);
+        }
+        let unwritable = |error| Fault::storage(&path, error);
+        let packed = blob.packed().map_err(unwritable)?;
+        match &self.home {
+            Some(home) => home.write(&path, &[packed], Keep::Durably)?,
+            None => write_whole(&path, &[packed], Keep::Durably).map_err(unwritable)?,
         }
         Ok(name)
     }
@@ -29,13 +46,17 @@ impl Bodies {
     pub fn get(&self, name: &str) -> Result<Blob, Fault> {
         let path = self.path(name);
         let unreadable = |cause: &dyn std::fmt::Display| {
-            Fault::new(
+            let fault = Fault::new(
                 FaultKind::Rejected,
                 format!(
                     "cannot read {}: {cause}. Restore it from a copy of the run",
                     path.display()
                 ),
-            )
+            );
+            match &self.home {
+                Some(home) => home.explain(fault),
+                None => fault,
+            }
         };
         let blob = std::fs::read(&path)
             .and_then(Blob::unpack)

@@ -13,15 +13,16 @@ pub enum Keep {
 
 /// Writes `parts` one after another, so that a reader finds either all of them or no file.
 pub fn write_whole(path: &Path, parts: &[&[u8]], keep: Keep) -> io::Result<()> {
-    let folder = path
-        .parent()
-        .filter(|folder| !folder.as_os_str().is_empty())
-        .unwrap_or(Path::new("."));
-    std::fs::create_dir_all(folder)?;
+    std::fs::create_dir_all(folder_of(path))?;
+    write_in_folder(path, parts, keep)
+}
+
+/// The same, in a folder that must exist.
+pub(super) fn write_in_folder(path: &Path, parts: &[&[u8]], keep: Keep) -> io::Result<()> {
     // Made by `File::create_new`, so that it has the user's usual permissions and not a temporary file's.
     let mut file = tempfile::Builder::new()
         .prefix(".part")
-        .make_in(folder, |path| std::fs::File::create_new(path))?;
+        .make_in(folder_of(path), |path| std::fs::File::create_new(path))?;
     for part in parts {
         file.write_all(part)?;
     }
@@ -30,4 +31,10 @@ pub fn write_whole(path: &Path, parts: &[&[u8]], keep: Keep) -> io::Result<()> {
     }
     file.persist(path)?;
     Ok(())
+}
+
+pub(super) fn folder_of(path: &Path) -> &Path {
+    path.parent()
+        .filter(|folder| !folder.as_os_str().is_empty())
+        .unwrap_or(Path::new("."))
 }

@@ -1,4 +1,4 @@
-//! A run's gradings: who judged against which rubrics, every vote, and what people overruled.
+//! A run's gradings: who judged against which rubrics, and every vote.
 
 use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
@@ -6,9 +6,10 @@ use std::path::{Path, PathBuf};
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 
-use super::json::{read_json, write_json};
-use super::lines::{self, Appender};
+use super::home::Home;
+use super::json::read_json;
 use super::settings::Agent;
+use super::ties::{self, EpisodeName, Judgement};
 use crate::base::blob::fingerprint;
 use crate::base::chat::Spend;
 use crate::base::error::{Fault, InputError};
@@ -18,7 +19,8 @@ use crate::questions::Check;
 /// The folder of a run that holds a numbered folder for each grading.
 pub(super) const GRADINGS: &str = "gradings";
 const GRADING: &str = "grading.json";
-const VOTES: &str = "votes.jsonl";
+pub(super) const VOTES: &str = "votes.jsonl";
+pub(super) const REQUESTS: &str = "requests.jsonl";
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Grading {
@@ -59,6 +61,16 @@ pub struct Item {
     pub check: usize,
 }
 
+impl Item {
+    pub(super) fn episode(&self) -> EpisodeName {
+        EpisodeName {
+            model: self.model.clone(),
+            question: self.question.clone(),
+            trial: self.trial,
+        }
+    }
+}
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Vote {
@@ -82,29 +94,60 @@ pub struct VoteRecord {
     #[serde(flatten)]
     pub item: Item,
     pub seat: usize,
+    /// Of the answer that was judged. Release 0.1.0 recorded none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub answer_hash: Option<String>,
     #[serde(flatten)]
     pub verdict: Verdict,
     pub spend: Spend,
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Overrule {
-    #[serde(flatten)]
-    pub item: Item,
-    /// So that it follows a check that a later grading moves, and lapses when one rewrites it.
-    pub criteria: String,
-    pub pass: bool,
-    pub by: String,
-    pub reason: String,
-    pub at: DateTime<Utc>,
+impl Judgement for VoteRecord {
+    fn episode(&self) -> EpisodeName {
+        self.item.episode()
+    }
+
+    fn answer_hash_mut(&mut self) -> &mut Option<String> {
+        &mut self.answer_hash
+    }
 }
 
-/// A grading's votes: for each check, each seat's latest.
+/// A grading's votes.
 #[derive(Debug, Default)]
 pub struct Votes {
-    pub seats: HashMap<Item, Vec<Option<Verdict>>>,
+    seats: usize,
+    /// Oldest first.
+    cast: HashMap<Item, Vec<CastVote>>,
     /// What judging each model's answers used, votes that were later replaced included.
     pub spend: HashMap<String, Spend>,
+}
+
+#[derive(Debug)]
+struct CastVote {
+    seat: usize,
+    answer_hash: Option<String>,
+    verdict: Verdict,
+}
+
+impl Votes {
+    /// Each seat's latest vote on one check of the answer with this hash.
+    pub fn on(&self, item: &Item, answer_hash: &str) -> Vec<Option<Verdict>> {
+        let mut verdicts = vec![None; self.seats];
+        for vote in self.cast.get(item).into_iter().flatten() {
+            if ties::holds_for(vote.answer_hash.as_deref(), answer_hash)
+                && let Some(seat) = verdicts.get_mut(vote.seat)
+            {
+                *seat = Some(vote.verdict.clone());
+            }
+        }
+        verdicts
+    }
+
+    pub fn total_spend(&self) -> Spend {
+        // In a fixed order, so that the sum is the same to its last digit each time.
+        let by_model: BTreeMap<_, _> = self.spend.iter().collect();
+        by_model.into_values().copied().sum()
+    }
 }
 
 impl Grading {
@@ -136,35 +179,34 @@ impl Grading {
     }
 
     pub fn votes(&self) -> Result<Votes, InputError> {
-        let mut votes = Votes::default();
-        for record in lines::read::<VoteRecord>(&self.folder.join(VOTES))? {
+        let mut votes = Votes {
+            seats: self.judges.len(),
+            ..Votes::default()
+        };
+        for record in ties::read::<VoteRecord>(&self.file(VOTES))? {
             *votes.spend.entry(record.item.model.clone()).or_default() += record.spend;
-            let seats = votes
-                .seats
-                .entry(record.item)
-                .or_insert_with(|| vec![None; self.judges.len()]);
-            if let Some(seat) = seats.get_mut(record.seat) {
-                *seat = Some(record.verdict);
-            }
+            votes.cast.entry(record.item).or_default().push(CastVote {
+                seat: record.seat,
+                answer_hash: record.answer_hash,
+                verdict: record.verdict,
+            });
         }
         Ok(votes)
     }
 
-    pub fn vote_log(&self) -> Result<Appender, Fault> {
-        Appender::open(&self.folder.join(VOTES))
-    }
-
-    pub fn save(&self) -> Result<(), Fault> {
-        write_json(&self.folder.join(GRADING), self)
+    pub(super) fn file(&self, name: &str) -> PathBuf {
+        self.folder.join(name)
     }
 }
 
 /// The files that the gradings of the run at `run` may have.
 pub(super) fn files(run: &Path) -> Vec<PathBuf> {
-    folders(run)
-        .iter()
-        .flat_map(|folder| [folder.join(GRADING), folder.join(VOTES)])
-        .collect()
+    let mut files = Vec::new();
+    for folder in folders(run) {
+        files.extend([GRADING, VOTES, REQUESTS].map(|name| folder.join(name)));
+        files.push(ties::beside(&folder.join(VOTES)));
+    }
+    files
 }
 
 fn folders(run: &Path) -> Vec<PathBuf> {
@@ -195,7 +237,7 @@ pub struct NewGrading {
 }
 
 impl NewGrading {
-    pub(super) fn save_as(self, run: &Path, number: usize) -> Result<Grading, Fault> {
+    pub(super) fn save_as(self, home: &Home, number: usize) -> Result<Grading, Fault> {
         let Self {
             name,
             judges,
@@ -208,7 +250,9 @@ impl NewGrading {
             .map(|judge| (&judge.name, &judge.settings))
             .collect();
         let fingerprint = fingerprint(&(seats, &prompts, &rubrics));
-        let folder = run.join(format!("{GRADINGS}/{number:03}-{}", slug(&name)));
+        let folder = home
+            .path()
+            .join(format!("{GRADINGS}/{number:03}-{}", slug(&name)));
         let grading = Grading {
             name,
             created: Utc::now(),
@@ -218,7 +262,7 @@ impl NewGrading {
             rubrics,
             folder,
         };
-        grading.save()?;
+        home.write_json(&grading.file(GRADING), &grading)?;
         Ok(grading)
     }
 }

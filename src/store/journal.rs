@@ -6,6 +6,7 @@ use async_trait::async_trait;
 
 use super::bodies::Bodies;
 use super::events::{Event, EventKind};
+use super::home::Home;
 use super::lines::Appender;
 use super::trajectory::Trajectory;
 use crate::base::blob::Blob;
@@ -140,6 +141,7 @@ impl Journal {
 
 /// An episode's file in a run folder.
 pub struct OnDisk {
+    pub(super) home: Home,
     pub(super) lines: Appender,
     pub(super) bodies: Bodies,
 }
@@ -147,6 +149,10 @@ pub struct OnDisk {
 #[async_trait]
 impl Sink for OnDisk {
     fn append(&self, event: &Event) -> Result<(), Fault> {
+        // The open file follows a folder that moves, so replies under way are kept. No more are asked for.
+        if matches!(event.kind, EventKind::Request { .. }) {
+            self.home.check()?;
+        }
         self.lines.append(event)?;
         if matches!(event.kind, EventKind::Reply { .. } | EventKind::End(_)) {
             self.lines.sync_soon();
@@ -155,7 +161,9 @@ impl Sink for OnDisk {
     }
 
     fn events(&self) -> Result<Vec<Event>, Fault> {
-        super::lines::read(&self.lines.path).map_err(|error| Fault::rejected(error.0))
+        let events = super::lines::read(&self.lines.path);
+        self.home.check()?;
+        events.map_err(|error| Fault::rejected(error.0))
     }
 
     fn bodies(&self) -> &Bodies {

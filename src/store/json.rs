@@ -5,7 +5,7 @@ use std::path::Path;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::files::{Keep, write_whole};
+use super::files::{Keep, folder_of, write_in_folder};
 use crate::base::error::{Fault, InputError};
 
 pub fn read_json<T: DeserializeOwned>(path: &Path) -> Result<T, InputError> {
@@ -18,9 +18,11 @@ pub fn read_json<T: DeserializeOwned>(path: &Path) -> Result<T, InputError> {
     })
 }
 
+/// Makes the file's own folder and none above it, so that a run that has moved is not made again.
 pub fn write_json(path: &Path, value: &impl Serialize) -> Result<(), Fault> {
+    let _ = std::fs::create_dir(folder_of(path));
     let write = || {
-        write_whole(
+        write_in_folder(
             path,
             &[&serde_json::to_vec_pretty(value)?, b"\n"],
             Keep::Durably,

@@ -1,7 +1,7 @@
 //! Append-only JSON Lines files, which a kill or a full disk can cut off but not corrupt.
 
 use std::fs::{File, OpenOptions};
-use std::io::{self, Write};
+use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
@@ -14,8 +14,7 @@ use crate::base::meter::lock;
 
 /// The whole lines of `path`, which need not exist. A last line that was cut off is left out.
 pub fn read<T: DeserializeOwned>(path: &Path) -> Result<Vec<T>, InputError> {
-    let bytes = read_bytes(path)
-        .map_err(|error| InputError::in_file(path, format!("cannot be read: {error}")))?;
+    let bytes = read_input(path)?;
     let lines = bytes[..whole_length(&bytes)].split(|byte| *byte == b'\n');
     let mut values = Vec::new();
     for (number, line) in (1..).zip(lines) {
@@ -31,6 +30,51 @@ pub fn read<T: DeserializeOwned>(path: &Path) -> Result<Vec<T>, InputError> {
         values.push(value);
     }
     Ok(values)
+}
+
+/// The lines of `path` that can be read, for a file whose loss changes no score.
+pub fn read_undamaged<T: DeserializeOwned>(path: &Path) -> Vec<T> {
+    let bytes = read_bytes(path).unwrap_or_default();
+    bytes
+        .split(|byte| *byte == b'\n')
+        .filter_map(|line| serde_json::from_slice(line).ok())
+        .collect()
+}
+
+/// The last line of `path`, if it was cut off.
+pub fn cut_off(path: &Path) -> Result<Option<String>, InputError> {
+    let bytes = read_input(path)?;
+    let rest = bytes[whole_length(&bytes)..].trim_ascii();
+    Ok((!rest.is_empty()).then(|| String::from_utf8_lossy(rest).into_owned()))
+}
+
+pub struct Ending {
+    /// Of the whole file.
+    pub length: u64,
+    pub last_line: Vec<u8>,
+}
+
+/// How `path` ends, found without reading the rest.
+pub fn ending(path: &Path) -> io::Result<Ending> {
+    let mut file = File::open(path)?;
+    let length = file.metadata()?.len();
+    let mut reach = 4096;
+    loop {
+        let start = length.saturating_sub(reach);
+        let mut tail = vec![0; (length - start) as usize];
+        file.seek(SeekFrom::Start(start))?;
+        file.read_exact(&mut tail)?;
+        let line_break = memchr::memrchr(b'\n', tail.trim_ascii_end());
+        if line_break.is_some() || start == 0 {
+            let last_line = tail.split_off(line_break.map_or(0, |at| at + 1));
+            return Ok(Ending { length, last_line });
+        }
+        reach *= 8;
+    }
+}
+
+fn read_input(path: &Path) -> Result<Vec<u8>, InputError> {
+    read_bytes(path).map_err(|error| InputError::in_file(path, format!("cannot be read: {error}")))
 }
 
 fn read_bytes(path: &Path) -> io::Result<Vec<u8>> {
@@ -58,12 +102,9 @@ pub struct Appender {
 }
 
 impl Appender {
-    /// Opens `path` to add to it, first repairing a cut-off last line.
+    /// Opens `path` to add to it, first repairing a cut-off last line. Its folder must exist.
     pub fn open(path: &Path) -> Result<Self, Fault> {
         let open = || -> io::Result<(File, u64)> {
-            if let Some(folder) = path.parent() {
-                std::fs::create_dir_all(folder)?;
-            }
             let bytes = read_bytes(path)?;
             let mut file = OpenOptions::new().create(true).append(true).open(path)?;
             let whole = &bytes[..whole_length(&bytes)];
@@ -101,6 +142,13 @@ impl Appender {
         }
         *length = Ok(before + line.len() as u64);
         Ok(())
+    }
+
+    /// Returns once what has been written would survive a power cut.
+    pub fn sync(&self) -> Result<(), Fault> {
+        self.file
+            .sync_data()
+            .map_err(|error| Fault::storage(&self.path, error))
     }
 
     /// Asks the disk to keep what has been written through a power cut, without waiting for it.
@@ -142,6 +190,20 @@ mod tests {
             ]
             .concat();
             assert_eq!(read::<Value>(&path).unwrap(), expected);
+        }
+    }
+
+    #[test]
+    fn the_last_line_is_found_however_long_it_is() {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        for before in ["", "first\n"] {
+            for length in [1, 4094, 4095, 4096, 100_000] {
+                let last = "x".repeat(length) + "\n";
+                std::fs::write(&file, format!("{before}{last}")).unwrap();
+                let ending = ending(file.path()).unwrap();
+                assert_eq!(ending.last_line, last.as_bytes());
+                assert_eq!(ending.length as usize, before.len() + last.len());
+            }
         }
     }
 

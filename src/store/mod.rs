@@ -6,13 +6,18 @@ mod events;
 mod evidence;
 pub mod files;
 mod gradings;
+mod home;
 mod journal;
 mod json;
 mod lines;
+mod overrules;
+mod requests;
 mod run_folder;
 mod settings;
 mod summary;
+mod ties;
 mod trajectory;
+mod vote_log;
 
 use serde::{Deserialize, Serialize};
 
@@ -20,18 +25,18 @@ pub use bodies::Bodies;
 pub use derived::Derived;
 pub use events::{CallResult, Event, EventKind, Limit, Outcome, Start, Stored};
 pub use evidence::Evidence;
-pub use gradings::{
-    Grading, Item, JudgePrompts, NewGrading, Overrule, Verdict, Vote, VoteRecord, Votes,
-};
+pub use gradings::{Grading, Item, JudgePrompts, NewGrading, Verdict, Vote, VoteRecord, Votes};
 pub use journal::{Journal, Sink};
 pub use json::write_json;
-pub use lines::Appender;
+pub use overrules::Overrule;
 pub use run_folder::RunFolder;
 pub use settings::{
     Agent, AgentKind, Manifest, Operation, Prompts, Retrieval, Settings, Task, differences,
 };
 pub use summary::Summary;
+pub use ties::answer_hash;
 pub use trajectory::{Call, Trajectory, Turn};
+pub use vote_log::{Stage, VoteLog};
 
 /// One agent on one question in one trial. The first two are positions in the run's lists.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]

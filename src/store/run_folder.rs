@@ -1,19 +1,22 @@
 //! Creating, opening and locking a run folder, and where each thing is kept in it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::fs::{File, TryLockError};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::EpisodeId;
 use super::bodies::Bodies;
-use super::events::Event;
-use super::files::{Keep, write_whole};
-use super::gradings::{self, GRADINGS, Grading, Item, NewGrading, Overrule};
+use super::events::{Event, Outcome};
+use super::files::Keep;
+use super::gradings::{self, GRADINGS, Grading, Item, NewGrading, VOTES, VoteRecord};
+use super::home::Home;
 use super::journal::{Journal, OnDisk};
-use super::json::{read_json, write_json};
-use super::lines::{self, Appender};
+use super::json::read_json;
+use super::lines;
+use super::overrules::{self, OVERRULES, Overrule};
 use super::settings::{Agent, FORMAT, Manifest};
+use super::ties::{self, Untied};
 use super::trajectory::Trajectory;
 use crate::base::error::{Fault, InputError, bad_input};
 use crate::base::text::slug;
@@ -21,7 +24,6 @@ use crate::questions::{Question, QuestionSet};
 
 const MANIFEST: &str = "run.json";
 const QUESTIONS: &str = "questions.json";
-const OVERRULES: &str = "overrules.jsonl";
 /// Marks a folder whose run is still being created.
 const STARTING: &str = ".starting";
 
@@ -29,6 +31,7 @@ pub struct RunFolder {
     pub path: PathBuf,
     pub manifest: Manifest,
     pub set: QuestionSet,
+    home: Home,
     /// Held by the one process that may write. The system releases it however that process ends.
     _lock: Option<File>,
 }
@@ -72,16 +75,18 @@ impl RunFolder {
         Self::check_free(path)?;
         // Left by a start that was killed before it had a `run.json`, and so before any work.
         let _ = std::fs::remove_dir_all(path.join(GRADINGS));
-        write_json(&path.join(QUESTIONS), &set)?;
+        let home = Home::at(path);
+        home.write_json(&path.join(QUESTIONS), &set)?;
         if let Some(grading) = grading {
-            grading.save_as(path, 1)?;
+            grading.save_as(&home, 1)?;
         }
-        write_json(&path.join(MANIFEST), &manifest)?;
+        home.write_json(&path.join(MANIFEST), &manifest)?;
         let _ = std::fs::remove_file(starting);
         Ok(Self {
             path: path.to_owned(),
             manifest,
             set,
+            home,
             _lock: Some(lock),
         })
     }
@@ -112,6 +117,7 @@ impl RunFolder {
             path: path.to_owned(),
             manifest: read_json(&file)?,
             set: read_json(&path.join(QUESTIONS))?,
+            home: Home::at(path),
             _lock: None,
         })
     }
@@ -124,8 +130,13 @@ impl RunFolder {
         })
     }
 
+    pub fn home(&self) -> &Home {
+        &self.home
+    }
+
     pub fn save_manifest(&self) -> Result<(), Fault> {
-        write_json(&self.path.join(MANIFEST), &self.manifest)
+        self.home
+            .write_json(&self.path.join(MANIFEST), &self.manifest)
     }
 
     /// Records what served a finished run's tools, and so changes its fingerprint.
@@ -133,7 +144,7 @@ impl RunFolder {
         let mut manifest = self.manifest.clone();
         manifest.settings.sources = sources;
         manifest.fingerprint = manifest.fingerprint_for(&self.set.questions);
-        write_json(&self.path.join(MANIFEST), &manifest)
+        self.home.write_json(&self.path.join(MANIFEST), &manifest)
     }
 
     /// The folder's own name.
@@ -210,26 +221,29 @@ impl RunFolder {
     }
 
     pub fn bodies(&self) -> Bodies {
-        Bodies::new(self.path.join("bodies"))
+        Bodies::of_run(&self.home)
     }
 
     pub fn sink(&self, id: EpisodeId) -> Result<OnDisk, Fault> {
         Ok(OnDisk {
-            lines: Appender::open(&self.journal_path(id))?,
+            home: self.home.clone(),
+            lines: self.home.append_to(&self.journal_path(id))?,
             bodies: self.bodies(),
         })
     }
 
     /// Opens an episode to go on from its last event.
     pub fn journal(&self, id: EpisodeId) -> Result<Arc<Journal>, Fault> {
-        let recorded = self.events(id).map_err(|error| Fault::rejected(error.0))?;
+        let recorded = self
+            .events(id)
+            .map_err(|error| self.home.explain(Fault::rejected(error.0)))?;
         Ok(Journal::new(self.sink(id)?, recorded))
     }
 
     /// Takes over `other`'s gradings and overrules, and the journals and bodies of `episodes`.
     pub fn copy_from(&self, other: &Self, episodes: &[EpisodeId]) -> anyhow::Result<()> {
         let mut files = gradings::files(&other.path);
-        files.push(other.path.join(OVERRULES));
+        files.extend(overrules::files(&other.path));
         for id in episodes {
             files.push(other.journal_path(*id));
             for (_, result) in other.trajectory(*id)?.results() {
@@ -243,9 +257,40 @@ impl RunFolder {
         }
         for file in files.iter().filter(|file| file.exists()) {
             let target = self.path.join(file.strip_prefix(&other.path)?);
-            std::fs::read(file)
-                .and_then(|bytes| write_whole(&target, &[&bytes], Keep::Loosely))
-                .map_err(|error| Fault::storage(&target, error))?;
+            let bytes = std::fs::read(file).map_err(|error| Fault::storage(&target, error))?;
+            self.home.write(&target, &[&bytes], Keep::Loosely)?;
+        }
+        // The other episodes are played again here, and may end otherwise.
+        self.tie(|| {
+            let mut answers = Vec::new();
+            for id in other.episodes() {
+                let outcome = other.trajectory(id)?.outcome;
+                let answer = outcome.as_ref().and_then(Outcome::answer);
+                answers.push((id, answer.map(str::to_owned)));
+            }
+            Ok(answers)
+        })
+    }
+
+    /// Ties the votes and overrules that lack a hash to `answers`, which is called only if there
+    /// are any. `None` is an answer that is lost.
+    pub(super) fn tie(
+        &self,
+        answers: impl FnOnce() -> Result<Vec<(EpisodeId, Option<String>)>, InputError>,
+    ) -> anyhow::Result<()> {
+        let mut files = vec![Untied::find::<Overrule>(self.path.join(OVERRULES))?];
+        for grading in self.gradings()? {
+            files.push(Untied::find::<VoteRecord>(grading.file(VOTES))?);
+        }
+        if files.iter().all(Untied::is_empty) {
+            return Ok(());
+        }
+        let mut by_name = HashMap::new();
+        for (id, answer) in answers()? {
+            by_name.insert(self.item(id, 0).episode(), answer);
+        }
+        for untied in files {
+            untied.tie(&self.home, &by_name)?;
         }
         Ok(())
     }
@@ -287,16 +332,21 @@ impl RunFolder {
             );
         }
         let last = earlier.last().and_then(Grading::number).unwrap_or(0);
-        Ok(grading.save_as(&self.path, last + 1)?)
+        Ok(grading.save_as(&self.home, last + 1)?)
     }
 
-    /// Oldest first. They belong to the run, so a new jury does not undo a person's ruling.
+    /// Oldest first.
     pub fn overrules(&self) -> Result<Vec<Overrule>, InputError> {
-        lines::read(&self.path.join(OVERRULES))
+        ties::read(&self.path.join(OVERRULES))
     }
 
-    pub fn add_overrule(&self, overrule: &Overrule) -> Result<(), Fault> {
-        Appender::open(&self.path.join(OVERRULES))?.append(overrule)
+    /// A warning for each overrule that was cut off.
+    pub fn cut_off_overrules(&self) -> Result<Vec<String>, InputError> {
+        overrules::cut_off(&self.path)
+    }
+
+    pub fn add_overrule(&self, overrule: &Overrule) -> anyhow::Result<()> {
+        overrules::add(&self.home, overrule)
     }
 }
 

@@ -21,6 +21,9 @@ pub struct Summary {
     pub cut_off: usize,
     pub retries: usize,
     pub truncations: usize,
+    /// Requests to the model, its tools' included, that were given up before their reply came.
+    #[serde(default)]
+    pub abandoned_requests: usize,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
@@ -85,6 +88,7 @@ impl Summary {
                 .count(),
             retries: trajectory.retries.len(),
             truncations: trajectory.cuts.len(),
+            abandoned_requests: trajectory.requests.abandoned(),
         }
     }
 

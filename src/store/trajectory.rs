@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use super::events::{CallResult, Event, EventKind, Outcome, Start, Stored};
+use super::requests::Requests;
 use crate::base::chat::{Message, Reply, Spend, ToolCall, ToolResult};
 use crate::base::error::InputError;
 use crate::base::meter::Timing;
@@ -19,6 +20,7 @@ pub struct Trajectory {
     pub retries: Vec<(u32, String)>,
     /// Tools' model calls included.
     pub spend: Spend,
+    pub requests: Requests,
     /// An outside agent has said what it used.
     reported: bool,
     pub outcome: Option<Outcome>,
@@ -128,6 +130,7 @@ impl Trajectory {
         self.attempt = event.attempt;
         self.events = event.seq + 1;
         let turn = event.turn;
+        self.requests.apply(turn, &event.kind);
         match event.kind {
             EventKind::Start(start) => {
                 self.start = start;
@@ -213,6 +216,11 @@ impl Trajectory {
 
     pub fn turn(&self, turn: u32) -> Option<&Turn> {
         self.turns.get((turn as usize).checked_sub(1)?)
+    }
+
+    /// The answer that the latest turn submitted, whether or not the end is on record.
+    pub fn submitted(&self) -> Option<&str> {
+        self.turns.last()?.answer()
     }
 
     /// The time that counts against the agent's limit: the sum of recorded work.

@@ -112,6 +112,60 @@ fn regrading_keeps_earlier_verdicts_and_a_persons_ruling_outlasts_it() {
 }
 
 #[test]
+fn regrading_names_the_questions_that_the_run_lacks() {
+    let sandbox = Sandbox::with(&serving(|_| submit("An answer")));
+    sandbox
+        .questions(["Sales?"])
+        .run("run set.toml --model vllm/a --judge vllm/judge0 --trials 1 --out run")
+        .exits(0);
+    let same = sandbox.run("grade run --questions set.toml").exits(0);
+    assert!(!same.err.contains("lacks"));
+    sandbox
+        .questions(["Margin?", "Sales?", "Debt?"])
+        .run("grade run --questions set.toml")
+        .exits(0)
+        .says("the run lacks 2 questions of set")
+        .says("\n  q001: Margin?\n  q003: Debt?\n");
+}
+
+struct Panicking;
+
+#[tickmark::async_trait]
+impl tickmark::Model for Panicking {
+    async fn complete(
+        &self,
+        _: &tickmark::Request<'_>,
+    ) -> Result<tickmark::Reply, tickmark::Fault> {
+        panic!("the judge broke")
+    }
+}
+
+#[tokio::test]
+async fn a_panic_while_grading_leaves_the_check_ungraded_with_its_cause() {
+    let server = serving(|_| submit("An answer"));
+    let sandbox = Sandbox::new();
+    let question = tickmark::Question::new("Sales?").with_answer("$5m");
+    let report = tickmark::Evaluation::new(tickmark::QuestionSet::new("set", [question]).unwrap())
+        .env(
+            "TICKMARK_CACHE_DIR",
+            sandbox.path("cache").to_str().unwrap(),
+        )
+        .env("VLLM_BASE_URL", &server.url)
+        .register("broken", Panicking)
+        .model("vllm/a")
+        .judge("broken")
+        .trials(1)
+        .run(sandbox.path("run"))
+        .await
+        .unwrap();
+    assert!(!report.complete);
+    assert_eq!(credits(&sandbox, "run"), json!([null]));
+    let cause = "panicked while grading: the judge broke";
+    sandbox.run("report run").says(cause);
+    sandbox.run("show run q001").says(cause);
+}
+
+#[test]
 fn answers_from_elsewhere_are_matched_by_id_or_words_and_missing_ones_shown() {
     let sandbox = Sandbox::new();
     sandbox.write(

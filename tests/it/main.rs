@@ -25,5 +25,6 @@ mod snapshots;
 mod stalls;
 mod stored;
 mod support;
+mod ties;
 mod trading;
 mod viewer;

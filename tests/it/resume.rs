@@ -187,6 +187,63 @@ fn ctrl_c_leaves_a_run_that_goes_on_elsewhere_with_its_documents_and_a_cut_line(
 }
 
 #[test]
+fn a_run_whose_folder_is_renamed_stops_whole_and_leaves_the_old_name_alone() {
+    // Each of these requests is under way at the rename: an agent's, a tool's and a judge's.
+    for (held, is_name_reused) in [(1, false), (1, true), (2, false), (3, true), (6, false)] {
+        let renamed = Arc::new(AtomicBool::new(false));
+        let flag = renamed.clone();
+        let count = std::sync::atomic::AtomicUsize::new(1);
+        let server = Server::start(move |request| {
+            if count.fetch_add(1, Ordering::SeqCst) >= held {
+                until(|| flag.load(Ordering::SeqCst));
+            }
+            judge(request).unwrap_or_else(|| researcher(request))
+        });
+        let sandbox = research(&server, 2);
+        let process = sandbox.spawn(&format!("{RUN} --parallelism 1 --out run"));
+        until(|| server.count() >= held);
+        std::fs::rename(sandbox.path("run"), sandbox.path("moved")).unwrap();
+        if is_name_reused {
+            std::fs::create_dir(sandbox.path("run")).unwrap();
+        }
+        renamed.store(true, Ordering::SeqCst);
+        process
+            .wait()
+            .exits(1)
+            .says("run was renamed, moved or deleted");
+        let left = sandbox.path("run").read_dir().ok().map(Iterator::count);
+        assert_eq!(left, is_name_reused.then_some(0));
+
+        sandbox.run("resume moved").exits(0);
+        assert_eq!(server.count(), 2 * 8, "request {held}");
+        let episodes = &sandbox.model("moved")["episodes"];
+        assert_eq!(each(episodes, "partial_credit"), json!([1.0, 0.0]));
+    }
+}
+
+#[test]
+fn a_judges_request_that_ctrl_c_abandons_stays_on_record() {
+    let server = Server::start(|request| match request.seat() {
+        Some(0) => Response::Silence,
+        Some(_) => verdict(true),
+        None => submit("An answer"),
+    });
+    let sandbox = research(&server, 1);
+    let mut process = sandbox.spawn(&format!("{RUN} --out run"));
+    let count = |stage| {
+        let file = sandbox.path("run/gradings/001-grading-1/requests.jsonl");
+        std::fs::read_to_string(file)
+            .unwrap_or_default()
+            .matches(stage)
+            .count()
+    };
+    until(|| server.count() == 4 && count("settled") == 2);
+    process.signal(Signal::INT);
+    process.wait().exits(1);
+    assert_eq!([count("sent"), count("settled")], [3, 2]);
+}
+
+#[test]
 fn changes_that_would_affect_scores_are_refused_by_name() {
     let (server, _) = stuck();
     let sandbox = research(&server, 1);

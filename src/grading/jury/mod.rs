@@ -45,6 +45,8 @@ pub struct Case<'a> {
     pub check: &'a Check,
 }
 
+type Announce<'a> = dyn Fn() -> Result<(), Fault> + Sync + 'a;
+
 pub struct Jury {
     pub seats: Vec<Judge>,
     prompts: JudgePrompts,
@@ -65,13 +67,23 @@ impl Jury {
     /// One seat's verdict and what it cost. A judge's failure is an `error` vote; only a stopping
     /// run gives a fault.
     pub async fn vote(&self, seat: usize, case: Case<'_>) -> Result<(Verdict, Spend), Fault> {
+        self.vote_announcing(seat, case, &|| Ok(())).await
+    }
+
+    /// The same, calling `announce` once before a model is asked. Its fault stops the request.
+    pub async fn vote_announcing(
+        &self,
+        seat: usize,
+        case: Case<'_>,
+        announce: &Announce<'_>,
+    ) -> Result<(Verdict, Spend), Fault> {
         let (caller, identity) = match &self.seats[seat] {
             Judge::Numeric => return Ok((numeric_verdict(case).await, Spend::default())),
             Judge::Model { caller, identity } => (caller, identity),
         };
         let prompt = prompt::render(&self.prompts, case);
         let Some((cache, identity)) = self.cache.clone().zip(identity.as_ref()) else {
-            return self.ask(caller, prompt, case).await;
+            return self.ask(caller, prompt, case, announce).await;
         };
         let key = fingerprint(&(identity, seat, &prompt.system, &prompt.request));
         // The same request, made twice at once, is paid for once.
@@ -84,7 +96,7 @@ impl Jury {
         if let Some((verdict, _)) = blocking(look_up).await {
             return Ok((verdict, Spend::default()));
         }
-        let (verdict, spend) = self.ask(caller, prompt, case).await?;
+        let (verdict, spend) = self.ask(caller, prompt, case, announce).await?;
         if verdict.vote != Vote::Error {
             let kept = verdict.clone();
             blocking(move || cache.put(&key, &kept, &Blob::default())).await;
@@ -97,7 +109,11 @@ impl Jury {
         caller: &Caller,
         prompt: Prompt,
         case: Case<'_>,
+        announce: &Announce<'_>,
     ) -> Result<(Verdict, Spend), Fault> {
+        if caller.check().is_ok() {
+            announce()?;
+        }
         let schema = prompt::schema(case.check);
         let mut messages = vec![Message::User(prompt.request)];
         let mut spend = Spend::default();

@@ -10,6 +10,7 @@ mod nearby;
 mod results;
 mod rulings;
 pub mod scoreboard;
+pub mod spending;
 mod status;
 pub mod transcript;
 

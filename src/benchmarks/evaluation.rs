@@ -180,10 +180,12 @@ impl Evaluation {
 
 async fn finish(job: Job) -> Result<Report, AnyError> {
     let folder = job.run.path.clone();
+    let home = job.run.home().clone();
     let JobEnd {
         stop_reason,
         agent_faults,
     } = job.finish().await;
+    home.check()?;
     let mut report = Report::read(folder)?;
     if !report.complete {
         report.stopped = stop_reason.or_else(|| Some(agent_faults.first()?.message.clone()));

@@ -1,9 +1,15 @@
 //! The tools over MCP: for any client, and for outside agents under test.
 
+#[cfg_attr(not(unix), path = "keeper_elsewhere.rs")]
+mod keeper;
 mod outside;
 mod process;
+mod scrub;
 mod server;
+mod shortage;
+mod tail;
 mod toolkit;
+mod usage;
 
 pub use outside::Outside;
 pub use server::{serve_http, serve_stdio};

@@ -1,22 +1,25 @@
 //! An outside agent under test: one process and one private MCP address for each episode.
 
-use std::process::ExitStatus;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, OnceLock};
 use std::time::{Duration, Instant};
 
 use async_trait::async_trait;
 use rmcp::model::JsonObject;
-use serde::Deserialize;
 use tokio::net::TcpListener;
 use tokio::sync::Notify;
 
-use super::process::{self, Process};
+use super::keeper::Keeper;
+use super::process::{self, Printed, Process};
+use super::scrub::{scrub_json, scrub_text};
 use super::server::{Client, Host, error_result, serve_http};
+use super::shortage::Watch;
+use super::usage::Reported;
 use crate::agent::model::Budget;
 use crate::agent::rules::{out_of_time, system_prompt};
 use crate::agent::tools::{Toolbox, Workspace};
 use crate::agent::{Episode, Player};
-use crate::base::chat::{Reply, ToolSpec, Usage};
+use crate::base::chat::{Reply, ToolSpec};
 use crate::base::config::Price;
 use crate::base::env::Env;
 use crate::base::error::{Fault, InputError};
@@ -38,51 +41,13 @@ pub struct Outside {
     budget: Arc<Budget>,
 }
 
-/// What an agent writes to `TICKMARK_USAGE_FILE`.
-#[derive(Default, Deserialize)]
-struct Reported {
-    #[serde(alias = "input")]
-    input_tokens: Option<f64>,
-    #[serde(alias = "output")]
-    output_tokens: Option<f64>,
-    cached_tokens: Option<f64>,
-    cost_usd: Option<f64>,
-}
-
-impl Reported {
-    fn read(process: &Process, agent: &str) -> Self {
-        let Ok(bytes) = std::fs::read(process.usage_file()) else {
-            return Self::default();
-        };
-        serde_json::from_slice(&bytes).unwrap_or_else(|error| {
-            tracing::warn!("the usage that {agent} reported cannot be read: {error}");
-            Self::default()
-        })
-    }
-
-    fn usage(&self) -> Option<Usage> {
-        Some(Usage {
-            input: self.input_tokens? as u64,
-            output: self.output_tokens? as u64,
-            cache_read: self.cached_tokens.unwrap_or(0.0) as u64,
-            ..Usage::default()
-        })
-    }
-
-    /// The cost that the agent states, or else its usage at `price`.
-    fn cost(&self, price: Option<Price>) -> Option<f64> {
-        if let Some(stated) = self.cost_usd
-            && stated >= 0.0
-        {
-            return Some(stated);
-        }
-        // The total is of many requests, so a rate for long ones does not apply to it.
-        let flat = Price {
-            long: None,
-            ..price?
-        };
-        Some(flat.cost(self.usage()?))
-    }
+/// Why we stopped serving an agent.
+#[derive(Clone, Copy)]
+enum Stop {
+    /// With this status, unless it could not be started or followed.
+    Exited(Option<i32>),
+    /// The time limit ran out, or the grace after a call that ended the episode.
+    TimeUp,
 }
 
 /// The time between an agent's calls is its own.
@@ -96,9 +61,12 @@ struct EpisodeHost {
     tools: Arc<Toolbox>,
     workspace: Workspace,
     system: String,
+    env: Env,
     activity: Mutex<Activity>,
     ending: OnceLock<Result<Outcome, Fault>>,
     ended: Notify,
+    /// Set when we stop serving, since an open connection can still bring calls.
+    is_closed: AtomicBool,
 }
 
 impl Outside {
@@ -161,9 +129,8 @@ impl Outside {
     /// Starts the agent, and serves its calls until it submits, exits or runs out of time.
     async fn run(&self, episode: &Episode, system: String) -> Result<Outcome, Fault> {
         let journal = &episode.journal;
-        let failed = |error: std::io::Error| {
-            Fault::rejected(format!("{} cannot be run: {error}", self.words[0]))
-        };
+        let failed = |error: std::io::Error| self.cannot_run(&error.to_string());
+        let watch = Watch::start();
         let listener = TcpListener::bind("127.0.0.1:0").await.map_err(failed)?;
         let path = format!("/{}/mcp", super::secret());
         let url = format!("http://{}{path}", listener.local_addr().map_err(failed)?);
@@ -175,46 +142,81 @@ impl Outside {
             }
         });
 
-        let host = EpisodeHost::new(self.tools.clone(), journal.clone(), system);
-        let status = tokio::select! {
-            status = process.exited() => Some(status.map_err(failed)?),
-            () = host.grace_over() => None,
-            () = self.time_up(journal) => None,
+        let host = EpisodeHost::new(self, journal.clone(), system);
+        let stop = tokio::select! {
+            status = process.exited() => Stop::Exited(status),
+            () = host.grace_over() => Stop::TimeUp,
+            () = self.time_up(journal) => Stop::TimeUp,
+            never = watch.keep_looking() => match never {},
             Err(error) = serve_http(host.clone(), listener, &path) => return Err(failed(error)),
         };
-
-        let was_ended_by_call = host.ending.get().is_some();
-        let ending = host.ending.get_or_init(|| match status {
-            Some(status) => Ok(self.exit_outcome(&process, status)),
-            None => Ok(out_of_time(&self.settings)),
-        });
-        if !was_ended_by_call && let Ok(outcome) = ending {
-            host.record_last_reply(outcome)?;
+        host.is_closed.store(true, Ordering::Relaxed);
+        let thinking_ms = host.thinking_ms();
+        // Before its folder is removed, which may end a shortage.
+        watch.look();
+        if matches!(stop, Stop::Exited(_)) {
+            process.linger().await;
         }
-        self.record_usage(episode, &scopeguard::ScopeGuard::into_inner(process))?;
-        ending.clone()
+        let process = scopeguard::ScopeGuard::into_inner(process);
+        let recorded = self.record_usage(episode, &process);
+        let printed = process.end(&self.env).await;
+        recorded?;
+
+        if let Some(ending) = host.ending.get() {
+            return ending.clone();
+        }
+        let outcome = self.outcome(stop, printed, &watch)?;
+        host.record_last_reply(&outcome, thinking_ms)?;
+        Ok(outcome)
     }
 
-    fn exit_outcome(&self, process: &Process, status: ExitStatus) -> Outcome {
-        let answer = self.env.scrub(&process.output()).into_owned();
-        if status.success() && !answer.is_empty() {
-            return Outcome::Answered { answer };
-        }
-        let how = if status.success() {
-            "exited without an answer".to_owned()
+    fn cannot_run(&self, cause: &str) -> Fault {
+        let temporary = std::env::temp_dir();
+        Fault::rejected(format!(
+            "{} cannot be run: {cause}. Check the program, the space in {} and the limits on open \
+             files and processes, and resume",
+            self.words[0],
+            temporary.display()
+        ))
+    }
+
+    /// The outcome of an agent that submitted nothing. A failure that is not its own is a fault.
+    fn outcome(&self, stop: Stop, printed: Printed, watch: &Watch) -> Result<Outcome, Fault> {
+        let Printed { output, errors } = printed;
+        let shown = if errors.is_empty() {
+            "(empty)"
         } else {
-            format!("ended with {status}")
+            &errors
         };
-        let errors = match process.error_tail().as_str() {
-            "" => "(empty)".to_owned(),
-            errors => self.env.scrub(errors).into_owned(),
+        let status = match stop {
+            Stop::TimeUp => None,
+            Stop::Exited(Some(status)) if !Keeper::could_not_start(status, &errors) => Some(status),
+            Stop::Exited(_) if errors.is_empty() => {
+                return Err(self.cannot_run("the shell that started it was killed"));
+            }
+            Stop::Exited(_) => return Err(self.cannot_run(&errors)),
         };
-        let detail = format!("the agent {how}. Its standard error: {errors}");
-        Outcome::limit(Limit::Crashed, detail)
+        let how = match status {
+            Some(0) if !output.is_empty() => return Ok(Outcome::Answered { answer: output }),
+            Some(0) => "exited without an answer".to_owned(),
+            Some(status @ 129..=192) => {
+                format!("ended with exit status: {status} (signal {})", status - 128)
+            }
+            Some(status) => format!("ended with exit status: {status}"),
+            None => "ran out of time".to_owned(),
+        };
+        let detail = format!("the agent {how}. Its standard error: {shown}");
+        if let Some(shortage) = watch.explanation(status, &errors) {
+            return Err(shortage.fault(&detail));
+        }
+        Ok(match status {
+            Some(_) => Outcome::limit(Limit::Crashed, detail),
+            None => out_of_time(&self.settings),
+        })
     }
 
     fn record_usage(&self, episode: &Episode, process: &Process) -> Result<(), Fault> {
-        let reported = Reported::read(process, &episode.agent);
+        let reported = Reported::read(&process.usage_file(), &episode.agent, &self.env);
         let usage = reported.usage();
         let cost_usd = reported.cost(self.price);
         self.budget.charge(&episode.agent, cost_usd);
@@ -243,9 +245,10 @@ impl Player for Outside {
 }
 
 impl EpisodeHost {
-    fn new(tools: Arc<Toolbox>, journal: Arc<Journal>, system: String) -> Arc<Self> {
+    fn new(agent: &Outside, journal: Arc<Journal>, system: String) -> Arc<Self> {
         Arc::new(Self {
-            tools,
+            tools: agent.tools.clone(),
+            env: agent.env.clone(),
             workspace: Workspace::new(journal, None),
             system,
             activity: Mutex::new(Activity {
@@ -254,6 +257,7 @@ impl EpisodeHost {
             }),
             ending: OnceLock::new(),
             ended: Notify::new(),
+            is_closed: AtomicBool::new(false),
         })
     }
 
@@ -267,7 +271,10 @@ impl EpisodeHost {
     }
 
     fn end(&self, ending: Result<Outcome, Fault>) {
-        self.ending.get_or_init(|| ending);
+        // A call that finishes after the time limit changes nothing.
+        if !self.is_closed.load(Ordering::Relaxed) {
+            self.ending.get_or_init(|| ending);
+        }
         self.ended.notify_one();
     }
 
@@ -279,11 +286,11 @@ impl EpisodeHost {
     }
 
     /// Records a last turn for an agent that ended without submitting.
-    fn record_last_reply(&self, outcome: &Outcome) -> Result<(), Fault> {
+    fn record_last_reply(&self, outcome: &Outcome, ms: f64) -> Result<(), Fault> {
         let reply = EventKind::Reply {
             parent: None,
             reply: Reply::saying(outcome.answer().unwrap_or("")),
-            ms: self.thinking_ms(),
+            ms,
             wait_ms: 0.0,
         };
         self.workspace
@@ -304,10 +311,11 @@ impl Host for EpisodeHost {
     }
 
     async fn call(self: Arc<Self>, name: String, arguments: JsonObject, _: Client) -> CallResult {
-        if self.ending.get().is_some() {
+        if self.ending.get().is_some() || self.is_closed.load(Ordering::Relaxed) {
             return error_result("the episode is over");
         }
-        let arguments = serde_json::Value::Object(arguments).to_string();
+        let name = scrub_text(&name, &self.env);
+        let arguments = scrub_json(arguments.into(), &self.env).to_string();
         let ms = self.thinking_ms();
         lock(&self.activity).calls_under_way += 1;
         let result = self

@@ -1,15 +1,23 @@
 //! An outside agent's process, which takes all that it started with it when it is dropped or
 //! Tickmark dies.
 
-use std::fs::File;
-use std::io::{self, Read, Seek, SeekFrom};
+use std::io;
 use std::path::{Path, PathBuf};
-use std::process::ExitStatus;
+use std::process::Stdio;
+use std::time::Duration;
 
+use super::keeper::Keeper;
+use super::tail::Tail;
+use crate::base::env::Env;
 use crate::base::error::{InputError, bad_input};
+use crate::base::meter::blocking;
 
-const MOST_OUTPUT: u64 = 8 << 20;
-const ERROR_TAIL: i64 = 4_000;
+const OUTPUT_TAIL: usize = 8 << 20;
+const ERROR_TAIL: usize = 4_000;
+/// After the agent exits, a child such as `tee` has this long to pass on its output.
+const LINGER: Duration = Duration::from_millis(500);
+/// Once the writers are dead, only one that was out of reach can hold a pipe open.
+const LAST_READ: Duration = Duration::from_secs(2);
 /// Linux refuses a variable longer than 128 KiB.
 const LONGEST_VARIABLE: usize = 100_000;
 
@@ -46,102 +54,85 @@ fn is_program(path: &Path) -> bool {
 }
 
 pub struct Process {
-    child: tokio::process::Child,
-    group: Option<u32>,
-    _watchdog: Option<tokio::process::Child>,
-    /// Its input and output are files, so that no pipe can fill up or be held open by a
-    /// grandchild.
-    folder: tempfile::TempDir,
+    keeper: Keeper,
+    output: Tail,
+    errors: Tail,
+    /// Holds its input, its usage file and its own temporary folder.
+    folder: PathBuf,
+}
+
+/// The ends of a process's standard output and error, without keys.
+pub struct Printed {
+    pub output: String,
+    pub errors: String,
 }
 
 impl Process {
     pub fn start(words: &[String], input: &str, variables: &[(&str, &str)]) -> io::Result<Self> {
-        let folder = tempfile::tempdir()?;
-        let file = |name: &str| folder.path().join(name);
+        let folder = scopeguard::guard(tempfile::tempdir()?.keep(), |path| remove_unused(&path));
+        let file = |name: &str| folder.join(name);
         std::fs::write(file("in"), input)?;
-        let mut command = tokio::process::Command::new(&words[0]);
-        command.args(&words[1..]).kill_on_drop(true);
+        std::fs::create_dir(file("tmp"))?;
+        let mut command = Keeper::command(words, &folder)?;
         for (name, value) in variables {
             if value.len() < LONGEST_VARIABLE && !value.contains('\0') {
                 command.env(name, value);
             }
         }
         command.env("TICKMARK_USAGE_FILE", file("usage.json"));
-        command
-            .stdin(File::open(file("in"))?)
-            .stdout(File::create(file("out"))?)
-            .stderr(File::create(file("err"))?);
-        #[cfg(unix)]
-        command.process_group(0);
-        let child = command.spawn()?;
+        for name in ["TMPDIR", "TMP", "TEMP"] {
+            command.env(name, file("tmp"));
+        }
+        command.stdout(Stdio::piped()).stderr(Stdio::piped());
+        let mut keeper = Keeper::start(command)?;
+        let output = keeper.child.stdout.take().expect("a pipe");
+        let errors = keeper.child.stderr.take().expect("a pipe");
         Ok(Self {
-            group: child.id(),
-            _watchdog: child.id().and_then(watch),
-            child,
-            folder,
+            keeper,
+            output: Tail::of(output, OUTPUT_TAIL),
+            errors: Tail::of(errors, ERROR_TAIL),
+            folder: scopeguard::ScopeGuard::into_inner(folder),
         })
     }
 
-    pub async fn exited(&mut self) -> io::Result<ExitStatus> {
-        self.child.wait().await
+    /// Its exit status, or `None` if it could not be started or followed.
+    pub async fn exited(&mut self) -> Option<i32> {
+        self.keeper.exited().await
+    }
+
+    /// Gives the children of an agent that has exited a moment to finish writing.
+    pub async fn linger(&mut self) {
+        let _ = tokio::time::timeout(LINGER, self.output.closed()).await;
     }
 
     pub fn usage_file(&self) -> PathBuf {
-        self.folder.path().join("usage.json")
+        self.folder.join("usage.json")
     }
 
-    pub fn output(&self) -> String {
-        self.read("out", SeekFrom::Start(0))
-    }
-
-    pub fn error_tail(&self) -> String {
-        self.read("err", SeekFrom::End(-ERROR_TAIL))
-    }
-
-    fn read(&self, name: &str, from: SeekFrom) -> String {
-        let mut bytes = Vec::new();
-        if let Ok(mut file) = File::open(self.folder.path().join(name)) {
-            // A file shorter than the tail is read from its start.
-            let _ = file.seek(from);
-            let _ = file.take(MOST_OUTPUT).read_to_end(&mut bytes);
-        }
-        String::from_utf8_lossy(&bytes).trim().to_owned()
+    /// Ends it and all that it started, and removes its folder.
+    pub async fn end(mut self, env: &Env) -> Printed {
+        self.keeper.end().await;
+        let closed = futures::future::join(self.output.closed(), self.errors.closed());
+        let _ = tokio::time::timeout(LAST_READ, closed).await;
+        let env = env.clone();
+        blocking(move || {
+            // The keeper has done this, unless it failed.
+            let _ = std::fs::remove_dir_all(&self.folder);
+            Printed {
+                output: self.output.into_text(&env),
+                errors: self.errors.into_text(&env),
+            }
+        })
+        .await
     }
 }
 
-/// After kill -9 nothing is dropped, and the agent would go on spending. So a member of its group
-/// waits for our end of a pipe to close, and then ends the group.
-#[cfg(unix)]
-fn watch(group: u32) -> Option<tokio::process::Child> {
-    use std::process::Stdio;
-    let mut command = tokio::process::Command::new("/bin/sh");
-    command
-        .args(["-c", "read _; kill -s KILL 0"])
-        .env_clear()
-        .process_group(group.try_into().ok()?);
-    let watchdog = command
-        .stdin(Stdio::piped())
-        .stdout(Stdio::null())
-        .stderr(Stdio::null())
-        .spawn();
-    watchdog
-        .inspect_err(|error| tracing::warn!("the agent would outlive a crash of Tickmark: {error}"))
-        .ok()
-}
-
-#[cfg(not(unix))]
-fn watch(_: u32) -> Option<tokio::process::Child> {
-    None
-}
-
-impl Drop for Process {
-    fn drop(&mut self) {
-        #[cfg(unix)]
-        if let Some(group) = self
-            .group
-            .and_then(|id| rustix::process::Pid::from_raw(id.try_into().ok()?))
-        {
-            let _ = rustix::process::kill_process_group(group, rustix::process::Signal::KILL);
-        }
-    }
+/// Removes the folder of an agent that never started. It goes by name, since listing a folder takes
+/// a file descriptor, and that may be what was lacking.
+fn remove_unused(folder: &Path) {
+    let _ = std::fs::remove_file(folder.join("in"));
+    #[cfg(unix)]
+    let _ = std::fs::remove_file(folder.join(super::keeper::SCRIPT));
+    let _ = std::fs::remove_dir(folder.join("tmp"));
+    let _ = std::fs::remove_dir(folder);
 }

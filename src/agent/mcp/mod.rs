@@ -1,11 +1,14 @@
 //! The tools over MCP: for any client, and for outside agents under test.
 
+mod call_journal;
+mod documents;
 #[cfg_attr(not(unix), path = "keeper_elsewhere.rs")]
 mod keeper;
 mod outside;
 mod process;
 mod scrub;
 mod server;
+mod sessions;
 mod shortage;
 mod tail;
 mod toolkit;

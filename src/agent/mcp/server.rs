@@ -1,13 +1,13 @@
 //! The protocol side: both generations of MCP, over stdio and streamable HTTP.
 
 use std::sync::Arc;
-use std::time::Duration;
 
 use async_trait::async_trait;
-use axum::extract::Request;
 use axum::extract::connect_info::{ConnectInfo, Connected};
+use axum::extract::{Request, State};
 use axum::http::header::{COOKIE, SET_COOKIE};
-use axum::middleware::{Next, from_fn};
+use axum::http::{HeaderMap, Method};
+use axum::middleware::{Next, from_fn, from_fn_with_state};
 use axum::response::Response;
 use axum::serve::IncomingStream;
 use rmcp::model::{
@@ -16,17 +16,15 @@ use rmcp::model::{
     ServerConfig, Tool,
 };
 use rmcp::service::RequestContext;
-use rmcp::transport::streamable_http_server::session::local::LocalSessionManager;
 use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 use tokio::net::TcpListener;
 
+use super::sessions::Sessions;
 use crate::base::chat::ToolSpec;
 use crate::store::CallResult;
 
 const CLIENT_COOKIE: &str = "tickmark_client=";
-/// An agent may think for a long while between calls.
-const SESSION_KEEP_ALIVE: Duration = Duration::from_secs(24 * 3600);
 
 /// Whoever runs the calls.
 #[async_trait]
@@ -41,6 +39,9 @@ pub trait Host: Send + Sync {
         arguments: JsonObject,
         client: Client,
     ) -> CallResult;
+
+    /// Called when the session that was a client's name has ended.
+    fn forget(&self, _client: &str) {}
 }
 
 pub fn error_result(message: &str) -> CallResult {
@@ -126,10 +127,7 @@ fn client(context: &RequestContext<RoleServer>) -> Client {
     let Some(request) = context.extensions.get::<axum::http::request::Parts>() else {
         return Client::Known("stdio".into());
     };
-    let session = request
-        .headers
-        .get("mcp-session-id")
-        .and_then(|id| id.to_str().ok());
+    let session = session_id(&request.headers);
     let cookies = request
         .headers
         .get_all(COOKIE)
@@ -145,6 +143,38 @@ fn client(context: &RequestContext<RoleServer>) -> Client {
         Some(ConnectInfo(Connection(name))) => Client::Connected(name.clone()),
         None => Client::Connected(super::secret()),
     }
+}
+
+fn session_id(headers: &HeaderMap) -> Option<&str> {
+    headers.get("mcp-session-id")?.to_str().ok()
+}
+
+#[derive(Clone)]
+struct Served {
+    host: Arc<dyn Host>,
+    sessions: Arc<Sessions>,
+}
+
+/// Keeps track of the sessions, and tells the host of each that ends.
+async fn follow_sessions(State(served): State<Served>, request: Request, next: Next) -> Response {
+    let Served { host, sessions } = served;
+    let Some(id) = session_id(request.headers()).map(str::to_owned) else {
+        let response = next.run(request).await;
+        if let Some(id) = session_id(response.headers()).map(str::to_owned)
+            && let Some(closed) = sessions.opened(&id).await
+        {
+            host.forget(&closed);
+        }
+        return response;
+    };
+    sessions.used(&id);
+    let is_closing = request.method() == Method::DELETE;
+    let response = next.run(request).await;
+    if is_closing && response.status().is_success() {
+        sessions.closed(&id);
+        host.forget(&id);
+    }
+    response
 }
 
 /// The stateless protocol has no sessions, but most clients return a cookie, and so keep their
@@ -189,13 +219,16 @@ pub async fn serve_http(
         .with_json_response(true)
         .with_allowed_origins(origins);
     let _sessions_end = config.cancellation_token.clone().drop_guard();
-    let mut sessions = LocalSessionManager::default();
-    sessions.session_config.keep_alive = Some(SESSION_KEEP_ALIVE);
-    let service =
-        StreamableHttpService::new(move || Ok(Server(host.clone())), Arc::new(sessions), config);
+    let served = Served {
+        host: host.clone(),
+        sessions: Arc::new(Sessions::new()),
+    };
+    let manager = served.sessions.manager.clone();
+    let service = StreamableHttpService::new(move || Ok(Server(host.clone())), manager, config);
     let router = axum::Router::new()
         .route_service(path, service.clone())
         .route_service(&format!("{path}/"), service)
+        .layer(from_fn_with_state(served, follow_sessions))
         .layer(from_fn(name_client));
     let app = router.into_make_service_with_connect_info::<Connection>();
     axum::serve(listener, app).await

@@ -1,21 +1,26 @@
 //! `tickmark mcp`: the six tools for any client, each client with documents of its own.
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, Weak};
+use std::time::{Duration, Instant};
 
 use async_trait::async_trait;
 use chrono::NaiveDate;
 use rmcp::model::JsonObject;
 use serde_json::{Value, json};
 
+use super::call_journal::CallJournal;
+use super::documents::Documents;
 use super::server::{Client, Host, error_result};
 use crate::agent::model::Caller;
 use crate::agent::tools::{Toolbox, Workspace};
+use crate::base::blob::hash;
 use crate::base::chat::ToolSpec;
 use crate::base::error::Fault;
+use crate::base::meter::lock;
+use crate::base::text::placeholders;
 use crate::store::CallResult;
 
-/// Clients whose documents are kept; beyond that, those least used lose theirs.
-const MOST_CLIENTS: usize = 1024;
+const IDLE_CHECK_EVERY: Duration = Duration::from_secs(60);
 const WORKSPACE: &str = "workspace";
 
 pub struct Toolkit {
@@ -24,7 +29,8 @@ pub struct Toolkit {
     model: Option<Arc<Caller>>,
     /// Over HTTP, where a client may have no session.
     has_workspaces: bool,
-    workspaces: quick_cache::sync::Cache<String, Arc<Workspace>>,
+    /// By the hash of each client's name, which may be of any length.
+    documents: Mutex<Documents>,
 }
 
 impl Toolkit {
@@ -34,28 +40,49 @@ impl Toolkit {
         model: Option<Arc<Caller>>,
         has_workspaces: bool,
     ) -> Arc<Self> {
-        Arc::new(Self {
+        let toolkit = Arc::new(Self {
             tools,
             as_of,
             model,
             has_workspaces,
-            workspaces: quick_cache::sync::Cache::new(MOST_CLIENTS),
-        })
+            documents: Mutex::default(),
+        });
+        // Over standard input, the one client is there for as long as we are.
+        if has_workspaces {
+            tokio::spawn(drop_idle_documents(Arc::downgrade(&toolkit)));
+        }
+        toolkit
     }
 
-    /// The client's workspace, which is kept from the first call that changes it.
-    fn workspace_for(&self, tool: &str, key: &str) -> Result<Arc<Workspace>, Fault> {
-        let properties = self.tools.properties(tool);
-        let fresh = || Workspace::scratch(self.as_of, self.model.clone()).map(Arc::new);
-        if properties.changes_state {
-            self.workspaces.get_or_insert_with(key, fresh)
-        } else if properties.uses_state()
-            && let Some(kept) = self.workspaces.get(key)
-        {
-            Ok(kept)
+    /// Runs a call among the client's documents, and keeps any that it stores.
+    async fn run_for(
+        &self,
+        client: &str,
+        name: &str,
+        arguments: JsonObject,
+    ) -> Result<CallResult, Fault> {
+        let client = hash(client.as_bytes());
+        let texts = arguments.values().filter_map(Value::as_str);
+        let keys: Vec<&str> = texts.flat_map(placeholders).collect();
+        lock(&self.documents).touch(&client, &keys);
+        let uses_documents = self.tools.properties(name).uses_state();
+        let documents = if uses_documents {
+            lock(&self.documents).of(&client)
         } else {
-            fresh()
+            Vec::new()
+        };
+        let today = || chrono::Local::now().date_naive();
+        let call = CallJournal::new(self.as_of.unwrap_or_else(today), documents)?;
+        let workspace = Workspace::new(call.journal.clone(), self.model.clone());
+        let text = json!(arguments).to_string();
+        let mut result = self.tools.run_alone(&workspace, name, text, 0.0).await?;
+        if let Some(stored) = &result.stored {
+            lock(&self.documents).keep(&client, call.document(stored)?);
         }
+        if uses_documents {
+            result.text += &lock(&self.documents).notice(&client, &keys);
+        }
+        Ok(result)
     }
 
     async fn run(
@@ -70,11 +97,7 @@ impl Toolkit {
             .filter(|name| !name.is_empty());
         let (Client::Known(key) | Client::Connected(key)) = &client;
         let key = named.as_ref().unwrap_or(key);
-        let workspace = self.workspace_for(name, key)?;
-        let mut result = self
-            .tools
-            .run_alone(&workspace, name, Value::Object(arguments).to_string(), 0.0)
-            .await?;
+        let mut result = self.run_for(key, name, arguments).await?;
         if matches!(client, Client::Known(_)) {
             return Ok(result);
         }
@@ -90,6 +113,16 @@ impl Toolkit {
             result.text += " If parse_html_page named a workspace, give it as `workspace`.";
         }
         Ok(result)
+    }
+}
+
+async fn drop_idle_documents(toolkit: Weak<Toolkit>) {
+    loop {
+        tokio::time::sleep(IDLE_CHECK_EVERY).await;
+        let Some(toolkit) = toolkit.upgrade() else {
+            return;
+        };
+        lock(&toolkit.documents).drop_idle(Instant::now());
     }
 }
 
@@ -128,5 +161,9 @@ impl Host for Toolkit {
         self.run(&name, arguments, client)
             .await
             .unwrap_or_else(|fault| error_result(&fault.message))
+    }
+
+    fn forget(&self, client: &str) {
+        lock(&self.documents).forget(&hash(client.as_bytes()));
     }
 }

@@ -3,6 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
+use super::extra_keys::without_keys;
 use super::job::{Job, Participants};
 use super::judges::{check_priced, choose_judges, new_grading};
 use super::rules::Rules;
@@ -67,13 +68,13 @@ pub fn reopen(path: &Path, env: Env, changes: Changes, rules: &Rules) -> anyhow:
                 .operation
                 .overrides
                 .over(config.models.get(&agent.name));
-            changed.extend(refresh(agent, &now, config)?);
+            changed.extend(refresh(agent, &now, &services)?);
             paid.push(&*agent);
         }
     }
     for judge in grading.iter_mut().flat_map(|grading| &mut grading.judges) {
         let now = config.judges.get(&judge.name).cloned().unwrap_or_default();
-        changed.extend(refresh(judge, &now, config)?);
+        changed.extend(refresh(judge, &now, &services)?);
         paid.push(&*judge);
     }
     if !changed.is_empty() {
@@ -128,13 +129,15 @@ fn changed_sources(stored: &Settings, services: &Services) -> Vec<String> {
 fn refresh(
     agent: &mut Agent,
     now: &ModelSettings,
-    config: &Config,
+    services: &Services,
 ) -> Result<Vec<String>, InputError> {
+    let config = &services.config;
     agent.price = agent.price.or(providers::price(&agent.name, config)?);
     if config.path.is_none() || agent.kind != AgentKind::Model {
         return Ok(Vec::new());
     }
-    let changed = differences(&agent.settings, now);
+    // Earlier releases stored the keys in `extra`.
+    let changed = differences(&without_keys(&agent.settings, &services.net.env), now);
     Ok(changed
         .iter()
         .map(|difference| format!("{}'s {difference}", agent.name))

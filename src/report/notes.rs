@@ -2,10 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use super::words::{name_of, percent};
+use super::words::{dollars, name_of, percent};
 use crate::base::text::{clip, counted};
 use crate::grading::Status;
 use crate::grading::scoreboard::{EpisodeReport, Estimate, ModelReport, Report, RunReport};
+use crate::grading::spending::Spending;
 use crate::store::Limit;
 
 const WITHOUT_DOCUMENTS: &str = "imported logs hold no documents, \
@@ -175,9 +176,36 @@ fn without_documents(model: &ModelReport, run: &RunReport) -> Option<String> {
     (run.imported && !model.tool_calls.is_empty()).then(|| WITHOUT_DOCUMENTS.to_owned())
 }
 
+/// Nothing is said of a run that is not known to have cost anything.
+fn spending(spending: Spending) -> Option<String> {
+    let amount = |whole: Option<f64>, known: f64| match whole {
+        None if known > 0.0 => format!("at least {}", dollars(Some(known))),
+        whole => dollars(whole),
+    };
+    if spending.total_known_cost_usd == 0.0 && spending.abandoned_requests == 0 {
+        return None;
+    }
+    let mut note = format!(
+        "the whole run's cost is {} (agents {}; judges {}, over all gradings).",
+        amount(spending.total_cost_usd, spending.total_known_cost_usd),
+        amount(spending.agents_cost_usd, spending.agents_known_cost_usd),
+        amount(spending.judges_cost_usd, spending.judges_known_cost_usd),
+    );
+    if spending.abandoned_requests > 0 {
+        note += &format!(
+            " That leaves out {} abandoned or still under way, which a provider may charge for.",
+            counted(spending.abandoned_requests, "request")
+        );
+    }
+    Some(note)
+}
+
 fn about_run(run: &RunReport) -> Vec<String> {
     let name = &run.run;
     let mut notes = Vec::new();
+    if let Some(spent) = spending(run.spending) {
+        notes.push(format!("{name}: {spent}"));
+    }
     if run.questions_without_rubric > 0 {
         let questions = counted(run.questions_without_rubric, "question");
         notes.push(format!(

@@ -56,6 +56,38 @@ fn verdicts_are_cached_by_seat_and_settings_and_agents_replies_never() {
 }
 
 #[test]
+fn the_whole_spending_has_every_grading_and_counts_abandoned_requests() {
+    let is_stuck = std::sync::atomic::AtomicBool::new(true);
+    let server = serving(move |_| {
+        if is_stuck.swap(false, std::sync::atomic::Ordering::SeqCst) {
+            Response::Silence
+        } else {
+            submit("Done")
+        }
+    });
+    let sandbox = Sandbox::with(&server);
+    // Each reply has 100 input tokens, so it costs $1 from the agent and $2 from a judge.
+    let prices = "[prices]\na = { input = 1e4, output = 0 }\njudge0 = { input = 2e4, output = 0 }";
+    sandbox.questions(["Q"]).write("tickmark.toml", prices);
+    let mut running = sandbox
+        .spawn("run set.toml --model vllm/a --judge vllm/judge0 --trials 1 --no-cache --out run");
+    until(|| server.count() == 1);
+    running.signal(rustix::process::Signal::INT);
+    running.wait().exits(1);
+    sandbox.run("resume run").exits(0);
+    sandbox
+        .run("grade run")
+        .exits(0)
+        .says("the whole run's cost is $5.00 (agents $1.00; judges $4.00, over all gradings)")
+        .says("1 request abandoned");
+    let spending = &sandbox.run("report run --json").json()["runs"][0]["spending"];
+    assert_eq!(
+        json!([spending["total_cost_usd"], spending["abandoned_requests"]]),
+        json!([5.0, 1])
+    );
+}
+
+#[test]
 fn regrading_keeps_earlier_verdicts_and_a_persons_ruling_outlasts_it() {
     let server = serving(|_| submit("Sales were $5.0 million"));
     let sandbox = Sandbox::with(&server);

@@ -14,6 +14,7 @@ use crate::base::stats::{Spread, group, mean, means, share, standard_error};
 use crate::grading::audit::{Grounding, has_no_steps};
 use crate::grading::health::JuryHealth;
 use crate::grading::jury::score::{Bounds, Score};
+use crate::grading::spending::Spending;
 use crate::grading::transcript::Trajectory;
 use crate::grading::{Results, Scored};
 use crate::questions::CheckKind;
@@ -72,6 +73,7 @@ fn run_report(results: &Results) -> RunReport {
             .map(|(tool, _)| tool.clone())
             .collect(),
         jury: JuryHealth::of(results),
+        spending: Spending::of(results),
     }
 }
 

@@ -10,6 +10,7 @@ use serde::Serialize;
 use super::Status;
 use super::audit::Grounding;
 use super::health::JuryHealth;
+use super::spending::Spending;
 use crate::base::stats::Spread;
 use crate::questions::Question;
 use crate::store::Limit;
@@ -56,6 +57,7 @@ pub struct RunReport {
     pub questions_without_rubric: usize,
     pub tools_without_source: Vec<String>,
     pub jury: Option<JuryHealth>,
+    pub spending: Spending,
 }
 
 /// One model's results in one run.

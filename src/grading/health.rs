@@ -146,7 +146,7 @@ fn partial_credit_alone(results: &Results, seat: usize) -> BTreeMap<String, Opti
         let credits = results
             .of_agent(index)
             .into_iter()
-            .filter_map(|episode| Some((episode.id.trial, credit_alone(episode, seat)?)));
+            .filter_map(|episode| Some((episode.id.question, credit_alone(episode, seat)?)));
         by_model.insert(agent.name.clone(), mean(&means(credits)));
     }
     by_model

@@ -212,6 +212,9 @@ fn about_run(run: &RunReport) -> Vec<String> {
             "{name}: the scores leave out {questions} without a rubric."
         ));
     }
+    if let Some(jury) = &run.jury {
+        notes.extend(jury.warnings.iter().cloned());
+    }
     for judge in run.jury.iter().flat_map(|jury| &jury.judges) {
         if let Some(error) = &judge.first_error {
             notes.push(format!(

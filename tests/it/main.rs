@@ -28,3 +28,4 @@ mod support;
 mod ties;
 mod trading;
 mod viewer;
+mod workbooks;

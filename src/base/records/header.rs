@@ -2,8 +2,8 @@
 
 use std::cmp::Reverse;
 
-use super::{Names, NumberedRow, delimited};
-use crate::base::text::simplify;
+use super::{Names, NumberedRow, delimited, is_blank};
+use crate::base::text::{nearest, pattern, simplify};
 
 /// How far down a header is looked for, under titles and notes.
 const MOST_TITLE_ROWS: usize = 50;
@@ -26,6 +26,22 @@ pub fn is_one_of(title: &str, names: Names) -> bool {
     names.iter().any(|name| is_named(title, name))
 }
 
+/// pandas calls a column that had no title "Unnamed: 0".
+pub fn is_untitled(title: &str) -> bool {
+    title.is_empty() || pattern!(r"^Unnamed: [0-9.]+$").is_match(title)
+}
+
+pub fn is_misspelling(title: &str, name: &str) -> bool {
+    let title = simplify(title);
+    let meant = simplify(name);
+    // Two slips make another name of a phrase: "question date" and "question note".
+    if name.contains(' ') && strsim::damerau_levenshtein(&title, &meant) > 1 {
+        return false;
+    }
+    // A short name is near to too many other words.
+    meant.len() > 4 && nearest(&title, [meant.as_str()]).is_some()
+}
+
 /// Whether a title is made of one column's names, as "Severity weight" and "Dealbreaker flag" are.
 pub fn is_made_of(title: &str, names: Names) -> bool {
     let words = || {
@@ -45,11 +61,24 @@ pub fn is_header(line: &str, names: Names) -> bool {
         && titles.iter().any(|title| is_one_of(title, names))
 }
 
-/// The fullest of the first rows that names `key`: a title such as "Questions" may name it too.
+/// The first of the widest rows near the top that name `key`. A title such as "Questions" may name
+/// it too, and so may a cell below, such as the label "correct".
 pub fn header_index(rows: &[NumberedRow], key: Names) -> Option<usize> {
     (0..rows.len().min(MOST_TITLE_ROWS))
         .filter(|&index| rows[index].cells.iter().any(|cell| is_one_of(cell, key)))
-        .min_by_key(|&index| Reverse(rows[index].filled_cells()))
+        .min_by_key(|&index| Reverse(width(&rows[index])))
+}
+
+/// A row that is mostly filled counts with its gaps, since a header may leave a column untitled.
+fn width(row: &NumberedRow) -> usize {
+    let filled = row.filled_cells();
+    let is_filled = |cell: &String| !is_blank(cell);
+    let end = row
+        .cells
+        .iter()
+        .rposition(is_filled)
+        .map_or(0, |last| last + 1);
+    if filled * 2 > end { end } else { filled }
 }
 
 /// The separator that gives the widest header with a `key` column.

@@ -12,13 +12,16 @@ use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
 use crate::base::error::InputError;
+use crate::base::text::clip;
 use crate::base::text::decode::{decode_file, read_file, unix_lines};
-use crate::base::text::{clip, nearest, simplify};
 pub use header::is_header;
-use header::{header_index, is_made_of, is_named, is_one_of};
+use header::{header_index, is_made_of, is_misspelling, is_named, is_one_of, is_untitled};
 pub use json::is_json;
 pub use values::{Decimal, flag, number};
 pub use workbook::is_workbook;
+
+/// A workbook or a parquet file may unpack to this much.
+const MOST_UNPACKED_BYTES: usize = 256 << 20;
 
 /// A column's accepted names, in order of preference. Case, spaces and punctuation do not matter.
 pub type Names = &'static [&'static str];
@@ -74,6 +77,7 @@ impl Records {
             .read_rows(bytes, key)
             .map_err(|cause| records.error(cause))?;
         records.take_header(key)?;
+        records.drop_index_columns();
         records.check_widths()?;
         Ok(records)
     }
@@ -128,6 +132,21 @@ impl Records {
         Ok(())
     }
 
+    /// pandas and R write each row's number first, under no title. A file that pandas has read and
+    /// written again has two such columns.
+    fn drop_index_columns(&mut self) {
+        let is_index = |column: &usize| {
+            is_untitled(&self.header[*column])
+                && self.cells(*column).all(|cell| cell.parse::<u64>().is_ok())
+        };
+        let count = (0..self.header.len()).take_while(is_index).count();
+        self.header.drain(..count);
+        for row in &mut self.rows {
+            row.cells.drain(..count.min(row.cells.len()));
+        }
+        self.rows.retain(|row| row.filled_cells() > 0);
+    }
+
     fn check_widths(&self) -> Result<(), InputError> {
         for row in self.rows() {
             let mut beyond_header = row.cells.iter().skip(self.header.len());
@@ -158,6 +177,10 @@ impl Records {
             }
         }
         Ok(None)
+    }
+
+    pub fn has(&self, name: &str) -> bool {
+        self.header.iter().any(|title| is_named(title, name))
     }
 
     /// Like `column`, for one that the file must have.
@@ -191,21 +214,37 @@ impl Records {
             .collect()
     }
 
-    /// Refuses a column that is nearly one of `known`: to ignore it would change results silently.
-    pub fn refuse_misspellings(&self, known: &[Names]) -> Result<(), InputError> {
-        let mut absent = Vec::new();
-        for names in known {
-            if matches!(self.column(names), Ok(None)) {
-                absent.extend(names.iter().map(|name| simplify(name)));
+    /// Names each column that holds something and is neither `used` nor `expected` to be left, since
+    /// it may be one that matters under a name that we do not know.
+    pub fn warn_of_unused(&self, used: &[Option<usize>], expected: Names, advice: &str) {
+        let mut names = Vec::new();
+        for title in self.unused(used) {
+            if title.is_empty() {
+                names.push("one without a title".into());
+            } else if !is_one_of(title, expected) {
+                names.push(clip(title, 60));
             }
         }
-        // A short name is near to too many other words.
-        absent.retain(|name| name.len() > 4);
+        if !names.is_empty() {
+            let names = names.join(", ");
+            let warning = self.error(format!("these columns are not used: {names}. {advice}"));
+            tracing::warn!("{warning}");
+        }
+    }
+
+    /// Refuses a column that is nearly one of `known`: to ignore it would change results silently.
+    pub fn refuse_misspellings(&self, known: &[Names]) -> Result<(), InputError> {
+        let mut absent: Vec<&str> = Vec::new();
+        for names in known {
+            if matches!(self.column(names), Ok(None)) {
+                absent.extend(*names);
+            }
+        }
         for title in &self.header {
             if known.iter().any(|names| is_one_of(title, names)) {
                 continue;
             }
-            if let Some(meant) = nearest(&simplify(title), absent.iter().map(String::as_str)) {
+            if let Some(meant) = absent.iter().find(|name| is_misspelling(title, name)) {
                 return Err(self.error(format!(
                     "the column \"{title}\" looks like \"{meant}\" misspelt. Rename it"
                 )));
@@ -271,6 +310,10 @@ impl<'a> Row<'a> {
         self.get(column).map(parse).transpose().map_err(failed)
     }
 
+    pub fn title(&self, column: usize) -> &'a str {
+        &self.records.header[column]
+    }
+
     /// Whether only the first cell has text, as in a note under a table.
     pub fn is_lone_cell(&self) -> bool {
         self.cells.iter().skip(1).all(|cell| is_blank(cell))
@@ -284,6 +327,13 @@ impl<'a> Row<'a> {
             self.number
         ))
     }
+}
+
+fn too_large() -> String {
+    format!(
+        "it unpacks to more than {} MB. Remove what is not needed, or save the table as CSV",
+        MOST_UNPACKED_BYTES >> 20
+    )
 }
 
 fn tidy(cell: &str) -> &str {

@@ -1,8 +1,9 @@
 //! Question sets and their rubrics.
 
 pub(crate) mod builtin;
+mod earlier;
 mod own;
-mod rubric;
+pub(crate) mod rubric;
 mod sheet;
 
 use std::collections::{HashMap, HashSet};
@@ -13,7 +14,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::base::error::InputError;
 use crate::base::records::{self, Records};
-use crate::base::text::decode::{decode, read_file, read_text, unix_lines};
+use crate::base::text::decode::{decode, decode_file, read_file, read_text, unix_lines};
 use crate::base::text::folded;
 
 const TABLE_EXTENSIONS: [&str; 9] = [
@@ -248,8 +249,10 @@ impl QuestionSet {
             || records::is_json(&text)
             || sheet::has_header(&text);
         let is_toml = extension == "toml" || text.lines().any(|line| line.trim() == "[[question]]");
+        // Decoded again, to tell the user of a doubtful encoding, as the reader of tables does.
+        let told = || unix_lines(&decode_file(path, bytes)).into_owned();
         let questions = if is_toml {
-            own::read(name, path, &text, &read_text)?
+            own::read(name, path, &told(), &read_text)?
         } else if is_table {
             sheet::read(&Records::parse(path, bytes, sheet::QUESTION)?)?
         } else if text.contains('\0') || text.starts_with("%PDF") || text.starts_with("{\\rtf") {
@@ -258,7 +261,7 @@ impl QuestionSet {
                 "this is not a question set. Save it as TOML, CSV, xlsx, JSONL or plain text",
             ));
         } else {
-            ungraded(text.lines())
+            ungraded(told().lines())
         };
         Self::completed(name, path, questions)
     }

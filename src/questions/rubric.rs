@@ -4,7 +4,8 @@
 use serde_json::Value;
 
 use super::{Check, CheckKind};
-use crate::base::records::{self, Names};
+use crate::base::error::InputError;
+use crate::base::records::{self, Names, Row};
 use crate::base::text::{pattern, simplify};
 
 // The names of a check's parts, as a sheet's columns or as JSON keys.
@@ -16,8 +17,17 @@ pub const CRITERIA: Names = &[
     "rubric",
     "rubric item",
     "check text",
+    "grading criteria",
+    "evaluation criteria",
 ];
-pub const SEVERITY: Names = &["severity", "weight", "weighting", "points"];
+pub const SEVERITY: Names = &[
+    "severity",
+    "weight",
+    "weighting",
+    "points",
+    "check weight",
+    "max points",
+];
 pub const DEALBREAKER: Names = &[
     "dealbreaker",
     "dealbreakers",
@@ -27,8 +37,22 @@ pub const DEALBREAKER: Names = &[
     "mandatory",
     "critical",
 ];
-pub const KIND: Names = &["kind", "operator"];
-pub const TOLERANCE: Names = &["tolerance"];
+pub const KIND: Names = &["kind", "operator", "check kind"];
+pub const TOLERANCE: Names = &[
+    "tolerance",
+    "tol",
+    "error tolerance",
+    "allowed error",
+    "allowable error",
+    "acceptable error",
+    "permitted error",
+    "max error",
+    "maximum error",
+    "error margin",
+    "margin of error",
+    "allowed deviation",
+    "allowed difference",
+];
 
 /// The operator that marks the Vals v2 layout.
 pub const VALS_V2: &str = "finance_agent_v2_operator";
@@ -54,7 +78,8 @@ fn check(item: &Value) -> Result<Check, String> {
     let criteria = item
         .as_str()
         .map(str::to_owned)
-        .or_else(|| field(item, CRITERIA));
+        .or_else(|| field(item, CRITERIA))
+        .or_else(|| field(item, &["text"]));
     let mut check = Check::new(criteria.as_deref().unwrap_or(""));
     if let Some(text) = field(item, SEVERITY) {
         check.severity = severity(records::number(&text, Some(records::Decimal::Point))?)?;
@@ -112,12 +137,31 @@ pub fn severity(value: f64) -> Result<f64, String> {
     }
 }
 
+/// A row's tolerance. Under a title such as "Tolerance (%)", a bare number is a share.
+pub fn tolerance_in(row: Row, column: Option<usize>) -> Result<Option<String>, InputError> {
+    let in_percent = pattern!(r"(?i)%|percent|pct");
+    let offers_a_choice = pattern!(r"(?i)\bor\b|\babs|e\.g|[0-9]");
+    let title = column.map_or("", |column| row.title(column));
+    let is_share = in_percent.is_match(title) && !offers_a_choice.is_match(title);
+    row.read(column, |cell| {
+        let written = tolerance(cell)?;
+        let unit = if is_share && !written.ends_with('%') {
+            "%"
+        } else {
+            ""
+        };
+        Ok(written + unit)
+    })
+}
+
 /// A tolerance in its one written form: `2%` or `0.05`.
 pub fn tolerance(text: &str) -> Result<String, String> {
     let bare = text.trim().trim_start_matches(['±', '+', '/', '-', ' ']);
     let (amount, unit) = bare
         .strip_suffix('%')
-        .map_or((bare, ""), |amount| (amount, "%"));
+        .map_or((bare.trim_end_matches(['x', '×']), ""), |amount| {
+            (amount, "%")
+        });
     match records::number(amount, None) {
         Ok(amount) if amount >= 0.0 => Ok(format!("{amount}{unit}")),
         _ => Err(format!(

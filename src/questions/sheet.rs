@@ -2,11 +2,12 @@
 
 use chrono::NaiveDate;
 
+use super::earlier::Earlier;
 use super::rubric::{self, CRITERIA, DEALBREAKER, KIND, SEVERITY, TOLERANCE};
 use super::{Check, Question};
 use crate::base::error::InputError;
 use crate::base::records::{self, Decimal, Names, Records, Row};
-use crate::base::text::{clip, dates, folded};
+use crate::base::text::{counted, dates};
 
 pub const QUESTION: Names = &[
     "question",
@@ -26,8 +27,26 @@ const ID: Names = &[
     "number",
     "no",
 ];
-const CATEGORY: Names = &["category", "question type", "type", "topic"];
-const AS_OF: Names = &["as of", "as of date", "cutoff", "cutoff date"];
+const CATEGORY: Names = &[
+    "category",
+    "question type",
+    "type",
+    "topic",
+    "question category",
+];
+const AS_OF: Names = &[
+    "as of",
+    "as of date",
+    "as at",
+    "as at date",
+    "cutoff",
+    "cutoff date",
+    "question date",
+    "date of question",
+    "date asked",
+    "asked on",
+    "reference date",
+];
 const ANSWER: Names = &[
     "answer",
     "gold answer",
@@ -37,6 +56,21 @@ const ANSWER: Names = &[
     "correct answer",
     "gold",
     "target",
+    "ground truth",
+    "ideal answer",
+];
+
+// The published sets' columns that have no bearing on a run.
+const VALS_NOTES: Names = &["expert time"];
+const FINANCEQA_NOTES: Names = &["chain_of_thought", "file_link", "file_name", "company"];
+const FINANCEBENCH_NOTES: Names = &[
+    "company",
+    "doc_name",
+    "question_reasoning",
+    "domain_question_num",
+    "justification",
+    "dataset_subset_label",
+    "evidence",
 ];
 
 /// The day that the Vals v2 benchmark takes as today.
@@ -67,8 +101,9 @@ struct Columns {
 pub fn read(records: &Records) -> Result<Vec<Question>, InputError> {
     let columns = Columns::find(records)?;
     columns.warn_of_unused(records);
+    columns.warn_of_stray_cells(records);
     let has_checks = records.cells(columns.criteria).next().is_some();
-    let mut questions: Vec<Question> = Vec::new();
+    let mut earlier = Earlier::default();
     let mut current = None;
     for row in records.rows() {
         let found = columns.question(row)?;
@@ -81,10 +116,12 @@ pub fn read(records: &Records) -> Result<Vec<Question>, InputError> {
             .get(columns.criteria)
             .is_some_and(|cell| !rubric::is_list(cell));
         if !found.id.is_empty() || !found.question.is_empty() {
-            current = position_of(&found, &questions, is_one_check);
+            current = earlier.position_of(&found, is_one_check);
         }
         if let Some(index) = current {
-            merge(&mut questions[index], found).map_err(|cause| row.error(cause))?;
+            earlier
+                .extend(index, found)
+                .map_err(|cause| row.error(cause))?;
             continue;
         }
         if found.question.is_empty() {
@@ -92,33 +129,17 @@ pub fn read(records: &Records) -> Result<Vec<Question>, InputError> {
         }
         let is_repeat =
             |last: &Question| last.question == found.question && last.as_of == found.as_of;
-        if is_one_check && questions.last().is_some_and(is_repeat) {
+        if (is_one_check || found.id.is_empty()) && earlier.questions.last().is_some_and(is_repeat)
+        {
             let warning = row.error(
-                "it repeats the question above under another id, so it is run and scored apart. \
+                "it repeats the question above, but is run and scored apart. \
                  Checks of one question need the same id",
             );
             tracing::warn!("{warning}");
         }
-        current = Some(questions.len());
-        questions.push(found);
+        current = Some(earlier.add(found));
     }
-    Ok(questions)
-}
-
-/// The earlier question that a row goes on with. Without an id, a row that holds a whole rubric, or
-/// no check, is a question of its own even where its text repeats.
-fn position_of(row: &Question, earlier: &[Question], is_one_check: bool) -> Option<usize> {
-    if !row.id.is_empty() {
-        let id = folded(&row.id);
-        return earlier.iter().rposition(|known| folded(&known.id) == id);
-    }
-    if !is_one_check {
-        return None;
-    }
-    let text = folded(&row.question);
-    earlier.iter().rposition(|known| {
-        folded(&known.question) == text && (row.as_of.is_none() || known.as_of == row.as_of)
-    })
+    Ok(earlier.questions)
 }
 
 impl Columns {
@@ -153,28 +174,29 @@ impl Columns {
         })
     }
 
-    /// A column under a name that we do not know may be a part of the rubric.
     fn warn_of_unused(&self, records: &Records) {
-        let rubric = [self.criteria, self.severity, self.dealbreaker];
-        let others = [
+        let used = [
             Some(self.question),
             self.id,
             self.category,
             self.as_of,
             self.answer,
+            self.criteria,
+            self.severity,
+            self.dealbreaker,
             self.kind,
             self.tolerance,
         ];
-        let unused = records.unused(&[&rubric[..], &others].concat());
-        let is_whole = records.cells(self.criteria).any(rubric::is_list)
-            || (self.criteria.is_none() && self.answer.is_some());
-        if !unused.is_empty() && rubric.contains(&None) && !is_whole {
-            let warning = records.error(format!(
-                "these columns are not used: {}. A rubric's are check, severity and dealbreaker",
-                unused.join(", ")
-            ));
-            tracing::warn!("{warning}");
-        }
+        let expected = if records.has("financebench_id") {
+            FINANCEBENCH_NOTES
+        } else if records.has("chain_of_thought") && records.has("file_link") {
+            FINANCEQA_NOTES
+        } else {
+            VALS_NOTES
+        };
+        let advice = "If one should be, call it id, category, as of, answer, check, severity, \
+                      dealbreaker, tolerance or kind";
+        records.warn_of_unused(&used, expected, advice);
     }
 
     fn question(&self, row: Row) -> Result<Question, InputError> {
@@ -196,10 +218,11 @@ impl Columns {
 
     fn checks(&self, row: Row) -> Result<Vec<Check>, InputError> {
         let severity = row.read(self.severity, |cell| {
-            records::number(cell, self.decimal).and_then(rubric::severity)
+            records::number(cell.trim_end_matches(['x', '×']), self.decimal)
+                .and_then(rubric::severity)
         })?;
         let dealbreaker = row.read(self.dealbreaker, records::flag)?.unwrap_or(false);
-        let tolerance = row.read(self.tolerance, rubric::tolerance)?;
+        let tolerance = rubric::tolerance_in(row, self.tolerance)?;
         let check = match (row.get(self.criteria), row.get(self.answer)) {
             (Some(cell), _) if rubric::is_list(cell) && (severity.is_some() || dealbreaker) => {
                 return Err(row.error(
@@ -208,7 +231,11 @@ impl Columns {
                 ));
             }
             (Some(cell), _) if rubric::is_list(cell) => {
-                return Ok(row.read(self.criteria, rubric::parse)?.unwrap_or_default());
+                let mut checks = row.read(self.criteria, rubric::parse)?.unwrap_or_default();
+                for check in &mut checks {
+                    check.tolerance = check.tolerance.take().or_else(|| tolerance.clone());
+                }
+                return Ok(checks);
             }
             (Some(criteria), _) => {
                 let kind = row.read(self.kind, rubric::kind)?.unwrap_or_default();
@@ -234,57 +261,28 @@ impl Columns {
         };
         Ok(vec![check])
     }
-}
 
-/// Adds a later row of the same question.
-fn merge(question: &mut Question, row: Question) -> Result<(), String> {
-    if row.checks.is_empty() {
-        return Err("it has neither a new question nor a check. Complete or remove it".into());
-    }
-    if !row.question.is_empty() {
-        require_same("question", &question.question, &row.question)?;
-    }
-    merge_field("category", &mut question.category, row.category)?;
-    merge_field("as-of date", &mut question.as_of, row.as_of)?;
-    merge_field("answer", &mut question.answer, row.answer)?;
-    for new in &row.checks {
-        let criteria = folded(&new.criteria);
-        if question
-            .checks
-            .iter()
-            .any(|known| folded(&known.criteria) == criteria)
-        {
-            return Err(format!(
-                "the check \"{}\" is there already, and would count twice. Remove one",
-                clip(&new.criteria, 60)
-            ));
+    /// A tolerance or a kind is lost on a row that has no check for it.
+    fn warn_of_stray_cells(&self, records: &Records) {
+        let mut tolerances = Vec::new();
+        let mut kinds = Vec::new();
+        for row in records.rows() {
+            let criteria = row.get(self.criteria);
+            if row.get(self.tolerance).is_some() && criteria.or(row.get(self.answer)).is_none() {
+                tolerances.push(row);
+            }
+            if row.get(self.kind).is_some() && criteria.is_none_or(rubric::is_list) {
+                kinds.push(row);
+            }
+        }
+        for (what, rows) in [("tolerance", tolerances), ("kind", kinds)] {
+            if let Some(first) = rows.first() {
+                let warning = first.error(format!(
+                    "its {what} is not used ({} in all). Put it beside the one check that it is for",
+                    counted(rows.len(), "such row")
+                ));
+                tracing::warn!("{warning}");
+            }
         }
     }
-    question.checks.extend(row.checks);
-    Ok(())
-}
-
-fn merge_field<T: ToString>(
-    what: &str,
-    known: &mut Option<T>,
-    new: Option<T>,
-) -> Result<(), String> {
-    match (&known, new) {
-        (Some(known), Some(new)) => require_same(what, &known.to_string(), &new.to_string())?,
-        (None, new) => *known = new,
-        (Some(_), None) => {}
-    }
-    Ok(())
-}
-
-fn require_same(what: &str, known: &str, new: &str) -> Result<(), String> {
-    if folded(known) == folded(new) {
-        return Ok(());
-    }
-    Err(format!(
-        "its {what} is \"{}\", but an earlier row of this question has \"{}\". \
-         Make them agree, or give it its own id",
-        clip(new, 60),
-        clip(known, 60)
-    ))
 }

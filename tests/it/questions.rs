@@ -61,9 +61,151 @@ fn a_sheet_means_the_same_however_it_was_saved() {
 fn a_shift_jis_sheet_is_read() {
     let sheet = "question,answer\r\nトヨタの売上高はいくらですか？,45兆円\r\n";
     let bytes = encoding_rs::SHIFT_JIS.encode(sheet).0;
-    let questions = read("set.csv", bytes).exits(0).json();
+    let told = "was read as Shift_JIS";
+    read("set.txt", &bytes[17..]).exits(0).says(told);
+    let questions = read("set.csv", bytes).exits(0).says(told).json();
     assert_eq!(questions[0]["question"], "トヨタの売上高はいくらですか？");
     assert_eq!(questions[0]["answer"], "45兆円");
+}
+
+#[test]
+fn utf16_without_a_mark_is_refused() {
+    let bytes: Vec<u8> = "question,answer\nQ,5\n"
+        .encode_utf16()
+        .flat_map(u16::to_le_bytes)
+        .collect();
+    read("set.csv", bytes).exits(2).says("Save it as UTF-8");
+}
+
+#[test]
+fn a_tolerance_and_a_date_are_found_under_their_usual_names() {
+    for (titles, cell, tolerance) in [
+        ("Allowed error,Question date", "2%", "2%"),
+        ("Margin of error,As at", "0.5", "0.5"),
+        ("Tolerance (%),Date asked", "2", "2%"),
+        ("Tolerance (% or amount),as_of", "2", "2"),
+    ] {
+        let sheet = format!(
+            "id,question,check,weight,dealbreaker,{titles}\na,Q,Is 5,1,yes,{cell},2024-03-01\n"
+        );
+        let output = read("set.csv", sheet).exits(0);
+        assert_eq!(output.err, "");
+        assert_eq!(output.json()[0]["as_of"], "2024-03-01");
+        assert_eq!(output.json()[0]["checks"][0]["tolerance"], tolerance);
+    }
+    let listed = r#"{"question": "Q", "tolerance": "1%", "rubric": [{"text": "A"}, {"criteria": "B", "tolerance": 2}]}"#;
+    let checks = read("set.jsonl", listed).exits(0).json()[0]["checks"].take();
+    assert_eq!(each(&checks, "tolerance"), json!(["1%", "2"]));
+}
+
+#[test]
+fn whatever_a_sheet_holds_in_vain_is_named() {
+    for (sheet, warning) in [
+        (
+            "question,check,weight,dealbreaker,Slack\nQ,A,1,yes,2%\n",
+            "not used: Slack",
+        ),
+        (
+            "question,answer,Question note\nQ,5,hard\n",
+            "not used: Question note",
+        ),
+        ("question,answer,company\nQ,5,Acme\n", "not used: company"),
+        (
+            "question,,answer\nQ,2%,5\n",
+            "not used: one without a title",
+        ),
+        (
+            "question,check,tolerance\nQ,,2%\n,A,\n",
+            "row 2: its tolerance is not used",
+        ),
+        (
+            "question,answer,kind\nQ,5,meets\n",
+            "row 2: its kind is not used",
+        ),
+    ] {
+        read("set.csv", sheet).exits(0).says(warning);
+    }
+}
+
+#[test]
+#[ignore = "needs ../shared"]
+fn published_sets_load_without_a_warning() {
+    for file in [
+        "questions/finance-agent-v1-public.csv",
+        "questions/finance-agent-v2-public.csv",
+        "questions/financebench_open_source.jsonl",
+        "ipo/questions.csv",
+    ] {
+        let command = format!("questions {}", shared(&format!("data/{file}")));
+        assert_eq!(Sandbox::new().run(&command).exits(0).err, "");
+    }
+}
+
+#[test]
+fn an_index_column_changes_nothing() {
+    let plain = read("set.csv", "question,answer\nQuery,5\n").json();
+    for sheet in [
+        ",question,answer\n0,Query,5\n1,,\n",
+        ",Unnamed: 0,question,answer\n0,7,Query,5\n",
+        "\"\",\"question\",\"answer\"\n\"1\",\"Query\",5\n",
+    ] {
+        let output = read("set.csv", sheet).exits(0);
+        assert_eq!((output.json(), output.err.as_str()), (plain.clone(), ""));
+    }
+    let labelled = ",question,gold,answer,allowed error,label\n0,Q,100,101,2%,correct\n1,Q,100,150,2%,incorrect\n";
+    let scores = Sandbox::new()
+        .write("labels.csv", labelled)
+        .run("calibrate labels.csv --judge builtin/numeric --json")
+        .exits(0)
+        .json();
+    assert_eq!(scores["judges"][0]["decided"], 2);
+    assert_eq!(scores["judges"][0]["accuracy"], 1.0);
+}
+
+#[test]
+fn text_in_any_script_is_read_or_refused_without_a_panic() {
+    read("set.csv", "question,as of\nQ,4５３６６\n")
+        .exits(2)
+        .says("is not a date");
+    let pieces: Vec<&str> =
+        "4|20|2024|５|٣|४|½|é|İ|ſ|K|円|−|\u{a0}|\u{feff}|.|,|/|-|:|%|(|)| |T|th|Mar|\"|[|\n"
+            .split('|')
+            .collect();
+    let mut random = fastrand::Rng::with_seed(1);
+    let sandbox = Sandbox::new();
+    for column in [
+        "as of",
+        "severity",
+        "tolerance",
+        "dealbreaker",
+        "kind",
+        "id",
+    ] {
+        for _ in 0..150 {
+            let cell: String = (0..random.usize(1..7))
+                .map(|_| pieces[random.usize(..pieces.len())])
+                .collect();
+            let quoted = cell.replace('"', "\"\"");
+            sandbox.write(
+                "set.csv",
+                format!("question,check,{column}\nQ,A,\"{quoted}\"\n"),
+            );
+            if let Err(refusal) = QuestionSet::read(sandbox.path("set.csv")) {
+                assert!(refusal.to_string().contains("row 2"), "{refusal}");
+            }
+        }
+    }
+}
+
+#[test]
+fn rows_without_ids_join_the_question_with_their_text_and_date() {
+    let sheet = "question,as of,check\nQ,2024-01-01,A\nQ,2025-01-01,B\nQ,2024-01-01,C\nQ,,D\n";
+    let questions = read("set.csv", sheet).exits(0).json();
+    assert_eq!(each(&questions[0]["checks"], "criteria"), json!(["A", "C"]));
+    assert_eq!(each(&questions[1]["checks"], "criteria"), json!(["B", "D"]));
+    read("set.csv", format!("{sheet}Q,,b\n"))
+        .exits(2)
+        .says("would count twice");
 }
 
 #[test]

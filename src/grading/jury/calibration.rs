@@ -8,10 +8,10 @@ use serde::Serialize;
 use super::{Case, Jury, score};
 use crate::base::chat::Spend;
 use crate::base::error::{Fault, InputError};
-use crate::base::records::{self, Names, Records};
+use crate::base::records::{self, Names, Records, Row};
 use crate::base::stats::{cohen_kappa, share, wilson};
 use crate::base::text::simplify;
-use crate::questions::Check;
+use crate::questions::{Check, rubric};
 use crate::store::{Verdict, Vote};
 
 const ANSWER: Names = &["model answer", "answer", "response", "output"];
@@ -26,6 +26,8 @@ const GOLD: Names = &[
 ];
 const CRITERIA: Names = &["criteria", "criterion", "check"];
 const LABEL: Names = &["label", "human label", "verdict", "correct", "pass"];
+/// The columns of FinanceBench's labelled results that have no bearing on a verdict.
+const FINANCEBENCH_NOTES: Names = &["financebench_id", "model_name", "eval_mode", "temp"];
 
 pub struct Labelled {
     row: usize,
@@ -56,42 +58,88 @@ impl Labelled {
     }
 }
 
+struct Columns {
+    question: Option<usize>,
+    answer: usize,
+    label: usize,
+    criteria: Option<usize>,
+    gold: Option<usize>,
+    tolerance: Option<usize>,
+}
+
 pub fn read(path: &Path) -> Result<Vec<Labelled>, InputError> {
-    let records = Records::read(path, LABEL)?;
-    let question = records.column(&["question", "prompt"])?;
-    let answer = records.required(ANSWER)?;
-    let label = records.required(LABEL)?;
-    let criteria = records.column(CRITERIA)?;
-    let gold = if criteria.is_some() {
-        records.column(GOLD)?
-    } else {
-        Some(records.required(GOLD)?)
-    };
+    // The header is not found by its label column, whose names are labels too.
+    let records = Records::read(path, ANSWER)?;
+    let columns = Columns::find(&records)?;
     let mut items = Vec::new();
     for row in records.rows() {
-        let check = row
-            .get(criteria)
-            .map(Check::new)
-            .or(row.get(gold).map(Check::agreeing_with));
-        let label = row
-            .read(label, read_label)?
-            .ok_or_else(|| row.error("it has no label. Add one, or remove the row"))?;
-        let text = |column| row.get(column).unwrap_or("").to_owned();
-        let check = check.ok_or_else(|| {
-            row.error("it has neither a gold answer nor criteria. Add one, or remove the row")
-        })?;
-        items.push(Labelled {
-            row: row.number,
-            question: text(question),
-            answer: text(Some(answer)),
-            check,
-            label,
-        });
+        items.push(columns.read(row)?);
     }
     if items.is_empty() {
         return Err(records.error("there are no labelled answers in it"));
     }
     Ok(items)
+}
+
+impl Columns {
+    fn find(records: &Records) -> Result<Self, InputError> {
+        let label = records.required(LABEL)?;
+        let answer = records.required(ANSWER)?;
+        let question = records.column(&["question", "prompt"])?;
+        let criteria = records.column(CRITERIA)?;
+        let gold = if criteria.is_some() {
+            records.column(GOLD)?
+        } else {
+            Some(records.required(GOLD)?)
+        };
+        let tolerance = records.column_like(rubric::TOLERANCE)?;
+        let expected = if records.has("financebench_id") {
+            FINANCEBENCH_NOTES
+        } else {
+            &[]
+        };
+        records.warn_of_unused(
+            &[
+                question,
+                Some(answer),
+                Some(label),
+                criteria,
+                gold,
+                tolerance,
+            ],
+            expected,
+            "If one should be, call it question, gold answer, criteria or tolerance",
+        );
+        Ok(Self {
+            question,
+            answer,
+            label,
+            criteria,
+            gold,
+            tolerance,
+        })
+    }
+
+    fn read(&self, row: Row) -> Result<Labelled, InputError> {
+        let label = row
+            .read(self.label, read_label)?
+            .ok_or_else(|| row.error("it has no label. Add one, or remove the row"))?;
+        let mut check = row
+            .get(self.criteria)
+            .map(Check::new)
+            .or(row.get(self.gold).map(Check::agreeing_with))
+            .ok_or_else(|| {
+                row.error("it has neither a gold answer nor criteria. Add one, or remove the row")
+            })?;
+        check.tolerance = rubric::tolerance_in(row, self.tolerance)?;
+        Ok(Labelled {
+            row: row.number,
+            question: row.get(self.question).unwrap_or("").to_owned(),
+            answer: row.get(self.answer).unwrap_or("").to_owned(),
+            check,
+            label,
+        })
+    }
 }
 
 fn read_label(text: &str) -> Result<Label, String> {

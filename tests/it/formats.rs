@@ -179,6 +179,32 @@ fn vals_logs_are_found_in_sibling_folders_and_their_pickles_left_alone() {
 }
 
 #[test]
+fn nothing_in_a_table_of_answers_is_passed_over_in_silence() {
+    let set =
+        "id,question,answer\na,Sales?,$5\nb,Debt?,$6\nc,Cash?,$7\nd,Why?,\ne,Tax?,$8\nf,Rent?,$9\n";
+    let answers = ",id,question,answer,Run\n0,a,,$5,1\n1,,Sales?,$5,2\n2,a,Debt?,$6,1\n\
+        3,,Net cash?,$7,1\n4,d,,So,1\n5,e,,,1\n";
+    let command = "grade --questions set.csv --answers answers.csv --judge builtin/numeric --out";
+    let sandbox = Sandbox::new();
+    sandbox
+        .write("set.csv", set)
+        .write("answers.csv", answers)
+        .run(&format!("{command} run"))
+        .says("not used: Run.")
+        .says("row 3: another row answers the same question")
+        .says("row 4: the id is one question's and the words are another's")
+        .says("row 5: the question has more words")
+        .says("row 6: the question has neither checks nor a gold answer")
+        .says("row 7: the answer is empty")
+        .says("no row answers 1 question of set: f");
+    sandbox
+        .write("answers.csv", "id,answer\na,$5\nz,$5\n")
+        .run(&format!("{command} other"))
+        .exits(2)
+        .says("row 3: set has no question \"z\"");
+}
+
+#[test]
 #[ignore = "needs Python"]
 fn harbor_accepts_every_atif_file() {
     let sandbox = exported("atif");

@@ -1,5 +1,6 @@
 //! A table of answers, each with its question's id or words.
 
+use std::collections::HashSet;
 use std::path::Path;
 
 use super::foreign::{Foreign, MAX_TRIAL};
@@ -23,6 +24,8 @@ const MODEL: Names = &["model", "model name", "agent"];
 /// FinanceBench's results have each model in several modes.
 const MODE: Names = &["eval mode"];
 const TRIAL: Names = &["trial", "epoch"];
+/// The columns of FinanceBench's results that have no bearing on a grading.
+const FINANCEBENCH_NOTES: Names = &["temp", "gold_answer", "label"];
 
 struct Columns {
     answer: usize,
@@ -37,14 +40,16 @@ pub fn read(path: &Path) -> Result<Vec<Foreign>, InputError> {
     let records = Records::read(path, ANSWER)?;
     let columns = Columns::find(&records)?;
     let mut episodes: Vec<Foreign> = Vec::new();
+    let mut seen = HashSet::new();
     for row in records.rows() {
         let episode = columns.read(&row)?;
-        let is_repeat = episodes.iter().any(|earlier| {
-            earlier.model == episode.model
-                && earlier.question == episode.question
-                && earlier.trial == episode.trial
-        });
-        if is_repeat {
+        let place = (
+            episode.model.clone(),
+            row.get(columns.id),
+            row.get(columns.question),
+            episode.trial,
+        );
+        if !seen.insert(place) {
             return Err(row.error(
                 "an earlier row answers the same question. \
                  Remove one, or tell them apart with a \"trial\" or \"model\" column",
@@ -74,7 +79,26 @@ impl Columns {
                  Add one, to say which question each answer is for",
             ));
         }
+        columns.warn_of_unused(records);
         Ok(columns)
+    }
+
+    fn warn_of_unused(&self, records: &Records) {
+        let used = [
+            Some(self.answer),
+            self.id,
+            self.question,
+            self.model,
+            self.mode,
+            self.trial,
+        ];
+        let expected = if records.has("financebench_id") {
+            FINANCEBENCH_NOTES
+        } else {
+            &[]
+        };
+        let advice = "If one should be, call it id, question, model answer, model or trial";
+        records.warn_of_unused(&used, expected, advice);
     }
 
     fn read(&self, row: &Row) -> Result<Foreign, InputError> {
@@ -105,6 +129,7 @@ impl Columns {
             },
             trial: row.read(self.trial, parse_trial)?,
             outcome: Some(outcome),
+            is_row: true,
             ..Foreign::default()
         })
     }

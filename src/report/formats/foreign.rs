@@ -24,6 +24,8 @@ pub struct Foreign {
     pub question: Question,
     /// Its id is its question's position in the set.
     pub is_numbered: bool,
+    /// It is a row of a table of answers, and not a log.
+    pub is_row: bool,
     pub trial: Option<u32>,
     pub system: String,
     pub turns: Vec<ForeignTurn>,

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
+use super::doubts;
 use super::foreign::Foreign;
 use super::matching::{Matcher, own_set};
 use crate::base::error::{Fault, InputError};
@@ -43,6 +44,9 @@ impl Import {
                 id.trial += 1;
             }
             episodes.insert(id, episode);
+        }
+        if episodes.values().all(|episode| episode.is_row) {
+            doubts::warn(&episodes, &set, &matcher);
         }
         let manifest = manifest(agents, &set, &episodes);
         Ok(Self {

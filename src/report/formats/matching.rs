@@ -1,5 +1,10 @@
 //! Which question of a set a foreign episode answers.
 
+use std::cell::OnceCell;
+use std::collections::{HashMap, HashSet};
+
+use aho_corasick::AhoCorasick;
+
 use super::foreign::Foreign;
 use crate::base::error::{InputError, bad_input};
 use crate::base::text::{clip, simplify};
@@ -8,6 +13,8 @@ use crate::questions::{Question, QuestionSet};
 /// The set that the episodes' own questions make.
 pub fn own_set(episodes: &[Foreign]) -> Result<QuestionSet, InputError> {
     let mut questions: Vec<Question> = Vec::new();
+    let mut ids = HashSet::new();
+    let mut ids_by_text: HashMap<&str, HashSet<String>> = HashMap::new();
     for episode in episodes {
         let question = &episode.question;
         if question.question.is_empty() {
@@ -16,13 +23,15 @@ pub fn own_set(episodes: &[Foreign]) -> Result<QuestionSet, InputError> {
                 episode.origin
             );
         }
-        let is_known = questions.iter().any(|known| {
-            known.question == question.question
-                && (known.id == question.id || question.checks.is_empty())
-        });
+        let known = ids_by_text.entry(&question.question).or_default();
+        let is_known =
+            known.contains(&question.id) || (!known.is_empty() && question.checks.is_empty());
         if !is_known {
+            let id = free_id(&question.id, &ids);
+            ids.insert(id.clone());
+            known.insert(id.clone());
             questions.push(Question {
-                id: free_id(&question.id, &questions),
+                id,
                 ..question.clone()
             });
         }
@@ -34,10 +43,10 @@ pub fn own_set(episodes: &[Foreign]) -> Result<QuestionSet, InputError> {
 }
 
 /// `wanted`, or a numbered id if that is empty or taken.
-fn free_id(wanted: &str, questions: &[Question]) -> String {
+fn free_id(wanted: &str, taken: &HashSet<String>) -> String {
     let mut id = wanted.to_owned();
-    let mut number = questions.len();
-    while id.is_empty() || questions.iter().any(|known| known.id == id) {
+    let mut number = taken.len();
+    while id.is_empty() || taken.contains(&id) {
         number += 1;
         id = format!("q{number:03}");
     }
@@ -48,16 +57,33 @@ pub struct Matcher<'a> {
     set: &'a QuestionSet,
     /// Each question's words, simplified.
     words: Vec<String>,
+    ids: HashMap<&'a str, usize>,
+    lower_case_ids: HashMap<String, usize>,
+    /// The positions, in order, of the questions that have some words.
+    worded: HashMap<String, Vec<usize>>,
+    /// Finds `words` inside a longer text. Few files need it.
+    finder: OnceCell<Option<AhoCorasick>>,
 }
 
 impl<'a> Matcher<'a> {
     pub fn new(set: &'a QuestionSet) -> Self {
-        let words = set
-            .questions
-            .iter()
-            .map(|question| simplify(&question.question))
-            .collect();
-        Self { set, words }
+        let mut matcher = Self {
+            set,
+            words: Vec::new(),
+            ids: HashMap::new(),
+            lower_case_ids: HashMap::new(),
+            worded: HashMap::new(),
+            finder: OnceCell::new(),
+        };
+        for (index, question) in set.questions.iter().enumerate() {
+            let words = simplify(&question.question);
+            matcher.worded.entry(words.clone()).or_default().push(index);
+            matcher.words.push(words);
+            matcher.ids.entry(&question.id).or_insert(index);
+            let lower_case = question.id.to_ascii_lowercase();
+            matcher.lower_case_ids.entry(lower_case).or_insert(index);
+        }
+        matcher
     }
 
     /// The position of an episode's question. Its words count for more than its id, since ids such
@@ -65,9 +91,13 @@ impl<'a> Matcher<'a> {
     pub fn find(&self, episode: &Foreign) -> Result<usize, InputError> {
         let own = &episode.question;
         let asked = simplify(&own.question);
-        let worded = self.by_words(&asked);
+        let worded = if own.question.is_empty() {
+            &[]
+        } else {
+            self.by_words(&asked)
+        };
         if let Some(index) = self.by_id(&own.id)
-            && (asked.is_empty() || worded.contains(&index))
+            && (asked.is_empty() || worded.binary_search(&index).is_ok())
         {
             return Ok(index);
         }
@@ -88,15 +118,19 @@ impl<'a> Matcher<'a> {
                 self.no_such_question(episode, shown)
             }),
             [only] => Ok(only),
-            _ => self.by_exact_words(episode, worded),
+            _ => self.by_exact_words(episode, worded.to_vec()),
         }
     }
 
-    fn by_id(&self, id: &str) -> Option<usize> {
-        let ids = || self.set.questions.iter().map(|question| &question.id);
-        ids()
-            .position(|known| known == id)
-            .or_else(|| ids().position(|known| known.eq_ignore_ascii_case(id)))
+    pub fn by_id(&self, id: &str) -> Option<usize> {
+        let in_any_case = || self.lower_case_ids.get(&id.to_ascii_lowercase());
+        self.ids.get(id).or_else(in_any_case).copied()
+    }
+
+    /// Whether the words of the question at `index` are a part of `text`, but not the whole of it.
+    pub fn is_only_within(&self, index: usize, text: &str) -> bool {
+        let asked = simplify(text);
+        asked != self.words[index] && asked.contains(&self.words[index])
     }
 
     /// `q001` is the first question.
@@ -107,19 +141,25 @@ impl<'a> Matcher<'a> {
             .filter(|index| *index < self.words.len())
     }
 
-    fn by_words(&self, asked: &str) -> Vec<usize> {
-        let words = &self.words;
-        let equal: Vec<usize> = (0..words.len())
-            .filter(|index| words[*index] == asked)
-            .collect();
-        if !equal.is_empty() {
-            return equal;
-        }
+    fn by_words(&self, asked: &str) -> &[usize] {
         // A harness may wrap the question in instructions of its own.
-        let longest_within = (0..words.len())
-            .filter(|index| !words[*index].is_empty() && asked.contains(&words[*index]))
-            .max_by_key(|index| words[*index].len());
-        Vec::from_iter(longest_within)
+        let within = || self.worded.get(self.longest_within(asked)?);
+        self.worded
+            .get(asked)
+            .or_else(within)
+            .map_or(&[], Vec::as_slice)
+    }
+
+    fn longest_within(&self, asked: &str) -> Option<&str> {
+        let finder = self
+            .finder
+            .get_or_init(|| AhoCorasick::new(&self.words).ok());
+        let longest = finder
+            .as_ref()?
+            .find_overlapping_iter(asked)
+            .filter(|found| !found.is_empty())
+            .max_by_key(|found| (found.len(), found.pattern()))?;
+        Some(&self.words[longest.pattern().as_usize()])
     }
 
     /// Chooses among questions whose words are the same once simplified.

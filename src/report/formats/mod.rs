@@ -2,6 +2,7 @@
 
 pub mod answers;
 mod atif;
+mod doubts;
 mod foreign;
 mod import;
 mod inspect;

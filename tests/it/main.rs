@@ -5,6 +5,7 @@ mod audit;
 mod cluster;
 mod data;
 mod demo;
+mod disturbed;
 mod documents;
 mod faults;
 mod finben;

@@ -53,6 +53,7 @@ fn table(text: &str, origin: Origin) -> Result<Option<String>, ReadError> {
     let Some(delimiter) = delimiter(text, is_declared_table(origin)) else {
         return Ok(None);
     };
+    limits::check_delimited(text, delimiter)?;
     let mut rows: Vec<Vec<String>> = rows(text, delimiter).collect();
     let width = rows.iter().map(Vec::len).max().unwrap_or(0);
     limits::check(width * rows.len(), limits::CELLS, "cells in a table")?;

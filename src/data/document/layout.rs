@@ -3,6 +3,7 @@
 use super::ReadError;
 use super::block::{BULLETS, Block, Paragraph};
 use super::headings::{Headings, MINOR};
+use super::limits::Budget;
 use super::table::{Cell, Geometry, Table, is_figure};
 use crate::base::text::pattern;
 
@@ -65,7 +66,7 @@ impl PrintedLine {
 }
 
 /// The blocks of one page, from its non-empty lines.
-pub fn blocks(lines: Vec<PrintedLine>) -> Result<Vec<Block>, ReadError> {
+pub fn blocks(lines: Vec<PrintedLine>, budget: &mut Budget) -> Result<Vec<Block>, ReadError> {
     let lines = unfold_columns(lines);
     let left = lines.iter().map(PrintedLine::start).min().unwrap_or(0);
     let right = lines.iter().map(PrintedLine::end).max().unwrap_or(0);
@@ -87,7 +88,7 @@ pub fn blocks(lines: Vec<PrintedLine>) -> Result<Vec<Block>, ReadError> {
             let start = page.table_start(written, at, end);
             page.write_prose(&lines[written..start], &mut blocks);
             let rows = join_wrapped_labels(&lines[start..end]);
-            blocks.push(Block::Table(Table::arrange(rows, Geometry::Ink)?));
+            blocks.push(Block::Table(Table::arrange(rows, Geometry::Ink, budget)?));
             written = end;
         }
         at = end;

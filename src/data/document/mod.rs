@@ -33,6 +33,7 @@ pub use search::{
 
 use crate::base::text::decode::decode;
 use crate::base::text::pattern;
+use limits::Budget;
 
 /// How many bytes at the start are looked at to tell the format and the encoding.
 const HEAD_BYTES: usize = 2048;
@@ -98,13 +99,13 @@ fn read_unzipped(bytes: &[u8], origin: Origin) -> Result<Reading, ReadError> {
         Ok(reading)
     } else if !html::is_markup(&text) {
         Ok(Reading {
-            text: markdown::write(plain::blocks(&text)?),
+            text: markdown::write(plain::blocks(&text, &mut Budget::default())?),
             ..Reading::default()
         })
     } else if web::is_page(&text) {
         web::read(&text, origin.url)
     } else {
-        html::read(&text, origin.url)
+        html::read(&text, origin.url, &mut Budget::default())
     }
 }
 

@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use super::ReadError;
 use super::block::{Block, push_clean};
 use super::layout::{self, PrintedLine};
+use super::limits::Budget;
 use super::table::{Cell, is_figure};
 use crate::base::text::decode::unix_lines;
 use crate::base::text::pattern;
@@ -16,26 +17,28 @@ pub fn is_tagged(text: &str) -> bool {
     pattern!(r"<(PAGE|C)>").is_match(text)
 }
 
-pub fn blocks(text: &str) -> Result<Vec<Block>, ReadError> {
+pub fn blocks(text: &str, budget: &mut Budget) -> Result<Vec<Block>, ReadError> {
     let text = unix_lines(text);
     let mut blocks = Vec::new();
     for page in pattern!(r"(?i)<PAGE>[ \t0-9]*|\x0c").split(&text) {
         if !blocks.is_empty() {
+            budget.parts += 1;
+            budget.check()?;
             blocks.push(Block::PageBreak);
         }
         // Where the filing says that a table starts or ends, no table runs across.
         for part in pattern!(r"(?i)</?TABLE>").split(page) {
-            blocks.extend(layout::blocks(lines(part))?);
+            blocks.extend(layout::blocks(lines(part, budget)?, budget)?);
         }
     }
     Ok(blocks)
 }
 
-fn lines(text: &str) -> Vec<PrintedLine> {
+fn lines(text: &str, budget: &mut Budget) -> Result<Vec<PrintedLine>, ReadError> {
     let mut lines = Vec::new();
     let mut spaced = true;
     for source in text.lines() {
-        let cells = cells(&blank_out_decoration(source));
+        let cells = cells(&blank_out_decoration(source), budget)?;
         if cells.is_empty() {
             spaced |= source.trim().is_empty();
         } else {
@@ -46,7 +49,7 @@ fn lines(text: &str) -> Vec<PrintedLine> {
             });
         }
     }
-    lines
+    Ok(lines)
 }
 
 /// Turns tags, rules and dot leaders into spaces, so that what follows keeps its position.
@@ -63,7 +66,7 @@ fn blank_out_decoration(line: &str) -> Cow<'_, str> {
 }
 
 /// The runs of text on a line, each with the columns that it takes up.
-fn cells(line: &str) -> Vec<Cell> {
+fn cells(line: &str, budget: &mut Budget) -> Result<Vec<Cell>, ReadError> {
     let mut cells: Vec<Cell> = Vec::new();
     let mut column = 0;
     let mut bytes_read = 0;
@@ -81,10 +84,14 @@ fn cells(line: &str) -> Vec<Cell> {
                 last.text.extend([" ", &text]);
                 last.span.end = column;
             }
-            _ => cells.push(Cell::new(start..column, text)),
+            _ => {
+                budget.parts += 1;
+                budget.check()?;
+                cells.push(Cell::new(start..column, text));
+            }
         }
     }
-    cells
+    Ok(cells)
 }
 
 fn column_after(column: usize, space: char) -> usize {

@@ -1,6 +1,7 @@
 //! EDGAR's full submissions: a header, then each document of the filing in turn.
 
 use super::block::Block;
+use super::limits::{self, Budget};
 use super::{Origin, ReadError, Reading, head_of, html, markdown, plain};
 use crate::base::text::{dates, pattern};
 
@@ -17,12 +18,17 @@ pub fn is_submission(text: &str) -> bool {
 pub fn read(text: &str, origin: Origin) -> Result<Reading, ReadError> {
     let mut parts = pattern!(r"(?i-u)<DOCUMENT>\s*<TYPE>").split(text);
     let header = parts.next().unwrap_or("");
-    let documents: Vec<&str> = parts.collect();
+    let documents: Vec<&str> = parts.take(limits::PARTS + 1).collect();
     let company = field(header, "COMPANY CONFORMED NAME:");
     let form = field(header, "CONFORMED SUBMISSION TYPE:");
     let date = field(header, "FILED AS OF DATE:").and_then(|date| dates::parse(date, None).ok());
     let mut title = company.map(|company| format!("{company} {}", form.unwrap_or("filing")));
     let mut blocks = Vec::new();
+    let mut budget = Budget {
+        parts: documents.len(),
+        ..Budget::default()
+    };
+    budget.check()?;
     if let Some(title) = &title
         && let Some(date) = date
     {
@@ -42,7 +48,7 @@ pub fn read(text: &str, origin: Origin) -> Result<Reading, ReadError> {
             blocks.push(Block::Heading(1, heading.trim_end().to_owned()));
         }
         title = title.or_else(|| field(about, "<DESCRIPTION>").map(str::to_owned));
-        blocks.extend(body_blocks(body, origin)?);
+        blocks.extend(body_blocks(body, origin, &mut budget)?);
     }
     Ok(Reading {
         text: markdown::write(blocks),
@@ -51,14 +57,18 @@ pub fn read(text: &str, origin: Origin) -> Result<Reading, ReadError> {
     })
 }
 
-fn body_blocks(mut body: &str, origin: Origin) -> Result<Vec<Block>, ReadError> {
+fn body_blocks(
+    mut body: &str,
+    origin: Origin,
+    budget: &mut Budget,
+) -> Result<Vec<Block>, ReadError> {
     if let Some(wrapper) = pattern!(r"(?i-u)^\s*<(XBRL|XML)>").find(body) {
         body = &body[wrapper.end()..];
     }
     if html::is_markup(body) {
-        Ok(html::content(body, origin.url)?.blocks)
+        Ok(html::content(body, origin.url, budget)?.blocks)
     } else {
-        plain::blocks(body)
+        plain::blocks(body, budget)
     }
 }
 

@@ -2,6 +2,7 @@
 
 use crate::base::text::pattern;
 use crate::data::document::block::{BULLETS, Block, Paragraph};
+use crate::data::document::limits::Budget;
 use crate::data::document::table::{Cell, Geometry, Table, is_figure};
 use crate::data::document::{ReadError, limits};
 
@@ -102,14 +103,14 @@ impl Grid {
         }
     }
 
-    pub fn finish(mut self) -> Result<Vec<Block>, ReadError> {
+    pub fn finish(mut self, budget: &mut Budget) -> Result<Vec<Block>, ReadError> {
         let mut blocks = std::mem::take(&mut self.loose);
         if self.is_layout() {
             for row in self.rows {
                 write_as_prose(row, &mut blocks);
             }
         } else {
-            let table = Table::arrange(self.into_cells()?, Geometry::Grid)?;
+            let table = Table::arrange(self.into_cells()?, Geometry::Grid, budget)?;
             // A table that only lines up a figure with its sign must not break the table round it.
             blocks.push(match (&table.header[..], &table.rows[..]) {
                 ([heading], [row]) if heading.is_empty() => Block::prose(&row[0]),

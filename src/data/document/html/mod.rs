@@ -9,6 +9,7 @@ pub(super) mod style;
 
 use url::Url;
 
+use super::limits::Budget;
 use super::{ReadError, Reading, head_of, markdown, plain};
 use crate::base::text::{dates, light_pattern, pattern};
 pub use reader::content;
@@ -27,8 +28,8 @@ pub fn is_markup(text: &str) -> bool {
     starts_with_tag && !plain::is_tagged(head)
 }
 
-pub fn read(html: &str, base: Option<&Url>) -> Result<Reading, ReadError> {
-    let content = content(html, base)?;
+pub fn read(html: &str, base: Option<&Url>, budget: &mut Budget) -> Result<Reading, ReadError> {
+    let content = content(html, base, budget)?;
     Ok(Reading {
         text: markdown::write(content.blocks),
         title: content.title,

@@ -10,6 +10,7 @@ use super::scan::{Attributes, Scanner, Token};
 use super::style::{Classes, Role, Style};
 use crate::base::text::{light_pattern, pattern, squeeze};
 use crate::data::document::block::{Block, push_space};
+use crate::data::document::limits::Budget;
 use crate::data::document::{ReadError, head_of, limits, plain};
 
 /// How far back an end tag looks for its start tag, so that broken markup cannot take quadratic
@@ -21,24 +22,27 @@ pub struct Content {
     pub title: Option<String>,
 }
 
-pub fn content(html: &str, base: Option<&Url>) -> Result<Content, ReadError> {
+pub fn content(html: &str, base: Option<&Url>, budget: &mut Budget) -> Result<Content, ReadError> {
     let is_xml = pattern!(r"(?-u)^\s*<\?xml").is_match(html)
         && !light_pattern!(r"(?i-u)<html").is_match(head_of(html, 16 << 10));
     let mut reader = Reader {
         links: Links::new(html, base),
         is_xml,
+        budget: std::mem::take(budget),
         ..Reader::default()
     };
     for token in Scanner::new(html) {
         match token {
             Token::Text(text) => reader.text(text),
-            Token::Raw(text) => reader.raw(text),
+            Token::Raw(text) => reader.raw(text)?,
             Token::Start(name, attributes) => reader.start(name, &attributes)?,
             Token::End(name) => reader.end(name)?,
         }
+        reader.budget.check()?;
     }
     reader.close_from(0)?;
     reader.end_paragraph();
+    *budget = reader.budget;
     Ok(Content {
         blocks: reader.blocks,
         title: reader.title,
@@ -87,6 +91,7 @@ struct Reader<'a> {
     links: Links<'a>,
     /// Data such as an insider's Form 4, where the names of the elements say what the values are.
     is_xml: bool,
+    budget: Budget,
 }
 
 impl<'a> Reader<'a> {
@@ -109,19 +114,24 @@ impl<'a> Reader<'a> {
     fn label_xml_value(&mut self) {
         let mut innermost = self.open.iter().rev().take(2);
         if let Some(element) = innermost.find(|element| element.name != "value") {
+            self.budget.repeated_bytes += element.name.len();
             self.paragraph.text.extend([element.name, ": "]);
         }
     }
 
-    fn raw(&mut self, text: &str) {
+    fn raw(&mut self, text: &str) -> Result<(), ReadError> {
         let Some(element) = self.open.last() else {
-            return;
+            return Ok(());
         };
         if element.name.eq_ignore_ascii_case("style") {
+            // Each class is stored.
+            self.budget.parts += text.matches('.').count();
+            self.budget.check()?;
             self.classes.learn(text);
         } else if element.role == Role::Title && self.title.is_none() {
             self.title = Some(squeeze(&htmlize::unescape(text))).filter(|title| !title.is_empty());
         }
+        Ok(())
     }
 
     fn role(&self, name: &str) -> Role {
@@ -144,6 +154,7 @@ impl<'a> Reader<'a> {
             return Style::default();
         }
         let parse = || {
+            self.budget.parts += 1;
             self.classes
                 .style(classes.unwrap_or(""), inline.unwrap_or(""))
         };
@@ -227,7 +238,8 @@ impl<'a> Reader<'a> {
     fn end_table(&mut self) -> Result<(), ReadError> {
         self.end_paragraph();
         if let Some(grid) = self.grids.pop() {
-            self.emit_all(grid.finish()?);
+            let blocks = grid.finish(&mut self.budget)?;
+            self.emit_all(blocks);
         }
         Ok(())
     }
@@ -250,7 +262,10 @@ impl<'a> Reader<'a> {
         match role {
             // What is not displayed takes no room either.
             _ if hidden => Ok(()),
-            Role::Row => grid.start_row(),
+            Role::Row => {
+                self.budget.parts += 1;
+                grid.start_row()
+            }
             _ => grid.start_cell(attributes.colspan, attributes.rowspan),
         }
     }
@@ -347,9 +362,10 @@ impl<'a> Reader<'a> {
                 _ if self.formatting.hidden => {}
                 Role::Preformatted => {
                     let text = std::mem::take(&mut self.preformatted);
-                    self.emit_all(plain::blocks(&text)?);
+                    let blocks = plain::blocks(&text, &mut self.budget)?;
+                    self.emit_all(blocks);
                 }
-                Role::Link => self.links.end(&mut self.paragraph),
+                Role::Link => self.end_link(),
                 role if role.is_block() => self.end_paragraph(),
                 _ if open.style.spaced => push_space(&mut self.paragraph.text),
                 _ => {}
@@ -360,6 +376,12 @@ impl<'a> Reader<'a> {
             self.formatting = open.outside;
         }
         Ok(())
+    }
+
+    fn end_link(&mut self) {
+        let before = self.paragraph.text.len();
+        self.links.end(&mut self.paragraph);
+        self.budget.repeated_bytes += self.paragraph.text.len().saturating_sub(before);
     }
 
     fn line_break(&mut self) {
@@ -373,6 +395,7 @@ impl<'a> Reader<'a> {
     fn page_break(&mut self) {
         if self.grids.is_empty() {
             self.end_paragraph();
+            self.budget.parts += 1;
             self.blocks.push(Block::PageBreak);
         }
     }
@@ -384,6 +407,7 @@ impl<'a> Reader<'a> {
         }
         self.links.forget();
         if let Some(paragraph) = self.paragraph.take() {
+            self.budget.parts += 1;
             self.emit(match self.formatting.heading {
                 Some(level) => Block::Heading(level, paragraph.text),
                 None => Block::Paragraph(paragraph),

@@ -8,7 +8,8 @@ mod header;
 
 use std::ops::Range;
 
-use super::{ReadError, limits};
+use super::ReadError;
+use super::limits::Budget;
 use columns::Columns;
 pub use figures::is_figure;
 
@@ -47,7 +48,11 @@ pub struct Table {
 
 impl Table {
     /// Lays out rows of non-empty cells, each row from left to right.
-    pub fn arrange(rows: Vec<Vec<Cell>>, geometry: Geometry) -> Result<Self, ReadError> {
+    pub fn arrange(
+        rows: Vec<Vec<Cell>>,
+        geometry: Geometry,
+        budget: &mut Budget,
+    ) -> Result<Self, ReadError> {
         let mut header_rows: Vec<_> = rows
             .into_iter()
             .map(figures::merge_signs)
@@ -55,17 +60,11 @@ impl Table {
             .collect();
         let body = header_rows.split_off(header::row_count(&header_rows));
         let columns = Columns::find(&header_rows, &body, geometry);
-        let cell_count = columns.len() * (header_rows.len() + body.len());
-        limits::check(cell_count, limits::CELLS, "cells in a table")?;
-        let cells = header_rows.iter().chain(&body).flatten();
-        let spread_bytes = cells
-            .map(|cell| cell.text.len() * columns.under(cell).len())
-            .sum();
-        limits::check(
-            spread_bytes,
-            limits::BYTES,
-            "bytes repeated by column spans",
-        )?;
+        budget.cells += columns.len() * (header_rows.len() + body.len());
+        for cell in header_rows.iter().chain(&body).flatten() {
+            budget.repeated_bytes += cell.text.len() * columns.under(cell).len();
+        }
+        budget.check()?;
         let header = header::join(&header_rows, &columns, geometry);
         let mut table = Self {
             header,

@@ -7,6 +7,7 @@ use super::text_length;
 use crate::base::text::{pattern, squeeze};
 use crate::data::document::block::raised;
 use crate::data::document::html::style::Style;
+use crate::data::document::limits::Budget;
 use crate::data::document::{ReadError, html};
 
 /// Stands where a table will go. The page's own text is cleared of it.
@@ -23,6 +24,7 @@ pub struct Cleaner<'a> {
     pub tables: Vec<String>,
     /// The length of the content's text.
     total: usize,
+    budget: Budget,
 }
 
 impl<'a> Cleaner<'a> {
@@ -32,6 +34,7 @@ impl<'a> Cleaner<'a> {
             html: String::new(),
             tables: Vec::new(),
             total: text_length(content),
+            budget: Budget::default(),
         };
         cleaner.children(content)?;
         Ok(cleaner)
@@ -59,7 +62,7 @@ impl<'a> Cleaner<'a> {
         let style = || element.attr("style").map(Style::parse).unwrap_or_default();
         match element.value().name() {
             "table" if !is_page_frame(element) => {
-                let table = html::read(&element.html(), self.base)?;
+                let table = html::read(&element.html(), self.base, &mut self.budget)?;
                 self.tables.push(table.text);
                 self.html.push_str(&format!("<p>{TABLE_MARK}</p>"));
             }

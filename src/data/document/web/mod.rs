@@ -2,18 +2,17 @@
 
 mod cleaner;
 mod date;
+mod tree;
 
 use scraper::{ElementRef, Html, Selector};
 use url::Url;
 
+use super::limits::Budget;
 use super::{ReadError, Reading, head_of, html};
 use crate::base::text::{light_pattern, pattern, squeeze};
 use cleaner::{Cleaner, TABLE_MARK};
 use date::published;
 
-/// Past these a tree costs too much, and the streaming reader takes the page.
-const MOST_BYTES: usize = 8 << 20;
-const MOST_DEPTH: usize = 1_000;
 /// How many elements of one kind are measured in the search for the main content.
 const MOST_CANDIDATES: usize = 50;
 /// So wide that no paragraph is wrapped.
@@ -39,14 +38,12 @@ pub fn is_page(markup: &str) -> bool {
 }
 
 pub fn read(markup: &str, base: Option<&Url>) -> Result<Reading, ReadError> {
-    if markup.len() > MOST_BYTES || html::depth(markup) > MOST_DEPTH {
-        let date = published(&Html::parse_document(head_of(markup, 32 << 10)));
+    let Some(page) = tree::whole(markup) else {
         return Ok(Reading {
-            date,
-            ..html::read(markup, base)?
+            date: published(&tree::start(head_of(markup, 32 << 10))),
+            ..html::read(markup, base, &mut Budget::default())?
         });
-    }
-    let page = Html::parse_document(markup);
+    };
     let title = select(&page, "title")
         .next()
         .map(|title| squeeze(&title.text().collect::<String>()));

@@ -53,6 +53,29 @@ fn later_pages_are_refused_and_dated_rows_are_cut() {
 }
 
 #[test]
+fn a_table_has_the_as_of_date_only_if_all_of_it_was_cut() {
+    let server = Server::start(|request| {
+        Response::ok(match request.path.as_str() {
+            "/short.csv" => "date,rate\n2/27/25,4.29\n3/13/25,9.99\n",
+            "/pandas.csv" => ",date,rate\n0,2025-02-27,4.29\n1,2025-03-13,9.99\n",
+            _ => "date,rate\n2025-02-27,4.29\n13 mars 2025,9.99\n",
+        })
+    });
+    let sandbox = Sandbox::new();
+    let read = |name: &str| {
+        let options = format!("--json --as-of 2025-03-01 --allow-host {}", server.address);
+        let command = format!("read {}/{name} {options}", server.url);
+        sandbox.run(&command).exits(0).says("4.29").json()
+    };
+    for name in ["short.csv", "pandas.csv"] {
+        let table = read(name);
+        assert_eq!(table["date"], "2025-03-01");
+        assert!(!table["text"].as_str().unwrap().contains("9.99"));
+    }
+    assert_eq!(read("french.csv")["date"], json!(null));
+}
+
+#[test]
 fn a_search_drops_a_filing_from_later_in_the_same_year() {
     let (sandbox, _sec) = sec(|request| {
         let day = if request.path.contains("000001") {

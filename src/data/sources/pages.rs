@@ -158,8 +158,10 @@ pub(super) fn read_as_of(
     let unreadable = |error| ToolError::Mistake(format!("the document cannot be read: {error}"));
     let bytes = document::unzipped(bytes).map_err(unreadable)?;
     let cut = cutoff::cut(&bytes, as_of);
-    let reading = document::read(cut.as_deref().unwrap_or(&bytes), origin).map_err(unreadable)?;
-    let date = known.max(reading.date).or(cut.map(|_| as_of));
+    let left = cut.as_ref().and_then(|cut| cut.bytes.as_deref());
+    let reading = document::read(left.unwrap_or(&bytes), origin).map_err(unreadable)?;
+    let cut_at = cut.filter(|cut| cut.is_complete).map(|_| as_of);
+    let date = known.max(reading.date).or(cut_at);
     if date.is_some_and(|date| date > as_of) {
         Err(too_late(as_of))
     } else {

@@ -1,0 +1,182 @@
+use serde_json::json;
+
+use super::*;
+
+fn cut_text(text: &str) -> Option<String> {
+    cut(text.as_bytes(), "2024-03-01".parse().unwrap()).map(|cut| {
+        assert!(cut.is_complete, "{text}");
+        String::from_utf8(cut.bytes.unwrap()).unwrap()
+    })
+}
+
+#[test]
+fn later_rows_go() {
+    assert_eq!(
+        cut_text("DATE,DGS10\r\n2024-03-01,.\r\n2024-03-04,4.2\r\n").unwrap(),
+        "DATE,DGS10\n2024-03-01,.\n"
+    );
+    assert_eq!(
+        cut_text("Some prose.\nMore prose, dated 2030-01-01.\n"),
+        None
+    );
+}
+
+#[test]
+fn the_dates_are_found_in_any_layout() {
+    for (kept, later) in [
+        ("ticker,date,close\nA,2024-03-01,5\n", "A,2024-03-04,6\n"),
+        ("Date,Price\n\"Mar 01, 2024\",5\n", "\"Mar 04, 2024\",6\n"),
+        ("\"\",\"date\"\n\"1\",2024-03-01\n", "\"2\",2024-03-04\n"),
+        (
+            "date,news\n\"2024-03-01\",\"a; b\"\n",
+            "\"2024-03-04\",\"c; d\"\n",
+        ),
+        ("name\tdate\nAlphabet\t2024-03-01\n", "A\t\t2024-03-04\n"),
+        ("month;rate\n2024-02;5\n", "2024-03;6\n"),
+        (
+            "Title: A\nUnits: B\nSource: C\nNotes: D\n\nDATE VALUE\n2024-03-01 5\n",
+            "2024-03-04 6\n",
+        ),
+    ] {
+        assert_eq!(cut_text(&format!("{kept}{later}")).as_deref(), Some(kept));
+    }
+    assert_eq!(
+        cut_text("bond,maturity date\nA,2030-01-01\nB,2031-01-01\n"),
+        None
+    );
+}
+
+#[test]
+fn facts_are_cut_by_when_they_were_filed() {
+    let concept = |filed: &[&str]| {
+        let fact = |day| json!({"end": "2023-12-31", "filed": day});
+        json!({"units": {"USD": filed.iter().map(fact).collect::<Vec<_>>()}})
+    };
+    let facts =
+        json!({"Old": concept(&["2024-02-01", "2024-05-01"]), "New": concept(&["2024-05-01"])});
+    assert_eq!(
+        cut_text(&facts.to_string()).unwrap(),
+        json!({"Old": concept(&["2024-02-01"])}).to_string()
+    );
+    let recent = json!({"form": ["8-K", "10-K"], "filingDate": ["2024-03-02", "2024-03-01"]});
+    let list = json!({"recent": recent});
+    assert_eq!(
+        cut_text(&list.to_string()).unwrap(),
+        r#"{"recent":{"form":["10-K"],"filingDate":["2024-03-01"]}}"#
+    );
+}
+
+#[test]
+fn dates_are_read_however_they_are_written() {
+    for (kept, later) in [
+        ("3/1/24", "3/13/24"),
+        ("29/2/24", "13/3/24"),
+        ("01.03.2024", "02.03.2024"),
+        ("1-Mar-24", "4-Mar-24"),
+        (
+            "2024-03-01 23:00:00-05:00",
+            "2024-03-02T00:00:00.000000000+00:00",
+        ),
+        ("20240301", "20240304"),
+        ("1709251200", "1709510400"),
+        ("1709251200000", "1709510400000"),
+        ("45352", "45355"),
+        ("202402", "202403"),
+        ("2024M02", "2024M03"),
+        ("Feb 2024", "March 2024"),
+        ("2023Q4", "2024-Q1"),
+        ("Q4 2023", "Q1 2024"),
+    ] {
+        let expected = format!("date,rate\n{kept},1\n");
+        let oldest_first = format!("{expected}{later},2\n");
+        let newest_first = format!("date,rate\n{later},2\n{kept},1\n");
+        assert_eq!(cut_text(&oldest_first).as_ref(), Some(&expected));
+        assert_eq!(cut_text(&newest_first).as_ref(), Some(&expected));
+    }
+}
+
+#[test]
+fn the_column_of_dates_is_found_under_any_header() {
+    for (kept, later) in [
+        (",date,rate\n0,2024-03-01,5\n", "1,2024-03-04,6\n"),
+        (",rate\n2024-03-01,5\n", "2024-03-04,6\n"),
+        ("2024-03-01,5\n", "2024-03-04,6\n"),
+        (
+            "a,b,c,d,e,Stichtag\nx,,,,45000,2024-03-01\n",
+            ",,y,,45001,2024-03-04\n",
+        ),
+        (
+            "note,date\n\"a, b\nc; d\",2024-03-01\n",
+            "\"e\n2024-01-01,f\",2024-03-04\n",
+        ),
+        (
+            "Rates\nSource: a, b\n\nWeek ending;rate\n2024-03-01;5,1\n",
+            "2024-03-08;5,2\n",
+        ),
+        (
+            "maturity,tradeDate\n2030-01-01,2024-03-01\n",
+            "2024-01-01,2024-03-04\n",
+        ),
+        (
+            "date,filed\n2023-09-30,2023-11-01\n",
+            "2023-12-31,2024-03-04\n",
+        ),
+        (
+            "Price,Close\nTicker,A\nDate,\n2024-03-01,5\n",
+            "2024-03-04,6\n",
+        ),
+        (
+            "Date          Price\nMar 1, 2024   5\n",
+            "Mar 4, 2024   6\n",
+        ),
+    ] {
+        assert_eq!(cut_text(&format!("{kept}{later}")).as_deref(), Some(kept));
+    }
+}
+
+#[test]
+fn a_row_goes_if_either_order_of_day_and_month_makes_it_later() {
+    assert_eq!(
+        cut_text("date,v\n01/02/2024,1\n02/04/2024,2\n04/02/2024,3\n").unwrap(),
+        "date,v\n01/02/2024,1\n"
+    );
+    assert_eq!(
+        cut_text("date,v\n04/02/2024,1\n13/02/2024,2\n02/04/2024,3\n").unwrap(),
+        "date,v\n04/02/2024,1\n13/02/2024,2\n"
+    );
+}
+
+#[test]
+fn days_that_are_fixed_in_advance_stay() {
+    for text in [
+        "Maturity,coupon\n2030-01-01,5\n2031-01-01,6\n",
+        "bond,maturity\nA,n/a\nB,2030-01-01\nC,2031-01-01\n",
+        "Bond name   Due date\nA           2030-01-01\nB           2031-01-01\n",
+        "name,volume\nA,45400\nB,45500\n",
+    ] {
+        assert_eq!(cut_text(text), None, "{text}");
+    }
+}
+
+#[test]
+fn a_cut_that_may_have_left_later_rows_says_so() {
+    for text in [
+        "date,v\n2024-03-01,1\n4 mars 2024,2\n",
+        "date,v\nToday,2\n2024-03-01,1\n",
+        "date,v\n2024-03-01,1\n,2\n",
+        "date,v\n2024-03-01,\"1\n2024-03-04,2\n",
+        "date,v\n24/03/01,1\n24/03/04,2\n",
+        r#"[{"date": "2024-03-01"}, {"date": "soon"}]"#,
+    ] {
+        let cut = cut(text.as_bytes(), "2024-03-01".parse().unwrap()).unwrap();
+        assert!(!cut.is_complete, "{text}");
+    }
+}
+
+#[test]
+fn records_are_cut_however_their_dates_are_written() {
+    assert_eq!(
+        cut_text(r#"[{"Date":"3/1/24"},{"Date":"3/13/24"},{"timestamp":1709510400}]"#).unwrap(),
+        r#"[{"Date":"3/1/24"}]"#
+    );
+}

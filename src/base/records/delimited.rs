@@ -3,27 +3,9 @@
 use csv::StringRecord;
 
 use super::NumberedRow;
-use crate::base::text::pattern;
-
 /// The rows of `text`, which may differ in width. Empty lines are skipped, and no quote is refused.
 pub fn rows(text: &str, delimiter: u8) -> impl Iterator<Item = StringRecord> {
     reader(text, delimiter).into_records().flatten()
-}
-
-/// The cells of one line of a text whose lines are not laid out alike, such as a series under its
-/// notes: between separators, or else between wide gaps, or else between spaces. A run of
-/// separators counts as one.
-///
-/// A CSV reader cannot do this: it has one separator, and takes too long to build for each line.
-pub fn loose_cells(line: &str) -> impl Iterator<Item = &str> {
-    let cell = match line.trim() {
-        line if line.contains(['\t', ';']) => pattern!(r#""[^"]*"|[^;\t]+"#),
-        line if line.contains("  ") => pattern!(r"\S+( \S+)*"),
-        line if line.contains(',') => pattern!(r#""[^"]*"|[^,]+"#),
-        _ => pattern!(r"\S+"),
-    };
-    cell.find_iter(line)
-        .map(|cell| cell.as_str().trim_matches(['"', ' ']))
 }
 
 /// The rows of a table that a person wrote, with `\n` for line endings.

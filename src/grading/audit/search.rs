@@ -178,14 +178,18 @@ fn at_any_scale(figure: &Figure) -> impl Fn(f64) -> bool {
     let (low, high) = figure.rounding_bounds();
     // Scaled far enough down, anything rounds to zero.
     let scales = if figure.digits == 0.0 {
-        &[1.0][..]
+        [1.0; SCALES.len()]
     } else {
-        &SCALES
+        SCALES
     };
     move |digits| {
-        scales
-            .iter()
-            .any(|scale| (low..=high).contains(&(digits.abs() * scale)))
+        // Without branches, the compiler tests several scales at once.
+        let mut fits = false;
+        for scale in scales {
+            let scaled = digits.abs() * scale;
+            fits |= (low <= scaled) & (scaled <= high);
+        }
+        fits
     }
 }
 

@@ -13,6 +13,12 @@ pub struct Blob {
 }
 
 impl Blob {
+    /// The text of a body that we stored as text.
+    pub fn to_text(&self) -> String {
+        let (text, _) = encoding_rs::UTF_8.decode_without_bom_handling(&self.bytes);
+        text.into_owned()
+    }
+
     pub fn new(bytes: impl Into<Bytes>) -> Self {
         Self {
             bytes: bytes.into(),

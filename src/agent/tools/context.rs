@@ -117,7 +117,7 @@ impl Context<'_> {
             return Ok(document);
         }
         let body = self.workspace.journal.sink.get(&stored.text).await?;
-        let read = move || Document::new(String::from_utf8_lossy(&body.bytes).into_owned());
+        let read = move || Document::new(body.to_text());
         let document = self.meter.compute(read).await;
         Ok(self.workspace.hold(&stored.text, Arc::new(document)))
     }

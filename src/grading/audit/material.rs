@@ -63,7 +63,7 @@ impl Material {
                     self.undated.push(url.clone());
                 }
                 if !self.documents().any(|known| known.url == url) {
-                    let text = String::from_utf8_lossy(&bodies.get(&body)?.bytes).into_owned();
+                    let text = bodies.get(&body)?.to_text();
                     self.add(&url, text, false);
                 }
             }

@@ -17,6 +17,9 @@ fn session(sandbox: &Sandbox, lines: &[&str]) -> String {
         let Output { code, out, err } = sandbox.run(line);
         text += &format!("$ tickmark {line}\n{out}{err}[exit {code}]\n\n");
     }
+    // A slow machine prints more lines of progress before the last.
+    let progress = Regex::new(r"(?m)(^[0-9/]+ episodes done, .*\n)+").unwrap();
+    let text = progress.replace_all(&text, "$1");
     let today = chrono::Local::now().date_naive().to_string();
     text.replace(sandbox.path("").to_str().unwrap(), "")
         .replace(&today, "[today]")

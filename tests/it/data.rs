@@ -268,66 +268,6 @@ fn a_block_by_the_sec_holds_back_every_episode() {
 }
 
 #[test]
-fn yahoos_prices_are_made_raw_again_across_a_later_split() {
-    let chart = json!({"chart": {"error": null, "result": [{
-        "meta": {"currency": "USD", "exchangeTimezoneName": "America/New_York"}, "timestamp": [1_598_621_400, 1_598_880_600, 1_598_967_000],
-        "indicators": {"quote": [{"close": [124.807_502_746_582_03, 129.04, null]}], "adjclose": [{"adjclose": [121.5, 125.6, null]}]},
-        "events": {"splits": {"1598880600": {"date": 1_598_880_600, "numerator": 4, "denominator": 1}}},
-    }]}});
-    let yahoo = Server::start(move |_| Response::json(200, chart.clone()));
-    let rows = Sandbox::new()
-        .env("YAHOO_BASE_URL", &yahoo.url)
-        .tool(
-            "price_history",
-            prices("AAPL", "equity", "2020-08-28", "2020-09-30"),
-            "--as-of 2020-08-28",
-        )
-        .exits(0)
-        .out;
-    assert!(
-        rows.starts_with("date,close,")
-            && rows.contains("\n2020-08-28,499.23,")
-            && !rows.contains("2020-08-31"),
-        "{rows}"
-    );
-    assert!(yahoo.requests()[0].query("period2").parse::<i64>().unwrap() > 1_790_000_000);
-}
-
-#[test]
-fn a_corpus_never_calls_adjusted_prices_raw_nor_splices_two_files() {
-    let sandbox = Sandbox::new();
-    sandbox
-        .write(
-            "c/abc-adjusted.csv",
-            "Date,Close\n2024-01-02,5\n2024-01-03,6\n",
-        )
-        .write(
-            "c/ABC.csv",
-            "Date;Close/Last\n04.01.2024;70,5\n31.01.2024;71,5\n",
-        );
-    let rows = sandbox
-        .tool(
-            "price_history",
-            prices("abc", "equity", "2024-01-01", "2024-01-04"),
-            "--corpus c",
-        )
-        .exits(0)
-        .says("only in ABC.csv")
-        .out;
-    assert!(
-        rows.starts_with("date,adjClose\n2024-01-02,5\n2024-01-03,6\n#"),
-        "{rows}"
-    );
-    sandbox
-        .tool(
-            "price_history",
-            prices("abc", "equity", "2024-01-04", "2024-01-04"),
-            "--corpus c",
-        )
-        .says("date,close\n2024-01-04,70.5\n");
-}
-
-#[test]
 fn brave_and_searxng_serve_web_search() {
     let server = Server::start(|request| match request.header("x-subscription-token") {
         "" if request.query("q") == "off" => Response::status(403, "Forbidden"),

@@ -15,7 +15,7 @@ mod layers;
 mod library;
 mod look_ahead;
 mod outside;
-mod price_faults;
+mod prices;
 mod providers;
 mod questions;
 mod replay;

@@ -1,6 +1,5 @@
 //! A real NATS server and three worker processes.
 
-use std::process::{Command, Stdio};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
@@ -9,55 +8,13 @@ use rustix::process::Signal;
 
 use crate::resume::{RUN, outcome, research};
 use crate::support::chat::*;
+use crate::support::nats::Nats;
 use crate::support::*;
 
 const KEY: &str = "sk-worker-0123456789";
 const QUESTIONS: usize = 9;
 
-struct Nats {
-    port: u16,
-    folder: tempfile::TempDir,
-    process: Option<Running>,
-}
-
 impl Nats {
-    fn start(options: &[&str]) -> Self {
-        let mut nats = Self {
-            port: free_port(),
-            folder: tempfile::tempdir().unwrap(),
-            process: None,
-        };
-        nats.restart(options);
-        nats
-    }
-
-    fn restart(&mut self, options: &[&str]) {
-        self.process = None;
-        let mut server = Command::new("nats-server");
-        server
-            .args([
-                "-js",
-                "-a",
-                "127.0.0.1",
-                "-p",
-                &self.port.to_string(),
-                "-sd",
-            ])
-            .arg(self.folder.path())
-            .args(options);
-        self.process = Some(Running(Some(
-            server
-                .stderr(Stdio::null())
-                .spawn()
-                .expect("install nats-server"),
-        )));
-        until(|| std::net::TcpStream::connect(("127.0.0.1", self.port)).is_ok());
-    }
-
-    fn flag(&self) -> String {
-        format!("--cluster nats://127.0.0.1:{}", self.port)
-    }
-
     /// A worker in a folder of its own, with its own key and copy of the corpus.
     fn worker(&self, server: &Server, options: &str) -> (Running, Sandbox) {
         let sandbox = research(server, 1).env("VLLM_API_KEY", KEY);

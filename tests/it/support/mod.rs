@@ -1,7 +1,9 @@
 //! A folder to run the command in, and the servers that it talks to.
 
 pub mod chat;
+pub mod nats;
 mod server;
+pub mod vendors;
 
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};

@@ -1,0 +1,59 @@
+//! The optional `tickmark.toml`.
+
+mod models;
+mod prices;
+mod providers;
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use serde::Deserialize;
+
+use crate::base::error::InputError;
+use crate::base::text::decode::{parse_toml, read_text};
+pub(crate) use models::ModelSettings;
+pub(crate) use prices::{LongPrice, Price};
+pub(crate) use providers::{Protocol, ProviderSettings};
+
+const FILE: &str = "tickmark.toml";
+
+/// Settings for models, judges, providers and prices.
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Config {
+    /// The judges to use when none is named.
+    pub(crate) jury: Vec<String>,
+    pub(crate) models: BTreeMap<String, ModelSettings>,
+    /// Used instead of `models` when the model sits as a judge.
+    pub(crate) judges: BTreeMap<String, ModelSettings>,
+    pub(crate) providers: BTreeMap<String, ProviderSettings>,
+    pub(crate) prices: BTreeMap<String, Price>,
+    /// More prices: TOML like `[prices]`, or LiteLLM's JSON table.
+    pub(crate) price_file: Option<PathBuf>,
+    /// Where it was read from.
+    #[serde(skip)]
+    pub(crate) path: Option<PathBuf>,
+}
+
+impl Config {
+    /// Reads `path`, or else the working folder's `tickmark.toml` if there is one.
+    pub fn load(path: Option<&Path>) -> Result<Self, InputError> {
+        let default = Some(Path::new(FILE)).filter(|file| file.exists());
+        let Some(path) = path.or(default) else {
+            return Ok(Self::default());
+        };
+        let mut config: Self = parse_toml(path, &read_text(path)?)?;
+        let mut names = config.models.keys().chain(config.judges.keys());
+        if let Some(name) = names.find(|name| !name.contains('/')) {
+            let fix = "Write it in full and in quotes, as in [models.\"openai/gpt-5.5\"]";
+            return Err(InputError::in_file(
+                path,
+                format!("\"{name}\" is not a provider/name. {fix}"),
+            ));
+        }
+        let folder = path.parent().unwrap_or(Path::new(""));
+        config.price_file = config.price_file.map(|file| folder.join(file));
+        config.path = std::path::absolute(path).ok();
+        Ok(config)
+    }
+}

@@ -1,0 +1,40 @@
+//! The `[models]` and `[judges]` tables.
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+/// What is sent with a model's requests. Nothing is sent that is not set.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct ModelSettings {
+    #[serde(alias = "effort", skip_serializing_if = "Option::is_none")]
+    pub reasoning_effort: Option<String>,
+    /// Thinking tokens, for older models that take a budget and not an effort.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub thinking_budget: Option<u32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub max_tokens: Option<u32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub temperature: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub top_p: Option<f64>,
+    /// In tokens. Longer requests count as overflow without being sent, for servers that cut them silently.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub context_window: Option<u64>,
+    /// Merged into every request's body.
+    #[serde(skip_serializing_if = "Map::is_empty")]
+    pub extra: Map<String, Value>,
+}
+
+impl ModelSettings {
+    /// These settings, with `base`'s where they have none.
+    pub fn over(&self, base: Option<&Self>) -> Self {
+        let base = base.cloned().unwrap_or_default();
+        Self {
+            reasoning_effort: self.reasoning_effort.clone().or(base.reasoning_effort),
+            max_tokens: self.max_tokens.or(base.max_tokens),
+            temperature: self.temperature.or(base.temperature),
+            ..base
+        }
+    }
+}

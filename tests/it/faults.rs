@@ -144,6 +144,47 @@ fn a_spent_quota_stops_that_provider_at_once_and_the_run_resumes() {
     assert_eq!((broke.count(), sound.count()), (4, 3));
 }
 
+#[test]
+fn an_error_stops_as_much_as_it_must_and_only_a_refusal_is_scored() {
+    let too_large = "Request too large for a on tokens per min (TPM): Limit 30000, Requested 45000";
+    let no_credit = "Your team has used all available credits";
+    for (status, message, requests, statuses) in [
+        (403, "Content violates usage guidelines", 2, ["limit"; 2]),
+        (429, too_large, 2, ["error"; 2]),
+        (418, "Something new", 2, ["error"; 2]),
+        (429, no_credit, 1, ["error", "pending"]),
+        (400, "a does not support tools", 1, ["error", "pending"]),
+    ] {
+        let server = serving(move |_| Response::json(status, json!({"error": message})));
+        let sandbox = Sandbox::with(&server);
+        let output = sandbox.run("run --questions A B --model vllm/a --parallelism 1 --out run");
+        assert_eq!(server.count(), requests, "{message}");
+        let episodes = &sandbox.model("run")["episodes"];
+        assert_eq!(each(episodes, "status"), json!(statuses), "{message}");
+        if statuses[0] == "error" {
+            output.exits(1).says(message);
+        }
+    }
+}
+
+#[test]
+fn a_throttled_judge_keeps_its_schema() {
+    let asked = AtomicUsize::new(0);
+    let server = Server::start(move |request| match asked.fetch_add(1, Ordering::SeqCst) {
+        1 => error(429, "too_many_schemas"),
+        2 => error(400, "grammar_compilation_rate_limit_exceeded"),
+        _ => judge(request).unwrap_or_else(|| submit("Done")),
+    });
+    Sandbox::with(&server)
+        .questions(["Q"])
+        .run("run set.toml --model vllm/a --judge vllm/judge0 --trials 1 --retries 0")
+        .exits(0);
+    assert_eq!(server.count(), 4);
+    for request in &server.requests()[1..] {
+        assert_eq!(request.body["response_format"]["type"], "json_schema");
+    }
+}
+
 #[tokio::test]
 async fn a_panic_costs_one_episode_and_a_library_run_resumes() {
     struct Fragile(bool);

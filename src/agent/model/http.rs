@@ -11,6 +11,7 @@ use reqwest::header::HeaderMap;
 use serde_json::Value;
 
 use super::endpoint::Endpoint;
+use super::error_table::Meaning;
 use super::errors::{Failure, classify};
 use super::json::{drop_nulls, merge};
 use super::protocol::{Assembler, Broken, Codec, Outgoing};
@@ -110,7 +111,7 @@ impl HttpModel {
             return self.exchange(&without_schema).await;
         }
         match self.exchange(request).await {
-            Err(failure) if failure.blames_schema || failure.fault.kind == FaultKind::Rejected => {
+            Err(failure) if failure.blames_schema() => {
                 let reply = self.exchange(&without_schema).await?;
                 self.lacks_schemas.store(true, Ordering::Relaxed);
                 Ok(reply)
@@ -307,7 +308,7 @@ impl HttpModel {
             }
             Broken::OffSchema => Err(Failure {
                 fault: Fault::transient(format!("{provider}: the reply did not follow its schema")),
-                blames_schema: true,
+                meaning: Some(Meaning::SchemaFailed),
             }),
             Broken::Overflow => Err(self.overflow().into()),
         }

@@ -71,7 +71,8 @@ fn disturbed_outcome(seed: u64) -> Value {
             damage(&journal, &mut rng);
         }
         let kill_at = server.count() + rng.usize(1..12);
-        let mut running = sandbox.spawn("resume run --request-timeout 0.5 --retries 1");
+        let mut running =
+            sandbox.spawn("resume run --request-timeout 0.5 --max-wait 1 --retries 1");
         until(|| server.count() >= kill_at || running.has_ended());
     }
 

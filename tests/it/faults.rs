@@ -58,7 +58,7 @@ fn waiting_is_recorded_apart_and_not_charged_to_the_time_limit() {
 fn a_stream_of_comments_alone_has_stalled_and_is_not_the_agents_failure() {
     let sandbox = Sandbox::with(&serving(|_| Response::Comments));
     sandbox
-        .run("run --questions Q --model vllm/a --request-timeout 0.5 --retries 1 --out run")
+        .run("run --questions Q --model vllm/a --request-timeout 0.5 --max-wait 1 --out run")
         .exits(1);
     assert_eq!(sandbox.model("run")["episodes"][0]["status"], "error");
 }

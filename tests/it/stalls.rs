@@ -121,6 +121,32 @@ fn hidden_reasoning_may_outlast_the_request_timeout_behind_pings() {
 }
 
 #[test]
+fn a_request_may_queue_past_the_request_timeout_behind_comments() {
+    let server = serving(|_| submit("Done").after(": keep-alive\n\n", 25));
+    Sandbox::with(&server)
+        .run("run --questions Q --model vllm/a --request-timeout 1 --retries 0")
+        .exits(0)
+        .says("Done");
+}
+
+#[test]
+fn a_dead_stream_of_comments_is_given_up_in_time_to_be_sent_again() {
+    let was_asked = AtomicBool::new(false);
+    let server = serving(move |_| {
+        if was_asked.swap(true, Ordering::SeqCst) {
+            submit("Done")
+        } else {
+            Response::Comments
+        }
+    });
+    Sandbox::with(&server)
+        .run("run --questions Q --model vllm/a --request-timeout 0.4")
+        .exits(0)
+        .says("Done");
+    assert_eq!(server.count(), 2);
+}
+
+#[test]
 fn each_protocol_tells_output_from_keep_alives() {
     let server = Server::start(|request| {
         let text = if request.body.to_string().contains("WRITES") {

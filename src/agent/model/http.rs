@@ -257,8 +257,9 @@ impl HttpModel {
         pulse: Option<&Pulse>,
     ) -> Result<Ending, Fault> {
         let mut events = Box::pin(sse::events(chunks));
-        // The clock runs from one event to the next, since comments can keep a dead stream open.
-        while let Some(event) = unless_stalled(self.net.retry_policy.stall, events.next())
+        // Comments hold a place in a queue, but can also keep a dead stream open.
+        let longest_comments = self.net.retry_policy.longest_comments();
+        while let Some(event) = unless_stalled(longest_comments, events.next())
             .await
             .map_err(|cause| self.unreachable(&cause))?
         {

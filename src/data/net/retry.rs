@@ -44,6 +44,12 @@ impl RetryPolicy {
         let longest = self.stall.saturating_mul(KEEP_ALIVE_STALLS);
         self.max_wait.clamp(self.stall, longest)
     }
+
+    /// How long a stream may hold nothing but comments. By default this outlasts the ten minutes
+    /// for which DeepSeek queues a request, and leaves time to send a dead stream's request again.
+    pub fn longest_comments(&self) -> Duration {
+        (self.longest_keep_alive() / 4 * 3).max(self.stall)
+    }
 }
 
 /// Retries the requests of one model or service.
@@ -160,4 +166,16 @@ fn until_date(text: &str) -> Option<Duration> {
 /// From a `RateLimit` header that says that no requests remain, as in `"api";r=0;t=30`.
 fn until_reset(text: &str) -> Option<Duration> {
     seconds(&pattern!(r"\br=0;\s*t=([0-9]+)").captures(text)?[1])
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn by_default_comments_outlast_a_queue_of_ten_minutes_and_leave_time_to_retry() {
+        let policy = RetryPolicy::default();
+        assert!(policy.longest_comments() > Duration::from_secs(600));
+        assert!(policy.longest_comments() + LONGEST_PAUSE < policy.max_wait);
+    }
 }

@@ -90,6 +90,41 @@ fn a_reply_that_is_billed_but_of_no_use_counts_in_the_cost() {
 }
 
 #[test]
+fn the_earlier_parts_of_a_continued_reply_are_charged_however_it_ends() {
+    let part = || {
+        Response::events([json!({
+            "candidates": [{"finishReason": "CONTINUATION", "continuationToken": "more"}],
+            "usageMetadata": {"promptTokenCount": 100, "candidatesTokenCount": 10},
+        })])
+    };
+    let endings: [(usize, fn() -> Response); 5] = [
+        (2, || error(500, "server_error")),
+        (2, || error(400, "content_filter")),
+        (2, || Response::Reset),
+        (2, || Response::Drip("data: {}\n\n".into())),
+        (20, || panic!("a reply is continued too often")),
+    ];
+    for (parts, ending) in endings {
+        let asked = AtomicUsize::new(0);
+        let server = Server::start(move |_| {
+            if asked.fetch_add(1, Ordering::SeqCst) < parts {
+                part()
+            } else {
+                ending()
+            }
+        });
+        let sandbox = Sandbox::new().env("GOOGLE_BASE_URL", &server.url);
+        let prices = "[prices]\n'google/a' = { input = 1e4, output = 1e5 }";
+        sandbox.write("tickmark.toml", prices).run(
+            "run --questions Q --model google/a --retries 0 --request-timeout 2 --max-wait 2 --out run",
+        );
+        let model = sandbox.model("run");
+        assert_eq!(model["tokens"]["input"], 100 * parts);
+        assert_close(&model["cost_usd"], 2.0 * parts as f64);
+    }
+}
+
+#[test]
 fn a_stream_that_repeats_a_calls_name_or_ends_without_usage_is_whole() {
     let part = |arguments| json!({"choices": [{"delta": {"tool_calls": [{"index": 0, "function": {"name": "submit_final_result", "arguments": arguments}}]}}]});
     let events = [

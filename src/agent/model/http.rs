@@ -16,7 +16,7 @@ use super::errors::{Failure, classify};
 use super::json::{drop_nulls, merge};
 use super::protocol::{Assembler, Broken, Codec, Outgoing};
 use super::{Model, Request, anthropic, completions, gemini, responses, sse};
-use crate::base::chat::{Reply, ToolCall};
+use crate::base::chat::{Reply, ToolCall, Usage};
 use crate::base::config::{ModelSettings, Price, Protocol};
 use crate::base::error::{Billed, Fault, FaultKind, InputError};
 use crate::base::pulse::Pulse;
@@ -47,6 +47,8 @@ enum Ending {
     /// It stopped without its last event.
     Early,
     Broken(Broken),
+    /// Its status was an error, which means this refusal or failure.
+    Status(Box<Result<Reply, Failure>>),
 }
 
 pub struct HttpModel {
@@ -78,18 +80,16 @@ impl HttpModel {
         })
     }
 
-    /// One attempt, given up if the server only keeps it alive or never ends it.
-    async fn attempt_in_time(&self, request: &Request<'_>) -> Result<Reply, Fault> {
-        let own_pulse = Pulse::start();
-        let pulse = request.pulse.unwrap_or(&own_pulse);
-        let request = Request {
-            pulse: Some(pulse),
-            ..*request
-        };
+    /// `reading`, given up if the server only keeps it alive or never ends it.
+    async fn in_time(
+        &self,
+        pulse: &Pulse,
+        reading: impl Future<Output = Result<Ending, Fault>>,
+    ) -> Result<Ending, Fault> {
         let keep_alive = self.net.retry_policy.longest_keep_alive();
         tokio::select! {
             biased;
-            attempted = self.attempt(&request) => attempted.map_err(|failure| failure.fault),
+            ending = reading => ending,
             () = pulse.quiet_for(keep_alive) => Err(self.unreachable(&format!(
                 "no output for {} s. If the model thinks for longer than that, raise \
                  --request-timeout and --max-wait",
@@ -99,6 +99,10 @@ impl HttpModel {
                 Err(self.unreachable("the reply never ended"))
             }
         }
+    }
+
+    async fn ask(&self, request: &Request<'_>) -> Result<Reply, Fault> {
+        self.attempt(request).await.map_err(|failure| failure.fault)
     }
 
     /// Asks with the request's schema, and without it if the server will not take one.
@@ -120,7 +124,7 @@ impl HttpModel {
         }
     }
 
-    /// Sends the request, and sends it again for as long as the provider continues its reply.
+    /// Sends the request and assembles its reply.
     async fn exchange(&self, request: &Request<'_>) -> Result<Reply, Failure> {
         let mut outgoing = (self.codec.outgoing)(&self.endpoint, &self.settings, request);
         drop_nulls(&mut outgoing.body);
@@ -128,37 +132,62 @@ impl HttpModel {
             &mut outgoing.body,
             &Value::Object(self.settings.extra.clone()),
         );
+        let own_pulse = Pulse::start();
+        let pulse = request.pulse.unwrap_or(&own_pulse);
         let mut assembler = (self.codec.assembler)();
+        let mut earlier_usage = None;
+        let reading = self.read_to_end(outgoing, &mut *assembler, &mut earlier_usage, pulse);
+        let ending = self.in_time(pulse, reading).await;
+        let usage = assembler.usage().or(earlier_usage);
+        let assembled = match ending {
+            Ok(Ending::Complete) => assembler.finish(true),
+            Ok(Ending::Early) => assembler.finish(false),
+            Ok(Ending::Broken(broken)) => Err(broken),
+            Ok(Ending::Status(result)) => return self.billed(*result, usage),
+            Err(fault) => return self.billed(Err(fault.into()), usage),
+        };
+        assembled.or_else(|broken| self.billed(self.explain(broken), usage))
+    }
+
+    /// Sends the request again for as long as the provider continues its reply. `earlier_usage` is
+    /// that of the requests which have ended, and outlives a failure of the next.
+    async fn read_to_end(
+        &self,
+        mut outgoing: Outgoing,
+        assembler: &mut dyn Assembler,
+        earlier_usage: &mut Option<Usage>,
+        pulse: &Pulse,
+    ) -> Result<Ending, Fault> {
         for _ in 0..MOST_CONTINUATIONS {
             let response = self.send(&outgoing).await?;
             if !response.status().is_success() {
-                return self.read_error(response).await;
+                return Ok(Ending::Status(Box::new(self.read_error(response).await)));
             }
-            let ending = self.read(response, &mut *assembler, request.pulse).await?;
+            let ending = self.read(response, assembler, pulse).await?;
+            *earlier_usage = assembler.usage().or(*earlier_usage);
             match assembler.continuation() {
                 Some(fields) if !matches!(ending, Ending::Broken(_)) => {
                     merge(&mut outgoing.body, &fields)
                 }
-                _ => return self.finish(assembler, ending),
+                _ => return Ok(ending),
             }
         }
-        self.explain(Broken::Incomplete("the reply never ended"))
+        Ok(Ending::Broken(Broken::Incomplete("the reply never ended")))
     }
 
-    /// The assembled reply, or a failure with what the provider charges for it all the same.
-    fn finish(&self, assembler: Box<dyn Assembler>, ending: Ending) -> Result<Reply, Failure> {
-        let usage = assembler.usage();
-        let assembled = match ending {
-            Ending::Complete => assembler.finish(true),
-            Ending::Early => assembler.finish(false),
-            Ending::Broken(broken) => Err(broken),
-        };
-        let mut result = assembled.or_else(|broken| self.explain(broken));
-        if let Err(failure) = &mut result
-            && let Some(usage) = usage
-        {
-            let cost_usd = self.price.map(|price| price.cost(usage));
-            failure.fault.billed = Some(Box::new(Billed { usage, cost_usd }));
+    /// A refusal or a failure, with the `usage` that the provider charges for all the same.
+    fn billed(
+        &self,
+        mut result: Result<Reply, Failure>,
+        usage: Option<Usage>,
+    ) -> Result<Reply, Failure> {
+        match (&mut result, usage) {
+            (_, None) => {}
+            (Ok(refusal), usage) => refusal.usage = usage,
+            (Err(failure), Some(usage)) => {
+                let cost_usd = self.price.map(|price| price.cost(usage));
+                failure.fault.billed = Some(Box::new(Billed { usage, cost_usd }));
+            }
         }
         result
     }
@@ -211,7 +240,7 @@ impl HttpModel {
         &self,
         response: reqwest::Response,
         assembler: &mut dyn Assembler,
-        pulse: Option<&Pulse>,
+        pulse: &Pulse,
     ) -> Result<Ending, Fault> {
         let is_labelled_json = response
             .headers()
@@ -254,7 +283,7 @@ impl HttpModel {
         &self,
         chunks: impl Stream<Item = Result<Bytes, String>> + Send + 'static,
         assembler: &mut dyn Assembler,
-        pulse: Option<&Pulse>,
+        pulse: &Pulse,
     ) -> Result<Ending, Fault> {
         let mut events = Box::pin(sse::events(chunks));
         // Comments hold a place in a queue, but can also keep a dead stream open.
@@ -268,7 +297,7 @@ impl HttpModel {
                 "" => Ok(false),
                 "[DONE]" => Ok(assembler.ends_at_done()),
                 data => self.parse(data).and_then(|event| {
-                    if let Some(pulse) = pulse.filter(|_| (self.codec.has_output)(&event)) {
+                    if (self.codec.has_output)(&event) {
                         pulse.beat();
                     }
                     assembler.event(event)
@@ -341,7 +370,7 @@ impl Model for HttpModel {
             );
             return Err(Fault::new(FaultKind::Overflow, message));
         }
-        let mut reply = self.attempt_in_time(request).await?;
+        let mut reply = self.ask(request).await?;
         if reply.cost_usd.is_none() {
             reply.cost_usd = self
                 .price

@@ -203,6 +203,26 @@ fn an_error_stops_as_much_as_it_must_and_only_a_refusal_is_scored() {
 }
 
 #[test]
+fn an_unexplained_403_stops_only_a_model_that_has_never_answered() {
+    let server = serving(|request| match request.question() {
+        "blocked" => Response::status(403, "<html>Request blocked</html>"),
+        _ => submit("Done"),
+    });
+    for (questions, statuses) in [
+        ("A blocked B", ["answered", "error", "answered"]),
+        ("blocked A B", ["error", "pending", "pending"]),
+    ] {
+        let sandbox = Sandbox::with(&server);
+        let options = "--model vllm/a --parallelism 1 --out run";
+        sandbox
+            .run(&format!("run --questions {questions} {options}"))
+            .exits(1);
+        let episodes = &sandbox.model("run")["episodes"];
+        assert_eq!(each(episodes, "status"), json!(statuses));
+    }
+}
+
+#[test]
 fn a_throttled_judge_keeps_its_schema() {
     let asked = AtomicUsize::new(0);
     let server = Server::start(move |request| match asked.fetch_add(1, Ordering::SeqCst) {

@@ -59,6 +59,7 @@ pub struct HttpModel {
     price: Option<Price>,
     /// The server has refused a schema and then answered without one.
     lacks_schemas: AtomicBool,
+    has_answered: AtomicBool,
 }
 
 impl HttpModel {
@@ -77,6 +78,7 @@ impl HttpModel {
             settings,
             price,
             lacks_schemas: false.into(),
+            has_answered: false.into(),
         })
     }
 
@@ -101,8 +103,22 @@ impl HttpModel {
         }
     }
 
+    /// One attempt. Once the model has answered, the key is known to reach it, so a bare 403 is
+    /// taken to concern that request alone.
     async fn ask(&self, request: &Request<'_>) -> Result<Reply, Fault> {
-        self.attempt(request).await.map_err(|failure| failure.fault)
+        match self.attempt(request).await {
+            Ok(reply) => {
+                self.has_answered.store(true, Ordering::Relaxed);
+                Ok(reply)
+            }
+            Err(Failure { mut fault, meaning }) => {
+                if meaning == Some(Meaning::Forbidden) && self.has_answered.load(Ordering::Relaxed)
+                {
+                    fault.kind = FaultKind::Rejected;
+                }
+                Err(fault)
+            }
+        }
     }
 
     /// Asks with the request's schema, and without it if the server will not take one.

@@ -3,6 +3,7 @@
 mod anthropic;
 mod caller;
 mod completions;
+mod completions_reply;
 mod digest;
 pub(crate) mod embeddings;
 mod endpoint;

@@ -19,6 +19,7 @@ mod prices;
 mod providers;
 mod questions;
 mod replay;
+mod replies;
 mod resume;
 mod scores;
 mod secrets;

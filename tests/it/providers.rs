@@ -4,13 +4,6 @@ use crate::support::chat::*;
 use crate::support::vendors::*;
 use crate::support::*;
 
-fn reaching(sandbox: Sandbox, model: &str, server: &Server) -> Sandbox {
-    let provider = model.split('/').next().unwrap().to_uppercase();
-    sandbox
-        .env(&format!("{provider}_BASE_URL"), &server.url)
-        .env(&format!("{provider}_API_KEY"), KEY)
-}
-
 fn graded_episode((model, respond, _): Vendor) -> (Sandbox, Server) {
     let server = Server::start(respond);
     let sandbox = reaching(Sandbox::new(), model, &server);

@@ -5,7 +5,9 @@ use serde_json::{Value, json};
 use super::Request;
 use super::endpoint::Endpoint;
 use super::json::{append, count, has_words, items, merge, set_fields, string};
-use super::protocol::{Assembler, Broken, CUT, Codec, EMPTY_REPLY, Outgoing};
+use super::protocol::{
+    Assembler, Broken, CUT, Codec, EMPTY_REPLY, Outgoing, accept_unknown_finish,
+};
 use crate::base::chat::{Message, Reply, Stop, ToolCall, ToolResult, ToolSpec, Usage};
 use crate::base::config::ModelSettings;
 use crate::base::error::{InputError, bad_input};
@@ -200,6 +202,18 @@ impl Block {
 }
 
 impl Events {
+    fn stop(&self, calls: &[ToolCall]) -> Result<Stop, Broken> {
+        match self.stop.as_str() {
+            "model_context_window_exceeded" => Err(Broken::Overflow),
+            "schema_enforcement_failed" => Err(Broken::OffSchema),
+            "max_tokens" => Ok(Stop::CutOff),
+            "refusal" => Ok(Stop::Refused),
+            // Some compatible servers name no reason.
+            "end_turn" | "tool_use" | "stop_sequence" | "" => Ok(Stop::Finished),
+            reason => accept_unknown_finish(reason, calls).map(|()| Stop::Finished),
+        }
+    }
+
     fn note_usage(&mut self, usage: &Value) {
         // Later counts are totals, but may leave out what has not changed.
         for (name, value) in set_fields(usage) {
@@ -261,15 +275,14 @@ impl Assembler for Events {
         if !ended {
             return Err(CUT);
         }
-        let stop = match self.stop.as_str() {
-            "model_context_window_exceeded" => return Err(Broken::Overflow),
-            "schema_enforcement_failed" => return Err(Broken::OffSchema),
-            "max_tokens" => Stop::CutOff,
-            "refusal" => Stop::Refused,
-            _ => Stop::Finished,
-        };
+        let uses = self
+            .blocks
+            .iter()
+            .filter(|block| block.json["type"] == "tool_use");
+        let calls: Vec<ToolCall> = uses.map(Block::tool_call).collect();
         let mut reply = Reply {
-            stop,
+            stop: self.stop(&calls)?,
+            calls,
             usage: self.usage(),
             ..Reply::default()
         };
@@ -280,7 +293,6 @@ impl Assembler for Events {
             if block.json["type"] == "tool_use" {
                 let call = block.tool_call();
                 block.json["input"] = call.parsed_arguments().unwrap_or_else(|_| json!({}));
-                reply.calls.push(call);
             }
             // Thinking that was cut off before its signature cannot be sent back.
             if reply.stop != Stop::CutOff || block.json["signature"] != "" {

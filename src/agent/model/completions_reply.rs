@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::json::{append, count, has_words, items, merge, set_fields, string};
-use super::protocol::{Assembler, Broken, CUT};
+use super::protocol::{Assembler, Broken, CUT, accept_unknown_finish};
 use crate::base::chat::{Reply, Stop, ToolCall, Usage};
 
 pub fn has_output(chunk: &Value) -> bool {
@@ -152,15 +152,23 @@ impl Chunks {
         }
     }
 
-    fn stop(&self) -> Result<Stop, Broken> {
-        match self.finish.as_deref() {
-            Some("error" | "insufficient_system_resource") => {
+    /// Compatible servers pass on the finish reasons of the models behind them.
+    fn stop(&self, calls: &[ToolCall]) -> Result<Stop, Broken> {
+        let reason = self.finish.as_deref().unwrap_or("stop");
+        match reason.to_lowercase().as_str() {
+            "error" | "abort" | "network_error" | "insufficient_system_resource" => {
                 Err(Broken::Incomplete("the server gave up on the reply"))
             }
-            Some("length" | "model_length") => Ok(Stop::CutOff),
-            Some("content_filter") => Ok(Stop::Refused),
+            "model_context_window_exceeded" => Err(Broken::Overflow),
+            "length" | "model_length" | "max_tokens" => Ok(Stop::CutOff),
+            "content_filter" | "content_filtered" | "guardrail_intervened" => Ok(Stop::Refused),
+            "refusal" | "safety" | "sensitive" => Ok(Stop::Refused),
             _ if non_empty(&self.message["refusal"]).is_some() => Ok(Stop::Refused),
-            _ => Ok(Stop::Finished),
+            "stop" | "stop_sequence" | "end_turn" | "eos" | "eos_token" | "complete" => {
+                Ok(Stop::Finished)
+            }
+            "tool_calls" | "tool_call" | "tool_use" | "function_call" => Ok(Stop::Finished),
+            _ => accept_unknown_finish(reason, calls).map(|()| Stop::Finished),
         }
     }
 }
@@ -198,7 +206,12 @@ impl Assembler for Chunks {
         if !self.has_choice || !(ended || self.finish.is_some()) {
             return Err(CUT);
         }
-        let stop = self.stop()?;
+        let calls: Vec<_> = self
+            .calls
+            .iter()
+            .map(|call| read_call(&call.json))
+            .collect();
+        let stop = self.stop(&calls)?;
         let mut message = self.message;
         if !self.calls.is_empty() {
             message["tool_calls"] = self.calls.into_iter().map(|call| call.json).collect();
@@ -212,7 +225,7 @@ impl Assembler for Chunks {
         Ok(Reply {
             text: string(&message["content"]) + &string(&message["refusal"]),
             reasoning: string(reasoning),
-            calls: items(&message["tool_calls"]).map(read_call).collect(),
+            calls,
             stop,
             usage: read_usage(&self.usage),
             cost_usd: self.usage["cost"].as_f64(),

@@ -5,9 +5,12 @@ use serde_json::{Value, json};
 use super::Request;
 use super::endpoint::Endpoint;
 use super::json::{append, count, drop_nulls, has_words, items, string};
-use super::protocol::{Assembler, Broken, CUT, Codec, EMPTY_REPLY, Outgoing};
+use super::protocol::{
+    Assembler, Broken, CUT, Codec, EMPTY_REPLY, Outgoing, accept_unknown_finish,
+};
 use crate::base::chat::{Message, Reply, Stop, ToolCall, ToolResult, ToolSpec, Usage};
 use crate::base::config::ModelSettings;
+use crate::base::error::FaultKind;
 use crate::base::text::pattern;
 use crate::data::net::under;
 
@@ -123,7 +126,8 @@ fn has_output(chunk: &Value) -> bool {
 struct Chunks {
     parts: Vec<Value>,
     finish: Option<String>,
-    blocked: bool,
+    /// Why the prompt was turned away.
+    block_reason: Option<String>,
     continuation: Value,
     /// Of the request under way. Only its last count can be trusted.
     usage: Option<Usage>,
@@ -146,22 +150,28 @@ impl Chunks {
         }
     }
 
-    fn stop(&self) -> Result<Stop, Broken> {
-        if self.blocked {
-            return Ok(Stop::Refused);
-        }
-        match self.finish.as_deref().ok_or(CUT)? {
-            "MALFORMED_FUNCTION_CALL" => Err(Broken::Incomplete(
-                "the model wrote a malformed function call",
-            )),
-            "MISSING_THOUGHT_SIGNATURE" => Err(Broken::Said(
-                json!({"code": 400, "message": "a thought signature is missing"}),
-            )),
+    fn stop(&self, calls: &[ToolCall]) -> Result<Stop, Broken> {
+        let reason = self.block_reason.as_ref().or(self.finish.as_ref());
+        match reason.ok_or(CUT)?.as_str() {
+            "STOP" => Ok(Stop::Finished),
             "MAX_TOKENS" | "CONTINUATION" => Ok(Stop::CutOff),
             "SAFETY" | "RECITATION" | "PROHIBITED_CONTENT" | "BLOCKLIST" | "SPII" => {
                 Ok(Stop::Refused)
             }
-            _ => Ok(Stop::Finished),
+            "ESCALATION" | "MODEL_ARMOR" | "JAILBREAK" => Ok(Stop::Refused),
+            "MALFORMED_FUNCTION_CALL" | "UNEXPECTED_TOOL_CALL" => Err(Broken::Incomplete(
+                "the model wrote a malformed function call",
+            )),
+            "MALFORMED_RESPONSE" => Err(Broken::Incomplete("the reply was malformed")),
+            "MISSING_THOUGHT_SIGNATURE" => Err(Broken::Said(
+                json!({"code": 400, "message": "a thought signature is missing"}),
+            )),
+            "PUP_LIMITED_DISABLED" => {
+                let cause = "the account is limited or disabled under Google's Prohibited Use \
+                             Policy. Have it restored, or use another key, then resume";
+                Err(Broken::Ended(FaultKind::Fatal, cause.to_owned()))
+            }
+            reason => accept_unknown_finish(reason, calls).map(|()| Stop::Finished),
         }
     }
 }
@@ -192,7 +202,9 @@ impl Assembler for Chunks {
             self.finish = Some(reason.to_owned());
             self.continuation = candidate["continuationToken"].clone();
         }
-        self.blocked |= chunk["promptFeedback"]["blockReason"].is_string();
+        if let Some(reason) = chunk["promptFeedback"]["blockReason"].as_str() {
+            self.block_reason = Some(reason.to_owned());
+        }
         self.usage = read_usage(&chunk["usageMetadata"]).or(self.usage);
         Ok(false)
     }
@@ -226,7 +238,6 @@ impl Assembler for Chunks {
     /// The stream has no last event: its finish reason shows that the reply is complete.
     fn finish(self: Box<Self>, _: bool) -> Result<Reply, Broken> {
         let mut reply = Reply {
-            stop: self.stop()?,
             usage: self.usage(),
             ..Reply::default()
         };
@@ -244,6 +255,7 @@ impl Assembler for Chunks {
                 });
             }
         }
+        reply.stop = self.stop(&reply.calls)?;
         reply.raw = self.parts.into();
         Ok(reply)
     }

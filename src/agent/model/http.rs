@@ -357,6 +357,9 @@ impl HttpModel {
                 meaning: Some(Meaning::SchemaFailed),
             }),
             Broken::Overflow => Err(self.overflow().into()),
+            Broken::Ended(kind, cause) => {
+                Err(Fault::new(kind, format!("{provider}: {cause}")).into())
+            }
         }
     }
 

@@ -1,13 +1,14 @@
 //! What a wire protocol provides: a request in its terms, and a reply built from its stream.
 
-use serde_json::Value;
+use serde_json::{Map, Value};
 use url::Url;
 
 use super::Request;
 use super::endpoint::Endpoint;
-use crate::base::chat::{Reply, Usage};
+use crate::base::chat::{Reply, ToolCall, Usage};
 use crate::base::config::ModelSettings;
-use crate::base::error::InputError;
+use crate::base::error::{FaultKind, InputError};
+use crate::base::text::clip;
 
 /// A protocol's entry points. Each protocol's file has one, which `http::codec` lists.
 pub struct Codec {
@@ -60,9 +61,29 @@ pub enum Broken {
     /// The model could not keep to the request's schema.
     OffSchema,
     Overflow,
+    /// A fault that the finish reason shows, with its cause.
+    Ended(FaultKind, String),
 }
 
 pub const CUT: Broken = Broken::Incomplete("the stream ended before the reply did");
 
 /// Stands in for a reply with nothing in it, which providers refuse to be sent.
 pub const EMPTY_REPLY: &str = "(no reply)";
+
+/// How many characters of an unknown finish reason are shown.
+const REASON_LENGTH: usize = 80;
+
+/// Passes a reply that ended for an unknown `reason` only if it made calls, all of them whole.
+/// Any other may have been cut short by the provider, which is no failing of the model's.
+pub fn accept_unknown_finish(reason: &str, calls: &[ToolCall]) -> Result<(), Broken> {
+    let is_whole = |call: &ToolCall| {
+        let arguments = serde_json::from_str::<Map<String, Value>>(&call.arguments);
+        arguments.is_ok_and(|arguments| !arguments.is_empty())
+    };
+    if !calls.is_empty() && calls.iter().all(is_whole) {
+        return Ok(());
+    }
+    let reason = clip(reason, REASON_LENGTH);
+    let cause = format!("the reply ended for an unknown reason, \"{reason}\"");
+    Err(Broken::Ended(FaultKind::Transient, cause))
+}

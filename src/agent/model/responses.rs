@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::endpoint::Endpoint;
 use super::json::{count, has_words, items, string};
-use super::protocol::{Assembler, Broken, CUT, Codec, Outgoing};
+use super::protocol::{Assembler, Broken, CUT, Codec, Outgoing, accept_unknown_finish};
 use super::{Purpose, Request};
 use crate::base::blob::fingerprint;
 use crate::base::chat::{Message, Reply, Stop, ToolCall, ToolResult, ToolSpec, Usage};
@@ -114,6 +114,17 @@ struct Events {
 }
 
 impl Events {
+    fn stop(&self, calls: &[ToolCall]) -> Result<Stop, Broken> {
+        let status = self.response["status"].as_str().unwrap_or("completed");
+        let reason = self.response["incomplete_details"]["reason"].as_str();
+        match reason.filter(|reason| !reason.is_empty()).unwrap_or(status) {
+            "completed" => Ok(Stop::Finished),
+            "max_output_tokens" | "max_tokens" => Ok(Stop::CutOff),
+            "content_filter" => Ok(Stop::Refused),
+            reason => accept_unknown_finish(reason, calls).map(|()| Stop::Finished),
+        }
+    }
+
     /// The reply's items: as they were streamed, and from the final list where the stream had fewer.
     fn output(&self) -> Vec<Value> {
         let listed = &self.response["output"];
@@ -198,13 +209,10 @@ impl Assembler for Events {
                 _ => {}
             }
         }
-        let is_filtered = self.response["incomplete_details"]["reason"] == "content_filter";
-        reply.stop = if is_filtered || has_refusal {
+        reply.stop = if has_refusal {
             Stop::Refused
-        } else if self.response["status"] == "incomplete" {
-            Stop::CutOff
         } else {
-            Stop::Finished
+            self.stop(&reply.calls)?
         };
         reply.reasoning = thoughts.join("\n");
         reply.raw = output.into();

@@ -1,7 +1,7 @@
 //! A scripted server for each wire protocol, which refuses what the real one would.
 
 use super::chat::error;
-use super::{Request, Response, Value, json};
+use super::{Output, Request, Response, Sandbox, Server, Value, json};
 
 pub const KEY: &str = "sk-test-0123456789";
 const VERDICT: &str = r#"{"reason": "Fine.", "pass": true}"#;
@@ -251,3 +251,21 @@ pub const VENDORS: [Vendor; 4] = [
     ("google/gemini-3.1-pro-preview", gemini, 212.0),
     ("deepseek/deepseek-v4-pro", completions, 95.04),
 ];
+
+/// `sandbox`, in which `server` is the provider of `model`.
+pub fn reaching(sandbox: Sandbox, model: &str, server: &Server) -> Sandbox {
+    let provider = model.split('/').next().unwrap().to_uppercase();
+    sandbox
+        .env(&format!("{provider}_BASE_URL"), &server.url)
+        .env(&format!("{provider}_API_KEY"), KEY)
+}
+
+/// Plays one ungraded episode into `run`. `settings` is the model's table in tickmark.toml.
+pub fn episode(model: &str, server: &Server, settings: &str, options: &str) -> (Sandbox, Output) {
+    let sandbox = reaching(Sandbox::new(), model, server);
+    sandbox.write("tickmark.toml", format!("[models.'{model}']\n{settings}"));
+    let output = sandbox.run(&format!(
+        "run --questions Q --model {model} --tools calculator --trials 1 --out run {options}"
+    ));
+    (sandbox, output)
+}

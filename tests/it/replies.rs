@@ -1,0 +1,75 @@
+//! What each protocol makes of a reply: why it ended, what it reasoned and what it cost.
+
+use crate::support::chat::*;
+use crate::support::vendors::*;
+use crate::support::*;
+
+/// A reply of text alone, in the protocol of `model`, that ends for `reason`.
+fn ended(model: &str, reason: &str) -> Response {
+    let body = match model {
+        "openai/m" => json!({
+            "status": "incomplete",
+            "incomplete_details": {"reason": reason},
+            "output": [{"type": "message", "content": [{"type": "output_text", "text": "So"}]}],
+        }),
+        "anthropic/m" => {
+            json!({"content": [{"type": "text", "text": "So"}], "stop_reason": reason})
+        }
+        "google/m" => {
+            json!({"candidates": [{"content": {"parts": [{"text": "So"}]}, "finishReason": reason}]})
+        }
+        _ => return ending("So", reason),
+    };
+    Response::json(200, body)
+}
+
+#[test]
+fn a_reply_that_ends_for_an_unknown_reason_is_retried_and_never_scored() {
+    for (model, reason) in [
+        ("openai/m", "novel"),
+        ("anthropic/m", "pause_turn"),
+        ("google/m", "OTHER"),
+        ("vllm/m", "novel"),
+    ] {
+        let server = Server::start(move |_| ended(model, reason));
+        let (sandbox, output) = episode(model, &server, "", "--retries 1");
+        output.exits(1);
+        let episode = &sandbox.model("run")["episodes"][0];
+        assert_eq!(episode["status"], "error", "{model}");
+        assert!(episode["detail"].to_string().contains(reason), "{episode}");
+        assert_eq!(server.count(), 2, "{model}");
+    }
+}
+
+#[test]
+fn calls_outlast_an_unknown_finish_reason_only_if_they_are_whole() {
+    for (arguments, status) in [
+        (r#"{"final_result": "42"}"#, "answered"),
+        (r#"{"final_result": "4"#, "error"),
+        ("", "error"),
+    ] {
+        let function = json!({"name": "submit_final_result", "arguments": arguments});
+        let delta = json!({"tool_calls": [{"index": 0, "id": "1", "function": function}]});
+        let server = Server::start(move |_| stream(vec![delta.clone()], "novel"));
+        let (sandbox, _) = episode("vllm/m", &server, "", "--retries 0");
+        let episode = &sandbox.model("run")["episodes"][0];
+        assert_eq!(episode["status"], status, "{arguments}");
+    }
+}
+
+#[test]
+fn gemini_ends_a_reply_as_a_refusal_a_passing_fault_or_a_disabled_account() {
+    for (reason, status, detail, requests) in [
+        ("ESCALATION", "limit", "refused", 1),
+        ("MODEL_ARMOR", "limit", "refused", 1),
+        ("MALFORMED_RESPONSE", "error", "malformed", 2),
+        ("PUP_LIMITED_DISABLED", "error", "Prohibited Use", 1),
+    ] {
+        let server = Server::start(move |_| ended("google/m", reason));
+        let (sandbox, _) = episode("google/m", &server, "", "--retries 1");
+        let episode = &sandbox.model("run")["episodes"][0];
+        assert_eq!(episode["status"], status, "{reason}");
+        assert!(episode["detail"].to_string().contains(detail), "{episode}");
+        assert_eq!(server.count(), requests, "{reason}");
+    }
+}

@@ -73,3 +73,47 @@ fn gemini_ends_a_reply_as_a_refusal_a_passing_fault_or_a_disabled_account() {
         assert_eq!(server.count(), requests, "{reason}");
     }
 }
+
+#[test]
+fn mistrals_thinking_is_recorded_and_sent_back_with_its_signature() {
+    let thinking = |text| json!({"type": "thinking", "thinking": [{"type": "text", "text": text}]});
+    let text = json!({"type": "text", "text": "Adding."});
+    let mut whole = thinking("Six sevens.");
+    whole["signature"] = json!("signed");
+    let expected = json!([whole, text]);
+    let deltas = vec![
+        json!({"content": [thinking("Six ")]}),
+        json!({"content": [thinking("sevens.")]}),
+        json!({"content": [{"type": "thinking", "thinking": [], "signature": "signed"}]}),
+        json!({"content": [{"type": "thinking", "thinking": []}, {"type": "text", "text": "Add"}]}),
+        json!({"content": "ing."}),
+    ];
+    let server = Server::start(move |request| match request.turn() {
+        1 => stream(deltas.clone(), "stop"),
+        _ => submit("42"),
+    });
+    let (sandbox, output) = episode("mistral/m", &server, "", "");
+    output.exits(0);
+    assert_eq!(server.requests()[1].messages()[2]["content"], expected);
+    sandbox.run("show run q001").says("reasoning: Six sevens.");
+    sandbox.run("replay run").exits(0);
+}
+
+#[test]
+fn reasoning_is_recorded_once_in_whichever_form_it_comes() {
+    let details = json!([{"type": "reasoning.summary", "summary": "Six sevens."}]);
+    for delta in [
+        json!({"reasoning_content": "", "reasoning": "Six sevens."}),
+        json!({"reasoning_details": details}),
+        json!({"reasoning": "Six sevens.", "reasoning_details": details}),
+    ] {
+        let server = Server::start(move |request| match request.turn() {
+            1 => stream(vec![delta.clone()], "stop"),
+            _ => submit("42"),
+        });
+        let (sandbox, _) = episode("openrouter/m", &server, "", "");
+        sandbox
+            .run("show run q001")
+            .says("reasoning: Six sevens.\n");
+    }
+}

@@ -100,12 +100,7 @@ fn tool_result(result: &ToolResult) -> Value {
 }
 
 fn assistant(reply: &Reply, provider: &str, before_cut: bool) -> Value {
-    let content = match reply.text.as_str() {
-        "" if reply.calls.is_empty() => json!(EMPTY_REPLY),
-        "" => Value::Null,
-        text => json!(text),
-    };
-    let mut message = json!({"role": "assistant", "content": content});
+    let mut message = json!({"role": "assistant", "content": content(reply)});
     if !reply.calls.is_empty() {
         let calls = reply.calls.iter().enumerate();
         message["tool_calls"] = calls
@@ -128,6 +123,20 @@ fn assistant(reply: &Reply, provider: &str, before_cut: bool) -> Value {
         }
     }
     message
+}
+
+fn content(reply: &Reply) -> Value {
+    let is_empty = reply.text.is_empty() && reply.calls.is_empty();
+    // Only content with thinking in it is kept as parts.
+    if let Some(parts) = reply.raw["content"].as_array() {
+        let filler = is_empty.then(|| json!({"type": "text", "text": EMPTY_REPLY}));
+        return parts.iter().cloned().chain(filler).collect();
+    }
+    match reply.text.as_str() {
+        _ if is_empty => json!(EMPTY_REPLY),
+        "" => Value::Null,
+        text => json!(text),
+    }
 }
 
 /// `raw` is the call as the server sent it.

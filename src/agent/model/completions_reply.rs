@@ -26,6 +26,8 @@ pub struct Chunks {
     message: Value,
     calls: Vec<PartialCall>,
     details: Vec<Value>,
+    /// The content as parts of text and of thinking, which is how Mistral's reasoning models send it.
+    parts: Vec<Value>,
     finish: Option<String>,
     usage: Value,
     has_choice: bool,
@@ -38,6 +40,7 @@ impl Default for Chunks {
             message,
             calls: Vec::new(),
             details: Vec::new(),
+            parts: Vec::new(),
             finish: None,
             usage: Value::Null,
             has_choice: false,
@@ -87,14 +90,29 @@ fn non_empty(value: &Value) -> Option<&str> {
     value.as_str().filter(|text| !text.is_empty())
 }
 
+/// Joins `text` to the last of `parts`, or starts a part after one of another type.
+fn add_text(parts: &mut Vec<Value>, text: &Value) {
+    if non_empty(text).is_none() {
+        return;
+    }
+    match parts.last_mut() {
+        Some(last) if last["type"] == "text" => append(last, "text", text),
+        _ => parts.push(json!({"type": "text", "text": text})),
+    }
+}
+
 impl Chunks {
     fn add_delta(&mut self, delta: &Value) {
-        for field in ["content", "refusal", "reasoning_content", "reasoning"] {
+        for field in ["refusal", "reasoning_content", "reasoning"] {
             append(&mut self.message, field, &delta[field]);
         }
-        // Mistral's reasoning models send content as parts.
+        add_text(&mut self.parts, &delta["content"]);
         for part in items(&delta["content"]) {
-            append(&mut self.message, "content", &part["text"]);
+            if part["type"] == "thinking" {
+                self.add_thinking(part);
+            } else {
+                add_text(&mut self.parts, &part["text"]);
+            }
         }
         for fragment in items(&delta["tool_calls"]) {
             self.add_call_fragment(fragment);
@@ -102,6 +120,49 @@ impl Chunks {
         for detail in items(&delta["reasoning_details"]).filter(|detail| detail.is_object()) {
             self.add_reasoning_detail(detail);
         }
+    }
+
+    /// A signature covers the thinking before it, so any that follows is a part of its own.
+    fn add_thinking(&mut self, fragment: &Value) {
+        let signature = &fragment["signature"];
+        if items(&fragment["thinking"]).next().is_none() && non_empty(signature).is_none() {
+            return;
+        }
+        let mut part = self
+            .parts
+            .pop_if(|last| {
+                last["type"] == "thinking"
+                    && (last["signature"].is_null() || last["signature"] == *signature)
+            })
+            .unwrap_or_else(|| json!({"type": "thinking", "thinking": []}));
+        if let Some(thoughts) = part["thinking"].as_array_mut() {
+            for thought in items(&fragment["thinking"]) {
+                match thought.get("text") {
+                    Some(text) => add_text(thoughts, text),
+                    None => thoughts.push(thought.clone()),
+                }
+            }
+        }
+        if non_empty(signature).is_some() {
+            part["signature"] = signature.clone();
+        }
+        self.parts.push(part);
+    }
+
+    /// The reasoning in the first form that has any, since servers send it in several at once.
+    fn reasoning(&self) -> String {
+        let thoughts = self.parts.iter().flat_map(|part| items(&part["thinking"]));
+        let details = self.details.iter();
+        let forms = [
+            string(&self.message["reasoning_content"]),
+            string(&self.message["reasoning"]),
+            thoughts.map(|thought| string(&thought["text"])).collect(),
+            details
+                .map(|detail| string(&detail["text"]) + &string(&detail["summary"]))
+                .collect(),
+        ];
+        let shown = forms.into_iter().find(|form| !form.trim().is_empty());
+        shown.unwrap_or_default()
     }
 
     fn add_reasoning_detail(&mut self, detail: &Value) {
@@ -212,19 +273,27 @@ impl Assembler for Chunks {
             .map(|call| read_call(&call.json))
             .collect();
         let stop = self.stop(&calls)?;
+        let reasoning = self.reasoning();
+        let text: String = self
+            .parts
+            .iter()
+            .map(|part| string(&part["text"]))
+            .collect();
         let mut message = self.message;
+        if self.parts.iter().any(|part| part["type"] == "thinking") {
+            message["content"] = self.parts.into();
+        } else if !text.is_empty() {
+            message["content"] = text.as_str().into();
+        }
         if !self.calls.is_empty() {
             message["tool_calls"] = self.calls.into_iter().map(|call| call.json).collect();
         }
         if !self.details.is_empty() {
             message["reasoning_details"] = self.details.into();
         }
-        let reasoning = message
-            .get("reasoning_content")
-            .unwrap_or(&message["reasoning"]);
         Ok(Reply {
-            text: string(&message["content"]) + &string(&message["refusal"]),
-            reasoning: string(reasoning),
+            text: text + &string(&message["refusal"]),
+            reasoning,
             calls,
             stop,
             usage: read_usage(&self.usage),

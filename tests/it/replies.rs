@@ -117,3 +117,19 @@ fn reasoning_is_recorded_once_in_whichever_form_it_comes() {
             .says("reasoning: Six sevens.\n");
     }
 }
+
+#[test]
+fn deepseek_alone_is_sent_reasoning_with_replies_that_had_none() {
+    for (model, filler) in [("deepseek/m", json!(" ")), ("vllm/m", Value::Null)] {
+        let server = Server::start(|request| match request.turn() {
+            1 => say("Let me see."),
+            2 => calculate("6*7"),
+            _ => submit("42"),
+        });
+        episode(model, &server, "", "").1.exits(0);
+        let last = &server.requests()[2];
+        let replies = last.messages().iter().filter(|m| m["role"] == "assistant");
+        let sent: Vec<_> = replies.map(|reply| &reply["reasoning_content"]).collect();
+        assert_eq!(sent, [&filler; 2], "{model}");
+    }
+}

@@ -106,9 +106,6 @@ fn assistant(reply: &Reply, provider: &str, before_cut: bool) -> Value {
         message["tool_calls"] = calls
             .map(|(index, call)| tool_call(call, &reply.raw["tool_calls"][index]))
             .collect();
-        if provider == "deepseek" {
-            message["reasoning_content"] = json!("");
-        }
     }
     // Claude's thinking is bound to all that came before it, through OpenRouter too.
     let is_stale = before_cut
@@ -121,6 +118,10 @@ fn assistant(reply: &Reply, provider: &str, before_cut: bool) -> Value {
         if let Some(state) = reply.raw.get(field) {
             message[field] = state.clone();
         }
+    }
+    // DeepSeek refuses a history in which any reply lacks reasoning. A space is the least it takes.
+    if provider == "deepseek" && string(&message["reasoning_content"]).is_empty() {
+        message["reasoning_content"] = json!(" ");
     }
     message
 }

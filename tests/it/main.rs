@@ -20,6 +20,7 @@ mod providers;
 mod questions;
 mod replay;
 mod replies;
+mod requests;
 mod resume;
 mod scores;
 mod secrets;

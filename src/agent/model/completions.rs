@@ -8,7 +8,8 @@ use super::endpoint::Endpoint;
 use super::json::{items, string};
 use super::protocol::{Codec, EMPTY_REPLY, Outgoing};
 use crate::base::chat::{Message, Reply, ToolCall, ToolResult};
-use crate::base::config::ModelSettings;
+use crate::base::config::{LimitField, ModelSettings};
+use crate::base::text::pattern;
 use crate::data::net::under;
 
 pub const CODEC: Codec = Codec {
@@ -17,6 +18,9 @@ pub const CODEC: Codec = Codec {
     assembler: || Box::<Chunks>::default(),
     has_output,
 };
+
+/// Fireworks cuts replies short unless it is sent a limit, and lowers one that does not fit.
+const FIREWORKS_MAX_TOKENS: u32 = 65_536;
 
 fn outgoing(endpoint: &Endpoint, settings: &ModelSettings, request: &Request) -> Outgoing {
     let provider = endpoint.provider.as_str();
@@ -42,11 +46,7 @@ fn outgoing(endpoint: &Endpoint, settings: &ModelSettings, request: &Request) ->
         "top_p": settings.top_p,
     });
     body["messages"] = messages(request, provider).into();
-    let limit_field = match provider {
-        "openai" => "max_completion_tokens",
-        _ => "max_tokens",
-    };
-    body[limit_field] = json!(settings.max_tokens);
+    body[limit_field(endpoint, settings).name()] = json!(limit(provider, settings));
     match &settings.reasoning_effort {
         Some(effort) if provider == "openrouter" => body["reasoning"] = json!({"effort": effort}),
         effort => body["reasoning_effort"] = json!(effort),
@@ -67,6 +67,32 @@ fn outgoing(endpoint: &Endpoint, settings: &ModelSettings, request: &Request) ->
         url: under(&endpoint.base, path),
         headers: endpoint.bearer_headers(),
         body,
+    }
+}
+
+fn limit(provider: &str, settings: &ModelSettings) -> Option<u32> {
+    let needs_one = provider == "fireworks"
+        && !settings
+            .extra
+            .contains_key(LimitField::MaxCompletionTokens.name());
+    settings
+        .max_tokens
+        .or(needs_one.then_some(FIREWORKS_MAX_TOKENS))
+}
+
+/// OpenAI's reasoning models refuse `max_tokens` wherever they are served, and many other servers
+/// ignore its successor.
+fn limit_field(endpoint: &Endpoint, settings: &ModelSettings) -> LimitField {
+    let reasoning_model = pattern!(r"(?i)(^|[/.])o[134](-|$)|(^|[/._-])gpt-[5-9]");
+    let takes_successor = match endpoint.provider.as_str() {
+        "openai" => true,
+        "openrouter" | "vllm" | "ollama" | "llamacpp" => false,
+        _ => reasoning_model.is_match(&endpoint.model),
+    };
+    match settings.max_tokens_field {
+        Some(field) => field,
+        None if takes_successor => LimitField::MaxCompletionTokens,
+        None => LimitField::MaxTokens,
     }
 }
 

@@ -11,7 +11,7 @@ use serde::Deserialize;
 
 use crate::base::error::InputError;
 use crate::base::text::decode::{parse_toml, read_text};
-pub(crate) use models::ModelSettings;
+pub(crate) use models::{LimitField, ModelSettings};
 pub(crate) use prices::{LongPrice, Price};
 pub(crate) use providers::{Protocol, ProviderSettings};
 

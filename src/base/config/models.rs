@@ -14,6 +14,9 @@ pub(crate) struct ModelSettings {
     pub thinking_budget: Option<u32>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub max_tokens: Option<u32>,
+    /// The name under which Chat Completions is sent `max_tokens`, where the model's name does not tell.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub max_tokens_field: Option<LimitField>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub temperature: Option<f64>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -35,6 +38,23 @@ impl ModelSettings {
             max_tokens: self.max_tokens.or(base.max_tokens),
             temperature: self.temperature.or(base.temperature),
             ..base
+        }
+    }
+}
+
+/// The two names of Chat Completions' limit on output.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum LimitField {
+    MaxTokens,
+    MaxCompletionTokens,
+}
+
+impl LimitField {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::MaxTokens => "max_tokens",
+            Self::MaxCompletionTokens => "max_completion_tokens",
         }
     }
 }

@@ -39,3 +39,78 @@ fn chat_completions_is_sent_its_limit_under_the_name_that_the_model_takes() {
         );
     }
 }
+
+/// A Claude model and an effort, with the thinking, effort and `max_tokens` that it must be sent.
+#[rustfmt::skip]
+const EFFORTS: [(&str, &str, &str, Option<&str>, u64); 14] = [
+    ("claude-sonnet-5", "none", "disabled", None, 32_000),
+    ("claude-haiku-4-5", "none", "disabled", None, 32_000),
+    ("claude-sonnet-5-5", "none", "between_tools", None, 32_000),
+    ("global.anthropic.claude-sonnet-5-5", "none", "between_tools", None, 32_000),
+    ("claude-opus-4-6", "high", "adaptive", Some("high"), 32_000),
+    ("claude-opus-5-5", "xhigh", "adaptive", Some("xhigh"), 64_000),
+    ("claude-fable-5-1", "max", "adaptive", Some("max"), 64_000),
+    ("analyst", "low", "adaptive", Some("low"), 32_000),
+    ("us.anthropic.claude-haiku-4-5-20251001-v1:0", "low", "4000", None, 32_000),
+    ("claude-sonnet-4-5-20250929", "high", "16000", None, 32_000),
+    ("claude-opus-4-5@20251101", "medium", "8000", Some("medium"), 32_000),
+    ("claude-opus-4-5", "max", "48000", Some("high"), 64_000),
+    ("claude-opus-4-20250514", "max", "24000", None, 32_000),
+    ("claude-3-7-sonnet-20250219", "low", "4000", None, 32_000),
+];
+
+fn claude_body(model: &str, effort: &str) -> Value {
+    let settings = format!("reasoning_effort = '{effort}'");
+    first_body(&format!("anthropic/{model}"), &settings)
+}
+
+#[test]
+fn each_claude_model_is_told_to_think_in_the_way_that_it_takes() {
+    for (model, effort, thinking, effort_sent, max_tokens) in EFFORTS {
+        let body = claude_body(model, effort);
+        let budget = thinking.parse::<u64>().ok();
+        assert_eq!(
+            (
+                body["thinking"]["type"].as_str(),
+                body["thinking"]["budget_tokens"].as_u64(),
+                body["output_config"]["effort"].as_str(),
+                body["max_tokens"].as_u64(),
+            ),
+            (
+                Some(budget.map_or(thinking, |_| "enabled")),
+                budget,
+                effort_sent,
+                Some(max_tokens)
+            ),
+            "{model} at {effort}"
+        );
+    }
+}
+
+#[test]
+#[ignore = "needs Python"]
+fn each_way_of_thinking_fits_anthropics_own_types() {
+    let bodies = EFFORTS.map(|(model, effort, ..)| claude_body(model, effort));
+    Sandbox::new()
+        .write("bodies.json", json!(bodies).to_string())
+        .python("vendor_types.py", &["anthropic", "bodies.json"])
+        .says("14 bodies valid");
+}
+
+#[test]
+fn settings_that_claude_would_always_refuse_stop_the_command() {
+    let server = Server::start(|_| error(500, "unexpected"));
+    let cramped = "effort = 'low'\nmax_tokens = 1000";
+    for (model, settings, cause) in [
+        ("claude-opus-5-5", "effort = 'none'", "always thinks"),
+        ("claude-fable-5-1", "effort = 'none'", "always thinks"),
+        ("claude-opus-4-7", "thinking_budget = 2000", "takes no"),
+        ("claude-haiku-4-5", "thinking_budget = 9", "at least 1024"),
+        ("claude-haiku-4-5", "effort = 'minimal'", "no reasoning"),
+        ("claude-haiku-4-5", cramped, "needs 1024 tokens"),
+    ] {
+        let (_, output) = episode(&format!("anthropic/{model}"), &server, settings, "");
+        output.exits(2).says(cause);
+    }
+    assert_eq!(server.count(), 0);
+}

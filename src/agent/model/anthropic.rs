@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use super::Request;
+use super::claude::Claude;
 use super::endpoint::Endpoint;
 use super::json::{append, count, has_words, items, merge, set_fields, string};
 use super::protocol::{
@@ -10,34 +11,14 @@ use super::protocol::{
 };
 use crate::base::chat::{Message, Reply, Stop, ToolCall, ToolResult, ToolSpec, Usage};
 use crate::base::config::ModelSettings;
-use crate::base::error::{InputError, bad_input};
 use crate::data::net::under;
 
 pub const CODEC: Codec = Codec {
-    check,
+    check: |endpoint, settings| Claude::named(&endpoint.model).check(settings),
     outgoing,
     assembler: || Box::<Events>::default(),
     has_output,
 };
-
-/// The API demands a limit.
-const MAX_TOKENS: u32 = 32_000;
-const LEAST_THINKING_BUDGET: u32 = 1024;
-
-fn check(endpoint: &Endpoint, settings: &ModelSettings) -> Result<(), InputError> {
-    let most = settings.max_tokens.unwrap_or(MAX_TOKENS);
-    if settings
-        .thinking_budget
-        .is_some_and(|budget| !(LEAST_THINKING_BUDGET..most).contains(&budget))
-    {
-        bad_input!(
-            "the thinking_budget of {} must be at least {LEAST_THINKING_BUDGET} and below its \
-             max_tokens, {most}",
-            endpoint.model
-        );
-    }
-    Ok(())
-}
 
 fn outgoing(endpoint: &Endpoint, settings: &ModelSettings, request: &Request) -> Outgoing {
     let path = if endpoint.base.path().trim_end_matches('/').ends_with("/v1") {
@@ -68,27 +49,21 @@ fn headers(endpoint: &Endpoint, settings: &ModelSettings) -> Vec<(&'static str, 
 
 fn body(endpoint: &Endpoint, settings: &ModelSettings, request: &Request) -> Value {
     let tools: Vec<Value> = request.tools.iter().map(tool).collect();
-    let effort = settings
-        .reasoning_effort
-        .as_deref()
-        .filter(|effort| *effort != "none");
+    let claude = Claude::named(&endpoint.model);
     let mut body = json!({
         "model": endpoint.model,
         "stream": true,
-        "max_tokens": settings.max_tokens.unwrap_or(MAX_TOKENS),
+        "max_tokens": claude.max_tokens(settings),
         "system": (!request.system.is_empty()).then_some(request.system),
         "tools": (!tools.is_empty()).then_some(tools),
         // Writing the cache costs extra, so only a conversation that will go on asks for it.
         "cache_control": (!request.tools.is_empty()).then(|| json!({"type": "ephemeral"})),
-        "thinking": match settings.thinking_budget {
-            Some(budget) => Some(json!({"type": "enabled", "budget_tokens": budget})),
-            None => effort.map(|_| json!({"type": "adaptive"})),
-        },
+        "thinking": claude.thinking(settings),
         "temperature": settings.temperature,
         "top_p": settings.top_p,
     });
-    body["messages"] = messages(request).into();
-    if let Some(effort) = effort {
+    body["messages"] = messages(request, &claude).into();
+    if let Some(effort) = claude.effort(settings) {
         body["output_config"]["effort"] = effort.into();
     }
     if let Some(schema) = request.schema {
@@ -102,14 +77,18 @@ fn tool(spec: &ToolSpec) -> Value {
 }
 
 /// The conversation, with neighbouring messages of one role joined.
-fn messages(request: &Request) -> Vec<Value> {
+fn messages(request: &Request, claude: &Claude) -> Vec<Value> {
+    // Older models do not bind thinking to what came before it, and want it back beside their calls.
+    let before_cut = if claude.takes_only_a_budget() {
+        0
+    } else {
+        request.before_cut
+    };
     let mut messages: Vec<Value> = Vec::new();
     for (index, message) in request.messages.iter().enumerate() {
         let (role, blocks) = match message {
             Message::User(text) => ("user", vec![json!({"type": "text", "text": text})]),
-            Message::Assistant(reply) => {
-                ("assistant", assistant(reply, index < request.before_cut))
-            }
+            Message::Assistant(reply) => ("assistant", assistant(reply, index < before_cut)),
             Message::Results(results) => ("user", results.iter().map(tool_result).collect()),
         };
         if let Some(last) = messages.last_mut()

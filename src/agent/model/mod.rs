@@ -2,6 +2,7 @@
 
 mod anthropic;
 mod caller;
+mod claude;
 mod completions;
 mod completions_reply;
 mod digest;

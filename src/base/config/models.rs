@@ -30,6 +30,10 @@ pub(crate) struct ModelSettings {
 }
 
 impl ModelSettings {
+    pub fn is_reasoning_off(&self) -> bool {
+        self.reasoning_effort.as_deref() == Some("none")
+    }
+
     /// These settings, with `base`'s where they have none.
     pub fn over(&self, base: Option<&Self>) -> Self {
         let base = base.cloned().unwrap_or_default();

@@ -114,3 +114,111 @@ fn settings_that_claude_would_always_refuse_stop_the_command() {
     }
     assert_eq!(server.count(), 0);
 }
+
+const SUMMARY: &str = "Six sevens make 42.";
+
+/// A model of each protocol that has summaries, and where its request asks for one.
+const SUMMARISING: [(&str, &str); 3] = [
+    ("openai/gpt-6.1-sol", "/reasoning/summary"),
+    ("anthropic/claude-sonnet-5-5", "/thinking/display"),
+    (
+        "google/gemini-3.1-pro-preview",
+        "/generationConfig/thinkingConfig/includeThoughts",
+    ),
+];
+
+/// A reply that calculates on the first turn and submits on the next, reasoning as `summary` says.
+fn reasoned(model: &str, request: &Request, summary: &str) -> Response {
+    let (name, input) = if request.body.to_string().contains("6*7") {
+        ("submit_final_result", json!({"final_result": "42"}))
+    } else {
+        ("calculator", json!({"expression": "6*7"}))
+    };
+    let body = match model.split('/').next().unwrap() {
+        "openai" => json!({"status": "completed", "output": [
+            {"type": "reasoning", "summary": [{"type": "summary_text", "text": summary}]},
+            {"type": "function_call", "call_id": name, "name": name, "arguments": input.to_string()},
+        ]}),
+        "anthropic" => json!({"stop_reason": "tool_use", "content": [
+            {"type": "thinking", "thinking": summary, "signature": "signed"},
+            {"type": "tool_use", "id": name, "name": name, "input": input},
+        ]}),
+        _ => json!({"candidates": [{"finishReason": "STOP", "content": {"parts": [
+            {"text": summary, "thought": true},
+            {"functionCall": {"name": name, "args": input}},
+        ]}}]}),
+    };
+    Response::json(200, body)
+}
+
+/// Whether each request so far had the field `ask`.
+fn asked(server: &Server, ask: &str) -> Vec<bool> {
+    let requests = server.requests().into_iter();
+    requests
+        .map(|request| request.body.pointer(ask).is_some())
+        .collect()
+}
+
+#[test]
+fn summaries_are_asked_for_and_shown_in_the_terminal_and_the_viewer() {
+    for (model, ask) in SUMMARISING {
+        let server = Server::start(move |request| reasoned(model, request, SUMMARY));
+        let (sandbox, output) = episode(model, &server, "", "");
+        output.exits(0);
+        assert_eq!(asked(&server, ask), [true, true], "{model}");
+        sandbox
+            .run("show run q001")
+            .says(&format!("reasoning: {SUMMARY}"));
+        let mut viewer = sandbox.spawn("view run --port 0");
+        let address = viewer.first_line().replace("http://", "").replace('/', "");
+        let page = get(&address, "/api/episode/0/0", "localhost");
+        assert!(page.contains(&format!(r#""reasoning":"{SUMMARY}""#)));
+        sandbox.run("replay run").exits(0);
+    }
+}
+
+#[test]
+fn a_model_that_refuses_summaries_loses_no_turn_and_is_asked_no_more() {
+    let refusals = [
+        "Your organization must be verified to generate reasoning summaries.",
+        "thinking.adaptive.display: Extra inputs are not permitted",
+        "Thinking is not enabled for this model.",
+    ];
+    for ((model, ask), refusal) in SUMMARISING.into_iter().zip(refusals) {
+        let server = Server::start(move |request| match request.body.pointer(ask) {
+            Some(_) => Response::json(400, json!({"error": {"message": refusal}})),
+            None => reasoned(model, request, ""),
+        });
+        let (sandbox, output) = episode(model, &server, "", "--retries 0");
+        output.exits(0).says("goes on without reasoning summaries");
+        assert_eq!(asked(&server, ask), [true, false, false], "{model}");
+        assert_eq!(sandbox.model("run")["episodes"][0]["status"], "answered");
+    }
+}
+
+#[test]
+fn a_rejection_after_summaries_were_accepted_is_not_blamed_on_them() {
+    let (model, ask) = SUMMARISING[0];
+    let server = Server::start(move |request| {
+        if request.body.to_string().contains("6*7") {
+            return error(400, "invalid_value");
+        }
+        reasoned(model, request, SUMMARY)
+    });
+    episode(model, &server, "", "").1.exits(1);
+    assert_eq!(asked(&server, ask), [true, true]);
+}
+
+#[test]
+fn summaries_can_be_turned_off_and_never_turn_thinking_on() {
+    for (model, ask) in SUMMARISING {
+        for settings in ["reasoning_summary = false", "reasoning_effort = 'none'"] {
+            let body = first_body(model, settings);
+            assert_eq!(body.pointer(ask), None, "{model} with {settings}");
+        }
+    }
+    for model in ["claude-haiku-4-5", "claude-opus-4-7", "analyst"] {
+        let body = first_body(&format!("anthropic/{model}"), "");
+        assert_eq!(body.get("thinking"), None, "{model}");
+    }
+}

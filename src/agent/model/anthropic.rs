@@ -58,7 +58,7 @@ fn body(endpoint: &Endpoint, settings: &ModelSettings, request: &Request) -> Val
         "tools": (!tools.is_empty()).then_some(tools),
         // Writing the cache costs extra, so only a conversation that will go on asks for it.
         "cache_control": (!request.tools.is_empty()).then(|| json!({"type": "ephemeral"})),
-        "thinking": claude.thinking(settings),
+        "thinking": claude.thinking(settings, request.wants_summary),
         "temperature": settings.temperature,
         "top_p": settings.top_p,
     });

@@ -124,8 +124,8 @@ impl<'a> Claude<'a> {
         Some(budget.min(room).max(LEAST_BUDGET))
     }
 
-    /// The request's `thinking`.
-    pub fn thinking(&self, settings: &ModelSettings) -> Option<Value> {
+    /// The request's `thinking`. With a budget, the summary comes unasked.
+    pub fn thinking(&self, settings: &ModelSettings, wants_summary: bool) -> Option<Value> {
         if let Some(budget) = self.budget(settings) {
             return Some(json!({"type": "enabled", "budget_tokens": budget}));
         }
@@ -137,6 +137,11 @@ impl<'a> Claude<'a> {
                 "disabled"
             };
             return Some(json!({"type": kind}));
+        }
+        // Asking for a summary must not make a model think that otherwise would not.
+        let thinks = effort(settings).is_some() || self.always_thinks() || self.is_since(5, 0);
+        if thinks && wants_summary && !settings.extra.contains_key("thinking") {
+            return Some(json!({"type": "adaptive", "display": "summarized"}));
         }
         effort(settings).map(|_| json!({"type": "adaptive"}))
     }

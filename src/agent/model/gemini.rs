@@ -64,6 +64,9 @@ fn body(settings: &ModelSettings, request: &Request) -> Value {
             "responseJsonSchema": request.schema,
         },
     });
+    if request.wants_summary {
+        body["generationConfig"]["thinkingConfig"]["includeThoughts"] = json!(true);
+    }
     drop_nulls(&mut body["generationConfig"]);
     body["contents"] = contents(request.messages).into();
     body

@@ -21,6 +21,7 @@ pub(crate) mod providers;
 mod responses;
 mod scrubbed;
 mod sse;
+mod summaries;
 
 use async_trait::async_trait;
 use serde_json::Value;
@@ -54,6 +55,8 @@ pub struct Request<'a> {
     /// How many leading messages were written before older ones were dropped.
     pub(crate) before_cut: usize,
     pub(crate) purpose: Purpose<'a>,
+    /// Whether to ask for a summary of hidden reasoning.
+    pub(crate) wants_summary: bool,
     /// Told of each piece of output as it arrives.
     pub(crate) pulse: Option<&'a Pulse>,
 }
@@ -84,6 +87,7 @@ impl<'a> Request<'a> {
             schema: None,
             before_cut: 0,
             purpose,
+            wants_summary: false,
             pulse: None,
         }
     }

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::endpoint::Endpoint;
 use super::http::HttpModel;
+use super::summaries::with_summaries;
 use super::{Budget, Caller, prices, scrubbed};
 use crate::base::config::Protocol::{Anthropic, Chat, Gemini, Responses};
 use crate::base::config::{Config, ModelSettings, Price, Protocol};
@@ -211,10 +212,12 @@ pub fn connect(
     );
     // Loading the certificates takes a moment, which must not count as the first reply's latency.
     net.client().map_err(|fault| InputError(fault.message))?;
+    let protocol = endpoint.protocol;
     let model = HttpModel::new(net.clone(), endpoint, settings.clone(), price)?;
+    let model = with_summaries(Arc::new(model), name, protocol, settings);
     Ok(Caller::new(
         name,
-        scrubbed(Arc::new(model), &net.env),
+        scrubbed(model, &net.env),
         gate,
         net.retry_policy,
         budget.clone(),

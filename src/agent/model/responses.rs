@@ -42,12 +42,17 @@ fn outgoing(endpoint: &Endpoint, settings: &ModelSettings, request: &Request) ->
         "instructions": (!request.system.is_empty()).then_some(request.system),
         "tools": (!tools.is_empty()).then_some(tools),
         "text": text,
-        "reasoning": settings.reasoning_effort.as_ref().map(|effort| json!({"effort": effort})),
         "max_output_tokens": settings.max_tokens,
         "temperature": settings.temperature,
         "top_p": settings.top_p,
         "prompt_cache_key": cache_key,
     });
+    if let Some(effort) = &settings.reasoning_effort {
+        body["reasoning"]["effort"] = json!(effort);
+    }
+    if request.wants_summary {
+        body["reasoning"]["summary"] = json!("auto");
+    }
     body["input"] = input(request.messages).into();
     let path = if endpoint.base.path() == "/" {
         "v1/responses"
@@ -101,7 +106,7 @@ fn tool(spec: &ToolSpec) -> Value {
     })
 }
 
-/// Hidden reasoning shows only as items that end.
+/// Without a summary, hidden reasoning shows only as items that end.
 fn has_output(event: &Value) -> bool {
     has_words(event, &["delta"]) || event["type"] == "response.output_item.done"
 }

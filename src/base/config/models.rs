@@ -3,12 +3,15 @@
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-/// What is sent with a model's requests. Nothing is sent that is not set.
+/// What is sent with a model's requests. No sampling parameter is sent that is not set.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct ModelSettings {
     #[serde(alias = "effort", skip_serializing_if = "Option::is_none")]
     pub reasoning_effort: Option<String>,
+    /// Whether to ask for a summary of hidden reasoning. It is asked for unless this is false.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reasoning_summary: Option<bool>,
     /// Thinking tokens, for older models that take a budget and not an effort.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub thinking_budget: Option<u32>,
@@ -32,6 +35,12 @@ pub(crate) struct ModelSettings {
 impl ModelSettings {
     pub fn is_reasoning_off(&self) -> bool {
         self.reasoning_effort.as_deref() == Some("none")
+    }
+
+    pub fn wants_reasoning_summary(&self) -> bool {
+        self.reasoning_summary != Some(false)
+            && self.thinking_budget != Some(0)
+            && !self.is_reasoning_off()
     }
 
     /// These settings, with `base`'s where they have none.

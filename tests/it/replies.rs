@@ -133,3 +133,73 @@ fn deepseek_alone_is_sent_reasoning_with_replies_that_had_none() {
         assert_eq!(sent, [&filler; 2], "{model}");
     }
 }
+
+/// What an episode costs whose one reply is `body`, at a dollar for each input token.
+fn cost(model: &str, settings: &str, body: Value) -> Option<f64> {
+    let server = Server::start(move |_| Response::json(200, body.clone()));
+    let settings = format!("{settings}\n[prices]\n'{model}' = {{input = 1e6, output = 0}}");
+    let (sandbox, _) = episode(model, &server, &settings, "--max-turns 1 --retries 0");
+    sandbox.model("run")["episodes"][0]["cost_usd"].as_f64()
+}
+
+/// A reply in Chat Completions to 8 input tokens, with the fields of `usage` too.
+fn completion(finish: &str, mut usage: Value) -> Value {
+    usage["prompt_tokens"] = json!(8);
+    json!({"choices": [{"message": {"content": "So"}, "finish_reason": finish}], "usage": usage})
+}
+
+#[test]
+fn a_cost_that_the_response_states_comes_before_the_price() {
+    let upstream = json!({"upstream_inference_cost": 0.5});
+    for (usage, expected) in [
+        (json!({}), 8.0),
+        (json!({"cost": 0.25, "cost_details": upstream}), 0.25),
+        (
+            json!({"cost": 0.25, "is_byok": true, "cost_details": upstream}),
+            0.75,
+        ),
+        (json!({"cost": 0, "is_byok": true}), 8.0),
+        (json!({"cost_in_usd_ticks": 1_250_000_000}), 0.125),
+    ] {
+        // A reply that fails is paid for too.
+        for finish in ["stop", "error"] {
+            let body = completion(finish, usage.clone());
+            let cost = cost("openrouter/m", "", body);
+            assert_eq!(cost, Some(expected), "{finish}: {usage}");
+        }
+    }
+}
+
+#[test]
+fn a_reply_is_priced_by_the_tier_that_served_it() {
+    let flex = "extra.service_tier = 'flex'";
+    for (settings, tier, expected) in [
+        (flex, "flex", Some(4.0)),
+        (flex, "default", Some(8.0)),
+        ("tier_factors.flex = 1", "flex", Some(8.0)),
+        ("", "priority", None),
+        ("tier_factors.priority = 2", "priority", Some(16.0)),
+    ] {
+        let response = json!({"output": [], "usage": {"input_tokens": 8}});
+        let gemini = json!({
+            "candidates": [{"finishReason": "STOP"}],
+            "usageMetadata": {
+                "promptTokenCount": 8,
+                "trafficType": format!("ON_DEMAND_{}", tier.to_uppercase()),
+            },
+        });
+        assert_eq!(cost("google/m", settings, gemini), expected, "{tier}");
+        let chat = completion("stop", json!({}));
+        for (model, mut body) in [("openai/m", response), ("gateway/m", chat)] {
+            body["service_tier"] = json!(tier);
+            assert_eq!(cost(model, settings, body), expected, "{model} on {tier}");
+        }
+    }
+}
+
+#[test]
+fn a_tier_factor_below_zero_is_refused() {
+    let server = Server::start(|_| submit("42"));
+    let (_, output) = episode("vllm/m", &server, "tier_factors.flex = -1", "");
+    output.exits(2).says("the factor of the tier flex is -1");
+}

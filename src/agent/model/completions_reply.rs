@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 
+use super::billing::{Billing, stated_cost};
 use super::json::{append, count, has_words, items, merge, set_fields, string};
 use super::protocol::{Assembler, Broken, CUT, accept_unknown_finish};
 use crate::base::chat::{Reply, Stop, ToolCall, Usage};
@@ -30,6 +31,7 @@ pub struct Chunks {
     parts: Vec<Value>,
     finish: Option<String>,
     usage: Value,
+    service_tier: String,
     has_choice: bool,
 }
 
@@ -43,6 +45,7 @@ impl Default for Chunks {
             parts: Vec::new(),
             finish: None,
             usage: Value::Null,
+            service_tier: String::new(),
             has_choice: false,
         }
     }
@@ -245,6 +248,9 @@ impl Assembler for Chunks {
         if let Some(reason) = non_empty(&choice["finish_reason"]) {
             self.finish = Some(reason.to_owned());
         }
+        if let Some(tier) = non_empty(&chunk["service_tier"]) {
+            self.service_tier = tier.to_owned();
+        }
         if chunk["usage"].is_object() {
             self.usage = chunk["usage"].take();
         }
@@ -261,6 +267,13 @@ impl Assembler for Chunks {
 
     fn usage(&self) -> Option<Usage> {
         read_usage(&self.usage)
+    }
+
+    fn billing(&self) -> Billing {
+        Billing {
+            stated_cost: stated_cost(&self.usage),
+            tier: self.service_tier.clone(),
+        }
     }
 
     fn finish(self: Box<Self>, ended: bool) -> Result<Reply, Broken> {
@@ -297,8 +310,8 @@ impl Assembler for Chunks {
             calls,
             stop,
             usage: read_usage(&self.usage),
-            cost_usd: self.usage["cost"].as_f64(),
             raw: message,
+            ..Reply::default()
         })
     }
 }

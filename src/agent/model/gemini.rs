@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use super::Request;
+use super::billing::Billing;
 use super::endpoint::Endpoint;
 use super::json::{append, count, drop_nulls, has_words, items, string};
 use super::protocol::{
@@ -128,6 +129,7 @@ fn has_output(chunk: &Value) -> bool {
 #[derive(Default)]
 struct Chunks {
     parts: Vec<Value>,
+    service_tier: String,
     finish: Option<String>,
     /// Why the prompt was turned away.
     block_reason: Option<String>,
@@ -195,6 +197,14 @@ fn read_usage(usage: &Value) -> Option<Usage> {
     })
 }
 
+/// Vertex names the tier as a kind of traffic, such as `ON_DEMAND_FLEX`.
+fn read_tier(usage: &Value) -> Option<String> {
+    let tier = usage["serviceTier"]
+        .as_str()
+        .or(usage["trafficType"].as_str())?;
+    Some(tier.trim_start_matches("ON_DEMAND_").to_lowercase())
+}
+
 impl Assembler for Chunks {
     fn event(&mut self, chunk: Value) -> Result<bool, Broken> {
         let candidate = &chunk["candidates"][0];
@@ -204,6 +214,9 @@ impl Assembler for Chunks {
         if let Some(reason) = candidate["finishReason"].as_str() {
             self.finish = Some(reason.to_owned());
             self.continuation = candidate["continuationToken"].clone();
+        }
+        if let Some(tier) = read_tier(&chunk["usageMetadata"]) {
+            self.service_tier = tier;
         }
         if let Some(reason) = chunk["promptFeedback"]["blockReason"].as_str() {
             self.block_reason = Some(reason.to_owned());
@@ -236,6 +249,13 @@ impl Assembler for Chunks {
             usage += self.earlier_usage;
             usage
         })
+    }
+
+    fn billing(&self) -> Billing {
+        Billing {
+            stated_cost: None,
+            tier: self.service_tier.clone(),
+        }
     }
 
     /// The stream has no last event: its finish reason shows that the reply is complete.

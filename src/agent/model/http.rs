@@ -155,14 +155,17 @@ impl HttpModel {
         let reading = self.read_to_end(outgoing, &mut *assembler, &mut earlier_usage, pulse);
         let ending = self.in_time(pulse, reading).await;
         let usage = assembler.usage().or(earlier_usage);
+        let cost_usd = assembler.billing().cost(usage, self.price, &self.settings);
         let assembled = match ending {
             Ok(Ending::Complete) => assembler.finish(true),
             Ok(Ending::Early) => assembler.finish(false),
             Ok(Ending::Broken(broken)) => Err(broken),
-            Ok(Ending::Status(result)) => return self.billed(*result, usage),
-            Err(fault) => return self.billed(Err(fault.into()), usage),
+            Ok(Ending::Status(result)) => return billed(*result, usage, cost_usd),
+            Err(fault) => return billed(Err(fault.into()), usage, cost_usd),
         };
-        assembled.or_else(|broken| self.billed(self.explain(broken), usage))
+        assembled
+            .map(|reply| Reply { cost_usd, ..reply })
+            .or_else(|broken| billed(self.explain(broken), usage, cost_usd))
     }
 
     /// Sends the request again for as long as the provider continues its reply. `earlier_usage` is
@@ -189,23 +192,6 @@ impl HttpModel {
             }
         }
         Ok(Ending::Broken(Broken::Incomplete("the reply never ended")))
-    }
-
-    /// A refusal or a failure, with the `usage` that the provider charges for all the same.
-    fn billed(
-        &self,
-        mut result: Result<Reply, Failure>,
-        usage: Option<Usage>,
-    ) -> Result<Reply, Failure> {
-        match (&mut result, usage) {
-            (_, None) => {}
-            (Ok(refusal), usage) => refusal.usage = usage,
-            (Err(failure), Some(usage)) => {
-                let cost_usd = self.price.map(|price| price.cost(usage));
-                failure.fault.billed = Some(Box::new(Billed { usage, cost_usd }));
-            }
-        }
-        result
     }
 
     async fn send(&self, outgoing: &Outgoing) -> Result<reqwest::Response, Fault> {
@@ -390,15 +376,29 @@ impl Model for HttpModel {
             return Err(Fault::new(FaultKind::Overflow, message));
         }
         let mut reply = self.ask(request).await?;
-        if reply.cost_usd.is_none() {
-            reply.cost_usd = self
-                .price
-                .zip(reply.usage)
-                .map(|(price, usage)| price.cost(usage));
+        // A request that was turned away used nothing.
+        if reply.cost_usd.is_none() && reply.usage == Some(Usage::default()) {
+            reply.cost_usd = self.price.map(|_| 0.0);
         }
         name_calls(&mut reply.calls, request.messages.len());
         Ok(reply)
     }
+}
+
+/// A refusal or a failure, with what the provider charges for it all the same.
+fn billed(
+    mut result: Result<Reply, Failure>,
+    usage: Option<Usage>,
+    cost_usd: Option<f64>,
+) -> Result<Reply, Failure> {
+    match (&mut result, usage) {
+        (_, None) => {}
+        (Ok(refusal), Some(_)) => (refusal.usage, refusal.cost_usd) = (usage, cost_usd),
+        (Err(failure), Some(usage)) => {
+            failure.fault.billed = Some(Box::new(Billed { usage, cost_usd }));
+        }
+    }
+    result
 }
 
 async fn collect(chunks: impl Stream<Item = Result<Bytes, String>>) -> Result<String, String> {

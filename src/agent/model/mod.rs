@@ -1,6 +1,7 @@
 //! The `Model` seam, and the providers behind it.
 
 mod anthropic;
+mod billing;
 mod caller;
 mod claude;
 mod completions;

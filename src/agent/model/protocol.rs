@@ -4,6 +4,7 @@ use serde_json::{Map, Value};
 use url::Url;
 
 use super::Request;
+use super::billing::Billing;
 use super::endpoint::Endpoint;
 use crate::base::chat::{Reply, ToolCall, Usage};
 use crate::base::config::ModelSettings;
@@ -48,6 +49,11 @@ pub trait Assembler: Send {
 
     /// What the provider has said so far that the reply uses.
     fn usage(&self) -> Option<Usage>;
+
+    /// What the provider has said so far that the reply costs.
+    fn billing(&self) -> Billing {
+        Billing::default()
+    }
 
     /// `ended` is false where the stream stopped without its last event.
     fn finish(self: Box<Self>, ended: bool) -> Result<Reply, Broken>;

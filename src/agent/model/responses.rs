@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 
+use super::billing::{Billing, stated_cost};
 use super::endpoint::Endpoint;
 use super::json::{count, has_words, items, string};
 use super::protocol::{Assembler, Broken, CUT, Codec, Outgoing, accept_unknown_finish};
@@ -180,6 +181,13 @@ impl Assembler for Events {
             cache_write: count(&usage["input_tokens_details"]["cache_write_tokens"]),
             reasoning: count(&usage["output_tokens_details"]["reasoning_tokens"]),
         })
+    }
+
+    fn billing(&self) -> Billing {
+        Billing {
+            stated_cost: stated_cost(&self.response["usage"]),
+            tier: string(&self.response["service_tier"]),
+        }
     }
 
     fn finish(self: Box<Self>, ended: bool) -> Result<Reply, Broken> {

@@ -1,6 +1,9 @@
 //! The `[models]` and `[judges]` tables.
 
-use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
+
+use serde::de::Error;
+use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::{Map, Value};
 
 /// What is sent with a model's requests. No sampling parameter is sent that is not set.
@@ -30,6 +33,12 @@ pub(crate) struct ModelSettings {
     /// Merged into every request's body.
     #[serde(skip_serializing_if = "Map::is_empty")]
     pub extra: Map<String, Value>,
+    /// What the standard price is multiplied by on each service tier.
+    #[serde(
+        deserialize_with = "factors",
+        skip_serializing_if = "BTreeMap::is_empty"
+    )]
+    pub tier_factors: BTreeMap<String, f64>,
 }
 
 impl ModelSettings {
@@ -53,6 +62,18 @@ impl ModelSettings {
             ..base
         }
     }
+}
+
+fn factors<'de, D: Deserializer<'de>>(input: D) -> Result<BTreeMap<String, f64>, D::Error> {
+    let factors = BTreeMap::<String, f64>::deserialize(input)?;
+    for (tier, factor) in &factors {
+        if !factor.is_finite() || *factor < 0.0 {
+            return Err(D::Error::custom(format!(
+                "the factor of the tier {tier} is {factor}. Give a multiple of the standard price, such as 2"
+            )));
+        }
+    }
+    Ok(factors)
 }
 
 /// The two names of Chat Completions' limit on output.

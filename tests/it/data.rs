@@ -35,6 +35,7 @@ pub fn real_sec() -> (Sandbox, Server) {
         "/LATEST/search-index" => wire("efts-search-maqc.json"),
         "/files/company_tickers.json" => wire("sec-company-tickers.json"),
         "/submissions/CIK0000320193.json" => wire("sec-submissions-aapl.json"),
+        "/submissions/CIK0001045810.json" => wire("sec-submissions-nvda.json"),
         "/submissions/CIK0001009672.json" => wire("sec-submissions-crr.json"),
         "/submissions/CIK0001009672-submissions-001.json" => wire("sec-submissions-crr-001.json"),
         "/api/xbrl/companyfacts/CIK0000320193.json" => wire("sec-companyfacts-aapl.json"),

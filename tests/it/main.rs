@@ -4,6 +4,7 @@ mod agent;
 mod audit;
 mod cluster;
 mod data;
+mod data_services;
 mod demo;
 mod disturbed;
 mod documents;

@@ -153,10 +153,11 @@ impl Index {
             let companies = &search.companies;
             companies.is_empty() || companies.iter().any(|company| document.is_of(company))
         };
+        let forms = search.wanted_forms();
         let is_of_wanted_form = |filing: &Filing| {
             [&filing.form_type, &filing.document_type]
                 .iter()
-                .any(|form| search.wants_form(form.as_deref().unwrap_or("")))
+                .any(|form| forms.include(form.as_deref().unwrap_or("")))
         };
         let ranked = self.ranked(&*query::parse(&search.query, self.body), search.period)?;
         Ok(ranked

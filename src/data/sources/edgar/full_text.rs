@@ -29,36 +29,19 @@ impl Edgar {
             &check,
         );
         let body = self.net.fetch(fetch, asking.meter).await?.json();
-        let mut filings: Vec<Filing> = items(&body["hits"]["hits"])
+        Ok(items(&body["hits"]["hits"])
             .iter()
             .filter_map(filing)
-            .collect();
-        // Only root forms can be asked for, so a search for amendments alone is narrowed here.
-        let is_amendment = |form: &String| form.to_uppercase().ends_with("/A");
-        if !search.forms.is_empty() && search.forms.iter().all(is_amendment) {
-            filings.retain(|filing| {
-                filing
-                    .form_type
-                    .as_ref()
-                    .is_none_or(|form| form.ends_with("/A"))
-            });
-        }
-        Ok(filings)
+            .collect())
     }
 }
 
 fn search_url(search: &Search, ciks: &[u64]) -> Url {
-    let mut root_forms: Vec<String> = search
-        .forms
-        .iter()
-        .map(|form| form.trim().to_uppercase().trim_end_matches("/A").to_owned())
-        .collect();
-    root_forms.dedup();
     let ciks: Vec<String> = ciks.iter().map(|cik| format!("{cik:010}")).collect();
     let start = search.period.start.map(|start| start.to_string());
     let pairs = [
         ("q", search.query.trim().to_owned()),
-        ("forms", root_forms.join(",")),
+        ("forms", search.wanted_forms().roots().join(",")),
         ("ciks", ciks.join(",")),
         // A date without the other is silently ignored.
         ("dateRange", "custom".to_owned()),

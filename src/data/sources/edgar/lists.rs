@@ -35,9 +35,10 @@ impl Edgar {
         asking: Asking<'_>,
     ) -> Result<Vec<Filing>, ToolError> {
         let period = search.period;
+        let forms = search.wanted_forms();
         let is_wanted = |filing: &Filing| {
             filing.filed_at.is_some_and(|date| period.contains(date))
-                && search.wants_form(filing.form_type.as_deref().unwrap_or(""))
+                && forms.include(filing.form_type.as_deref().unwrap_or(""))
         };
         let company = self.company(cik, asking).await?;
         let mut filings: Vec<Filing> = rows(&company, cik, &company["filings"]["recent"])

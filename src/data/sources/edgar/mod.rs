@@ -1,6 +1,7 @@
 //! EDGAR: full-text search, a company's filing list, and the date of a filing.
 
 mod accession;
+mod forms;
 mod full_text;
 mod lists;
 mod sec_api;
@@ -18,6 +19,7 @@ use crate::base::error::{InputError, ToolError, mistake};
 use crate::base::text::{pattern, simplify};
 use crate::data::net::{Fetch, Freshness, Net, Response, Wording};
 pub use accession::{Accession, is_filing_after};
+use forms::Forms;
 
 pub const PAGE_SIZE: usize = 100;
 
@@ -33,14 +35,8 @@ pub struct Search {
 }
 
 impl Search {
-    /// Whether `form` is one of those asked for. Asking for a form includes its amendments.
-    pub fn wants_form(&self, form: &str) -> bool {
-        let names = [form, form.trim_end_matches("/A")].map(simplify);
-        self.forms.is_empty()
-            || self
-                .forms
-                .iter()
-                .any(|wanted| names.contains(&simplify(wanted)))
+    pub fn wanted_forms(&self) -> Forms {
+        Forms::named(&self.forms)
     }
 
     pub fn skipped(&self) -> usize {
@@ -157,6 +153,11 @@ impl Edgar {
         };
         // The services ignore dates that they dislike, so their word is not taken.
         filings.retain(|filing| filing.may_be_in(search.period));
+        // A search for a form's amendments finds its originals too.
+        let forms = search.wanted_forms();
+        filings.retain(|filing| {
+            !forms.include_only_amendments_of(filing.form_type.as_deref().unwrap_or(""))
+        });
         Ok(filings)
     }
 

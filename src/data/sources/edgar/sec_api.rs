@@ -92,11 +92,7 @@ fn request_body(search: &Search, ciks: &[u64]) -> Value {
         "page": search.page.to_string(),
     });
     if !search.forms.is_empty() {
-        body["formTypes"] = search
-            .forms
-            .iter()
-            .map(|form| form.trim().to_uppercase())
-            .collect();
+        body["formTypes"] = json!(search.wanted_forms().names());
     }
     if !ciks.is_empty() {
         body["ciks"] = ciks.iter().map(|cik| format!("{cik:010}")).collect();

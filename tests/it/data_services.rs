@@ -1,0 +1,82 @@
+//! The names that data services use, and the ways in which they fail.
+
+use crate::data::{real_sec, sec};
+use crate::support::*;
+
+fn no_hits() -> Response {
+    Response::json(200, json!({"hits": {"hits": []}}))
+}
+
+fn with_sec_api(server: &Server, keys: &str) -> Sandbox {
+    Sandbox::new()
+        .env("SEC_API_BASE_URL", &server.url)
+        .env("SEC_EDGAR_API_KEY", keys)
+}
+
+/// A corpus `c` whose documents have these tickers and forms.
+fn corpus(documents: &[(&str, &str)]) -> Sandbox {
+    let sandbox = Sandbox::new();
+    let mut manifest = "file,ticker,form\n".to_owned();
+    for (index, (ticker, form)) in documents.iter().enumerate() {
+        sandbox.write(&format!("c/{index}.txt"), "Shares held");
+        manifest += &format!("{index}.txt,{ticker},{form}\n");
+    }
+    sandbox.write("c/manifest.csv", manifest);
+    sandbox
+}
+
+#[test]
+fn a_form_is_found_under_each_of_its_names_in_every_backend() {
+    let search = json!({"search_query": "shares", "form_types": ["sc 13d", "13F", "10k"]});
+    let names = ["SC 13D", "SCHEDULE 13D", "13F-HR", "13F-NT", "10-K"];
+
+    let (sandbox, edgar) = sec(|_| no_hits());
+    sandbox.tool("edgar_search", search.clone(), "").exits(0);
+    assert_eq!(edgar.requests()[0].query("forms"), names.join(","));
+
+    let sec_api = Server::start(|_| Response::json(200, json!({"filings": []})));
+    with_sec_api(&sec_api, "first-key-1")
+        .tool("edgar_search", search.clone(), "")
+        .exits(0);
+    assert_eq!(sec_api.requests()[0].body["formTypes"], json!(names));
+
+    let documents = ["SCHEDULE 13D/A", "SC 13G", "13F-HR", "10-K"].map(|form| ("A", form));
+    let found = corpus(&documents).tool("edgar_search", search, "--corpus c");
+    assert_eq!(
+        each(&found.json(), "formType"),
+        json!(["13F-HR", "10-K", "SCHEDULE 13D/A"])
+    );
+}
+
+#[test]
+fn amendments_alone_can_be_asked_for_beside_another_form() {
+    let (sandbox, _edgar) = sec(|_| {
+        let hits = ["10-K", "10-K/A", "8-K"]
+            .map(|form| json!({"_id": "0000000042-20-000007:a.htm", "_source": {"form": form}}));
+        Response::json(200, json!({"hits": {"hits": hits}}))
+    });
+    let search = json!({"search_query": "x", "form_types": ["10-K/A", "8-K"]});
+    let found = sandbox.tool("edgar_search", search, "").json();
+    assert_eq!(each(&found, "formType"), json!(["10-K/A", "8-K"]));
+}
+
+#[test]
+#[ignore = "needs ../shared"]
+fn nvidias_real_list_gives_its_schedules_from_both_sides_of_the_renaming() {
+    let (sandbox, _sec) = real_sec();
+    let dates = |form: &str| {
+        let search = json!({
+            "search_query": "", "ciks": ["NVDA"], "form_types": [form], "start_date": "2024-11-01"
+        });
+        each(
+            &sandbox
+                .tool("edgar_search", search, "--as-of 2025-03-01")
+                .json(),
+            "filedAt",
+        )
+    };
+    for form in ["SC 13G", "SCHEDULE 13G", "13G/A"] {
+        assert_eq!(dates(form), json!(["2025-02-14", "2024-11-12"]), "{form}");
+    }
+    assert_eq!(dates("13F"), json!(["2025-02-14", "2024-11-14"]));
+}

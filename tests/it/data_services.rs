@@ -1,6 +1,6 @@
 //! The names that data services use, and the ways in which they fail.
 
-use crate::data::{real_sec, sec};
+use crate::data::{prices, real_sec, sec};
 use crate::support::*;
 
 fn no_hits() -> Response {
@@ -79,4 +79,44 @@ fn nvidias_real_list_gives_its_schedules_from_both_sides_of_the_renaming() {
         assert_eq!(dates(form), json!(["2025-02-14", "2024-11-12"]), "{form}");
     }
     assert_eq!(dates("13F"), json!(["2025-02-14", "2024-11-14"]));
+}
+
+#[test]
+#[ignore = "needs ../shared"]
+fn a_ticker_with_a_dash_is_not_taken_for_another_companys() {
+    let (sandbox, sec) = real_sec();
+    for (ticker, cik) in [
+        ("BC-PC", "0000014930"),
+        ("BCPC", "0000009326"),
+        ("t.pc", "0000732717"),
+        ("TPC", "0000077543"),
+        ("NE-WT", "0001895262"),
+        ("BRKB", "0001067983"),
+        ("Apple Inc", "0000320193"),
+    ] {
+        let search = json!({"search_query": ticker, "ciks": [ticker]});
+        sandbox.tool("edgar_search", search, "").exits(0);
+        assert_eq!(sec.requests().pop().unwrap().query("ciks"), cik, "{ticker}");
+    }
+}
+
+#[test]
+fn a_corpus_keeps_tickers_apart_as_the_sec_does() {
+    let sandbox = corpus(&[("TPC", "10-K"), ("T", "10-K"), ("BRK.B", "10-K")]);
+    for (typed, ticker) in [("T-PC", "T"), ("tpc", "TPC"), ("BRK-B", "BRK.B")] {
+        let search = json!({"search_query": "", "ciks": [typed]});
+        let found = sandbox.tool("edgar_search", search, "--corpus c").json();
+        assert_eq!(each(&found, "ticker"), json!([ticker]));
+    }
+    sandbox
+        .write("c/T-PC.csv", "date,close\n2024-01-02,19.5\n")
+        .write("c/TPC.csv", "date,close\n2024-01-02,9.25\n");
+    let ask = |ticker| sandbox.tool("price_history", one_day(ticker, "equity"), "--corpus c");
+    ask("T-PC").exits(0).says("19.5");
+    ask("TPC").exits(0).says("9.25");
+    ask("T").exits(1).says("no prices for T.");
+}
+
+fn one_day(ticker: &str, class: &str) -> Value {
+    prices(ticker, class, "2024-01-02", "2024-01-02")
 }

@@ -9,6 +9,7 @@ pub mod edgar;
 mod page_check;
 mod pages;
 pub mod prices;
+mod ticker;
 pub mod web;
 
 use std::sync::Arc;

@@ -276,7 +276,11 @@ pub fn ticker_in(stem: &str) -> String {
         )?
         (?<ticker>
             [a-z0-9]+
-            (?: [-.] (?: [a-z] | usd | eur | de | to | hk | pa ) )?  # a class, currency or exchange
+            (?: [-.]
+                (?: [a-z] | p[a-z] | w[st] | un | r[it]  # a class or a kind of security
+                  | usd | eur | de | to | hk             # a currency or an exchange
+                )
+            )?
         )
         (?: [^a-z0-9] | $ )"
     );
@@ -297,6 +301,9 @@ mod tests {
             ("aapl_us_d", "aapl"),
             ("BRK-B-adjusted", "BRK-B"),
             ("BTC-USD", "BTC-USD"),
+            ("T-PC", "T-PC"),
+            ("NE-WT_daily", "NE-WT"),
+            ("T-prices", "T"),
             ("prices SAP.DE", "SAP.DE"),
             ("Download Data - STOCK_US_XNAS_MSFT", "MSFT"),
         ] {

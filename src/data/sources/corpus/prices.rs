@@ -7,9 +7,10 @@ use chrono::NaiveDate;
 
 use super::Corpus;
 use crate::base::error::ToolError;
-use crate::base::text::{clip, simplify};
+use crate::base::text::clip;
 use crate::data::sources::prices::file::{Adjustment, PriceFile};
 use crate::data::sources::prices::{Quote, Series};
+use crate::data::sources::ticker;
 
 const LONGEST_LIST_OF_TICKERS: usize = 400;
 
@@ -17,11 +18,7 @@ impl Corpus {
     /// From the one file that covers most of the period: files differ in their adjustments, so they
     /// are never joined.
     pub(in crate::data::sources) fn prices(&self, quote: &Quote) -> Result<Series, ToolError> {
-        let wanted = simplify(&quote.ticker);
-        let of_ticker = self
-            .prices
-            .iter()
-            .filter(|(ticker, ..)| simplify(ticker) == wanted);
+        let of_ticker = ticker::matching(&quote.ticker, &self.prices, |(ticker, ..)| ticker);
         let rank = |file: &PriceFile| {
             (
                 Reverse(daily_rows_asked_for(file, quote).count()),
@@ -29,7 +26,7 @@ impl Corpus {
                 file.adjustment,
             )
         };
-        let Some((_, name, best)) = of_ticker.clone().min_by_key(|(.., file)| rank(file)) else {
+        let Some((_, name, best)) = of_ticker.iter().min_by_key(|(.., file)| rank(file)) else {
             return Err(self.no_prices_for(&quote.ticker));
         };
         let mut series = best.series.clone();

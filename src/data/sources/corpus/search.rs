@@ -1,5 +1,6 @@
 //! Full-text search over a corpus, answering as EDGAR and as a web search engine would.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use tantivy::collector::TopDocs;
@@ -18,7 +19,7 @@ use crate::data::document::{
 };
 use crate::data::net::Cache;
 use crate::data::sources::edgar::{self, Filing, PAGE_SIZE, parse_cik};
-use crate::data::sources::{Period, cutoff, web};
+use crate::data::sources::{Period, cutoff, ticker, web};
 
 const EXCERPT_LENGTH: usize = 700;
 /// How much more a word counts in a document's names than in its text.
@@ -149,9 +150,16 @@ impl Index {
     }
 
     fn filings(&self, search: &edgar::Search) -> tantivy::Result<Vec<Filing>> {
+        let mut of_companies = HashSet::new();
+        for company in &search.companies {
+            of_companies.extend(
+                self.documents_of(company)
+                    .iter()
+                    .map(|document| &document.url),
+            );
+        }
         let is_of_wanted_company = |document: &&Indexed| {
-            let companies = &search.companies;
-            companies.is_empty() || companies.iter().any(|company| document.is_of(company))
+            search.companies.is_empty() || of_companies.contains(&document.url)
         };
         let forms = search.wanted_forms();
         let is_of_wanted_form = |filing: &Filing| {
@@ -168,6 +176,22 @@ impl Index {
             .skip(search.skipped())
             .take(PAGE_SIZE)
             .collect())
+    }
+
+    /// `company` is a CIK, a ticker or a name.
+    fn documents_of(&self, company: &str) -> Vec<&Indexed> {
+        let mut found = ticker::of_company(company, &self.documents, |document| {
+            document.about.ticker.as_deref().unwrap_or("")
+        });
+        let cik = parse_cik(company);
+        for document in &self.documents {
+            let about = &document.about;
+            let has_name = about.company.as_deref().map(simplify) == Some(simplify(company));
+            if has_name || (cik.is_some() && about.cik == cik) {
+                found.push(document);
+            }
+        }
+        found
     }
 
     fn pages(&self, search: &web::Search) -> tantivy::Result<Vec<web::Hit>> {
@@ -190,14 +214,6 @@ impl Indexed {
     fn may_be_in(&self, period: Period) -> bool {
         self.about.filed.is_none_or(|date| period.contains(date))
             && self.about.earliest().is_none_or(|date| date <= period.end)
-    }
-
-    /// `company` is a CIK, a ticker or a name.
-    fn is_of(&self, company: &str) -> bool {
-        let about = &self.about;
-        let mut names = [&about.ticker, &about.company].into_iter().flatten();
-        parse_cik(company).is_some_and(|cik| about.cik == Some(cik))
-            || names.any(|name| simplify(name) == simplify(company))
     }
 
     fn hit(&self, query: &str, words: &[String]) -> web::Hit {

@@ -14,10 +14,10 @@ use serde_json::Value;
 use url::Url;
 
 use super::page_check::{check_page, is_not_found};
-use super::{Asking, Period, date, date_or_unknown};
+use super::{Asking, Period, date, date_or_unknown, ticker};
 use crate::base::error::{InputError, ToolError, mistake};
 use crate::base::text::{pattern, simplify};
-use crate::data::net::{Fetch, Freshness, Net, Response, Wording};
+use crate::data::net::{Fetch, Freshness, NO_USER_AGENT, Net, Response, Wording};
 pub use accession::{Accession, is_filing_after};
 use forms::Forms;
 
@@ -166,6 +166,12 @@ impl Edgar {
         if let Some(cik) = parse_cik(company) {
             return Ok(cik);
         }
+        if !self.net.has_sec() {
+            mistake!(
+                "tickers cannot be looked up here (to enable that, {NO_USER_AGENT}). \
+                 Search for the company's name to find its CIK"
+            );
+        }
         let file = JsonFile {
             address: "https://www.sec.gov/files/company_tickers.json".to_owned(),
             mark: "\"ticker\"",
@@ -173,17 +179,8 @@ impl Edgar {
             if_missing: None,
         };
         let table = self.json(file, asking).await?;
-        let wanted = simplify(company);
-        let row_by = |field: &str| {
-            let mut rows = table.as_object()?.values();
-            rows.find(|row| {
-                row[field]
-                    .as_str()
-                    .is_some_and(|text| simplify(text) == wanted)
-            })
-        };
-        let row = row_by("ticker").or_else(|| row_by("title"));
-        match row.and_then(|row| row["cik_str"].as_u64()) {
+        let typed = company.to_owned();
+        match asking.meter.compute(move || cik_in(&table, &typed)).await {
             Some(cik) => Ok(cik),
             None => mistake!(
                 "\"{company}\" is neither a CIK nor a current ticker. \
@@ -200,6 +197,22 @@ impl Edgar {
         let response = self.net.fetch(fetch, asking.meter).await?;
         Ok(asking.meter.compute(move || response.json()).await)
     }
+}
+
+/// Looks up a ticker, or else a name, in the SEC's table of companies.
+fn cik_in(table: &Value, company: &str) -> Option<u64> {
+    let rows: Vec<&Value> = table.as_object()?.values().collect();
+    let mut found = ticker::of_company(company, &rows, |row| row["ticker"].as_str().unwrap_or(""));
+    if found.is_empty() {
+        let name = simplify(company);
+        let has_name = |row: &&&Value| {
+            row["title"]
+                .as_str()
+                .is_some_and(|title| simplify(title) == name)
+        };
+        found.extend(rows.iter().find(has_name));
+    }
+    found.first()?["cik_str"].as_u64()
 }
 
 pub fn parse_cik(text: &str) -> Option<u64> {

@@ -120,3 +120,31 @@ fn a_corpus_keeps_tickers_apart_as_the_sec_does() {
 fn one_day(ticker: &str, class: &str) -> Value {
     prices(ticker, class, "2024-01-02", "2024-01-02")
 }
+
+#[test]
+fn a_bare_coin_is_its_dollar_pair_and_not_the_fund_of_that_name() {
+    let server = Server::start(|_| Response::status(404, ""));
+    let yahoo = Sandbox::new().env("YAHOO_BASE_URL", &server.url);
+    for (class, path) in [("crypto", "/chart/BTC-USD?"), ("etf", "/chart/BTC?")] {
+        yahoo.tool("price_history", one_day("BTC", class), "");
+        assert!(
+            server.requests().pop().unwrap().path.contains(path),
+            "{class}"
+        );
+    }
+    Sandbox::new()
+        .env("TIINGO_BASE_URL", &server.url)
+        .env("TIINGO_API_KEY", "tiingo-12345678")
+        .tool("price_history", one_day("ETH", "crypto"), "");
+    assert_eq!(server.requests().pop().unwrap().query("tickers"), "ethusd");
+
+    let local = Sandbox::new();
+    local
+        .write("c/BTC.csv", "date,close\n2024-01-02,27.5\n")
+        .write("c/BTC-USD.csv", "date,close\n2024-01-02,44957.5\n");
+    for (class, close) in [("crypto", ",44957.5"), ("etf", ",27.5")] {
+        local
+            .tool("price_history", one_day("BTC", class), "--corpus c")
+            .says(close);
+    }
+}

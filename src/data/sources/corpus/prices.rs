@@ -9,7 +9,7 @@ use super::Corpus;
 use crate::base::error::ToolError;
 use crate::base::text::clip;
 use crate::data::sources::prices::file::{Adjustment, PriceFile};
-use crate::data::sources::prices::{Quote, Series};
+use crate::data::sources::prices::{AssetClass, Quote, Series};
 use crate::data::sources::ticker;
 
 const LONGEST_LIST_OF_TICKERS: usize = 400;
@@ -18,7 +18,15 @@ impl Corpus {
     /// From the one file that covers most of the period: files differ in their adjustments, so they
     /// are never joined.
     pub(in crate::data::sources) fn prices(&self, quote: &Quote) -> Result<Series, ToolError> {
-        let of_ticker = ticker::matching(&quote.ticker, &self.prices, |(ticker, ..)| ticker);
+        let files_of = |typed: &str| ticker::matching(typed, &self.prices, |(ticker, ..)| ticker);
+        // A coin's pair goes before its bare symbol, which may be a fund's.
+        let mut of_ticker = match quote.class {
+            AssetClass::Crypto | AssetClass::Fx => files_of(&quote.pair()),
+            AssetClass::Equity | AssetClass::Etf => Vec::new(),
+        };
+        if of_ticker.is_empty() {
+            of_ticker = files_of(&quote.ticker);
+        }
         let rank = |file: &PriceFile| {
             (
                 Reverse(daily_rows_asked_for(file, quote).count()),

@@ -1,5 +1,6 @@
 //! Daily prices, with raw and adjusted ones in separate columns.
 
+mod coins;
 pub mod file;
 pub mod spacing;
 mod splits;
@@ -57,7 +58,11 @@ pub struct Quote {
 
 impl Quote {
     /// A pair as one lower-case word, however it was written.
-    fn pair(&self) -> String {
+    pub(super) fn pair(&self) -> String {
+        if self.class == AssetClass::Crypto {
+            let (coin, currency) = coins::pair(&self.ticker);
+            return coin + &currency;
+        }
         crate::base::text::simplify(self.ticker.trim_end_matches("=X"))
     }
 

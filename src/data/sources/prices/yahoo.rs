@@ -5,7 +5,7 @@ use serde_json::Value;
 use url::Url;
 
 use super::splits::Split;
-use super::{AssetClass, Bar, PLAIN_PRICES, Quote, Series};
+use super::{AssetClass, Bar, PLAIN_PRICES, Quote, Series, coins};
 use crate::base::error::{Fault, ToolError, mistake};
 use crate::base::text::{dates, pattern};
 use crate::data::net::{Fetch, Freshness, Net, Response, Service, under};
@@ -38,16 +38,17 @@ pub async fn history(
 }
 
 fn symbol(quote: &Quote) -> String {
-    let pair = quote.pair().to_uppercase();
     match quote.class {
         // `BRK.B` is a class of shares, and `SAP.DE` or `BP.L` an exchange.
         AssetClass::Equity | AssetClass::Etf => pattern!(r"[./ ]([ABC])$")
             .replace(&quote.ticker.to_uppercase(), "-$1")
             .replace('/', "-"),
-        AssetClass::Crypto => pattern!(r"^(.+?)(USDT|USDC|USD|EUR|GBP|JPY|BTC|ETH)$")
-            .replace(&pair, "$1-$2")
-            .into_owned(),
-        AssetClass::Fx => format!("{pair}=X"),
+        // A coin's bare symbol may be a fund's, as BTC and ETH are.
+        AssetClass::Crypto => {
+            let (coin, currency) = coins::pair(&quote.ticker);
+            format!("{coin}-{currency}").to_uppercase()
+        }
+        AssetClass::Fx => format!("{}=X", quote.pair().to_uppercase()),
     }
 }
 

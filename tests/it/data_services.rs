@@ -1,6 +1,9 @@
 //! The names that data services use, and the ways in which they fail.
 
+use std::sync::atomic::{AtomicUsize, Ordering};
+
 use crate::data::{prices, real_sec, sec};
+use crate::support::chat::*;
 use crate::support::*;
 
 fn no_hits() -> Response {
@@ -147,4 +150,35 @@ fn a_bare_coin_is_its_dollar_pair_and_not_the_fund_of_that_name() {
             .tool("price_history", one_day("BTC", class), "--corpus c")
             .says(close);
     }
+}
+
+/// A model that makes one search in each of three turns.
+fn searcher() -> Server {
+    serving(|request| match request.turn() {
+        turn @ 1..=3 => call(&[("edgar_search", json!({"search_query": format!("q{turn}")}))]),
+        _ => submit("Done"),
+    })
+}
+
+#[test]
+fn a_spent_sec_api_key_is_used_no_more_and_a_throttled_one_is_waited_for() {
+    let busy = AtomicUsize::new(0);
+    let server = Server::start(move |request| match request.header("authorization") {
+        "spent-key-1" => Response::json(429, json!({"error": "You exceeded the free query limit"})),
+        _ if busy.fetch_add(1, Ordering::SeqCst) < 2 => Response::status(429, "Too many requests"),
+        _ => Response::json(200, json!({"filings": []})),
+    });
+    with_sec_api(&server, "spent-key-1")
+        .tool("edgar_search", json!({"search_query": "x"}), "")
+        .exits(1)
+        .says("allowance is spent");
+    assert_eq!(server.count(), 1);
+
+    with_sec_api(&server, "busy-key-22;spent-key-1")
+        .env("VLLM_BASE_URL", &searcher().url)
+        .run("run --questions Q --model vllm/a --trials 1")
+        .exits(0);
+    let mut with_spent_key = server.requests();
+    with_spent_key.retain(|request| request.header("authorization") == "spent-key-1");
+    assert_eq!((with_spent_key.len(), server.count()), (2, 7));
 }

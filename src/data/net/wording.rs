@@ -17,6 +17,7 @@ pub enum Wording {
     SecAccessDenied,
     SecNotFound,
     EdgarBadQuery,
+    SecApiAllowanceSpent,
     TiingoAllowanceSpent,
     TiingoBadKey,
     TiingoNotFound,
@@ -46,6 +47,7 @@ impl Wording {
                 Body,
                 pattern!("(?i)pars(e|ing)|syntax|query|blank search|result window"),
             ),
+            Self::SecApiAllowanceSpent => (Excerpt, pattern!("(?i)exceeded (the|your) free")),
             Self::TiingoAllowanceSpent => {
                 (Excerpt, pattern!("(?i)run over your|hourly|allocation"))
             }

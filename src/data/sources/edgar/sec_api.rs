@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::{Filing, Search, date, text};
 use crate::base::error::{Fault, FaultKind, InputError, ToolError, mistake};
-use crate::data::net::{Fetch, Freshness, Net, Response, Service, under};
+use crate::data::net::{Fetch, Freshness, Net, Response, Service, Wording, under};
 use crate::data::sources::{Asking, items};
 
 pub struct SecApi {
@@ -49,36 +49,54 @@ impl SecApi {
         ciks: &[u64],
         asking: Asking<'_>,
     ) -> Result<Vec<Filing>, ToolError> {
-        let first = self.next.fetch_add(1, Ordering::Relaxed);
+        let count = self.accounts.len();
+        let mut queue: Vec<&Account> = self.accounts.iter().collect();
+        queue.rotate_left(self.next.fetch_add(1, Ordering::Relaxed) % count);
+        let body = request_body(search, ciks);
         let mut tried = 0;
         loop {
-            let Account { service, key } = &self.accounts[(first + tried) % self.accounts.len()];
+            let account = queue[tried];
             tried += 1;
-            // While another key is left to try, a 429 is not worth waiting out.
-            let has_more = tried < self.accounts.len();
-            let check = |response: &Response| {
-                if has_more && response.status == 429 {
-                    Err(Fault::rejected("429").into())
-                } else {
-                    check(response)
+            // While a key is yet to be tried, a 429 is not worth waiting out.
+            let waits = tried >= count;
+            match account.search(net, &body, waits, asking).await {
+                // It is waited for after all if the other keys turn out to be spent.
+                Err(ToolError::Fault(fault)) if !waits && fault.kind == FaultKind::Rejected => {
+                    queue.push(account);
                 }
-            };
-            let url = under(&service.base, "full-text-search");
-            let fetch = Fetch {
-                service: Some(service),
-                key: Some(("authorization", key.clone())),
-                json: Some(request_body(search, ciks)),
-                ..Fetch::get(url, Freshness::AsOf(asking.as_of), &check)
-            };
-            let body = match net.fetch(fetch, asking.meter).await {
-                Ok(response) => response.json(),
-                Err(ToolError::Fault(fault)) if has_more && fault.kind != FaultKind::Transient => {
-                    continue;
-                }
-                Err(error) => return Err(error),
-            };
-            return Ok(items(&body["filings"]).iter().filter_map(filing).collect());
+                Err(ToolError::Fault(fault))
+                    if tried < queue.len() && fault.kind == FaultKind::Fatal => {}
+                result => return result,
+            }
         }
+    }
+}
+
+impl Account {
+    async fn search(
+        &self,
+        net: &Net,
+        body: &Value,
+        waits_if_throttled: bool,
+        asking: Asking<'_>,
+    ) -> Result<Vec<Filing>, ToolError> {
+        let check = |response: &Response| match check(response) {
+            Err(ToolError::Fault(fault))
+                if fault.kind == FaultKind::Throttled && !waits_if_throttled =>
+            {
+                Err(Fault::rejected(fault.message).into())
+            }
+            checked => checked,
+        };
+        let url = under(&self.service.base, "full-text-search");
+        let fetch = Fetch {
+            service: Some(&self.service),
+            key: Some(("authorization", self.key.clone())),
+            json: Some(body.clone()),
+            ..Fetch::get(url, Freshness::AsOf(asking.as_of), &check)
+        };
+        let found = net.fetch(fetch, asking.meter).await?.json();
+        Ok(items(&found["filings"]).iter().filter_map(filing).collect())
     }
 }
 
@@ -103,6 +121,10 @@ fn request_body(search: &Search, ciks: &[u64]) -> Value {
 fn check(response: &Response) -> Result<(), ToolError> {
     match response.status {
         200 if response.json()["filings"].is_array() => Ok(()),
+        _ if response.says(Wording::SecApiAllowanceSpent) => {
+            let fix = "The key's allowance is spent: put another in SEC_EDGAR_API_KEY, and resume";
+            Err(response.fatal("sec-api.io", fix).into())
+        }
         401..=403 => {
             let fix = "Check SEC_EDGAR_API_KEY and its plan";
             Err(response.fatal("sec-api.io", fix).into())

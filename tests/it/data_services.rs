@@ -1,6 +1,7 @@
 //! The names that data services use, and the ways in which they fail.
 
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
 use crate::data::{prices, real_sec, sec};
 use crate::support::chat::*;
@@ -181,4 +182,50 @@ fn a_spent_sec_api_key_is_used_no_more_and_a_throttled_one_is_waited_for() {
     let mut with_spent_key = server.requests();
     with_spent_key.retain(|request| request.header("authorization") == "spent-key-1");
     assert_eq!((with_spent_key.len(), server.count()), (2, 7));
+}
+
+#[test]
+fn a_search_that_always_gets_a_500_is_the_models_to_change_unless_all_do() {
+    let is_down = Arc::new(AtomicBool::new(false));
+    let down = is_down.clone();
+    let (sandbox, _edgar) = sec(move |request| {
+        if request.query("q") == "q2" || down.load(Ordering::SeqCst) {
+            Response::json(500, json!({"message": "Internal server error"}))
+        } else {
+            no_hits()
+        }
+    });
+    let sandbox = sandbox.env("VLLM_BASE_URL", &searcher().url);
+    let run = "run --questions Q --model vllm/a --trials 1 --retries 0 --out";
+    sandbox.run(&format!("{run} up")).exits(0);
+    assert_eq!(
+        sandbox.model("up")["tool_errors"],
+        json!({"edgar_search": 1})
+    );
+
+    // The plain search's earlier success must not be taken from the cache.
+    is_down.store(true, Ordering::SeqCst);
+    sandbox
+        .run(&format!("{run} down"))
+        .exits(1)
+        .says("HTTP 500");
+    assert_eq!(sandbox.model("down")["episodes"][0]["status"], "error");
+}
+
+#[test]
+fn a_search_that_met_a_short_outage_is_answered() {
+    let asked = AtomicUsize::new(0);
+    let (sandbox, edgar) = sec(move |_| match asked.fetch_add(1, Ordering::SeqCst) {
+        0..3 => Response::status(500, ""),
+        _ => no_hits(),
+    });
+    sandbox
+        .tool("edgar_search", json!({"search_query": "x"}), "")
+        .exits(0);
+    let queries: Vec<_> = edgar
+        .requests()
+        .iter()
+        .map(|request| request.query("q"))
+        .collect();
+    assert_eq!(queries, ["x", "x", "x", "revenue", "x"]);
 }

@@ -9,12 +9,14 @@ use crate::base::error::{ToolError, mistake};
 use crate::base::meter::{Meter, blocking};
 
 const MOST_REDIRECTS: usize = 10;
+
 impl Net {
     pub async fn fetch(&self, fetch: Fetch<'_>, meter: &Meter) -> Result<Response, ToolError> {
         if let Some(reason) = (fetch.forbid)(&fetch.url) {
             return Err(ToolError::Mistake(reason));
         }
-        let Some(cache) = &self.cache else {
+        let is_cached = !matches!(fetch.freshness, Freshness::Never);
+        let Some(cache) = self.cache.as_ref().filter(|_| is_cached) else {
             return self.follow(&fetch, meter).await;
         };
         let key = self.cache_key(&fetch);
@@ -41,7 +43,7 @@ impl Net {
 
     fn cache_key(&self, fetch: &Fetch) -> String {
         let day = match fetch.freshness {
-            Freshness::Forever => None,
+            Freshness::Forever | Freshness::Never => None,
             Freshness::AsOf(date) => Some(date.min(Utc::now().date_naive())),
         };
         // What came from a mirror or an allowed host must not be served to a run without it.

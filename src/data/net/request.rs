@@ -46,6 +46,8 @@ pub enum Freshness {
     Forever,
     /// It is shared by every run with this as-of date. While that date is ahead, it lasts a day.
     AsOf(NaiveDate),
+    /// It shows whether a service is working, so it is not cached.
+    Never,
 }
 
 type Check<'a> = dyn Fn(&Response) -> Result<(), ToolError> + Send + Sync + 'a;

@@ -1,14 +1,25 @@
 //! The SEC's keyless full-text search.
 
+use std::sync::atomic::{AtomicU32, Ordering};
+
 use serde_json::Value;
 use url::Url;
 
 use super::{Accession, Edgar, Filing, Search, date, parse_cik, text};
-use crate::base::error::{ToolError, mistake};
+use crate::base::error::{Fault, FaultKind, ToolError, mistake};
 use crate::base::text::{pattern, squeeze};
 use crate::data::net::{Fetch, Freshness, Response, Wording};
 use crate::data::sources::{Asking, items};
 
+const ADDRESS: &str = "https://efts.sec.gov/LATEST/search-index";
+/// A search that a working service answers.
+const PLAIN_SEARCH: [(&str, &str); 4] = [
+    ("q", "revenue"),
+    ("dateRange", "custom"),
+    ("startdt", "2020-01-02"),
+    ("enddt", "2020-01-02"),
+];
+const MOST_500S_IN_A_ROW: u32 = 3;
 const LAST_OFFSET: usize = 9_900;
 /// The index goes back no further.
 const FIRST_DAY: &str = "2001-01-01";
@@ -23,16 +34,54 @@ impl Edgar {
         if search.skipped() > LAST_OFFSET {
             mistake!("only the first 100 pages can be read. Narrow the search");
         }
-        let fetch = Fetch::get(
-            search_url(search, ciks),
-            Freshness::AsOf(asking.as_of),
-            &check,
-        );
-        let body = self.net.fetch(fetch, asking.meter).await?.json();
-        Ok(items(&body["hits"]["hits"])
-            .iter()
-            .filter_map(filing)
-            .collect())
+        let url = search_url(search, ciks);
+        if let Some(filings) = self.hits(&url, asking).await? {
+            return Ok(filings);
+        }
+        // Some searches get a 500 every time. If a plain one fails too, the service is down.
+        let plain = Url::parse_with_params(ADDRESS, PLAIN_SEARCH).expect("a valid address");
+        let fetch = Fetch::get(plain, Freshness::Never, &check_plain);
+        self.net.fetch(fetch, asking.meter).await?;
+        // It may have been down until just now.
+        match self.hits(&url, asking).await? {
+            Some(filings) => Ok(filings),
+            None => mistake!(
+                "EDGAR fails on this search (HTTP 500), though it answers others. Change the \
+                 query: give plain words in search_query, or narrow the dates and ask for page 1"
+            ),
+        }
+    }
+
+    /// `None` if the search keeps getting a 500.
+    async fn hits(&self, url: &Url, asking: Asking<'_>) -> Result<Option<Vec<Filing>>, ToolError> {
+        let in_a_row = AtomicU32::new(0);
+        let check = |response: &Response| {
+            if response.status != 500 {
+                in_a_row.store(0, Ordering::Relaxed);
+            } else if in_a_row.fetch_add(1, Ordering::Relaxed) + 1 >= MOST_500S_IN_A_ROW {
+                return Err(Fault::rejected("HTTP 500").into());
+            }
+            check(response)
+        };
+        let fetch = Fetch::get(url.clone(), Freshness::AsOf(asking.as_of), &check);
+        match self.net.fetch(fetch, asking.meter).await {
+            Ok(response) => {
+                let body = response.json();
+                Ok(Some(
+                    items(&body["hits"]["hits"])
+                        .iter()
+                        .filter_map(filing)
+                        .collect(),
+                ))
+            }
+            Err(ToolError::Fault(fault))
+                if matches!(fault.kind, FaultKind::Transient | FaultKind::Rejected)
+                    && in_a_row.load(Ordering::Relaxed) > 0 =>
+            {
+                Ok(None)
+            }
+            Err(error) => Err(error),
+        }
     }
 }
 
@@ -50,8 +99,7 @@ fn search_url(search: &Search, ciks: &[u64]) -> Url {
         ("from", search.skipped().to_string()),
     ];
     let pairs = pairs.into_iter().filter(|(_, value)| !value.is_empty());
-    Url::parse_with_params("https://efts.sec.gov/LATEST/search-index", pairs)
-        .expect("a valid address")
+    Url::parse_with_params(ADDRESS, pairs).expect("a valid address")
 }
 
 fn check(response: &Response) -> Result<(), ToolError> {
@@ -65,6 +113,11 @@ fn check(response: &Response) -> Result<(), ToolError> {
         400 => refused(),
         _ => Err(response.fault("EDGAR's search").into()),
     }
+}
+
+/// The plain search is not the model's, so no failure of it is the model's mistake.
+fn check_plain(response: &Response) -> Result<(), ToolError> {
+    check(response).map_err(|_| response.fault("EDGAR's search").into())
 }
 
 fn filing(hit: &Value) -> Option<Filing> {

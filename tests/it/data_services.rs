@@ -229,3 +229,40 @@ fn a_search_that_met_a_short_outage_is_answered() {
         .collect();
     assert_eq!(queries, ["x", "x", "x", "revenue", "x"]);
 }
+
+#[test]
+fn freds_silence_leaves_the_episode_to_resume_under_another_user_agent() {
+    let fred = Server::start(|request| match request.header("user-agent") {
+        "desk/1.0" => Response::ok("observation_date,DGS10\n2020-01-02,1.88\n"),
+        _ => Response::Silence,
+    });
+    let url = "https://fred.stlouisfed.org/graph/fredgraph.csv?id=DGS10";
+    let model = serving(move |request| match request.turn() {
+        1 => call(&[("parse_html_page", json!({"url": url, "key": "k"}))]),
+        _ => submit("Done"),
+    });
+    let sandbox = Sandbox::with(&model).env("FRED_BASE_URL", &fred.url);
+    sandbox
+        .run("run --questions Q --model vllm/a --request-timeout 1 --retries 0 --out run")
+        .exits(1)
+        .says("TICKMARK_USER_AGENT");
+    assert_eq!(sandbox.model("run")["episodes"][0]["status"], "error");
+
+    let sandbox = sandbox.env("TICKMARK_USER_AGENT", "desk/1.0");
+    sandbox.run("resume run --request-timeout 60").exits(0);
+    assert_eq!(sandbox.model("run")["tool_errors"], json!({}));
+}
+
+#[test]
+fn the_users_own_user_agent_goes_to_data_services_but_not_to_the_sec() {
+    let yahoo = Server::start(|_| Response::status(404, ""));
+    let (sandbox, _edgar) = sec(|_| no_hits());
+    let sandbox = sandbox
+        .env("YAHOO_BASE_URL", &yahoo.url)
+        .env("TICKMARK_USER_AGENT", "desk/1.0");
+    sandbox
+        .tool("edgar_search", json!({"search_query": "x"}), "")
+        .exits(0);
+    sandbox.tool("price_history", one_day("A", "equity"), "");
+    assert_eq!(yahoo.requests()[0].header("user-agent"), "desk/1.0");
+}

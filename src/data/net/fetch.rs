@@ -49,10 +49,9 @@ impl Net {
         // What came from a mirror or an allowed host must not be served to a run without it.
         let mut mirrored = None;
         let mut allowed = None;
-        match fetch.service {
-            Some(_) => {}
-            None if is_sec(&fetch.url) => mirrored = self.sec.mirrored(&fetch.url),
-            None => allowed = Some(format!("{:?}", self.allowed)),
+        if fetch.service.is_none() {
+            mirrored = self.mirrored(&fetch.url);
+            allowed = (!is_sec(&fetch.url)).then(|| format!("{:?}", self.allowed));
         }
         fingerprint(&(fetch.url.as_str(), &fetch.json, day, mirrored, allowed))
     }

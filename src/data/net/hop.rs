@@ -1,10 +1,12 @@
 //! One request to one address, under the rules of whoever answers there.
 
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use reqwest::header::{CONTENT_TYPE, HeaderName, LOCATION, USER_AGENT};
 use url::Url;
 
+use super::fred::{self, is_fred};
 use super::{
     Fetch, NO_USER_AGENT, Net, Response, Retrier, Service, guard, is_sec, resources, retry_after,
     unless_stalled,
@@ -24,10 +26,12 @@ pub struct Hop<'a> {
     net: &'a Net,
     fetch: &'a Fetch<'a>,
     url: &'a Url,
-    /// `url`, or its place on the SEC's mirror.
+    /// `url`, or its place on a mirror.
     target: Url,
     recipient: Recipient<'a>,
     client: &'a reqwest::Client,
+    /// The last attempt got no whole response.
+    is_unanswered: AtomicBool,
 }
 
 #[derive(Clone, Copy)]
@@ -77,8 +81,8 @@ impl<'a> Hop<'a> {
             _ => Recipient::OtherSite,
         };
         let mirrored = match recipient {
-            Recipient::Sec { .. } => net.sec.mirrored(url),
-            _ => None,
+            Recipient::Service(_) => None,
+            _ => net.mirrored(url),
         };
         // A service that the user configured may send us on to its own file server, though not
         // with its key.
@@ -99,6 +103,7 @@ impl<'a> Hop<'a> {
             target: mirrored.unwrap_or_else(|| url.clone()),
             recipient,
             client,
+            is_unanswered: false.into(),
         })
     }
 
@@ -117,15 +122,23 @@ impl<'a> Hop<'a> {
                 let gate = net.gate(&origin, MOST_AT_ONCE_TO_A_SITE, None);
                 let retrier = Retrier::new(net.retry_policy.brief());
                 let outcome = retrier.run(&gate, meter, attempt).await;
-                outcome.map_err(|fault| match fault.kind {
-                    FaultKind::Shortage => ToolError::Fault(fault),
-                    _ => ToolError::Mistake(fault.message),
-                })?
+                outcome.map_err(|fault| self.failure_of_site(fault))?
             }
         };
         match outcome {
             Outcome::Answered(response) => Ok(response),
             Outcome::Refused(reason) => Err(ToolError::Mistake(reason)),
+        }
+    }
+
+    /// The tools themselves send models to FRED, so its silence is not theirs to work around.
+    fn failure_of_site(&self, fault: Fault) -> ToolError {
+        if fault.kind == FaultKind::Shortage {
+            fault.into()
+        } else if is_fred(self.url) && self.is_unanswered.load(Ordering::Relaxed) {
+            Fault::transient(format!("{fault}. {}", fred::IF_SILENT)).into()
+        } else {
+            ToolError::Mistake(fault.message)
         }
     }
 
@@ -135,7 +148,10 @@ impl<'a> Hop<'a> {
             meter.wait(shared.turn()).await?;
         }
         let name = self.recipient_name();
-        let response = match meter.pulse.awaiting(name, self.download()).await {
+        let downloaded = meter.pulse.awaiting(name, self.download()).await;
+        let is_broken = matches!(downloaded, Err(Failure::Broken(_)));
+        self.is_unanswered.store(is_broken, Ordering::Relaxed);
+        let response = match downloaded {
             Ok(response) => response,
             Err(Failure::Refused(reason)) => return Ok(Outcome::Refused(reason)),
             Err(Failure::Shortage(fault)) => return Err(fault),
@@ -168,7 +184,8 @@ impl<'a> Hop<'a> {
 
     fn request(&self) -> reqwest::RequestBuilder {
         let target = self.target.clone();
-        match self.recipient {
+        let mut user_agent = self.net.user_agent.as_deref();
+        let request = match self.recipient {
             Recipient::Service(_) => {
                 let request = match &self.fetch.json {
                     Some(json) => self
@@ -185,8 +202,17 @@ impl<'a> Hop<'a> {
                     None => request,
                 }
             }
-            Recipient::Sec { user_agent } => self.client.get(target).header(USER_AGENT, user_agent),
+            Recipient::Sec {
+                user_agent: declared,
+            } => {
+                user_agent = Some(declared);
+                self.client.get(target)
+            }
             Recipient::OtherSite => self.client.get(target),
+        };
+        match user_agent {
+            Some(user_agent) => request.header(USER_AGENT, user_agent),
+            None => request,
         }
     }
 

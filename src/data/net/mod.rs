@@ -4,9 +4,11 @@ mod cache;
 mod fetch;
 #[cfg(feature = "neural")]
 mod file;
+mod fred;
 mod gate;
 mod guard;
 mod hop;
+mod mirror;
 mod request;
 mod resources;
 mod response;
@@ -46,6 +48,10 @@ pub struct Net {
     cache: Option<Cache>,
     in_flight: KeyLocks,
     sec: sec::Sec,
+    sec_mirror: Option<Url>,
+    fred_mirror: Option<Url>,
+    /// The user's own, for every site and data service but the SEC.
+    user_agent: Option<String>,
     gates: Mutex<HashMap<String, Arc<Gate>>>,
 }
 
@@ -64,6 +70,11 @@ impl Net {
             cache: use_cache.then(|| Cache::new(env.cache_dir().join("http"))),
             in_flight: KeyLocks::default(),
             sec: sec::Sec::new(&env, retry_policy.for_data())?,
+            sec_mirror: mirror::named(&env, "SEC_BASE_URL")?,
+            fred_mirror: mirror::named(&env, "FRED_BASE_URL")?,
+            user_agent: env
+                .key(&["TICKMARK_USER_AGENT"])?
+                .map(|(_, agent)| agent.to_owned()),
             gates: Mutex::default(),
             env,
         }))

@@ -32,8 +32,6 @@ pub trait SharedPace: Send + Sync {
 
 pub struct Sec {
     pub user_agent: Option<String>,
-    /// A mirror that stands in for every SEC host.
-    mirror: Option<Url>,
     pub gate: Gate,
     pub retrier: Retrier,
     pub shared: OnceLock<Arc<dyn SharedPace>>,
@@ -45,21 +43,10 @@ impl Sec {
             user_agent: env
                 .key(&["SEC_USER_AGENT"])?
                 .map(|(_, agent)| agent.to_owned()),
-            mirror: env
-                .get("SEC_BASE_URL")
-                .map(|_| env.url("SEC_BASE_URL", ""))
-                .transpose()?,
             gate: Gate::new(MOST_AT_ONCE, Some(PER_SECOND)),
             retrier: Retrier::new(retry_policy),
             shared: OnceLock::new(),
         })
-    }
-
-    /// Where a request for `url` goes, if a mirror is set.
-    pub fn mirrored(&self, url: &Url) -> Option<Url> {
-        let mut target = super::under(self.mirror.as_ref()?, url.path());
-        target.set_query(url.query());
-        Some(target)
     }
 
     /// Recognises the SEC's two refusals by their text, since their status varies.

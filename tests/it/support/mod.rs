@@ -35,6 +35,7 @@ impl Sandbox {
             "BRAVE",
             "TIINGO",
             "YAHOO",
+            "FRED",
             "GITHUB_RAW",
         ]
         .map(|name| format!("{name}_BASE_URL"));

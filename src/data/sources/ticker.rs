@@ -21,7 +21,10 @@ pub fn matching<'a, T>(typed: &str, listed: &'a [T], ticker_of: fn(&T) -> &str) 
 pub fn of_company<'a, T>(typed: &str, listed: &'a [T], ticker_of: fn(&T) -> &str) -> Vec<&'a T> {
     let found = matching(typed, listed, ticker_of);
     match issuer(&dashed(typed)) {
-        Some(issuer) if found.is_empty() => matching(issuer, listed, ticker_of),
+        // After a dot, it may be an exchange: `MC.PA` is LVMH in Paris, and `MC` is Moelis.
+        Some(issuer) if found.is_empty() && !typed.contains('.') => {
+            matching(issuer, listed, ticker_of)
+        }
         _ => found,
     }
 }
@@ -60,6 +63,7 @@ mod tests {
             ("t.pc", Some("T-PC"), Some("T-PC")),
             ("tpc", Some("TPC"), Some("TPC")),
             ("BC-PC", None, Some("BC")),
+            ("BC.PA", None, None),
             ("NEWT", None, None),
             ("BRKB", Some("BRK-B"), Some("BRK-B")),
             ("BF/B", Some("BFB"), Some("BFB")),

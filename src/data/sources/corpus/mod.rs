@@ -277,8 +277,8 @@ pub fn ticker_in(stem: &str) -> String {
         (?<ticker>
             [a-z0-9]+
             (?: [-.]
-                (?: [a-z] | p[a-z] | w[st] | un | r[it]  # a class or a kind of security
-                  | usd | eur | de | to | hk             # a currency or an exchange
+                (?: [a-z] | p[a-wyz] | w[st] | un | r[it]  # a class or a kind of security; px is price
+                  | usd | eur | de | to | hk               # a currency or an exchange
                 )
             )?
         )
@@ -304,6 +304,7 @@ mod tests {
             ("T-PC", "T-PC"),
             ("NE-WT_daily", "NE-WT"),
             ("T-prices", "T"),
+            ("T-px", "T"),
             ("prices SAP.DE", "SAP.DE"),
             ("Download Data - STOCK_US_XNAS_MSFT", "MSFT"),
         ] {

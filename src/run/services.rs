@@ -170,6 +170,17 @@ impl Services {
             .collect()
     }
 
+    /// Checks the sources of the `offered` tools, but not of those that an added tool stands in for.
+    fn check_sources(&self, offered: &[ToolSpec]) -> Result<(), InputError> {
+        let added = &self.additions.tools;
+        for (name, source) in sources_needed(offered) {
+            if !added.iter().any(|tool| tool.spec().name == name) {
+                self.sources.check(source)?;
+            }
+        }
+        Ok(())
+    }
+
     /// The loop for a model, and a process for an outside agent.
     pub fn player(
         &self,
@@ -178,6 +189,7 @@ impl Services {
         answering: Answering,
     ) -> Result<Arc<dyn Player>, InputError> {
         let settings = manifest.settings.clone();
+        self.check_sources(&settings.tools)?;
         let tool_settings = ToolSettings {
             sources: self.sources.clone(),
             retrieval: settings.retrieval,

@@ -266,3 +266,26 @@ fn the_users_own_user_agent_goes_to_data_services_but_not_to_the_sec() {
     sandbox.tool("price_history", one_day("A", "equity"), "");
     assert_eq!(yahoo.requests()[0].header("user-agent"), "desk/1.0");
 }
+
+#[test]
+fn a_user_agent_without_an_address_is_refused_only_where_the_sec_would_see_it() {
+    let model = searcher();
+    let (sandbox, edgar) = sec(|_| no_hits());
+    let sandbox = sandbox.env("VLLM_BASE_URL", &model.url);
+    let run = "run --questions Q --model vllm/a --trials 1";
+    sandbox.run(&format!("{run} --out earlier")).exits(0);
+    let requests = (model.count(), edgar.count());
+
+    let sandbox = sandbox.env("SEC_USER_AGENT", "Test Desk");
+    let cause = "SEC_USER_AGENT has no email address";
+    sandbox.run(run).exits(2).says(cause);
+    sandbox
+        .tool("edgar_search", json!({"search_query": "x"}), "")
+        .exits(1)
+        .says(cause);
+    sandbox.run("replay earlier").exits(0);
+    assert_eq!((model.count(), edgar.count()), requests);
+
+    sandbox.write("c/a.txt", "Shares held");
+    sandbox.run(&format!("{run} --corpus c")).exits(0);
+}

@@ -73,7 +73,10 @@ impl<'a> Hop<'a> {
         let recipient = match fetch.service {
             Some(service) if service.base.origin() == url.origin() => Recipient::Service(service),
             _ if is_sec(url) => match &net.sec.user_agent {
-                Some(user_agent) => Recipient::Sec { user_agent },
+                Some(user_agent) => {
+                    net.check_sec().map_err(|error| Fault::fatal(error.0))?;
+                    Recipient::Sec { user_agent }
+                }
                 None => {
                     mistake!("the SEC's site is not available here (to enable it, {NO_USER_AGENT})")
                 }

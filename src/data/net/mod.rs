@@ -109,6 +109,11 @@ impl Net {
         self.sec.user_agent.is_some()
     }
 
+    /// Fails if the SEC is set up in a way that it would refuse.
+    pub fn check_sec(&self) -> Result<(), InputError> {
+        self.sec.check_user_agent()
+    }
+
     /// The client for an address that the user configured. It follows no redirects, so keys stay
     /// with their host.
     pub fn client(&self) -> Result<&reqwest::Client, Fault> {

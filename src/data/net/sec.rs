@@ -7,7 +7,8 @@ use url::Url;
 
 use super::{Gate, Response, Retrier, RetryPolicy, Wording};
 use crate::base::env::Env;
-use crate::base::error::{Fault, FaultKind, InputError};
+use crate::base::error::{Fault, FaultKind, InputError, bad_input};
+use crate::base::text::pattern;
 
 /// The SEC allows 10 a second, summed over its hosts.
 pub const PER_SECOND: f64 = 8.0;
@@ -47,6 +48,18 @@ impl Sec {
             retrier: Retrier::new(retry_policy),
             shared: OnceLock::new(),
         })
+    }
+
+    /// Without an address, the SEC is reported to answer as if the rate were exceeded, which would
+    /// pause every request for ten minutes.
+    pub fn check_user_agent(&self) -> Result<(), InputError> {
+        match &self.user_agent {
+            Some(user_agent) if !pattern!(r"\S@\S").is_match(user_agent) => bad_input!(
+                "SEC_USER_AGENT has no email address, which the SEC requires. \
+                 Set it like this: SEC_USER_AGENT=\"Your Name you@example.com\""
+            ),
+            _ => Ok(()),
+        }
     }
 
     /// Recognises the SEC's two refusals by their text, since their status varies.

@@ -88,6 +88,14 @@ impl Sources {
         }
     }
 
+    /// Fails if what serves `source` is set up wrongly.
+    pub fn check(&self, source: Source) -> Result<(), InputError> {
+        match (&self.corpus, source) {
+            (None, Source::Filings | Source::Pages) => self.net.check_sec(),
+            _ => Ok(()),
+        }
+    }
+
     /// What to say, after its name, of a tool that lacks all or part of `source`.
     pub fn advice(&self, source: Source) -> Option<String> {
         if source == Source::Pages && self.corpus.is_none() && !self.net.has_sec() {

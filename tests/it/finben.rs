@@ -172,9 +172,7 @@ fn replies_from_elsewhere_are_matched_by_id_and_missing_ones_shown() {
         .says("no row of the data has the id \"c\"");
 }
 
-#[test]
-#[ignore = "needs Python"]
-fn rows_come_from_the_hub_as_parquet_once_and_a_gated_set_says_so() {
+fn parquet() -> Vec<u8> {
     let maker = Sandbox::new();
     maker.write(
         "rows.jsonl",
@@ -185,13 +183,19 @@ fn rows_come_from_the_hub_as_parquet_once_and_a_gated_set_says_so() {
     );
     let convert = "import pyarrow.json as j, pyarrow.parquet as p; p.write_table(j.read_json('rows.jsonl'), 'rows.parquet')";
     Output::of(maker.program(python()).args(["-c", convert])).exits(0);
-    let parquet = std::fs::read(maker.path("rows.parquet")).unwrap();
+    std::fs::read(maker.path("rows.parquet")).unwrap()
+}
+
+#[test]
+#[ignore = "needs Python"]
+fn rows_come_from_the_hub_as_parquet_once_and_a_gated_set_says_so() {
+    let parquet = parquet();
     let files = Server::start(move |_| Response::ok(&parquet));
     let elsewhere = files.url.clone();
     let hub = Server::start(move |request| {
         match (request.header("authorization"), request.path.as_str()) {
             ("", _) => Response::status(401, "Restricted").header("x-error-code", "GatedRepo"),
-            (_, "/api/datasets/TheFinAI/flare-fpb/parquet") => Response::json(
+            (_, "/api/datasets/TheFinAI/en-fpb/parquet") => Response::json(
                 200,
                 json!({"default": {"train": ["/no"], "test": ["/shard/0", "/shard/1"]}}),
             ),
@@ -217,13 +221,35 @@ fn rows_come_from_the_hub_as_parquet_once_and_a_gated_set_says_so() {
         );
     }
     assert!(
-        hub.count() == 4
+        hub.count() == 5
             && files.count() == 2
             && files
                 .requests()
                 .iter()
                 .all(|request| request.header("authorization").is_empty())
     );
+}
+
+#[test]
+#[ignore = "needs Python"]
+fn a_renamed_set_is_found_under_its_former_id_and_then_in_the_cache() {
+    for status_of_unknown_id in [401, 404] {
+        let parquet = parquet();
+        let hub = Server::start(move |request| match request.path.as_str() {
+            "/api/datasets/TheFinAI/flare-fpb/parquet" => {
+                Response::json(200, json!({"default": {"test": ["/shard"]}}))
+            }
+            "/shard" => Response::ok(&parquet),
+            _ => Response::status(status_of_unknown_id, ""),
+        });
+        let sandbox = Sandbox::with(&serving(|_| say("neutral"))).env("HF_ENDPOINT", &hub.url);
+        let run = "finben run TheFinAI/en-fpb --model vllm/a --json";
+        assert_eq!(sandbox.run(run).exits(0).json()["results"][0]["n"], 4);
+        assert!(hub.requests()[0].path.contains("en-fpb"));
+        let requests = hub.count();
+        sandbox.run(run).exits(0);
+        assert_eq!(hub.count(), requests);
+    }
 }
 
 #[test]

@@ -19,6 +19,8 @@ pub struct Dataset {
     pub task: String,
     /// On Hugging Face.
     pub source: Option<String>,
+    /// Its id there before it was renamed.
+    pub former_source: Option<String>,
     pub scorer: Scorer,
     /// The choices in stored order, or the kinds of span.
     #[serde(default)]
@@ -58,14 +60,19 @@ pub static ALL: LazyLock<Vec<Dataset>> = LazyLock::new(|| {
 });
 
 impl Dataset {
-    /// By its name, its title, or its name on Hugging Face with or without the prefixes.
+    /// Its ids on Hugging Face, the present one first.
+    pub fn sources(&self) -> impl Iterator<Item = &String> {
+        self.source.iter().chain(&self.former_source)
+    }
+
+    /// By its name, its title, or an id on Hugging Face with or without the prefixes.
     fn is_called(&self, wanted: &str) -> bool {
-        let prefixes = pattern!(r"(?i)^(TheFinAI/)?((flare|finben|cra)[-_])*");
+        let prefixes = pattern!(r"(?i)^(TheFinAI/)?((flare|finben|cra|en)[-_])*");
         let bare = |name: &str| simplify(&prefixes.replace(name, ""));
         [&self.name, &self.title]
             .into_iter()
             .chain(&self.aliases)
-            .chain(&self.source)
+            .chain(self.sources())
             .any(|name| bare(name) == bare(wanted))
     }
 
@@ -130,4 +137,22 @@ pub fn select(names: &[String]) -> Result<Vec<&'static Dataset>, InputError> {
             dataset.scorer != Scorer::Trading && chosen.iter().any(|it| it.name == dataset.name)
         })
         .collect())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_id_on_hugging_face_names_its_own_dataset() {
+        for dataset in ALL.iter() {
+            for id in dataset.sources() {
+                for name in [id.as_str(), id.trim_start_matches("TheFinAI/")] {
+                    assert_eq!(find(name).unwrap().name, dataset.name);
+                }
+            }
+        }
+        assert_eq!(find("en-forecasting-taiwan").unwrap().name, "taiwan");
+        assert_eq!(find("cra-taiwan").unwrap().name, "taiwan");
+    }
 }

@@ -1,7 +1,7 @@
 //! Datasets from Hugging Face, as parquet.
 
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::OnceLock;
 
 use serde_json::Value;
 use url::Url;
@@ -43,34 +43,75 @@ fn saved_token(net: &Net) -> Option<String> {
 
 /// The test split. It is cached for good, so that every model meets the same rows.
 pub async fn rows(net: &Net, dataset: &Dataset) -> Result<Vec<Row>, InputError> {
-    let repository = Repository {
-        net,
-        service: service(net)?,
-        token: token(net)?,
-        name: dataset.source.as_deref().unwrap_or(""),
-    };
-    let failed = |error: DownloadError| {
-        InputError(format!(
-            "{} ({}) cannot be downloaded: {error}. Or give its rows with --data",
-            dataset.title, repository.name
-        ))
-    };
+    let shards = test_split(&repositories(net, dataset).await?)
+        .await
+        .map_err(|error| {
+            InputError(format!(
+                "{} ({}) cannot be downloaded: {error}. Or give its rows with --data",
+                dataset.title,
+                id(dataset)
+            ))
+        })?;
     let mut all = Vec::new();
-    for shard in repository.test_shards().await.map_err(failed)? {
-        let response = repository.get(shard).await.map_err(failed)?;
+    for shard in shards {
         all.extend(rows::parse(
             dataset,
-            Path::new(repository.name),
-            &response.body.bytes,
+            Path::new(id(dataset)),
+            &shard.body.bytes,
         )?);
     }
     Ok(all)
+}
+
+fn id(dataset: &Dataset) -> &str {
+    dataset.source.as_deref().unwrap_or("")
+}
+
+/// One for each of the dataset's ids. An id whose rows were downloaded before goes first.
+async fn repositories<'a>(
+    net: &'a Net,
+    dataset: &'a Dataset,
+) -> Result<Vec<Repository<'a>>, InputError> {
+    let mut repositories = Vec::new();
+    for name in dataset.sources() {
+        let repository = Repository {
+            net,
+            service: service(net)?,
+            token: token(net)?,
+            name,
+        };
+        if repository.is_cached().await {
+            repositories.insert(0, repository);
+        } else {
+            repositories.push(repository);
+        }
+    }
+    Ok(repositories)
+}
+
+/// The shards of the first of `repositories` that gives them. A mirror may know only a former id.
+async fn test_split(repositories: &[Repository<'_>]) -> Result<Vec<Response>, DownloadError> {
+    let mut refusal = DownloadError::NotFound;
+    for repository in repositories {
+        match repository.test_split().await {
+            Err(DownloadError::NotFound) => {}
+            Err(gated @ DownloadError::Gated(_)) if matches!(refusal, DownloadError::NotFound) => {
+                refusal = gated
+            }
+            Err(DownloadError::Gated(_)) => {}
+            result => return result,
+        }
+    }
+    Err(refusal)
 }
 
 #[derive(Debug, thiserror::Error)]
 enum DownloadError {
     #[error("no test split was found there")]
     NotFound,
+    /// Without a token, Hugging Face says this of an unknown id too.
+    #[error("{0}")]
+    Gated(String),
     #[error(transparent)]
     Other(ToolError),
 }
@@ -83,10 +124,33 @@ struct Repository<'a> {
 }
 
 impl Repository<'_> {
+    fn listing(&self) -> Url {
+        under(
+            &self.service.base,
+            &format!("api/datasets/{}/parquet", self.name),
+        )
+    }
+
+    async fn is_cached(&self) -> bool {
+        let accept = |_: &Response| Ok(());
+        let listing = Fetch {
+            service: Some(&self.service),
+            ..Fetch::get(self.listing(), Freshness::Forever, &accept)
+        };
+        self.net.has_cached(&listing).await
+    }
+
+    async fn test_split(&self) -> Result<Vec<Response>, DownloadError> {
+        let mut shards = Vec::new();
+        for address in self.test_shards().await? {
+            shards.push(self.get(address).await?);
+        }
+        Ok(shards)
+    }
+
     async fn test_shards(&self) -> Result<Vec<Url>, DownloadError> {
         let base = &self.service.base;
-        let listing = under(base, &format!("api/datasets/{}/parquet", self.name));
-        let mut shards = match self.get(listing).await {
+        let mut shards = match self.get(self.listing()).await {
             Ok(response) => self.listed_shards(&response.json()).unwrap_or_default(),
             Err(DownloadError::NotFound) => Vec::new(),
             Err(error) => return Err(error),
@@ -125,38 +189,37 @@ impl Repository<'_> {
             }
             _ => None,
         };
-        // A check must refuse a 404 to keep it out of the cache, and its error has no kind for one.
-        let is_missing = AtomicBool::new(false);
-        let check = |response: &Response| match (response.status, response.error_code.as_deref()) {
-            (200, _) if response.body.bytes.starts_with(b"PAR1") || response.json().is_object() => {
-                Ok(())
-            }
-            (_, Some("GatedRepo")) | (401 | 403, _) => Err(self.gated()),
-            (404, _) => {
-                is_missing.store(true, Ordering::Relaxed);
-                mistake!("{}", DownloadError::NotFound)
-            }
-            _ => Err(response.fault("Hugging Face").into()),
+        // A check must fail to keep a refusal out of the cache, and its error has no kind for one.
+        let refusal = OnceLock::new();
+        let check = |response: &Response| {
+            let error = match (response.status, response.error_code.as_deref()) {
+                (200, _)
+                    if response.body.bytes.starts_with(b"PAR1") || response.json().is_object() =>
+                {
+                    return Ok(());
+                }
+                (_, Some("GatedRepo")) | (401 | 403, _) => self.gated(),
+                (404, _) => DownloadError::NotFound,
+                _ => return Err(response.fault("Hugging Face").into()),
+            };
+            mistake!("{}", refusal.get_or_init(|| error))
         };
         let request = Fetch {
             service: Some(&self.service),
             key,
             ..Fetch::get(url, Freshness::Forever, &check)
         };
-        match self.net.fetch(request, &Meter::start()).await {
-            Ok(response) => Ok(response),
-            Err(_) if is_missing.load(Ordering::Relaxed) => Err(DownloadError::NotFound),
-            Err(error) => Err(DownloadError::Other(error)),
-        }
+        let fetched = self.net.fetch(request, &Meter::start()).await;
+        fetched.map_err(|error| refusal.into_inner().unwrap_or(DownloadError::Other(error)))
     }
 
-    fn gated(&self) -> ToolError {
+    fn gated(&self) -> DownloadError {
         let step = if self.token.is_some() {
             "check that HF_TOKEN belongs to that account"
         } else {
             "set HF_TOKEN to a token of that account"
         };
-        ToolError::Mistake(format!(
+        DownloadError::Gated(format!(
             "it is gated or private. Ask for access at {HOME}/datasets/{}, and {step}",
             self.name
         ))

@@ -41,6 +41,15 @@ impl Net {
         Ok(meter.wait(meter.compute(store)).await)
     }
 
+    /// Whether `fetch` would be answered from the cache.
+    pub async fn has_cached(&self, fetch: &Fetch<'_>) -> bool {
+        let Some(cache) = self.cache.clone() else {
+            return false;
+        };
+        let key = self.cache_key(fetch);
+        blocking(move || cache.get::<Response>(&key).is_some()).await
+    }
+
     fn cache_key(&self, fetch: &Fetch) -> String {
         let day = match fetch.freshness {
             Freshness::Forever | Freshness::Never => None,

@@ -48,6 +48,48 @@ fn all_thirty_five_are_listed_and_chosen_by_task_or_spectrum() {
 }
 
 #[test]
+fn a_group_names_every_missing_set_and_the_command_for_the_rest() {
+    let model = serving(|_| say("neutral"));
+    let sandbox = Sandbox::with(&model);
+    sandbox
+        .write("rows/en-fpb.jsonl", sentiments(2))
+        .run("finben run sentiment --data rows --model vllm/a")
+        .exits(2)
+        .says("2 of the 3 datasets")
+        .says("no rows of FiQA-SA")
+        .says("no rows of TSA")
+        .says("tickmark finben run fpb\n");
+
+    let hub = Server::start(|request| {
+        if request.path.contains("tsa") {
+            Response::status(404, "")
+        } else {
+            Response::status(401, "").header("x-error-code", "GatedRepo")
+        }
+    });
+    sandbox
+        .env("HF_ENDPOINT", &hub.url)
+        .run("finben run sentiment --model vllm/a")
+        .exits(2)
+        .says("3 of the 3 datasets")
+        .says("datasets/TheFinAI/en-fpb, and set HF_TOKEN")
+        .says("datasets/TheFinAI/flare-fiqasa, and set HF_TOKEN")
+        .says("TSA (TheFinAI/flare-tsa) cannot be downloaded: no test split");
+    assert_eq!(model.count(), 0);
+}
+
+#[test]
+fn an_outage_of_the_hub_is_met_once_and_not_for_each_set() {
+    let hub = Server::start(|_| Response::status(503, ""));
+    Sandbox::new()
+        .env("HF_ENDPOINT", &hub.url)
+        .run("finben run all --model vllm/a --retries 0")
+        .exits(2)
+        .says("HTTP 503");
+    assert_eq!(hub.count(), 1);
+}
+
+#[test]
 fn a_run_has_seeded_examples_a_baseline_and_the_usual_resume_and_replay() {
     let server = serving(
         |request| match request.question().rsplit("Text ").next().unwrap() {

@@ -7,7 +7,7 @@ use serde_json::Value;
 use url::Url;
 
 use super::datasets::Dataset;
-use super::rows::{self, Row};
+use super::rows::{self, NoRows, Row};
 use crate::base::error::{InputError, ToolError, mistake};
 use crate::base::meter::Meter;
 use crate::data::net::{Fetch, Freshness, Net, Response, Service, under};
@@ -42,15 +42,19 @@ fn saved_token(net: &Net) -> Option<String> {
 }
 
 /// The test split. It is cached for good, so that every model meets the same rows.
-pub async fn rows(net: &Net, dataset: &Dataset) -> Result<Vec<Row>, InputError> {
+pub async fn rows(net: &Net, dataset: &Dataset) -> Result<Vec<Row>, NoRows> {
     let shards = test_split(&repositories(net, dataset).await?)
         .await
         .map_err(|error| {
-            InputError(format!(
+            let cause = format!(
                 "{} ({}) cannot be downloaded: {error}. Or give its rows with --data",
                 dataset.title,
                 id(dataset)
-            ))
+            );
+            match error {
+                DownloadError::NotFound | DownloadError::Gated(_) => NoRows::Missing(cause),
+                DownloadError::Other(_) => NoRows::Failed(InputError(cause)),
+            }
         })?;
     let mut all = Vec::new();
     for shard in shards {

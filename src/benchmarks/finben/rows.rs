@@ -46,6 +46,16 @@ impl Row {
     }
 }
 
+/// Why a dataset's rows cannot be had.
+#[derive(Debug, thiserror::Error)]
+pub enum NoRows {
+    /// They are gated or absent, though other datasets' rows may not be.
+    #[error("{0}")]
+    Missing(String),
+    #[error(transparent)]
+    Failed(#[from] InputError),
+}
+
 pub fn read(dataset: &Dataset, path: &Path) -> Result<Vec<Row>, InputError> {
     parse(dataset, path, &read_file(path)?)
 }

@@ -3,8 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use super::datasets::{self, Dataset};
+use super::hub;
 use super::item::Selection;
-use super::{hub, rows};
+use super::rows::{self, NoRows, Row};
 use crate::base::error::{InputError, bad_input};
 use crate::data::net::Net;
 use crate::questions::Question;
@@ -16,25 +17,64 @@ pub async fn questions(
     selection: Selection,
     net: &Net,
 ) -> Result<Vec<Question>, InputError> {
-    let mut questions = Vec::new();
-    for dataset in datasets {
-        let rows = match data {
-            Some(folder) if folder.is_dir() => rows::read(dataset, &file_in(folder, dataset)?)?,
-            Some(_) if datasets.len() > 1 => bad_input!(
-                "one file cannot hold {} datasets. Give --data a folder with a file named after \
-                 each",
-                datasets.len()
-            ),
-            Some(file) => rows::read(dataset, file)?,
-            None => hub::rows(net, dataset).await?,
-        };
-        questions.extend(selection.questions(dataset, rows));
+    if data.is_some_and(|path| !path.is_dir()) && datasets.len() > 1 {
+        bad_input!(
+            "one file cannot hold {} datasets. Give --data a folder with a file named after each",
+            datasets.len()
+        );
     }
-    Ok(questions)
+    let mut questions = Vec::new();
+    let mut found = Vec::new();
+    let mut missing = Vec::new();
+    for dataset in datasets {
+        match rows_of(dataset, data, net).await {
+            Ok(rows) => {
+                questions.extend(selection.questions(dataset, rows));
+                found.push(dataset.name.as_str());
+            }
+            Err(NoRows::Missing(cause)) => missing.push(cause),
+            Err(NoRows::Failed(error)) => return Err(error),
+        }
+    }
+    if missing.is_empty() {
+        Ok(questions)
+    } else {
+        Err(incomplete(&missing, &found))
+    }
+}
+
+async fn rows_of(dataset: &Dataset, data: Option<&Path>, net: &Net) -> Result<Vec<Row>, NoRows> {
+    match data {
+        Some(folder) if folder.is_dir() => Ok(rows::read(dataset, &file_in(folder, dataset)?)?),
+        Some(file) => Ok(rows::read(dataset, file)?),
+        None => hub::rows(net, dataset).await,
+    }
+}
+
+/// Gives the cause for each dataset that is `missing`, and the way to run those that were `found`.
+fn incomplete(missing: &[String], found: &[&str]) -> InputError {
+    let total = missing.len() + found.len();
+    if total == 1 {
+        return InputError(missing.concat());
+    }
+    let mut message = format!(
+        "rows are missing for {} of the {total} datasets:",
+        missing.len()
+    );
+    for cause in missing {
+        message += &format!("\n  {cause}");
+    }
+    if !found.is_empty() {
+        message += &format!(
+            "\nTo run the rest, give the same options to: tickmark finben run {}",
+            found.join(" ")
+        );
+    }
+    InputError(message)
 }
 
 /// The file that is named after `dataset`. Its own name goes before any alias.
-fn file_in(folder: &Path, dataset: &Dataset) -> Result<PathBuf, InputError> {
+fn file_in(folder: &Path, dataset: &Dataset) -> Result<PathBuf, NoRows> {
     let stem = |file: &Path| {
         file.file_stem()
             .unwrap_or_default()
@@ -54,6 +94,6 @@ fn file_in(folder: &Path, dataset: &Dataset) -> Result<PathBuf, InputError> {
             "it has no rows of {}. Add them as {}.jsonl",
             dataset.title, dataset.name
         );
-        InputError::in_file(folder, cause)
+        NoRows::Missing(InputError::in_file(folder, cause).0)
     })
 }

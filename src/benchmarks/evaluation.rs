@@ -79,6 +79,7 @@ impl Evaluation {
             cache_write: None,
             long: None,
             until: None,
+            checked: None,
         };
         self.setup.additions.prices.insert(model.to_owned(), price);
         self

@@ -99,6 +99,7 @@ fn from_litellm(entry: &Value) -> Option<Price> {
         cache_write: rate("cache_creation_input_token_cost"),
         long,
         until: None,
+        checked: None,
     })
 }
 

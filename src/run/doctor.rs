@@ -4,7 +4,7 @@ use futures::future::join_all;
 use serde::Serialize;
 
 use super::services::Services;
-use crate::agent::model::{Purpose, Request, providers};
+use crate::agent::model::{Purpose, Request, prices, providers};
 use crate::agent::tools::{Toolbox, Workspace};
 use crate::base::chat::Message;
 use crate::base::error::InputError;
@@ -86,7 +86,7 @@ async fn check_model(services: &Services, name: &str) -> Result<String, String> 
     let agent = Agent {
         name: name.to_owned(),
         settings: settings.cloned().unwrap_or_default(),
-        price: providers::price(name, config).map_err(|error| error.0)?,
+        price: prices::price(name, config, &services.net.env).map_err(|error| error.0)?,
         ..Agent::default()
     };
     let caller = services.caller(&agent).map_err(|error| error.0)?;

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::demo;
 use super::services::Services;
-use crate::agent::model::providers;
+use crate::agent::model::{prices, providers};
 use crate::base::config::ModelSettings;
 use crate::base::error::{InputError, bad_input};
 use crate::grading::jury;
@@ -35,7 +35,7 @@ pub fn named_model(
         name: name.to_owned(),
         kind,
         settings,
-        price: providers::price(name, &services.config)?,
+        price: prices::price(name, &services.config, &services.net.env)?,
         command: None,
     })
 }
@@ -44,7 +44,7 @@ pub fn named_model(
 pub fn check_priced<'a>(agents: impl IntoIterator<Item = &'a Agent>) -> Result<(), InputError> {
     let mut unpriced = BTreeSet::new();
     for agent in agents {
-        let reports_cost = agent.name == jury::NUMERIC || agent.name.starts_with("openrouter/");
+        let reports_cost = agent.name == jury::NUMERIC || prices::states_own_cost(&agent.name);
         if agent.kind == AgentKind::Model && agent.price.is_none() && !reports_cost {
             unpriced.insert(agent.name.as_str());
         }

@@ -9,7 +9,7 @@ use super::judges::{check_priced, choose_judges, new_grading};
 use super::rules::Rules;
 use super::services::{Additions, Services};
 use super::setup::THE_WORKERS;
-use crate::agent::model::providers;
+use crate::agent::model::prices;
 use crate::base::config::{Config, ModelSettings};
 use crate::base::env::Env;
 use crate::base::error::{InputError, bad_input};
@@ -132,7 +132,9 @@ fn refresh(
     services: &Services,
 ) -> Result<Vec<String>, InputError> {
     let config = &services.config;
-    agent.price = agent.price.or(providers::price(&agent.name, config)?);
+    if agent.price.is_none() {
+        agent.price = prices::price(&agent.name, config, &services.net.env)?;
+    }
     if config.path.is_none() || agent.kind != AgentKind::Model {
         return Ok(Vec::new());
     }

@@ -8,7 +8,7 @@ use std::time::Duration;
 use super::demo;
 use super::extra_keys::{ExtraKeys, Role};
 use crate::agent::mcp::Outside;
-use crate::agent::model::{Budget, Caller, Model, priced, providers, scrubbed};
+use crate::agent::model::{Budget, Caller, Model, priced, prices, providers, scrubbed};
 use crate::agent::tools::{self, RETRIEVAL_BUDGET, Tool, ToolSettings, Toolbox};
 use crate::agent::{Answering, Loop, Player};
 use crate::base::blob::fingerprint;
@@ -134,7 +134,7 @@ impl Services {
         self.caller(&Agent {
             name: name.to_owned(),
             settings: self.config.models.get(name).cloned().unwrap_or_default(),
-            price: providers::price(name, &self.config)?,
+            price: prices::price(name, &self.config, &self.net.env)?,
             ..Agent::default()
         })
     }

@@ -8,7 +8,7 @@ use super::judges::{check_priced, choose_judges, named_model, new_grading};
 use super::plan::Plan;
 use super::rules::Rules;
 use super::services::{Additions, Services};
-use crate::agent::model::providers;
+use crate::agent::model::prices;
 use crate::agent::tools::{RETRIEVAL_BUDGET, Tool};
 use crate::base::chat::ToolSpec;
 use crate::base::config::Config;
@@ -282,7 +282,7 @@ fn outside_agent(name: &str, command: &str, services: &Services) -> Result<Agent
         name: name.to_owned(),
         kind: AgentKind::Command,
         command: Some(command.to_owned()),
-        price: providers::price(name, &services.config)?,
+        price: prices::price(name, &services.config, &services.net.env)?,
         ..Agent::default()
     })
 }

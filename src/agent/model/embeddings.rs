@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 use super::endpoint::Endpoint;
 use super::errors::classify;
 use super::json::items;
-use super::{Model, Request, providers};
+use super::{Model, Request, prices, providers};
 use crate::base::chat::{Message, Reply, Usage};
 use crate::base::config::{Config, Price};
 use crate::base::error::{Fault, InputError};
@@ -39,7 +39,7 @@ impl Similarity {
         Ok(Self {
             net: net.clone(),
             endpoint: providers::endpoint(name, &net.env, config)?,
-            price: providers::price(name, config)?,
+            price: prices::price(name, config, &net.env)?,
         })
     }
 

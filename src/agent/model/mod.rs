@@ -15,7 +15,7 @@ mod gemini;
 mod http;
 mod json;
 mod priced;
-mod prices;
+pub(crate) mod prices;
 mod protocol;
 mod provider_error;
 pub(crate) mod providers;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::endpoint::Endpoint;
 use super::http::HttpModel;
 use super::summaries::with_summaries;
-use super::{Budget, Caller, prices, scrubbed};
+use super::{Budget, Caller, scrubbed};
 use crate::base::config::Protocol::{Anthropic, Chat, Gemini, Responses};
 use crate::base::config::{Config, ModelSettings, Price, Protocol};
 use crate::base::env::{Env, parse_base_url};
@@ -180,14 +180,9 @@ fn suggestion(unknown: &str) -> String {
     }
 }
 
-/// Today's price, under the name as it was given or else under the provider's own name.
-pub fn price(name: &str, config: &Config) -> Result<Option<Price>, InputError> {
-    let (prefix, model) = name.split_once('/').unwrap_or(("", name));
-    let provider = Provider::named(prefix).map_or(prefix, |known| known.name());
-    let today = chrono::Utc::now().date_naive();
-    let as_given = prices::find(config, name, today)?;
-    let under_own_name = prices::find(config, &format!("{provider}/{model}"), today)?;
-    Ok(as_given.or(under_own_name))
+/// The provider's own name, where `prefix` is another harness's name for it.
+pub fn own_name(prefix: &str) -> &str {
+    Provider::named(prefix).map_or(prefix, |known| known.name())
 }
 
 pub fn connect(

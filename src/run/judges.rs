@@ -58,7 +58,8 @@ pub fn check_priced<'a>(agents: impl IntoIterator<Item = &'a Agent>) -> Result<(
         .collect();
     bad_input!(
         "a cost limit cannot be kept, because the price of {} is unknown. Put it in tickmark.toml, \
-         in dollars for a million tokens (0 if it is free):\n  [prices]{lines}",
+         in dollars for a million tokens (0 if it is free):\n  [prices]{lines}\nFor a deployment of \
+         a known model, set price_as = \"provider/name\" under [models] or [judges] instead",
         Vec::from_iter(unpriced).join(" and ")
     )
 }

@@ -15,6 +15,7 @@ mod grading;
 mod layers;
 mod library;
 mod look_ahead;
+mod model_prices;
 mod outside;
 mod prices;
 mod providers;

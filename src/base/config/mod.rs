@@ -51,9 +51,25 @@ impl Config {
                 format!("\"{name}\" is not a provider/name. {fix}"),
             ));
         }
+        for (name, judge) in &config.judges {
+            if judge.price_as.is_some() && judge.price_as.as_deref() != config.price_as(name) {
+                let cause = format!(
+                    "{name} has one price_as under [models] and another under [judges]. Keep one, \
+                     which holds for both"
+                );
+                return Err(InputError::in_file(path, cause));
+            }
+        }
         let folder = path.parent().unwrap_or(Path::new(""));
         config.price_file = config.price_file.map(|file| folder.join(file));
         config.path = std::path::absolute(path).ok();
         Ok(config)
+    }
+
+    /// The model whose price `name` has. A deployment costs the same as an agent and as a judge.
+    pub(crate) fn price_as(&self, name: &str) -> Option<&str> {
+        [&self.models, &self.judges]
+            .into_iter()
+            .find_map(|table| table.get(name)?.price_as.as_deref())
     }
 }

@@ -30,6 +30,9 @@ pub(crate) struct ModelSettings {
     /// In tokens. Longer requests count as overflow without being sent, for servers that cut them silently.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub context_window: Option<u64>,
+    /// The model whose price this one has. It affects no answer, so it is neither sent nor stored.
+    #[serde(skip_serializing)]
+    pub price_as: Option<String>,
     /// Merged into every request's body.
     #[serde(skip_serializing_if = "Map::is_empty")]
     pub extra: Map<String, Value>,

@@ -13,6 +13,7 @@ use crate::base::config::{Config, LongPrice, Price};
 use crate::base::env::Env;
 use crate::base::error::{InputError, bad_input};
 use crate::base::text::decode::{parse_toml, read_text};
+use crate::base::text::nearest;
 use names::{is_in_vertex_region, keys, resold};
 
 /// Dollars for a million tokens. A rate this high is a mistake.
@@ -37,7 +38,11 @@ fn price_on(
     env: &Env,
 ) -> Result<Option<Price>, InputError> {
     let tables = Tables::read(config, is_in_vertex_region(name, env))?;
-    let Some(price) = tables.find(name) else {
+    let found = match config.price_as(name) {
+        Some(other) if !config.prices.contains_key(name) => Some(tables.priced_as(name, other)?),
+        _ => tables.find(name),
+    };
+    let Some(price) = found else {
         return Ok(None);
     };
     if !has_valid_rates(&price) {
@@ -80,6 +85,22 @@ impl<'a> Tables<'a> {
         // Another host's `deepseek/deepseek-v4-pro` does not cost what DeepSeek's own does.
         let is_hosted_elsewhere = name.matches('/').count() > 1;
         listed(&self.built_in, name).filter(|_| !is_hosted_elsewhere)
+    }
+
+    /// The price of `other`, which the `price_as` of `name` names.
+    fn priced_as(&self, name: &str, other: &str) -> Result<Price, InputError> {
+        if let Some(price) = self.find(other) {
+            return Ok(price);
+        }
+        let known = self.configured.keys().chain(self.built_in.keys());
+        let meant = match nearest(other, known.map(String::as_str)) {
+            Some(meant) => meant.to_string(),
+            None => "a provider/name that has one".to_owned(),
+        };
+        bad_input!(
+            "the price_as of {name} is \"{other}\", which has no known price. Use {meant}, or give \
+             its price under [prices]"
+        )
     }
 }
 

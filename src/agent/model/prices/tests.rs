@@ -165,6 +165,19 @@ fn litellms_keys_are_matched_to_our_providers() {
 }
 
 #[test]
+fn a_deployment_takes_the_price_of_the_model_that_it_names() {
+    for table in ["models", "judges"] {
+        let config = format!("{table}.'azure/ours'.price_as = 'openai/gpt-6.1-sol'\n");
+        assert_eq!(rates(&config, "azure/ours"), Some([2.0, 10.0]));
+        let with_own = config + "prices.'azure/ours' = { input = 1, output = 3 }";
+        assert_eq!(rates(&with_own, "azure/ours"), Some([1.0, 3.0]));
+    }
+    let misspelt = "models.'azure/ours'.price_as = 'openai/gpt-6.1-soll'";
+    let error = try_price(misspelt, "azure/ours", "2026-12-01").unwrap_err();
+    assert!(error.0.contains("Use openai/gpt-6.1-sol,"), "{error}");
+}
+
+#[test]
 fn both_long_rates_must_be_numbers() {
     for long in [
         "input = nan, output = 1",

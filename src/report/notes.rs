@@ -7,7 +7,7 @@ use crate::base::text::{clip, counted};
 use crate::grading::Status;
 use crate::grading::scoreboard::{EpisodeReport, Estimate, ModelReport, Report, RunReport};
 use crate::grading::spending::Spending;
-use crate::store::Limit;
+use crate::store::{Limit, StalePrice};
 
 const WITHOUT_DOCUMENTS: &str = "imported logs hold no documents, \
     so the audit calls a figure from one unsupported even where it is right.";
@@ -200,11 +200,30 @@ fn spending(spending: Spending) -> Option<String> {
     Some(note)
 }
 
+pub fn stale_prices(prices: &[StalePrice]) -> Option<String> {
+    if prices.is_empty() {
+        return None;
+    }
+    let listed: Vec<String> = prices
+        .iter()
+        .map(|price| format!("{} (checked {})", price.model, price.checked))
+        .collect();
+    Some(format!(
+        "Costs may be wrong, because prices were over {} days old: {}. For a new run, give current \
+         ones under [prices] in tickmark.toml.",
+        StalePrice::MOST_DAYS,
+        listed.join(", ")
+    ))
+}
+
 fn about_run(run: &RunReport) -> Vec<String> {
     let name = &run.run;
     let mut notes = Vec::new();
     if let Some(spent) = spending(run.spending) {
         notes.push(format!("{name}: {spent}"));
+    }
+    if let Some(stale) = stale_prices(&run.stale_prices) {
+        notes.push(format!("{name}: {stale}"));
     }
     if run.questions_without_rubric > 0 {
         let questions = counted(run.questions_without_rubric, "question");

@@ -3,11 +3,11 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use super::{Page, Style};
+use super::{Page, Style, notes};
 use crate::base::text::{clip, counted, thousands};
 use crate::grading::jury::NUMERIC;
 use crate::run::Plan;
-use crate::store::{Agent, Manifest, Settings};
+use crate::store::{Agent, Manifest, Settings, StalePrice};
 
 pub fn write(plan: &Plan, out: &Path) -> String {
     let mut page = Page::new(Style::Terminal);
@@ -17,8 +17,17 @@ pub fn write(plan: &Plan, out: &Path) -> String {
     page.line(limits(&plan.manifest));
     models(&mut page, plan);
     tools(&mut page, &plan.manifest.settings);
-    page.paragraphs(&plan.notes);
+    let mut notes = plan.notes.clone();
+    notes.extend(stale_prices(plan));
+    page.paragraphs(&notes);
     page.finish()
+}
+
+fn stale_prices(plan: &Plan) -> Option<String> {
+    let judges = plan.grading.iter().flat_map(|grading| &grading.judges);
+    let models = plan.manifest.agents.iter().chain(judges);
+    let now = plan.manifest.created;
+    notes::stale_prices(&StalePrice::among(models.map(|model| (model, now))))
 }
 
 fn answers_per_question(manifest: &Manifest) -> usize {

@@ -14,6 +14,7 @@ mod overrules;
 mod requests;
 mod run_folder;
 mod settings;
+mod stale_prices;
 mod summary;
 mod ties;
 mod trajectory;
@@ -33,6 +34,7 @@ pub use run_folder::RunFolder;
 pub use settings::{
     Agent, AgentKind, Manifest, Operation, Prompts, Retrieval, Settings, Task, differences,
 };
+pub use stale_prices::StalePrice;
 pub use summary::Summary;
 pub use ties::answer_hash;
 pub use trajectory::{Call, Trajectory, Turn};

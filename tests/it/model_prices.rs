@@ -1,5 +1,7 @@
 //! What models cost: a deployment's price, and prices that have grown old.
 
+use chrono::{Days, Utc};
+
 use crate::support::chat::*;
 use crate::support::*;
 
@@ -28,4 +30,35 @@ fn price_as_prices_agents_and_judges_and_may_be_added_before_a_resume() {
             .iter()
             .all(|request| request.body["price_as"].is_null())
     );
+}
+
+#[test]
+fn a_report_names_the_prices_that_were_over_90_days_old_when_the_run_began() {
+    let sandbox = Sandbox::with(&serving(|_| submit("Done")));
+    let prices = "[prices]\n\
+                  a = { input = 1, output = 1, checked = 2020-01-01 }\n\
+                  judge0 = { input = 1, output = 1, checked = '2020-02-01' }";
+    sandbox.questions(["Q"]).write("tickmark.toml", prices);
+    let both = "over 90 days old: vllm/a (checked 2020-01-01), vllm/judge0 (checked 2020-02-01)";
+    sandbox.run(&format!("{RUN} --dry-run")).says(both);
+    sandbox.run(RUN).exits(0);
+    sandbox.run("report run").says(both);
+
+    for (began, stale) in [
+        ("2020-03-31", json!(["vllm/judge0"])),
+        ("2020-04-01", json!(["vllm/a", "vllm/judge0"])),
+    ] {
+        sandbox.edit_json("run/run.json", |run| {
+            run["created"] = json!(format!("{began}T12:00:00Z"));
+        });
+        let report = sandbox.run("report run --json").json();
+        assert_eq!(each(&report["runs"][0]["stale_prices"], "model"), stale);
+    }
+
+    let lately = Utc::now().date_naive() - Days::new(80);
+    let prices = format!("prices.a = {{ input = 1, output = 1, checked = {lately} }}");
+    let output = sandbox
+        .write("tickmark.toml", prices)
+        .run(&format!("{RUN}2"));
+    assert!(!output.exits(0).out.contains("days old"));
 }

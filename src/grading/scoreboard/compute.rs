@@ -18,7 +18,7 @@ use crate::grading::spending::Spending;
 use crate::grading::transcript::Trajectory;
 use crate::grading::{Results, Scored};
 use crate::questions::CheckKind;
-use crate::store::{self, AgentKind, EpisodeId, Outcome, Summary};
+use crate::store::{self, AgentKind, EpisodeId, Outcome, StalePrice, Summary};
 
 impl EpisodeReport {
     /// Reads the episode's turns from the run folder.
@@ -74,7 +74,22 @@ fn run_report(results: &Results) -> RunReport {
             .collect(),
         jury: JuryHealth::of(results),
         spending: Spending::of(results),
+        stale_prices: stale_prices(results),
     }
+}
+
+fn stale_prices(results: &Results) -> Vec<StalePrice> {
+    let manifest = &results.run.manifest;
+    let mut models = Vec::new();
+    for agent in &manifest.agents {
+        models.push((agent, manifest.created));
+    }
+    if let Some(grading) = &results.grading {
+        for judge in &grading.judges {
+            models.push((judge, grading.created));
+        }
+    }
+    StalePrice::among(models)
 }
 
 /// The name of an agent of `runs[run]`, made distinct among `runs`.

@@ -13,7 +13,7 @@ use super::health::JuryHealth;
 use super::spending::Spending;
 use crate::base::stats::Spread;
 use crate::questions::Question;
-use crate::store::Limit;
+use crate::store::{Limit, StalePrice};
 pub use compute::episode_report;
 
 /// The category under which a question is reported.
@@ -58,6 +58,8 @@ pub struct RunReport {
     pub tools_without_source: Vec<String>,
     pub jury: Option<JuryHealth>,
     pub spending: Spending,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub stale_prices: Vec<StalePrice>,
 }
 
 /// One model's results in one run.

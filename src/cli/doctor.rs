@@ -11,13 +11,16 @@ use crate::run::Services;
 use crate::run::doctor::examine;
 use crate::store::Operation;
 
-/// Check each configured model and source with one small request
+/// Check each configured model and source with the requests that a run makes
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  tickmark doctor --model vllm/my-model")]
 pub struct Args {
-    /// A model to check [default: those in the configuration, and one from each provider that has a key]
-    #[arg(long, alias = "judge")]
+    /// A model to check as an agent and as a judge [default: those in the configuration, and one from each provider that has a key]
+    #[arg(long)]
     model: Vec<String>,
+    /// A model to check as a judge alone, which needs no tools
+    #[arg(long)]
+    judge: Vec<String>,
     /// Leave the data sources out
     #[arg(long)]
     models_only: bool,
@@ -41,7 +44,7 @@ impl Args {
         let env = Env::load()?;
         let config = Config::load(self.config.as_deref())?;
         let services = Services::new(env, config, &once, &[])?;
-        let findings = examine(&services, &self.model, !self.models_only).await?;
+        let findings = examine(&services, self.model, self.judge, !self.models_only).await?;
         if self.json {
             print_json(&findings)?;
         } else {

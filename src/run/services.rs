@@ -99,6 +99,10 @@ impl Services {
         self.connect(agent, Role::Agent)
     }
 
+    pub fn judge_caller(&self, judge: &Agent) -> Result<Arc<Caller>, InputError> {
+        self.connect(judge, Role::Judge)
+    }
+
     fn connect(&self, agent: &Agent, role: Role) -> Result<Arc<Caller>, InputError> {
         let name = &agent.name;
         let model = match (self.additions.models.get(name), agent.kind) {
@@ -243,7 +247,7 @@ impl Services {
             identity = Some(fingerprint(&(&judge.name, &judge.settings, endpoint.base)));
         }
         Ok(Judge::Model {
-            caller: self.connect(judge, Role::Judge)?,
+            caller: self.judge_caller(judge)?,
             identity,
         })
     }

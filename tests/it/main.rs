@@ -7,6 +7,7 @@ mod data;
 mod data_services;
 mod demo;
 mod disturbed;
+mod doctor;
 mod documents;
 mod faults;
 mod finben;

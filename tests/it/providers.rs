@@ -261,22 +261,3 @@ fn the_default_jury_comes_from_different_providers_and_is_named() {
         .says("the jury is openai/gpt-6.1-sol, anthropic/claude-sonnet-5-5, google/gemini-3.1-pro-preview");
     assert_eq!(servers.map(|server| server.count()), [1, 1, 1, 0]);
 }
-
-#[test]
-fn doctor_asks_once_and_says_how_to_fix_what_fails() {
-    let good = Server::start(|_| say("ready"));
-    let bad = Server::start(|_| error(401, "invalid_api_key"));
-    let sandbox = reaching(Sandbox::with(&good), "xai/m", &bad);
-    sandbox
-        .run("doctor --model vllm/a --models-only")
-        .exits(0)
-        .says("answered in");
-    sandbox
-        .run("doctor")
-        .exits(1)
-        .says("XAI_API_KEY")
-        .says("SEC_USER_AGENT")
-        .says("TAVILY_API_KEY")
-        .says("TIINGO_API_KEY");
-    assert_eq!((good.count(), bad.count()), (1, 1));
-}

@@ -123,6 +123,10 @@ impl HttpModel {
 
     /// Asks with the request's schema, and without it if the server will not take one.
     async fn attempt(&self, request: &Request<'_>) -> Result<Reply, Failure> {
+        // `doctor` asks in order to learn whether the server takes one.
+        if request.purpose == super::Purpose::Probe {
+            return self.exchange(request).await;
+        }
         let without_schema = Request {
             schema: None,
             ..*request

@@ -50,6 +50,9 @@ impl Tool for ParseHtmlPage {
         ToolProperties {
             changes_state: true,
             source: Some(Source::Pages),
+            probe: Some(
+                r#"{"url": "https://www.sec.gov/Archives/edgar/data/320193/000032019323000106/aapl-20230930.htm", "key": "filing"}"#,
+            ),
             ..ToolProperties::default()
         }
     }

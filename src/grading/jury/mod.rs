@@ -18,7 +18,7 @@ use crate::questions::Check;
 use crate::store::{JudgePrompts, Verdict, Vote};
 pub use numeric::{Fit, target};
 use prompt::Prompt;
-pub use prompt::shipped_prompts;
+pub use prompt::{read_verdict, render, schema, shipped_prompts};
 
 /// The judge that needs no model.
 pub const NUMERIC: &str = "builtin/numeric";

@@ -5,6 +5,9 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
+use percent_encoding::percent_decode_str;
 use serde_json::Value;
 use url::Url;
 
@@ -16,6 +19,9 @@ use crate::base::text::pattern;
 const SHORTEST_SECRET: usize = 8;
 /// What stands in a secret's place.
 pub(crate) const HIDDEN: &str = "[hidden]";
+/// Each is read in lower case too.
+pub(crate) const PROXY_VARIABLES: [&str; 4] =
+    ["HTTPS_PROXY", "HTTP_PROXY", "ALL_PROXY", "NO_PROXY"];
 
 /// Environment variables. It has no `Debug`, so that keys cannot reach a log.
 #[derive(Clone, Default)]
@@ -31,7 +37,11 @@ impl Env {
         let file = Path::new(".env");
         if file.is_file() {
             for (name, value) in parse_dotenv(&read_text(file)?)? {
-                env.set(&name, &value);
+                if is_proxy_set_in_process(&name) {
+                    env.hide_proxy_password(&value);
+                } else {
+                    env.set(&name, &value);
+                }
             }
         }
         for (name, value) in std::env::vars_os() {
@@ -48,10 +58,25 @@ impl Env {
         }
         if pattern!(r"(?i)(^|_)(KEYS?|TOKEN|SECRET|PASSWORD)$").is_match(name) {
             self.hide(value);
+        } else if is_proxy_variable(name) {
+            self.hide_proxy_password(value);
         } else if let Some(password) = Url::parse(value).ok().as_ref().and_then(Url::password) {
             self.hide(password);
         }
         self.variables.insert(name.to_owned(), value.to_owned());
+    }
+
+    /// Hides it as it is written, as it is meant, and as it is sent, which a proxy may repeat.
+    fn hide_proxy_password(&mut self, address: &str) {
+        if let Some(url) = parse_proxy(address)
+            && let Some(written) = url.password()
+        {
+            let user = percent_decode_str(url.username()).decode_utf8_lossy();
+            let password = percent_decode_str(written).decode_utf8_lossy();
+            self.hide(written);
+            self.hide(&password);
+            self.hide(&BASE64_STANDARD.encode(format!("{user}:{password}")));
+        }
     }
 
     /// Treats `value`, or each of several joined by `;`, as a secret.
@@ -202,6 +227,25 @@ pub(crate) fn parse_base_url(name: &str, value: &str) -> Result<Url, InputError>
         _ => {
             bad_input!("{name} is not an address. Write it in full, as in http://localhost:8000/v1")
         }
+    }
+}
+
+fn is_proxy_variable(name: &str) -> bool {
+    PROXY_VARIABLES.contains(&name.to_uppercase().as_str())
+}
+
+/// The process's `https_proxy` stands over the `HTTPS_PROXY` of `.env`, and the other way round.
+fn is_proxy_set_in_process(name: &str) -> bool {
+    let is_set = |name: String| std::env::var(name).is_ok_and(|value| !value.trim().is_empty());
+    is_proxy_variable(name) && (is_set(name.to_uppercase()) || is_set(name.to_lowercase()))
+}
+
+/// A proxy's address may leave out its scheme.
+pub(crate) fn parse_proxy(address: &str) -> Option<Url> {
+    if address.contains("://") {
+        Url::parse(address).ok()
+    } else {
+        Url::parse(&format!("http://{address}")).ok()
     }
 }
 

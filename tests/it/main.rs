@@ -20,6 +20,7 @@ mod model_prices;
 mod outside;
 mod prices;
 mod providers;
+mod proxies;
 mod questions;
 mod replay;
 mod replies;

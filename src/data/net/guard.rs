@@ -100,28 +100,10 @@ pub struct PublicOnly {
 }
 
 impl PublicOnly {
-    /// Makes an exception of the proxies that the environment names.
-    pub fn except_proxies() -> Self {
-        let variables = [
-            "HTTP_PROXY",
-            "HTTPS_PROXY",
-            "ALL_PROXY",
-            "http_proxy",
-            "https_proxy",
-            "all_proxy",
-        ];
-        Self {
-            proxies: variables.into_iter().filter_map(proxy_host).collect(),
-        }
+    /// Makes an exception of the hosts of the user's proxies.
+    pub fn except(proxies: Vec<String>) -> Self {
+        Self { proxies }
     }
-}
-
-fn proxy_host(variable: &str) -> Option<String> {
-    let mut address = std::env::var(variable).ok()?;
-    if !address.contains("://") {
-        address.insert_str(0, "http://");
-    }
-    Url::parse(&address).ok()?.host_str().map(str::to_owned)
 }
 
 impl Resolve for PublicOnly {

@@ -13,6 +13,7 @@ mod request;
 mod resources;
 mod response;
 mod retry;
+mod route;
 mod sec;
 mod wording;
 
@@ -44,6 +45,7 @@ pub struct Net {
     trusted: OnceLock<Result<reqwest::Client, Fault>>,
     /// For the addresses that a model chose.
     guarded: OnceLock<Result<reqwest::Client, Fault>>,
+    route: route::Route,
     allowed: guard::Allowed,
     cache: Option<Cache>,
     in_flight: KeyLocks,
@@ -66,6 +68,7 @@ impl Net {
             retry_policy,
             trusted: OnceLock::new(),
             guarded: OnceLock::new(),
+            route: route::Route::new(&env)?,
             allowed: guard::Allowed::parse(allow_hosts)?,
             cache: use_cache.then(|| Cache::new(env.cache_dir().join("http"))),
             in_flight: KeyLocks::default(),
@@ -118,7 +121,7 @@ impl Net {
     /// with their host.
     pub fn client(&self) -> Result<&reqwest::Client, Fault> {
         self.trusted
-            .get_or_init(|| build(reqwest::Client::builder()))
+            .get_or_init(|| build(self.route.builder()))
             .as_ref()
             .map_err(Fault::clone)
     }
@@ -130,8 +133,8 @@ impl Net {
         }
         self.guarded
             .get_or_init(|| {
-                let resolver = guard::PublicOnly::except_proxies();
-                build(reqwest::Client::builder().dns_resolver(resolver))
+                let resolver = guard::PublicOnly::except(self.route.proxy_hosts.clone());
+                build(self.route.builder().dns_resolver(resolver))
             })
             .as_ref()
             .map_err(Fault::clone)

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
+use std::sync::{Arc, PoisonError, RwLock, RwLockReadGuard};
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
@@ -27,7 +28,9 @@ pub(crate) const PROXY_VARIABLES: [&str; 4] =
 #[derive(Clone, Default)]
 pub struct Env {
     variables: BTreeMap<String, String>,
-    secrets: Vec<String>,
+    /// Longest first, since one may hold another. Clones share them, so that all learn of a token
+    /// that is issued during a run.
+    secrets: Arc<RwLock<Vec<String>>>,
 }
 
 impl Env {
@@ -56,7 +59,7 @@ impl Env {
         if value.is_empty() {
             return;
         }
-        if pattern!(r"(?i)(^|_)(KEYS?|TOKEN|SECRET|PASSWORD)$").is_match(name) {
+        if pattern!(r"(?i)(^|_)(KEYS?|TOKEN|TOKEN_BEDROCK|SECRET|PASSWORD)$").is_match(name) {
             self.hide(value);
         } else if is_proxy_variable(name) {
             self.hide_proxy_password(value);
@@ -80,28 +83,36 @@ impl Env {
     }
 
     /// Treats `value`, or each of several joined by `;`, as a secret.
-    pub(crate) fn hide(&mut self, value: &str) {
+    pub(crate) fn hide(&self, value: &str) {
         // Local servers are often given a word or a number for a key, and either may stand in any filing.
         let is_word =
             |key: &str| key.len() < 16 && pattern!(r"^([A-Za-z_]+|[0-9]+)$").is_match(key);
+        let mut secrets = self.secrets.write().unwrap_or_else(PoisonError::into_inner);
         for key in value.split(';').map(str::trim) {
-            if key.len() < SHORTEST_SECRET || is_word(key) {
+            if key.len() < SHORTEST_SECRET
+                || is_word(key)
+                || secrets.iter().any(|known| known == key)
+            {
                 continue;
             }
-            self.secrets.push(key.to_owned());
+            secrets.push(key.to_owned());
             // Some servers escape the slashes in their JSON.
             if key.contains('/') {
-                self.secrets.push(key.replace('/', "\\/"));
+                secrets.push(key.replace('/', "\\/"));
             }
         }
-        // Longest first, since one secret may hold another.
-        self.secrets
-            .sort_by_key(|secret| std::cmp::Reverse(secret.len()));
+        secrets.sort_by_key(|secret| std::cmp::Reverse(secret.len()));
     }
 
-    pub(crate) fn variables(&self) -> impl Iterator<Item = (&str, &str)> {
+    fn secrets(&self) -> RwLockReadGuard<'_, Vec<String>> {
+        self.secrets.read().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// The variables that a child process would lack, such as those of `.env`.
+    pub(crate) fn not_inherited(&self) -> impl Iterator<Item = (&str, &str)> {
         self.variables
             .iter()
+            .filter(|(name, _)| std::env::var_os(name).is_none())
             .map(|(name, value)| (name.as_str(), value.as_str()))
     }
 
@@ -140,7 +151,7 @@ impl Env {
     /// `text` without any secret: servers echo keys in their errors.
     pub(crate) fn scrub<'a>(&self, text: &'a str) -> Cow<'a, str> {
         let mut text = Cow::from(text);
-        for secret in &self.secrets {
+        for secret in self.secrets().iter() {
             if text.contains(secret) {
                 text = text.replace(secret, HIDDEN).into();
             }
@@ -153,7 +164,7 @@ impl Env {
         if let Cow::Owned(scrubbed) = self.scrub(text) {
             *text = scrubbed;
         }
-        if !self.secrets.is_empty()
+        if !self.secrets().is_empty()
             && text.contains('\\')
             && let Some(Ok(json)) = serde_json::Deserializer::from_str(text)
                 .into_iter::<Value>()
@@ -189,7 +200,7 @@ impl Env {
 
     /// Scrubs the text that `pieces` make together. The mark goes where the secret began.
     pub(crate) fn scrub_pieces(&self, pieces: &mut [&mut String]) {
-        for secret in &self.secrets {
+        for secret in self.secrets().iter() {
             let whole: String = pieces.iter().map(|piece| piece.as_str()).collect();
             // From the last, so that the earlier ones stay where they were found.
             for (start, _) in whole.rmatch_indices(secret.as_str()) {
@@ -199,7 +210,7 @@ impl Env {
     }
 
     pub(crate) fn is_leaked_in(&self, bytes: &[u8]) -> bool {
-        self.secrets
+        self.secrets()
             .iter()
             .any(|secret| memchr::memmem::find(bytes, secret.as_bytes()).is_some())
     }

@@ -28,7 +28,7 @@ struct Entry {
 
 impl ExtraKeys {
     /// Takes the keys out of `config`, and has `env` treat them as secrets.
-    pub fn take(config: &mut Config, env: &mut Env) -> Self {
+    pub fn take(config: &mut Config, env: &Env) -> Self {
         for settings in config.models.values().chain(config.judges.values()) {
             for (name, value) in &settings.extra {
                 hide_named_keys(name, value, env);
@@ -89,7 +89,7 @@ pub fn without_keys(settings: &ModelSettings, env: &Env) -> ModelSettings {
 
 /// A key that is in no variable is known by its field's name. `eos_token` and `prompt_cache_key`
 /// are not such names.
-fn hide_named_keys(name: &str, value: &Value, env: &mut Env) {
+fn hide_named_keys(name: &str, value: &Value, env: &Env) {
     let key_name = pattern!(
         r"(?ix)
           ^ ( key | token ) $

@@ -111,12 +111,7 @@ impl Outside {
     fn start(&self, episode: &Episode, system: &str, url: &str) -> std::io::Result<Process> {
         let question = episode.question.question.as_str();
         let as_of = episode.as_of.to_string();
-        // The process inherits the rest.
-        let mut variables: Vec<_> = self
-            .env
-            .variables()
-            .filter(|(name, _)| std::env::var_os(name).is_none())
-            .collect();
+        let mut variables: Vec<_> = self.env.not_inherited().collect();
         variables.extend([
             ("TICKMARK_MCP_URL", url),
             ("TICKMARK_QUESTION", question),

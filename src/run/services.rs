@@ -8,7 +8,7 @@ use std::time::Duration;
 use super::demo;
 use super::extra_keys::{ExtraKeys, Role};
 use crate::agent::mcp::Outside;
-use crate::agent::model::{Budget, Caller, Model, priced, prices, providers, scrubbed};
+use crate::agent::model::{Budget, Caller, Model, hide_secrets, priced, prices, providers, scrubbed};
 use crate::agent::tools::{self, RETRIEVAL_BUDGET, Tool, ToolSettings, Toolbox};
 use crate::agent::{Answering, Loop, Player};
 use crate::base::blob::fingerprint;
@@ -45,21 +45,15 @@ pub struct Services {
 
 impl Services {
     pub fn new(
-        mut env: Env,
+        env: Env,
         mut config: Config,
         operation: &Operation,
         allow_hosts: &[String],
     ) -> Result<Self, InputError> {
         for provider in config.providers.values() {
-            let key = provider
-                .key_variable
-                .as_deref()
-                .and_then(|variable| env.get(variable));
-            if let Some(key) = key.map(str::to_owned) {
-                env.hide(&key);
-            }
+            hide_secrets(provider, &env);
         }
-        let extra_keys = ExtraKeys::take(&mut config, &mut env);
+        let extra_keys = ExtraKeys::take(&mut config, &env);
         let retry_policy = RetryPolicy {
             stall: seconds(operation.request_timeout),
             retries: operation.retries,

@@ -28,23 +28,19 @@ fn outgoing(endpoint: &Endpoint, settings: &ModelSettings, request: &Request) ->
     };
     Outgoing {
         url: under(&endpoint.base, path),
-        headers: headers(endpoint, settings),
+        headers: headers(settings),
         body: body(endpoint, settings, request),
     }
 }
 
-fn headers(endpoint: &Endpoint, settings: &ModelSettings) -> Vec<(&'static str, String)> {
+fn headers(settings: &ModelSettings) -> Vec<(&'static str, String)> {
     // The current version refuses sampling settings on every model.
     let version = if settings.temperature.or(settings.top_p).is_some() {
         "2023-06-01"
     } else {
         "2026-10-21"
     };
-    let mut headers = vec![("anthropic-version", version.to_owned())];
-    if let Some(key) = &endpoint.key {
-        headers.push(("x-api-key", key.clone()));
-    }
-    headers
+    vec![("anthropic-version", version.to_owned())]
 }
 
 fn body(endpoint: &Endpoint, settings: &ModelSettings, request: &Request) -> Value {

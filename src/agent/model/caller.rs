@@ -37,8 +37,8 @@ impl Budget {
             self.unpriced.store(true, Ordering::Relaxed);
             if self.max_cost.is_some() {
                 self.stop(format!(
-                    "{who} did not report its token use, so --max-cost cannot be kept. Resume \
-                     with --no-max-cost"
+                    "{who} did not report its token use, or used an unpriced service tier, so \
+                     --max-cost cannot be kept. Resume with --no-max-cost"
                 ));
             }
         }

@@ -65,7 +65,7 @@ fn outgoing(endpoint: &Endpoint, settings: &ModelSettings, request: &Request) ->
     };
     Outgoing {
         url: under(&endpoint.base, path),
-        headers: endpoint.bearer_headers(),
+        headers: Vec::new(),
         body,
     }
 }

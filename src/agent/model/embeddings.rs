@@ -13,8 +13,9 @@ use super::errors::classify;
 use super::json::items;
 use super::{Model, Request, prices, providers};
 use crate::base::chat::{Message, Reply, Usage};
-use crate::base::config::{Config, Price};
+use crate::base::config::{Config, Price, Protocol};
 use crate::base::error::{Fault, InputError};
+use crate::data::net::auth::{PostError, Poster};
 use crate::data::net::{Net, under, unless_stalled};
 
 /// Keeps a vector of zeros from dividing by zero.
@@ -24,6 +25,7 @@ const LEAST_NORM: f64 = 1e-12;
 /// the first.
 pub struct Similarity {
     net: Arc<Net>,
+    poster: Poster,
     endpoint: Endpoint,
     price: Option<Price>,
 }
@@ -36,9 +38,15 @@ struct Response {
 
 impl Similarity {
     pub fn new(name: &str, net: &Arc<Net>, config: &Config) -> Result<Self, InputError> {
+        let mut endpoint = providers::endpoint(name, &net.env, config)?;
+        // Whatever a provider chats in, its embeddings are asked for in OpenAI's way.
+        if matches!(endpoint.protocol, Protocol::Anthropic | Protocol::Gemini) {
+            endpoint.auth = endpoint.auth.in_headers(&["authorization"]);
+        }
         Ok(Self {
             net: net.clone(),
-            endpoint: providers::endpoint(name, &net.env, config)?,
+            poster: Poster::new(net, &endpoint.provider, &endpoint.auth),
+            endpoint,
             price: prices::price(name, config, &net.env)?,
         })
     }
@@ -48,30 +56,30 @@ impl Similarity {
             provider,
             model,
             base,
-            key,
             ..
         } = &self.endpoint;
-        let mut post = self
-            .net
-            .client()?
-            .post(under(base, "embeddings"))
-            .header("content-type", "application/json")
-            .body(json!({"model": model, "input": texts}).to_string());
-        if let Some(key) = key {
-            post = post.bearer_auth(key);
-        }
-        let exchange = async {
-            let response = post.send().await?;
-            Ok(Response {
-                status: response.status(),
-                headers: response.headers().clone(),
-                body: response.text().await?,
-            })
-        };
-        unless_stalled(self.net.retry_policy.stall, exchange)
+        let unreachable = |cause| Fault::transient(format!("{provider}: {cause}"));
+        let body = json!({"model": model, "input": texts}).to_string();
+        let response = match self
+            .poster
+            .post(&under(base, "embeddings"), &[], body.into())
             .await
-            .and_then(|done| done.map_err(|error| self.net.describe(error)))
-            .map_err(|cause| Fault::transient(format!("{provider}: {cause}")))
+        {
+            Ok(response) => response,
+            Err(PostError::Unreachable(cause)) => return Err(unreachable(cause)),
+            Err(PostError::Fault(fault)) => return Err(fault),
+        };
+        let status = response.status();
+        let headers = response.headers().clone();
+        let body = unless_stalled(self.net.retry_policy.stall, response.text())
+            .await
+            .and_then(|body| body.map_err(|error| self.net.describe(error)))
+            .map_err(unreachable)?;
+        Ok(Response {
+            status,
+            headers,
+            body,
+        })
     }
 }
 

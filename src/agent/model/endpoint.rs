@@ -1,6 +1,7 @@
-//! A model's address, protocol and key.
+//! A model's address, protocol and credentials.
 
 use crate::base::config::Protocol;
+use crate::data::net::auth::{Auth, Credentials, Secret};
 
 /// Where and how a model is reached.
 pub struct Endpoint {
@@ -8,16 +9,23 @@ pub struct Endpoint {
     pub model: String,
     pub protocol: Protocol,
     pub base: url::Url,
-    pub key: Option<String>,
+    pub auth: Auth,
+    /// What to check when the credentials are refused. It is usually a variable's name.
     pub key_variable: String,
 }
 
 impl Endpoint {
-    /// The key as a bearer token, or no header where there is no key.
-    pub fn bearer_headers(&self) -> Vec<(&'static str, String)> {
-        match &self.key {
-            Some(key) => vec![("authorization", format!("Bearer {key}"))],
-            None => Vec::new(),
+    /// The key and the user's own headers, which no error may repeat.
+    pub fn secrets(&self) -> Vec<&str> {
+        let headers = self
+            .auth
+            .headers
+            .values()
+            .filter(|value| value.is_sensitive());
+        let mut secrets: Vec<&str> = headers.filter_map(|value| value.to_str().ok()).collect();
+        if let Credentials::Fixed(Secret::Token(key)) = &self.auth.credentials {
+            secrets.push(key);
         }
+        secrets
     }
 }

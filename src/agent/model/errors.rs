@@ -126,10 +126,10 @@ impl Explanation<'_> {
     fn excerpt(&self) -> String {
         let mut message = squeeze(self.message);
         // Even a key that is too plain a word to be hidden everywhere is hidden here.
-        if let Some(key) = &self.endpoint.key
-            && key.len() >= SHORTEST_HIDDEN_KEY
-        {
-            message = message.replace(key, "[hidden]");
+        for secret in self.endpoint.secrets() {
+            if secret.len() >= SHORTEST_HIDDEN_KEY {
+                message = message.replace(secret, "[hidden]");
+            }
         }
         clip(message.trim_end_matches('.'), EXCERPT_LENGTH).to_string()
     }

@@ -23,13 +23,9 @@ pub const CODEC: Codec = Codec {
 };
 
 fn outgoing(endpoint: &Endpoint, settings: &ModelSettings, request: &Request) -> Outgoing {
-    let mut headers = Vec::new();
-    if let Some(key) = &endpoint.key {
-        headers.push(("x-goog-api-key", key.clone()));
-    }
     Outgoing {
         url: url(endpoint),
-        headers,
+        headers: Vec::new(),
         body: body(settings, request),
     }
 }

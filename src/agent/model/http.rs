@@ -21,6 +21,7 @@ use crate::base::config::{ModelSettings, Price, Protocol};
 use crate::base::error::{Billed, Fault, FaultKind, InputError};
 use crate::base::pulse::Pulse;
 use crate::base::text::pattern;
+use crate::data::net::auth::{PostError, Poster};
 use crate::data::net::{Net, unless_stalled};
 
 /// No reply is this long; a stream that passes it is broken.
@@ -53,6 +54,7 @@ enum Ending {
 
 pub struct HttpModel {
     net: Arc<Net>,
+    poster: Poster,
     codec: Codec,
     endpoint: Endpoint,
     settings: ModelSettings,
@@ -72,6 +74,7 @@ impl HttpModel {
         let codec = codec(endpoint.protocol);
         (codec.check)(&endpoint, &settings)?;
         Ok(Self {
+            poster: Poster::new(&net, &endpoint.provider, &endpoint.auth),
             net,
             codec,
             endpoint,
@@ -199,19 +202,15 @@ impl HttpModel {
     }
 
     async fn send(&self, outgoing: &Outgoing) -> Result<reqwest::Response, Fault> {
-        let mut request = self
-            .net
-            .client()?
-            .post(outgoing.url.clone())
-            .header("content-type", "application/json");
-        for (name, value) in &outgoing.headers {
-            request = request.header(*name, value);
-        }
         let body = serde_json::to_vec(&outgoing.body)
             .map_err(|error| Fault::rejected(error.to_string()))?;
-        let sent = unless_stalled(self.net.retry_policy.stall, request.body(body).send()).await;
-        sent.and_then(|sent| sent.map_err(|error| self.net.describe(error)))
-            .map_err(|cause| self.unreachable(&cause))
+        let sent = self
+            .poster
+            .post(&outgoing.url, &outgoing.headers, body.into());
+        sent.await.map_err(|error| match error {
+            PostError::Unreachable(cause) => self.unreachable(&cause),
+            PostError::Fault(fault) => fault,
+        })
     }
 
     fn chunks(

@@ -12,6 +12,7 @@ mod endpoint;
 mod error_table;
 mod errors;
 mod gemini;
+mod headers;
 mod http;
 mod json;
 mod priced;
@@ -31,6 +32,7 @@ use crate::base::chat::{Message, Reply, ToolSpec};
 use crate::base::error::Fault;
 use crate::base::pulse::Pulse;
 pub(crate) use caller::{Budget, Caller};
+pub(crate) use headers::hide_secrets;
 pub(crate) use priced::priced;
 pub(crate) use scrubbed::scrubbed;
 

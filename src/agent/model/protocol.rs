@@ -24,6 +24,7 @@ pub struct Codec {
 /// A request in a provider's terms.
 pub struct Outgoing {
     pub url: Url,
+    /// Without the key, which is added as the request is sent.
     pub headers: Vec<(&'static str, String)>,
     /// A null at its top is a setting that is not set, and is left out.
     pub body: Value,

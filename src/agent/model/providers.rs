@@ -2,16 +2,20 @@
 
 use std::sync::Arc;
 
+use url::Url;
+
 use super::endpoint::Endpoint;
+use super::headers::add_headers;
 use super::http::HttpModel;
 use super::summaries::with_summaries;
 use super::{Budget, Caller, scrubbed};
 use crate::base::config::Protocol::{Anthropic, Chat, Gemini, Responses};
-use crate::base::config::{Config, ModelSettings, Price, Protocol};
+use crate::base::config::{Config, ModelSettings, Price, Protocol, ProviderSettings};
 use crate::base::env::{Env, parse_base_url};
 use crate::base::error::{InputError, bad_input};
 use crate::base::text::nearest;
 use crate::data::net::Net;
+use crate::data::net::auth::{Auth, Credentials, Issuer};
 
 /// Requests at once to a provider, until it says to slow down.
 const CONCURRENCY: usize = 1024;
@@ -116,47 +120,100 @@ fn first_set(env: &Env, names: &[&str], ending: &str) -> Option<String> {
 pub fn endpoint(name: &str, env: &Env, config: &Config) -> Result<Endpoint, InputError> {
     let (prefix, model) = split_name(name)?;
     let prefix = prefix.to_lowercase();
-    let known = Provider::named(&prefix);
-    let own_name = [prefix.as_str()];
-    let names = known.map_or(&own_name[..], |known| known.names);
-    let provider = names[0];
-    let settings = config.providers.get(provider).cloned().unwrap_or_default();
+    let entry = Entry::read(&prefix, env, config)?;
+    let mut endpoint = entry.endpoint(name, model)?;
+    add_headers(&mut endpoint.auth, &entry.provider, &entry.settings, env)?;
+    Ok(endpoint)
+}
 
-    let base_names = known
-        .and_then(|known| known.base_url_names)
-        .unwrap_or(names);
-    let base_variable =
-        first_set(env, base_names, "BASE_URL").unwrap_or_else(|| variable(provider, "BASE_URL"));
-    let custom_base = env.get(&base_variable).or(settings.base_url.as_deref());
-    let Some(base) = custom_base.or(known.map(|known| known.base)) else {
-        bad_input!(
-            "{name}: there is no provider \"{provider}\". Use {}, or set {base_variable} to a \
-             Chat Completions endpoint",
-            suggestion(provider)
-        );
-    };
+/// What the user has set for a provider, in its `[providers]` entry and its two variables.
+struct Entry {
+    provider: String,
+    known: Option<&'static Provider>,
+    settings: ProviderSettings,
+    base_variable: String,
+    custom_base: Option<Url>,
+    credentials: Option<Credentials>,
+    /// The variable or the setting that gives the key, or would.
+    key_source: String,
+}
 
-    let key_variable = settings
-        .key_variable
-        .or_else(|| first_set(env, names, "API_KEY"))
-        .unwrap_or_else(|| variable(provider, "API_KEY"));
-    let key = env.key(&[&key_variable])?.map(|(_, key)| key.to_owned());
-    if key.is_none() && custom_base.is_none() && base.starts_with("https") {
-        bad_input!("{name} needs a key. Set {key_variable}, in the environment or in a .env file");
+impl Entry {
+    fn read(prefix: &str, env: &Env, config: &Config) -> Result<Self, InputError> {
+        let known = Provider::named(prefix);
+        let own_name = [prefix];
+        let names = known.map_or(&own_name[..], |known| known.names);
+        let provider = names[0];
+        let settings = config.providers.get(provider).cloned().unwrap_or_default();
+
+        let base_names = known
+            .and_then(|known| known.base_url_names)
+            .unwrap_or(names);
+        let base_variable = first_set(env, base_names, "BASE_URL")
+            .unwrap_or_else(|| variable(provider, "BASE_URL"));
+        let custom_base = env.get(&base_variable).or(settings.base_url.as_deref());
+        let custom_base = custom_base.map(|base| parse_base_url(&base_variable, base));
+
+        let mut key_source = settings
+            .key_variable
+            .clone()
+            .or_else(|| first_set(env, names, "API_KEY"))
+            .unwrap_or_else(|| variable(provider, "API_KEY"));
+        let credentials = if let Some(command) = &settings.key_command {
+            key_source = format!("the key_command of [providers.{provider}]");
+            let issuer = Issuer::Command(command.clone(), key_source.clone());
+            Some(Credentials::Issued(issuer))
+        } else {
+            env.key(&[&key_source])?
+                .map(|(_, key)| Credentials::token(key))
+        };
+        Ok(Self {
+            provider: provider.to_owned(),
+            known,
+            settings,
+            base_variable,
+            custom_base: custom_base.transpose()?,
+            credentials,
+            key_source,
+        })
     }
-    let protocol = settings
-        .protocol
-        .or(known.map(|known| known.protocol))
-        .unwrap_or(Chat);
-    let base = parse_base_url(&base_variable, base)?;
-    Ok(Endpoint {
-        provider: provider.to_owned(),
-        model: model.to_owned(),
-        protocol,
-        base,
-        key,
-        key_variable,
-    })
+
+    fn endpoint(&self, name: &str, model: &str) -> Result<Endpoint, InputError> {
+        let base = match (&self.custom_base, self.known) {
+            (Some(base), _) => base.clone(),
+            (None, Some(known))
+                if known.base.starts_with("https") && self.credentials.is_none() =>
+            {
+                bad_input!(
+                    "{name} needs a key. Set {}, in the environment or in a .env file",
+                    self.key_source
+                )
+            }
+            (None, Some(known)) => parse_base_url(&self.base_variable, known.base)?,
+            (None, None) => bad_input!(
+                "{name}: there is no provider \"{}\". Use {}, or set {} to a Chat Completions \
+                 endpoint",
+                self.provider,
+                suggestion(&self.provider),
+                self.base_variable
+            ),
+        };
+        let usual_protocol = self.known.map_or(Chat, |known| known.protocol);
+        let protocol = self.settings.protocol.unwrap_or(usual_protocol);
+        let auth = Auth::bearer(self.credentials.clone().unwrap_or(Credentials::None));
+        Ok(Endpoint {
+            provider: self.provider.clone(),
+            model: model.to_owned(),
+            protocol,
+            base,
+            auth: match protocol {
+                Anthropic => auth.in_headers(&["x-api-key"]),
+                Gemini => auth.in_headers(&["x-goog-api-key"]),
+                Chat | Responses => auth,
+            },
+            key_variable: self.key_source.clone(),
+        })
+    }
 }
 
 fn split_name(name: &str) -> Result<(&str, &str), InputError> {

@@ -62,7 +62,7 @@ fn outgoing(endpoint: &Endpoint, settings: &ModelSettings, request: &Request) ->
     };
     Outgoing {
         url: under(&endpoint.base, path),
-        headers: endpoint.bearer_headers(),
+        headers: Vec::new(),
         body,
     }
 }

@@ -11,9 +11,10 @@ use serde::Deserialize;
 
 use crate::base::error::InputError;
 use crate::base::text::decode::{parse_toml, read_text};
+use crate::base::text::pattern;
 pub(crate) use models::{LimitField, ModelSettings};
 pub(crate) use prices::{LongPrice, Price};
-pub(crate) use providers::{Protocol, ProviderSettings};
+pub(crate) use providers::{KeyCommand, Protocol, ProviderSettings};
 
 const FILE: &str = "tickmark.toml";
 
@@ -42,7 +43,7 @@ impl Config {
         let Some(path) = path.or(default) else {
             return Ok(Self::default());
         };
-        let mut config: Self = parse_toml(path, &read_text(path)?)?;
+        let mut config: Self = parse_toml(path, &read_text(path)?).map_err(without_secrets)?;
         let mut names = config.models.keys().chain(config.judges.keys());
         if let Some(name) = names.find(|name| !name.contains('/')) {
             let fix = "Write it in full and in quotes, as in [models.\"openai/gpt-5.5\"]";
@@ -72,4 +73,15 @@ impl Config {
             .into_iter()
             .find_map(|table| table.get(name)?.price_as.as_deref())
     }
+}
+
+/// A TOML error quotes its line, which may hold a header or a key.
+fn without_secrets(error: InputError) -> InputError {
+    let is_about_secret = pattern!(r"(?i)header|key\b|(^|[^_])token|secret|password|authorization");
+    let quoted_line = pattern!(r"(?m)^ *[0-9]+ \| (.*)$").captures(&error.0);
+    if !quoted_line.is_some_and(|line| is_about_secret.is_match(&line[1])) {
+        return error;
+    }
+    let quotations = pattern!(r#"(?m)^ *[0-9]* \|.*\n| "[^"]*""#);
+    InputError(quotations.replace_all(&error.0, "").into_owned())
 }

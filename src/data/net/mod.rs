@@ -1,5 +1,6 @@
 //! All access to the network: rate limits, retries, the cache, size caps and the address guard.
 
+pub mod auth;
 mod cache;
 mod fetch;
 #[cfg(feature = "neural")]
@@ -27,6 +28,7 @@ use url::Url;
 use crate::base::env::Env;
 use crate::base::error::{Fault, InputError};
 use crate::base::meter::lock;
+use auth::{Issuer, Renewal};
 pub use cache::{Cache, KeyLocks};
 pub use gate::Gate;
 pub use request::{Fetch, Freshness, Service};
@@ -55,6 +57,7 @@ pub struct Net {
     /// The user's own, for every site and data service but the SEC.
     user_agent: Option<String>,
     gates: Mutex<HashMap<String, Arc<Gate>>>,
+    renewals: Mutex<HashMap<String, Arc<Renewal>>>,
 }
 
 impl Net {
@@ -79,6 +82,7 @@ impl Net {
                 .key(&["TICKMARK_USER_AGENT"])?
                 .map(|(_, agent)| agent.to_owned()),
             gates: Mutex::default(),
+            renewals: Mutex::default(),
             env,
         }))
     }
@@ -88,6 +92,14 @@ impl Net {
         lock(&self.gates)
             .entry(name.to_owned())
             .or_insert_with(|| Arc::new(Gate::new(most, per_second)))
+            .clone()
+    }
+
+    /// The short-lived secret that all requests to `provider` share.
+    fn renewal(&self, provider: &str, issuer: &Issuer) -> Arc<Renewal> {
+        lock(&self.renewals)
+            .entry(provider.to_owned())
+            .or_insert_with(|| Arc::new(Renewal::new(issuer.clone())))
             .clone()
     }
 

@@ -12,6 +12,15 @@ pub struct Endpoint {
     pub auth: Auth,
     /// What to check when the credentials are refused. It is usually a variable's name.
     pub key_variable: String,
+    pub cloud: Option<Cloud>,
+}
+
+/// A host of other vendors' models.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Cloud {
+    Azure,
+    Bedrock,
+    Vertex,
 }
 
 impl Endpoint {
@@ -27,5 +36,21 @@ impl Endpoint {
             secrets.push(key);
         }
         secrets
+    }
+}
+
+impl Cloud {
+    pub const ALL: [Self; 3] = [Self::Azure, Self::Bedrock, Self::Vertex];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Azure => "azure",
+            Self::Bedrock => "bedrock",
+            Self::Vertex => "vertex",
+        }
+    }
+
+    pub fn named(name: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|cloud| cloud.name() == name)
     }
 }

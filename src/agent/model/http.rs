@@ -15,7 +15,7 @@ use super::error_table::Meaning;
 use super::errors::{Failure, classify};
 use super::json::{drop_nulls, merge};
 use super::protocol::{Assembler, Broken, Codec, Outgoing};
-use super::{Model, Request, anthropic, completions, gemini, responses, sse};
+use super::{Model, Request, anthropic, clouds, completions, gemini, responses, sse};
 use crate::base::chat::{Reply, ToolCall, Usage};
 use crate::base::config::{ModelSettings, Price, Protocol};
 use crate::base::error::{Billed, Fault, FaultKind, InputError};
@@ -151,6 +151,7 @@ impl HttpModel {
     async fn exchange(&self, request: &Request<'_>) -> Result<Reply, Failure> {
         let mut outgoing = (self.codec.outgoing)(&self.endpoint, &self.settings, request);
         drop_nulls(&mut outgoing.body);
+        clouds::adapt(&self.endpoint, &mut outgoing);
         merge(
             &mut outgoing.body,
             &Value::Object(self.settings.extra.clone()),

@@ -4,6 +4,7 @@ mod anthropic;
 mod billing;
 mod caller;
 mod claude;
+mod clouds;
 mod completions;
 mod completions_reply;
 mod digest;

@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use url::Url;
 
-use super::endpoint::Endpoint;
+use super::clouds::{self, Given};
+use super::endpoint::{Cloud, Endpoint};
 use super::headers::add_headers;
 use super::http::HttpModel;
 use super::summaries::with_summaries;
@@ -121,7 +122,23 @@ pub fn endpoint(name: &str, env: &Env, config: &Config) -> Result<Endpoint, Inpu
     let (prefix, model) = split_name(name)?;
     let prefix = prefix.to_lowercase();
     let entry = Entry::read(&prefix, env, config)?;
-    let mut endpoint = entry.endpoint(name, model)?;
+    let mut endpoint = match entry.cloud(env) {
+        Some(cloud) => {
+            let given = Given {
+                name,
+                model,
+                protocol: entry.settings.protocol,
+                root: entry.custom_base.clone(),
+                credentials: entry
+                    .credentials
+                    .clone()
+                    .map(|found| (found, entry.key_source.clone())),
+                env,
+            };
+            clouds::endpoint(cloud, given)?
+        }
+        None => entry.endpoint(name, model)?,
+    };
     add_headers(&mut endpoint.auth, &entry.provider, &entry.settings, env)?;
     Ok(endpoint)
 }
@@ -178,6 +195,18 @@ impl Entry {
         })
     }
 
+    /// The cloud of this name. An address with a plain key, or with none of the cloud's own
+    /// credentials, is a provider of the user's own that happens to have the name.
+    fn cloud(&self, env: &Env) -> Option<Cloud> {
+        let cloud = Cloud::named(&self.provider)?;
+        let has_cloud_credentials = match self.credentials {
+            Some(Credentials::Issued(_)) => true,
+            Some(_) => false,
+            None => clouds::has_credentials(cloud, env),
+        };
+        (self.custom_base.is_none() || has_cloud_credentials).then_some(cloud)
+    }
+
     fn endpoint(&self, name: &str, model: &str) -> Result<Endpoint, InputError> {
         let base = match (&self.custom_base, self.known) {
             (Some(base), _) => base.clone(),
@@ -212,6 +241,7 @@ impl Entry {
                 Chat | Responses => auth,
             },
             key_variable: self.key_source.clone(),
+            cloud: None,
         })
     }
 }
@@ -230,7 +260,8 @@ fn split_name(name: &str) -> Result<(&str, &str), InputError> {
 
 /// The provider that `unknown` may be a slip for, or else all of them.
 fn suggestion(unknown: &str) -> String {
-    let names: Vec<&str> = PROVIDERS.iter().map(Provider::name).collect();
+    let mut names: Vec<&str> = PROVIDERS.iter().map(Provider::name).collect();
+    names.extend(Cloud::ALL.map(Cloud::name));
     match nearest(unknown, names.iter().copied()) {
         Some(meant) => meant.to_string(),
         None => format!("one of {}", names.join(", ")),

@@ -33,6 +33,7 @@ mod stalls;
 mod stored;
 mod support;
 mod ties;
+mod tokens;
 mod trading;
 mod viewer;
 mod workbooks;

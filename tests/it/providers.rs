@@ -229,17 +229,8 @@ fn no_key_reaches_a_file_a_message_or_another_host() {
             && server.requests()[0].header("authorization").contains(KEY)
     );
     assert!(elsewhere.count() == 1 && !format!("{:?}", elsewhere.requests()).contains(KEY));
-    for file in [sandbox.files("run"), sandbox.files("cache")].concat() {
-        let bytes = std::fs::read(&file).unwrap();
-        let packed = bytes
-            .windows(4)
-            .position(|magic| magic == [0x28, 0xb5, 0x2f, 0xfd])
-            .map(|at| zstd::decode_all(&bytes[at..]).unwrap());
-        assert!(
-            !String::from_utf8_lossy(&[bytes, packed.unwrap_or_default()].concat()).contains(KEY),
-            "{file:?}"
-        );
-    }
+    sandbox.assert_stores_none("run", &[KEY]);
+    sandbox.assert_stores_none("cache", &[KEY]);
 }
 
 #[test]

@@ -168,6 +168,21 @@ impl Sandbox {
         files
     }
 
+    #[track_caller]
+    pub fn assert_stores_none(&self, folder: &str, secrets: &[&str]) {
+        for file in self.files(folder) {
+            let bytes = std::fs::read(&file).unwrap();
+            let unpacked = bytes
+                .windows(4)
+                .position(|magic| magic == [0x28, 0xb5, 0x2f, 0xfd])
+                .map(|at| zstd::decode_all(&bytes[at..]).unwrap());
+            let bytes = [bytes, unpacked.unwrap_or_default()].concat();
+            let text = String::from_utf8_lossy(&bytes);
+            let leaked = secrets.iter().find(|secret| text.contains(*secret));
+            assert_eq!(leaked, None, "{}", file.display());
+        }
+    }
+
     pub fn edit_json(&self, name: &str, edit: impl FnOnce(&mut Value)) {
         let mut value = serde_json::from_str(&self.read(name)).unwrap();
         edit(&mut value);

@@ -2,6 +2,7 @@
 
 mod agent;
 mod audit;
+mod clouds;
 mod cluster;
 mod data;
 mod data_services;

@@ -13,6 +13,8 @@ pub struct Request {
     pub path: String,
     pub headers: HashMap<String, String>,
     pub body: Value,
+    /// The body as it was sent.
+    pub text: String,
 }
 
 pub enum Response {
@@ -168,6 +170,7 @@ fn serve(
             path: head.first()?.split(' ').nth(1)?.to_owned(),
             headers,
             body: serde_json::from_slice(&body).unwrap_or_default(),
+            text: String::from_utf8_lossy(&body).into_owned(),
         };
         log.lock().unwrap().push(request.clone());
         let (status, headers, body) = match respond(&request) {

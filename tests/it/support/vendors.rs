@@ -99,7 +99,7 @@ fn anthropic(request: &Request) -> Response {
         .count();
     let is_cut = body.to_string().contains("were removed");
     let is_sound = request.header("x-api-key") == KEY
-        && !request.header("anthropic-version").is_empty()
+        && request.header("anthropic-version").is_empty() == body["anthropic_version"].is_string()
         && body["max_tokens"].is_u64()
         && body["temperature"].is_null()
         && blocks("text").iter().all(|block| block["text"] != "")
@@ -240,6 +240,22 @@ fn completions(request: &Request) -> Response {
             .into_iter()
             .chain(["[DONE]".into()]),
     )
+}
+
+/// The vendor whose protocol the path names, as a cloud serves it. How the key came is left to the test.
+pub fn any_vendor(request: &Request) -> Response {
+    let mut request = request.clone();
+    request.headers.extend([
+        ("authorization".into(), format!("Bearer {KEY}")),
+        ("x-api-key".into(), KEY.into()),
+        ("x-goog-api-key".into(), KEY.into()),
+    ]);
+    match request.path.split('?').next().unwrap() {
+        path if path.ends_with("/responses") => responses(&request),
+        path if path.ends_with("/chat/completions") => completions(&request),
+        path if path.ends_with(":streamGenerateContent") => gemini(&request),
+        _ => anthropic(&request),
+    }
 }
 
 pub type Vendor = (&'static str, fn(&Request) -> Response, f64);

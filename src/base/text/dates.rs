@@ -1,6 +1,6 @@
 //! Dates as people and spreadsheets write them.
 
-use chrono::{DateTime, Days, NaiveDate, NaiveDateTime};
+use chrono::{DateTime, Days, Local, NaiveDate, NaiveDateTime, Utc};
 
 use super::pattern;
 
@@ -81,6 +81,12 @@ fn from_words(date: &str) -> Option<NaiveDate> {
     formats
         .iter()
         .find_map(|format| NaiveDate::parse_from_str(&words, format).ok())
+}
+
+/// The earlier of today's dates here and in UTC. Nothing that exists is after an as-of date from
+/// this day on.
+pub fn today() -> NaiveDate {
+    Local::now().date_naive().min(Utc::now().date_naive())
 }
 
 /// The clock's time in a named zone at a Unix time. A zone that is unknown counts as UTC.

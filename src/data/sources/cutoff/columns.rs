@@ -52,6 +52,8 @@ impl Meaning {
 pub struct Column {
     pub index: usize,
     pub meaning: Meaning,
+    /// Its title says that something happened on each day, so none stands for a period.
+    pub is_of_events: bool,
     /// The first row under the header.
     pub body_start: usize,
     /// The cells in a usual row of the table.
@@ -90,6 +92,7 @@ impl Column {
         let mut column = Self {
             index,
             meaning: Meaning::Unknown,
+            is_of_events: false,
             body_start: first,
             width,
             dated: dated.len(),
@@ -104,6 +107,9 @@ impl Column {
             let is_header = meaning != Meaning::Unknown && (is_full || number + 1 == first);
             if is_header || is_first_full {
                 column.meaning = meaning;
+                column.is_of_events =
+                    pattern!(r"(?i)^ex|effective|record|paid|trade|issue|grant|vest")
+                        .is_match(title);
                 column.body_start = number + 1;
             }
         }

@@ -5,21 +5,23 @@ use serde_json::{Map, Value};
 
 use super::Cut;
 use super::days::Notation;
+use super::periods::Delay;
 use crate::base::text::dates;
 use crate::data::document::limits;
 
-/// The fields that say when a record became known, the most telling first.
-const KNOWN_ON: [&str; 9] = [
+/// The fields that say when a record was published, the most telling first.
+const PUBLISHED_ON: [&str; 8] = [
     "filed",
     "filingFrom",
     "file_date",
-    "date",
-    "from",
-    "Date",
-    "DATE",
-    "datetime",
-    "timestamp",
+    "date_published",
+    "published",
+    "published_at",
+    "publishedAt",
+    "pubDate",
 ];
+/// The fields that date a record which has none of those.
+const OBSERVED_ON: [&str; 6] = ["date", "from", "Date", "DATE", "datetime", "timestamp"];
 
 /// `bytes` without their later records, if they are JSON that has dated ones.
 pub fn cut(bytes: &[u8], as_of: NaiveDate) -> Option<Cut> {
@@ -82,19 +84,40 @@ impl Cutter {
             order: dates::order_of(written.filter(|text| iso_day(text).is_none())),
             is_titled: true,
         };
+        let delay = delay_of(records, notation).on(self.as_of);
         records.retain(|record| {
-            let day = date_fields(record).find_map(|field| match field {
-                Value::String(text) => iso_day(text).or_else(|| notation.latest_day(text)),
-                // Smaller numbers are counts or offsets, as `from` often is.
-                Value::Number(number) if number.as_f64() >= Some(1e7) => {
-                    notation.latest_day(&number.to_string())
-                }
-                _ => None,
-            });
+            let day = day_of(record, notation);
             self.has_dated |= day.is_some();
             self.has_undated |= day.is_none() && date_fields(record).next().is_some();
-            day.is_none_or(|day| day <= self.as_of)
+            day.is_none_or(|day| delay.known_on(day) <= self.as_of)
         });
+    }
+}
+
+fn day_of(record: &Value, notation: Notation) -> Option<NaiveDate> {
+    date_fields(record).find_map(|field| match field {
+        Value::String(text) => iso_day(text).or_else(|| notation.latest_day(text)),
+        // Smaller numbers are counts or offsets, as `from` often is.
+        Value::Number(number) if number.as_f64() >= Some(1e7) => {
+            notation.latest_day(&number.to_string())
+        }
+        _ => None,
+    })
+}
+
+fn delay_of(records: &[Value], notation: Notation) -> Delay {
+    let Some(first) = records.first() else {
+        return Delay::default();
+    };
+    if fields(first, &PUBLISHED_ON).next().is_some() {
+        return Delay::default();
+    }
+    let days = records.iter().filter_map(|record| day_of(record, notation));
+    // FRED's API gives this with each observation.
+    if first.get("realtime_start").is_some() {
+        Delay::of_statistics(&days.collect())
+    } else {
+        Delay::of_series(days.collect())
     }
 }
 
@@ -122,9 +145,15 @@ fn is_concept_without_facts(value: &Value) -> bool {
 }
 
 fn date_fields(record: &Value) -> impl Iterator<Item = &Value> {
-    KNOWN_ON
+    fields(record, &PUBLISHED_ON).chain(fields(record, &OBSERVED_ON))
+}
+
+fn fields<'a>(record: &'a Value, names: &'a [&str]) -> impl Iterator<Item = &'a Value> {
+    names
         .iter()
-        .filter_map(|field| record.get(field).or_else(|| record["_source"].get(field)))
+        .filter_map(|name| record.get(name).or_else(|| record["_source"].get(name)))
+        // `published` may be a flag.
+        .filter(|value| !value.is_boolean())
 }
 
 fn iso_day(text: &str) -> Option<NaiveDate> {

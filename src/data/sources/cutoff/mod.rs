@@ -5,6 +5,7 @@
 mod columns;
 mod days;
 mod json;
+mod periods;
 mod table;
 
 use chrono::NaiveDate;

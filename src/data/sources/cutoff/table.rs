@@ -5,6 +5,7 @@ use chrono::NaiveDate;
 use super::Cut;
 use super::columns::{self, Column, Meaning};
 use super::days::{Notation, may_be_later_year_first};
+use super::periods::{self, Delay};
 use crate::base::records::delimited;
 use crate::base::text::{dates, pattern};
 use crate::data::document::limits;
@@ -65,6 +66,11 @@ fn owned<'a>(cells: impl Iterator<Item = &'a str>) -> Vec<String> {
 /// `text`, which has `\n` for line endings, without its later rows, if it is a dated table.
 pub fn cut(text: &str, as_of: NaiveDate) -> Option<Cut> {
     let table = DatedTable::find(text)?;
+    let delay = if periods::is_vintage(text, as_of) {
+        Delay::default()
+    } else {
+        table.delay().on(as_of)
+    };
     let mut kept = String::new();
     let mut is_complete = !table.may_be_misread(as_of);
     let mut dated = 0;
@@ -77,7 +83,7 @@ pub fn cut(text: &str, as_of: NaiveDate) -> Option<Cut> {
         let is_in_body = number >= table.columns[0].body_start;
         dated += usize::from(day.is_some());
         undated += usize::from(day.is_none() && (is_in_body || !table.has_clear_start()));
-        if day.is_some_and(|day| day > as_of) || tells_of_later_rows(source) {
+        if day.is_some_and(|day| delay.known_on(day) > as_of) || tells_of_later_rows(source) {
             continue;
         }
         let lacks_date = day.is_none() && is_in_body && holds_figures(&row.cells);
@@ -133,6 +139,22 @@ impl<'a> DatedTable<'a> {
         let rows = self.layout.rows(self.text).take(limits::PARTS);
         rows.filter_map(|row| row.cells.into_iter().nth(column.index))
             .collect()
+    }
+
+    fn delay(&self) -> Delay {
+        let column = &self.columns[0];
+        if column.meaning == Meaning::Published || column.is_of_events {
+            return Delay::default();
+        }
+        let cells = self.cells_in(column);
+        let days = cells
+            .iter()
+            .filter_map(|cell| self.notations[0].latest_day(cell));
+        if periods::is_from_fred(self.text) {
+            Delay::of_statistics(&days.collect())
+        } else {
+            Delay::of_series(days.collect())
+        }
     }
 
     fn may_be_misread(&self, as_of: NaiveDate) -> bool {

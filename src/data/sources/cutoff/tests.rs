@@ -180,3 +180,58 @@ fn records_are_cut_however_their_dates_are_written() {
         r#"[{"Date":"3/1/24"}]"#
     );
 }
+
+#[test]
+fn a_statistic_waits_for_its_period_and_its_release() {
+    for (kept, later) in [
+        (
+            "observation_date,UNRATE\n2024-01-01,3.7\n",
+            "2024-02-01,3.9\n2024-03-01,3.8\n",
+        ),
+        ("DATE,GDP,PCEC\n2023-10-01,1,2\n", "2024-01-01,3,4\n"),
+        ("observation_date,GDPA\n2022-01-01,1\n", "2023-01-01,2\n"),
+        ("observation_date,ICSA\n2024-02-17,1\n", "2024-02-24,2\n"),
+        ("observation_date,UNRATE\n", "2024-03-01,3.8\n"),
+        (
+            "observation_date,UNRATE_20250101\n2024-01-01,3.7\n",
+            "2024-02-01,3.9\n",
+        ),
+        (
+            "observation_date,UMCSENT_20240301\n2024-01-01,79\n2024-02-01,77\n",
+            "",
+        ),
+        (
+            "observation_date,DGS10\n2024-02-29,4.25\n2024-03-01,4.19\n",
+            "",
+        ),
+    ] {
+        assert_eq!(cut_text(&format!("{kept}{later}")).as_deref(), Some(kept));
+    }
+}
+
+#[test]
+fn a_row_dated_by_the_start_of_its_period_waits_for_the_end() {
+    let rows = "2024-01-01,1\n2024-02-01,2\n";
+    for (title, kept) in [
+        ("Date", ""),
+        ("filed", "2024-03-01,3\n"),
+        ("Effective date", "2024-03-01,3\n"),
+    ] {
+        assert_eq!(
+            cut_text(&format!("{title},v\n{rows}2024-03-01,3\n2024-03-28,4\n")).unwrap(),
+            format!("{title},v\n{rows}{kept}")
+        );
+    }
+    assert_eq!(
+        cut_text(r#"[{"date":"2023-07-01"},{"date":"2023-10-01"},{"date":"2024-01-01"}]"#).unwrap(),
+        r#"[{"date":"2023-07-01"},{"date":"2023-10-01"}]"#
+    );
+}
+
+#[test]
+fn whatever_is_out_today_is_known_today() {
+    let today = crate::base::text::dates::today();
+    let text = format!("observation_date,UNRATE\n{}-01,4\n", today.format("%Y-%m"));
+    let left = cut(text.as_bytes(), today).unwrap().bytes.unwrap();
+    assert_eq!(left, text.as_bytes());
+}

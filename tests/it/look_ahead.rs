@@ -217,3 +217,40 @@ fn filings_are_dated_by_their_index_and_the_secs_data_is_cut() {
         );
     }
 }
+
+/// Runs `read` on a path of `server`.
+fn read_from(server: &Server, path: &str, as_of: &str) -> Output {
+    let options = format!("--as-of {as_of} --allow-host {}", server.address);
+    Sandbox::new().run(&format!("read {}/{path} {options}", server.url))
+}
+
+#[test]
+fn a_monthly_series_comes_from_its_vintage_or_else_waits_for_release() {
+    let rows = "2024-01-01,1.11\n2024-02-01,2.22\n2024-03-01,3.33\n";
+    let server = Server::start(move |request| {
+        let series = request.query("id");
+        let vintage = request.query("vintage_date").replace('-', "");
+        match series.as_str() {
+            _ if !request.path.contains("alfred") => {
+                Response::ok(format!("observation_date,{series}\n{rows}"))
+            }
+            "KEPT" => Response::ok(format!(
+                "observation_date,KEPT_{vintage}\n2024-01-01,1.01\n2024-02-01,2.02\n"
+            )),
+            "IGNORED" => Response::ok(format!("observation_date,IGNORED_20260101\n{rows}")),
+            _ => Response::status(500, "Error"),
+        }
+    });
+    let read = |series| {
+        let path = format!("graph/fredgraph.csv?id={series}");
+        read_from(&server, &path, "2024-03-12").exits(0)
+    };
+    read("KEPT").says("1.01").says("2.02");
+    for series in ["IGNORED", "BROKEN"] {
+        let shown = read(series).says("1.11").out;
+        assert!(
+            !shown.contains("2.22") && !shown.contains("3.33"),
+            "{shown}"
+        );
+    }
+}

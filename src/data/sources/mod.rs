@@ -6,6 +6,7 @@ mod blocked;
 pub mod corpus;
 mod cutoff;
 pub mod edgar;
+mod fred;
 mod page_check;
 mod pages;
 pub mod prices;

@@ -41,6 +41,8 @@ impl Sources {
         if response.url != url {
             filed = self.date_of(&response.url, asking).await?.or(filed);
         }
+        let vintage = self.fred_vintage(&response, asking).await;
+        let response = vintage.unwrap_or(response);
         let as_of = asking.as_of;
         let bytes = response.body.clone();
         let url = response.url.to_string();

@@ -11,6 +11,7 @@ mod table;
 use chrono::NaiveDate;
 
 use crate::base::text::decode::{decode, unix_lines};
+pub use periods::is_vintage;
 
 /// What is left of dated rows.
 pub struct Cut {
@@ -31,6 +32,11 @@ pub fn cut(bytes: &[u8], as_of: NaiveDate) -> Option<Cut> {
         b'{' | b'[' => json::cut(start, as_of),
         _ => table::cut(&unix_lines(&decode(bytes, None)), as_of),
     }
+}
+
+/// Whether `bytes` are a table whose rows are known only some time after their dates.
+pub fn is_published_late(bytes: &[u8]) -> bool {
+    table::is_published_late(&unix_lines(&decode(bytes, None)))
 }
 
 #[cfg(test)]

@@ -96,6 +96,10 @@ pub fn cut(text: &str, as_of: NaiveDate) -> Option<Cut> {
     })
 }
 
+pub fn is_published_late(text: &str) -> bool {
+    DatedTable::find(text).is_some_and(|table| table.delay() != Delay::default())
+}
+
 struct DatedTable<'a> {
     text: &'a str,
     layout: Layout,

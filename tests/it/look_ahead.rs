@@ -225,6 +225,22 @@ fn read_from(server: &Server, path: &str, as_of: &str) -> Output {
 }
 
 #[test]
+fn a_feed_keeps_only_its_earlier_items() {
+    let item = |words, day| {
+        format!(
+            "<item><description>{words}</description><pubDate>{day} 2025 09:00:00 GMT</pubDate></item>"
+        )
+    };
+    let items = item("Later", "Tue, 01 Jul") + &item("Earlier", "Mon, 30 Jun");
+    let feed = format!("<?xml version='1.0'?><rss version='2.0'><channel>{items}</channel></rss>");
+    let server = Server::start(move |_| Response::ok(feed.clone()));
+    let shown = read_from(&server, "feed.xml", "2025-06-30")
+        .exits(0)
+        .says("Earlier");
+    assert!(!shown.out.contains("Later"), "{}", shown.out);
+}
+
+#[test]
 fn a_monthly_series_comes_from_its_vintage_or_else_waits_for_release() {
     let rows = "2024-01-01,1.11\n2024-02-01,2.22\n2024-03-01,3.33\n";
     let server = Server::start(move |request| {

@@ -1,9 +1,10 @@
-//! Cuts dated rows at the as-of date: economic series, prices, and the SEC's facts and filings.
+//! Cuts dated rows at the as-of date: economic series, prices, feeds, and the SEC's records.
 //!
 //! Data is recognised by its shape, not its address, so a copy on another host is cut too.
 
 mod columns;
 mod days;
+mod feed;
 mod json;
 mod periods;
 mod table;
@@ -28,7 +29,8 @@ pub fn cut(bytes: &[u8], as_of: NaiveDate) -> Option<Cut> {
         .unwrap_or(bytes)
         .trim_ascii_start();
     match start.first()? {
-        b'<' | b'%' => None,
+        b'%' => None,
+        b'<' => feed::cut(start, as_of),
         b'{' | b'[' => json::cut(start, as_of),
         _ => table::cut(&unix_lines(&decode(bytes, None)), as_of),
     }

@@ -235,3 +235,42 @@ fn whatever_is_out_today_is_known_today() {
     let left = cut(text.as_bytes(), today).unwrap().bytes.unwrap();
     assert_eq!(left, text.as_bytes());
 }
+
+#[test]
+fn later_items_of_a_feed_go() {
+    for (start, kept, later, end) in [
+        (
+            "<?xml version=\"1.0\"?>\n<rss version=\"2.0\"><channel>",
+            "<item><pubDate>Fri, 01 Mar 2024 23:00:00 -0500</pubDate></item>",
+            "<lastBuildDate>Mon, 4 Mar 2024 09:00 GMT</lastBuildDate>\
+             <item><title>B & C</title><pubDate><![CDATA[Mon, 4 Mar 2024 09:00 GMT]]></pubDate></item>",
+            "</channel></rss>",
+        ),
+        (
+            "<feed xmlns=\"http://www.w3.org/2005/Atom\">",
+            "<entry><updated>2024-03-01T10:00:00Z</updated></entry>",
+            "<entry><published>2024-01-01</published><updated>2024-03-04</updated></entry>",
+            "</feed>",
+        ),
+        (
+            "<rdf:RDF>",
+            "<item rdf:about=\"a\"><dc:date>2024-03-01</dc:date></item>",
+            "<item rdf:about=\"b\"><dc:date>2024-03-04</dc:date></item>",
+            "</rdf:RDF>",
+        ),
+        (
+            "{\"items\":[",
+            "{\"date_published\":\"2024-03-01\"}",
+            "{\"date_published\":\"2024-03-04\"},",
+            "]}",
+        ),
+    ] {
+        assert_eq!(
+            cut_text(&format!("{start}{later}{kept}{end}")).unwrap(),
+            format!("{start}{kept}{end}")
+        );
+    }
+    let undated = cut(b"<rss><item>A</item></rss>", NaiveDate::MIN).unwrap();
+    assert!(!undated.is_complete);
+    assert_eq!(cut_text("<html><p>An <rss> feed</p></html>"), None);
+}

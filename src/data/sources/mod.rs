@@ -2,6 +2,7 @@
 //! them all.
 
 mod address;
+mod address_date;
 mod blocked;
 pub mod corpus;
 mod cutoff;
@@ -158,7 +159,7 @@ impl Sources {
         let year_before = asking.as_of - chrono::Months::new(12);
         for mut hit in hits {
             if edgar::is_filing_after(&hit.url, year_before)
-                && let Ok(url) = hit.url.parse()
+                && let Ok(url) = address::parse_address(&hit.url)
             {
                 match self.date_of(&url, asking).await {
                     Ok(date) => hit.date = date.or(hit.date),

@@ -6,10 +6,10 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use chrono::NaiveDate;
 use url::Url;
 
-use super::address::{date_in_address, is_of_later_month, parse_address};
+use super::address::parse_address;
 use super::edgar::Accession;
 use super::page_check::check_page;
-use super::{Asking, Sources, blocked, cutoff};
+use super::{Asking, Sources, address_date, blocked, cutoff};
 use crate::base::blob::Blob;
 use crate::base::error::{ToolError, mistake};
 use crate::base::text::pattern;
@@ -72,10 +72,10 @@ impl Sources {
                 return Err(too_late(asking.as_of));
             }
             Some(accession) => self.edgar.filing_date(&accession, asking).await?,
-            None if is_of_later_month(url.as_str(), asking.as_of) => {
+            None if address_date::is_after(url, asking.as_of) => {
                 return Err(too_late(asking.as_of));
             }
-            None => date_in_address(url.as_str()),
+            None => address_date::published(url),
         };
         if date.is_some_and(|date| date > asking.as_of) {
             Err(too_late(asking.as_of))

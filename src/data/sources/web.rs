@@ -1,12 +1,13 @@
 //! Web search: Tavily, Brave or SearXNG, whichever is configured first.
 
-use chrono::NaiveDate;
+use chrono::{Months, NaiveDate};
 use serde::Serialize;
 use serde_json::{Value, json};
 use url::Url;
 
-use super::edgar::is_filing_after;
-use super::{Asking, Period, address, blocked, date_or_unknown, items};
+use super::address::parse_address;
+use super::edgar::{Accession, is_filing_after};
+use super::{Asking, Period, address_date, blocked, date_or_unknown, items};
 use crate::base::error::{InputError, ToolError, mistake};
 use crate::base::text::{clip, dates, pattern, squeeze};
 use crate::data::net::{Fetch, Freshness, Net, Response, Service, Wording, under};
@@ -36,7 +37,7 @@ impl Hit {
     fn is_allowed_in(&self, period: Period) -> bool {
         !blocked::is_blocked(&self.url)
             && !is_filing_after(&self.url, period.end)
-            && !address::is_of_later_month(&self.url, period.end)
+            && !parse_address(&self.url).is_ok_and(|url| address_date::is_after(&url, period.end))
             && self.date.is_none_or(|date| period.contains(date))
     }
 }
@@ -210,12 +211,22 @@ fn hit(result: &Value) -> Option<Hit> {
     let stated = text(&["published_date", "publishedDate", "page_age"]);
     let plain =
         |text| htmlize::unescape(pattern!(r"</?(strong|b|em)>").replace_all(text, "")).into_owned();
+    let excerpt = clip(&plain(text(&["content", "description"])), EXCERPT_LENGTH).into_owned();
     Some(Hit {
         title: plain(text(&["title"])),
-        excerpt: clip(&plain(text(&["content", "description"])), EXCERPT_LENGTH).into_owned(),
-        date: dates::parse(stated, None)
-            .ok()
-            .or_else(|| address::date_in_address(&url)),
+        date: date_of_hit(&url, dates::parse(stated, None).ok()),
+        excerpt,
         url,
     })
+}
+
+fn date_of_hit(address: &str, stated: Option<NaiveDate>) -> Option<NaiveDate> {
+    let Ok(url) = parse_address(address) else {
+        return stated;
+    };
+    if let Some(accession) = Accession::in_url(&url) {
+        // A date in a year after the filing's own is that of a crawl.
+        return stated.filter(|date| accession.is_certainly_after(*date - Months::new(12)));
+    }
+    stated.or_else(|| address_date::published(&url))
 }

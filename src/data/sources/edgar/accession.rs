@@ -1,6 +1,7 @@
 //! What can be learnt about a filing from its address.
 
 use chrono::{Datelike, NaiveDate};
+use percent_encoding::percent_decode_str;
 use url::Url;
 
 use super::{Edgar, JsonFile};
@@ -9,6 +10,7 @@ use crate::base::text::pattern;
 use crate::data::document;
 use crate::data::net::{Fetch, Freshness, Response, is_sec};
 use crate::data::sources::Asking;
+use crate::data::sources::address::parse_address;
 use crate::data::sources::page_check::check_page;
 
 /// The two-digit years of accession numbers from this one on are of the 1990s.
@@ -29,16 +31,28 @@ impl Accession {
             r"(?ix) /Archives /+ edgar /+ data /+ (?<cik> [0-9]{1,10} ) /+
             (?<filer> [0-9]{10} ) -? (?<year> [0-9]{2} ) -? (?<serial> [0-9]{6} )"
         );
-        let decoded: String = url::form_urlencoded::parse(url.path().as_bytes())
-            .map(|(part, _)| part)
-            .collect();
-        let found = path.captures(&decoded)?;
+        let decoded = percent_decode_str(url.path()).decode_utf8_lossy();
+        let Some(found) = path.captures(&decoded) else {
+            return Self::in_query(url);
+        };
         Some(Self {
             cik: found["cik"].parse().ok()?,
             number: format!(
                 "{}-{}-{}",
                 &found["filer"], &found["year"], &found["serial"]
             ),
+        })
+    }
+
+    /// The SEC's viewer of financial statements names a filing in its query.
+    fn in_query(url: &Url) -> Option<Self> {
+        let value = |wanted| url.query_pairs().find(|(name, _)| name == wanted);
+        let (_, number) = value("accession_number")?;
+        let (_, cik) = value("cik")?;
+        let is_number = pattern!(r"^[0-9]{10}-[0-9]{2}-[0-9]{6}$").is_match(&number);
+        is_number.then_some(Self {
+            cik: cik.parse().ok()?,
+            number: number.into_owned(),
         })
     }
 
@@ -70,7 +84,9 @@ impl Accession {
 
 /// Whether `address` is of a filing whose number was issued in a year after that of `date`.
 pub fn is_filing_after(address: &str, date: NaiveDate) -> bool {
-    let accession = address.parse().ok().and_then(|url| Accession::in_url(&url));
+    let accession = parse_address(address)
+        .ok()
+        .and_then(|url| Accession::in_url(&url));
     accession.is_some_and(|accession| accession.is_certainly_after(date))
 }
 

@@ -2,6 +2,7 @@
 
 mod block;
 mod data;
+mod dateline;
 mod glyphs;
 mod headings;
 mod html;
@@ -24,6 +25,7 @@ use std::io::Read;
 use chrono::NaiveDate;
 use url::Url;
 
+pub use dateline::dateline;
 pub use html::filing_date;
 pub use outline::Document;
 pub use passages::Passage;

@@ -163,7 +163,10 @@ pub(super) fn read_as_of(
     let left = cut.as_ref().and_then(|cut| cut.bytes.as_deref());
     let reading = document::read(left.unwrap_or(&bytes), origin).map_err(unreadable)?;
     let cut_at = cut.filter(|cut| cut.is_complete).map(|_| as_of);
-    let date = known.max(reading.date).or(cut_at);
+    let date = known
+        .max(reading.date)
+        .or(cut_at)
+        .or_else(|| document::dateline(&reading.text));
     if date.is_some_and(|date| date > as_of) {
         Err(too_late(as_of))
     } else {

@@ -10,6 +10,7 @@ use super::edgar::{Accession, is_filing_after};
 use super::{Asking, Period, address_date, blocked, date_or_unknown, items};
 use crate::base::error::{InputError, ToolError, mistake};
 use crate::base::text::{clip, dates, pattern, squeeze};
+use crate::data::document;
 use crate::data::net::{Fetch, Freshness, Net, Response, Service, Wording, under};
 
 /// Tavily and Brave refuse longer queries.
@@ -214,13 +215,13 @@ fn hit(result: &Value) -> Option<Hit> {
     let excerpt = clip(&plain(text(&["content", "description"])), EXCERPT_LENGTH).into_owned();
     Some(Hit {
         title: plain(text(&["title"])),
-        date: date_of_hit(&url, dates::parse(stated, None).ok()),
+        date: date_of_hit(&url, dates::parse(stated, None).ok(), &excerpt),
         excerpt,
         url,
     })
 }
 
-fn date_of_hit(address: &str, stated: Option<NaiveDate>) -> Option<NaiveDate> {
+fn date_of_hit(address: &str, stated: Option<NaiveDate>, excerpt: &str) -> Option<NaiveDate> {
     let Ok(url) = parse_address(address) else {
         return stated;
     };
@@ -228,5 +229,7 @@ fn date_of_hit(address: &str, stated: Option<NaiveDate>) -> Option<NaiveDate> {
         // A date in a year after the filing's own is that of a crawl.
         return stated.filter(|date| accession.is_certainly_after(*date - Months::new(12)));
     }
-    stated.or_else(|| address_date::published(&url))
+    stated
+        .or_else(|| address_date::published(&url))
+        .or_else(|| document::dateline(excerpt))
 }

@@ -238,8 +238,10 @@ fn read(entry: &Entry, bytes: &[u8], cache: Option<&Cache>) -> Result<Indexed, S
         Some(cache) if bytes.starts_with(b"%PDF") => read_through_cache(entry, bytes, cache)?,
         _ => read_afresh(entry, bytes)?,
     };
+    let dated = entry.about.filed.max(reading.date);
+    let dated = dated.or_else(|| document::dateline(&reading.text));
     let about = About {
-        filed: entry.about.filed.max(reading.date),
+        filed: dated,
         title: entry.about.title().or(reading.title),
         ..entry.about.clone()
     };

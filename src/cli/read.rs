@@ -41,7 +41,9 @@ pub struct Args {
 
 impl Args {
     pub async fn run(self) -> Done {
-        let Reading { text, title, date } = if self.document.contains("://") {
+        let Reading {
+            text, title, date, ..
+        } = if self.document.contains("://") {
             self.fetch().await?
         } else {
             self.read_from_disk()?

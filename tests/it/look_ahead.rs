@@ -225,6 +225,43 @@ fn read_from(server: &Server, path: &str, as_of: &str) -> Output {
 }
 
 #[test]
+fn a_page_is_dated_by_what_it_says_of_itself() {
+    let server = Server::start(|request| {
+        Response::ok(match request.path.as_str() {
+            "/changed" => {
+                "<meta name='date' content='2025-06-02'>\
+                 <meta property='article:modified_time' content='2025-07-01'><p>News</p>"
+            }
+            "/aside" => {
+                "<main><aside><time datetime='2025-06-02'>Other</time></aside>\
+                 <time datetime='2025-07-01'>Tuesday</time><p>News</p></main>"
+            }
+            "/dateline" => "<p>NEW YORK, July 1, 2025 /PRNewswire/ -- News</p>",
+            "/dateline.txt" => "Acme grows\n\nNEW YORK, July 1, 2025 - News\n",
+            _ => "<p>News</p>",
+        })
+    });
+    for path in [
+        "changed",
+        "aside",
+        "dateline",
+        "dateline.txt",
+        "monetary20250701a.htm",
+    ] {
+        read_from(&server, path, "2025-06-30")
+            .exits(1)
+            .says("after 2025-06-30");
+        read_from(&server, path, "2025-07-01").exits(0).says("News");
+    }
+    read_from(&server, "2026/story", "2025-12-31")
+        .exits(1)
+        .says("after 2025-12-31");
+    read_from(&server, "notes-due-2030-05-15", "2025-06-30")
+        .exits(0)
+        .says("News");
+}
+
+#[test]
 fn a_feed_keeps_only_its_earlier_items() {
     let item = |words, day| {
         format!(

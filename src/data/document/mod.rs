@@ -58,6 +58,8 @@ pub struct Reading {
     pub title: Option<String>,
     /// When the document says that it was filed or published.
     pub date: Option<NaiveDate>,
+    /// When it says that it was last changed.
+    pub changed: Option<NaiveDate>,
 }
 
 /// Why some bytes cannot be read, in words for a user or a model.

@@ -54,6 +54,7 @@ pub fn read(text: &str, origin: Origin) -> Result<Reading, ReadError> {
         text: markdown::write(blocks),
         title,
         date,
+        changed: None,
     })
 }
 

@@ -12,7 +12,7 @@ use super::page_check::check_page;
 use super::{Asking, Sources, address_date, blocked, cutoff};
 use crate::base::blob::Blob;
 use crate::base::error::{ToolError, mistake};
-use crate::base::text::pattern;
+use crate::base::text::{dates, pattern};
 use crate::data::document::{self, Origin, Reading};
 use crate::data::net::{Fetch, Freshness, Response, is_sec};
 
@@ -168,10 +168,16 @@ pub(super) fn read_as_of(
         .or(cut_at)
         .or_else(|| document::dateline(&reading.text));
     if date.is_some_and(|date| date > as_of) {
-        Err(too_late(as_of))
-    } else {
-        Ok(Reading { date, ..reading })
+        return Err(too_late(as_of));
     }
+    // A change that is dated tomorrow in another time zone is no news from the future.
+    if as_of < dates::today() && reading.changed.is_some_and(|changed| changed > as_of) {
+        mistake!(
+            "this page was changed after {as_of}, the as-of date, and its earlier text is not \
+             available. Use another source"
+        );
+    }
+    Ok(Reading { date, ..reading })
 }
 
 /// It gives neither the date nor the title, which would be news from the future.

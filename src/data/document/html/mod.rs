@@ -34,6 +34,7 @@ pub fn read(html: &str, base: Option<&Url>, budget: &mut Budget) -> Result<Readi
         text: markdown::write(content.blocks),
         title: content.title,
         date: filing_date(html),
+        changed: None,
     })
 }
 

@@ -65,7 +65,8 @@ fn a_web_page_loses_its_menus_and_keeps_its_tables_and_date() {
         Reading {
             text: text.into(),
             title: Some("Q2".into()),
-            date: NaiveDate::from_ymd_opt(2025, 7, 1)
+            date: NaiveDate::from_ymd_opt(2025, 7, 1),
+            changed: None,
         }
     );
 }

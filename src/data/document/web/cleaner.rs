@@ -151,7 +151,8 @@ fn is_boilerplate_label(label: &str) -> bool {
     let whole_word = pattern!(
         r"(?ix) (^ | [\s_-])
         ( nav | navbar | navigation | menu | sidebar | footer | breadcrumbs?
-        | cookies? | consent | advert\w* | newsletter | social | contentinfo
+        | cookies? | consent | advert\w* | newsletter | social | contentinfo | complementary
+        | (related | recommended | trending | popular) [_-]* (posts | articles | stories | news)
         ) ($ | [\s_-])"
     );
     whole_word.is_match(label)

@@ -11,7 +11,7 @@ use super::limits::Budget;
 use super::{ReadError, Reading, head_of, html};
 use crate::base::text::{light_pattern, pattern, squeeze};
 use cleaner::{Cleaner, TABLE_MARK};
-use date::published;
+use date::Dates;
 
 /// How many elements of one kind are measured in the search for the main content.
 const MOST_CANDIDATES: usize = 50;
@@ -31,6 +31,7 @@ pub fn is_page(markup: &str) -> bool {
           < (nav | main | article | header | footer | aside) [\s>]
         | <meta \x20 (property | name) = ["']? (og: | article: | viewport | date)
         | (published | pub(lish)? [-_]? date) \w* ["']     # an attribute for the page's date
+        | (modified_time | dateModified) ["']
         | ld\+json                                         # data for search engines
         | (class | id | role) = ["']? (nav | menu | sidebar)"#
     );
@@ -39,18 +40,24 @@ pub fn is_page(markup: &str) -> bool {
 
 pub fn read(markup: &str, base: Option<&Url>) -> Result<Reading, ReadError> {
     let Some(page) = tree::whole(markup) else {
+        let reading = html::read(markup, base, &mut Budget::default())?;
+        let dates = Dates::of(&tree::start(head_of(markup, 32 << 10)), &reading.text);
         return Ok(Reading {
-            date: published(&tree::start(head_of(markup, 32 << 10))),
-            ..html::read(markup, base, &mut Budget::default())?
+            date: dates.published,
+            changed: dates.changed,
+            ..reading
         });
     };
     let title = select(&page, "title")
         .next()
         .map(|title| squeeze(&title.text().collect::<String>()));
+    let text = render(main_content(&page), base)?;
+    let dates = Dates::of(&page, &text);
     Ok(Reading {
-        text: render(main_content(&page), base)?,
+        text,
         title: title.filter(|title| !title.is_empty()),
-        date: published(&page),
+        date: dates.published,
+        changed: dates.changed,
     })
 }
 

@@ -241,7 +241,7 @@ fn read(entry: &Entry, bytes: &[u8], cache: Option<&Cache>) -> Result<Indexed, S
     let dated = entry.about.filed.max(reading.date);
     let dated = dated.or_else(|| document::dateline(&reading.text));
     let about = About {
-        filed: dated,
+        filed: dated.max(reading.changed),
         title: entry.about.title().or(reading.title),
         ..entry.about.clone()
     };

@@ -307,3 +307,40 @@ fn a_monthly_series_comes_from_its_vintage_or_else_waits_for_release() {
         );
     }
 }
+
+#[test]
+fn a_search_asks_for_dates_and_drops_what_is_later() {
+    let viewer = "sec.gov/ix?doc=/Archives/edgar/data/7/0000000007";
+    let results = json!({"results": [
+        {"url": "https://a.example/1", "published_date": "Mon, 30 Jun 2025 20:00:00 GMT", "title": "Kept"},
+        {"url": "https://a.example/notes-due-2030-05-15", "title": "Kept"},
+        {"url": format!("https://www.{viewer}23000001/a.htm"), "published_date": "2026-01-05", "title": "Kept"},
+        {"url": "https://a.example/2", "published_date": "Tue, 01 Jul 2025 09:00:00 GMT"},
+        {"url": "https://a.example/3", "content": "NEW YORK, July 1, 2025 /PRNewswire/ -- Acme"},
+        {"url": "https://a.example/2026/story"},
+        {"url": format!("https://www.{viewer}26000001/a.htm")},
+        {"url": format!("{viewer}26000001/a.htm")},
+        {"url": "https://www.sec.gov/cgi-bin/viewer?cik=7&accession_number=0000000007-26-000001"},
+    ]});
+    for knows_option in [true, false] {
+        let results = results.clone();
+        let tavily = Server::start(move |request| {
+            if !knows_option && request.body["include_published_date"] == true {
+                return Response::json(422, json!({"detail": "Extra inputs are not permitted"}));
+            }
+            Response::json(200, results.clone())
+        });
+        let (sandbox, _sec) = sec(|_| Response::status(404, "Not found"));
+        let found = sandbox
+            .env("TAVILY_BASE_URL", &tavily.url)
+            .env("TAVILY_API_KEY", "tvly-0123456789")
+            .tool(
+                "web_search",
+                json!({"search_query": "x"}),
+                "--as-of 2025-06-30",
+            )
+            .json();
+        assert_eq!(each(&found, "title"), json!(["Kept", "Kept", "Kept"]));
+        assert_eq!(tavily.requests()[0].body["include_published_date"], true);
+    }
+}

@@ -97,10 +97,10 @@ impl Engine {
             .chars()
             .take(MOST_QUERY_CHARACTERS)
             .collect();
-        let fetch = match self {
+        let fetch = |wants_dates| match self {
             Self::Tavily(_, key) => Fetch {
                 key: Some(("authorization", format!("Bearer {key}"))),
-                json: Some(tavily_body(&query, search)),
+                json: Some(tavily_body(&query, search, wants_dates)),
                 ..get(under(&service.base, "search"))
             },
             Self::Brave(_, key) => Fetch {
@@ -109,7 +109,15 @@ impl Engine {
             },
             Self::Searxng(_) => get(searxng_url(&service.base, &query)),
         };
-        let body = net.fetch(fetch, asking.meter).await?.json();
+        let mut response = net.fetch(fetch(true), asking.meter).await;
+        // Tavily's SDK does not name the option for dates, so a server may refuse it.
+        if matches!(
+            (self, &response),
+            (Self::Tavily(..), Err(ToolError::Mistake(_)))
+        ) {
+            response = net.fetch(fetch(false), asking.meter).await;
+        }
+        let body = response?.json();
         let results = if body["results"].is_array() {
             &body["results"]
         } else {
@@ -147,7 +155,7 @@ impl Engine {
     }
 }
 
-fn tavily_body(query: &str, search: &Search) -> Value {
+fn tavily_body(query: &str, search: &Search, wants_dates: bool) -> Value {
     let Period { start, end } = search.period;
     let mut body = json!({
         "query": query,
@@ -156,6 +164,10 @@ fn tavily_body(query: &str, search: &Search) -> Value {
         "max_results": search.most,
         "end_date": end,
     });
+    if wants_dates {
+        // Not `filter_by_published_date`, which drops every undated page, filings among them.
+        body["include_published_date"] = json!(true);
+    }
     if let Some(start) = start {
         // It refuses a start on the same day as the end.
         body["start_date"] = json!(start.min(end.pred_opt().unwrap_or(end)));

@@ -8,7 +8,9 @@ use std::time::Duration;
 use super::demo;
 use super::extra_keys::{ExtraKeys, Role};
 use crate::agent::mcp::Outside;
-use crate::agent::model::{Budget, Caller, Model, hide_secrets, priced, prices, providers, scrubbed};
+use crate::agent::model::{
+    Budget, Caller, Model, hide_secrets, priced, prices, providers, scrubbed,
+};
 use crate::agent::tools::{self, RETRIEVAL_BUDGET, Tool, ToolSettings, Toolbox};
 use crate::agent::{Answering, Loop, Player};
 use crate::base::blob::fingerprint;

@@ -1,12 +1,10 @@
-//! What the wire protocols share: sending a request and reading its stream.
+//! What the wire protocols share: sending a request, and what becomes of its reply.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use async_trait::async_trait;
-use bytes::Bytes;
-use futures::{Stream, StreamExt, stream};
 use reqwest::header::HeaderMap;
 use serde_json::Value;
 
@@ -15,23 +13,19 @@ use super::error_table::Meaning;
 use super::errors::{Failure, classify};
 use super::json::{drop_nulls, merge};
 use super::protocol::{Assembler, Broken, Codec, Outgoing};
-use super::{Model, Request, anthropic, clouds, completions, gemini, responses, sse};
+use super::response_body::{BodyReader, Ending};
+use super::{Model, Request, anthropic, clouds, completions, gemini, responses};
 use crate::base::chat::{Reply, ToolCall, Usage};
 use crate::base::config::{ModelSettings, Price, Protocol};
 use crate::base::error::{Billed, Fault, FaultKind, InputError};
 use crate::base::pulse::Pulse;
-use crate::base::text::pattern;
+use crate::data::net::Net;
 use crate::data::net::auth::{PostError, Poster};
-use crate::data::net::{Net, unless_stalled};
 
-/// No reply is this long; a stream that passes it is broken.
-const MOST_BYTES: usize = 256 << 20;
 /// A model can go on writing for ever.
 const LONGEST_ATTEMPT: Duration = Duration::from_secs(2 * 3600);
 /// Gemini may pause a long reply and ask to be called again.
 const MOST_CONTINUATIONS: usize = 20;
-/// How long a stream is read after its last event.
-const DRAIN_TIME: Duration = Duration::from_secs(2);
 
 fn codec(protocol: Protocol) -> Codec {
     match protocol {
@@ -42,19 +36,10 @@ fn codec(protocol: Protocol) -> Codec {
     }
 }
 
-/// How a response that arrived without a network fault came to its end.
-enum Ending {
-    Complete,
-    /// It stopped without its last event.
-    Early,
-    Broken(Broken),
-    /// Its status was an error, which means this refusal or failure.
-    Status(Box<Result<Reply, Failure>>),
-}
-
 pub struct HttpModel {
     net: Arc<Net>,
     poster: Poster,
+    reader: BodyReader,
     codec: Codec,
     endpoint: Endpoint,
     settings: ModelSettings,
@@ -75,6 +60,10 @@ impl HttpModel {
         (codec.check)(&endpoint, &settings)?;
         Ok(Self {
             poster: Poster::new(&net, &endpoint.provider, &endpoint.auth),
+            reader: BodyReader {
+                net: net.clone(),
+                has_output: codec.has_output,
+            },
             net,
             codec,
             endpoint,
@@ -190,7 +179,8 @@ impl HttpModel {
             if !response.status().is_success() {
                 return Ok(Ending::Status(Box::new(self.read_error(response).await)));
             }
-            let ending = self.read(response, assembler, pulse).await?;
+            let ending = self.reader.read(response, assembler, pulse).await;
+            let ending = ending.map_err(|cause| self.unreachable(&cause))?;
             *earlier_usage = assembler.usage().or(*earlier_usage);
             match assembler.continuation() {
                 Some(fields) if !matches!(ending, Ending::Broken(_)) => {
@@ -214,123 +204,11 @@ impl HttpModel {
         })
     }
 
-    fn chunks(
-        &self,
-        response: reqwest::Response,
-    ) -> impl Stream<Item = Result<Bytes, String>> + use<> {
-        let state = (response, self.net.clone(), 0);
-        futures::stream::try_unfold(state, |(mut response, net, read)| async move {
-            let chunk = unless_stalled(net.retry_policy.stall, response.chunk())
-                .await?
-                .map_err(|error| net.describe(error))?;
-            let read = read + chunk.as_ref().map_or(0, Bytes::len);
-            if read > MOST_BYTES {
-                return Err("the reply is endless".to_owned());
-            }
-            Ok(chunk.map(|chunk| (chunk, (response, net, read))))
-        })
-        .fuse()
-    }
-
     async fn read_error(&self, response: reqwest::Response) -> Result<Reply, Failure> {
         let status = response.status().as_u16();
         let headers = response.headers().clone();
-        let body = collect(self.chunks(response)).await.unwrap_or_default();
-        let body = self.net.env.scrub(&body);
+        let body = self.reader.text(response).await;
         classify(&self.endpoint, Some(status), &headers, &body)
-    }
-
-    /// The body says whether it is a stream: some servers ignore the request for one, or mislabel
-    /// it.
-    async fn read(
-        &self,
-        response: reqwest::Response,
-        assembler: &mut dyn Assembler,
-        pulse: &Pulse,
-    ) -> Result<Ending, Fault> {
-        let is_labelled_json = response
-            .headers()
-            .get("content-type")
-            .is_some_and(|kind| kind.as_bytes().starts_with(b"application/json"));
-        let mut chunks = Box::pin(self.chunks(response));
-        let first = match chunks.next().await {
-            Some(chunk) => chunk.map_err(|cause| self.unreachable(&cause))?,
-            None => Bytes::new(),
-        };
-        let is_json = match first.trim_ascii_start().first() {
-            Some(byte) => matches!(byte, b'{' | b'['),
-            None => is_labelled_json,
-        };
-        let chunks = stream::iter([Ok(first)]).chain(chunks);
-        if is_json {
-            self.read_whole(chunks, assembler).await
-        } else {
-            self.read_events(chunks, assembler, pulse).await
-        }
-    }
-
-    async fn read_whole(
-        &self,
-        chunks: impl Stream<Item = Result<Bytes, String>>,
-        assembler: &mut dyn Assembler,
-    ) -> Result<Ending, Fault> {
-        let body = collect(chunks)
-            .await
-            .map_err(|cause| self.unreachable(&cause))?;
-        let is_complete = self.parse(&body).and_then(|json| assembler.whole(json));
-        Ok(match is_complete {
-            Ok(true) => Ending::Complete,
-            Ok(false) => Ending::Early,
-            Err(broken) => Ending::Broken(broken),
-        })
-    }
-
-    async fn read_events(
-        &self,
-        chunks: impl Stream<Item = Result<Bytes, String>> + Send + 'static,
-        assembler: &mut dyn Assembler,
-        pulse: &Pulse,
-    ) -> Result<Ending, Fault> {
-        let mut events = Box::pin(sse::events(chunks));
-        // Comments hold a place in a queue, but can also keep a dead stream open.
-        let longest_comments = self.net.retry_policy.longest_comments();
-        while let Some(event) = unless_stalled(longest_comments, events.next())
-            .await
-            .map_err(|cause| self.unreachable(&cause))?
-        {
-            let data = event.map_err(|cause| self.unreachable(&cause))?;
-            let is_last = match data.trim() {
-                "" => Ok(false),
-                "[DONE]" => Ok(assembler.ends_at_done()),
-                data => self.parse(data).and_then(|event| {
-                    if (self.codec.has_output)(&event) {
-                        pulse.beat();
-                    }
-                    assembler.event(event)
-                }),
-            };
-            let ending = match is_last {
-                Ok(false) => continue,
-                Ok(true) => Ending::Complete,
-                Err(broken) => Ending::Broken(broken),
-            };
-            // Reading to the end lets the connection be used again, and is not the model's time.
-            tokio::spawn(tokio::time::timeout(DRAIN_TIME, events.count()));
-            return Ok(ending);
-        }
-        Ok(Ending::Early)
-    }
-
-    fn parse(&self, json: &str) -> Result<Value, Broken> {
-        let json = self.net.env.scrub(json);
-        let value: Value = serde_json::from_str(&json)
-            .or_else(|_| serde_json::from_str(&without_surrogates(&json)))
-            .map_err(|_| Broken::Incomplete("the reply is not valid JSON"))?;
-        if value["error"].is_null() && value["type"] != "error" && value["object"] != "error" {
-            Ok(value)
-        } else {
-            Err(Broken::Said(value))
-        }
     }
 
     fn explain(&self, broken: Broken) -> Result<Reply, Failure> {
@@ -405,11 +283,6 @@ fn billed(
     result
 }
 
-async fn collect(chunks: impl Stream<Item = Result<Bytes, String>>) -> Result<String, String> {
-    let chunks: Vec<Bytes> = futures::TryStreamExt::try_collect(chunks).await?;
-    Ok(String::from_utf8_lossy(&chunks.concat()).into_owned())
-}
-
 /// Gives an id to each call that has none of its own.
 fn name_calls(calls: &mut [ToolCall], position: usize) {
     for index in 0..calls.len() {
@@ -419,11 +292,4 @@ fn name_calls(calls: &mut [ToolCall], position: usize) {
             calls[index].id = format!("c{position:05}{index:03}");
         }
     }
-}
-
-/// Some servers cut a character in two between events, which leaves half of a surrogate pair in
-/// each.
-fn without_surrogates(json: &str) -> String {
-    let surrogate = pattern!(r"(?i)\\ud[89a-f][0-9a-f]{2}");
-    surrogate.replace_all(json, "\u{fffd}").into_owned()
 }

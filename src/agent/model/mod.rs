@@ -21,6 +21,7 @@ pub(crate) mod prices;
 mod protocol;
 mod provider_error;
 pub(crate) mod providers;
+mod response_body;
 mod responses;
 mod scrubbed;
 mod sse;

@@ -29,6 +29,7 @@ pub fn named_model(
     } else if demo::is_recorded(name) {
         AgentKind::Recorded
     } else {
+        providers::check_new(name, &settings)?;
         AgentKind::Model
     };
     Ok(Agent {

@@ -98,6 +98,23 @@ fn each_way_of_thinking_fits_anthropics_own_types() {
 }
 
 #[test]
+fn a_stored_run_that_asked_for_no_thinking_resumes_on_a_model_that_always_thinks() {
+    let server = Server::start(|_| error(401, "invalid_api_key"));
+    let (sandbox, _) = episode("anthropic/claude-opus-5-5", &server, "effort = 'low'", "");
+    sandbox.edit_json("run/run.json", |run| {
+        run["agents"][0]["settings"]["reasoning_effort"] = json!("none");
+    });
+    let config = sandbox.read("tickmark.toml").replace("low", "none");
+    sandbox
+        .write("tickmark.toml", config)
+        .run("resume run")
+        .exits(1);
+    let resumed = &server.requests()[1].body;
+    assert_eq!(resumed["thinking"], Value::Null);
+    assert_eq!(resumed["output_config"], Value::Null);
+}
+
+#[test]
 fn settings_that_claude_would_always_refuse_stop_the_command() {
     let server = Server::start(|_| error(500, "unexpected"));
     let cramped = "effort = 'low'\nmax_tokens = 1000";

@@ -80,11 +80,6 @@ impl<'a> Claude<'a> {
         if settings.thinking_budget.is_some() && self.is_since(4, 7) {
             bad_input!("{id} takes no thinking_budget. Set reasoning_effort in its place");
         }
-        if settings.is_reasoning_off() && self.always_thinks() {
-            bad_input!(
-                "{id} always thinks, so its reasoning effort cannot be none. Its least is low"
-            );
-        }
         let most = self.max_tokens(settings);
         match (self.budget(settings), effort(settings)) {
             (Some(budget), _) if (LEAST_BUDGET..most).contains(&budget) => Ok(()),
@@ -102,6 +97,17 @@ impl<'a> Claude<'a> {
             ),
             (None, _) => Ok(()),
         }
+    }
+
+    /// Refuses an effort that the model would ignore, which would mislabel its results.
+    pub fn check_effort(&self, settings: &ModelSettings) -> Result<(), InputError> {
+        let id = self.id;
+        if settings.is_reasoning_off() && self.always_thinks() {
+            bad_input!(
+                "{id} always thinks, so its reasoning effort cannot be none. Its least is low"
+            );
+        }
+        Ok(())
     }
 
     pub fn max_tokens(&self, settings: &ModelSettings) -> u32 {
@@ -129,7 +135,7 @@ impl<'a> Claude<'a> {
         if let Some(budget) = self.budget(settings) {
             return Some(json!({"type": "enabled", "budget_tokens": budget}));
         }
-        if settings.is_reasoning_off() {
+        if settings.is_reasoning_off() && !self.always_thinks() {
             let refuses_disabled = self.family == "sonnet" && self.is_since(5, 5);
             let kind = if refuses_disabled {
                 "between_tools"

@@ -5,6 +5,7 @@ mod known;
 
 use std::sync::Arc;
 
+use super::claude::Claude;
 use super::endpoint::Endpoint;
 use super::http::HttpModel;
 use super::summaries::with_summaries;
@@ -39,6 +40,11 @@ fn split_name(name: &str) -> Result<(&str, &str), InputError> {
 /// The provider's own name, where `prefix` is another harness's name for it.
 pub fn own_name(prefix: &str) -> &str {
     Provider::named(prefix).map_or(prefix, |known| known.name())
+}
+
+/// Refuses settings that a new run may not have, though a stored run goes on with them.
+pub fn check_new(name: &str, settings: &ModelSettings) -> Result<(), InputError> {
+    Claude::named(name).check_effort(settings)
 }
 
 pub fn connect(

@@ -10,6 +10,8 @@ use crate::base::text::thousands;
 pub const BYTES: usize = 256 << 20;
 /// Elements open at once. Old filings leave thousands of `<font>` tags unclosed.
 pub const NESTING: usize = 100_000;
+/// Elements of XML data that are open at once.
+pub const XML_NESTING: usize = 200;
 /// Tables inside tables.
 pub const TABLE_NESTING: usize = 64;
 /// A cell's `colspan`.

@@ -18,6 +18,7 @@ mod search;
 mod sgml;
 mod table;
 mod web;
+mod xml;
 
 use std::borrow::Cow;
 use std::io::Read;
@@ -101,6 +102,8 @@ fn read_unzipped(bytes: &[u8], origin: Origin) -> Result<Reading, ReadError> {
         sgml::read(&text, origin)
     } else if let Some(reading) = data::read(&text, origin)? {
         Ok(reading)
+    } else if xml::is_data(&text) {
+        xml::read(&text, origin.url)
     } else if !html::is_markup(&text) {
         Ok(Reading {
             text: markdown::write(plain::blocks(&text, &mut Budget::default())?),

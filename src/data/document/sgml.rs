@@ -2,6 +2,7 @@
 
 use super::block::Block;
 use super::limits::{self, Budget};
+use super::xml::{self, TextBlocks};
 use super::{Origin, ReadError, Reading, head_of, html, markdown, plain};
 use crate::base::text::{dates, pattern};
 
@@ -40,15 +41,24 @@ pub fn read(text: &str, origin: Origin) -> Result<Reading, ReadError> {
         };
         let kind = about.lines().next().unwrap_or("").trim();
         let name = field(about, "<FILENAME>").unwrap_or("");
+        let body = unwrapped(body);
         if is_for_machines(kind, body) {
             continue;
+        }
+        if xml::is_xbrl_instance(body) {
+            // The page number before it is still at the foot of a page.
+            blocks.push(Block::PageBreak);
         }
         if documents.len() > 1 {
             let heading = format!("{kind} {name}");
             blocks.push(Block::Heading(1, heading.trim_end().to_owned()));
         }
         title = title.or_else(|| field(about, "<DESCRIPTION>").map(str::to_owned));
-        blocks.extend(body_blocks(body, origin, &mut budget)?);
+        let text_blocks = match documents.len() {
+            1 => TextBlocks::Kept,
+            _ => TextBlocks::LeftOut,
+        };
+        blocks.extend(body_blocks(body, origin, text_blocks, &mut budget)?);
     }
     Ok(Reading {
         text: markdown::write(blocks),
@@ -58,15 +68,29 @@ pub fn read(text: &str, origin: Origin) -> Result<Reading, ReadError> {
     })
 }
 
+/// A document without the tags that EDGAR puts round XML.
+fn unwrapped(body: &str) -> &str {
+    for (open, close) in [
+        ("<XBRL>", "</XBRL>"),
+        ("<XML>", "</XML>"),
+        ("<xml>", "</xml>"),
+    ] {
+        if let Some(inside) = body.trim_start().strip_prefix(open) {
+            return inside.trim_end().strip_suffix(close).unwrap_or(inside);
+        }
+    }
+    body
+}
+
 fn body_blocks(
-    mut body: &str,
+    body: &str,
     origin: Origin,
+    text_blocks: TextBlocks,
     budget: &mut Budget,
 ) -> Result<Vec<Block>, ReadError> {
-    if let Some(wrapper) = pattern!(r"(?i-u)^\s*<(XBRL|XML)>").find(body) {
-        body = &body[wrapper.end()..];
-    }
-    if html::is_markup(body) {
+    if xml::is_data(body) {
+        xml::blocks(body, origin.url, text_blocks, budget)
+    } else if html::is_markup(body) {
         Ok(html::content(body, origin.url, budget)?.blocks)
     } else {
         plain::blocks(body, budget)
@@ -91,9 +115,11 @@ fn field<'a>(header: &'a str, name: &str) -> Option<&'a str> {
         .filter(|value| !value.is_empty())
 }
 
-/// Binary attachments, and the XBRL files that repeat the filing's figures.
+/// Binary attachments, and the schemas and pages that go with an XBRL instance.
 fn is_for_machines(kind: &str, body: &str) -> bool {
-    matches!(kind, "GRAPHIC" | "ZIP" | "EXCEL" | "PDF" | "XML" | "JSON")
-        || kind.starts_with("EX-101")
+    if kind == "XML" || kind.starts_with("EX-101") {
+        return !xml::is_xbrl_instance(body);
+    }
+    matches!(kind, "GRAPHIC" | "ZIP" | "EXCEL" | "PDF" | "JSON")
         || pattern!(r"^\s*(<PDF>\s*)?begin [0-7]{3} ").is_match(head_of(body, 200))
 }

@@ -5,6 +5,7 @@ mod markup;
 mod oversized;
 mod search;
 mod tables;
+mod xml_data;
 
 use super::*;
 

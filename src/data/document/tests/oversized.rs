@@ -139,7 +139,10 @@ fn a_web_page_that_is_deeper_than_its_tags_say_is_read() {
 #[test]
 fn text_that_is_repeated_or_in_too_many_rows_is_refused() {
     let name = "n".repeat(1 << 20);
-    let labelled = format!("<?xml version=\"1.0\"?><{name}>{}", "1<b/>".repeat(300));
+    let labelled = format!(
+        "<?xml version=\"1.0\"?><{name}>{}",
+        "<a>1</a><b><c>1</c></b>".repeat(300)
+    );
     assert_refused(labelled, "bytes repeated");
     assert_refused("a,b\n".repeat(limits::PARTS + 1), "5,000,000 rows");
 }

@@ -16,6 +16,7 @@ mod plain;
 mod running_lines;
 mod search;
 mod sgml;
+mod superscript;
 mod table;
 mod web;
 mod xml;

@@ -1,5 +1,7 @@
 //! An HTML table as it is read: cells placed on a grid, then kept as a table or turned into prose.
 
+mod nested;
+
 use crate::base::text::pattern;
 use crate::data::document::block::{BULLETS, Block, Paragraph};
 use crate::data::document::limits::Budget;
@@ -26,6 +28,8 @@ struct GridCell {
     columns: std::ops::Range<usize>,
     rows: usize,
     blocks: Vec<Block>,
+    /// The markup has a table in it, though that may have become prose.
+    had_table: bool,
 }
 
 /// A label that spans rows, and is repeated in each.
@@ -78,6 +82,7 @@ impl Grid {
             columns,
             rows,
             blocks: Vec::new(),
+            had_table: false,
         });
         Ok(())
     }
@@ -96,6 +101,12 @@ impl Grid {
         self.in_row = false;
     }
 
+    pub fn end_inner_table(&mut self) {
+        if let Some(cell) = &mut self.cell {
+            cell.had_table = true;
+        }
+    }
+
     pub fn push(&mut self, block: Block) {
         match &mut self.cell {
             Some(cell) => cell.blocks.push(block),
@@ -105,6 +116,11 @@ impl Grid {
 
     pub fn finish(mut self, budget: &mut Budget) -> Result<Vec<Block>, ReadError> {
         let mut blocks = std::mem::take(&mut self.loose);
+        let mut below = Vec::new();
+        let has_inner_tables = self.rows.iter().flatten().any(|cell| cell.had_table);
+        if has_inner_tables && nested::holds_data(&self.rows) {
+            below = nested::take_out(&mut self.rows, &mut blocks);
+        }
         if self.is_layout() {
             for row in self.rows {
                 write_as_prose(row, &mut blocks);
@@ -117,6 +133,7 @@ impl Grid {
                 _ => Block::Table(table),
             });
         }
+        blocks.extend(below);
         Ok(blocks)
     }
 
@@ -214,6 +231,7 @@ fn is_list_marker(text: &str) -> bool {
         ( \(? ([0-9]{1,2} | [a-z] | [ivx]{1,5}) [.)]   # 1. or (a) or iv)
         | [0-9]{1,2} (\.[0-9]+)+                       # 10.2
         | ( \[\^ (?u-i:[^\]])+ \] )+                   # footnote marks
+        | \[ [0-9]{1,2} \]                             # as on EDGAR's R pages
         | o                                            # a letter as a bullet
         | (item | note | part | section) \x20 [0-9ivx]+ [a-z]? [0-9.:]* ( \x20? (?u-i:[-–—]) )?
         ) $"

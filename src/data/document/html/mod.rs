@@ -1,10 +1,13 @@
 //! The streaming reader of filings: one pass over the markup, with no tree.
 
+pub(super) mod fonts;
 mod grid;
 mod links;
+pub(super) mod lists;
 mod paragraph;
 mod reader;
 mod scan;
+pub(super) mod struck;
 pub(super) mod style;
 
 use url::Url;

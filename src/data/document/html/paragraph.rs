@@ -1,6 +1,8 @@
 //! The paragraph being read.
 
-use crate::data::document::block::{Paragraph, push_char, push_clean, raised};
+use super::struck;
+use crate::data::document::block::{Paragraph, push_char, push_clean};
+use crate::data::document::superscript;
 
 /// Character references that filings use by the ten thousand, and that skip the general decoder.
 const COMMON_REFERENCES: [(&str, char); 4] = [
@@ -13,8 +15,9 @@ const COMMON_REFERENCES: [(&str, char); 4] = [
 #[derive(Default)]
 pub struct OpenParagraph {
     pub text: String,
-    /// It starts a list item.
-    pub bullet: bool,
+    /// The bullet or number of the list item that it starts.
+    pub marker: Option<String>,
+    pub has_struck: bool,
     /// It has a letter or digit that is not bold.
     has_plain: bool,
     /// Where the raised text that it ends with starts.
@@ -46,6 +49,17 @@ impl OpenParagraph {
         }
     }
 
+    /// Adds text that is struck out, and has no character references.
+    pub fn push_struck(&mut self, text: &str, strong: bool, is_raised: bool) {
+        // Only a mark on this side of where raised text starts may be taken away.
+        let marked = match self.raised_from {
+            None if !is_raised => struck::marked(&mut self.text, text),
+            _ => struck::marked(&mut String::new(), text),
+        };
+        self.has_struck = true;
+        self.push(&htmlize::escape_text(marked), strong, is_raised);
+    }
+
     /// Decodes the reference that `source` starts with, and returns what follows it.
     fn push_reference<'a>(&mut self, source: &'a str) -> &'a str {
         for (reference, character) in COMMON_REFERENCES {
@@ -63,11 +77,12 @@ impl OpenParagraph {
         &source[end..]
     }
 
-    /// Rewrites the raised text at the end as footnote marks.
+    /// Rewrites the raised text at the end as an exponent, cents or footnote marks.
     pub fn end_raised(&mut self) {
         if let Some(start) = self.raised_from.take() {
             let text = self.text.split_off(start);
-            push_clean(&mut self.text, &raised(&text));
+            let written = superscript::written(&self.text, &text);
+            push_clean(&mut self.text, &written);
             if text.ends_with(' ') {
                 push_char(&mut self.text, ' ');
             }
@@ -77,16 +92,16 @@ impl OpenParagraph {
     /// Ends the paragraph. A bullet with no text yet waits for the next one.
     pub fn take(&mut self) -> Option<Paragraph> {
         self.end_raised();
+        if std::mem::take(&mut self.has_struck) {
+            self.text = struck::without_slips(&self.text).into_owned();
+        }
         let strong = !self.has_plain;
         let paragraph = match self.text.trim_end() {
             "" => None,
-            text if self.bullet => {
-                self.bullet = false;
-                Some(Paragraph {
-                    text: format!("• {text}"),
-                    strong,
-                })
-            }
+            text if self.marker.is_some() => self.marker.take().map(|marker| Paragraph {
+                text: format!("{marker} {text}"),
+                strong,
+            }),
             text => Some(Paragraph {
                 text: text.to_owned(),
                 strong,

@@ -3,15 +3,18 @@
 use foldhash::HashMap;
 use url::Url;
 
+use super::fonts::Font;
 use super::grid::Grid;
 use super::links::Links;
+use super::lists::{List, Numbering};
 use super::paragraph::OpenParagraph;
 use super::scan::{Attributes, Scanner, Token};
+use super::struck;
 use super::style::{Classes, Role, Style};
-use crate::base::text::{light_pattern, pattern, squeeze};
+use crate::base::text::squeeze;
 use crate::data::document::block::{Block, push_space};
 use crate::data::document::limits::Budget;
-use crate::data::document::{ReadError, head_of, limits, plain};
+use crate::data::document::{ReadError, limits, plain};
 
 /// How far back an end tag looks for its start tag, so that broken markup cannot take quadratic
 /// time.
@@ -23,11 +26,9 @@ pub struct Content {
 }
 
 pub fn content(html: &str, base: Option<&Url>, budget: &mut Budget) -> Result<Content, ReadError> {
-    let is_xml = pattern!(r"(?-u)^\s*<\?xml").is_match(html)
-        && !light_pattern!(r"(?i-u)<html").is_match(head_of(html, 16 << 10));
     let mut reader = Reader {
         links: Links::new(html, base),
-        is_xml,
+        html,
         budget: std::mem::take(budget),
         ..Reader::default()
     };
@@ -55,6 +56,8 @@ struct Formatting {
     hidden: bool,
     strong: bool,
     raised: bool,
+    struck: bool,
+    font: Font,
     preformatted: bool,
     heading: Option<usize>,
 }
@@ -89,8 +92,9 @@ struct Reader<'a> {
     styles: HashMap<StyleSource<'a>, Style>,
     classes: Classes,
     links: Links<'a>,
-    /// Data such as an insider's Form 4, where the names of the elements say what the values are.
-    is_xml: bool,
+    /// The lists being read, outermost first.
+    lists: Vec<List>,
+    html: &'a str,
     budget: Budget,
 }
 
@@ -99,23 +103,33 @@ impl<'a> Reader<'a> {
         if self.formatting.hidden {
             return;
         }
+        if self.formatting.struck || self.formatting.font != Font::Text {
+            return self.altered_text(text);
+        }
         if self.formatting.preformatted {
             self.preformatted.push_str(&htmlize::unescape(text));
             return;
-        }
-        if self.is_xml && self.paragraph.text.is_empty() && !text.trim().is_empty() {
-            self.label_xml_value();
         }
         self.paragraph
             .push(text, self.formatting.strong, self.formatting.raised);
     }
 
-    /// Writes the name of the element that holds a value, or of its parent if it is only `<value>`.
-    fn label_xml_value(&mut self) {
-        let mut innermost = self.open.iter().rev().take(2);
-        if let Some(element) = innermost.find(|element| element.name != "value") {
-            self.budget.repeated_bytes += element.name.len();
-            self.paragraph.text.extend([element.name, ": "]);
+    /// Text that is struck out, or set in a font of symbols.
+    #[cold]
+    fn altered_text(&mut self, source: &str) {
+        let Formatting { strong, raised, .. } = self.formatting;
+        let text = htmlize::unescape(source);
+        let text = self.formatting.font.shown(&text);
+        match (self.formatting.preformatted, self.formatting.struck) {
+            (true, true) => {
+                let marked = struck::marked(&mut self.preformatted, &text);
+                self.preformatted.push_str(&marked);
+            }
+            (true, false) => self.preformatted.push_str(&text),
+            (false, true) => self.paragraph.push_struck(&text, strong, raised),
+            (false, false) => self
+                .paragraph
+                .push(&htmlize::escape_text(text), strong, raised),
         }
     }
 
@@ -132,14 +146,6 @@ impl<'a> Reader<'a> {
             self.title = Some(squeeze(&htmlize::unescape(text))).filter(|title| !title.is_empty());
         }
         Ok(())
-    }
-
-    fn role(&self, name: &str) -> Role {
-        if self.is_xml {
-            Role::Block
-        } else {
-            Role::of(name)
-        }
     }
 
     #[inline]
@@ -163,9 +169,12 @@ impl<'a> Reader<'a> {
     }
 
     fn start(&mut self, name: &'a str, attributes: &Attributes<'a>) -> Result<(), ReadError> {
-        let mut role = self.role(name);
+        let mut role = Role::of(name);
         let mut style = self.style(attributes);
         style.hidden |= attributes.hidden || matches!(role, Role::Hidden | Role::Title);
+        if let Some(face) = attributes.face {
+            style.font.get_or_insert_with(|| Font::named(face));
+        }
         // Text filings mark their fixed-width tables as tables.
         let is_fixed_width = self.formatting.preformatted && role == Role::Table;
         if is_fixed_width || (style.inline && role == Role::Block) {
@@ -187,12 +196,10 @@ impl<'a> Reader<'a> {
             }
             Role::Table => self.start_table()?,
             Role::Row | Role::Cell => self.start_in_table(role, attributes, style.hidden)?,
+            Role::List => self.start_list(name, style, visible),
             _ if !visible => {}
             Role::Link => self.links.start(attributes.href, &mut self.paragraph),
-            Role::ListItem => {
-                self.end_paragraph();
-                self.paragraph.bullet = true;
-            }
+            Role::ListItem => self.start_item(name, style),
             _ if role.is_block() => self.end_paragraph(),
             _ if style.spaced => push_space(&mut self.paragraph.text),
             _ => {}
@@ -217,7 +224,11 @@ impl<'a> Reader<'a> {
         formatting.strong = style
             .strong
             .unwrap_or(formatting.strong || role == Role::Strong);
+        formatting.struck |= style.struck;
+        formatting.font = style.font.unwrap_or(formatting.font);
         match role {
+            // In a fixed-width table, `<S>` marks the first column.
+            Role::Struck => formatting.struck |= !formatting.preformatted || name.len() > 1,
             Role::Raised => formatting.raised = true,
             Role::Inline | Role::Strong | Role::Link => formatting.raised |= style.raised,
             Role::Heading(level) => formatting.heading = Some(level),
@@ -227,8 +238,40 @@ impl<'a> Reader<'a> {
         Ok(())
     }
 
+    fn start_list(&mut self, name: &str, style: Style, visible: bool) {
+        if visible {
+            self.end_paragraph();
+        }
+        let numbering = Numbering::of_tag(self.html, name, style.numerals);
+        self.lists.push(List::new(name, &numbering));
+    }
+
+    fn start_item(&mut self, name: &str, style: Style) {
+        self.end_paragraph();
+        self.write_waiting_number();
+        let numbering = Numbering::of_tag(self.html, name, style.numerals);
+        let number = self
+            .lists
+            .last_mut()
+            .and_then(|list| list.number(&numbering));
+        self.paragraph.marker = Some(number.unwrap_or_else(|| "•".into()));
+    }
+
+    /// The number of an item that starts with a table or a list stands on a line of its own.
+    fn write_waiting_number(&mut self) {
+        if let Some(number) = self
+            .paragraph
+            .marker
+            .take_if(|marker| marker.ends_with('.'))
+        {
+            self.budget.parts += 1;
+            self.emit(Block::prose(number));
+        }
+    }
+
     fn start_table(&mut self) -> Result<(), ReadError> {
         self.end_paragraph();
+        self.write_waiting_number();
         let depth = self.grids.len() + 1;
         limits::check(depth, limits::TABLE_NESTING, "tables inside one another")?;
         self.grids.push(Grid::default());
@@ -240,6 +283,9 @@ impl<'a> Reader<'a> {
         if let Some(grid) = self.grids.pop() {
             let blocks = grid.finish(&mut self.budget)?;
             self.emit_all(blocks);
+        }
+        if let Some(outer) = self.grids.last_mut() {
+            outer.end_inner_table();
         }
         Ok(())
     }
@@ -320,7 +366,7 @@ impl<'a> Reader<'a> {
         if self.open.last().is_some_and(|open| open.name == name) {
             return self.close_from(self.open.len() - 1);
         }
-        let role = self.role(name);
+        let role = Role::of(name);
         let named = |open: &OpenElement| open.name.eq_ignore_ascii_case(name);
         let found = match role {
             Role::Table if self.grids.is_empty() || self.formatting.preformatted => {
@@ -359,7 +405,19 @@ impl<'a> Reader<'a> {
                         grid.end_row();
                     }
                 }
+                Role::List => {
+                    self.lists.pop();
+                    if !self.formatting.hidden {
+                        self.end_paragraph();
+                    }
+                }
                 _ if self.formatting.hidden => {}
+                Role::ListItem => {
+                    self.end_paragraph();
+                    self.paragraph
+                        .marker
+                        .take_if(|marker| marker.ends_with('.'));
+                }
                 Role::Preformatted => {
                     let text = std::mem::take(&mut self.preformatted);
                     let blocks = plain::blocks(&text, &mut self.budget)?;

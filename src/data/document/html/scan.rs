@@ -23,6 +23,7 @@ pub struct Attributes<'a> {
     pub colspan: Option<&'a str>,
     pub rowspan: Option<&'a str>,
     pub href: Option<&'a str>,
+    pub face: Option<&'a str>,
     pub hidden: bool,
     pub self_closing: bool,
 }
@@ -110,6 +111,7 @@ impl<'a> Scanner<'a> {
             7 if name.eq_ignore_ascii_case(b"colspan") => &mut attributes.colspan,
             7 if name.eq_ignore_ascii_case(b"rowspan") => &mut attributes.rowspan,
             4 if name.eq_ignore_ascii_case(b"href") => &mut attributes.href,
+            4 if name.eq_ignore_ascii_case(b"face") => &mut attributes.face,
             _ => {
                 attributes.hidden |= name.eq_ignore_ascii_case(b"hidden");
                 return Some(());

@@ -2,6 +2,8 @@
 
 use foldhash::HashMap;
 
+use super::fonts::Font;
+use super::lists::Numerals;
 use crate::base::text::pattern;
 
 /// The role of an element. Those that are not listed are inline and plain.
@@ -10,6 +12,7 @@ pub enum Role {
     Inline,
     Strong,
     Raised,
+    Struck,
     Link,
     Hidden,
     Title,
@@ -20,6 +23,7 @@ pub enum Role {
     Block,
     Paragraph,
     Heading(usize),
+    List,
     ListItem,
     Preformatted,
     Table,
@@ -46,8 +50,10 @@ impl Role {
             b"b" | b"strong" | b"u" => Self::Strong,
             b"a" => Self::Link,
             b"sup" => Self::Raised,
+            b"s" | b"strike" | b"del" => Self::Struck,
             b"br" => Self::LineBreak,
             b"hr" => Self::Rule,
+            b"ul" | b"ol" => Self::List,
             b"li" => Self::ListItem,
             b"pre" => Self::Preformatted,
             b"table" => Self::Table,
@@ -57,10 +63,10 @@ impl Role {
             | b"textarea" | b"select" | b"svg" | b"noscript" => Self::Hidden,
             b"img" | b"meta" | b"link" | b"input" | b"col" | b"base" | b"area" | b"wbr"
             | b"embed" | b"source" => Self::Void,
-            b"div" | b"ul" | b"ol" | b"dl" | b"dt" | b"dd" | b"center" | b"blockquote"
-            | b"caption" | b"section" | b"article" | b"main" | b"header" | b"footer" | b"nav"
-            | b"aside" | b"address" | b"figure" | b"form" | b"figcaption" | b"details"
-            | b"summary" | b"body" => Self::Block,
+            b"div" | b"dl" | b"dt" | b"dd" | b"center" | b"blockquote" | b"caption"
+            | b"section" | b"article" | b"main" | b"header" | b"footer" | b"nav" | b"aside"
+            | b"address" | b"figure" | b"form" | b"figcaption" | b"details" | b"summary"
+            | b"body" => Self::Block,
             _ => Self::Inline,
         }
     }
@@ -68,7 +74,12 @@ impl Role {
     pub fn is_block(self) -> bool {
         matches!(
             self,
-            Self::Block | Self::Paragraph | Self::Heading(_) | Self::ListItem | Self::Preformatted
+            Self::Block
+                | Self::Paragraph
+                | Self::Heading(_)
+                | Self::List
+                | Self::ListItem
+                | Self::Preformatted
         )
     }
 }
@@ -82,6 +93,9 @@ pub struct Style {
     pub inline: bool,
     pub strong: Option<bool>,
     pub raised: bool,
+    pub struck: bool,
+    pub font: Option<Font>,
+    pub numerals: Option<Numerals>,
     /// Set apart from the text before it, as a list item's text is from its bullet.
     pub spaced: bool,
     pub breaks_before: bool,
@@ -104,7 +118,11 @@ const BOLD_WEIGHT: f32 = 600.0;
 
 impl Style {
     pub fn parse(css: &str) -> Self {
-        let css = css.to_ascii_lowercase();
+        // The semicolon of a quotation mark round a font's name ends no declaration.
+        let mut css = css.to_ascii_lowercase();
+        if css.contains("&quot;") {
+            css = css.replace("&quot;", "'");
+        }
         let mut style = Self::default();
         let mut hints = Hints::default();
         for declaration in css.split(';') {
@@ -128,8 +146,18 @@ impl Style {
             "font-weight" => {
                 self.strong = Some(value.starts_with("bold") || length(value) >= BOLD_WEIGHT)
             }
-            "font" if value.contains("bold") => self.strong = Some(true),
-            "text-decoration" => hints.is_underlined = value.contains("underline"),
+            "font" => {
+                self.strong = value.contains("bold").then_some(true).or(self.strong);
+                self.font = Some(Font::of_shorthand(value));
+            }
+            "font-family" => self.font = Some(Font::named(value)),
+            "list-style" | "list-style-type" => {
+                self.numerals = value.split(' ').find_map(Numerals::named)
+            }
+            "text-decoration" | "text-decoration-line" => {
+                hints.is_underlined = value.contains("underline");
+                self.struck = value.contains("line-through");
+            }
             "font-size" => hints.font_size = value,
             "vertical-align" => {
                 hints.is_at_top = value.ends_with("top");

@@ -19,6 +19,9 @@ pub fn is_figure(text: &str) -> bool {
         [b'A'..=b'Z', b'a'..=b'z', b'a'..=b'z', ..] => return false,
         _ => {}
     }
+    if text.as_bytes().contains(&b'~') {
+        return is_amended_figure(text);
+    }
     let text = without_marks(text);
     let is_sign = |c: char| {
         CURRENCIES.contains(&c)
@@ -39,6 +42,14 @@ pub fn is_figure(text: &str) -> bool {
             .bytes()
             .all(|byte| matches!(byte, b'0'..=b'9' | b',' | b'.'))
         && !is_dotted_date(digits)
+}
+
+/// A figure that is struck out, perhaps beside the one that replaces it: `$~~350~~425`.
+fn is_amended_figure(text: &str) -> bool {
+    let parts = || text.split("~~").map(str::trim);
+    parts()
+        .all(|part| !part.contains('~') && (is_figure(part) || is_prefix(part) || is_suffix(part)))
+        && parts().any(is_figure)
 }
 
 /// `31.12.24` or `31.12.2024`.

@@ -2,6 +2,7 @@
 
 mod formats;
 mod markup;
+mod meaning;
 mod oversized;
 mod search;
 mod tables;

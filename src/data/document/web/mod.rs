@@ -2,6 +2,8 @@
 
 mod cleaner;
 mod date;
+mod noise;
+mod sheet;
 mod tree;
 
 use scraper::{ElementRef, Html, Selector};
@@ -10,8 +12,9 @@ use url::Url;
 use super::limits::Budget;
 use super::{ReadError, Reading, head_of, html};
 use crate::base::text::{light_pattern, pattern, squeeze};
-use cleaner::{Cleaner, TABLE_MARK};
+use cleaner::{Cleaner, NUMBER_MARK, TABLE_MARK};
 use date::Dates;
+use sheet::Sheet;
 
 /// How many elements of one kind are measured in the search for the main content.
 const MOST_CANDIDATES: usize = 50;
@@ -51,7 +54,7 @@ pub fn read(markup: &str, base: Option<&Url>) -> Result<Reading, ReadError> {
     let title = select(&page, "title")
         .next()
         .map(|title| squeeze(&title.text().collect::<String>()));
-    let text = render(main_content(&page), base)?;
+    let text = render(main_content(&page), &Sheet::of(&page), base)?;
     let dates = Dates::of(&page, &text);
     Ok(Reading {
         text,
@@ -61,12 +64,15 @@ pub fn read(markup: &str, base: Option<&Url>) -> Result<Reading, ReadError> {
     })
 }
 
-fn render(content: ElementRef, base: Option<&Url>) -> Result<String, ReadError> {
-    let cleaned = Cleaner::clean(content, base)?;
+fn render(content: ElementRef, sheet: &Sheet, base: Option<&Url>) -> Result<String, ReadError> {
+    let cleaned = Cleaner::clean(content, sheet, base)?;
     let rendered = html2text::config::plain_no_decorate()
         .allow_width_overflow()
         .string_from_read(cleaned.html.as_bytes(), LINE_WIDTH)
         .map_err(|error| ReadError(format!("the page cannot be rendered: {error}")))?;
+    let rendered = rendered
+        .replace(&format!("* {NUMBER_MARK}"), "")
+        .replace(NUMBER_MARK, "");
     let mut text = String::new();
     let mut tables = cleaned.tables.into_iter();
     for line in rendered.lines().map(str::trim_end) {

@@ -26,6 +26,8 @@ pub fn is_figure(text: &str) -> bool {
     let is_sign = |c: char| {
         CURRENCIES.contains(&c)
             || matches!(c, '(' | ')' | '+' | '-' | '−' | '–' | '—' | '%' | '*' | ' ')
+            // A PDF's glyph that cannot be known may be a sign.
+            || c == char::REPLACEMENT_CHARACTER
     };
     let before_unit = text.trim_end_matches(|c: char| c.is_ascii_lowercase() || c == '¢');
     let text = if UNITS.contains(&&text[before_unit.len()..]) {
@@ -40,7 +42,8 @@ pub fn is_figure(text: &str) -> bool {
     digits.contains(|c: char| c.is_ascii_digit())
         && digits
             .bytes()
-            .all(|byte| matches!(byte, b'0'..=b'9' | b',' | b'.'))
+            .all(|byte| matches!(byte, b'0'..=b'9' | b',' | b'.' | b' '))
+        && (!digits.contains(' ') || is_grouped_by_spaces(digits))
         && !is_dotted_date(digits)
 }
 
@@ -50,6 +53,15 @@ fn is_amended_figure(text: &str) -> bool {
     parts()
         .all(|part| !part.contains('~') && (is_figure(part) || is_prefix(part) || is_suffix(part)))
         && parts().any(is_figure)
+}
+
+/// `48 215` or `1 048 215,50`.
+fn is_grouped_by_spaces(digits: &str) -> bool {
+    let (whole, decimals) = digits.split_once([',', '.']).unwrap_or((digits, ""));
+    let mut lengths = whole.split(' ').map(str::len);
+    decimals.bytes().all(|byte| byte.is_ascii_digit())
+        && lengths.next().is_some_and(|first| (1..=3).contains(&first))
+        && lengths.all(|length| length == 3)
 }
 
 /// `31.12.24` or `31.12.2024`.
@@ -114,7 +126,7 @@ pub fn merge_signs(row: Vec<Cell>) -> Vec<Cell> {
     let symbols_follow = symbols_follow_figures(&row);
     for mut cell in row {
         if is_figure(&cell.text) && cell.text.contains(' ') {
-            cell.text.retain(|c| c != ' ');
+            cell.text = without_spaces_at_signs(&cell.text);
         }
         // In the first cell, a currency's code is the row's label.
         let is_past_label = merged.len() > 1;
@@ -142,6 +154,19 @@ pub fn merge_signs(row: Vec<Cell>) -> Vec<Cell> {
         }
     }
     merged
+}
+
+/// `$ (48 215 )` as `$(48 215)`.
+fn without_spaces_at_signs(figure: &str) -> String {
+    let mut joined = String::new();
+    for part in figure.split(' ') {
+        let is_digit = |c: char| c.is_ascii_digit();
+        if joined.ends_with(is_digit) && part.starts_with(is_digit) {
+            joined.push(' ');
+        }
+        joined.push_str(part);
+    }
+    joined
 }
 
 fn is_currency_symbol(text: &str) -> bool {

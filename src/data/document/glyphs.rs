@@ -5,7 +5,7 @@ use std::ops::Range;
 use hayro_interpret::kurbo::Point;
 
 use super::block::{push_clean, push_space, raised};
-use super::layout::PrintedLine;
+use super::printed_line::PrintedLine;
 use super::table::{Cell, is_figure};
 
 /// A glyph on the page, in points from the top left.

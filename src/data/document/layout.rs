@@ -4,70 +4,25 @@ use super::ReadError;
 use super::block::{BULLETS, Block, Paragraph};
 use super::headings::{Headings, MINOR};
 use super::limits::Budget;
+use super::printed_line::PrintedLine;
+use super::prose_columns;
 use super::table::{Cell, Geometry, Table, is_figure};
-use crate::base::text::pattern;
 
 /// The most lines without columns that may stand between two rows of a table.
 const MOST_LABEL_LINES: usize = 4;
 /// The most lines above a table's first row that may be headings over its values.
 const MOST_HEADING_LINES: usize = 3;
-/// A cell with this many words is prose.
-const PROSE_WORDS: usize = 5;
-/// The fewest lines with prose side by side that make a page of two columns.
-const FEWEST_COLUMN_LINES: usize = 6;
-
-/// The runs of text on one line, which wide gaps separate.
-#[derive(Debug, Clone, Default)]
-pub struct PrintedLine {
-    pub cells: Vec<Cell>,
-    /// There is more space above it than between the lines of a paragraph.
-    pub spaced: bool,
-    pub strong: bool,
-}
-
-impl PrintedLine {
-    fn text(&self) -> String {
-        self.cells
-            .iter()
-            .map(|cell| cell.text.as_str())
-            .collect::<Vec<_>>()
-            .join(" ")
-    }
-
-    fn start(&self) -> usize {
-        self.cells.first().map_or(0, |cell| cell.span.start)
-    }
-
-    fn end(&self) -> usize {
-        self.cells.last().map_or(0, |cell| cell.span.end)
-    }
-
-    fn has_values(&self) -> bool {
-        self.cells.iter().skip(1).any(|cell| is_figure(&cell.text))
-    }
-
-    /// Whether it has values that are not years.
-    fn has_amounts(&self) -> bool {
-        let is_amount = |cell: &Cell| is_figure(&cell.text) && !is_year(&cell.text);
-        self.cells.iter().skip(1).any(is_amount)
-    }
-
-    fn has_several_years(&self) -> bool {
-        self.cells.iter().filter(|cell| is_year(&cell.text)).count() > 1
-    }
-
-    fn is_list_item(&self) -> bool {
-        self.cells.len() == 2 && is_list_marker(&self.cells[0].text) && !self.has_values()
-    }
-
-    fn has_columns(&self) -> bool {
-        self.cells.len() > 1 && !self.is_list_item()
-    }
-}
 
 /// The blocks of one page, from its non-empty lines.
 pub fn blocks(lines: Vec<PrintedLine>, budget: &mut Budget) -> Result<Vec<Block>, ReadError> {
-    let lines = unfold_columns(lines);
+    let mut blocks = Vec::new();
+    for part in prose_columns::unfold(lines) {
+        blocks.extend(column_blocks(part, budget)?);
+    }
+    Ok(blocks)
+}
+
+fn column_blocks(lines: Vec<PrintedLine>, budget: &mut Budget) -> Result<Vec<Block>, ReadError> {
     let left = lines.iter().map(PrintedLine::start).min().unwrap_or(0);
     let right = lines.iter().map(PrintedLine::end).max().unwrap_or(0);
     let page = Page {
@@ -163,8 +118,6 @@ impl Page<'_> {
     }
 
     fn write_prose(&self, lines: &[PrintedLine], blocks: &mut Vec<Block>) {
-        // Columns of prose are narrower than the page, so a paragraph's lines are measured against
-        // each other.
         let mut previous: Option<&PrintedLine> = None;
         for line in lines {
             let text = line.text();
@@ -192,23 +145,6 @@ impl Page<'_> {
             previous = Some(line);
         }
     }
-}
-
-fn is_list_marker(text: &str) -> bool {
-    let marker = pattern!(
-        r"(?x) ^
-        ( \(? ([0-9]{1,2} | [a-zA-Z] | [ivx]{1,4}) [.)]   # 1. or (a) or iv)
-        | \[\^ \w+ \]                                     # a footnote mark
-        | [^\w$€£]{1,2}                                   # a bullet
-        | (?i: item | note ) \x20 \S+
-        ) $"
-    );
-    marker.is_match(text)
-}
-
-/// A year, perhaps with words after it, as in `2024 (restated)`.
-fn is_year(text: &str) -> bool {
-    pattern!(r"^(19|20)[0-9]{2}\b[^,.]*$").is_match(text)
 }
 
 fn is_section(line: &PrintedLine) -> bool {
@@ -248,66 +184,4 @@ fn join_wrapped_labels(lines: &[PrintedLine]) -> Vec<Vec<Cell>> {
         rows.push(cells);
     }
     rows
-}
-
-/// Puts prose that is printed in two columns into reading order.
-fn unfold_columns(lines: Vec<PrintedLine>) -> Vec<PrintedLine> {
-    let Some(gutter) = find_gutter(&lines) else {
-        return lines;
-    };
-    let crosses_gutter = |cell: &Cell| cell.span.start + cell.span.len() / 10 < gutter;
-    let mut ordered = Vec::new();
-    let mut right_column = Vec::new();
-    for mut line in lines {
-        let split = line.cells.partition_point(|cell| cell.span.end <= gutter);
-        match line.cells.get(split) {
-            // The columns above such a line have ended.
-            Some(cell) if crosses_gutter(cell) => ordered.append(&mut right_column),
-            Some(_) => right_column.push(PrintedLine {
-                cells: line.cells.split_off(split),
-                spaced: line.spaced,
-                strong: line.strong,
-            }),
-            None => {}
-        }
-        if !line.cells.is_empty() {
-            ordered.push(line);
-        }
-    }
-    ordered.append(&mut right_column);
-    ordered
-}
-
-/// Where the right column starts, if at least a quarter of the lines have prose side by side.
-fn find_gutter(lines: &[PrintedLine]) -> Option<usize> {
-    let is_prose = |cell: &Cell| cell.text.split(' ').count() >= PROSE_WORDS;
-    let mut starts = Vec::new();
-    for line in lines {
-        if let [left, right] = &line.cells[..]
-            && is_prose(left)
-            && is_prose(right)
-        {
-            starts.push(right.span.start);
-        }
-    }
-    if starts.len() < FEWEST_COLUMN_LINES || starts.len() * 4 < lines.len() {
-        return None;
-    }
-    starts.sort_unstable();
-    Some(starts[starts.len() / 4])
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn list_markers_are_told_from_content() {
-        for marker in ["•", "1.", "(a)", "iv)", "[^1]", "Item 1A."] {
-            assert!(is_list_marker(marker), "{marker}");
-        }
-        for content in ["$", "12", "Sales", "Item 1A. Risk Factors"] {
-            assert!(!is_list_marker(content), "{content}");
-        }
-    }
 }

@@ -13,6 +13,8 @@ mod outline;
 mod passages;
 mod pdf;
 mod plain;
+mod printed_line;
+mod prose_columns;
 mod running_lines;
 mod search;
 mod sgml;

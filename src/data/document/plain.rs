@@ -4,8 +4,9 @@ use std::borrow::Cow;
 
 use super::ReadError;
 use super::block::{Block, push_clean};
-use super::layout::{self, PrintedLine};
+use super::layout;
 use super::limits::Budget;
+use super::printed_line::PrintedLine;
 use super::table::{Cell, is_figure};
 use crate::base::text::decode::unix_lines;
 use crate::base::text::pattern;

@@ -4,6 +4,7 @@ mod formats;
 mod markup;
 mod meaning;
 mod oversized;
+mod pdf;
 mod search;
 mod tables;
 mod xml_data;

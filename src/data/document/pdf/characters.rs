@@ -8,8 +8,6 @@ use hayro_interpret::hayro_syntax::object::{self, Dict};
 use crate::data::document::glyphs::UNKNOWN;
 
 const SOFT_HYPHEN: char = '\u{ad}';
-/// Where Windows keeps the minus of the Symbol font.
-const SYMBOL_MINUS: char = '\u{f02d}';
 /// What PDFDocEncoding has from 0x80 on, where it differs from Windows-1252.
 const DOC_ENCODING: &str = "•†‡…—–ƒ⁄‹›−‰„“”‘’‚™ﬁﬂŁŒŠŸŽıłœšž\u{fffd}€";
 
@@ -26,14 +24,13 @@ impl Characters {
     pub fn printed(&mut self, named: char, glyph: &Glyph) -> Option<char> {
         match named {
             ' '..='~' => Some(named),
-            SYMBOL_MINUS => Some('−'),
             SOFT_HYPHEN => (!self.is_blank(glyph)).then_some('-'),
             '\u{200b}'..='\u{200f}' | '\u{2060}' | '\u{feff}' => None,
             '\t' | '\n' | '\r' if is_missing(glyph) => Some(' '),
             _ if named.is_control() || matches!(named, UNKNOWN | '\u{fffe}' | '\u{ffff}') => {
                 Some(if self.is_blank(glyph) { ' ' } else { UNKNOWN })
             }
-            _ => Some(named),
+            _ => Some(ordinary(named)),
         }
     }
 
@@ -48,15 +45,31 @@ impl Characters {
     }
 }
 
+/// The usual character for one that would show as a blank, or pass for another.
+fn ordinary(character: char) -> char {
+    match character {
+        SOFT_HYPHEN => '-',
+        // The Greek question mark, which shares its glyph.
+        '\u{37e}' => ';',
+        // Private codes, under which Windows keeps the glyphs of Symbol and Wingdings.
+        '\u{f02d}' => '−',
+        '\u{f06f}' | '\u{f0a8}' => '☐',
+        '\u{f078}' | '\u{f0fd}' => '☒',
+        '\u{f0fe}' => '☑',
+        _ => character,
+    }
+}
+
 /// Whether the font at hand lacks the glyph. The author's font may have had it.
 fn is_missing(glyph: &Glyph) -> bool {
     matches!(glyph, Glyph::Outline(drawn) if drawn.glyph_id() == GlyphId::NOTDEF)
 }
 
-/// The text that the file gives in place of some glyphs.
+/// The text that the file gives in place of some glyphs, unless it would erase what they show.
 pub fn actual_text(properties: &Dict) -> Option<String> {
     let text = decode(properties.get::<object::String>("ActualText")?.as_bytes());
-    Some(text.replace(SOFT_HYPHEN, "-"))
+    let is_usable = !text.trim().is_empty() && !text.contains(UNKNOWN);
+    is_usable.then(|| text.chars().map(ordinary).collect())
 }
 
 /// A string that stands outside a page's drawing, with its control codes as spaces.

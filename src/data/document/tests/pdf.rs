@@ -121,6 +121,16 @@ fn actual_text_replaces_its_glyphs() {
 }
 
 #[test]
+fn actual_text_never_hides_what_is_printed() {
+    for (code, expected) in [("", "-5"), ("0000", "-5"), ("FFFD", "-5"), ("F078", "☒5")] {
+        let content = format!(
+            "BT /F 10 Tf 50 700 Td /Span<</ActualText<FEFF{code}>>>BDC (-) Tj EMC (5) Tj ET"
+        );
+        assert_eq!(page(&[&content]), expected);
+    }
+}
+
+#[test]
 fn text_outside_the_page_or_a_clip_is_left_out() {
     assert_has(&fixture!("off-page"), "|Revenue|640|598|\n");
     assert!(fixture!("clipped").ends_with("|Valves|265|14.9%|"));

@@ -35,6 +35,7 @@ mod stored;
 mod support;
 mod ties;
 mod tokens;
+mod tools;
 mod trading;
 mod viewer;
 mod workbooks;

@@ -208,17 +208,21 @@ impl Tool for RecordedTool {
             .recording
             .episode_id(&start.model, &start.question, start.trial)?;
         let recorded = self.recording.trajectory(id)?;
-        let result = recorded
+        let call = recorded
             .turn(context.turn)
-            .and_then(|turn| turn.calls.get(context.call)?.result.clone())
+            .and_then(|turn| turn.calls.get(context.call))
             .ok_or_else(|| ending(&recorded))?;
+        let result = call.result.clone().ok_or_else(|| ending(&recorded))?;
 
         // A replay has no clock, so a call that the time limit cut short cannot be run to the
         // same end.
         let timed_out = result.is_error && self.recording.ran_out_of_time(&recorded, context.turn);
+        // Today's tool may accept what the one that the run describes refused.
+        let was_refused = result.is_error && call.asks.is_empty();
         if let Some(real) = &self.real
             && !real.properties().needs_outside_world
             && !timed_out
+            && (!was_refused || real.spec() == self.spec)
         {
             return real.call(arguments, context).await;
         }

@@ -1,6 +1,7 @@
 //! Arithmetic in exact fractions. meval orders the operations, and this is the only file that
 //! imports it.
 
+mod lines;
 mod notation;
 mod number;
 #[cfg(test)]
@@ -18,6 +19,8 @@ use crate::base::chat::ToolSpec;
 use crate::base::error::ToolError;
 use crate::base::meter::blocking;
 use crate::base::text::counted;
+use crate::store::Evidence;
+use notation::Names;
 use number::Number;
 
 const FUNCTIONS: &str = "abs, min, max, sum, round, floor, ceil, pow, sqrt, exp, ln, log and log10";
@@ -47,18 +50,48 @@ impl Tool for Calculator {
 
     async fn call(&self, arguments: Value, _: &Context<'_>) -> Result<Output, ToolError> {
         let Arguments { expression } = arguments::parse(arguments)?;
-        let to_work_out = expression.clone();
-        let result = blocking(move || calculate(&to_work_out))
+        blocking(move || answer(expression))
             .await
-            .map_err(ToolError::Mistake)?;
-        // The audit needs the value as it was shown, rounding included.
-        let value = result.parse().unwrap_or(f64::NAN);
-        Ok(Output::from(result).with_calculation(expression, value))
+            .map_err(ToolError::Mistake)
     }
 }
 
+fn answer(expression: String) -> Result<Output, String> {
+    if !lines::has_names(&expression) {
+        let result = calculate(&expression)?;
+        return Ok(Output::from(result.clone()).with_evidence(evidence(expression, result)));
+    }
+    let mut shown = Vec::new();
+    let mut calculations = Vec::new();
+    for line in lines::work_out(&expression)? {
+        shown.push(format!("{} = {}", line.label, line.result));
+        calculations.extend(
+            line.formula
+                .and_then(|formula| evidence(formula, line.result)),
+        );
+    }
+    Ok(Output::from(shown.join("\n")).with_evidence(calculations))
+}
+
+/// The audit needs the value as it was shown, rounding included.
+fn evidence(expression: String, result: String) -> Option<Evidence> {
+    let value = result
+        .parse()
+        .ok()
+        .filter(|value: &f64| value.is_finite())?;
+    Some(Evidence::Calculation {
+        expression,
+        result,
+        value,
+    })
+}
+
 fn calculate(expression: &str) -> Result<String, String> {
-    let plain = notation::read(expression)?;
+    evaluate(expression, &Names::new()).map(|value| value.to_string())
+}
+
+fn evaluate(expression: &str, names: &Names) -> Result<Number, String> {
+    let plain = notation::read(expression, names)?;
     let tokens = meval::tokenizer::tokenize(&plain.text).map_err(|_| MALFORMED)?;
     let mut stack: Vec<Number> = Vec::new();
     for token in meval::shunting_yard::to_rpn(&tokens).map_err(|_| MALFORMED)? {
@@ -77,7 +110,7 @@ fn calculate(expression: &str) -> Result<String, String> {
         stack.push(value.bounded()?);
     }
     if let [result] = &stack[..] {
-        Ok(result.to_string())
+        Ok(result.clone())
     } else {
         Err(MALFORMED.into())
     }

@@ -1,11 +1,16 @@
 //! From an analyst's notation to plain operators, with each number set aside so that it stays
 //! exact.
 
+use std::collections::BTreeMap;
+
 use super::number::Number;
 use super::{FUNCTIONS, MALFORMED};
 use crate::base::text::{clip, pattern, squeeze};
 
 const LONGEST: usize = 10_000;
+
+/// The values of earlier lines, by their names in lower case.
+pub type Names = BTreeMap<String, Number>;
 
 /// An open bracket.
 struct Group {
@@ -37,12 +42,17 @@ impl Plain {
     }
 }
 
-pub fn read(expression: &str) -> Result<Plain, String> {
+pub fn check_length(expression: &str) -> Result<(), String> {
     if expression.len() > LONGEST {
         return Err(format!(
             "the expression is longer than {LONGEST} characters. Split it"
         ));
     }
+    Ok(())
+}
+
+pub fn read(expression: &str, names: &Names) -> Result<Plain, String> {
+    check_length(expression)?;
     let text = normalise(expression);
     if text.is_empty() {
         return Err("the expression is empty".into());
@@ -52,7 +62,7 @@ pub fn read(expression: &str) -> Result<Plain, String> {
         ..Reader::default()
     };
     while let Some(next) = text[reader.at..].chars().next() {
-        reader.read_token(next)?;
+        reader.read_token(next, names)?;
     }
     let mut plain = reader.output;
     plain.text = plain.text.trim().to_owned();
@@ -72,7 +82,7 @@ struct Reader<'a> {
 
 impl Reader<'_> {
     /// Reads the token that starts with `next`.
-    fn read_token(&mut self, next: char) -> Result<(), String> {
+    fn read_token(&mut self, next: char, names: &Names) -> Result<(), String> {
         let rest = &self.input[self.at..];
         let number = pattern!(r"^([$€£¥] ?)?([0-9]+\.?[0-9]*|\.[0-9]+)(e[-+]?[0-9]+)?");
         let opening = pattern!(r"^(?<function>[a-z_][a-z0-9_]*)?\s*\(");
@@ -86,7 +96,7 @@ impl Reader<'_> {
             self.at += found[0].len();
             self.open_group(found.name("function").map(|name| name.as_str()));
         } else if let Some(name) = pattern!(r"^[a-z_][a-z0-9_]*").find(rest) {
-            self.push_operand(constant(name.as_str())?);
+            self.push_operand(value_of(name.as_str(), names)?);
             self.at += name.len();
         } else {
             self.read_symbol(next)?;
@@ -158,10 +168,18 @@ fn normalise(expression: &str) -> String {
         .to_owned()
 }
 
-fn constant(name: &str) -> Result<Number, String> {
+fn value_of(name: &str, names: &Names) -> Result<Number, String> {
+    if let Some(value) = names.get(name) {
+        return Ok(value.clone());
+    }
     match name {
         "pi" => Number::approximately(std::f64::consts::PI),
         "e" => Number::approximately(std::f64::consts::E),
+        _ if !names.is_empty() => Err(format!(
+            "no earlier line of this call is named \"{}\". Write numbers without units, or use: {}",
+            clip(name, 30),
+            Vec::from_iter(names.keys().map(String::as_str)).join(", ")
+        )),
         _ => Err(format!(
             "\"{}\" is not understood. Write numbers in digits, without units; the \
              functions are {FUNCTIONS}",

@@ -2,8 +2,9 @@
 
 use proptest::prelude::*;
 
-use super::calculate;
+use super::{answer, calculate};
 use crate::base::testing::seeded;
+use crate::store::Evidence;
 
 #[test]
 fn results_are_those_an_analyst_expects() {
@@ -105,6 +106,53 @@ fn what_has_no_one_value_is_refused_with_its_cause() {
         let message = calculate(expression).expect_err(expression);
         assert!(message.contains(cause), "{expression}: {message}");
     }
+}
+
+#[test]
+fn named_lines_use_earlier_names_at_full_precision() {
+    for (lines, expected) in [
+        (
+            "third = 1/3\r\nThird * 3",
+            "third = 0.333333333333333\nThird * 3 = 1",
+        ),
+        ("a = -2; b = a^2 # not -4; a=1", "a = -2\nb = 4"),
+        ("e = $1,200\n\ne = e * 5%;", "e = 1200\ne = 60"),
+        ("max = 3; n0 = max(max,2)", "max = 3\nn0 = 3"),
+        ("5\n-3 =", "2"),
+    ] {
+        assert_eq!(answer(lines.into()).unwrap().text, expected);
+    }
+}
+
+#[test]
+fn a_bad_line_is_named_with_its_cause() {
+    for (lines, cause) in [
+        ("a = 1\nb = a/0", "line 2 (b = a/0): division by zero"),
+        ("a = 1\nb = c\nc = 2", "named \"c\""),
+        ("net sales = 5", "cannot be a name"),
+        ("p = 1; P = 2", "differ only in case"),
+        (&"a = 1;".repeat(101), "to 100 lines"),
+    ] {
+        let message = answer(lines.into()).unwrap_err();
+        assert!(message.contains(cause), "{lines}: {message}");
+    }
+}
+
+#[test]
+fn each_calculation_is_evidence_with_values_in_place_of_names() {
+    let lines = "fy24 = 450; fy23 = 500; change = fy24 - fy23; change / max(fy23,fy24)";
+    let calculation = |expression: &str, value: f64| Evidence::Calculation {
+        expression: expression.into(),
+        result: value.to_string(),
+        value,
+    };
+    assert_eq!(
+        answer(lines.into()).unwrap().evidence.unwrap(),
+        [
+            calculation("450 - 500", -50.0),
+            calculation("(-50) / max((500),(450))", -0.1)
+        ]
+    );
 }
 
 proptest! {

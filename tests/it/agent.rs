@@ -112,7 +112,7 @@ fn ranges_count_characters_and_one_past_the_end_gives_the_length() {
             range(5, 5),
         ],
     );
-    assert_eq!(results[1], "races");
+    assert_eq!(results[1], "Braces");
     assert!(results[2].starts_with("Error") && results[2].contains("length is 21"));
     assert!(
         results[3].starts_with("stay.\n\n[The range ran past the end")

@@ -56,3 +56,95 @@ fn a_refusal_by_an_earlier_calculator_replays_as_it_was() {
     .unwrap();
     sandbox.run("replay run").says("the same");
 }
+
+/// What `retrieve_information` gives for two stored documents, with a model that repeats its prompt.
+fn retrieve(arguments: Value, options: &str) -> String {
+    let server = serving(move |request| match request.turn() {
+        _ if !request.has_tools() => say(request.question()),
+        1 => call(&[
+            (
+                "parse_html_page",
+                json!({"url": "corpus://a.txt", "key": "a"}),
+            ),
+            (
+                "parse_html_page",
+                json!({"url": "corpus://b.txt", "key": "b"}),
+            ),
+            ("retrieve_information", arguments.clone()),
+        ]),
+        _ => submit("Done"),
+    });
+    let properties = json!({"prompt": {"type": "string"}, "input_character_ranges": {}});
+    let vals =
+        json!({"description": "Reads", "parameters": {"type": "object", "properties": properties}});
+    let sandbox = Sandbox::with(&server);
+    sandbox
+        .write("c/a.txt", "Sales were 48,213 million.")
+        .write(
+            "c/b.txt",
+            format!(
+                "Costs were 7,342 million.\n\n{}",
+                "Costs rose.\n\n".repeat(5000)
+            ),
+        )
+        .write(
+            "vals.json",
+            json!({"retrieve_information": vals}).to_string(),
+        )
+        .run(&format!(
+            "run --questions Why? --model vllm/a --corpus c --out run {options}"
+        ))
+        .exits(0);
+    sandbox.run("replay run").exits(0);
+    server.requests().pop().unwrap().said("tool")[2].to_owned()
+}
+
+fn range(key: &str, start: usize, end: usize) -> Value {
+    json!({"key": key, "start": start, "end": end})
+}
+
+#[test]
+fn inserted_documents_are_whole_and_labelled_except_under_the_vals_schema() {
+    let ranges = [range("a", 0, 15), range("b", 13, 16)];
+    let arguments = json!({"prompt": "<{{a}}{{b}}>", "input_character_ranges": ranges});
+    assert_eq!(
+        retrieve(arguments.clone(), ""),
+        "<\n[Start of a: corpus://a.txt]\nSales were 48,213\n[End of a]\n\
+         \n[Start of b: corpus://b.txt]\n7,342\n[End of b]\n>"
+    );
+    assert_eq!(
+        retrieve(arguments, "--tool-descriptions vals.json"),
+        "<Sales were 48,2342>"
+    );
+}
+
+#[test]
+fn a_range_comes_verbatim_as_far_as_it_fits() {
+    let ranges = [range("a", 12, 15)];
+    assert_eq!(
+        retrieve(
+            json!({"verbatim": true, "input_character_ranges": ranges}),
+            ""
+        ),
+        "[a, characters 11 to 17]\n48,213"
+    );
+    let long = retrieve(json!({"prompt": "{{b}} {{a}}", "verbatim": true}), "");
+    assert!(
+        long.starts_with("[b, characters 0 to 40000]\nCosts were"),
+        "{}",
+        &long[..60]
+    );
+    assert!(long.contains("rose.\n\n[b: characters 40000 to "));
+    assert!(long.ends_with("did not fit. Ask for them in another call.]"));
+}
+
+#[test]
+fn a_query_returns_as_many_passages_as_it_asks_for() {
+    for (most, expected) in [(json!(null), 5), (json!(1), 1), (json!(99), 10)] {
+        let found = retrieve(
+            json!({"prompt": "{{b}}", "query": "costs", "max_passages": most}),
+            "",
+        );
+        assert_eq!(found.matches("[b, characters").count(), expected);
+    }
+}

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
 
 use chrono::NaiveDate;
+use serde_json::Value;
 
 use super::workspace::Workspace;
 use crate::agent::model::{Caller, Purpose, Request};
@@ -30,6 +31,8 @@ pub struct Context<'a> {
     pub(crate) turn: u32,
     pub(crate) call: usize,
     pub(super) tool_name: &'a str,
+    /// The tool's schema, as the run recorded it.
+    pub(super) schema: Option<&'a Value>,
     pub(super) settings: &'a ToolSettings,
     pub(super) meter: Meter,
     /// The turn's earlier calls that change state.
@@ -57,6 +60,13 @@ impl Context<'_> {
     /// The episode's "today". A tool must show nothing from a later day.
     pub fn as_of(&self) -> NaiveDate {
         self.workspace.journal.state().start.as_of
+    }
+
+    /// Whether the model was told of this parameter. A stored run, or one with a user's own schema,
+    /// may lack some of today's.
+    pub(super) fn offers(&self, parameter: &str) -> bool {
+        self.schema
+            .is_some_and(|schema| schema["properties"].get(parameter).is_some())
     }
 
     pub(super) fn asking(&self) -> Asking<'_> {

@@ -83,6 +83,9 @@ impl Toolbox {
                         turn,
                         call: index,
                         tool_name: &call.name,
+                        schema: self
+                            .position(&call.name)
+                            .map(|at| &self.specs[at].parameters),
                         settings: &self.settings,
                         meter: workspace.journal.meter(turn, Some(index)),
                         earlier: follows,

@@ -1,5 +1,6 @@
-//! Reads stored documents: by a search for passages, or through a prompt to the model.
+//! Reads stored documents: by a search for passages, word for word, or through a prompt to the model.
 
+mod bounds;
 mod selection;
 
 use std::borrow::Cow;
@@ -20,8 +21,11 @@ use crate::base::text::{fill, placeholders};
 use crate::store::{Evidence, Retrieval};
 use selection::{Quotation, Selection};
 
-/// Passages that a query returns.
+/// Passages that a query returns by default, and the most from one document.
 const PASSAGES: usize = 5;
+const MOST_PASSAGES: usize = 10;
+/// The most characters that one call returns word for word.
+const MOST_VERBATIM: usize = 40_000;
 /// Without a model, a text of up to this many characters is returned whole.
 const SHORT: usize = 20_000;
 /// A smaller budget would not hold one passage.
@@ -35,6 +39,8 @@ struct Arguments {
     prompt: String,
     input_character_ranges: Vec<KeyRange>,
     query: String,
+    max_passages: Option<usize>,
+    verbatim: bool,
 }
 
 #[derive(Deserialize)]
@@ -42,6 +48,25 @@ struct KeyRange {
     key: String,
     start: usize,
     end: usize,
+}
+
+impl Arguments {
+    /// The keys in the prompt. A call that needs no model may leave them to its ranges, and a query
+    /// that names none searches all that is `stored`.
+    fn keys<'a>(&'a self, stored: Vec<&'a str>) -> Vec<&'a str> {
+        let mut keys = placeholders(&self.prompt);
+        if keys.is_empty() && self.verbatim {
+            for range in &self.input_character_ranges {
+                if !keys.contains(&range.key.trim()) {
+                    keys.push(range.key.trim());
+                }
+            }
+        }
+        if keys.is_empty() && !self.query.trim().is_empty() {
+            return stored;
+        }
+        keys
+    }
 }
 
 #[async_trait]
@@ -61,8 +86,22 @@ impl Tool for RetrieveInformation {
     async fn call(&self, arguments: Value, context: &Context<'_>) -> Result<Output, ToolError> {
         let given: Arguments = arguments::parse(arguments)?;
         let has_query = !given.query.trim().is_empty();
+        let mut selections = select(&given, context).await?;
+        // Under the schemas of Vals and of earlier runs, a document is inserted exactly as asked.
+        let is_exact = !context.offers("verbatim");
+        if !is_exact {
+            for selection in &mut selections {
+                selection.widen();
+            }
+        }
+        if given.verbatim && !has_query {
+            return Ok(verbatim(&selections));
+        }
+        let parts: usize = selections.iter().map(Selection::parts).sum();
         let retrieval = Arc::new(RetrievalRequest {
-            selections: select(&given, context).await?,
+            selections,
+            is_labelled: !is_exact && parts > 1,
+            max_passages: given.max_passages,
             query: if has_query {
                 given.query
             } else {
@@ -89,10 +128,7 @@ async fn select(given: &Arguments, context: &Context<'_>) -> Result<Vec<Selectio
     } else {
         format!("Stored keys: {}", stored_keys.join(", "))
     };
-    let mut keys = placeholders(&given.prompt);
-    if keys.is_empty() && !given.query.trim().is_empty() {
-        keys = stored_keys;
-    }
+    let keys = given.keys(stored_keys);
     if keys.is_empty() {
         mistake!("the prompt must name a document as {{{{key}}}}. {hint}");
     }
@@ -122,6 +158,15 @@ async fn select(given: &Arguments, context: &Context<'_>) -> Result<Vec<Selectio
         )?);
     }
     Ok(selections)
+}
+
+fn verbatim(selections: &[Selection]) -> Output {
+    let mut room = MOST_VERBATIM;
+    quoting(
+        selections
+            .iter()
+            .flat_map(|selection| selection.verbatim(&mut room)),
+    )
 }
 
 fn quoting(quotations: impl IntoIterator<Item = Quotation>) -> Output {
@@ -184,6 +229,10 @@ struct RetrievalRequest {
     template: String,
     /// What passages are ranked by.
     query: String,
+    /// From each document.
+    max_passages: Option<usize>,
+    /// Whether the prompt says where each document begins and ends.
+    is_labelled: bool,
 }
 
 struct Prompt {
@@ -198,7 +247,10 @@ impl RetrievalRequest {
     }
 
     fn search(&self) -> Result<Output, ToolError> {
-        let from_each = PASSAGES.div_ceil(self.selections.len()).max(2);
+        let from_each = match self.max_passages {
+            Some(most) => most.clamp(1, MOST_PASSAGES),
+            None => PASSAGES.div_ceil(self.selections.len()).max(2),
+        };
         let mut found = Vec::new();
         for selection in &self.selections {
             found.extend(selection.best(&self.query, from_each)?);
@@ -216,7 +268,7 @@ impl RetrievalRequest {
         for (index, selection) in shortest_first.iter().enumerate() {
             let share = left / (shortest_first.len() - index);
             left -= selection.length().min(share);
-            let excerpt = selection.within(share, &self.query)?;
+            let excerpt = selection.within(share, &self.query, self.is_labelled)?;
             texts.insert(selection.key.as_str(), excerpt.text);
             notes.extend(excerpt.note);
         }

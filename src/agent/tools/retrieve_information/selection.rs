@@ -1,8 +1,10 @@
 //! The part of a stored document that a call asks about.
 
+use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::Arc;
 
+use super::bounds::widened;
 use crate::base::error::{ToolError, mistake};
 use crate::data::document::{Document, Passage};
 use crate::store::{Evidence, Stored};
@@ -10,6 +12,7 @@ use crate::store::{Evidence, Stored};
 pub struct Selection {
     pub key: String,
     url: String,
+    title: Option<String>,
     document: Arc<Document>,
     /// Never empty.
     ranges: Vec<Range<usize>>,
@@ -61,10 +64,22 @@ impl Selection {
         Ok(Self {
             key: key.clone(),
             url: stored.url.clone(),
+            title: stored.title.clone(),
             document,
             ranges,
             shortened,
         })
+    }
+
+    /// Moves the ends of its ranges out of the numbers and words that they cut.
+    pub fn widen(&mut self) {
+        for range in &mut self.ranges {
+            *range = widened(&self.document, range.clone());
+        }
+    }
+
+    pub fn parts(&self) -> usize {
+        self.ranges.len()
     }
 
     pub fn length(&self) -> usize {
@@ -73,10 +88,33 @@ impl Selection {
 
     /// Each of its ranges in full.
     pub fn whole(&self) -> impl Iterator<Item = Quotation> {
-        self.ranges.iter().map(|range| {
-            let place = format!("characters {} to {}", range.start, range.end);
-            self.quote(&place, self.document.slice(range.clone()))
-        })
+        self.ranges
+            .iter()
+            .map(|range| self.quote_range(range.clone()))
+    }
+
+    /// Its ranges as far as `room` lasts, with the place from which to go on where it does not.
+    pub fn verbatim(&self, room: &mut usize) -> Vec<Quotation> {
+        let mut quotations = Vec::new();
+        for Range { start, end } in self.ranges.iter().cloned() {
+            let mut reached = start;
+            if *room > 0 {
+                let fitting = widened(&self.document, start..end.min(start + *room));
+                reached = fitting.end.min(end);
+                *room = room.saturating_sub(reached - start);
+                quotations.push(self.quote_range(start..reached));
+            }
+            if reached < end {
+                quotations.push(Quotation {
+                    labelled: format!(
+                        "[{}: characters {reached} to {end} did not fit. Ask for them in another call.]",
+                        self.key
+                    ),
+                    evidence: None,
+                });
+            }
+        }
+        quotations
     }
 
     /// The best passages, best first.
@@ -99,12 +137,30 @@ impl Selection {
     }
 
     /// The selection if it fits `budget`, and otherwise its best passages in the document's order.
-    pub fn within(&self, budget: usize, query: &str) -> Result<Excerpt, ToolError> {
+    /// If it `is_labelled`, it says where it and each of its parts begin.
+    pub fn within(
+        &self,
+        budget: usize,
+        query: &str,
+        is_labelled: bool,
+    ) -> Result<Excerpt, ToolError> {
+        let mut excerpt = if self.length() <= budget {
+            self.whole_excerpt(is_labelled)
+        } else {
+            self.best_excerpt(budget, query)?
+        };
+        if is_labelled {
+            let key = &self.key;
+            let title = self.title.as_ref().unwrap_or(&self.url);
+            let text = &excerpt.text;
+            excerpt.text = format!("\n[Start of {key}: {title}]\n{text}\n[End of {key}]\n");
+        }
+        Ok(excerpt)
+    }
+
+    fn best_excerpt(&self, budget: usize, query: &str) -> Result<Excerpt, ToolError> {
         let key = &self.key;
         let length = self.length();
-        if length <= budget {
-            return Ok(self.whole_excerpt());
-        }
         // Passages far down the ranking add cost and little else, so they fill half of the budget.
         let room = budget / 2;
         let passages = best_that_fit(self.find(query, budget / 500 + 1)?, room);
@@ -136,12 +192,15 @@ impl Selection {
         })
     }
 
-    fn whole_excerpt(&self) -> Excerpt {
-        let parts: Vec<&str> = self
-            .ranges
-            .iter()
-            .map(|range| self.document.slice(range.clone()))
-            .collect();
+    fn whole_excerpt(&self, is_labelled: bool) -> Excerpt {
+        let mut parts: Vec<Cow<str>> = Vec::new();
+        for range in self.ranges.iter().cloned() {
+            parts.push(if is_labelled && self.parts() > 1 {
+                self.quote_range(range).labelled.into()
+            } else {
+                self.document.slice(range).into()
+            });
+        }
         let note = self.shortened.then(|| {
             format!(
                 "The range ran past the end of {}, whose length is {} characters.",
@@ -159,6 +218,11 @@ impl Selection {
         self.document
             .find(query, most, &self.ranges)
             .map_err(ToolError::Mistake)
+    }
+
+    fn quote_range(&self, range: Range<usize>) -> Quotation {
+        let place = format!("characters {} to {}", range.start, range.end);
+        self.quote(&place, self.document.slice(range))
     }
 
     fn quote_passage(&self, passage: &Passage) -> Quotation {

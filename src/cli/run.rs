@@ -6,7 +6,7 @@ use super::Done;
 use super::cluster::use_cluster;
 use super::job::carry_out;
 use super::options::{Data, Generated, Pace, Sampling, count, named_command, positive, set_help};
-use super::output::{fresh_folder, print, say};
+use super::output::{fresh_folder, print, print_json, say};
 use crate::agent::tools::RETRIEVAL_BUDGET;
 use crate::base::env::Env;
 use crate::base::error::{InputError, bad_input};
@@ -129,7 +129,11 @@ impl Args {
                 plan.notes
                     .push(format!("The run would be refused: {cause}"));
             }
-            print(plan::write(&plan, &out))?;
+            if self.json {
+                print_json(&plan::to_json(&plan, &out))?;
+            } else {
+                print(plan::write(&plan, &out))?;
+            }
             return Ok(true);
         }
         for note in &plan.notes {

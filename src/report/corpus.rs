@@ -5,12 +5,13 @@ use serde::Serialize;
 
 use super::{Page, Style};
 use crate::data::sources::corpus::Corpus;
-use crate::data::sources::corpus::manifest::About;
+use crate::data::sources::corpus::manifest::{About, Skipped};
 
 #[derive(Serialize)]
 pub struct Listing {
     documents: Vec<About>,
     prices: Vec<Prices>,
+    skipped_files: Vec<Skipped>,
 }
 
 #[derive(Serialize)]
@@ -41,7 +42,11 @@ impl Listing {
                 ticker: ticker.clone(),
             });
         }
-        Self { documents, prices }
+        Self {
+            documents,
+            prices,
+            skipped_files: corpus.skipped(),
+        }
     }
 
     pub fn into_text(self) -> String {
@@ -74,6 +79,9 @@ impl Listing {
             ["File", "Ticker", "First", "Last", "Adjusted for"],
             prices,
         );
+        page.paragraphs(&Vec::from_iter(
+            self.skipped_files.iter().map(ToString::to_string),
+        ));
         page.finish()
     }
 }

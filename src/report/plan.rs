@@ -3,6 +3,8 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
+use serde_json::{Value, json};
+
 use super::{Page, Style, notes};
 use crate::base::text::{clip, counted, thousands};
 use crate::grading::jury::NUMERIC;
@@ -17,10 +19,34 @@ pub fn write(plan: &Plan, out: &Path) -> String {
     page.line(limits(&plan.manifest));
     models(&mut page, plan);
     tools(&mut page, &plan.manifest.settings);
+    page.paragraphs(&all_notes(plan));
+    page.finish()
+}
+
+pub fn to_json(plan: &Plan, out: &Path) -> Value {
+    let manifest = &plan.manifest;
+    let questions = plan.set.questions.len();
+    let judges = plan.grading.iter().flat_map(|grading| &grading.judges);
+    let model = |agent: &Agent| json!({"name": agent.name, "price": agent.price});
+    json!({
+        "set": plan.set.name,
+        "out": out.display().to_string(),
+        "episodes": questions * answers_per_question(manifest),
+        "questions": questions,
+        "trials": manifest.trials,
+        "agents": Vec::from_iter(manifest.agents.iter().map(model)),
+        "judges": Vec::from_iter(judges.map(model)),
+        "tools": Vec::from_iter(manifest.settings.tools.iter().map(|tool| &tool.name)),
+        "sources": manifest.settings.sources,
+        "skipped_files": plan.skipped_files,
+        "notes": all_notes(plan),
+    })
+}
+
+fn all_notes(plan: &Plan) -> Vec<String> {
     let mut notes = plan.notes.clone();
     notes.extend(stale_prices(plan));
-    page.paragraphs(&notes);
-    page.finish()
+    notes
 }
 
 fn stale_prices(plan: &Plan) -> Option<String> {

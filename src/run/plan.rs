@@ -7,6 +7,7 @@ use super::job::{Job, Participants};
 use super::rules::Rules;
 use super::services::Services;
 use crate::base::error::InputError;
+use crate::data::sources::corpus::manifest::Skipped;
 use crate::grading::jury::Jury;
 use crate::questions::QuestionSet;
 use crate::store::{Manifest, NewGrading, RunFolder};
@@ -17,6 +18,8 @@ pub struct Plan {
     pub grading: Option<NewGrading>,
     pub rules: Rules,
     pub services: Services,
+    /// The corpus's files that no tool will show. The notes name them too.
+    pub skipped_files: Vec<Skipped>,
     /// What the user should hear first.
     pub notes: Vec<String>,
 }

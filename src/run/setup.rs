@@ -88,13 +88,10 @@ impl Setup {
         let settings = self.full_settings(&services, &mut notes)?;
         let grading = self.grading(&services, &mut notes)?;
         notes.extend(self.misspelt_settings(&agents, &services.config));
+        self.check_prices(&agents, grading.as_ref())?;
 
-        if self.operation.max_cost.is_some() {
-            let judges = grading.iter().flat_map(|grading| &grading.judges);
-            check_priced(agents.iter().chain(judges))?;
-        } else if settings.max_episode_cost.is_some() {
-            check_priced(&agents)?;
-        }
+        let skipped_files = services.sources.skipped_files();
+        notes.extend(skipped_files.iter().map(ToString::to_string));
         Ok(Plan {
             manifest: Manifest::new(
                 agents,
@@ -107,8 +104,24 @@ impl Setup {
             rules: self.rules,
             grading,
             services,
+            skipped_files,
             notes,
         })
+    }
+
+    /// A limit on cost needs the price of every model that it covers.
+    fn check_prices(
+        &self,
+        agents: &[Agent],
+        grading: Option<&NewGrading>,
+    ) -> Result<(), InputError> {
+        if self.operation.max_cost.is_some() {
+            let judges = grading.iter().flat_map(|grading| &grading.judges);
+            check_priced(agents.iter().chain(judges))?;
+        } else if self.settings.max_episode_cost.is_some() {
+            check_priced(agents)?;
+        }
+        Ok(())
     }
 
     /// Runs no more episodes at once than there are files for, and says so if that is fewer.

@@ -148,3 +148,42 @@ fn a_query_returns_as_many_passages_as_it_asks_for() {
         assert_eq!(found.matches("[b, characters").count(), expected);
     }
 }
+
+#[test]
+fn every_skipped_file_is_named_before_anything_is_spent() {
+    let server = serving(|_| submit("Done"));
+    let sandbox = research(&server, 1);
+    sandbox
+        .write("corpus/.draft.txt", "Sales rose.")
+        .write("corpus/.DS_Store", "x")
+        .write("corpus/README.md", "Our filings.")
+        .write("corpus/broken.pdf", "%PDF-1.7\nnothing more")
+        .write("corpus/empty.htm", "")
+        .write("corpus/q1/chart.png", "x");
+    let names = [
+        ".draft.txt",
+        "README.md",
+        "broken.pdf",
+        "empty.htm",
+        "q1/chart.png",
+    ];
+
+    let plan = sandbox
+        .run(&format!("{RUN} --dry-run --json"))
+        .exits(0)
+        .json();
+    let paths = names.map(|name| sandbox.path("corpus").canonicalize().unwrap().join(name));
+    assert_eq!(each(&plan["skipped_files"], "file"), json!(paths));
+    assert_eq!(server.count(), 0);
+    for line in [&format!("{RUN} --dry-run"), RUN, "corpus list corpus"] {
+        let mut output = sandbox.run(line).exits(0);
+        for name in names {
+            output = output.says(&format!("{name} is skipped: "));
+        }
+        output.says("empty.htm is skipped: the document has no text");
+    }
+    sandbox
+        .run("corpus list corpus/q1")
+        .exits(2)
+        .says("chart.png is skipped");
+}

@@ -23,6 +23,7 @@ use crate::base::error::{InputError, ToolError};
 use crate::base::meter::Meter;
 use crate::data::net::{NO_USER_AGENT, Net};
 use corpus::Corpus;
+use corpus::manifest::Skipped;
 pub use pages::Page;
 
 /// The circumstances of one tool call.
@@ -75,6 +76,14 @@ impl Sources {
 
     pub fn corpus_digest(&self) -> Option<String> {
         self.corpus.as_ref().map(|corpus| corpus.digest.clone())
+    }
+
+    /// The corpus's files that no tool will show.
+    pub fn skipped_files(&self) -> Vec<Skipped> {
+        self.corpus
+            .as_deref()
+            .map(Corpus::skipped)
+            .unwrap_or_default()
     }
 
     /// What serves `source`, if anything does.

@@ -91,15 +91,42 @@ pub fn is_table(file: &str) -> bool {
     pattern!(r"(?i)\.(csv|tsv|xlsx)$").is_match(file)
 }
 
-/// The files that the manifest lists, then any others that can be read.
-pub fn list(folder: &Path) -> Result<Vec<About>, InputError> {
+/// A file of a corpus folder that no tool will show.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct Skipped {
+    pub file: String,
+    pub reason: String,
+}
+
+impl Skipped {
+    pub fn new(path: &Path, reason: impl Into<String>) -> Self {
+        Self {
+            file: path.display().to_string(),
+            reason: reason.into(),
+        }
+    }
+}
+
+impl std::fmt::Display for Skipped {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(
+            out,
+            "{} is skipped: {}.",
+            self.file,
+            self.reason.trim_end_matches('.')
+        )
+    }
+}
+
+/// The files that the manifest lists, then any others that can be read. The rest go to `skipped`.
+pub fn list(folder: &Path, skipped: &mut Vec<Skipped>) -> Result<Vec<About>, InputError> {
     if !folder.is_dir() {
         bad_input!(
             "{} is not a folder. A corpus is a folder of documents and price files",
             folder.display()
         );
     }
-    let mut names = file_names(folder).map_err(|error| unreadable(folder, &error))?;
+    let names = file_names(folder, skipped).map_err(|error| unreadable(folder, &error))?;
     let mut listed = match names.iter().find(|name| name.eq_ignore_ascii_case(FILE)) {
         Some(name) => read(&folder.join(name))?,
         None => Vec::new(),
@@ -120,33 +147,68 @@ pub fn list(folder: &Path) -> Result<Vec<About>, InputError> {
             ),
         }
     }
-    names.retain(|name| is_document(name) && !listed.iter().any(|about| about.file == *name));
-    listed.extend(names.into_iter().map(|file| About {
-        file,
-        ..About::default()
-    }));
+    for file in names {
+        if file.eq_ignore_ascii_case(FILE) || listed.iter().any(|about| about.file == file) {
+            continue;
+        }
+        match reason_to_skip(&file) {
+            Some(reason) => skipped.push(Skipped::new(&folder.join(file), reason)),
+            None => listed.push(About {
+                file,
+                ..About::default()
+            }),
+        }
+    }
     Ok(listed)
 }
 
 /// A folder's own notes, and question sets with their answers, are not evidence.
-fn is_document(name: &str) -> bool {
+fn reason_to_skip(name: &str) -> Option<&'static str> {
     let readable = pattern!(r"(?i)\.(html?|xhtml|txt|md|pdf|xml|json|csv|tsv|xlsx|gz)$");
     let not_evidence =
         pattern!(r"(?i)(^|/)(readme|license|sources|manifest|questions|rubrics?)(\.\w+$|/)");
-    readable.is_match(name) && !not_evidence.is_match(name)
+    if not_evidence.is_match(name) {
+        Some(
+            "its name marks it as notes, questions or rubrics. If it is evidence, rename it or list it in manifest.csv",
+        )
+    } else if !readable.is_match(name) {
+        Some(
+            "files of this type are not read. Save it as PDF, HTML or text, or list it in manifest.csv if it is one of those",
+        )
+    } else {
+        None
+    }
 }
 
 /// The files under `folder` in order, each relative to it and with `/` between its parts.
-fn file_names(folder: &Path) -> walkdir::Result<Vec<String>> {
+fn file_names(folder: &Path, skipped: &mut Vec<Skipped>) -> walkdir::Result<Vec<String>> {
     let mut names = Vec::new();
     // A link to a folder is not followed, since it could lead in a circle.
-    let walk = WalkDir::new(folder).min_depth(1).into_iter();
-    for entry in walk.filter_entry(|entry| !is_hidden(entry)) {
-        let path = entry?.into_path();
-        if path.is_file() {
-            let relative = path.strip_prefix(folder).unwrap_or(&path);
+    let mut walk = WalkDir::new(folder)
+        .min_depth(1)
+        .sort_by_file_name()
+        .into_iter();
+    while let Some(entry) = walk.next() {
+        let entry = entry?;
+        let path = entry.path();
+        let is_folder = entry.file_type().is_dir();
+        if is_hidden(&entry) {
+            if !is_left_by_a_program(&entry) {
+                skipped.push(Skipped::new(
+                    path,
+                    "it is hidden. Rename it without its first character",
+                ));
+            }
+            if is_folder {
+                walk.skip_current_dir();
+            }
+        } else if path.is_file() {
+            let relative = path.strip_prefix(folder).unwrap_or(path);
             let parts: Vec<_> = relative.iter().map(|part| part.to_string_lossy()).collect();
             names.push(parts.join("/"));
+        } else if !is_folder {
+            let reason = "it is a link to a folder, a broken link or a device. Copy the files in";
+            skipped.push(Skipped::new(path, reason));
         }
     }
     names.sort();
@@ -156,6 +218,12 @@ fn file_names(folder: &Path) -> walkdir::Result<Vec<String>> {
 fn is_hidden(entry: &DirEntry) -> bool {
     let name = entry.file_name().to_string_lossy();
     name.starts_with(['.', '~']) || name == "__MACOSX"
+}
+
+/// What Finder, Office and git leave behind is nobody's document, so it is not worth a warning.
+fn is_left_by_a_program(entry: &DirEntry) -> bool {
+    pattern!(r"^(\.DS_Store$|__MACOSX$|\._|~\$|\.~lock\.|\.git)")
+        .is_match(&entry.file_name().to_string_lossy())
 }
 
 fn unreadable(folder: &Path, error: &walkdir::Error) -> InputError {

@@ -5,6 +5,7 @@ pub mod manifest;
 mod prices;
 mod query;
 mod search;
+mod text;
 
 use std::borrow::Cow;
 use std::path::{Path, PathBuf};
@@ -24,7 +25,7 @@ use crate::base::text::decode::read_file;
 use crate::base::text::pattern;
 use crate::data::document::Origin;
 use crate::data::net::Cache;
-use manifest::About;
+use manifest::{About, Skipped};
 
 static STARTER: Dir = include_dir!("$CARGO_MANIFEST_DIR/questions/starter/corpus");
 
@@ -42,6 +43,8 @@ pub struct Corpus {
     pub prices: Vec<(String, String, PriceFile)>,
     /// A hash of every file and all that is said about it.
     pub digest: String,
+    /// What the folders hold besides the documents and prices.
+    unlisted: Vec<Skipped>,
     index: tokio::sync::OnceCell<Arc<search::Index>>,
     /// Holds the text of PDFs, which are slow to read.
     cache: Option<Cache>,
@@ -105,12 +108,15 @@ impl Corpus {
 
     pub fn open(folders: &[PathBuf], cache: Option<Cache>) -> Result<Self, InputError> {
         let mut files = Vec::new();
+        let mut unlisted = Vec::new();
         for folder in folders {
-            let listed = manifest::list(folder)?;
+            let listed = manifest::list(folder, &mut unlisted)?;
             if listed.is_empty() {
+                let reasons = unlisted.iter().map(|file| format!("\n  {file}"));
                 bad_input!(
-                    "{} holds no documents or price files. Add some with `tickmark corpus add`",
-                    folder.display()
+                    "{} holds no documents or price files. Add some with `tickmark corpus add`{}",
+                    folder.display(),
+                    String::from_iter(reasons)
                 );
             }
             for about in listed {
@@ -118,7 +124,10 @@ impl Corpus {
                 files.push(Listed { about, place });
             }
         }
-        Self::new(files, cache)
+        Ok(Self {
+            unlisted,
+            ..Self::new(files, cache)?
+        })
     }
 
     fn new(files: Vec<Listed>, cache: Option<Cache>) -> Result<Self, InputError> {
@@ -126,6 +135,7 @@ impl Corpus {
             documents: Vec::new(),
             prices: Vec::new(),
             digest: String::new(),
+            unlisted: Vec::new(),
             index: Default::default(),
             cache,
         };
@@ -180,6 +190,14 @@ impl Corpus {
             }),
         }
         Ok(())
+    }
+
+    /// Every file that no tool will show. It reads each document to find out.
+    pub fn skipped(&self) -> Vec<Skipped> {
+        let mut skipped = self.unlisted.clone();
+        skipped.extend(text::unreadable(&self.documents, self.cache.as_ref()));
+        skipped.sort_by(|a, b| a.file.cmp(&b.file));
+        skipped
     }
 
     pub fn has_documents(&self) -> bool {

@@ -9,14 +9,11 @@ use tantivy::schema::{Field, Schema};
 use tantivy::{Searcher, TantivyDocument};
 
 use super::manifest::About;
-use super::{Corpus, Entry, query};
-use crate::base::blob::{Blob, fingerprint};
+use super::{Corpus, Entry, query, text};
 use crate::base::error::{Fault, ToolError};
 use crate::base::meter::{Meter, blocking};
 use crate::base::text::{clip, simplify};
-use crate::data::document::{
-    self, Document, Reading, index_in_memory, phrase, text_field, words_of,
-};
+use crate::data::document::{self, Document, index_in_memory, phrase, text_field, words_of};
 use crate::data::net::Cache;
 use crate::data::sources::edgar::{self, Filing, PAGE_SIZE, parse_cik};
 use crate::data::sources::{Period, cutoff, ticker, web};
@@ -234,10 +231,7 @@ impl Indexed {
 }
 
 fn read(entry: &Entry, bytes: &[u8], cache: Option<&Cache>) -> Result<Indexed, String> {
-    let reading = match cache {
-        Some(cache) if bytes.starts_with(b"%PDF") => read_through_cache(entry, bytes, cache)?,
-        _ => read_afresh(entry, bytes)?,
-    };
+    let reading = text::read(entry, bytes, cache)?;
     let dated = entry.about.filed.max(reading.date);
     let dated = dated.or_else(|| document::dateline(&reading.text));
     let about = About {
@@ -253,23 +247,6 @@ fn read(entry: &Entry, bytes: &[u8], cache: Option<&Cache>) -> Result<Indexed, S
         text: Document::new(reading.text),
         has_rows,
     })
-}
-
-fn read_afresh(entry: &Entry, bytes: &[u8]) -> Result<Reading, String> {
-    document::read(bytes, entry.origin()).map_err(|error| error.to_string())
-}
-
-fn read_through_cache(entry: &Entry, bytes: &[u8], cache: &Cache) -> Result<Reading, String> {
-    let key = fingerprint(&(env!("CARGO_PKG_VERSION"), &entry.hash));
-    if let Some(((), text)) = cache.get(&key) {
-        return Ok(Reading {
-            text: String::from_utf8_lossy(&text.bytes).into_owned(),
-            ..Reading::default()
-        });
-    }
-    let reading = read_afresh(entry, bytes)?;
-    cache.put(&key, &(), &Blob::new(reading.text.clone()));
-    Ok(reading)
 }
 
 fn filing(document: &Indexed) -> Filing {

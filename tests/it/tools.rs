@@ -187,3 +187,72 @@ fn every_skipped_file_is_named_before_anything_is_spent() {
         .exits(2)
         .says("chart.png is skipped");
 }
+
+fn search(arguments: Value) -> Output {
+    let manifest = "file,company,ticker,form,filed,period\n\
+        a.txt,Acme Inc.,ACME,10-Q,2025-05-08,2025-03-31\n\
+        b.txt,Acme Inc.,ACME,10-Q,2025-08-06,2025-06-30\n\
+        c.txt,Bolt Inc.,BOLT,10-Q,2025-08-07,2025-06-30\n\
+        d.txt,Later Inc.,LATE,10-K,2026-02-01,2025-12-31\n";
+    Sandbox::new()
+        .write("c/manifest.csv", manifest)
+        .write("c/a.txt", "Revenue rose in 2025, and we expect more in Q2.")
+        .write("c/b.txt", "Subscription revenue rose.")
+        .write("c/c.txt", "Freight revenue fell.")
+        .write("c/d.txt", "Revenue from zebras rose.")
+        .tool("edgar_search", arguments, "--corpus c --as-of 2025-12-01")
+        .exits(0)
+}
+
+#[test]
+fn a_filing_is_found_by_what_an_analyst_calls_it() {
+    for (query, missing) in [
+        ("Acme Q2 2025 10-Q", json!(null)),
+        ("acme second quarter FY25 10Q", json!(null)),
+        ("Acme subscription churn", json!(["churn"])),
+    ] {
+        let best = &search(json!({"search_query": query})).json()[0];
+        assert_eq!(best["filingUrl"], "corpus://b.txt", "{query}");
+        assert_eq!(best["missingWords"], missing, "{query}");
+    }
+}
+
+#[test]
+fn whole_matches_quotes_and_exclusions_keep_partial_matches_out() {
+    for query in [
+        "freight revenue",
+        "\"revenue fell\" churn",
+        "revenue churn NOT Acme",
+    ] {
+        let found = search(json!({"search_query": query})).json();
+        assert_eq!(
+            each(&found, "filingUrl"),
+            json!(["corpus://c.txt"]),
+            "{query}"
+        );
+    }
+}
+
+#[test]
+fn an_empty_search_says_what_to_change_and_nothing_of_later_documents() {
+    for (arguments, advice) in [
+        (
+            json!({"search_query": "zebras"}),
+            "leave search_query empty to get 3 results",
+        ),
+        (
+            json!({"ciks": ["LATE"]}),
+            "Leave out ciks to get 3 results. Its companies: ACME, BOLT.",
+        ),
+        (json!({"form_types": ["10-K"]}), "Leave out form_types"),
+        (
+            json!({"end_date": "2025-03-31"}),
+            "Leave out start_date and end_date",
+        ),
+        (json!({"ciks": ["X"], "form_types": ["4"]}), "no filters"),
+        (json!({"page": 2}), "Ask for page 1"),
+    ] {
+        let output = search(arguments).says(advice);
+        assert!(output.out.starts_with("[]\n") && !output.out.contains("LATE"));
+    }
+}

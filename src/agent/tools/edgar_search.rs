@@ -58,7 +58,12 @@ impl Tool for EdgarSearch {
             page: given.page.unwrap_or(1),
         };
         let sources = context.sources(Source::Filings)?;
-        let mut filings = sources.filings(search, context.asking()).await?;
+        let mut filings = sources.filings(search.clone(), context.asking()).await?;
+        if filings.is_empty()
+            && let Some(advice) = sources.filings_advice(search, context.asking()).await?
+        {
+            return Ok(Output::from(format!("[]\n{advice}")).with_evidence([]));
+        }
         filings.truncate(given.top_n_results.unwrap_or(PAGE_SIZE));
 
         let evidence = filings.iter().map(|filing| Evidence::Text {

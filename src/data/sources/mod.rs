@@ -142,6 +142,18 @@ impl Sources {
         }
     }
 
+    /// What to change in a search for filings that found nothing, where that can be known.
+    pub async fn filings_advice(
+        &self,
+        search: edgar::Search,
+        asking: Asking<'_>,
+    ) -> Result<Option<String>, ToolError> {
+        match &self.corpus {
+            Some(corpus) => corpus.advice(search, asking).await.map(Some),
+            None => Ok(None),
+        }
+    }
+
     pub async fn web(
         &self,
         search: web::Search,

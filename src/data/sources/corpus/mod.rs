@@ -1,6 +1,8 @@
 //! A local folder of documents and price files that stands in for every data service.
 
 pub mod add;
+mod filings;
+mod labels;
 pub mod manifest;
 mod prices;
 mod query;

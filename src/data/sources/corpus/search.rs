@@ -1,6 +1,5 @@
-//! Full-text search over a corpus, answering as EDGAR and as a web search engine would.
+//! Full-text search over a corpus, and its answers as a web search engine.
 
-use std::collections::HashSet;
 use std::sync::Arc;
 
 use tantivy::collector::TopDocs;
@@ -8,31 +7,33 @@ use tantivy::query::{BooleanQuery, BoostQuery, Query};
 use tantivy::schema::{Field, Schema};
 use tantivy::{Searcher, TantivyDocument};
 
+use super::labels::Cover;
 use super::manifest::About;
-use super::{Corpus, Entry, query, text};
+use super::{Corpus, Entry, text};
 use crate::base::error::{Fault, ToolError};
 use crate::base::meter::{Meter, blocking};
-use crate::base::text::{clip, simplify};
+use crate::base::text::clip;
 use crate::data::document::{self, Document, index_in_memory, phrase, text_field, words_of};
 use crate::data::net::Cache;
-use crate::data::sources::edgar::{self, Filing, PAGE_SIZE, parse_cik};
-use crate::data::sources::{Period, cutoff, ticker, web};
+use crate::data::sources::{Period, cutoff, web};
 
 const EXCERPT_LENGTH: usize = 700;
 /// How much more a word counts in a document's names than in its text.
 const NAME_BOOST: f32 = 2.0;
 
 pub struct Index {
-    documents: Vec<Indexed>,
-    searcher: Searcher,
-    body: Field,
+    pub documents: Vec<Indexed>,
+    pub searcher: Searcher,
+    pub body: Field,
     /// The company, ticker, form and title.
     names: Field,
+    /// Those, with the file's name, the year and the quarter.
+    pub labels: Field,
 }
 
-struct Indexed {
-    about: About,
-    url: String,
+pub struct Indexed {
+    pub about: About,
+    pub url: String,
     text: Document,
     /// It holds dated rows, some of which may be later than the as-of date.
     has_rows: bool,
@@ -45,25 +46,13 @@ struct Scored<'a> {
 
 impl Corpus {
     /// Built on first use. That is the harness's time and not the tool's.
-    async fn index(&self, meter: &Meter) -> Result<Arc<Index>, Fault> {
+    pub(super) async fn index(&self, meter: &Meter) -> Result<Arc<Index>, Fault> {
         let build = || {
             let entries = self.documents.clone();
             let cache = self.cache.clone();
             blocking(move || Index::build(&entries, cache.as_ref()).map(Arc::new))
         };
         meter.wait(self.index.get_or_try_init(build)).await.cloned()
-    }
-
-    pub(in crate::data::sources) async fn filings(
-        &self,
-        search: edgar::Search,
-        meter: &Meter,
-    ) -> Result<Vec<Filing>, ToolError> {
-        let index = self.index(meter).await?;
-        Ok(meter
-            .compute(move || index.filings(&search))
-            .await
-            .map_err(failed)?)
     }
 
     pub(in crate::data::sources) async fn pages(
@@ -79,30 +68,23 @@ impl Corpus {
     }
 }
 
-fn failed(error: tantivy::TantivyError) -> Fault {
+pub fn failed(error: tantivy::TantivyError) -> Fault {
     Fault::rejected(format!("the corpus cannot be searched: {error}"))
 }
 
 impl Index {
     fn build(entries: &[Entry], cache: Option<&Cache>) -> Result<Self, Fault> {
-        let mut documents = Vec::new();
-        for entry in entries {
-            // To leave out a file that only cannot be opened just now would change what is found.
-            let bytes = entry
-                .place
-                .bytes()
-                .map_err(|error| Fault::rejected(error.0))?;
-            match read(entry, &bytes, cache) {
-                Ok(document) => documents.push(document),
-                Err(cause) => {
-                    tracing::warn!("{} is left out of searches: {cause}", entry.about.file)
-                }
-            }
-        }
+        let documents = read_all(entries, cache)?;
         let mut schema = Schema::builder();
         let body = schema.add_text_field("body", text_field());
         let names = schema.add_text_field("names", text_field());
-        let fields = documents.iter().map(|Indexed { about, text, .. }| {
+        let labels = schema.add_text_field("labels", text_field());
+        let covers: Vec<Cover> = documents
+            .iter()
+            .map(|document| Cover::of(&document.about, document.text.text()))
+            .collect();
+        let fields = documents.iter().zip(&covers).map(|(document, cover)| {
+            let Indexed { about, text, .. } = document;
             let mut fields = TantivyDocument::new();
             fields.add_text(body, text.text());
             for name in [&about.title, &about.company, &about.ticker, &about.form]
@@ -112,6 +94,9 @@ impl Index {
                 fields.add_text(body, name);
                 fields.add_text(names, name);
             }
+            for label in cover.labels(&covers) {
+                fields.add_text(labels, label);
+            }
             fields
         });
         Ok(Self {
@@ -119,12 +104,13 @@ impl Index {
             documents,
             body,
             names,
+            labels,
         })
     }
 
     /// Best first, and newest first among equals. A document of unknown date is kept unless it must
     /// be later.
-    fn ranked(&self, query: &dyn Query, period: Period) -> tantivy::Result<Vec<&Indexed>> {
+    pub fn ranked(&self, query: &dyn Query, period: Period) -> tantivy::Result<Vec<&Indexed>> {
         let hits = self.searcher.search(
             query,
             &TopDocs::with_limit(self.documents.len().max(1)).order_by_score(),
@@ -144,51 +130,6 @@ impl Index {
                 .then(a.document.url.cmp(&b.document.url))
         });
         Ok(scored.into_iter().map(|hit| hit.document).collect())
-    }
-
-    fn filings(&self, search: &edgar::Search) -> tantivy::Result<Vec<Filing>> {
-        let mut of_companies = HashSet::new();
-        for company in &search.companies {
-            of_companies.extend(
-                self.documents_of(company)
-                    .iter()
-                    .map(|document| &document.url),
-            );
-        }
-        let is_of_wanted_company = |document: &&Indexed| {
-            search.companies.is_empty() || of_companies.contains(&document.url)
-        };
-        let forms = search.wanted_forms();
-        let is_of_wanted_form = |filing: &Filing| {
-            [&filing.form_type, &filing.document_type]
-                .iter()
-                .any(|form| forms.include(form.as_deref().unwrap_or("")))
-        };
-        let ranked = self.ranked(&*query::parse(&search.query, self.body), search.period)?;
-        Ok(ranked
-            .into_iter()
-            .filter(is_of_wanted_company)
-            .map(filing)
-            .filter(is_of_wanted_form)
-            .skip(search.skipped())
-            .take(PAGE_SIZE)
-            .collect())
-    }
-
-    /// `company` is a CIK, a ticker or a name.
-    fn documents_of(&self, company: &str) -> Vec<&Indexed> {
-        let mut found = ticker::of_company(company, &self.documents, |document| {
-            document.about.ticker.as_deref().unwrap_or("")
-        });
-        let cik = parse_cik(company);
-        for document in &self.documents {
-            let about = &document.about;
-            let has_name = about.company.as_deref().map(simplify) == Some(simplify(company));
-            if has_name || (cik.is_some() && about.cik == cik) {
-                found.push(document);
-            }
-        }
-        found
     }
 
     fn pages(&self, search: &web::Search) -> tantivy::Result<Vec<web::Hit>> {
@@ -230,6 +171,24 @@ impl Indexed {
     }
 }
 
+fn read_all(entries: &[Entry], cache: Option<&Cache>) -> Result<Vec<Indexed>, Fault> {
+    let mut documents = Vec::new();
+    for entry in entries {
+        // To leave out a file that only cannot be opened just now would change what is found.
+        let bytes = entry
+            .place
+            .bytes()
+            .map_err(|error| Fault::rejected(error.0))?;
+        match read(entry, &bytes, cache) {
+            Ok(document) => documents.push(document),
+            Err(cause) => {
+                tracing::warn!("{} is left out of searches: {cause}", entry.about.file)
+            }
+        }
+    }
+    Ok(documents)
+}
+
 fn read(entry: &Entry, bytes: &[u8], cache: Option<&Cache>) -> Result<Indexed, String> {
     let reading = text::read(entry, bytes, cache)?;
     let dated = entry.about.filed.max(reading.date);
@@ -247,28 +206,6 @@ fn read(entry: &Entry, bytes: &[u8], cache: Option<&Cache>) -> Result<Indexed, S
         text: Document::new(reading.text),
         has_rows,
     })
-}
-
-fn filing(document: &Indexed) -> Filing {
-    let about = document.about.clone();
-    let mut form_type = about.form.clone();
-    let mut document_type = about.form.clone();
-    if let Some((form, exhibit)) = about.form.as_ref().and_then(|form| form.split_once(" EX-")) {
-        form_type = Some(form.to_owned());
-        document_type = Some(format!("EX-{exhibit}"));
-    }
-    Filing {
-        accession_no: about.accession,
-        cik: about.cik.map(|cik| cik.to_string()),
-        company_name_long: about.company,
-        ticker: about.ticker,
-        description: about.title,
-        form_type,
-        document_type,
-        filing_url: document.url.clone(),
-        filed_at: about.filed,
-        period_of_report: about.period,
-    }
 }
 
 /// The best passage, from its line that holds most of the query's words.

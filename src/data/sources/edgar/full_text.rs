@@ -148,6 +148,7 @@ fn filing(hit: &Value) -> Option<Filing> {
         document_type: text(&source["file_type"]),
         filed_at: date(&source["file_date"]),
         period_of_report: text(&source["period_ending"]),
+        missing_words: Vec::new(),
     })
 }
 

@@ -137,6 +137,7 @@ fn rows<'a>(company: &'a Value, cik: u64, columns: &'a Value) -> impl Iterator<I
             document_type: cell("form"),
             filed_at: date(&columns["filingDate"][row]),
             period_of_report: cell("reportDate"),
+            missing_words: Vec::new(),
         })
     })
 }

@@ -61,6 +61,9 @@ pub struct Filing {
     pub filed_at: Option<NaiveDate>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub period_of_report: Option<String>,
+    /// For a partial match in a corpus, the query's terms that it lacks.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub missing_words: Vec<String>,
 }
 
 impl Filing {

@@ -146,5 +146,6 @@ fn filing(found: &Value) -> Option<Filing> {
         filing_url: text(&found["filingUrl"])?,
         filed_at: date(&found["filedAt"]),
         period_of_report: None,
+        missing_words: Vec::new(),
     })
 }

@@ -28,7 +28,9 @@ impl Player for Loop {
 
     async fn play(&self, episode: &Episode) -> Result<Outcome, Fault> {
         let system = rules::system_prompt(&self.settings, episode.as_of);
-        episode.begin(system, &episode.question.question, false)?;
+        episode
+            .begin_with_files(&self.settings, system, false)
+            .await?;
         let workspace = Workspace::new(episode.journal.clone(), Some(self.model.clone()));
 
         // A resumed episode may have stopped in the middle of a turn.

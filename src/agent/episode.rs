@@ -14,7 +14,7 @@ use crate::base::chat::{Message, Reply};
 use crate::base::error::{Fault, FaultKind, panic_message};
 use crate::base::meter::Timing;
 use crate::questions::Question;
-use crate::store::{EpisodeId, EventKind, Journal, Outcome, RunFolder, Start};
+use crate::store::{EpisodeId, EventKind, Journal, Outcome, RunFolder, Settings, Start};
 
 pub struct Episode {
     pub id: EpisodeId,
@@ -92,10 +92,26 @@ impl Episode {
 
     /// Records the start, or that an earlier attempt is being continued.
     pub fn begin(&self, system: String, user: &str, outside: bool) -> Result<(), Fault> {
-        if self.journal.state().attempt > 0 {
-            return self.journal.note(EventKind::Resume);
+        self.begin_as(self.start(system, user, outside))
+    }
+
+    /// The same for an agent with tools, which is given the question and the question's files.
+    pub async fn begin_with_files(
+        &self,
+        settings: &Settings,
+        system: String,
+        outside: bool,
+    ) -> Result<(), Fault> {
+        let mut start = self.start(system, &self.question.question, outside);
+        if let Some(files) = settings.files.get(&self.question.id) {
+            start.files.clone_from(&files.documents);
+            start.files_notice = Some(self.journal.sink.get(&files.notice).await?.to_text());
         }
-        self.journal.note(EventKind::Start(Start {
+        self.begin_as(start)
+    }
+
+    fn start(&self, system: String, user: &str, outside: bool) -> Start {
+        Start {
             model: self.agent.clone(),
             question: self.question.id.clone(),
             trial: self.id.trial,
@@ -103,8 +119,15 @@ impl Episode {
             system,
             user: user.to_owned(),
             outside,
-            untimed: false,
-        }))
+            ..Start::default()
+        }
+    }
+
+    fn begin_as(&self, start: Start) -> Result<(), Fault> {
+        if self.journal.state().attempt > 0 {
+            return self.journal.note(EventKind::Resume);
+        }
+        self.journal.note(EventKind::Start(start))
     }
 
     /// The request for the next turn.

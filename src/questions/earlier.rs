@@ -30,10 +30,12 @@ impl Earlier {
             return None;
         }
         let text = folded(&row.question);
-        match row.as_of {
+        let position = match row.as_of {
             Some(date) => self.by_text_and_date.get(&(text, date)).copied(),
             None => self.by_text.get(&text).copied(),
-        }
+        };
+        // The same words about other documents are another question.
+        position.filter(|index| row.files.is_empty() || self.questions[*index].files == row.files)
     }
 
     /// Returns the new question's position.
@@ -84,7 +86,7 @@ impl Earlier {
 
 /// Adds a later row of the same question.
 fn merge(question: &mut Question, row: Question) -> Result<(), String> {
-    if row.checks.is_empty() {
+    if row.checks.is_empty() && row.files.is_empty() {
         return Err("it has neither a new question nor a check. Complete or remove it".into());
     }
     if !row.question.is_empty() {
@@ -94,6 +96,11 @@ fn merge(question: &mut Question, row: Question) -> Result<(), String> {
     merge_field("as-of date", &mut question.as_of, row.as_of)?;
     merge_field("answer", &mut question.answer, row.answer)?;
     question.checks.extend(row.checks);
+    for file in row.files {
+        if !question.files.contains(&file) {
+            question.files.push(file);
+        }
+    }
     Ok(())
 }
 

@@ -2,12 +2,13 @@
 
 pub(crate) mod builtin;
 mod earlier;
+mod files;
 mod own;
 pub(crate) mod rubric;
 mod sheet;
 
 use std::collections::{HashMap, HashSet};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use chrono::NaiveDate;
 use serde::{Deserialize, Serialize};
@@ -47,6 +48,9 @@ pub struct Question {
     pub answer: Option<String>,
     /// Empty for a question that is run but not graded.
     pub checks: Vec<Check>,
+    /// The documents that the agent is given with it. A run moves them into its own settings.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) files: Vec<PathBuf>,
     /// What a benchmark without a jury needs to play and score it.
     #[serde(default, skip_serializing_if = "serde_json::Value::is_null")]
     pub(crate) data: serde_json::Value,
@@ -122,6 +126,12 @@ impl Question {
     /// The same question with one more check.
     pub fn with_check(mut self, check: Check) -> Self {
         self.checks.push(check);
+        self
+    }
+
+    /// The same question with one more document for the agent. It is read when a run starts.
+    pub fn with_file(mut self, path: impl Into<PathBuf>) -> Self {
+        self.files.push(path.into());
         self
     }
 
@@ -223,7 +233,22 @@ impl QuestionSet {
             path.to_owned()
         };
         let name = path.file_stem().unwrap_or_default().to_string_lossy();
-        Self::parse(&name, &file, &read_file(&file)?)
+        let set = Self::parse(&name, &file, &read_file(&file)?)?;
+        set.warn_of_missing_files();
+        Ok(set)
+    }
+
+    /// Only a run needs the files, so the set can still be listed and graded by without them.
+    fn warn_of_missing_files(&self) {
+        for question in &self.questions {
+            for file in question.files.iter().filter(|file| !file.is_file()) {
+                tracing::warn!(
+                    "the question \"{}\" names {}, which is not a file",
+                    question.id,
+                    file.display()
+                );
+            }
+        }
     }
 
     /// Ungraded questions, one for each text.
@@ -236,7 +261,7 @@ impl QuestionSet {
     pub(crate) fn parse(name: &str, path: &Path, bytes: &[u8]) -> Result<Self, InputError> {
         if records::is_workbook(bytes) {
             let records = Records::parse(path, bytes, sheet::QUESTION)?;
-            return Self::completed(name, path, sheet::read(&records)?);
+            return Self::completed(name, path, sheet::read(path, &records)?);
         }
         let text = decode(bytes, None);
         let text = unix_lines(&text);
@@ -254,7 +279,7 @@ impl QuestionSet {
         let questions = if is_toml {
             own::read(name, path, &told(), &read_text)?
         } else if is_table {
-            sheet::read(&Records::parse(path, bytes, sheet::QUESTION)?)?
+            sheet::read(path, &Records::parse(path, bytes, sheet::QUESTION)?)?
         } else if text.contains('\0') || text.starts_with("%PDF") || text.starts_with("{\\rtf") {
             return Err(InputError::in_file(
                 path,

@@ -8,7 +8,7 @@ use serde::de::Error;
 use serde::{Deserialize, Deserializer};
 use toml::Value;
 
-use super::{Check, Question, rubric};
+use super::{Check, Question, files, rubric};
 use crate::base::error::InputError;
 use crate::base::records;
 use crate::base::text::dates;
@@ -37,6 +37,17 @@ struct Entry {
     answer: Option<Value>,
     #[serde(default, alias = "check")]
     checks: Vec<WrittenCheck>,
+    files: Option<WrittenFiles>,
+}
+
+#[derive(Deserialize)]
+#[serde(
+    untagged,
+    expecting = "`files` must be a file's name, or a list of names"
+)]
+enum WrittenFiles {
+    List(Vec<String>),
+    Text(String),
 }
 
 #[derive(Deserialize)]
@@ -99,16 +110,22 @@ pub fn read(
         None => BTreeMap::new(),
     };
     let mut questions = Vec::new();
-    for (index, entry) in set.question.into_iter().enumerate() {
+    for (index, mut entry) in set.question.into_iter().enumerate() {
         let id = entry
             .id
             .as_ref()
             .map_or_else(|| super::default_id(index), plain);
         let rubric = rubrics.remove(&id);
+        let names = match entry.files.take() {
+            Some(WrittenFiles::List(names)) => names,
+            Some(WrittenFiles::Text(text)) => files::names_in(path, &text),
+            None => Vec::new(),
+        };
         let mut question = entry
             .into_question(&id, rubric)
             .map_err(|cause| InputError::in_file(path, format!("the question \"{id}\" {cause}")))?;
         question.as_of = question.as_of.or(set.as_of);
+        question.files = names.iter().map(|name| files::locate(path, name)).collect();
         questions.push(question);
     }
     match (rubrics.keys().next(), rubrics_path) {

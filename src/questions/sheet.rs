@@ -1,10 +1,12 @@
 //! Question sets in rows: one question a row with its rubric in a cell, or one check a row.
 
+use std::path::{Path, PathBuf};
+
 use chrono::NaiveDate;
 
 use super::earlier::Earlier;
 use super::rubric::{self, CRITERIA, DEALBREAKER, KIND, SEVERITY, TOLERANCE};
-use super::{Check, Question};
+use super::{Check, Question, files};
 use crate::base::error::InputError;
 use crate::base::records::{self, Decimal, Names, Records, Row};
 use crate::base::text::{counted, dates};
@@ -59,6 +61,7 @@ const ANSWER: Names = &[
     "ground truth",
     "ideal answer",
 ];
+const FILES: Names = &["files"];
 
 // The published sets' columns that have no bearing on a run.
 const VALS_NOTES: Names = &["expert time"];
@@ -94,19 +97,21 @@ struct Columns {
     dealbreaker: Option<usize>,
     kind: Option<usize>,
     tolerance: Option<usize>,
+    files: Option<usize>,
     date_order: Option<dates::Order>,
     decimal: Option<Decimal>,
 }
 
-pub fn read(records: &Records) -> Result<Vec<Question>, InputError> {
-    let columns = Columns::find(records)?;
+/// `path` is the file that the `records` came from.
+pub fn read(path: &Path, records: &Records) -> Result<Vec<Question>, InputError> {
+    let columns = Columns::find(path, records)?;
     columns.warn_of_unused(records);
     columns.warn_of_stray_cells(records);
     let has_checks = records.cells(columns.criteria).next().is_some();
     let mut earlier = Earlier::default();
     let mut current = None;
     for row in records.rows() {
-        let found = columns.question(row)?;
+        let found = columns.question(path, row)?;
         if has_checks && found.checks.is_empty() && found.answer.is_none() && row.is_lone_cell() {
             return Err(row.error(
                 "it has text in its first cell alone. Remove it if it is a note, or give it a check",
@@ -127,8 +132,10 @@ pub fn read(records: &Records) -> Result<Vec<Question>, InputError> {
         if found.question.is_empty() {
             return Err(row.error("it has no question. Write one, or remove the row"));
         }
-        let is_repeat =
-            |last: &Question| last.question == found.question && last.as_of == found.as_of;
+        let is_repeat = |last: &Question| {
+            (&last.question, last.as_of, &last.files)
+                == (&found.question, found.as_of, &found.files)
+        };
         if (is_one_check || found.id.is_empty()) && earlier.questions.last().is_some_and(is_repeat)
         {
             let warning = row.error(
@@ -142,8 +149,20 @@ pub fn read(records: &Records) -> Result<Vec<Question>, InputError> {
     Ok(earlier.questions)
 }
 
+/// A `files` column in which nothing is a file's name holds notes, and is not used.
+fn files_column(path: &Path, records: &Records) -> Result<Option<usize>, InputError> {
+    let column = records.column(FILES)?;
+    let names = Vec::from_iter(
+        records
+            .cells(column)
+            .flat_map(|cell| files::names_in(path, cell)),
+    );
+    let has_files = names.is_empty() || names.iter().any(|name| files::is_file_name(path, name));
+    Ok(column.filter(|_| has_files))
+}
+
 impl Columns {
-    fn find(records: &Records) -> Result<Self, InputError> {
+    fn find(path: &Path, records: &Records) -> Result<Self, InputError> {
         records.refuse_misspellings(&[
             QUESTION,
             ID,
@@ -168,6 +187,7 @@ impl Columns {
             dealbreaker: records.column_like(DEALBREAKER)?,
             kind: records.column(KIND)?,
             tolerance: records.column_like(TOLERANCE)?,
+            files: files_column(path, records)?,
             date_order: dates::order_of(records.cells(as_of)),
             decimal: Decimal::of(records.cells(severity))
                 .or(records.uses_semicolons.then_some(Decimal::Comma)),
@@ -186,6 +206,7 @@ impl Columns {
             self.dealbreaker,
             self.kind,
             self.tolerance,
+            self.files,
         ];
         let expected = if records.has("financebench_id") {
             FINANCEBENCH_NOTES
@@ -199,7 +220,7 @@ impl Columns {
         records.warn_of_unused(&used, expected, advice);
     }
 
-    fn question(&self, row: Row) -> Result<Question, InputError> {
+    fn question(&self, path: &Path, row: Row) -> Result<Question, InputError> {
         let text = |column: Option<usize>| row.get(column).map(str::to_owned);
         let is_vals_v2 = row
             .get(self.criteria)
@@ -212,8 +233,14 @@ impl Columns {
             as_of: as_of.or(VALS_V2_AS_OF.filter(|_| is_vals_v2)),
             answer: text(self.answer),
             checks: self.checks(row)?,
+            files: self.files(path, row),
             ..Question::default()
         })
+    }
+
+    fn files(&self, path: &Path, row: Row) -> Vec<PathBuf> {
+        let names = files::names_in(path, row.get(self.files).unwrap_or(""));
+        names.iter().map(|name| files::locate(path, name)).collect()
     }
 
     fn checks(&self, row: Row) -> Result<Vec<Check>, InputError> {

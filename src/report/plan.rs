@@ -1,6 +1,6 @@
 //! `--dry-run`: what a run would do.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use serde_json::{Value, json};
@@ -19,6 +19,7 @@ pub fn write(plan: &Plan, out: &Path) -> String {
     page.line(limits(&plan.manifest));
     models(&mut page, plan);
     tools(&mut page, &plan.manifest.settings);
+    files(&mut page, &plan.manifest.settings);
     page.paragraphs(&all_notes(plan));
     page.finish()
 }
@@ -38,6 +39,7 @@ pub fn to_json(plan: &Plan, out: &Path) -> Value {
         "judges": Vec::from_iter(judges.map(model)),
         "tools": Vec::from_iter(manifest.settings.tools.iter().map(|tool| &tool.name)),
         "sources": manifest.settings.sources,
+        "question_files": file_names(&manifest.settings),
         "skipped_files": plan.skipped_files,
         "notes": all_notes(plan),
     })
@@ -165,4 +167,20 @@ fn tools(page: &mut Page, settings: &Settings) {
         rows.push(vec![tool.name.clone(), source.to_owned()]);
     }
     page.table("", ["Tool", "Source"], rows);
+}
+
+fn files(page: &mut Page, settings: &Settings) {
+    let rows = file_names(settings).into_iter();
+    let rows = rows.map(|(question, names)| vec![question.to_owned(), names.join(", ")]);
+    page.table("", ["Question", "Files"], rows);
+}
+
+/// By the question's id.
+fn file_names(settings: &Settings) -> BTreeMap<&str, Vec<&str>> {
+    let mut names = BTreeMap::new();
+    for (question, files) in &settings.files {
+        let keys = files.documents.iter().map(|file| file.key.as_str());
+        names.insert(question.as_str(), keys.collect());
+    }
+    names
 }

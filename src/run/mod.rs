@@ -10,6 +10,7 @@ mod judges;
 mod judging;
 mod plan;
 mod progress;
+mod question_files;
 mod reopen;
 pub mod replay;
 mod rules;

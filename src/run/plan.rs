@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use super::job::{Job, Participants};
+use super::question_files::Staged;
 use super::rules::Rules;
 use super::services::Services;
 use crate::base::error::InputError;
@@ -18,6 +19,7 @@ pub struct Plan {
     pub grading: Option<NewGrading>,
     pub rules: Rules,
     pub services: Services,
+    pub(super) question_files: Option<Staged>,
     /// The corpus's files that no tool will show. The notes name them too.
     pub skipped_files: Vec<Skipped>,
     /// What the user should hear first.
@@ -48,7 +50,8 @@ impl Plan {
                 .players(&self.services, &self.manifest, |_| true)?,
             jury: self.jury()?,
         };
-        let run = RunFolder::create(out, self.manifest, self.set, self.grading)?;
+        let files = self.question_files.as_ref().map(Staged::bodies);
+        let run = RunFolder::create_with_files(out, self.manifest, self.set, self.grading, files)?;
         Job::new(
             run,
             participants,

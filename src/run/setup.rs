@@ -6,6 +6,7 @@ use std::sync::Arc;
 use super::descriptions::ToolDescription;
 use super::judges::{check_priced, choose_judges, named_model, new_grading};
 use super::plan::Plan;
+use super::question_files::stage;
 use super::rules::Rules;
 use super::services::{Additions, Services};
 use crate::agent::model::prices;
@@ -85,25 +86,22 @@ impl Setup {
         let mut notes = Vec::new();
         notes.extend(self.fit_parallelism(services.open_files));
         let agents = self.agents(&services)?;
-        let settings = self.full_settings(&services, &mut notes)?;
+        let mut settings = self.full_settings(&services, &mut notes)?;
         let grading = self.grading(&services, &mut notes)?;
         notes.extend(self.misspelt_settings(&agents, &services.config));
         self.check_prices(&agents, grading.as_ref())?;
 
+        let questions = &mut self.set.questions;
+        let question_files = stage(questions, &mut settings, &services.net.env, &mut notes)?;
         let skipped_files = services.sources.skipped_files();
         notes.extend(skipped_files.iter().map(ToString::to_string));
         Ok(Plan {
-            manifest: Manifest::new(
-                agents,
-                self.trials,
-                settings,
-                self.operation,
-                &self.set.questions,
-            ),
+            manifest: Manifest::new(agents, self.trials, settings, self.operation, questions),
             set: self.set,
             rules: self.rules,
             grading,
             services,
+            question_files,
             skipped_files,
             notes,
         })

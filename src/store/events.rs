@@ -84,6 +84,12 @@ pub struct Start {
     pub as_of: NaiveDate,
     pub system: String,
     pub user: String,
+    /// The documents that came with the question, which are stored from the start.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub files: Vec<Stored>,
+    /// What the agent is told of them. It is kept apart, since its numbers are not the question's.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub files_notice: Option<String>,
     /// The agent ran elsewhere, so its turns are its tool calls as we saw them, with no replies of
     /// their own.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
@@ -91,6 +97,16 @@ pub struct Start {
     /// It was recorded without timings.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub untimed: bool,
+}
+
+impl Start {
+    /// The question, and what the agent is told of its files.
+    pub fn first_message(&self) -> String {
+        match &self.files_notice {
+            Some(notice) => format!("{}\n\n{notice}", self.user),
+            None => self.user.clone(),
+        }
+    }
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]

@@ -32,7 +32,8 @@ pub use json::write_json;
 pub use overrules::Overrule;
 pub use run_folder::RunFolder;
 pub use settings::{
-    Agent, AgentKind, Manifest, Operation, Prompts, Retrieval, Settings, Task, differences,
+    Agent, AgentKind, Manifest, Operation, Prompts, QuestionFiles, Retrieval, Settings, Task,
+    differences,
 };
 pub use stale_prices::StalePrice;
 pub use summary::Summary;

@@ -15,7 +15,7 @@ use super::journal::{Journal, OnDisk};
 use super::json::read_json;
 use super::lines;
 use super::overrules::{self, OVERRULES, Overrule};
-use super::settings::{Agent, FORMAT, Manifest};
+use super::settings::{Agent, FORMAT, Manifest, QuestionFiles};
 use super::ties::{self, Untied};
 use super::trajectory::Trajectory;
 use crate::base::error::{Fault, InputError, bad_input};
@@ -61,6 +61,17 @@ impl RunFolder {
         set: QuestionSet,
         grading: Option<NewGrading>,
     ) -> anyhow::Result<Self> {
+        Self::create_with_files(path, manifest, set, grading, None)
+    }
+
+    /// Creates a run whose questions' files are copied from `files`.
+    pub fn create_with_files(
+        path: &Path,
+        manifest: Manifest,
+        set: QuestionSet,
+        grading: Option<NewGrading>,
+        files: Option<Bodies>,
+    ) -> anyhow::Result<Self> {
         Self::check_free(path)?;
         let starting = path.join(STARTING);
         std::fs::create_dir_all(path)
@@ -77,6 +88,17 @@ impl RunFolder {
         let _ = std::fs::remove_dir_all(path.join(GRADINGS));
         let home = Home::at(path);
         home.write_json(&path.join(QUESTIONS), &set)?;
+        if let Some(files) = files {
+            let own = Bodies::of_run(&home);
+            let names = manifest
+                .settings
+                .files
+                .values()
+                .flat_map(QuestionFiles::bodies);
+            for name in names.filter(|name| !own.has(name)) {
+                own.put(&files.get(name)?)?;
+            }
+        }
         if let Some(grading) = grading {
             grading.save_as(&home, 1)?;
         }

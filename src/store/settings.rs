@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::EpisodeId;
+use super::events::Stored;
 use crate::base::blob::fingerprint;
 use crate::base::chat::ToolSpec;
 use crate::base::config::{ModelSettings, Price};
@@ -144,9 +145,34 @@ pub struct Settings {
     /// A hash of the local corpus.
     pub corpus: Option<String>,
     pub allow_hosts: Vec<String>,
+    /// By the question's id.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub files: BTreeMap<String, QuestionFiles>,
     /// In a replay, where the recording says when time runs out.
     #[serde(skip)]
     pub time_is_recorded: bool,
+}
+
+/// The documents that come with a question.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct QuestionFiles {
+    pub documents: Vec<Stored>,
+    /// The body that holds what the agent is told of them.
+    pub notice: String,
+}
+
+impl QuestionFiles {
+    /// The bodies that an episode reads.
+    pub fn texts(&self) -> impl Iterator<Item = &String> {
+        let texts = self.documents.iter().map(|document| &document.text);
+        texts.chain([&self.notice])
+    }
+
+    /// Those, and the files as they came.
+    pub(super) fn bodies(&self) -> impl Iterator<Item = &String> {
+        let originals = self.documents.iter().map(|document| &document.bytes);
+        self.texts().chain(originals)
+    }
 }
 
 /// Which benchmark a run is of. The store keeps it without knowing what it means.

@@ -239,6 +239,9 @@ impl Trajectory {
     /// finished.
     pub fn documents_before(&self, turn: u32, call: usize) -> BTreeMap<String, Stored> {
         let mut documents = BTreeMap::new();
+        for file in &self.start.files {
+            documents.insert(file.key.clone(), file.clone());
+        }
         for (number, earlier) in (1..).zip(&self.turns) {
             for (index, state) in earlier.calls.iter().enumerate() {
                 if (number, index) < (turn, call)
@@ -265,7 +268,7 @@ impl Trajectory {
     /// What the model is sent next.
     pub fn conversation(&self) -> Conversation {
         let cut = self.cuts.last();
-        let mut messages = vec![Message::User(self.start.user.clone())];
+        let mut messages = vec![Message::User(self.start.first_message())];
         if let Some(cut) = cut {
             messages.push(Message::User(cut.notice.clone()));
         }

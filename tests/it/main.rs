@@ -22,6 +22,7 @@ mod outside;
 mod prices;
 mod providers;
 mod proxies;
+mod question_files;
 mod questions;
 mod replay;
 mod replies;

@@ -109,16 +109,16 @@ impl Outside {
     }
 
     fn start(&self, episode: &Episode, system: &str, url: &str) -> std::io::Result<Process> {
-        let question = episode.question.question.as_str();
+        let question = episode.journal.state().start.first_message();
         let as_of = episode.as_of.to_string();
         let mut variables: Vec<_> = self.env.not_inherited().collect();
         variables.extend([
             ("TICKMARK_MCP_URL", url),
-            ("TICKMARK_QUESTION", question),
+            ("TICKMARK_QUESTION", question.as_str()),
             ("TICKMARK_AS_OF", as_of.as_str()),
             ("TICKMARK_SYSTEM_PROMPT", system),
         ]);
-        Process::start(&self.words, question, &variables)
+        Process::start(&self.words, &question, &variables)
     }
 
     /// Starts the agent, and serves its calls until it submits, exits or runs out of time.
@@ -224,7 +224,9 @@ impl Player for Outside {
     async fn play(&self, episode: &Episode) -> Result<Outcome, Fault> {
         let journal = &episode.journal;
         let system = system_prompt(&self.settings, episode.as_of);
-        episode.begin(system.clone(), &episode.question.question, true)?;
+        episode
+            .begin_with_files(&self.settings, system.clone(), true)
+            .await?;
         // An outside agent cannot go on from where it stopped: it has answered, or starts again.
         if let Some(answer) = journal.state().turns.iter().find_map(Turn::answer) {
             return Ok(Outcome::Answered {

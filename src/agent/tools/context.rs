@@ -122,6 +122,15 @@ impl Context<'_> {
             .documents_before(self.turn, self.call)
     }
 
+    /// The file that came with the question under this address or key.
+    pub(super) fn question_file(&self, name: &str) -> Option<Stored> {
+        let state = self.workspace.journal.state();
+        let mut files = state.start.files.iter();
+        files
+            .find(|file| file.url == name || file.key == name)
+            .cloned()
+    }
+
     pub(super) async fn open(&self, stored: &Stored) -> Result<Arc<Document>, Fault> {
         if let Some(document) = self.workspace.find(&stored.text) {
             return Ok(document);

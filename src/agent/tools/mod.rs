@@ -3,6 +3,7 @@
 mod arguments;
 mod calculator;
 mod context;
+mod description;
 mod edgar_search;
 mod parse_html_page;
 mod price_history;
@@ -17,6 +18,7 @@ mod workspace;
 use std::sync::Arc;
 
 pub use context::{Context, ToolSettings};
+pub use description::{describe, title_of};
 pub use parse_html_page::call_to_store;
 pub use tool::{Output, Tool, ToolProperties};
 pub use toolbox::Toolbox;
@@ -37,6 +39,11 @@ pub fn built_in() -> Vec<Arc<dyn Tool>> {
         Arc::new(price_history::PriceHistory),
         Arc::new(submit_final_result::SubmitFinalResult),
     ]
+}
+
+/// The name of the tool that reads stored documents.
+pub fn reader_name() -> String {
+    retrieve_information::RetrieveInformation.spec().name
 }
 
 /// The built-in tools that do not end an episode, and so are of use outside one.

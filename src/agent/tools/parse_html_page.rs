@@ -9,11 +9,11 @@ use tokio::sync::Semaphore;
 
 use super::arguments;
 use super::context::Context;
+use super::description::{describe, title_of};
 use super::tool::{Output, Tool, ToolProperties, shipped_spec};
 use crate::base::blob::Blob;
 use crate::base::chat::ToolSpec;
 use crate::base::error::{ToolError, mistake};
-use crate::base::text::{clip, counted};
 use crate::data::document::Document;
 use crate::data::sources::{Page, Source};
 use crate::store::{Evidence, Stored};
@@ -68,7 +68,10 @@ impl Tool for ParseHtmlPage {
         if key.is_empty() || key.len() > 200 || key.contains(['{', '}', '\n']) {
             mistake!("key must be a short name without braces, such as annual_report");
         }
-        let fetched = fetch(&given.url, key, context).await?;
+        let fetched = match context.question_file(given.url.trim()) {
+            Some(file) => reopen(file, key, context).await?,
+            None => fetch(&given.url, key, context).await?,
+        };
 
         // Pages are fetched side by side. Only the list of keys depends on earlier calls.
         context.wait_for_earlier_calls().await?;
@@ -80,7 +83,11 @@ impl Tool for ParseHtmlPage {
                 old.url
             ));
         }
-        lines.extend(fetched.description());
+        lines.extend(describe(
+            &fetched.stored,
+            &fetched.document,
+            &fetched.outline,
+        ));
         let keys: Vec<String> = documents.into_keys().collect();
         lines.push(format!("Stored keys: {}", keys.join(", ")));
 
@@ -118,14 +125,10 @@ async fn fetch(url: &str, key: &str, context: &Context<'_>) -> Result<Fetched, T
     let (outline, text, document) = context.meter.compute(read).await;
     let (text, bytes) = futures::try_join!(context.keep(text.into()), context.keep(bytes))?;
     let document = context.workspace.hold(&text, document.into());
-    let title = reading
-        .title
-        .as_deref()
-        .or_else(|| document.first_heading());
     let stored = Stored {
         key: key.to_owned(),
         url,
-        title: title.map(|title| clip(title, 160).into_owned()),
+        title: title_of(reading.title.as_deref(), &document),
         date: reading.date,
         characters: document.length(),
         text,
@@ -138,27 +141,16 @@ async fn fetch(url: &str, key: &str, context: &Context<'_>) -> Result<Fetched, T
     })
 }
 
-impl Fetched {
-    fn description(&self) -> Vec<String> {
-        let mut lines = Vec::new();
-        if let Some(title) = &self.stored.title {
-            lines.push(format!("Title: {title}"));
-        }
-        lines.push(match self.stored.date {
-            Some(date) => format!("Date: {date}"),
-            None => "Date: unknown".to_owned(),
-        });
-        let mut length = format!("Length: {} characters", self.stored.characters);
-        if let Some(pages) = self.document.pages() {
-            length += &format!(", {}", counted(pages, "page"));
-        }
-        lines.push(length);
-        if !self.outline.is_empty() {
-            lines.push(format!(
-                "Outline (character offset: heading):\n{}",
-                self.outline
-            ));
-        }
-        lines
-    }
+/// A file that came with the question needs no fetching, and only gets another key.
+async fn reopen(file: Stored, key: &str, context: &Context<'_>) -> Result<Fetched, ToolError> {
+    let document = context.open(&file).await?;
+    let outlined = document.clone();
+    Ok(Fetched {
+        outline: context.meter.compute(move || outlined.outline()).await,
+        stored: Stored {
+            key: key.to_owned(),
+            ..file
+        },
+        document,
+    })
 }

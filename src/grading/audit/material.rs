@@ -45,6 +45,9 @@ pub struct Material {
 impl Material {
     pub fn gather(trajectory: &Trajectory, bodies: &Bodies) -> Result<Self, Fault> {
         let mut all = Self::default();
+        for file in &trajectory.start.files {
+            all.add(&file.url, bodies.get(&file.text)?.to_text(), false);
+        }
         for (number, turn) in (1..).zip(&trajectory.turns) {
             for (call, state) in turn.reply.calls.iter().zip(&turn.calls) {
                 for evidence in evidence_of(call, state) {

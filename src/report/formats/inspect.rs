@@ -151,7 +151,7 @@ fn messages(trajectory: &Trajectory) -> Vec<Value> {
         messages.push(said("system", &start.system));
     }
     if !start.user.is_empty() {
-        messages.push(said("user", &start.user));
+        messages.push(said("user", &start.first_message()));
     }
     for (number, turn) in (1..).zip(&trajectory.turns) {
         messages.push(assistant_message(&turn.reply));

@@ -156,6 +156,18 @@ impl Remote {
         Ok(())
     }
 
+    /// Puts the text of the question's files where workers can read it.
+    async fn send_files(&self, episode: &Episode) -> Result<(), Fault> {
+        let Some(files) = self.manifest.settings.files.get(&episode.question.id) else {
+            return Ok(());
+        };
+        for name in Vec::from_iter(files.texts()) {
+            let body = episode.journal.sink.get(name).await?;
+            self.bus.put(&self.run, &body).await?;
+        }
+        Ok(())
+    }
+
     /// Whether the episode is in the queue, or a worker holds it.
     async fn is_queued(&self, episode: &Episode) -> Result<bool, Fault> {
         let subject = subject("work", &self.run, episode.id);
@@ -263,6 +275,7 @@ impl Remote {
         if let Some(outcome) = self.outcome(episode, from)? {
             return Ok(Some(outcome));
         }
+        self.send_files(episode).await?;
         self.enqueue(episode, from, &reply_to).await?;
 
         let mut ticks = tokio::time::interval_at(tokio::time::Instant::now() + TICK, TICK);

@@ -148,7 +148,7 @@ impl Steps {
                 );
                 self.steps.insert(
                     at(Phase::Question),
-                    step("start (the question)", &start.user),
+                    step("start (the question)", &start.first_message()),
                 );
             }
             EventKind::Request { parent, digest, .. } => {

@@ -55,7 +55,8 @@ pub async fn replay(
         .episodes()
         .into_iter()
         .partition(|id| is_driven(old.agent(*id)));
-    let new = RunFolder::create(out, manifest, old.set.clone(), None)?;
+    let new =
+        RunFolder::create_with_files(out, manifest, old.set.clone(), None, Some(old.bodies()))?;
     new.copy_from(old, &copied)?;
     let job = Job::new(
         new,

@@ -72,7 +72,7 @@ fn steps(trajectory: &Trajectory) -> Vec<Value> {
     if !start.system.is_empty() {
         steps.push(said("system", &start.system));
     }
-    steps.push(said("user", &start.user));
+    steps.push(said("user", &start.first_message()));
     for (number, turn) in (1..).zip(&trajectory.turns) {
         steps.push(agent_step(turn, !start.untimed));
         for (after, notice) in &trajectory.notices {

@@ -10,7 +10,6 @@ use super::output::{print, print_json};
 use crate::base::error::InputError;
 use crate::base::meter::Meter;
 use crate::base::text::decode::read_file;
-use crate::base::text::light_pattern;
 use crate::data::document::{self, Document, Origin, Reading};
 use crate::data::sources::Asking;
 
@@ -20,7 +19,7 @@ use crate::data::sources::Asking;
         tickmark read annual-report.pdf --outline\n  \
         tickmark read annual-report.htm --find \"capex 2024\" --top 3")]
 pub struct Args {
-    /// HTML, PDF, text, an SEC submission, CSV or JSON
+    /// HTML, PDF, Word, Excel, PowerPoint, Markdown, text, an SEC submission, CSV or JSON
     #[arg(value_name = "FILE|URL")]
     document: String,
     /// Print the passages that best match this
@@ -102,10 +101,9 @@ impl Args {
             document::limits::check_size(usize::try_from(metadata.len()).unwrap_or(usize::MAX))
                 .map_err(|error| InputError::in_file(path, error))?;
         }
-        let is_delimited = light_pattern!(r"(?i-u)\.[ct]sv$").is_match(&self.document);
         let origin = Origin {
             url: None,
-            content_type: is_delimited.then_some("text/csv"),
+            content_type: document::content_type_of(&self.document),
         };
         document::read(&read_file(path)?, origin).map_err(|error| InputError::in_file(path, error))
     }

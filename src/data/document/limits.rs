@@ -22,6 +22,14 @@ pub const COLUMNS: usize = 10_000;
 pub const CELLS: usize = 20_000_000;
 /// Paragraphs, rows and filled cells, each of which takes far more room than its text.
 pub const PARTS: usize = 5_000_000;
+/// Elements open at once in an Office file, whose readers are recursive.
+pub const OFFICE_NESTING: usize = 200;
+pub const OFFICE_ELEMENTS: usize = 20_000_000;
+/// Parts of the archive that are read, each as often as the file refers to it.
+pub const OFFICE_PARTS: usize = 50_000;
+/// Excel itself holds 65,490 styles, and 32,767 characters in a cell.
+pub const OFFICE_STYLES: usize = 100_000;
+pub const OFFICE_CELL_BYTES: usize = 200_000;
 pub const PDF_PAGES: usize = 10_000;
 pub const PDF_PAGE_GLYPHS: usize = 1_000_000;
 /// Forms can draw one another, twice at each of fifty levels.

@@ -9,6 +9,8 @@ mod html;
 mod layout;
 pub mod limits;
 mod markdown;
+mod markdown_file;
+mod office;
 mod outline;
 mod passages;
 mod pdf;
@@ -31,6 +33,7 @@ use url::Url;
 
 pub use dateline::dateline;
 pub use html::filing_date;
+pub use office::{is_container as is_office, slide_or_sheet, split_address};
 pub use outline::Document;
 pub use passages::Passage;
 pub use search::{
@@ -53,6 +56,15 @@ pub struct Origin<'a> {
     /// Relative links are resolved against it, and its ending hints at the format.
     pub url: Option<&'a Url>,
     pub content_type: Option<&'a str>,
+}
+
+/// The content type of a file whose bytes may not show its format, by the ending of its name.
+pub fn content_type_of(name: &str) -> Option<&'static str> {
+    match name.rsplit_once('.')?.1.to_ascii_lowercase().as_str() {
+        "csv" | "tsv" => Some("text/csv"),
+        "md" | "markdown" => Some("text/markdown"),
+        _ => None,
+    }
 }
 
 /// A document as text.
@@ -85,6 +97,9 @@ pub fn read(bytes: &[u8], origin: Origin) -> Result<Reading, ReadError> {
 }
 
 fn read_unzipped(bytes: &[u8], origin: Origin) -> Result<Reading, ReadError> {
+    if office::is_container(bytes) {
+        return office::read(bytes);
+    }
     let head = String::from_utf8_lossy(&bytes[..bytes.len().min(HEAD_BYTES)]);
     if is_pdf(&head) {
         return pdf::read(bytes);
@@ -96,17 +111,21 @@ fn read_unzipped(bytes: &[u8], origin: Origin) -> Result<Reading, ReadError> {
         .or_else(|| charset.captures(&head));
     let text = decode(bytes, declared.as_ref().map(|found| &found[1]));
     if is_binary(head_of(&text, HEAD_BYTES)) {
-        let formats = "HTML, PDF, plain text, SEC submissions, CSV and JSON can be read";
+        let formats = "HTML, PDF, Office files, text, SEC submissions, CSV and JSON can be read";
         return Err(ReadError(format!(
-            "this is a binary file, such as an image, archive or Office file; {formats}"
+            "this is a binary file, such as an image or an archive; {formats}"
         )));
     }
     if sgml::is_submission(&text) {
         sgml::read(&text, origin)
+    } else if markdown_file::is_declared(&text, origin) {
+        markdown_file::read(&text)
     } else if let Some(reading) = data::read(&text, origin)? {
         Ok(reading)
     } else if xml::is_data(&text) {
         xml::read(&text, origin.url)
+    } else if markdown_file::is_unmistakable(&text) {
+        markdown_file::read(&text)
     } else if !html::is_markup(&text) {
         Ok(Reading {
             text: markdown::write(plain::blocks(&text, &mut Budget::default())?),

@@ -12,6 +12,7 @@ mod table;
 use chrono::NaiveDate;
 
 use crate::base::text::decode::{decode, unix_lines};
+use crate::data::document::is_office;
 pub use periods::is_vintage;
 
 /// What is left of dated rows.
@@ -30,6 +31,7 @@ pub fn cut(bytes: &[u8], as_of: NaiveDate) -> Option<Cut> {
         .trim_ascii_start();
     match start.first()? {
         b'%' => None,
+        _ if is_office(bytes) => None,
         b'<' => feed::cut(start, as_of),
         b'{' | b'[' => json::cut(start, as_of),
         _ => table::cut(&unix_lines(&decode(bytes, None)), as_of),

@@ -164,7 +164,12 @@ pub fn list(folder: &Path, skipped: &mut Vec<Skipped>) -> Result<Vec<About>, Inp
 
 /// A folder's own notes, and question sets with their answers, are not evidence.
 fn reason_to_skip(name: &str) -> Option<&'static str> {
-    let readable = pattern!(r"(?i)\.(html?|xhtml|txt|md|pdf|xml|json|csv|tsv|xlsx|gz)$");
+    let readable = pattern!(
+        r"(?ix) \.
+        ( html? | xhtml | txt | md | markdown | pdf | xml | json | csv | tsv | gz
+        | do[ct][xm] | xl[st][xm] | p(pt|ps|ot)[xm]   # with or without macros, and templates
+        ) $"
+    );
     let not_evidence =
         pattern!(r"(?i)(^|/)(readme|license|sources|manifest|questions|rubrics?)(\.\w+$|/)");
     if not_evidence.is_match(name) {
@@ -173,7 +178,7 @@ fn reason_to_skip(name: &str) -> Option<&'static str> {
         )
     } else if !readable.is_match(name) {
         Some(
-            "files of this type are not read. Save it as PDF, HTML or text, or list it in manifest.csv if it is one of those",
+            "files of this type are not read. Save it as PDF, HTML, text or an Office file, or list it in manifest.csv if it is one of those",
         )
     } else {
         None

@@ -25,7 +25,7 @@ use crate::base::blob::{Blob, fingerprint, hash};
 use crate::base::error::{Fault, InputError, ToolError, bad_input};
 use crate::base::text::decode::read_file;
 use crate::base::text::pattern;
-use crate::data::document::Origin;
+use crate::data::document::{Origin, content_type_of};
 use crate::data::net::Cache;
 use manifest::{About, Skipped};
 
@@ -260,7 +260,7 @@ impl Entry {
     fn origin(&self) -> Origin<'_> {
         Origin {
             url: Some(&self.url),
-            content_type: manifest::is_table(&self.about.file).then_some("text/csv"),
+            content_type: content_type_of(&self.about.file),
         }
     }
 }

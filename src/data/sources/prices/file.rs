@@ -123,10 +123,23 @@ pub struct PriceFile {
 
 /// Whether a table has dates and closing prices.
 pub fn is_price_file(path: &Path, bytes: &[u8]) -> bool {
+    if records::is_workbook(bytes) {
+        return is_price_workbook(path, bytes);
+    }
     let head = decode(&bytes[..bytes.len().min(HEAD_BYTES)], None).to_lowercase();
-    let in_text = head.lines().take(HEAD_LINES).any(is_price_header)
-        && pattern!(r"date|time|day").is_match(&head);
-    in_text || (records::is_workbook(bytes) && Records::parse(path, bytes, CLOSE).is_ok())
+    head.lines().take(HEAD_LINES).any(is_price_header) && pattern!(r"date|time|day").is_match(&head)
+}
+
+/// A model or a list of deals may have a column called "price" too, and is a document.
+fn is_price_workbook(path: &Path, bytes: &[u8]) -> bool {
+    let Ok(records) = Records::parse(path, bytes, CLOSE) else {
+        return false;
+    };
+    let has = |names: Names| names.iter().any(|name| records.has(name));
+    has(DATE)
+        && (has(CERTAIN_CLOSE)
+            || has(ADJUSTED_CLOSE)
+            || read(path, bytes, Adjustment::Unknown).is_ok())
 }
 
 fn is_price_header(line: &str) -> bool {

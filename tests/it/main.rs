@@ -18,6 +18,7 @@ mod layers;
 mod library;
 mod look_ahead;
 mod model_prices;
+mod office;
 mod outside;
 mod prices;
 mod providers;

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use crate::base::figures::{self, Figure};
 use crate::base::text::{clip, pattern};
+use crate::data::document::{slide_or_sheet, split_address};
 
 /// How far round a number in prose, in bytes, its sentence is looked for.
 const REACH: usize = 320;
@@ -38,6 +39,13 @@ fn cells(line: &str) -> impl Iterator<Item = &str> {
         .trim_start_matches('|')
         .split('|')
         .map(str::trim)
+}
+
+/// A cell's text, without the address that a sheet gives it.
+fn label(cell: Option<&str>) -> &str {
+    let cell = cell.unwrap_or("").trim();
+    let addressed = split_address(cell).filter(|(text, _, row)| text.is_empty() || !row.is_empty());
+    addressed.map_or(cell, |(text, ..)| text)
 }
 
 fn line_at(text: &str, at: usize) -> Range<usize> {
@@ -122,6 +130,36 @@ impl<'a> Place<'a> {
             .map(|line| line.trim_start_matches(['#', ' ']))
     }
 
+    /// Where a reader would look it up: the sheet and cell, the slide, or else the section.
+    pub fn citation(&self) -> Option<String> {
+        let Some(part) = slide_or_sheet(&self.text[..self.line.end]) else {
+            return self.section().map(str::to_owned);
+        };
+        Some(match self.cell().filter(|_| part.starts_with("Sheet")) {
+            Some(cell) => format!("{part}, cell {cell}"),
+            None => part.to_owned(),
+        })
+    }
+
+    /// A sheet's titles, headings and rows' labels end with their addresses.
+    fn cell(&self) -> Option<String> {
+        let line = line_at(self.text, self.figure.span.start);
+        let before = &self.text[line.start..self.figure.span.start];
+        let index = before.matches('|').count() - before.matches("\\|").count();
+        let cell = |row: &str, index| {
+            let row = row.replace("\\|", "");
+            let (_, letters, digits) = split_address(row.split('|').nth(index)?)?;
+            Some((letters.to_owned(), digits.to_owned()))
+        };
+        let line = &self.text[line];
+        let (letters, digits) = match &self.table {
+            None => cell(&line.replace('|', ""), 0)?,
+            Some(table) if table.header.is_empty() => cell(line, index)?,
+            Some(table) => (cell(table.header, index)?.0, cell(line, 1)?.1),
+        };
+        Some(letters + &digits)
+    }
+
     pub fn passage(&self) -> String {
         let line = &self.text[self.line.clone()];
         let Some(table) = &self.table else {
@@ -191,9 +229,9 @@ impl<'a> Table<'a> {
         let is_group = |row: &&str| !row.contains("---") && cells(row).skip(1).all(str::is_empty);
         let group = above.lines().rev().find(is_group);
         Self {
-            row: cells(&text[line]).next().unwrap_or(""),
-            column: header.split('|').nth(column).unwrap_or("").trim(),
-            group: group.and_then(|row| cells(row).next()).unwrap_or(""),
+            row: label(cells(&text[line]).next()),
+            column: label(header.split('|').nth(column)),
+            group: label(group.and_then(|row| cells(row).next())),
             caption: caption_before(text, start),
             header,
             above,

@@ -154,7 +154,7 @@ impl Candidate<'_> {
         };
         Source::Text {
             url: text.url.clone(),
-            section: place.section().and_then(filled),
+            section: place.citation().as_deref().and_then(filled),
             row: place.table.as_ref().and_then(|table| filled(table.row)),
             column: place.table.as_ref().and_then(|table| filled(table.column)),
             written: text.text[place.figure.span.clone()].to_owned(),

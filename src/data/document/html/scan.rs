@@ -5,6 +5,9 @@
 
 use memchr::{memchr, memmem};
 
+/// How half of a filing's attributes start. One comparison then stands for reading the name.
+const USUAL_STYLE: &[u8] = b" style=\"";
+
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Token<'a> {
     /// With its character references still in it.
@@ -62,6 +65,7 @@ impl<'a> Scanner<'a> {
         self.at += memchr(byte, rest).map_or(rest.len(), |found| found + 1);
     }
 
+    #[inline]
     fn text(&mut self) -> Token<'a> {
         let start = self.at;
         let rest = &self.html.as_bytes()[start + 1..];
@@ -69,27 +73,46 @@ impl<'a> Scanner<'a> {
         Token::Text(&self.html[start..self.at])
     }
 
-    /// Reads from a tag's name to its `>`. A tag that the file cuts off is dropped.
     #[inline]
-    fn tag(&mut self) -> Option<(&'a str, Attributes<'a>)> {
+    fn name(&mut self) -> &'a str {
         let start = self.at;
         self.skip_while(|byte| !ends_name(byte));
-        let name = &self.html[start..self.at];
+        &self.html[start..self.at]
+    }
+
+    /// Reads the rest of a tag, or gives `None` if the file cuts it off.
+    #[inline]
+    fn attributes(&mut self) -> Option<Attributes<'a>> {
         let mut attributes = Attributes::default();
         loop {
             match self.byte(self.at)? {
                 b'>' => {
                     self.at += 1;
-                    return Some((name, attributes));
+                    return Some(attributes);
                 }
                 b'/' => {
                     self.at += 1;
                     attributes.self_closing = self.byte(self.at) == Some(b'>');
                 }
+                b' ' if self.html.as_bytes()[self.at..].starts_with(USUAL_STYLE) => {
+                    self.at += USUAL_STYLE.len();
+                    attributes.style.get_or_insert(self.quoted(b'"')?);
+                }
                 space if space.is_ascii_whitespace() => self.at += 1,
                 _ => self.attribute(&mut attributes)?,
             }
         }
+    }
+
+    #[inline]
+    fn end_tag(&mut self) -> Option<Token<'a>> {
+        let name = self.name();
+        if self.byte(self.at)? == b'>' {
+            self.at += 1;
+        } else {
+            self.attributes()?;
+        }
+        Some(Token::End(name))
     }
 
     /// Reads one attribute, or gives `None` if the file ends in it. Of two alike, the first counts.
@@ -127,15 +150,23 @@ impl<'a> Scanner<'a> {
         self.skip_while(|byte| byte.is_ascii_whitespace());
         let start = self.at;
         if let quote @ (b'"' | b'\'') = self.byte(start)? {
-            let Some(length) = memchr(quote, &self.html.as_bytes()[start + 1..]) else {
-                self.at = self.html.len();
-                return None;
-            };
-            self.at = start + length + 2;
-            return Some(&self.html[start + 1..self.at - 1]);
+            self.at += 1;
+            return self.quoted(quote);
         }
         self.skip_while(|byte| !byte.is_ascii_whitespace() && byte != b'>');
         Some(&self.html[start..self.at])
+    }
+
+    /// Reads a value from after its opening `quote`.
+    #[inline]
+    fn quoted(&mut self, quote: u8) -> Option<&'a str> {
+        let start = self.at;
+        let Some(length) = memchr(quote, &self.html.as_bytes()[start..]) else {
+            self.at = self.html.len();
+            return None;
+        };
+        self.at += length + 1;
+        Some(&self.html[start..start + length])
     }
 
     fn skip_comment(&mut self) {
@@ -181,7 +212,8 @@ impl<'a> Iterator for Scanner<'a> {
                 [] => return None,
                 [b'<', letter, ..] if letter.is_ascii_alphabetic() => {
                     self.at += 1;
-                    let (name, attributes) = self.tag()?;
+                    let name = self.name();
+                    let attributes = self.attributes()?;
                     // Filings are XHTML, where `<title/>` is empty and not the start of raw text.
                     if holds_raw_text(name) && !attributes.self_closing {
                         self.raw = Some(name);
@@ -190,7 +222,7 @@ impl<'a> Iterator for Scanner<'a> {
                 }
                 [b'<', b'/', letter, ..] if letter.is_ascii_alphabetic() => {
                     self.at += 2;
-                    return Some(Token::End(self.tag()?.0));
+                    return self.end_tag();
                 }
                 [b'<', b'!', b'-', b'-', ..] => self.skip_comment(),
                 [b'<', b'!' | b'?', ..] | [b'<', b'/', _, ..] => self.skip_past(b'>'),

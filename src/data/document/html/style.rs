@@ -34,6 +34,16 @@ pub enum Role {
 impl Role {
     #[inline]
     pub fn of(name: &str) -> Self {
+        // Most of a filing's tags are spelled in one of these ways.
+        match name {
+            "td" => Self::Cell,
+            "span" | "font" => Self::Inline,
+            "div" => Self::Block,
+            _ => Self::of_any_case(name),
+        }
+    }
+
+    fn of_any_case(name: &str) -> Self {
         // Longer than any name below, and on the stack, since this runs for every tag.
         let mut buffer = [0; 12];
         let Some(lower) = buffer.get_mut(..name.len()) else {
@@ -127,7 +137,10 @@ impl Style {
         let mut hints = Hints::default();
         for declaration in css.split(';') {
             if let Some((property, value)) = declaration.split_once(':') {
-                let value = value.trim().trim_end_matches("!important").trim_end();
+                let value = value.trim();
+                let value = value
+                    .strip_suffix("!important")
+                    .map_or(value, str::trim_end);
                 style.declare(property.trim(), value, &mut hints);
             }
         }

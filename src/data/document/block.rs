@@ -37,6 +37,8 @@ pub const BULLETS: [char; 14] = [
 
 /// Raised text with more characters than this is words, and no footnote mark.
 const LONGEST_MARK: usize = 16;
+/// How many bytes of text are checked at once.
+const STRIDE: usize = 32;
 
 /// Raised text as it is written: `(a)` becomes the footnote mark `[^a]`, while `th`, `®` and `$`
 /// stay as they are.
@@ -56,28 +58,41 @@ pub fn raised(text: &str) -> String {
 }
 
 /// Appends `text` with runs of white space as one space and without invisible characters.
-pub fn push_clean(line: &mut String, text: &str) {
-    let bytes = text.as_bytes();
-    let mut at = 0;
-    while at < bytes.len() {
-        // Copy runs of ordinary text whole: this loop sees every character of a filing.
-        let start = at;
-        let mut after_space = line.is_empty() || line.ends_with(' ');
-        while let Some(&byte) = bytes.get(at) {
-            let space = byte == b' ';
-            if !(b' '..=b'~').contains(&byte) || (space & after_space) {
-                break;
-            }
-            after_space = space;
-            at += 1;
+pub fn push_clean(line: &mut String, mut text: &str) {
+    while !text.is_empty() {
+        let before = line.as_bytes().last().copied().unwrap_or(b' ');
+        let (clean, rest) = text.split_at(clean_length(before, text.as_bytes()));
+        line.push_str(clean);
+        let mut rest = rest.chars();
+        if let Some(other) = rest.next() {
+            push_char(line, other);
         }
-        line.push_str(&text[start..at]);
-        let Some(other) = text[at..].chars().next() else {
-            break;
-        };
-        at += other.len_utf8();
-        push_char(line, other);
+        text = rest.as_str();
     }
+}
+
+/// How many bytes at the start of `text` can follow the byte `before` as they are.
+fn clean_length(mut before: u8, text: &[u8]) -> usize {
+    let is_clean =
+        |before: u8, byte: u8| (b' '..=b'~').contains(&byte) & ((before != b' ') | (byte != b' '));
+    let mut length = 0;
+    // This sees every character of a filing. Without branches, a stride takes a few instructions.
+    while let Some(stride) = text.get(length..=length + STRIDE) {
+        let pairs = stride.iter().zip(&stride[1..]);
+        let start = is_clean(before, stride[0]);
+        if !pairs.fold(start, |all, (before, byte)| all & is_clean(*before, *byte)) {
+            break;
+        }
+        before = stride[STRIDE - 1];
+        length += STRIDE;
+    }
+    while let Some(&byte) = text.get(length)
+        && is_clean(before, byte)
+    {
+        before = byte;
+        length += 1;
+    }
+    length
 }
 
 pub fn push_char(line: &mut String, character: char) {
@@ -99,5 +114,28 @@ pub fn push_char(line: &mut String, character: char) {
 pub fn push_space(line: &mut String) {
     if !line.is_empty() && !line.ends_with(' ') {
         line.push(' ');
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn text_is_cleaned_alike_at_every_place_in_a_stride() {
+        for (written, clean) in [
+            ("  ", " "),
+            (" \n ", " "),
+            ("\u{ad}", ""),
+            ("\x7f", ""),
+            ("é", "é"),
+        ] {
+            for place in 1..3 * STRIDE {
+                let (before, after) = ("a".repeat(place), "b".repeat(2 * STRIDE));
+                let mut line = String::new();
+                push_clean(&mut line, &format!(" {before}{written}{after}"));
+                assert_eq!(line, format!("{before}{clean}{after}"));
+            }
+        }
     }
 }

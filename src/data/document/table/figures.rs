@@ -12,11 +12,13 @@ const UNITS: [&str; 9] = ["x", "pt", "pts", "bp", "bps", "pp", "ppt", "ppts", "Â
 /// Whether a cell holds one number, or a dash in place of one.
 pub fn is_figure(text: &str) -> bool {
     // Most cells are plain amounts or plain words, and each is asked about many times.
-    match text.as_bytes() {
-        [b'0'..=b'9', rest @ ..] if rest.iter().all(|byte| matches!(byte, b'0'..=b'9' | b',')) => {
-            return true;
-        }
-        [b'A'..=b'Z', b'a'..=b'z', b'a'..=b'z', ..] => return false,
+    let mut bare = text.as_bytes();
+    while let [b'$' | b'(', rest @ ..] | [rest @ .., b')' | b'%'] = bare {
+        bare = rest;
+    }
+    match bare {
+        [b'0'..=b'9', rest @ ..] if rest.iter().all(is_in_number) => return !is_dotted_date(bare),
+        [] | [b'A'..=b'Z', b'a'..=b'z', b'a'..=b'z', ..] => return false,
         _ => {}
     }
     if text.as_bytes().contains(&b'~') {
@@ -42,9 +44,13 @@ pub fn is_figure(text: &str) -> bool {
     digits.contains(|c: char| c.is_ascii_digit())
         && digits
             .bytes()
-            .all(|byte| matches!(byte, b'0'..=b'9' | b',' | b'.' | b' '))
+            .all(|byte| is_in_number(&byte) || byte == b' ')
         && (!digits.contains(' ') || is_grouped_by_spaces(digits))
-        && !is_dotted_date(digits)
+        && !is_dotted_date(digits.as_bytes())
+}
+
+fn is_in_number(byte: &u8) -> bool {
+    matches!(byte, b'0'..=b'9' | b',' | b'.')
 }
 
 /// A figure that is struck out, perhaps beside the one that replaces it: `$~~350~~425`.
@@ -65,9 +71,9 @@ fn is_grouped_by_spaces(digits: &str) -> bool {
 }
 
 /// `31.12.24` or `31.12.2024`.
-fn is_dotted_date(digits: &str) -> bool {
+fn is_dotted_date(digits: &[u8]) -> bool {
     matches!(
-        digits.as_bytes(),
+        digits,
         [_, _, b'.', _, _, b'.', _, _] | [_, _, b'.', _, _, b'.', _, _, _, _]
     )
 }

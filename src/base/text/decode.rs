@@ -20,6 +20,14 @@ pub fn decode<'a>(bytes: &'a [u8], declared: Option<&str>) -> Cow<'a, str> {
     decode_with_encoding(bytes, declared).0
 }
 
+/// The text, without any byte-order mark, if the bytes are valid UTF-8.
+pub fn as_utf8(bytes: &[u8]) -> Option<&str> {
+    match UTF_8.decode_without_bom_handling_and_without_replacement(bytes)? {
+        Cow::Borrowed(text) => Some(text.trim_start_matches('\u{feff}')),
+        Cow::Owned(_) => None,
+    }
+}
+
 /// Decodes a user's file. A text with few accents or symbols can be taken for the wrong script, so
 /// the user is told of any result but the usual ones.
 pub fn decode_file<'a>(path: &Path, bytes: &'a [u8]) -> Cow<'a, str> {
@@ -39,10 +47,8 @@ fn decode_with_encoding<'a>(
     declared: Option<&str>,
 ) -> (Cow<'a, str>, &'static Encoding) {
     // Detection takes hundreds of times as long as this check.
-    if let Some(Cow::Borrowed(text)) =
-        UTF_8.decode_without_bom_handling_and_without_replacement(bytes)
-    {
-        return (text.trim_start_matches('\u{feff}').into(), UTF_8);
+    if let Some(text) = as_utf8(bytes) {
+        return (text.into(), UTF_8);
     }
     let encoding = match Encoding::for_bom(bytes) {
         Some((marked, _)) => marked,

@@ -1,5 +1,6 @@
 //! Small jobs on text that every layer needs.
 
+pub mod any_case;
 pub mod dates;
 pub mod decode;
 

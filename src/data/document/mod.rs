@@ -40,7 +40,7 @@ pub use search::{
     index_in_memory, phrase, text_field, topic_words, topic_words_and_synonyms, words_of,
 };
 
-use crate::base::text::decode::decode;
+use crate::base::text::decode::{as_utf8, decode};
 use crate::base::text::pattern;
 use limits::Budget;
 
@@ -104,12 +104,10 @@ fn read_unzipped(bytes: &[u8], origin: Origin) -> Result<Reading, ReadError> {
     if is_pdf(&head) {
         return pdf::read(bytes);
     }
-    let charset = pattern!(r#"(?i-u)(?:charset|encoding)\s*=\s*["']?([\w-]+)"#);
-    let declared = origin
-        .content_type
-        .and_then(|kind| charset.captures(kind))
-        .or_else(|| charset.captures(&head));
-    let text = decode(bytes, declared.as_ref().map(|found| &found[1]));
+    let text = match as_utf8(bytes) {
+        Some(text) => text.into(),
+        None => decode(bytes, declared_charset(origin.content_type, &head)),
+    };
     if is_binary(head_of(&text, HEAD_BYTES)) {
         let formats = "HTML, PDF, Office files, text, SEC submissions, CSV and JSON can be read";
         return Err(ReadError(format!(
@@ -136,6 +134,15 @@ fn read_unzipped(bytes: &[u8], origin: Origin) -> Result<Reading, ReadError> {
     } else {
         html::read(&text, origin.url, &mut Budget::default())
     }
+}
+
+/// The charset that a server names, or else the one that the document's `head` does.
+fn declared_charset<'a>(content_type: Option<&'a str>, head: &'a str) -> Option<&'a str> {
+    let charset = pattern!(r#"(?i-u)(?:charset|encoding)\s*=\s*["']?([\w-]+)"#);
+    let found = content_type
+        .and_then(|kind| charset.captures(kind))
+        .or_else(|| charset.captures(head))?;
+    Some(found.get(1)?.as_str())
 }
 
 /// What a gzip file holds, and any other bytes as they are.

@@ -4,16 +4,24 @@ use super::block::Block;
 use super::limits::{self, Budget};
 use super::xml::{self, TextBlocks};
 use super::{Origin, ReadError, Reading, head_of, html, markdown, plain};
-use crate::base::text::{dates, pattern};
+use crate::base::text::{any_case, dates, pattern};
+
+/// How a submission starts. The first is the signed envelope of early filings.
+const STARTS: [&str; 6] = [
+    "-----BEGIN PRIVACY-ENHANCED",
+    "<SEC-DOCUMENT>",
+    "<SEC-HEADER>",
+    "<IMS-DOCUMENT>",
+    "<SUBMISSION>",
+    "<DOCUMENT>",
+];
 
 pub fn is_submission(text: &str) -> bool {
-    let starts = pattern!(
-        r"(?ix-u) ^ \s*
-        ( -----BEGIN\ PRIVACY-ENHANCED   # the signed envelope of early filings
-        | < (SEC-DOCUMENT | SEC-HEADER | IMS-DOCUMENT | SUBMISSION | DOCUMENT) >
-        )"
-    );
-    starts.is_match(text) && pattern!(r"(?i-u)<TEXT>").is_match(text)
+    let text = text.trim_ascii_start();
+    STARTS
+        .iter()
+        .any(|start| any_case::starts_with(text, start))
+        && any_case::contains(text, "<TEXT>")
 }
 
 pub fn read(text: &str, origin: Origin) -> Result<Reading, ReadError> {

@@ -3,8 +3,16 @@
 use url::Url;
 
 use super::paragraph::OpenParagraph;
-use crate::base::text::light_pattern;
+use crate::base::text::any_case;
 use crate::data::document::head_of;
+
+/// How the titles of EDGAR's lists of documents start.
+const INDEX_TITLES: [&str; 4] = [
+    "EDGAR Filing Documents",
+    "EDGAR Search Results",
+    "SEC.gov | Directory List",
+    "Directory List",
+];
 
 #[derive(Default)]
 pub struct Links<'a> {
@@ -32,15 +40,15 @@ struct WrittenLink<'a> {
 
 impl<'a> Links<'a> {
     pub fn new(html: &str, base: Option<&'a Url>) -> Self {
-        let titles = light_pattern!(
-            r"(?ix-u) <title> \s*
-            ( EDGAR\ (Filing\ Documents | Search\ Results)
-            | (SEC\.gov\ \|\ )? Directory\ List
-            )"
-        );
+        let names_index = |title: &str| {
+            let title = title.trim_ascii_start();
+            INDEX_TITLES
+                .iter()
+                .any(|start| any_case::starts_with(title, start))
+        };
         Self {
             base,
-            is_index: titles.is_match(head_of(html, 8 << 10)),
+            is_index: any_case::after_each(head_of(html, 8 << 10), "<title>").any(names_index),
             ..Self::default()
         }
     }

@@ -14,21 +14,47 @@ use url::Url;
 
 use super::limits::Budget;
 use super::{ReadError, Reading, head_of, markdown, plain};
-use crate::base::text::{dates, light_pattern, pattern};
+use crate::base::text::{any_case, dates, pattern};
 pub use reader::content;
 use scan::{Scanner, Token};
 use style::Role;
 
+const COMMON_TAGS: [&str; 18] = [
+    "!doctype html",
+    "html",
+    "body",
+    "div",
+    "span",
+    "font",
+    "p",
+    "br",
+    "td",
+    "tr",
+    "h1",
+    "h2",
+    "h3",
+    "h4",
+    "h5",
+    "h6",
+    "meta",
+    "sup",
+];
+
 pub fn is_markup(text: &str) -> bool {
     let head = head_of(text, 16 << 10);
-    let common_tag = light_pattern!(
-        r"(?i-u)<(!doctype html|html|body|div|span|font|p|br|t[dr]|h[1-6]|meta|sup)[\s>/]"
-    );
-    if common_tag.is_match(head) {
+    if head.split('<').skip(1).any(is_common_tag) {
         return true;
     }
     let starts_with_tag = pattern!(r"(?i-u)^\s*<(\?xml|[a-z][\w:]*)[\s>]").is_match(head);
     starts_with_tag && !plain::is_tagged(head)
+}
+
+/// Whether the text after a `<` makes it one of HTML's common tags.
+fn is_common_tag(text: &str) -> bool {
+    COMMON_TAGS
+        .iter()
+        .filter_map(|name| any_case::strip_prefix(text, name))
+        .any(|rest| rest.bytes().next().is_some_and(scan::ends_name))
 }
 
 pub fn read(html: &str, base: Option<&Url>, budget: &mut Budget) -> Result<Reading, ReadError> {
@@ -59,9 +85,12 @@ pub fn depth(html: &str) -> usize {
 
 /// The date on one of EDGAR's filing index pages.
 pub fn filing_date(html: &str) -> Option<chrono::NaiveDate> {
-    let found = pattern!(r#"(?-u)>Filing Date</div>\s*<div class="info">([0-9-]{10})<"#)
-        .captures(head_of(html, 32 << 10))?;
-    dates::parse(&found[1], None).ok()
+    let (_, field) = head_of(html, 32 << 10).split_once(">Filing Date</div>")?;
+    let value = field
+        .trim_ascii_start()
+        .strip_prefix(r#"<div class="info">"#)?;
+    let (date, _) = value.split_once('<')?;
+    dates::parse(date, None).ok()
 }
 
 #[cfg(test)]

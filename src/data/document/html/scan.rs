@@ -233,7 +233,7 @@ impl<'a> Iterator for Scanner<'a> {
 }
 
 #[inline]
-fn ends_name(byte: u8) -> bool {
+pub fn ends_name(byte: u8) -> bool {
     // Letters, which most are, take one comparison.
     byte <= b'>' && (byte.is_ascii_whitespace() || byte == b'/' || byte == b'>')
 }

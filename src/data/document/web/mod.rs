@@ -11,7 +11,7 @@ use url::Url;
 
 use super::limits::Budget;
 use super::{ReadError, Reading, head_of, html};
-use crate::base::text::{light_pattern, pattern, squeeze};
+use crate::base::text::{any_case, pattern, squeeze};
 use cleaner::{Cleaner, NUMBER_MARK, TABLE_MARK};
 use date::Dates;
 use sheet::Sheet;
@@ -24,8 +24,10 @@ const LINE_WIDTH: usize = 1 << 20;
 /// Whether markup is a page of a web site, and not a filing.
 pub fn is_page(markup: &str) -> bool {
     let head = head_of(markup, 512 << 10);
-    let is_filing = light_pattern!(r"(?i-u)xmlns:ix|<title>\s*EDGAR Filing Documents")
-        .is_match(head_of(head, 8 << 10));
+    let top = head_of(head, 8 << 10);
+    let is_filing = any_case::contains(top, "xmlns:ix")
+        || any_case::after_each(top, "<title>")
+            .any(|title| any_case::starts_with(title.trim_ascii_start(), "EDGAR Filing Documents"));
     if is_filing {
         return false;
     }

@@ -2,8 +2,8 @@
 
 mod nested;
 
-use crate::base::text::pattern;
-use crate::data::document::block::{BULLETS, Block, Paragraph};
+use super::markers::is_list_marker;
+use crate::data::document::block::{Block, Paragraph};
 use crate::data::document::limits::Budget;
 use crate::data::document::table::{Cell, Geometry, Table, is_figure};
 use crate::data::document::{ReadError, limits};
@@ -223,22 +223,6 @@ fn is_list_item(row: &[GridCell]) -> bool {
     marker.only_text().is_some_and(is_list_marker) && !text.is_figure()
 }
 
-fn is_list_marker(text: &str) -> bool {
-    let is_symbol = (1..=3).contains(&text.chars().count())
-        && !text.contains(|c: char| c.is_alphanumeric() || "_$€£¥".contains(c));
-    let numbering = pattern!(
-        r"(?ix-u) ^
-        ( \(? ([0-9]{1,2} | [a-z] | [ivx]{1,5}) [.)]   # 1. or (a) or iv)
-        | [0-9]{1,2} (\.[0-9]+)+                       # 10.2
-        | ( \[\^ (?u-i:[^\]])+ \] )+                   # footnote marks
-        | \[ [0-9]{1,2} \]                             # as on EDGAR's R pages
-        | o                                            # a letter as a bullet
-        | (item | note | part | section) \x20 [0-9ivx]+ [a-z]? [0-9.:]* ( \x20? (?u-i:[-–—]) )?
-        ) $"
-    );
-    is_symbol || numbering.is_match(text) || (text.starts_with(BULLETS) && text.len() < 5)
-}
-
 fn write_as_prose(row: Vec<GridCell>, out: &mut Vec<Block>) {
     // Short cells side by side read as one line: `Item 1.` and `Business`.
     let one_line = is_list_item(&row)
@@ -289,7 +273,17 @@ mod tests {
         ] {
             assert!(is_list_marker(marker), "{marker}");
         }
-        for content in ["$", "12", "2024.", "Sales", "Item 1A. Risk Factors"] {
+        for content in [
+            "$",
+            "12",
+            "2024.",
+            "100.5",
+            "(100)",
+            "[^1] Sales",
+            "Part of",
+            "Sales",
+            "Item 1A. Risk Factors",
+        ] {
             assert!(!is_list_marker(content), "{content}");
         }
     }

@@ -4,6 +4,7 @@ pub(super) mod fonts;
 mod grid;
 mod links;
 pub(super) mod lists;
+mod markers;
 mod paragraph;
 mod reader;
 mod scan;

@@ -146,15 +146,30 @@ fn numbers_columns(row: &[Cell]) -> bool {
 }
 
 fn is_units(text: &str) -> bool {
-    mentions_scale(text) || light_pattern!(r"(?i-u)\bunaudited\b|\b000s?\)").is_match(text)
+    let is_gap = |c: char| !c.is_ascii_alphanumeric();
+    let is_note = |word: &str| {
+        word.trim_end_matches(is_gap)
+            .eq_ignore_ascii_case("unaudited")
+            || matches!(word, "000)" | "000s)" | "000S)")
+    };
+    mentions_scale(text) || text.split_inclusive(is_gap).any(is_note)
 }
 
 /// What is no plain figure, but still a value and never a heading.
 fn is_value(text: &str) -> bool {
+    if ["n/a", "na", "n/m", "nm", "none", "nil"]
+        .iter()
+        .any(|word| word.eq_ignore_ascii_case(text))
+    {
+        return true;
+    }
+    // Most headings are words or years, so most filings never compile the pattern.
+    if text.starts_with(|c: char| c.is_alphabetic() || c == '(') || is_year(text) {
+        return false;
+    }
     let value = light_pattern!(
         r"(?x) ^
-        ( (?i-u: n/?[am] | none | nil )
-        | [0-9]{1,3} (\x20 [0-9]{3})+                                     # 1 204
+        ( [0-9]{1,3} (\x20 [0-9]{3})+                                     # 1 204
         | [0-9]+ \x20 [0-9]+ [/⁄] [0-9]+                                  # 45 1/2
         | [0-9]+ [.,] [0-9.,]+ \x20? \( [0-9a-z] \)                       # 1,204 (a)
         | [$€£] \x20? [0-9] .*                                            # $5 million
@@ -179,7 +194,8 @@ fn is_guidance(row: &[Cell]) -> bool {
 
 /// `~$1.70 billion`, `GAAP: $10.85 to $11.15`, `20% to 21%`.
 fn is_worded_amount(text: &str) -> bool {
-    if !text.contains(['$', '€', '£', '%']) || is_figure(text) {
+    let has_digit = || text.contains(|c: char| c.is_ascii_digit());
+    if !text.contains(['$', '€', '£', '%']) || !has_digit() || is_figure(text) {
         return false;
     }
     let amount_or_range = light_pattern!(
@@ -223,13 +239,22 @@ pub fn join(rows: &[Vec<Cell>], columns: &Columns, geometry: Geometry) -> Vec<St
 fn headed_columns(heading: &str, under: Range<usize>, columns: &Columns) -> Range<usize> {
     // What holds for every value is said once, in the corner; a date stays over its values.
     let covers_all = under.len() > 1 && under.start <= columns.labels && under.end == columns.len();
-    if covers_all && columns.labels > 0 && !light_pattern!(r"(19|20)[0-9]{2}").is_match(heading) {
+    if covers_all && columns.labels > 0 && !mentions_year(heading) {
         0..1
     } else if under.start < columns.labels && under.end <= columns.labels {
         under.start..under.end.min(under.start + 1)
     } else {
         under
     }
+}
+
+fn mentions_year(text: &str) -> bool {
+    text.as_bytes().windows(4).any(|digits| {
+        matches!(
+            digits,
+            [b'1', b'9', b'0'..=b'9', b'0'..=b'9'] | [b'2', b'0', b'0'..=b'9', b'0'..=b'9']
+        )
+    })
 }
 
 /// The columns under each cell, where the row's headings are each centred over an equal share of

@@ -81,7 +81,7 @@ impl<'a> Scanner<'a> {
     }
 
     /// Reads the rest of a tag, or gives `None` if the file cuts it off.
-    #[inline]
+    #[inline(always)]
     fn attributes(&mut self) -> Option<Attributes<'a>> {
         let mut attributes = Attributes::default();
         loop {
@@ -158,7 +158,7 @@ impl<'a> Scanner<'a> {
     }
 
     /// Reads a value from after its opening `quote`.
-    #[inline]
+    #[inline(always)]
     fn quoted(&mut self, quote: u8) -> Option<&'a str> {
         let start = self.at;
         let Some(length) = memchr(quote, &self.html.as_bytes()[start..]) else {

@@ -10,7 +10,6 @@ use crate::report::audit::{self, Audited};
 use crate::report::episode_name;
 use crate::store::RunFolder;
 
-/// Trace each figure of each answer to its source, and give each failed check its cause
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  tickmark audit runs/first --json")]
 pub struct Args {

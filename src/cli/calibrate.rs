@@ -12,7 +12,6 @@ use crate::grading::jury::shipped_prompts;
 use crate::report::calibration;
 use crate::run::{check_priced, choose_judges};
 
-/// Score judges against answers that have labels
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  \
         tickmark calibrate labelled.csv --judge builtin/numeric --judge openai/gpt-5.5 \

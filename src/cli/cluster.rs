@@ -15,7 +15,6 @@ use crate::run::cluster::{Bus, Remote, Worker, without_credentials};
 use crate::run::{Rules, Services};
 use crate::store::Operation;
 
-/// Run episodes for `tickmark run --cluster`, with this machine's keys
 #[derive(clap::Args)]
 #[command(
     after_help = "Example:\n  tickmark worker --cluster nats://queue.internal --parallelism 32"

@@ -7,7 +7,6 @@ use crate::grading::compare::compare;
 use crate::grading::scoreboard::Report;
 use crate::report::{comparison, notes::notes};
 
-/// Test whether one model is really better than another
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  \
         tickmark compare runs/first\n  \

@@ -13,7 +13,6 @@ use crate::data::sources::corpus::{Corpus, add};
 use crate::data::sources::edgar::Search;
 use crate::report::corpus::Listing;
 
-/// Build or list a local corpus
 #[derive(clap::Args)]
 #[command(
     after_help = "Example:\n  tickmark corpus add filings --company AAPL --form 10-K --limit 3"

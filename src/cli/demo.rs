@@ -13,7 +13,6 @@ use crate::run::Setup;
 use crate::run::demo::{AGENTS, JUDGES, MAX_TURNS, record, trials};
 use crate::store::RunFolder;
 
-/// Run the starter set with recorded models: no key, no network
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  tickmark demo --out runs/demo")]
 pub struct Args {

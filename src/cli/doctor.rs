@@ -11,7 +11,6 @@ use crate::run::Services;
 use crate::run::doctor::examine;
 use crate::store::Operation;
 
-/// Check each configured model and source with the requests that a run makes
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  tickmark doctor --model vllm/my-model")]
 pub struct Args {

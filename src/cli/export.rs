@@ -8,7 +8,6 @@ use crate::base::text::counted;
 use crate::grading::Results;
 use crate::report::formats::{Format, export};
 
-/// Write a run, with its scores, as another harness's logs
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  tickmark export runs/first --format inspect --out logs")]
 pub struct Args {

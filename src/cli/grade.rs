@@ -17,7 +17,6 @@ use crate::run::{
 };
 use crate::store::{NewGrading, Operation, RunFolder};
 
-/// Judge a run again with another jury or rubric, or grade answers produced elsewhere
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  \
         tickmark grade runs/first --judge google/gemini-3.1-pro-preview \

@@ -14,7 +14,6 @@ use crate::report::notes::notes;
 use crate::run::{Job, Participants};
 use crate::store::Operation;
 
-/// Make a run from ATIF files or the Vals harness's logs
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  \
         tickmark import logs/finance --questions finance-agent-v2 --out runs/vals")]

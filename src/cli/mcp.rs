@@ -6,7 +6,6 @@ use super::output::{print, say};
 use super::signals::interruption;
 use crate::agent::mcp::{Toolkit, serve_http, serve_stdio};
 
-/// Serve the six tools to any MCP client
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  \
         tickmark mcp --as-of 2026-03-01\n  \

@@ -60,35 +60,58 @@ struct Cli {
     command: Command,
 }
 
+// Only the chosen command's flags are built. Its description stands here, for the list of commands,
+// and a doc comment on its `Args`, or on any that it flattens, would replace it.
 #[derive(Subcommand)]
+#[command(defer = true)]
 enum Command {
+    /// Run the starter set with recorded models: no key, no network
     Demo(demo::Args),
+    /// Run a question set against models or agents, and grade the answers
     Run(Box<run::Args>),
+    /// Go on with a run from its last recorded event and vote
     Resume(resume::Args),
+    /// Judge a run again with another jury or rubric, or grade answers produced elsewhere
     Grade(grade::Args),
+    /// Put your own ruling on one check on the record, over the jury's
     Overrule(overrule::Args),
+    /// Print the scoreboard: scores, tool mix, tokens, latency and the jury's health
     Report(report::Args),
+    /// Test whether one model is really better than another
     Compare(compare::Args),
+    /// Print a question's episodes: timeline, calls, answer, votes and audit
     Show(show::Args),
+    /// Browse runs in a web page, served on loopback; it follows a run in progress
     View(view::Args),
+    /// Drive the real loop from a run's recording, with no network or keys, and say where it diverges
     Replay(replay::Args),
+    /// Trace each figure of each answer to its source, and give each failed check its cause
     Audit(audit::Args),
+    /// Score judges against answers that have labels
     Calibrate(calibrate::Args),
+    /// Check a question set and list it
     Questions(questions::Args),
+    /// Print a document as an agent would get it, or search it
     Read(read::Args),
+    /// Call one tool, and print exactly what a model would get
     Tool(tool::Args),
+    /// Write a run, with its scores, as another harness's logs
     Export(export::Args),
+    /// Make a run from ATIF files or the Vals harness's logs
     Import(import::Args),
+    /// Run FinBen's 35 datasets and its trading agent
     Finben(finben::Args),
+    /// Build or list a local corpus
     Corpus(corpus::Args),
+    /// Serve the six tools to any MCP client
     Mcp(mcp::Args),
+    /// Run episodes for `tickmark run --cluster`, with this machine's keys
     Worker(cluster::Args),
+    /// Check each configured model and source with the requests that a run makes
     Doctor(doctor::Args),
     /// Print a shell's completion script
     #[command(after_help = "Example:\n  source <(tickmark completions bash)")]
-    Completions {
-        shell: clap_complete::Shell,
-    },
+    Completions { shell: clap_complete::Shell },
 }
 
 /// Whether all went well: exit status 0, or else 1.
@@ -187,7 +210,8 @@ fn parse() -> Result<Cli, InputError> {
 }
 
 fn is_flag_of_run(flag: &str) -> bool {
-    let cli = Cli::command();
+    let mut cli = Cli::command();
+    cli.build();
     let (Some(run), Some(name)) = (cli.find_subcommand("run"), flag.strip_prefix("--")) else {
         return false;
     };

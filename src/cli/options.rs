@@ -65,7 +65,7 @@ pub fn date(text: &str) -> Result<NaiveDate, String> {
     dates::parse(text, None)
 }
 
-/// How work is carried out. None of it affects scores.
+// How work is carried out. None of it affects scores.
 #[derive(clap::Args, Clone, Default)]
 #[command(next_help_heading = "Pace and budget")]
 pub struct Pace {
@@ -126,7 +126,7 @@ impl Pace {
     }
 }
 
-/// What the tools may see.
+// What the tools may see.
 #[derive(clap::Args, Default)]
 #[command(next_help_heading = "Data")]
 pub struct Data {
@@ -154,7 +154,7 @@ impl Data {
     }
 }
 
-/// Settings for every model under test, over those in the configuration.
+// Settings for every model under test, over those in the configuration.
 #[derive(clap::Args)]
 #[command(next_help_heading = "Model settings")]
 pub struct Sampling {

@@ -9,7 +9,6 @@ use crate::base::text::printable;
 use crate::grading::{Results, Scored};
 use crate::store::{Overrule, RunFolder, answer_hash};
 
-/// Put your own ruling on one check on the record, over the jury's
 #[derive(clap::Args)]
 #[command(
     after_help = "Example:\n  \

@@ -6,7 +6,6 @@ use super::output::{print, print_json};
 use crate::base::env::Env;
 use crate::report::questions;
 
-/// Check a question set and list it
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  \
         tickmark questions starter\n  \

@@ -13,7 +13,6 @@ use crate::base::text::decode::read_file;
 use crate::data::document::{self, Document, Origin, Reading};
 use crate::data::sources::Asking;
 
-/// Print a document as an agent would get it, or search it
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  \
         tickmark read annual-report.pdf --outline\n  \

@@ -10,7 +10,6 @@ use crate::report;
 use crate::run::replay::{LiveTools, replay};
 use crate::store::RunFolder;
 
-/// Drive the real loop from a run's recording, with no network or keys, and say where it diverges
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  \
         tickmark replay runs/first\n  \

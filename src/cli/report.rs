@@ -16,7 +16,6 @@ use crate::store::files::{Keep, write_whole};
 /// A mean that misses the least score by no more than this has only been rounded.
 const ROUNDING_ERROR: f64 = 1e-12;
 
-/// Print the scoreboard: scores, tool mix, tokens, latency and the jury's health
 #[derive(clap::Args)]
 #[command(
     after_help = "Examples:\n  \

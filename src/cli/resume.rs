@@ -12,7 +12,6 @@ use crate::benchmarks;
 use crate::run::{Additions, Changes, reopen};
 use crate::store::{Operation, RunFolder};
 
-/// Go on with a run from its last recorded event and vote
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  tickmark resume runs/first --max-cost 50")]
 pub struct Args {

@@ -21,7 +21,6 @@ use crate::store::{Operation, Retrieval};
 const VALS_TRIALS: u32 = 1;
 const VALS_MAX_TURNS: u32 = 50;
 
-/// Run a question set against models or agents, and grade the answers
 #[derive(clap::Args)]
 #[command(
     after_help = "Examples:\n  \

@@ -7,7 +7,6 @@ use super::output::{print, print_json};
 use crate::grading::Results;
 use crate::report::episode::{self, Detail};
 
-/// Print a question's episodes: timeline, calls, answer, votes and audit
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  tickmark show runs/first margin --trial 2")]
 pub struct Args {

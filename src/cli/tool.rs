@@ -8,7 +8,6 @@ use super::output::print;
 use crate::agent::tools::{Workspace, call_to_store, research_tool_names};
 use crate::base::error::bad_input;
 
-/// Call one tool, and print exactly what a model would get
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  \
         tickmark tool calculator '{\"expression\": \"8.5% * 1,250\"}'\n  \

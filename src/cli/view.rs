@@ -9,7 +9,6 @@ use crate::report::viewer::serve;
 
 const USUAL_PORT: u16 = 7575;
 
-/// Browse runs in a web page, served on loopback; it follows a run in progress
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  tickmark view runs/first runs/second")]
 pub struct Args {

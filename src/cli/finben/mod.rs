@@ -24,7 +24,6 @@ use crate::report::{Page, Style, name_of, plan};
 use crate::run::Setup;
 use crate::store::Operation;
 
-/// Run FinBen's 35 datasets and its trading agent
 #[derive(clap::Args)]
 #[command(
     after_help = "Example:\n  tickmark finben run sentiment --model openai/gpt-5.5 --limit 100"
@@ -89,7 +88,7 @@ impl Checkpoints {
     }
 }
 
-/// What `run` and `trade` share with any run.
+// What `run` and `trade` share with any run.
 #[derive(clap::Args)]
 struct Common {
     /// A model to test, as provider/name

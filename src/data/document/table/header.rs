@@ -289,6 +289,16 @@ mod tests {
     use super::*;
 
     #[test]
+    fn units_are_whole_words() {
+        for units in ["(Unaudited)", "($000)", "(in 000s)", "In millions"] {
+            assert!(is_units(units), "{units}");
+        }
+        for other in ["(1000)", "000", "Preunaudited"] {
+            assert!(!is_units(other), "{other}");
+        }
+    }
+
+    #[test]
     fn values_and_worded_amounts_are_told_from_headings() {
         for value in [
             "N/A",

@@ -7,6 +7,7 @@ use super::running_lines::running_lines;
 /// Leaves out the headers and footers that repeat on every printed page.
 pub fn write(blocks: Vec<Block>) -> String {
     let mut writer = Writer::default();
+    writer.out.reserve(blocks.iter().map(most_bytes).sum());
     let running = running_lines(&blocks);
     for (index, block) in blocks.into_iter().enumerate() {
         if !running.contains(&index) {
@@ -14,6 +15,21 @@ pub fn write(blocks: Vec<Block>) -> String {
         }
     }
     writer.out
+}
+
+/// About the most that a block takes when it is written. Growing the text in steps would touch
+/// several times its size in fresh memory.
+fn most_bytes(block: &Block) -> usize {
+    const MARKUP: usize = "\n\n[Page 10000]".len();
+    match block {
+        Block::Paragraph(Paragraph { text, .. }) | Block::Heading(_, text) => MARKUP + text.len(),
+        Block::Table(table) => {
+            let cells = table.rows.iter().flatten().chain(&table.header);
+            let texts: usize = cells.map(|cell| cell.len() + "|".len()).sum();
+            MARKUP + texts + table.rows.len() * "|\n".len() + table.header.len() * "|---".len()
+        }
+        Block::PageBreak | Block::Page(_) => MARKUP,
+    }
 }
 
 /// The level and text of a line that is a heading.

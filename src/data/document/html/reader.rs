@@ -19,6 +19,9 @@ use crate::data::document::{ReadError, limits, plain};
 /// How far back an end tag looks for its start tag, so that broken markup cannot take quadratic
 /// time.
 const LOOK_BACK: usize = 256;
+/// Room is made in advance for one block in this many bytes of markup, up to the second number.
+const BYTES_TO_A_BLOCK: usize = 1024;
+const MOST_EXPECTED: usize = 3000;
 
 pub struct Content {
     pub blocks: Vec<Block>,
@@ -32,6 +35,10 @@ pub fn content(html: &str, base: Option<&Url>, budget: &mut Budget) -> Result<Co
         budget: std::mem::take(budget),
         ..Reader::default()
     };
+    // Each step by which these grew would take memory of its own from the system.
+    let expected = (html.len() / BYTES_TO_A_BLOCK).min(MOST_EXPECTED);
+    reader.blocks.reserve(expected);
+    reader.styles.reserve(expected / 2);
     for token in Scanner::new(html) {
         match token {
             Token::Text(text) => reader.text(text),

@@ -1,4 +1,4 @@
-"""The harness's own cost and its effect on latency: `python benches/harness.py [peer] [scale] [cluster]`."""
+"""The harness's own cost and its effect on latency: `python benches/harness.py [alone] [peer] [scale] [cluster]`."""
 
 import json
 import os
@@ -90,6 +90,11 @@ def ours(folder: Path, count: int, at_once: int, *options: str) -> Used:
     return used
 
 
+def alone(folder: Path) -> None:
+    """Tickmark's side of `peer`, which takes seconds."""
+    ours(folder, 27, 27)
+
+
 def peer(folder: Path) -> None:
     used = ours(folder, 27, 27)
     whole = ours(Path(tempfile.mkdtemp(dir=folder)), 27, 27, "--retrieval", "full")
@@ -144,7 +149,7 @@ def cluster(folder: Path) -> None:
 
 
 if __name__ == "__main__":
-    for part in (peer, scale, cluster):
+    for part in (alone, peer, scale, cluster):
         if part.__name__ in sys.argv[1:] or len(sys.argv) == 1:
             with tempfile.TemporaryDirectory() as scratch:
                 part(Path(scratch))

@@ -3,7 +3,7 @@
 use super::table::Table;
 use super::{Origin, ReadError, Reading, head_of, limits};
 use crate::base::records::delimited;
-use crate::base::text::squeeze;
+use crate::base::text::{pattern, squeeze};
 
 /// How much of a text is looked at to tell whether it is a table.
 const SAMPLE_BYTES: usize = 8 << 10;
@@ -123,7 +123,8 @@ impl Fit {
         let full_rows = widths.iter().filter(|cells| **cells == width).count();
         let is_unmistakable = full_rows == widths.len()
             && full_rows > 2
-            && !head.contains(&format!("{} ", char::from(delimiter)));
+            && !head.contains(&format!("{} ", char::from(delimiter)))
+            && !(delimiter == b',' && only_groups_thousands(head));
         Self {
             delimiter,
             width,
@@ -131,6 +132,13 @@ impl Fit {
             is_unmistakable,
         }
     }
+}
+
+/// Whether every comma of the first line stands inside a figure, as in `Costs were 7,342 million`.
+fn only_groups_thousands(text: &str) -> bool {
+    let line = text.trim_start().lines().next().unwrap_or("");
+    let figure = pattern!(r"(^|[ $€£(])[0-9]{1,3}(,[0-9]{3})+([^0-9,]|$)");
+    !figure.replace_all(line, "").contains(',')
 }
 
 /// The rows that hold something, with each cell on one line.

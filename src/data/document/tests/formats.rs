@@ -133,3 +133,9 @@ fn a_compressed_file_is_read_up_to_the_limit() {
     assert_eq!(text(gzip(b"<p>Small</p>")), "Small");
     assert!(refusal(gzip(&[b' '; 1 << 20]).repeat(257)).contains("limit of 256 MB"));
 }
+
+#[test]
+fn lines_with_one_grouped_figure_each_are_not_a_table() {
+    assert!(text("Costs were 7,342 million.\n".repeat(4)).contains("7,342"));
+    assert!(text("Year,Costs\n24,342\n25,361\n").contains("|24|342|"));
+}

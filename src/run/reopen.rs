@@ -54,9 +54,9 @@ pub fn reopen(path: &Path, env: Env, changes: Changes, rules: &Rules) -> anyhow:
 
     let mut changed = Vec::new();
     if has_work.contains(&true) && manifest.operation.cluster.is_none() {
-        services.use_corpus(
+        services.use_stored_corpus(
             &manifest.operation.corpus_folders,
-            manifest.settings.corpus.is_some(),
+            manifest.settings.corpus.as_deref(),
         )?;
         changed.extend(changed_sources(&manifest.settings, &services));
     }

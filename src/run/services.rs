@@ -80,15 +80,33 @@ impl Services {
 
     /// Serves the tools from `folders`, or with none and `or_starter`, from the sample corpus.
     pub fn use_corpus(&mut self, folders: &[PathBuf], or_starter: bool) -> Result<(), InputError> {
-        let corpus = if !folders.is_empty() {
-            Some(Corpus::open(folders, self.net.cache_of("text"))?)
-        } else if or_starter {
-            Some(Corpus::starter()?)
-        } else {
-            None
-        };
+        let corpus = self.open_corpus(folders, or_starter)?;
         self.sources = Sources::new(self.net.clone(), corpus)?;
         Ok(())
+    }
+
+    /// The same for a stored run, whose corpus had this `digest`, if it had one.
+    pub fn use_stored_corpus(
+        &mut self,
+        folders: &[PathBuf],
+        digest: Option<&str>,
+    ) -> Result<(), InputError> {
+        let corpus = self.open_corpus(folders, digest.is_some())?;
+        let corpus = corpus.map(|corpus| corpus.into_stored(digest));
+        self.sources = Sources::new(self.net.clone(), corpus)?;
+        Ok(())
+    }
+
+    fn open_corpus(
+        &self,
+        folders: &[PathBuf],
+        or_starter: bool,
+    ) -> Result<Option<Corpus>, InputError> {
+        if folders.is_empty() {
+            or_starter.then(Corpus::starter).transpose()
+        } else {
+            Corpus::open(folders, self.net.cache_of("text")).map(Some)
+        }
     }
 
     pub fn caller(&self, agent: &Agent) -> Result<Arc<Caller>, InputError> {

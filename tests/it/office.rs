@@ -108,3 +108,25 @@ fn a_download_is_told_by_its_bytes() {
         .exits(0)
         .says("|Net sales [B5]||48,213|");
 }
+
+#[test]
+fn a_run_that_began_without_its_folders_office_files_resumes_without_them() {
+    let dead = Server::start(|_| error(401, "invalid_api_key"));
+    let sandbox = Sandbox::with(&dead);
+    let line = "run --questions Q --model vllm/a --corpus c --trials 1 --out run";
+    sandbox.write("c/acme.htm", FILING).run(line).exits(1);
+
+    let live = Server::start(|request| match request.turn() {
+        1 => call(&[(
+            "parse_html_page",
+            json!({"url": "corpus://deck.pptx", "key": "deck"}),
+        )]),
+        _ => submit("Done"),
+    });
+    let sandbox = sandbox.env("VLLM_BASE_URL", &live.url);
+    sandbox
+        .write("c/deck.pptx", deck())
+        .run("resume run")
+        .exits(0);
+    assert_eq!(sandbox.model("run")["tool_errors"]["parse_html_page"], 1);
+}

@@ -386,7 +386,7 @@ impl WorkerState {
             // Every worker has the sample corpus, so it is tried first.
             services.use_corpus(&[], true)?;
             if services.sources.corpus_digest() != settings.corpus {
-                services.use_corpus(&worker.corpus, false)?;
+                services.use_stored_corpus(&worker.corpus, settings.corpus.as_deref())?;
             }
             anyhow::ensure!(
                 services.sources.corpus_digest() == settings.corpus,

@@ -122,7 +122,7 @@ fn recorded_services(
         } else {
             corpus
         };
-        services.use_corpus(folders, settings.corpus.is_some())?;
+        services.use_stored_corpus(folders, settings.corpus.as_deref())?;
     }
 
     let built_in = services.tools();

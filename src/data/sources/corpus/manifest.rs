@@ -57,6 +57,16 @@ pub struct About {
 }
 
 impl About {
+    /// Whether the first release passed over this file, so that its runs' corpora lack it.
+    pub fn is_newer_type(&self) -> bool {
+        let bare = Self {
+            file: self.file.clone(),
+            ..Self::default()
+        };
+        let newer = pattern!(r"(?i)\.(markdown|do[ct][xm]|xlsm|xlt[xm]|p(pt|ps|ot)[xm])$");
+        *self == bare && newer.is_match(&self.file)
+    }
+
     /// The first day on which the document can have existed.
     pub fn earliest(&self) -> Option<NaiveDate> {
         // Nothing is reported before its period has ended, or before its number was issued.

@@ -45,6 +45,8 @@ pub struct Corpus {
     pub prices: Vec<(String, String, PriceFile)>,
     /// A hash of every file and all that is said about it.
     pub digest: String,
+    /// The same without the documents that are `is_newer_type`.
+    older_digest: String,
     /// What the folders hold besides the documents and prices.
     unlisted: Vec<Skipped>,
     index: tokio::sync::OnceCell<Arc<search::Index>>,
@@ -137,6 +139,7 @@ impl Corpus {
             documents: Vec::new(),
             prices: Vec::new(),
             digest: String::new(),
+            older_digest: String::new(),
             unlisted: Vec::new(),
             index: Default::default(),
             cache,
@@ -145,7 +148,10 @@ impl Corpus {
         for file in files {
             let bytes = file.place.bytes()?;
             let hash = hash(&bytes);
-            fingerprints.push(fingerprint(&(&hash, &file.about)));
+            fingerprints.push((
+                fingerprint(&(&hash, &file.about)),
+                file.about.is_newer_type(),
+            ));
             if manifest::is_table(&file.about.file)
                 && price_file::is_price_file(file.path(), &bytes)
             {
@@ -155,8 +161,23 @@ impl Corpus {
             }
         }
         fingerprints.sort();
-        corpus.digest = fingerprint(&fingerprints);
+        let digest = |takes_newer: bool| {
+            let taken = fingerprints
+                .iter()
+                .filter(|(_, is_newer)| takes_newer || !is_newer);
+            fingerprint(&taken.map(|(file, _)| file).collect::<Vec<_>>())
+        };
+        (corpus.digest, corpus.older_digest) = (digest(true), digest(false));
         Ok(corpus)
+    }
+
+    /// Leaves out the newer types of file if the run with this `digest` began without them.
+    pub fn into_stored(mut self, digest: Option<&str>) -> Self {
+        if digest == Some(&self.older_digest) {
+            self.documents.retain(|entry| !entry.about.is_newer_type());
+            self.digest.clone_from(&self.older_digest);
+        }
+        self
     }
 
     fn add_prices(&mut self, file: &Listed, bytes: &[u8]) -> Result<(), InputError> {

@@ -1,18 +1,14 @@
 //! Writes blocks as Markdown, and reads the lines for headings and pages back.
 
 use super::block::{BULLETS, Block, Paragraph};
-use super::headings::{Headings, split_run_in};
-use super::running_lines::running_lines;
+use super::headings::mark_headings;
 
 /// Leaves out the headers and footers that repeat on every printed page.
 pub fn write(blocks: Vec<Block>) -> String {
     let mut writer = Writer::default();
     writer.out.reserve(blocks.iter().map(most_bytes).sum());
-    let running = running_lines(&blocks);
-    for (index, block) in blocks.into_iter().enumerate() {
-        if !running.contains(&index) {
-            writer.block(block);
-        }
+    for block in mark_headings(blocks) {
+        writer.block(block);
     }
     writer.out
 }
@@ -55,7 +51,6 @@ pub fn is_paged(text: &str) -> bool {
 #[derive(Default)]
 struct Writer {
     out: String,
-    headings: Headings,
     ending: Ending,
 }
 
@@ -72,11 +67,7 @@ impl Writer {
         let before = std::mem::take(&mut self.ending);
         match block {
             Block::Paragraph(paragraph) => self.paragraph(&paragraph, before),
-            Block::Heading(level, text) => {
-                let paragraph = Paragraph { text, strong: true };
-                let found = self.headings.level(&paragraph).unwrap_or(level);
-                self.heading(found.min(level), &paragraph.text);
-            }
+            Block::Heading(level, text) => self.heading(level, &text),
             Block::Table(table) => {
                 self.separate("\n\n");
                 table.write(&mut self.out);
@@ -95,19 +86,7 @@ impl Writer {
     }
 
     fn paragraph(&mut self, paragraph: &Paragraph, before: Ending) {
-        let mut text = paragraph.text.as_str();
-        if let Some(level) = self.headings.level(paragraph) {
-            self.heading(level, text);
-            return;
-        }
-        if let Some((heading, rest)) = split_run_in(text) {
-            let heading = Paragraph {
-                text: heading.into(),
-                strong: true,
-            };
-            self.paragraph(&heading, Ending::default());
-            text = rest;
-        }
+        let text = paragraph.text.as_str();
         if let Some(item) = text.strip_prefix(BULLETS) {
             self.separate(if before.in_list { "\n" } else { "\n\n" });
             self.out.extend(["- ", item.trim_start()]);

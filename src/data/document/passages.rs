@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use serde::Serialize;
 
-use super::headings::MINOR;
+use super::headings::{MINOR, STATEMENT, find_word, holds_no_statements, is_statement};
 use super::markdown::{is_paged, parse_heading, parse_page};
 use crate::base::figures::mentions_scale;
 use crate::base::text::clip;
@@ -52,8 +52,9 @@ pub struct Excerpt {
     pub bytes: Range<usize>,
     /// The header and units of a table that began before it.
     pub repeated: String,
-    /// The headings above it, outermost first.
+    /// The headings of the sections that hold all of it, outermost first.
     pub headings: Vec<String>,
+    pub has_table: bool,
     pub page: Option<usize>,
 }
 
@@ -71,11 +72,11 @@ pub fn split(text: &str) -> Vec<Excerpt> {
         ..Splitter::default()
     };
     let mut start = 0;
-    for block in text.split("\n\n") {
-        if !block.trim().is_empty() {
-            splitter.block(start..start + block.len());
+    for end in memchr::memmem::find_iter(text.as_bytes(), b"\n\n").chain([text.len()]) {
+        if !text[start..end].trim().is_empty() {
+            splitter.block(start..end);
         }
-        start += block.len() + 2;
+        start = end + 2;
     }
     splitter.close();
     splitter.excerpts
@@ -89,6 +90,8 @@ struct Splitter<'a> {
     open: Option<Excerpt>,
     /// The open excerpt holds more than headings.
     has_content: bool,
+    /// The open excerpt starts with a heading, and so names its own sections.
+    has_heading: bool,
     /// The sections that the splitter is in, outermost first.
     sections: Vec<Section>,
     page: Option<usize>,
@@ -99,6 +102,7 @@ struct Splitter<'a> {
 struct Section {
     level: usize,
     title: String,
+    has_table: bool,
 }
 
 impl Splitter<'_> {
@@ -109,9 +113,15 @@ impl Splitter<'_> {
         {
             self.close();
             self.page = Some(number);
+            if !self.statement_goes_on(bytes) {
+                self.end_statement();
+            }
             self.lead.clear();
         } else if block.starts_with('|') {
             self.table(bytes);
+            for section in &mut self.sections {
+                section.has_table = true;
+            }
             self.lead.clear();
         } else {
             if let Some((level, title)) = parse_heading(block)
@@ -119,18 +129,66 @@ impl Splitter<'_> {
             {
                 self.start_section(level, title);
             }
-            self.note_lead(bytes.clone());
-            self.prose(bytes);
+            self.prose(bytes.clone());
+            self.note_lead(bytes);
         }
     }
 
     fn start_section(&mut self, level: usize, title: &str) {
-        if self.has_content && (level < MINOR || self.length() >= ENOUGH) {
+        if level == MINOR && find_word(title, "liabilities").is_none() {
+            self.end_statement();
+        }
+        // Short minor sections share a passage, but the end of a section never leads into another.
+        if self.has_content && (level < MINOR || !self.has_heading || self.length() >= ENOUGH) {
             self.close();
         }
+        // A Part or an Item may be empty, as "Item 6. [Reserved]" is.
+        if level < STATEMENT && self.sections.iter().any(|section| section.level == level) {
+            self.close();
+        }
+        self.has_heading |= self.open.is_none();
+        self.lead.clear();
         self.sections.retain(|section| section.level < level);
+        if level == STATEMENT
+            && self
+                .sections
+                .last()
+                .is_some_and(|last| holds_no_statements(&last.title))
+        {
+            self.sections.clear();
+        }
         let title = clip(title, TITLE_LENGTH).into_owned();
-        self.sections.push(Section { level, title });
+        self.sections.push(Section {
+            level,
+            title,
+            has_table: false,
+        });
+    }
+
+    /// The index among the sections of a statement whose table has begun.
+    fn open_statement(&self) -> Option<usize> {
+        self.sections.iter().position(|section| {
+            section.level == STATEMENT && section.has_table && is_statement(&section.title)
+        })
+    }
+
+    /// Whether the page that starts with the line at `bytes` has more of an open statement.
+    fn statement_goes_on(&self, bytes: Range<usize>) -> bool {
+        let Some(statement) = self.open_statement() else {
+            return false;
+        };
+        let top = &self.text[bytes.end..self.text.floor_char_boundary(bytes.end + LEAD_LENGTH)];
+        let is_in_table = self.text[..bytes.start].ends_with("|\n\n") && top.starts_with("\n\n|");
+        is_in_table
+            || find_word(top, &self.sections[statement].title.to_ascii_lowercase()).is_some()
+    }
+
+    /// A statement has no subsections, so what follows its table is not part of it.
+    fn end_statement(&mut self) {
+        if let Some(statement) = self.open_statement() {
+            self.close();
+            self.sections.truncate(statement);
+        }
     }
 
     fn note_lead(&mut self, bytes: Range<usize>) {
@@ -149,9 +207,9 @@ impl Splitter<'_> {
         while !bytes.is_empty() {
             // Headings stay with the start of a paragraph that has to be cut anyway.
             let stays_with_headings =
-                !self.has_content && bytes.len() > MOST && self.length() <= ENOUGH;
+                !self.has_content && bytes.len() > MOST && self.fits(bytes.start + MOST - ENOUGH);
             if !self.fits(bytes.end) && !stays_with_headings {
-                self.close();
+                self.close_before_headings(bytes.end);
             }
             let start = match &self.open {
                 Some(excerpt) => excerpt.bytes.start,
@@ -205,8 +263,20 @@ impl Splitter<'_> {
             } else {
                 cut(self.text, bytes.clone(), MOST - repeated.len())
             };
-            self.extend(bytes.start..end, repeated, true);
+            self.extend(bytes.start..end, repeated, true).has_table = true;
             bytes.start = end;
+        }
+    }
+
+    /// Ends the open excerpt, but carries a heading at its end over to the text that ends at `end`.
+    fn close_before_headings(&mut self, end: usize) {
+        if let Some(lead) = self.lead.first()
+            && parse_heading(&self.text[lead.clone()]).is_some()
+        {
+            self.close_before_lead();
+        }
+        if !self.fits(end) {
+            self.close();
         }
     }
 
@@ -221,9 +291,10 @@ impl Splitter<'_> {
             self.close();
             return;
         };
-        if lead_start > start {
+        if lead_start > start && self.has_content {
             excerpt.bytes.end = start + self.text[start..lead_start].trim_end().len();
             self.close();
+            self.has_heading = self.text[lead_start..].starts_with('#');
             self.extend(lead_start..end, "", false);
         }
     }
@@ -241,25 +312,33 @@ impl Splitter<'_> {
             .is_none_or(|excerpt| end - excerpt.bytes.start + excerpt.repeated.len() <= MOST)
     }
 
-    fn extend(&mut self, bytes: Range<usize>, repeated: &str, is_content: bool) {
+    fn extend(&mut self, bytes: Range<usize>, repeated: &str, is_content: bool) -> &mut Excerpt {
         let new = || Excerpt {
             bytes: bytes.clone(),
             repeated: repeated.to_owned(),
             headings: Vec::new(),
+            has_table: false,
             page: self.page,
         };
         let excerpt = self.open.get_or_insert_with(new);
         excerpt.bytes.end = bytes.end;
+        let titles = self.sections.iter().map(|section| &section.title);
         if !self.has_content {
-            let titles = self.sections.iter().map(|section| section.title.clone());
-            excerpt.headings = titles.collect();
+            excerpt.headings = titles.cloned().collect();
+        } else if is_content {
+            let shared = titles
+                .zip(&excerpt.headings)
+                .take_while(|(open, own)| open == own);
+            excerpt.headings.truncate(shared.count());
         }
         self.has_content |= is_content;
+        excerpt
     }
 
     fn close(&mut self) {
         self.excerpts.extend(self.open.take());
         self.has_content = false;
+        self.has_heading = false;
     }
 }
 

@@ -23,7 +23,7 @@ pub struct Document {
     /// One every [`STRIDE`] bytes, so that converting an offset counts only a little of the text.
     checkpoints: Vec<Offset>,
     length: usize,
-    index: OnceLock<Result<Index, String>>,
+    index: OnceLock<Index>,
 }
 
 /// One place in the text, counted both ways.
@@ -142,15 +142,10 @@ impl Document {
         most: usize,
         within: &[Range<usize>],
     ) -> Result<Vec<Passage>, String> {
-        let index = self.index.get_or_init(|| {
-            Index::build(&self.text, passages::split(&self.text)).map_err(|error| error.to_string())
-        });
-        let index = index
-            .as_ref()
-            .map_err(|error| format!("the document cannot be indexed: {error}"))?;
-        let found = index
-            .search(query)
-            .map_err(|error| format!("the search failed: {error}"))?;
+        let index = self
+            .index
+            .get_or_init(|| Index::build(&self.text, passages::split(&self.text)));
+        let found = index.search(&self.text, query);
         let overlaps = |passage: &Passage| {
             within
                 .iter()

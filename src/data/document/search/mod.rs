@@ -1,20 +1,20 @@
 //! Ranks a document's passages for a question: BM25, helped by an analyst's vocabulary.
 
+mod bm25;
+mod collection;
 mod vocabulary;
 mod words;
 
-use tantivy::collector::TopDocs;
-use tantivy::directory::RamDirectory;
-use tantivy::query::{
-    BooleanQuery, BoostQuery, ConstScoreQuery, DisjunctionMaxQuery, PhraseQuery, Query, TermQuery,
-};
-use tantivy::schema::{Field, IndexRecordOption, STRING, Schema, TextFieldIndexing, TextOptions};
-use tantivy::{ReloadPolicy, Searcher, TantivyDocument, Term};
+pub use collection::{index_in_memory, phrase, text_field};
+pub use words::words_of;
 
+use foldhash::HashSet;
+
+use super::headings::find_word;
 use super::passages::Excerpt;
 use crate::base::text::pattern;
-use vocabulary::{NeededStatement, VOCABULARY};
-use words::analyzer;
+use bm25::{Field, Matches};
+use vocabulary::{Phrase, VOCABULARY};
 
 /// Weights beside that of a word of the question in a passage's text.
 const IN_HEADING: f32 = 0.5;
@@ -27,172 +27,170 @@ const IMPLIED_STATEMENT: f32 = 8.0;
 /// The share of their scores that a term's other printed names add to that of the best.
 const OTHER_NAMES: f32 = 0.3;
 
-/// The least that tantivy lets a writer have.
-const WRITER_BYTES: usize = 15_000_000;
-
-/// The stemmed words of `text`, as an index holds them.
-pub fn words_of(text: &str) -> Vec<String> {
-    let mut words = Vec::new();
-    analyzer()
-        .token_stream(text)
-        .process(&mut |token| words.push(token.text.clone()));
-    words
-}
-
-/// The options of a field that [`index_in_memory`] stems and can match phrases in.
-pub fn text_field() -> TextOptions {
-    let indexing = TextFieldIndexing::default().set_tokenizer("words");
-    TextOptions::default()
-        .set_indexing_options(indexing.set_index_option(IndexRecordOption::WithFreqsAndPositions))
-}
-
-/// Indexes on the calling thread. A hit's `doc_id` is its document's position in `documents`.
-pub fn index_in_memory(
-    schema: Schema,
-    documents: impl Iterator<Item = TantivyDocument>,
-) -> tantivy::Result<Searcher> {
-    let tokenizers = tantivy::tokenizer::TokenizerManager::default();
-    tokenizers.register("words", analyzer());
-    let settings = tantivy::IndexSettings {
-        docstore_compress_dedicated_thread: false,
-        ..Default::default()
-    };
-    let builder = tantivy::Index::builder()
-        .schema(schema)
-        .tokenizers(tokenizers)
-        .settings(settings);
-    let mut writer = builder.single_segment_index_writer(RamDirectory::create(), WRITER_BYTES)?;
-    for document in documents {
-        writer.add_document(document)?;
-    }
-    Ok(writer
-        .finalize()?
-        .reader_builder()
-        .reload_policy(ReloadPolicy::Manual)
-        .try_into()?
-        .searcher())
-}
-
-/// Matches `words` side by side in `field`.
-pub fn phrase(field: Field, words: &[String]) -> Box<dyn Query> {
-    let terms: Vec<Term> = words
-        .iter()
-        .map(|word| Term::from_field_text(field, word))
-        .collect();
-    match &terms[..] {
-        [] => Box::new(tantivy::query::EmptyQuery),
-        [term] => Box::new(TermQuery::new(term.clone(), IndexRecordOption::WithFreqs)),
-        _ => Box::new(PhraseQuery::new(terms)),
-    }
-}
+/// How far into a document its cover may reach.
+const COVER_BYTES: usize = 4_000;
 
 pub struct Index {
     excerpts: Vec<Excerpt>,
-    searcher: Searcher,
     body: Field,
-    heading: Field,
-    statement: Field,
+    headings: Field,
+    /// The stems of the name of the company that the document is about.
+    company: Vec<String>,
 }
 
 impl Index {
-    pub fn build(document: &str, excerpts: Vec<Excerpt>) -> tantivy::Result<Self> {
-        let mut schema = Schema::builder();
-        let body = schema.add_text_field("body", text_field());
-        let heading = schema.add_text_field("heading", text_field());
-        let statement = schema.add_text_field("statement", STRING);
-        let entries = excerpts.iter().map(|excerpt| {
-            let text = excerpt.text(document);
-            let mut entry = TantivyDocument::new();
-            for name in VOCABULARY.statements_in(&text, excerpt.headings.last()) {
-                entry.add_text(statement, name);
-            }
-            for title in &excerpt.headings {
-                entry.add_text(heading, title);
-            }
-            entry.add_text(body, text);
-            entry
-        });
-        let searcher = index_in_memory(schema.build(), entries)?;
-        Ok(Self {
+    pub fn build(document: &str, excerpts: Vec<Excerpt>) -> Self {
+        let body = Field::new(
+            excerpts
+                .iter()
+                .map(|excerpt| [excerpt.repeated.as_str(), &document[excerpt.bytes.clone()]]),
+        );
+        let headings = Field::new(
+            excerpts
+                .iter()
+                .map(|excerpt| excerpt.headings.iter().map(String::as_str)),
+        );
+        Self {
             excerpts,
-            searcher,
             body,
-            heading,
-            statement,
-        })
+            headings,
+            company: words_of(registrant(document).unwrap_or("")),
+        }
     }
 
-    /// Every passage that matches, best first.
-    pub fn search(&self, question: &str) -> tantivy::Result<Vec<&Excerpt>> {
-        let all = TopDocs::with_limit(self.excerpts.len().max(1)).order_by_score();
-        let hits = self.searcher.search(&self.query(question), &all)?;
-        Ok(hits
-            .into_iter()
-            .map(|(_, hit)| &self.excerpts[hit.doc_id as usize])
-            .collect())
-    }
-
-    fn query(&self, question: &str) -> BooleanQuery {
-        let words = words_of(&spell_out_periods(question));
-        let mut clauses = self.word_clauses(&words);
-        for quoted in pattern!(r#"["“]([^"”]+)["”]"#).captures_iter(question) {
-            clauses.push(weighted(phrase(self.body, &words_of(&quoted[1])), QUOTED));
-        }
-        for term in VOCABULARY.terms_in(&words) {
-            let names = term.printed.iter().map(|name| phrase(self.body, name));
-            let any_name = DisjunctionMaxQuery::with_tie_breaker(names.collect(), OTHER_NAMES);
-            clauses.push(weighted(Box::new(any_name), PRINTED_NAME));
-        }
-        for statement in VOCABULARY.statements_for(&words) {
-            clauses.push(self.statement_clause(statement));
-        }
-        BooleanQuery::union(clauses)
-    }
-
-    /// Clauses for each word and each pair of neighbours. Noise counts only if there is no more.
-    fn word_clauses(&self, words: &[String]) -> Vec<Box<dyn Query>> {
-        let is_all_noise = words.iter().all(|word| VOCABULARY.is_noise(word));
-        let counts = |word: &String| is_all_noise || !VOCABULARY.is_noise(word);
-        let mut clauses = Vec::new();
-        for (index, word) in words.iter().enumerate() {
-            if counts(word) && !words[..index].contains(word) {
-                let alone = std::slice::from_ref(word);
-                clauses.push(phrase(self.body, alone));
-                clauses.push(weighted(phrase(self.heading, alone), IN_HEADING));
+    /// Every passage of `document` that matches, best first.
+    pub fn search(&self, document: &str, question: &str) -> Vec<&Excerpt> {
+        let stems = VOCABULARY.stems_of(&spell_out(question));
+        let query = Query::new(question, &stems, &self.company);
+        let mut scores = self.scores(&query);
+        for statement in VOCABULARY.statements_for(&stems) {
+            let bonus = if statement.is_named {
+                NAMED_STATEMENT
+            } else {
+                IMPLIED_STATEMENT
+            };
+            for (score, excerpt) in scores.iter_mut().zip(&self.excerpts) {
+                if statement.statement.is_in(excerpt, document) {
+                    *score += bonus;
+                }
             }
         }
-        for pair in words.windows(2) {
-            if pair.iter().all(counts) {
-                clauses.push(weighted(phrase(self.body, pair), WORD_PAIR));
-            }
-        }
-        clauses
+        let mut found: Vec<_> = scores.into_iter().zip(&self.excerpts).collect();
+        found.retain(|(score, _)| *score > 0.0);
+        found.sort_by(|(first, _), (second, _)| second.total_cmp(first));
+        found.into_iter().map(|(_, excerpt)| excerpt).collect()
     }
 
-    fn statement_clause(&self, statement: NeededStatement) -> Box<dyn Query> {
-        let name = Term::from_field_text(self.statement, statement.name);
-        let is_statement = TermQuery::new(name, IndexRecordOption::Basic);
-        let bonus = if statement.is_named {
-            NAMED_STATEMENT
-        } else {
-            IMPLIED_STATEMENT
+    fn scores(&self, query: &Query) -> Vec<f32> {
+        let body = self.body.matches(query.stems());
+        let headings = self.headings.matches(query.stems());
+        let mut scores = vec![0.0; self.excerpts.len()];
+        let mut add = |found: Vec<(usize, f32)>, weight: f32| {
+            for (passage, score) in found {
+                scores[passage] += weight * score;
+            }
         };
-        Box::new(ConstScoreQuery::new(Box::new(is_statement), bonus))
+        for word in &query.words {
+            add(body.scores(word), 1.0);
+            add(headings.scores(word), IN_HEADING);
+        }
+        for pair in &query.pairs {
+            add(body.scores(pair), WORD_PAIR);
+        }
+        for quoted in &query.quoted {
+            add(body.scores(quoted), QUOTED);
+        }
+        for names in &query.terms {
+            add(any_name(&body, names), PRINTED_NAME);
+        }
+        scores
     }
 }
 
-fn weighted(query: Box<dyn Query>, weight: f32) -> Box<dyn Query> {
-    Box::new(BoostQuery::new(query, weight))
+/// Scores for the names of one term, of which a passage's best counts in full.
+fn any_name(body: &Matches, names: &[Phrase]) -> Vec<(usize, f32)> {
+    let mut found: Vec<_> = names.iter().flat_map(|name| body.scores(name)).collect();
+    found.sort_by_key(|(passage, _)| *passage);
+    let passages = found.chunk_by(|first, second| first.0 == second.0);
+    passages
+        .map(|names| {
+            let scores = names.iter().map(|(_, score)| *score);
+            let best = scores.clone().fold(0.0, f32::max);
+            (
+                names[0].0,
+                best + OTHER_NAMES * (scores.sum::<f32>() - best),
+            )
+        })
+        .collect()
 }
 
-/// Writes `FY22` and `Q2'2023` as filings do, and drops possessive endings.
-fn spell_out_periods(question: &str) -> String {
+/// The phrases that are looked for.
+struct Query<'a> {
+    words: Vec<&'a [String]>,
+    /// Words that are neighbours in the question.
+    pairs: Vec<&'a [String]>,
+    quoted: Vec<Phrase>,
+    /// For each term of the vocabulary that is asked for, the names that filings print.
+    terms: Vec<&'a [Phrase]>,
+}
+
+impl<'a> Query<'a> {
+    fn new(question: &str, stems: &'a [String], company: &[String]) -> Self {
+        // The company's name says no more about where an answer is than noise does. Both count only
+        // if there is nothing else.
+        let is_noise = |stem: &String| VOCABULARY.is_noise(stem) || company.first() == Some(stem);
+        let is_all_noise = stems.iter().all(is_noise);
+        let counts = |stem: &String| is_all_noise || !is_noise(stem);
+        let phrases = |length| {
+            let mut seen = HashSet::default();
+            let windows = stems.windows(length);
+            windows
+                .filter(|phrase| phrase.iter().all(counts) && seen.insert(*phrase))
+                .collect()
+        };
+        let quotations = pattern!(r#"["“]([^"”]+)["”]"#).captures_iter(question);
+        Self {
+            words: phrases(1),
+            pairs: phrases(2),
+            quoted: quotations.map(|quoted| words_of(&quoted[1])).collect(),
+            terms: VOCABULARY
+                .terms_in(stems)
+                .map(|term| &term.printed[..])
+                .collect(),
+        }
+    }
+
+    fn stems(&self) -> impl Iterator<Item = &str> {
+        let names = self.terms.iter().copied().flatten();
+        let phrases = self.quoted.iter().chain(names).flatten();
+        let words = self.words.iter().copied().flatten();
+        words.chain(phrases).map(String::as_str)
+    }
+}
+
+/// The company's name on the cover of an SEC form.
+fn registrant(document: &str) -> Option<&str> {
+    let cover = &document[..document.floor_char_boundary(COVER_BYTES)];
+    let above = cover[..find_word(cover, "(exact name of")?].trim_end();
+    let name = above.lines().next_back()?.trim_start_matches(['#', ' ']);
+    Some(
+        name.strip_prefix("THE ")
+            .or(name.strip_prefix("The "))
+            .unwrap_or(name),
+    )
+}
+
+/// Writes `FY22`, `Q2'2023` and `US` as filings do, and drops possessive endings.
+fn spell_out(question: &str) -> String {
     let fiscal_year =
-        pattern!(r"(?i)\b(?:FY|CY)\s?'?(?:20)?(?<year>[0-9]{2})(?<quarter>Q[1-4])?\b");
-    let quarter = pattern!(r"(?i)\bQ(?<number>[1-4])(?<year>20[0-9]{2})?\b");
+        pattern!(r"(?i-u)\b(?:FY|CY)\s?'?(?:20)?(?<year>[0-9]{2})(?<quarter>Q[1-4])?\b");
+    let quarter = pattern!(r"(?i-u)\bQ(?<number>[1-4])(?<year>20[0-9]{2})?\b");
     let question = fiscal_year.replace_all(question, "20$year $quarter");
     let question = quarter.replace_all(&question, spell_out_quarter);
-    pattern!(r"['’]s\b").replace_all(&question, "").into_owned()
+    let question = pattern!(r"(?-u)\bUSA?([ ,)?]|$)").replace_all(&question, "U.S.$1");
+    pattern!(r"['’]s(?-u:\b)")
+        .replace_all(&question, "")
+        .into_owned()
 }
 
 fn spell_out_quarter(found: &regex::Captures) -> String {

@@ -5,15 +5,16 @@ use std::sync::LazyLock;
 
 use serde::{Deserialize, Deserializer};
 
-use super::words_of;
+use super::words::{spellings, stem, words_of};
 use crate::data::document::headings::is_statement;
+use crate::data::document::passages::Excerpt;
 
 pub static VOCABULARY: LazyLock<Vocabulary> = LazyLock::new(|| {
     toml::from_str(include_str!("../../../../tools/vocabulary.toml")).expect("a valid vocabulary")
 });
 
 /// Stemmed words that stand side by side.
-type Phrase = Vec<String>;
+pub type Phrase = Vec<String>;
 
 #[derive(Deserialize)]
 pub struct Vocabulary {
@@ -24,7 +25,7 @@ pub struct Vocabulary {
 }
 
 #[derive(Deserialize)]
-struct Statement {
+pub struct Statement {
     #[serde(deserialize_with = "phrases")]
     titles: Vec<Phrase>,
     /// Labels by which its table is known without a title.
@@ -41,10 +42,13 @@ pub struct Term {
     /// The statements that it is found on.
     #[serde(default)]
     on: Vec<String>,
+    /// It is a kind of figure that no statement gives, such as a segment's or an adjusted one.
+    #[serde(default)]
+    off_statements: bool,
 }
 
 pub struct NeededStatement<'a> {
-    pub name: &'a str,
+    pub statement: &'a Statement,
     /// The question names it, and does not only ask for something on it.
     pub is_named: bool,
 }
@@ -52,6 +56,45 @@ pub struct NeededStatement<'a> {
 impl Vocabulary {
     pub fn is_noise(&self, word: &str) -> bool {
         self.noise.contains(word)
+    }
+
+    /// The stems of a question, with two words for one that joins them, as "cashflow" does.
+    pub fn stems_of(&self, question: &str) -> Vec<String> {
+        let mut stems = Vec::new();
+        for spelling in spellings(question) {
+            let whole = stem(spelling);
+            match self.halves(spelling, &whole) {
+                Some(halves) => stems.extend_from_slice(halves),
+                None => stems.push(whole),
+            }
+        }
+        stems
+    }
+
+    fn halves(&self, spelling: &str, whole: &str) -> Option<&[String]> {
+        let spelling = spelling.to_lowercase();
+        let titles = self
+            .statements
+            .values()
+            .flat_map(|statement| &statement.titles);
+        let phrases = self.terms.iter().flat_map(|term| &term.asked).chain(titles);
+        // A word that is asked for as it stands, such as "takeover", is left whole.
+        if phrases.clone().any(|phrase| phrase == &[whole]) {
+            return None;
+        }
+        phrases.flat_map(|phrase| phrase.windows(2)).find(|pair| {
+            let Some(rest) = spelling
+                .strip_prefix(&pair[0])
+                .filter(|_| pair.iter().all(|half| half.len() > 2))
+            else {
+                return false;
+            };
+            // A stem may have lost a final "e", as that of "balance" has.
+            stem(rest) == pair[1]
+                || rest
+                    .strip_prefix('e')
+                    .is_some_and(|rest| stem(rest) == pair[1])
+        })
     }
 
     pub fn terms_in(&self, question: &[String]) -> impl Iterator<Item = &Term> {
@@ -62,45 +105,46 @@ impl Vocabulary {
 
     /// The statements that a question needs.
     pub fn statements_for(&self, question: &[String]) -> Vec<NeededStatement<'_>> {
+        let terms: Vec<&Term> = self.terms_in(question).collect();
+        let may_imply = !terms.iter().any(|term| term.off_statements);
         let mut needed = Vec::new();
         for (name, statement) in &self.statements {
             let is_named = holds_any(question, &statement.titles);
-            if is_named || self.terms_in(question).any(|term| term.on.contains(name)) {
-                needed.push(NeededStatement { name, is_named });
+            if is_named || (may_imply && terms.iter().any(|term| term.on.contains(name))) {
+                needed.push(NeededStatement {
+                    statement,
+                    is_named,
+                });
             }
         }
         needed
     }
-
-    /// The statements that a passage is part of.
-    pub fn statements_in(
-        &self,
-        passage: &str,
-        heading: Option<&String>,
-    ) -> impl Iterator<Item = &str> {
-        let table = passage
-            .lines()
-            .filter(|line| line.starts_with('|'))
-            .collect::<String>()
-            .to_lowercase();
-        let titles = passage
-            .lines()
-            .filter_map(|line| line.strip_prefix("### "))
-            .chain(heading.map(String::as_str));
-        let titles = titles.filter(|title| !table.is_empty() && is_statement(title));
-        let title = words_of(&titles.collect::<Vec<_>>().join(" "));
-        let matching = self.statements.iter().filter(move |(_, statement)| {
-            holds_any(&title, &statement.titles) || statement.has_most_rows_in(&table)
-        });
-        matching.map(|(name, _)| name.as_str())
-    }
 }
 
 impl Statement {
-    /// Whether more than three quarters of its rows are in `table`, which is in lower case.
-    fn has_most_rows_in(&self, table: &str) -> bool {
-        let found = self.rows.iter().filter(|row| table.contains(row.as_str()));
-        found.count() * 4 > self.rows.len() * 3
+    /// Whether a passage of `document` is part of it.
+    pub fn is_in(&self, excerpt: &Excerpt, document: &str) -> bool {
+        if !excerpt.has_table {
+            return false;
+        }
+        let is_its_title =
+            |title: &String| is_statement(title) && holds_any(&words_of(title), &self.titles);
+        excerpt.headings.iter().any(is_its_title)
+            || self.has_most_rows_in(&document[excerpt.bytes.clone()])
+    }
+
+    /// Whether more than three quarters of its rows are in the tables of `passage`.
+    fn has_most_rows_in(&self, passage: &str) -> bool {
+        let mut tables: String = passage
+            .lines()
+            .filter(|line| line.starts_with('|'))
+            .collect();
+        tables.make_ascii_lowercase();
+        let mut missing = self
+            .rows
+            .iter()
+            .filter(|row| !tables.contains(row.as_str()));
+        !self.rows.is_empty() && missing.nth((self.rows.len() - 1) / 4).is_none()
     }
 }
 

@@ -1,5 +1,7 @@
 //! Splits text into the stemmed words that an index holds.
 
+use std::cell::RefCell;
+
 use foldhash::HashMap;
 use tantivy::tokenizer::{
     AsciiFoldingFilter, Language, LowerCaser, RawTokenizer, RemoveLongFilter, SimpleTokenizer,
@@ -9,42 +11,100 @@ use tantivy::tokenizer::{
 /// Runs of letters and digits with this many bytes are no words, and are not indexed.
 const WORD_LIMIT: usize = 40;
 
+thread_local! {
+    static STEMMER: RefCell<TextAnalyzer> = RefCell::new(
+        TextAnalyzer::builder(RawTokenizer::default())
+            .filter(LowerCaser)
+            .filter(AsciiFoldingFilter)
+            .filter(Stemmer::new(Language::English))
+            .build(),
+    );
+}
+
+/// The stemmed words of `text`, as an index holds them.
+pub fn words_of(text: &str) -> Vec<String> {
+    spellings(text).map(stem).collect()
+}
+
+/// The words of `text` as they are written: its runs of letters and digits.
+pub fn spellings(text: &str) -> impl Iterator<Item = &str> {
+    let mut at = 0;
+    let runs = std::iter::from_fn(move || {
+        let start = end_of_run(text, at, false);
+        at = end_of_run(text, start, true);
+        (start < at).then(|| &text[start..at])
+    });
+    runs.filter(|run| run.len() < WORD_LIMIT)
+}
+
+/// Where the run of letters and digits from `at` ends, or else the run of other characters.
+#[inline(always)]
+fn end_of_run(text: &str, mut at: usize, is_word: bool) -> usize {
+    // Bytes, since this loop sees all of a filing and nearly all of that is ASCII.
+    while let Some(&byte) = text.as_bytes().get(at) {
+        if IS_ASCII_WORD[usize::from(byte)] == Some(is_word) {
+            at += 1;
+        } else if !byte.is_ascii()
+            && let Some(other) = text[at..].chars().next()
+            && other.is_alphanumeric() == is_word
+        {
+            at += other.len_utf8();
+        } else {
+            break;
+        }
+    }
+    at
+}
+
+/// For each ASCII byte, whether it is a letter or a digit.
+const IS_ASCII_WORD: [Option<bool>; 256] = {
+    let mut table = [None; 256];
+    let mut byte = 0_u8;
+    while byte.is_ascii() {
+        table[byte as usize] = Some(byte.is_ascii_alphanumeric());
+        byte += 1;
+    }
+    table
+};
+
+pub fn stem(spelling: &str) -> String {
+    if spelling.bytes().all(|byte| byte.is_ascii_digit()) {
+        return spelling.to_owned();
+    }
+    STEMMER.with_borrow_mut(|stemmer| {
+        let mut stream = stemmer.token_stream(spelling);
+        stream.advance();
+        std::mem::take(&mut stream.token_mut().text)
+    })
+}
+
+/// What every ASCII word with this stem starts with, in lower case. The stemmer cuts endings off
+/// and rewrites at most two letters of what is left, as in "dying" to "die".
+pub fn fixed_start(stem: &str) -> &[u8] {
+    let least = if stem.ends_with("ie") { 1 } else { 2 };
+    &stem.as_bytes()[..stem.len().saturating_sub(2).max(least).min(stem.len())]
+}
+
+/// Gives tantivy the same words as [`words_of`].
 pub fn analyzer() -> TextAnalyzer {
-    let stemmer = TextAnalyzer::builder(RawTokenizer::default())
-        .filter(LowerCaser)
-        .filter(AsciiFoldingFilter)
-        .filter(Stemmer::new(Language::English))
-        .build();
     TextAnalyzer::from(Stemming {
         words: RemoveLongFilter::limit(WORD_LIMIT).transform(SimpleTokenizer::default()),
-        stems: Stems {
-            stemmer,
-            known: HashMap::default(),
-        },
+        stems: Stems::default(),
     })
 }
 
 /// Stems each distinct word once, since a filing repeats a few thousand words throughout.
-#[derive(Clone)]
-struct Stems {
-    stemmer: TextAnalyzer,
-    known: HashMap<String, String>,
-}
+#[derive(Clone, Default)]
+struct Stems(HashMap<String, String>);
 
 impl Stems {
     fn replace(&mut self, word: &mut String) {
-        if let Some(stem) = self.known.get(word) {
+        if let Some(stem) = self.0.get(word) {
             word.clone_from(stem);
             return;
         }
-        let stem = self
-            .stemmer
-            .token_stream(word)
-            .next()
-            .map(|token| token.text.clone())
-            .unwrap_or_default();
-        self.known
-            .insert(std::mem::replace(word, stem.clone()), stem);
+        let stem = stem(word);
+        self.0.insert(std::mem::replace(word, stem.clone()), stem);
     }
 }
 
@@ -90,11 +150,29 @@ impl<S: TokenStream> TokenStream for StemmedWords<'_, S> {
 
 #[cfg(test)]
 mod tests {
-    use super::super::words_of;
+    use super::*;
 
     #[test]
-    fn a_word_has_the_same_stem_each_time() {
-        let text = format!("Leases, Société {} Leases leased", "x".repeat(40));
-        assert_eq!(words_of(&text), ["leas", "societ", "leas", "leas"]);
+    fn both_kinds_of_index_hold_the_same_words() {
+        let text = format!("Leases, Société—{} Leases’ 1,204 leased", "x".repeat(40));
+        let expected = ["leas", "societ", "leas", "1", "204", "leas"];
+        assert_eq!(words_of(&text), expected);
+        let mut indexed = Vec::new();
+        analyzer()
+            .token_stream(&text)
+            .process(&mut |token| indexed.push(token.text.clone()));
+        assert_eq!(indexed, expected);
+    }
+
+    #[test]
+    fn a_word_starts_as_its_stem_says() {
+        let endings = "s ies ied y ying ing ed ly ably ability ibilities ency ational izer ivity";
+        for root in ["", "d", "t", "sk", "us", "hop", "poss", "rel", "earl"] {
+            for ending in endings.split(' ') {
+                let word = format!("{root}{ending}");
+                let stem = stem(&word);
+                assert!(word.as_bytes().starts_with(fixed_start(&stem)), "{word}");
+            }
+        }
     }
 }

@@ -42,6 +42,29 @@ fn search_knows_an_analysts_words() {
     assert!(best("What is the quick ratio?").ends_with("Balance Sheets"));
 }
 
+#[test]
+fn a_question_is_read_as_it_is_meant() {
+    let document = Document::new(
+        "ACME INC.\n\n(Exact name of registrant)\n\n\
+         ## Business\n\nAcme sells Acme anvils in the U.S. and abroad.\n\n\
+         ## Segments\n\nSales of each business segment rose, as did prices.\n\n\
+         ## Accounts\n\n\
+         ### Statements of Income\n\n|Net sales|5|\n\n\
+         ### Statements of Cash Flows\n\n|Operating activities|7|"
+            .into(),
+    );
+    for (question, section) in [
+        ("What was the cashflow?", "Statements of Cash Flows"),
+        ("What were sales?", "Statements of Income"),
+        ("What were sales by segment?", "Segments"),
+        ("What are Acme's prices?", "Segments"),
+        ("What is there in the US?", "Business"),
+    ] {
+        let best = document.find(question, 1, &[]).unwrap().remove(0);
+        assert!(best.section.unwrap().ends_with(section), "{question}");
+    }
+}
+
 fn markdown() -> impl Strategy<Value = String> {
     let parts = [
         "\n\n",
@@ -63,7 +86,14 @@ fn markdown() -> impl Strategy<Value = String> {
     proptest::collection::vec(part, 0..20).prop_map(|parts| {
         parts
             .iter()
-            .map(|(part, times)| part.repeat(*times))
+            // Each major heading makes a passage, and thousands of those only slow the test.
+            .map(|&(part, times)| {
+                part.repeat(if part == "# T\n\n" {
+                    times.min(30)
+                } else {
+                    times
+                })
+            })
             .collect()
     })
 }

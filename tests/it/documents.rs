@@ -111,3 +111,62 @@ fn real_filings_have_their_sections_and_pdfs_their_pages() {
         "{found}"
     );
 }
+
+#[test]
+#[ignore = "needs ../shared"]
+fn outlines_of_real_reports_name_the_statements_and_no_running_header() {
+    let mut reports = Vec::new();
+    for folder in ["data/filings", "data/pdf"] {
+        for file in std::fs::read_dir(shared(folder)).unwrap() {
+            let path = file.unwrap().path();
+            let name = path.file_name().unwrap().to_string_lossy().to_lowercase();
+            if name.contains("10k") || name.contains("10q") {
+                reports.push(path.display().to_string());
+            }
+        }
+    }
+    assert!(!reports.is_empty());
+    std::thread::scope(|scope| {
+        for share in reports.chunks(reports.len().div_ceil(8)) {
+            scope.spawn(move || {
+                for report in share {
+                    check_outline(report);
+                }
+            });
+        }
+    });
+}
+
+fn check_outline(report: &str) {
+    let sandbox = Sandbox::new();
+    let outline = sandbox
+        .run(&format!("read {report} --outline"))
+        .exits(0)
+        .out;
+    // A PDF may have a space inside a word.
+    let letters = outline.to_lowercase().replace(' ', "");
+    let entries = letters.lines().zip(outline.lines());
+    let sections: Vec<&str> = entries
+        .filter(|(_, line)| !line.starts_with(' '))
+        .filter_map(|(line, _)| Some(line.split_once(':')?.1))
+        .collect();
+    for statement in [
+        "balancesheet|statements?offinancialposition",
+        "incomestatement|statements?of(consolidated)?(income|operations|earnings)",
+        "cashflows?statement|statements?of(consolidated)?cashflow",
+    ] {
+        let title =
+            regex::Regex::new(&format!("^(condensed)?(consolidated)?({statement})")).unwrap();
+        let is_named = sections.iter().any(|section| title.is_match(section));
+        assert!(is_named, "{report} lacks {statement}:\n{outline}");
+    }
+    let header =
+        regex::Regex::new(r"(?m):(tableofcontents|item\d+[a-c]?|note\d+|.*continued\)?)$").unwrap();
+    assert!(!header.is_match(&letters), "{report}:\n{outline}");
+    for section in &sections {
+        // Contents may list a Part, and an auditor may report on the statements and on controls.
+        let most = if section.starts_with("report") { 4 } else { 2 };
+        let count = sections.iter().filter(|other| *other == section).count();
+        assert!(count <= most, "{report} repeats {section}:\n{outline}");
+    }
+}

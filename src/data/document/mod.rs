@@ -1,6 +1,7 @@
 //! Bytes to compact Markdown with tables, sections and pages, and search over its passages.
 
 mod block;
+mod contents;
 mod data;
 mod dateline;
 mod glyphs;

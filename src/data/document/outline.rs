@@ -3,17 +3,17 @@
 use std::ops::Range;
 use std::sync::OnceLock;
 
+use super::contents::{Heading, most_important};
 use super::headings::MINOR;
 use super::markdown::{is_paged, parse_heading, parse_page};
 use super::passages::{self, Excerpt, Passage};
 use super::search::Index;
-use crate::base::text::{clip, thousands};
+use crate::base::text::{clip, counted};
 
 /// Bytes between the places where the count of characters is noted.
 const STRIDE: usize = 4096;
-const OUTLINE_LINES: usize = 60;
-/// An outline of major headings alone may be longer.
-const MAJOR_OUTLINE_LINES: usize = 90;
+/// The most headings in an outline.
+const OUTLINE_LINES: usize = 100;
 /// The most characters of a heading that an outline shows.
 const TITLE_LENGTH: usize = 70;
 
@@ -31,12 +31,6 @@ pub struct Document {
 struct Offset {
     byte: usize,
     character: usize,
-}
-
-struct Heading<'a> {
-    byte: usize,
-    level: usize,
-    title: &'a str,
 }
 
 impl Document {
@@ -100,28 +94,27 @@ impl Document {
         })
     }
 
-    /// The main headings, one to a line, each after its character offset.
+    /// The main headings, one to a line, each after its character offset. Subsections are indented.
     pub fn outline(&self) -> String {
         let mut headings: Vec<Heading> = self.headings().collect();
-        // Statements and notes are always worth their lines; minor headings only where there is
-        // little else.
-        let is_major = |heading: &Heading| heading.level < MINOR;
-        let major = headings.iter().filter(|heading| is_major(heading)).count();
-        let shows_minor = major < 5 || (major < 15 && headings.len() <= OUTLINE_LINES);
-        let limit = if shows_minor {
-            OUTLINE_LINES
-        } else {
-            headings.retain(is_major);
-            MAJOR_OUTLINE_LINES
-        };
+        // These words also head many filings' pages, as a link.
+        headings.retain(|heading| !heading.title.eq_ignore_ascii_case("table of contents"));
+        let shown = most_important(&headings, self.text.len(), OUTLINE_LINES);
         let mut lines = Vec::new();
-        for heading in headings.iter().take(limit) {
+        let mut is_in_section = false;
+        for heading in &shown {
+            let is_minor = heading.level >= MINOR;
+            let indent = if is_minor && is_in_section { "  " } else { "" };
+            is_in_section |= !is_minor;
             let offset = self.character_at(heading.byte);
-            lines.push(format!("{offset}: {}", clip(heading.title, TITLE_LENGTH)));
+            lines.push(format!(
+                "{indent}{offset}: {}",
+                clip(heading.title, TITLE_LENGTH)
+            ));
         }
-        if headings.len() > limit {
-            let left_out = thousands(headings.len() - limit);
-            lines.push(format!("… and {left_out} more headings"));
+        if shown.len() < headings.len() {
+            let left_out = counted(headings.len() - shown.len(), "lesser heading");
+            lines.push(format!("({left_out} left out)"));
         }
         lines.join("\n")
     }

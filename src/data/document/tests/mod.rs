@@ -3,6 +3,7 @@
 mod formats;
 mod markup;
 mod meaning;
+mod outline;
 mod oversized;
 mod pdf;
 mod search;

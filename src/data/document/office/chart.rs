@@ -2,9 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::drawing;
 use super::line::clean;
 use super::number_format::{DateSystem, NumberFormat};
+use super::shape_text;
 use super::xml::Element;
 use crate::data::document::ReadError;
 use crate::data::document::block::Block;
@@ -68,7 +68,7 @@ fn name(owner: &Element) -> String {
         return String::new();
     };
     if text.at("rich").is_some() {
-        return drawing::text(text);
+        return shape_text::text(text);
     }
     let values = text.descendants("v");
     let values: Vec<&str> = values.iter().map(|value| value.text.as_str()).collect();

@@ -1,8 +1,8 @@
 //! A PowerPoint deck: its slides in the order of the show, each with its notes.
 
-use super::drawing;
 use super::package::{Package, Part};
 use super::xml::Element;
+use super::{drawing, shape_text};
 use crate::data::document::ReadError;
 use crate::data::document::block::Block;
 use crate::data::document::limits::Budget;
@@ -42,7 +42,7 @@ fn slide_blocks(
     for shape in shapes(slide.root.under("cSld/spTree")) {
         match placeholder(shape).as_deref() {
             Some("sldNum" | "dt") => {}
-            Some("title" | "ctrTitle") if title.is_empty() => title = drawing::text(shape),
+            Some("title" | "ctrTitle") if title.is_empty() => title = shape_text::text(shape),
             _ => blocks.extend(paragraphs(shape).into_iter().map(Block::prose)),
         }
         if let Some(data) = shape.at("graphic/graphicData") {
@@ -90,6 +90,6 @@ fn placeholder(shape: &Element) -> Option<String> {
 fn paragraphs(shape: &Element) -> Vec<String> {
     shape
         .at("txBody")
-        .map(drawing::paragraphs)
+        .map(shape_text::paragraphs)
         .unwrap_or_default()
 }

@@ -7,6 +7,7 @@ mod line;
 mod number_format;
 mod numbering;
 mod package;
+mod shape_text;
 mod word;
 mod workbook;
 mod xml;

@@ -5,9 +5,9 @@ mod cells;
 mod grid;
 mod layout;
 
-use super::drawing;
 use super::line::clean;
 use super::package::{Package, Part};
+use super::shape_text;
 use crate::base::text::counted;
 use crate::data::document::ReadError;
 use crate::data::document::block::Block;
@@ -85,7 +85,7 @@ fn annotations(
     let mut lines = Vec::new();
     if let Some(part) = package.related(sheet, "drawing")? {
         let bodies = part.root.descendants("txBody");
-        lines.extend(bodies.into_iter().flat_map(drawing::paragraphs));
+        lines.extend(bodies.into_iter().flat_map(shape_text::paragraphs));
     }
     if let Some(part) = package.related(sheet, "comments")? {
         for note in part.root.under("commentList") {

@@ -5,7 +5,7 @@ use super::{refusal, text};
 macro_rules! fixture {
     ($name:literal) => {
         text(include_bytes!(concat!(
-            "../../../../tests/fixtures/pdf/",
+            "../../../../tests/documents/",
             $name,
             ".pdf"
         )))

@@ -45,7 +45,10 @@ impl Blob {
 pub fn pack(bytes: &[u8]) -> io::Result<Vec<u8>> {
     let mut compressor = zstd::bulk::Compressor::new(1)?;
     compressor.include_checksum(true)?;
-    compressor.compress(bytes)
+    let mut packed = compressor.compress(bytes)?;
+    // It has room for all of `bytes`, and would hold that while it waits for the disk.
+    packed.shrink_to_fit();
+    Ok(packed)
 }
 
 /// 128 bits of BLAKE3, in hexadecimal.

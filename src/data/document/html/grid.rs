@@ -109,6 +109,8 @@ impl Grid {
 
     pub fn push(&mut self, block: Block) {
         match &mut self.cell {
+            // Most cells hold one block, and a first `push` would make room for four.
+            Some(cell) if cell.blocks.is_empty() => cell.blocks = vec![block],
             Some(cell) => cell.blocks.push(block),
             None => self.loose.push(block),
         }
@@ -207,8 +209,13 @@ impl GridCell {
 }
 
 /// The number that a `colspan` or `rowspan` starts with, and at least 1.
+#[inline]
 fn span(attribute: Option<&str>) -> usize {
-    let text = attribute.unwrap_or("").trim_start();
+    let text = match attribute.map(|text| (text, text.as_bytes())) {
+        None => return 1,
+        Some((_, [digit @ b'1'..=b'9'])) => return usize::from(digit - b'0'),
+        Some((text, _)) => text.trim_start(),
+    };
     let mut span = 0_usize;
     for digit in text.bytes().take_while(u8::is_ascii_digit) {
         let digit = usize::from(digit - b'0');

@@ -85,6 +85,12 @@ struct StyleSource<'a> {
     inline: Option<&'a str>,
 }
 
+/// Names are so short that calling `memcmp`, as `==` does, takes longer than comparing them.
+#[inline(always)]
+fn is_same_name(first: &str, second: &str) -> bool {
+    first.len() == second.len() && first.bytes().zip(second.bytes()).all(|(a, b)| a == b)
+}
+
 #[derive(Default)]
 struct Reader<'a> {
     open: Vec<OpenElement<'a>>,
@@ -370,7 +376,11 @@ impl<'a> Reader<'a> {
     }
 
     fn end(&mut self, name: &str) -> Result<(), ReadError> {
-        if self.open.last().is_some_and(|open| open.name == name) {
+        if self
+            .open
+            .last()
+            .is_some_and(|open| is_same_name(open.name, name))
+        {
             return self.close_from(self.open.len() - 1);
         }
         let role = Role::of(name);

@@ -5,8 +5,9 @@
 
 use memchr::{memchr, memmem};
 
-/// How half of a filing's attributes start. One comparison then stands for reading the name.
-const USUAL_STYLE: &[u8] = b" style=\"";
+/// How most of a filing's attributes start. One comparison then stands for reading the name.
+const USUAL_STYLE: &[u8; 8] = b" style=\"";
+const USUAL_SPAN: &[u8; 10] = b" colspan=\"";
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Token<'a> {
@@ -51,9 +52,14 @@ impl<'a> Scanner<'a> {
         self.html.as_bytes().get(at).copied()
     }
 
-    #[inline]
+    #[inline(always)]
+    fn rest(&self) -> &'a [u8] {
+        self.html.as_bytes().get(self.at..).unwrap_or_default()
+    }
+
+    #[inline(always)]
     fn skip_while(&mut self, test: impl Fn(u8) -> bool) {
-        let rest = self.html.as_bytes().get(self.at..).unwrap_or_default();
+        let rest = self.rest();
         self.at += rest
             .iter()
             .position(|byte| !test(*byte))
@@ -73,10 +79,16 @@ impl<'a> Scanner<'a> {
         Token::Text(&self.html[start..self.at])
     }
 
-    #[inline]
+    #[inline(always)]
     fn name(&mut self) -> &'a str {
         let start = self.at;
-        self.skip_while(|byte| !ends_name(byte));
+        // Most of a filing's tags are one of these.
+        match self.rest() {
+            [b't', b'd' | b'r', b' ' | b'>', ..] => self.at += 2,
+            [b'd', b'i', b'v', b' ' | b'>', ..] => self.at += 3,
+            [b's', b'p', b'a', b'n', b' ' | b'>', ..] => self.at += 4,
+            _ => self.skip_while(|byte| !ends_name(byte)),
+        }
         &self.html[start..self.at]
     }
 
@@ -85,34 +97,45 @@ impl<'a> Scanner<'a> {
     fn attributes(&mut self) -> Option<Attributes<'a>> {
         let mut attributes = Attributes::default();
         loop {
-            match self.byte(self.at)? {
-                b'>' => {
-                    self.at += 1;
-                    return Some(attributes);
-                }
-                b'/' => {
-                    self.at += 1;
-                    attributes.self_closing = self.byte(self.at) == Some(b'>');
-                }
-                b' ' if self.html.as_bytes()[self.at..].starts_with(USUAL_STYLE) => {
-                    self.at += USUAL_STYLE.len();
-                    attributes.style.get_or_insert(self.quoted(b'"')?);
-                }
-                space if space.is_ascii_whitespace() => self.at += 1,
-                _ => self.attribute(&mut attributes)?,
+            let rest = self.rest();
+            let next = *rest.first()?;
+            if next == b'>' {
+                self.at += 1;
+                return Some(attributes);
+            } else if rest.first_chunk() == Some(USUAL_STYLE) {
+                self.at += USUAL_STYLE.len();
+                attributes.style.get_or_insert(self.quoted(b'"')?);
+            } else if let Some((start, [b'0'..=b'9', b'"', ..])) = rest.split_first_chunk()
+                && start == USUAL_SPAN
+            {
+                let digit = self.at + USUAL_SPAN.len();
+                attributes.colspan.get_or_insert(&self.html[digit..=digit]);
+                self.at = digit + 2;
+            } else if next.is_ascii_whitespace() {
+                self.at += 1;
+            } else if next == b'/' {
+                self.at += 1;
+                attributes.self_closing = self.byte(self.at) == Some(b'>');
+            } else {
+                self.attribute(&mut attributes)?;
             }
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn end_tag(&mut self) -> Option<Token<'a>> {
         let name = self.name();
         if self.byte(self.at)? == b'>' {
             self.at += 1;
         } else {
-            self.attributes()?;
+            self.skip_attributes()?;
         }
         Some(Token::End(name))
+    }
+
+    #[cold]
+    fn skip_attributes(&mut self) -> Option<()> {
+        self.attributes().map(drop)
     }
 
     /// Reads one attribute, or gives `None` if the file ends in it. Of two alike, the first counts.
@@ -202,7 +225,7 @@ impl<'a> Scanner<'a> {
 impl<'a> Iterator for Scanner<'a> {
     type Item = Token<'a>;
 
-    #[inline]
+    #[inline(always)]
     fn next(&mut self) -> Option<Token<'a>> {
         if let Some(name) = self.raw.take() {
             return Some(self.raw_text(name));

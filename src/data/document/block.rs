@@ -112,7 +112,7 @@ pub fn push_char(line: &mut String, character: char) {
 }
 
 pub fn push_space(line: &mut String) {
-    if !line.is_empty() && !line.ends_with(' ') {
+    if line.as_bytes().last().is_some_and(|last| *last != b' ') {
         line.push(' ');
     }
 }

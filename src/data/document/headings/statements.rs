@@ -19,7 +19,10 @@ const FILLERS: &str = "condensed consolidated combined changesin net and or othe
 /// How the period starts, where a title gives one.
 const PERIODS: &str = "forthe asof asat yearsended yearended unaudited";
 /// Words after which a sentence goes on.
-const LINKING_WORDS: &str = "see in to of on and or under within from with the our its also";
+const LINKING_WORDS: [&str; 15] = [
+    "see", "in", "to", "of", "on", "and", "or", "under", "within", "from", "with", "the", "our",
+    "its", "also",
+];
 
 /// Whether `text` is the title of a financial statement.
 pub fn is_statement(text: &str) -> bool {
@@ -65,7 +68,7 @@ pub fn is_notes_title(text: &str) -> bool {
 pub fn ends_in_linking_word(text: &str) -> bool {
     let last = text.trim_end().rsplit(' ').next().unwrap_or("");
     LINKING_WORDS
-        .split(' ')
+        .iter()
         .any(|word| word.eq_ignore_ascii_case(last))
 }
 

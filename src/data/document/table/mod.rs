@@ -109,13 +109,13 @@ impl Table {
 fn write_row(cells: &[String], out: &mut String) {
     for cell in cells {
         out.push('|');
-        if cell.contains('|') {
+        if cell.bytes().any(|byte| byte == b'|') {
             out.push_str(&cell.replace('|', "\\|"))
         } else {
             out.push_str(cell)
         }
         // A backslash must not escape the bar that follows.
-        if cell.ends_with('\\') {
+        if cell.as_bytes().last() == Some(&b'\\') {
             out.push(' ');
         }
     }

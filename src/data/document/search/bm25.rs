@@ -7,7 +7,8 @@ use std::ops::Range;
 
 use foldhash::HashMap;
 
-use super::words::{fixed_start, spellings, stem};
+use super::spans::Spans;
+use super::words::{fixed_start, stem};
 
 /// BM25's usual `k1`, for how soon repeats stop counting, and `b`, for how much length counts.
 const SATURATION: f32 = 1.2;
@@ -30,14 +31,21 @@ impl Field {
     /// Takes each passage as its pieces of text.
     pub fn new<'a>(passages: impl Iterator<Item = impl IntoIterator<Item = &'a str>>) -> Self {
         let mut field = Self::default();
-        let mut known: HashMap<&str, u32> = HashMap::default();
+        let mut short: HashMap<Packed, u32> = HashMap::default();
+        let mut long: HashMap<&str, u32> = HashMap::default();
         for pieces in passages {
             let start = field.words.len();
             for piece in pieces {
-                for spelling in spellings(piece) {
-                    let word = *known
-                        .entry(spelling)
-                        .or_insert_with(|| field.add_spelling(spelling));
+                for span in Spans::new(piece) {
+                    let packed = Packed::of(piece.as_bytes(), span.clone());
+                    let mut add = || field.add_spelling(&piece[span.clone()]);
+                    let word = match packed {
+                        Some(packed) => match short.get(&packed) {
+                            Some(word) => *word,
+                            None => *short.entry(packed).or_insert(add()),
+                        },
+                        None => *long.entry(&piece[span.clone()]).or_insert_with(add),
+                    };
                     field.words.push(word);
                 }
             }
@@ -79,7 +87,7 @@ impl Field {
     }
 
     fn stem_of_each_spelling(&self, numbers: &HashMap<&str, usize>) -> Vec<Option<usize>> {
-        let mut starts_by_initial = vec![Vec::new(); 256];
+        let mut starts_by_initial = [const { Vec::new() }; 256];
         for start in numbers.keys().map(|stem| fixed_start(stem)) {
             if let Some(&initial) = start.first() {
                 starts_by_initial[usize::from(initial)].push(start);
@@ -92,7 +100,7 @@ impl Field {
                 let head = bytes.get(..start.len());
                 head.is_some_and(|head| head.eq_ignore_ascii_case(start))
             };
-            if spelling.is_ascii() && !starts.iter().any(starts_so) {
+            if !starts.iter().any(starts_so) && spelling.is_ascii() {
                 return None;
             }
             numbers.get(stem(spelling).as_str()).copied()
@@ -101,6 +109,25 @@ impl Field {
         spellings
             .map(|bytes| number_of(&self.letters[bytes.clone()]))
             .collect()
+    }
+}
+
+/// A word of up to 16 bytes, padded with zeros. It is hashed and compared much faster than text.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Packed(u64, u64);
+
+impl Packed {
+    #[inline(always)]
+    fn of(text: &[u8], word: Range<usize>) -> Option<Self> {
+        let spare_bytes = size_of::<Self>().checked_sub(word.len())?;
+        let bytes = text[word.start..].first_chunk().copied();
+        let bytes = bytes.unwrap_or_else(|| {
+            let mut last = [0; size_of::<Self>()];
+            last[..word.len()].copy_from_slice(&text[word]);
+            last
+        });
+        let number = u128::from_le_bytes(bytes) & (u128::MAX >> (8 * spare_bytes));
+        Some(Self(number as u64, (number >> 64) as u64))
     }
 }
 
@@ -191,6 +218,15 @@ mod tests {
         assert!(matches!(found[..], [(0, _)]), "{found:?}");
         assert_eq!(scores(&passages, "?"), []);
         assert_eq!(scores(&[], "lease"), []);
+    }
+
+    #[test]
+    fn a_spelling_has_one_number_whatever_its_length_and_place() {
+        let text = "a telecommunicatio telecommunication a telecommunicatio telecommunication a";
+        assert_eq!(
+            Field::new([[text]].into_iter()).words,
+            [0, 1, 2, 0, 1, 2, 0]
+        );
     }
 
     #[test]

@@ -2,6 +2,7 @@
 
 mod bm25;
 mod collection;
+mod spans;
 mod vocabulary;
 mod words;
 

@@ -8,8 +8,7 @@ use tantivy::tokenizer::{
     Stemmer, TextAnalyzer, Token, TokenFilter, TokenStream, Tokenizer,
 };
 
-/// Runs of letters and digits with this many bytes are no words, and are not indexed.
-const WORD_LIMIT: usize = 40;
+use super::spans::{Spans, WORD_LIMIT};
 
 thread_local! {
     static STEMMER: RefCell<TextAnalyzer> = RefCell::new(
@@ -28,44 +27,8 @@ pub fn words_of(text: &str) -> Vec<String> {
 
 /// The words of `text` as they are written: its runs of letters and digits.
 pub fn spellings(text: &str) -> impl Iterator<Item = &str> {
-    let mut at = 0;
-    let runs = std::iter::from_fn(move || {
-        let start = end_of_run(text, at, false);
-        at = end_of_run(text, start, true);
-        (start < at).then(|| &text[start..at])
-    });
-    runs.filter(|run| run.len() < WORD_LIMIT)
+    Spans::new(text).map(|span| &text[span])
 }
-
-/// Where the run of letters and digits from `at` ends, or else the run of other characters.
-#[inline(always)]
-fn end_of_run(text: &str, mut at: usize, is_word: bool) -> usize {
-    // Bytes, since this loop sees all of a filing and nearly all of that is ASCII.
-    while let Some(&byte) = text.as_bytes().get(at) {
-        if IS_ASCII_WORD[usize::from(byte)] == Some(is_word) {
-            at += 1;
-        } else if !byte.is_ascii()
-            && let Some(other) = text[at..].chars().next()
-            && other.is_alphanumeric() == is_word
-        {
-            at += other.len_utf8();
-        } else {
-            break;
-        }
-    }
-    at
-}
-
-/// For each ASCII byte, whether it is a letter or a digit.
-const IS_ASCII_WORD: [Option<bool>; 256] = {
-    let mut table = [None; 256];
-    let mut byte = 0_u8;
-    while byte.is_ascii() {
-        table[byte as usize] = Some(byte.is_ascii_alphanumeric());
-        byte += 1;
-    }
-    table
-};
 
 pub fn stem(spelling: &str) -> String {
     if spelling.bytes().all(|byte| byte.is_ascii_digit()) {

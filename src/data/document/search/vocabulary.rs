@@ -135,16 +135,23 @@ impl Statement {
 
     /// Whether more than three quarters of its rows are in the tables of `passage`.
     fn has_most_rows_in(&self, passage: &str) -> bool {
-        let mut tables: String = passage
-            .lines()
-            .filter(|line| line.starts_with('|'))
-            .collect();
+        if self.rows.is_empty() {
+            return false;
+        }
+        let mut tables = String::with_capacity(passage.len());
+        let mut start = 0;
+        for end in memchr::memchr_iter(b'\n', passage.as_bytes()).chain([passage.len()]) {
+            if passage.as_bytes().get(start) == Some(&b'|') {
+                tables.push_str(&passage[start..end]);
+            }
+            start = end + 1;
+        }
         tables.make_ascii_lowercase();
         let mut missing = self
             .rows
             .iter()
             .filter(|row| !tables.contains(row.as_str()));
-        !self.rows.is_empty() && missing.nth((self.rows.len() - 1) / 4).is_none()
+        missing.nth((self.rows.len() - 1) / 4).is_none()
     }
 }
 

@@ -97,7 +97,8 @@ const NAMES: [&str; 11] = [
 
 /// Where the names stand in `text`, in order.
 pub fn find(text: &str) -> Vec<Range<usize>> {
-    let name = pattern!(&format!("(?imx){}", NAMES.join("|")));
+    // With Unicode's word boundaries, one dash or curly quote would put the text on the slow engine.
+    let name = pattern!(&format!("(?imx){}", NAMES.join("|")).replace(r"\b", r"(?-u:\b)"));
     name.find_iter(text).map(|found| found.range()).collect()
 }
 

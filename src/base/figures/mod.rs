@@ -2,13 +2,17 @@
 //! `1,715 bps`, `6.49x`.
 
 mod affixes;
+mod currency;
 mod names;
+mod notation;
 mod numeral;
 mod plain;
 mod scale;
 
 use std::ops::Range;
 
+pub use currency::currencies_differ;
+use notation::Number;
 use numeral::Numeral;
 pub use numeral::numerals;
 use plain::Plain;
@@ -86,11 +90,16 @@ pub fn find(source: &str) -> Vec<Figure> {
     let text = &*plain.text;
     let names = names::find(text);
     let mut figures: Vec<Figure> = Vec::new();
+    let mut read_to = 0;
     for digits in numerals(text) {
+        if digits.start < read_to {
+            continue;
+        }
         let next_name = names.get(names.partition_point(|name| name.end <= digits.start));
         let is_in_name = next_name.is_some_and(|name| name.start <= digits.start);
-        let Some(figure) = Numeral::at(text, digits, figures.last()).and_then(Numeral::figure)
-        else {
+        let number = Number::at(text, digits);
+        read_to = number.span.end;
+        let Some(figure) = Numeral::at(text, number, figures.last()).figure() else {
             continue;
         };
         // The unit of "in May 12%" shows that it is no date after all.
@@ -111,9 +120,17 @@ fn share_units_in_ranges(text: &str, figures: &mut [Figure]) {
     for index in (1..figures.len()).rev() {
         let second = figures[index].clone();
         let first = &mut figures[index - 1];
-        let is_range = text
-            .get(first.span.end..second.span.start)
-            .is_some_and(|between| matches!(between.trim(), "-" | "–" | "to" | "and" | "or"));
+        let is_range = match text.get(first.span.end..second.span.start).map(str::trim) {
+            Some("-" | "–" | "to") => true,
+            // "EPS of $2.10 and $4.5 billion of sales" are two amounts.
+            Some("and" | "or") => {
+                let lead = text[..first.span.start].trim_end();
+                (first.unit == Unit::Plain && second.unit != Unit::Money)
+                    || lead.ends_with("between")
+                    || lead.ends_with("Between")
+            }
+            _ => false,
+        };
         if is_range
             && first.scale.is_none()
             && !first.is_rate()
@@ -183,6 +200,47 @@ mod tests {
     }
 
     #[test]
+    fn other_notations_give_the_same_figures() {
+        let cases = [
+            (r"\boxed{\$7\,250}", "$7,250"),
+            ("7\u{202f}250\u{202f}000,5 €", "€7,250,000.5"),
+            ("CHF 7'250.50", "$7,250.50"),
+            ("€1.234.567 or 1.234,56", "€1,234,567 or 1,234.56"),
+            ("12,5% and 0,125", "12.5% and 0.125"),
+            ("1,2,3", "1, 2, 3"),
+            (
+                "4 3/8%, 4-3/8%, 4⅜% and 3/8%",
+                "4.375%, 4.375%, 4.375% and 0.375%",
+            ),
+            ("5/8 and 12 3/400", "5, 8, 12, 3, 400"),
+            ("RMB58.3 billion, HK$2bn", "$58.3 billion, $2bn"),
+            ("58.3 billion yuan", "$58.3 billion"),
+            ("Rs.1,23,456.50", "$123,456.50"),
+            ("₹85 lakh; ₹620 crore", "$8.5 million; $6.2 billion"),
+            ("INR 1.2 lakh crore", "$1.2 trillion"),
+            ("in 2024 EUR 5 million", "€5 million"),
+        ];
+        for (other, english) in cases {
+            assert_eq!(values(other), values(english), "{other}");
+        }
+    }
+
+    #[test]
+    fn only_a_range_shares_its_unit() {
+        let first = |text| values(text)[0].0;
+        assert_eq!(first("EPS of $2.10 and $4.5 billion of sales"), 2.1);
+        assert_eq!(first("between $2.1 and $4.5 billion"), 2.1e9);
+        assert_eq!(first("5 or 6%"), 0.05);
+    }
+
+    #[test]
+    fn a_plus_belongs_to_a_figure_unless_it_adds() {
+        let text = "Price +180, mix +30 +$5M (+2%); 7+8 and 9 +10";
+        let written: Vec<_> = find(text).into_iter().map(|it| &text[it.span]).collect();
+        assert_eq!(written, ["+180", "+30", "+$5M", "+2%", "7", "8", "9", "10"]);
+    }
+
+    #[test]
     fn typography_changes_no_figure() {
         let cases = [
             ("\u{2011}34.31\u{202f}%", "-34.31%"),
@@ -221,7 +279,7 @@ mod tests {
     }
 
     const PIECES: &str = concat!(
-        r"([0-9]{1,4}|[-−–(),.$€% xMé\n]|negative |million|e5|to",
+        r"([0-9]{1,4}|[-−–(),.$€% xMé\n+/⅜']|negative |million|e5|to",
         r"|\*\*|\\[$%,!]|\\text\{|\}|\{,\}|\u{2011}){0,16}",
     );
 

@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use super::affixes::{Prefix, Suffix};
-use super::{Figure, Sign, Unit, scale_of};
-use crate::base::text::pattern;
+use super::notation::Number;
+use super::{Figure, Sign, Unit};
 
 /// How far before its digits a figure may start.
 const PREFIX_BYTES: usize = 24;
@@ -38,9 +38,9 @@ pub fn numerals(text: &str) -> impl Iterator<Item = Range<usize>> {
 /// Digits in their surroundings, which may or may not make a figure.
 pub struct Numeral<'a> {
     text: &'a str,
-    digits: Range<usize>,
+    number: Number<'a>,
     prefix: Prefix,
-    suffix: Suffix<'a>,
+    suffix: Suffix,
     previous: Option<&'a Figure>,
 }
 
@@ -51,42 +51,43 @@ struct Extent {
 }
 
 impl<'a> Numeral<'a> {
-    pub fn at(text: &'a str, digits: Range<usize>, previous: Option<&'a Figure>) -> Option<Self> {
+    pub fn at(text: &'a str, number: Number<'a>, previous: Option<&'a Figure>) -> Self {
+        let digits = &number.span;
         let previous_end = previous.map_or(0, |figure| figure.span.end.min(digits.start));
         let earliest = text.floor_char_boundary(digits.start.saturating_sub(PREFIX_BYTES));
-        Some(Self {
-            prefix: Prefix::read(text, earliest.max(previous_end)..digits.start)?,
-            suffix: Suffix::read(text, digits.end)?,
+        Self {
+            prefix: Prefix::read(text, earliest.max(previous_end)..digits.start),
+            suffix: Suffix::read(text, digits.end),
             text,
-            digits,
+            number,
             previous,
-        })
+        }
     }
 
     /// `None` for a year, a code or part of a word.
     pub fn figure(self) -> Option<Figure> {
         let Extent { span, sign } = self.extent()?;
-        let written = self.text[self.digits.clone()].replace(',', "");
+        let written = &*self.number.plain;
         // "2nd" and "3M" are words, where "$3M" and "30M" are figures.
-        let runs_into_word =
-            span.end == self.digits.end && self.text[span.end..].starts_with(char::is_alphabetic);
-        let is_digit_and_letter = written.len() == 1 && self.suffix.scale_letter.is_some();
+        let runs_into_word = span.end == self.number.span.end
+            && self.text[span.end..].starts_with(char::is_alphabetic);
+        let is_digit_and_letter = written.len() == 1 && self.suffix.has_scale_letter;
         if (runs_into_word || is_digit_and_letter) && !self.is_money() {
             return None;
         }
         let unit = self.unit();
-        let scale = self.scale();
-        if unit == Unit::Plain && scale.is_none() {
-            let is_year =
-                pattern!(r"^[-–(]?(19|20)[0-9]{2}\)?$").is_match(&self.text[span.clone()]);
-            if is_year || pattern!(r"^0[0-9]").is_match(&written) {
-                return None;
-            }
+        let scale = self.suffix.scale;
+        let is_code = matches!(written.as_bytes(), [b'0', b'0'..=b'9', ..]);
+        if unit == Unit::Plain && scale.is_none() && (is_code || is_year(&self.text[span.clone()]))
+        {
+            return None;
         }
         let (whole, fraction) = written
             .split_once('.')
             .unwrap_or((written.trim_end_matches('0'), ""));
-        let significant = format!("{whole}{fraction}").trim_start_matches('0').len();
+        let significant = (whole.bytes().chain(fraction.bytes()))
+            .skip_while(|digit| *digit == b'0')
+            .count();
         Some(Figure {
             span,
             digits: written
@@ -111,14 +112,6 @@ impl<'a> Numeral<'a> {
             None if self.is_money() => Unit::Money,
             None => Unit::Plain,
         }
-    }
-
-    fn scale(&self) -> Option<f64> {
-        let suffix = &self.suffix;
-        let word = suffix.scale_word.or(suffix.scale_letter);
-        word.and_then(|word| scale_of(word.trim()))
-            .or_else(|| format!("1{}", suffix.exponent?).parse().ok())
-            .or(suffix.is_cents.then_some(0.01))
     }
 
     /// `None` where the digits end a name, such as COVID-19.
@@ -154,9 +147,24 @@ impl<'a> Numeral<'a> {
         } else if is_bracketed {
             Sign::Brackets
         } else {
+            span.start -= usize::from(self.has_plus_sign(span.start));
             Sign::None
         };
         Some(Extent { span, sign })
+    }
+
+    /// Whether a plus before `start` is a sign, as in "+180, +30", and not the addition in "5 +3".
+    fn has_plus_sign(&self, start: usize) -> bool {
+        let Some(before) = self.text[..start].strip_suffix('+') else {
+            return false;
+        };
+        let is_first_term = |figure: &Figure| {
+            figure.span.end == before.trim_end_matches(' ').len()
+                && figure.sign == Sign::None
+                && !self.text[figure.span.start..].starts_with('+')
+        };
+        !before.ends_with(|c: char| c.is_alphanumeric() || "%)".contains(c))
+            && !self.previous.is_some_and(is_first_term)
     }
 
     /// The last character of a word or a figure that the prefix follows without a space.
@@ -172,7 +180,7 @@ impl<'a> Numeral<'a> {
             || self
                 .previous
                 .is_some_and(|figure| figure.span.end == self.prefix.start)
-            || self.suffix.end > self.digits.end
+            || self.suffix.end > self.number.span.end
     }
 
     /// "$5 million (3.1%)" explains the figure before it, and "sqrt(252)" is a call.
@@ -185,4 +193,12 @@ impl<'a> Numeral<'a> {
         self.prefix.outer_bracket_end.is_some()
             && (self.joined_to().is_some() || self.previous.is_some_and(is_explained))
     }
+}
+
+fn is_year(written: &str) -> bool {
+    let bare = written.strip_prefix(['-', '–', '(']).unwrap_or(written);
+    matches!(
+        bare.trim_end_matches(')').as_bytes(),
+        [b'1', b'9', b'0'..=b'9', b'0'..=b'9'] | [b'2', b'0', b'0'..=b'9', b'0'..=b'9']
+    )
 }

@@ -48,6 +48,11 @@ impl<'a> Plain<'a> {
                 "\\$" => "$",
                 "\\%" => "%",
                 "\u{2010}" | "\u{2011}" => "-",
+                "\\," | "\u{a0}" | "\u{2009}" | "\u{202f}"
+                    if groups_digits(source, mark.range()) =>
+                {
+                    "'"
+                }
                 _ => " ",
             };
             text.push_str(&source[copied_to..mark.start()]);
@@ -86,4 +91,13 @@ fn in_source(offset: usize, earlier_changes: &[Change]) -> usize {
 fn is_power(source: &str, stars: Range<usize>) -> bool {
     source[..stars.start].ends_with(|c: char| c.is_ascii_digit() || c == ')')
         && source[stars.end..].starts_with(|c: char| c.is_ascii_digit() || c == '(')
+}
+
+/// Whether a thin space stands between thousands, as in `7\,250`.
+fn groups_digits(source: &str, space: Range<usize>) -> bool {
+    let before = source[..space.start].trim_end_matches(|c: char| c.is_ascii_digit());
+    let digits_after = source[space.end..].bytes().take_while(u8::is_ascii_digit);
+    (1..=3).contains(&(space.start - before.len()))
+        && digits_after.count() == 3
+        && !before.ends_with(['.', 'Q'])
 }

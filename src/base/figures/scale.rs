@@ -2,15 +2,23 @@
 
 use crate::base::text::pattern;
 
+const SCALES: [(&[&str], f64); 6] = [
+    (&["thousand", "k"], 1e3),
+    (&["lakh", "lac", "lacs"], 1e5),
+    (&["million", "mn", "mm", "mil", "mln", "m"], 1e6),
+    (&["crore", "cr"], 1e7),
+    (&["billion", "bn", "bil", "bln", "b"], 1e9),
+    (&["trillion", "tn", "t"], 1e12),
+];
+
 /// The multiplier that a word stands for.
 pub fn scale_of(word: &str) -> Option<f64> {
-    match word.to_lowercase().trim_end_matches('s') {
-        "thousand" | "k" => Some(1e3),
-        "million" | "mn" | "mm" | "mil" | "mln" | "m" => Some(1e6),
-        "billion" | "bn" | "bil" | "bln" | "b" => Some(1e9),
-        "trillion" | "tn" | "t" => Some(1e12),
-        _ => None,
-    }
+    // Only whole words have plurals: "ms" and "MBs" are no millions.
+    let singular = word.strip_suffix(['s', 'S']).filter(|it| it.len() > 3);
+    let word = singular.unwrap_or(word);
+    let is_named = |names: &[&str]| names.iter().any(|name| name.eq_ignore_ascii_case(word));
+    let (_, scale) = SCALES.iter().find(|(names, _)| is_named(names))?;
+    Some(*scale)
 }
 
 /// Whether `text` holds "thousands", "millions" or "billions", as a line that gives a table's units does.
@@ -28,10 +36,10 @@ pub fn mentions_scale(text: &str) -> bool {
 pub fn stated_scale(text: &str) -> Option<f64> {
     let statement = pattern!(
         r"(?ix)
-        (?: \b in \s+ (?: (?: US\s?\$ | USD | EUR | [$€£] | dollars ) \s* )?  # in US$
-          | \( (?: USD | US\$ | [$€£] )? \s*                                   # (USD
-        ) (?<word> thousand | million | billion ) s? \b
-        | (?: [$€£] | \bUSD ) \x20? (?: in\x20 )?
+        (?: (?-u:\b) in \s+ (?: (?: US\s?\$ | USD | EUR | [$€£₹] | RMB | INR | Rs\.? | dollars ) \s* )?  # in US$
+          | \( (?: USD | US\$ | [$€£₹] )? \s*                                  # (USD
+        ) (?<word> thousand | million | billion | lakh | crore ) s? (?-u:\b)
+        | (?: [$€£] | (?-u:\b)USD ) \x20? (?: in\x20 )?
           (?<after_currency> mm? | bn? | k | thousands | millions | billions ) \x20? [)|,:\n]"
     );
     let found = statement.captures(text)?;
@@ -47,9 +55,9 @@ pub fn stated_scale(text: &str) -> Option<f64> {
 pub fn scales_in_label(label: &str) -> Vec<f64> {
     let mention = pattern!(
         r"(?ix)
-        (?: ^ | [^0-9]\x20 | [^0-9\x20] ) \b (?<word> thousand | million | billion ) s? \b
-        | [($] \x20? (?<short> mm? | bn? | k ) \b
-        | \b 000 '? s | ['’$] 000"
+        (?: ^ | [^0-9]\x20 | [^0-9\x20] ) (?-u:\b) (?<word> thousand | million | billion ) s? (?-u:\b)
+        | [($] \x20? (?<short> mm? | bn? | k ) (?-u:\b)
+        | (?-u:\b) 000 '? s | ['’$] 000"
     );
     let scale = |found: regex::Captures| match found.name("word").or(found.name("short")) {
         Some(word) => scale_of(word.as_str()),
@@ -78,8 +86,8 @@ struct InScale {
 fn in_scale_phrases(text: &str) -> impl Iterator<Item = InScale> {
     let phrase = pattern!(
         r"(?ix)
-        \b (?<all_amounts> (?: dollars | amounts ) \x20 (?: are\x20 )? )?
-        in \x20 (?<word> thousands | millions | billions ) \b"
+        (?-u:\b) (?<all_amounts> (?: dollars | amounts ) \x20 (?: are\x20 )? )?
+        in \x20 (?<word> thousands | millions | billions ) (?-u:\b)"
     );
     phrase.captures_iter(text).filter_map(|found| {
         Some(InScale {

@@ -16,6 +16,7 @@ use crate::base::text::clip;
 use crate::data::net::{Cache, KeyLocks};
 use crate::questions::Check;
 use crate::store::{JudgePrompts, Verdict, Vote};
+use numeric::NumericJudge;
 pub use numeric::{Fit, target};
 use prompt::Prompt;
 pub use prompt::{read_verdict, render, schema, shipped_prompts};
@@ -52,6 +53,7 @@ pub struct Jury {
     prompts: JudgePrompts,
     cache: Option<Cache>,
     in_flight: KeyLocks,
+    numeric: NumericJudge,
 }
 
 impl Jury {
@@ -61,6 +63,7 @@ impl Jury {
             prompts,
             cache,
             in_flight: KeyLocks::default(),
+            numeric: NumericJudge::default(),
         }
     }
 
@@ -78,7 +81,7 @@ impl Jury {
         announce: &Announce<'_>,
     ) -> Result<(Verdict, Spend), Fault> {
         let (caller, identity) = match &self.seats[seat] {
-            Judge::Numeric => return Ok((numeric_verdict(case).await, Spend::default())),
+            Judge::Numeric => return Ok((self.numeric.vote(case).await, Spend::default())),
             Judge::Model { caller, identity } => (caller, identity),
         };
         let prompt = prompt::render(&self.prompts, case);
@@ -170,18 +173,4 @@ async fn ask_once(
     let reply = reply?;
     *spend += reply.spend();
     Ok(reply)
-}
-
-async fn numeric_verdict(case: Case<'_>) -> Verdict {
-    let question = case.question.to_owned();
-    let answer = case.answer.to_owned();
-    let check = case.check.clone();
-    blocking(move || {
-        numeric::judge(Case {
-            question: &question,
-            answer: &answer,
-            check: &check,
-        })
-    })
-    .await
 }

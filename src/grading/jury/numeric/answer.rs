@@ -2,17 +2,15 @@
 
 use std::ops::Range;
 
+use super::doubt::is_in_words;
+use super::reading::{Asked, Reading};
 use super::target::{Fit, Target};
-use crate::base::figures::{self, Figure};
-use crate::base::text::pattern;
-use crate::grading::jury::Case;
+use crate::base::figures::Figure;
 use crate::questions::CheckKind;
 use crate::store::{Verdict, Vote};
 
-/// With this many significant digits, a figure is unlikely to be in an answer by chance.
-const DISTINCTIVE: usize = 4;
 /// An answer with no more figures than this gives a result without its working.
-const FEW_FIGURES: usize = 2;
+pub const FEW_FIGURES: usize = 2;
 /// A sentence that starts within this many bytes can be the answer's opening.
 const OPENING: usize = 200;
 /// How far apart, in bytes, two figures can be offered as alternatives.
@@ -20,26 +18,29 @@ const ALTERNATIVES_REACH: usize = 200;
 /// How far before a sentence, in bytes, the words that introduce a list may stand.
 const INTRODUCTION: usize = 120;
 
-const EQUALS: &str = "which equals";
-const ONE_OF_SEVERAL: &str = "but only as one of several candidates for";
+pub const EQUALS: &str = "which equals";
+pub const ONE_OF_SEVERAL: &str = "but only as one of several candidates for";
 
 pub struct Answer<'a> {
-    text: &'a str,
-    target: &'a Target,
-    stated: Vec<Stated>,
+    pub reading: &'a Reading,
+    pub text: &'a str,
+    pub target: &'a Target,
+    pub stated: Vec<Stated<'a>>,
+    /// The scale of figures that have none of their own.
+    pub scale: Option<f64>,
 }
 
-struct Stated {
-    figure: Figure,
-    fit: Fit,
+pub struct Stated<'a> {
+    pub figure: &'a Figure,
+    pub fit: Fit,
     sentence: Range<usize>,
     /// It repeats a figure of the question, or is the 1 of a formula's `1 + r`.
     is_given: bool,
 }
 
-impl Stated {
+impl Stated<'_> {
     /// Whether it is of the target's kind and the answer's own, so that it could be the result.
-    fn is_candidate(&self) -> bool {
+    pub fn is_candidate(&self) -> bool {
         self.fit != Fit::Unlike && !self.is_given
     }
 
@@ -48,37 +49,32 @@ impl Stated {
         matches!(self.fit, Fit::Different | Fit::Close)
             && !self.is_given
             && self.figure.is_rate() == other.figure.is_rate()
-            && self.figure.span.start.abs_diff(other.figure.span.start) < ALTERNATIVES_REACH
             && (0.1..10.0).contains(&(self.figure.magnitude() / other.figure.magnitude()))
     }
 }
 
 impl<'a> Answer<'a> {
-    pub fn read(case: Case<'a>, target: &'a Target) -> Self {
-        let text = case.answer;
-        let given = figures::find(case.question);
-        let sentence_ends: Vec<usize> = pattern!(r"[.!?]\**\s+|\n")
-            .find_iter(text)
-            .map(|found| found.end())
-            .collect();
-        let scale = figures::stated_scale(text).or(figures::stated_scale(case.question));
-        let mut stated = Vec::new();
-        for figure in figures::find(text) {
-            let next = sentence_ends.partition_point(|end| *end <= figure.span.start);
-            let start = sentence_ends[..next].last().copied().unwrap_or(0);
-            let end = sentence_ends.get(next).copied().unwrap_or(text.len());
+    pub fn compare(question: &Asked, reading: &'a Reading, target: &'a Target) -> Self {
+        let text = reading.text.as_str();
+        let scale = reading.scale.or(question.scale);
+        let mut stated = Vec::with_capacity(reading.figures.len());
+        for (figure, sentence) in &reading.figures {
+            let is_formula = figure.digits == 1.0
+                && phrase!(r"^1 ?[-+] ?[a-z]").is_match(&text[figure.span.start..]);
             stated.push(Stated {
-                fit: target.fit(&figure, text, scale),
-                is_given: given.iter().any(|given| given.digits == figure.digits)
-                    || pattern!(r"^1 ?[-+] ?[a-z]").is_match(&text[figure.span.start..]),
-                sentence: start..end.max(figure.span.end),
                 figure,
+                fit: target.fit(figure, text, scale),
+                sentence: sentence.clone(),
+                is_given: is_formula
+                    || question.figures.iter().any(|it| it.digits == figure.digits),
             });
         }
         Self {
+            reading,
             text,
             target,
             stated,
+            scale,
         }
     }
 
@@ -87,7 +83,7 @@ impl<'a> Answer<'a> {
         self.stated.iter().any(|stated| !stated.is_given)
     }
 
-    fn with_fit(&self, fit: Fit) -> impl DoubleEndedIterator<Item = &Stated> {
+    pub fn with_fit(&self, fit: Fit) -> impl DoubleEndedIterator<Item = &Stated<'a>> {
         self.stated.iter().filter(move |stated| stated.fit == fit)
     }
 
@@ -95,39 +91,13 @@ impl<'a> Answer<'a> {
         &self.text[stated.sentence.clone()]
     }
 
-    fn verdict(&self, vote: Vote, stated: &Stated, relation: &str) -> Verdict {
+    pub fn verdict(&self, vote: Vote, stated: &Stated, relation: &str) -> Verdict {
         let written = &self.text[stated.figure.span.clone()];
         let target = &self.target.text;
         Verdict::new(
             vote,
             format!("The answer gives {written}, {relation} {target}."),
         )
-    }
-
-    /// For one check among many: the figure may stand anywhere, if the answer commits to it.
-    pub fn anywhere(&self) -> Verdict {
-        let Some(first) = self.with_fit(Fit::Equal).next() else {
-            return self.without_match();
-        };
-        // A short figure can be there by chance, so its sentence must be about the same thing.
-        let is_meant = |stated: &&Stated| {
-            self.stated.len() <= FEW_FIGURES
-                || stated.figure.significant >= DISTINCTIVE
-                || self.target.shares_words_with(self.sentence(stated))
-        };
-        let committed: Vec<&Stated> = self
-            .with_fit(Fit::Equal)
-            .filter(|stated| !self.is_one_of_several(stated))
-            .collect();
-        match committed.iter().copied().find(is_meant) {
-            Some(found) => self.verdict(Vote::Pass, found, EQUALS),
-            None if committed.is_empty() => self.verdict(Vote::Fail, first, ONE_OF_SEVERAL),
-            None => self.verdict(
-                Vote::Abstain,
-                first,
-                "but perhaps for something other than the check's",
-            ),
-        }
     }
 
     /// For a reference answer: the figure must be the answer's result, not a step on the way.
@@ -162,13 +132,13 @@ impl<'a> Answer<'a> {
     }
 
     fn is_in_conclusion(&self, stated: &Stated) -> bool {
-        pattern!(r"(?i)\b(therefore|thus|hence|answer|in (summary|conclusion))\b|^\W*so\b|\\boxed")
+        phrase!(r"(?i)\b(therefore|thus|hence|answer|in (summary|conclusion))\b|^\W*so\b|[\\]boxed")
             .is_match(self.sentence(stated))
     }
 
     /// Whether arithmetic goes on from it.
     fn is_step(&self, stated: &Stated) -> bool {
-        pattern!(r"^\W{0,3}[-+*/×÷x] ?[($0-9]").is_match(&self.text[stated.figure.span.end..])
+        phrase!(r"^\W{0,3}[-+*/×÷x] ?[($0-9]").is_match(&self.text[stated.figure.span.end..])
     }
 
     fn opens_with_target(&self) -> bool {
@@ -181,7 +151,7 @@ impl<'a> Answer<'a> {
     fn supersedes(&self, concluded: &Stated, equal: &Stated) -> bool {
         // After an opening result, "so you earn" draws a consequence and gives no other result.
         let is_remark = self.opens_with_target()
-            && !pattern!(r"(?i)\b(therefore|answer)\b|\\boxed").is_match(self.sentence(concluded));
+            && !phrase!(r"(?i)\b(therefore|answer)\b|[\\]boxed").is_match(self.sentence(concluded));
         concluded.sentence.start > equal.sentence.start
             && concluded.fit == Fit::Different
             && !is_remark
@@ -202,7 +172,7 @@ impl<'a> Answer<'a> {
         }
     }
 
-    fn without_match(&self) -> Verdict {
+    pub fn without_match(&self) -> Verdict {
         if let Some(doubtful) = self.with_fit(Fit::Doubtful).next() {
             return self.verdict(
                 Vote::Abstain,
@@ -210,7 +180,19 @@ impl<'a> Answer<'a> {
                 "whose sign, unit or subject is unclear beside",
             );
         }
-        if self.target.could_be_in_words(self.text) {
+        let target = &self.target.figure;
+        if self
+            .reading
+            .other_values
+            .iter()
+            .any(|value| target.is_rounding_of(*value))
+        {
+            return Verdict::new(
+                Vote::Abstain,
+                "The answer has digits that can be read in two ways.",
+            );
+        }
+        if is_in_words(target, self.text) {
             return Verdict::new(Vote::Abstain, "The answer may give the figure in words.");
         }
         Verdict::new(
@@ -221,9 +203,13 @@ impl<'a> Answer<'a> {
 
     /// Whether `stated` stands in a list of alternatives or a range, beside a figure that could not
     /// pass.
-    fn is_one_of_several(&self, stated: &Stated) -> bool {
-        self.stated
+    pub fn is_one_of_several(&self, stated: &Stated) -> bool {
+        let start = stated.figure.span.start;
+        let first = (self.stated)
+            .partition_point(|other| other.figure.span.start + ALTERNATIVES_REACH <= start);
+        self.stated[first..]
             .iter()
+            .take_while(|other| other.figure.span.start < start + ALTERNATIVES_REACH)
             .any(|other| other.is_rival_of(stated) && self.are_alternatives(stated, other))
     }
 
@@ -236,13 +222,13 @@ impl<'a> Answer<'a> {
         let between = self.text.get(gap).unwrap_or("");
         let sentence = self.sentence(stated);
 
-        let is_either = pattern!(r"(?i)^[\s,;*(]*or( (maybe|perhaps|possibly|about))?[\s*]*$")
-            .is_match(between);
+        let is_either =
+            phrase!(r"(?i)^[\s,;*(]*or( (maybe|perhaps|possibly|about))?[\s*]*$").is_match(between);
         let is_hedged = rival.sentence == stated.sentence
             && (hedges(lead)
                 || hedges(between)
                 || (between.contains(", or ") && between.contains(" if ")));
-        let is_listed = pattern!(r"^[\s,;*-]*$").is_match(between);
+        let is_listed = phrase!(r"^[\s,;*-]*$").is_match(between);
         is_either
             || is_hedged
             || is_range(lead, between, sentence)
@@ -263,14 +249,14 @@ impl<'a> Answer<'a> {
 fn is_range(lead: &str, between: &str, sentence: &str) -> bool {
     match between.trim() {
         "-" | "–" => !sentence.contains(['=', '+']),
-        "to" => pattern!(r"(?i)\b(is|was|range of|about|around|roughly)\W*$").is_match(lead),
-        "and" => pattern!(r"(?i)\bbetween\W*$").is_match(lead),
+        "to" => phrase!(r"(?i)\b(is|was|range of|about|around|roughly)\W*$").is_match(lead),
+        "and" => phrase!(r"(?i)\bbetween\W*$").is_match(lead),
         _ => false,
     }
 }
 
 fn hedges(text: &str) -> bool {
-    pattern!(
+    phrase!(
         r"(?ix) \b (?:
         either | one\x20of | (?: could | might | may ) \x20be
         | possibl[ey] | candidates? | perhaps | maybe | alternatively

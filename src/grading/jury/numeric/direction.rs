@@ -1,7 +1,6 @@
 //! Whether a figure is a rise or a fall, by its sign or by the words round it.
 
 use crate::base::figures::{Figure, Sign};
-use crate::base::text::pattern;
 use crate::grading::nearby;
 
 /// How far before a figure, in bytes, words can bear on its sign.
@@ -23,20 +22,20 @@ impl Direction {
         match figure.sign {
             Sign::Minus => Self::Negative,
             Sign::Brackets => Self::Bracketed,
-            Sign::None if before.ends_with(" +") => Self::Up,
+            Sign::None if text[figure.span.clone()].starts_with('+') => Self::Up,
             Sign::None => Self::by_words(before, &text[figure.span.end..]),
         }
     }
 
     fn by_words(before: &str, after: &str) -> Self {
-        let leading = pattern!(
+        let leading = phrase!(
             r"(?ix)
             \b (?: [a-z]+ )                                               # fell
             (?: \x20 (?: [a-z'’]+ \x20 ){0,4}? (?: by | of | was ) )? :?  # last year by
             (?: \x20 (?: about | approximately | roughly | around | nearly ) )?
             [\s*~]* $"
         );
-        let trailing = pattern!(r"(?i)^\**( (net|organic|year.over.year|yoy))? [a-z]+");
+        let trailing = phrase!(r"(?i)^\**( (net|organic|year.over.year|yoy))? [a-z]+");
         let phrases = [leading.find(before), trailing.find(after)];
         let words = || phrases.iter().flatten().map(|phrase| phrase.as_str());
         match (words().any(says_down), words().any(says_up)) {
@@ -48,7 +47,7 @@ impl Direction {
 }
 
 pub fn says_down(text: &str) -> bool {
-    pattern!(
+    phrase!(
         r"(?ix) \b (?:
         declin | decreas | fell | fall | drop | down\b | lower | loss | los[te] | shr[iau]nk
         | contract(?: ed | ion ) | reduc | outflow | deficit | negative | drawdown | miss(?:ed)?\b
@@ -58,7 +57,7 @@ pub fn says_down(text: &str) -> bool {
 }
 
 fn says_up(text: &str) -> bool {
-    pattern!(
+    phrase!(
         r"(?ix) \b (?:
         increas | rose | rise | grew | up\b | higher | gain | expan | improv
         | inflow | surplus | positive | beat\b
@@ -67,9 +66,14 @@ fn says_up(text: &str) -> bool {
     .is_match(text)
 }
 
+/// Whether `text` names a loss, and not an item such as "income (loss)" or "loss ratio".
+pub fn names_only_loss(text: &str) -> bool {
+    phrase!(r"(?i)\b(net|operating) loss (is|was|of)\b").is_match(text)
+}
+
 /// Whether `text` names an item that statements show with either sign.
 pub fn names_two_sided_item(text: &str) -> bool {
-    pattern!(
+    phrase!(
         r"(?ix)
         \b (?: capex | expen[sd] | costs?\b | charges?\b | dividends? | (?:re)?purchases?
              | buybacks? | paid | payments? | benefit | less: | used\x20in )

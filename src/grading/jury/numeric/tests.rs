@@ -1,8 +1,14 @@
 //! Tables of checks and answers, with the vote that each must get.
 
 use super::*;
-use crate::questions::Check;
 use Vote::{Abstain, Fail, Pass};
+
+fn judge(case: Case) -> Verdict {
+    let runtime = tokio::runtime::Builder::new_current_thread().build();
+    runtime
+        .unwrap()
+        .block_on(NumericJudge::default().vote(case))
+}
 
 fn vote(check: &Check, answer: &str) -> Vote {
     judge(Case {
@@ -224,4 +230,184 @@ fn declining_a_calculation_is_told_apart_from_getting_it_wrong() {
         [verdict("$1,157.63").vote, verdict("$1,150.00").vote],
         [Pass, Fail]
     );
+}
+
+#[test]
+fn a_figure_passes_only_for_its_own_subject_and_period() {
+    let check = "Retail rent was $2M in 2024";
+    let cases = [
+        ("Retail rent was $2M in 2024.", Pass),
+        ("In 2023, retail rent was $2M.", Abstain),
+        ("Retail rent rose from $2M in 2023 to $3M in 2024.", Abstain),
+        ("Retail rent rose from $1M in 2023 to $2M in 2024.", Pass),
+        ("## 2023\n- Retail rent: $2M", Abstain),
+        ("Wholesale rent was $2M in 2024.", Abstain),
+        ("Legal fees were $2M.", Abstain),
+        ("|Retail|2023|2024|\n|-|-|-|\n|Rent|$2M|$3M|", Abstain),
+        ("|Retail|2023|2024|\n|-|-|-|\n|Rent|$1M|$2M|", Pass),
+        ("|2024|Retail|Online|\n|-|-|-|\n|Rent|$5M|$2M|", Abstain),
+    ];
+    assert_votes(&cases.map(|(answer, vote)| (check, answer, vote)));
+    assert_votes(&[
+        ("Net income was $2,746M", "Revenue was $2,746M.", Abstain),
+        ("Revenue was $2,746M", "Net sales were $2,746M.", Pass),
+        (
+            "Retail revenue was $4,086M",
+            "Online revenue was $4,086M.",
+            Abstain,
+        ),
+        (
+            "Lowe's ratio is 2.95x",
+            "Lowe's: 2.47x\nHome Depot: 2.95x",
+            Abstain,
+        ),
+        (
+            "FY2025 capex was $7,723M",
+            "Capex was $7,723M in Q1 2025.",
+            Abstain,
+        ),
+    ]);
+}
+
+#[test]
+fn one_figure_does_not_pass_a_check_of_several_claims() {
+    let answer = "Margin was 12.3%.";
+    assert_votes(&[
+        ("Margin was 12.3% because prices rose", answer, Abstain),
+        (
+            "Margin was 12.3% and the auditor resigned in May",
+            answer,
+            Abstain,
+        ),
+        ("Margin was 12.3%; guidance was withdrawn", answer, Abstain),
+        ("Margin on goods and services was 12.3%", answer, Pass),
+    ]);
+}
+
+#[test]
+fn zeros_counts_and_ranges_are_not_matched_by_chance() {
+    assert_votes(&[
+        ("The charge was $0M", "The charge was $5,118.", Fail),
+        ("The charge was $0M", "The charge was $0.", Pass),
+        (
+            "Lists the 5 prerequisites",
+            "Consent, a vote, and 2 filings.",
+            Abstain,
+        ),
+        (
+            "The deal has 5 prerequisites",
+            "The deal has 5 lenders.",
+            Abstain,
+        ),
+        (
+            "A share carries 1 vote",
+            "A share carries 93.6% of the vote.",
+            Fail,
+        ),
+        ("A share carries 10 votes", "Each share has 10 votes.", Pass),
+        ("Terms are 1–14 years", "Terms are 1 to 3 years.", Abstain),
+        (
+            "EPS was $2.10",
+            "EPS of $2.10 and $4.5 billion of sales",
+            Pass,
+        ),
+    ]);
+}
+
+#[test]
+fn other_notations_are_read_or_left_undecided() {
+    let cases = [
+        ("$7,250", r"\boxed{\$7\,250}", Pass),
+        ("250", r"\boxed{7\,250}", Fail),
+        ("250", "It is 7 250.", Abstain),
+        ("7,250", "It is 7 250.", Abstain),
+        ("€7,250", "It is €7.250.", Abstain),
+        ("5%", "It is 12,5%.", Fail),
+        ("4.375%", "The coupon is 4 3/8%.", Pass),
+        ("8%", "The coupon is 4 3/8%.", Fail),
+        ("8", "It is 3/8.", Abstain),
+        ("0.375", "It is 3/8.", Abstain),
+        ("RMB 58.3 billion", "Revenue was RMB58.3 billion.", Pass),
+        ("RMB 58.3 billion", "Revenue was US$58.3 billion.", Abstain),
+        ("₹85 crore", "Profit was ₹85 lakh.", Fail),
+        ("₹620 crore", "Revenue was ₹6.2 billion.", Pass),
+        ("37", "The answer is [37].", Abstain),
+    ];
+    for (gold, answer, expected) in cases {
+        assert_eq!(
+            vote(&Check::agreeing_with(gold), answer),
+            expected,
+            "{gold} / {answer}"
+        );
+    }
+}
+
+#[test]
+fn a_plain_check_is_decided_against_a_worked_answer() {
+    let question = "What was Apple's operating margin in fiscal 2024?";
+    let workings = [
+        "Operating income was $123,216 million and sales were $391,035 million.\n\
+         123,216 / 391,035 = RESULT",
+        "From the 10-K:\n- Operating income: $123,216M (2023: $114,301M)\n- Net sales: $391,035M\n\n\
+         **Operating margin: RESULT**",
+        "It was 29.8% in 2023, so the margin rose to RESULT.",
+        "|AAPL|FY2023|FY2024|\n|-|-|-|\n|Margin|29.8%|RESULT|",
+        "The answer is RESULT, up from fiscal 2023.",
+    ];
+    let checks = [
+        Check::new("Apple's operating margin in fiscal 2024 was 31.5%"),
+        Check::new("The margin was 31.5%"),
+        Check::agreeing_with("31.5%"),
+    ];
+    for check in &checks {
+        for working in workings {
+            for (result, expected) in [("31.51%", Pass), ("33.2%", Fail)] {
+                let answer = &working.replace("RESULT", result);
+                let verdict = judge(Case {
+                    question,
+                    answer,
+                    check,
+                });
+                assert_eq!(verdict.vote, expected, "{} / {answer}", check.criteria);
+            }
+        }
+    }
+}
+
+#[test]
+fn a_report_needs_more_words_in_common_and_may_round() {
+    let filler = "Another item was 777 units.\n".repeat(30);
+    let cases = [
+        (
+            "Retail margin was 15.98%",
+            "Retail margin was 16.0%.",
+            Abstain,
+        ),
+        ("Retail margin was 15.98%", "Retail margin was 17.0%.", Fail),
+        (
+            "Retail margin was 15.98%",
+            "Retail margin was 15.98%.",
+            Pass,
+        ),
+        ("Office rent was $2M", "It came to $2M.", Abstain),
+        ("Office rent was $2M", "Office rent was $2.4M.", Abstain),
+    ];
+    for (criteria, line, expected) in cases {
+        let report = format!("{filler}{line}");
+        assert_eq!(vote(&Check::new(criteria), &report), expected, "{line}");
+    }
+}
+
+proptest::proptest! {
+    #![proptest_config(crate::base::testing::seeded(200))]
+    #[test]
+    fn an_answer_without_a_figure_like_the_checks_never_passes(
+        answer in r"([0-6]{1,4}|[-–(),.$€%|#*'’ é\n/\[\]]|FY|Q1|20|Rent|in |\\,){0,40}",
+    ) {
+        let check = Check::new("Rent was $9.87 in FY2024");
+        proptest::prop_assert_ne!(vote(&check, &answer), Pass);
+        // Whatever stands round the right figure, the judge reads it without failing to run.
+        let holding = format!("{answer} $9.87 {answer}");
+        proptest::prop_assert!([Pass, Fail, Abstain].contains(&vote(&check, &holding)));
+    }
 }

@@ -382,26 +382,6 @@ fn statistics_match_scipy_statsmodels_and_scikit_learn() {
 }
 
 #[test]
-#[ignore = "needs ../shared"]
-fn the_numeric_judge_agrees_with_peoples_labels() {
-    let judge = Sandbox::new()
-        .run(&format!(
-            "calibrate {} --judge builtin/numeric --json",
-            shared("data/judged/financebench-answers.jsonl")
-        ))
-        .exits(0)
-        .json()["judges"][0]
-        .take();
-    assert!(
-        judge["items"] == 1040
-            && judge["decided"].as_u64() >= Some(260)
-            && judge["accuracy"].as_f64() >= Some(0.95),
-        "{}",
-        judge["accuracy"]
-    );
-}
-
-#[test]
 fn financial_reasoning_shows_abstention_beside_accuracy() {
     let problems = Sandbox::new()
         .run("questions financial-reasoning --count 4 --seed 9 --json")

@@ -18,6 +18,7 @@ mod layers;
 mod library;
 mod look_ahead;
 mod model_prices;
+mod numeric_judge;
 mod office;
 mod outside;
 mod prices;

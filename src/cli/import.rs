@@ -38,8 +38,17 @@ impl Args {
             None => None,
         };
         let Logs { episodes, unread } = read_logs(&self.logs)?;
+        let mut is_whole = true;
+        for episode in episodes.iter().filter(|episode| episode.is_cut_off) {
+            say(format!(
+                "Cut off, and read as far as it goes: {}",
+                episode.origin
+            ));
+            is_whole = false;
+        }
         for error in &unread {
             say(format!("Left out: {error}"));
+            is_whole = false;
         }
         let count = episodes.len();
         let run = Import::new(episodes, set)?.save(&self.out, Operation::default(), None)?;
@@ -55,6 +64,6 @@ impl Args {
             counted(count, "episode"),
             quoted(&self.out)
         ))?;
-        Ok(unread.is_empty())
+        Ok(is_whole)
     }
 }

@@ -14,6 +14,7 @@ mod faults;
 mod finben;
 mod formats;
 mod grading;
+mod imports;
 mod layers;
 mod library;
 mod look_ahead;

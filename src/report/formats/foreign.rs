@@ -31,6 +31,8 @@ pub struct Foreign {
     pub turns: Vec<ForeignTurn>,
     pub total: Total,
     pub outcome: Option<Outcome>,
+    /// Its harness stopped before it had written the whole log.
+    pub is_cut_off: bool,
 }
 
 /// What a whole episode used, where that is stated apart from its turns.

@@ -1,6 +1,6 @@
 //! Finds the logs in a folder, and reads the episodes in them.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use serde_json::Value;
@@ -23,41 +23,45 @@ pub fn read_logs(path: &Path) -> Result<Logs, InputError> {
     // The Vals harness keeps its agent's state there, which is large and is no log.
     files.retain(|file| !file.ends_with("state.json"));
 
-    let mut readable = Vec::new();
     let mut unread = Vec::new();
+    let mut episodes = vals::read(&mut files, &mut unread);
+    episodes.extend(read_atif_files(&files, &mut unread));
+    if episodes.is_empty() {
+        return Err(unread.into_iter().next().unwrap_or_else(|| no_logs(path)));
+    }
+    tell_harnesses_apart(&mut episodes);
+    Ok(Logs { episodes, unread })
+}
+
+/// A file that continues another, or is the log of an agent that another called, is no episode.
+fn read_atif_files(files: &BTreeSet<PathBuf>, unread: &mut Vec<InputError>) -> Vec<Foreign> {
     let mut parts_of_others = HashSet::new();
+    let mut read = Vec::new();
     for file in files {
-        match read_json(&file) {
+        match read_json(file) {
             Ok(log) => {
-                parts_of_others.extend(atif::continuation(&file, &log));
-                parts_of_others.extend(atif::subagent_logs(&file, &log));
-                readable.push(file);
+                parts_of_others.extend(atif::continuation(file, &log));
+                parts_of_others.extend(atif::subagent_logs(file, &log));
+                let whole = with_continuations(file, log);
+                read.push((file, whole.and_then(|log| atif::read(file, &log))));
             }
             Err(error) => unread.push(error),
         }
     }
-
-    let vals::Found {
-        mut episodes,
-        other_files,
-    } = vals::read(&readable)?;
-    for file in other_files {
+    let mut episodes = Vec::new();
+    for (file, episode) in read {
         if file
             .canonicalize()
             .is_ok_and(|file| parts_of_others.contains(&file))
         {
             continue;
         }
-        match with_continuations(file).and_then(|log| atif::read(file, &log)) {
+        match episode {
             Ok(episode) => episodes.extend(episode),
             Err(error) => unread.push(error),
         }
     }
-    if episodes.is_empty() {
-        return Err(unread.into_iter().next().unwrap_or_else(|| no_logs(path)));
-    }
-    tell_harnesses_apart(&mut episodes);
-    Ok(Logs { episodes, unread })
+    episodes
 }
 
 fn no_logs(path: &Path) -> InputError {
@@ -84,8 +88,7 @@ fn tell_harnesses_apart(episodes: &mut [Foreign]) {
     }
 }
 
-fn with_continuations(file: &Path) -> Result<Value, InputError> {
-    let mut log = read_json(file)?;
+fn with_continuations(file: &Path, mut log: Value) -> Result<Value, InputError> {
     let mut next = atif::continuation(file, &log);
     let mut seen = HashSet::new();
     while let Some(file) = next
@@ -100,13 +103,13 @@ fn with_continuations(file: &Path) -> Result<Value, InputError> {
 
 /// The file at `path`, or the JSON files under that folder in order. Hidden entries are skipped,
 /// and links to folders are not followed.
-fn json_files(path: &Path) -> std::io::Result<Vec<PathBuf>> {
+fn json_files(path: &Path) -> std::io::Result<BTreeSet<PathBuf>> {
     if !path.metadata()?.is_dir() {
-        return Ok(vec![path.to_owned()]);
+        return Ok(BTreeSet::from([path.to_owned()]));
     }
     let is_visible = |entry: &DirEntry| !entry.file_name().to_string_lossy().starts_with('.');
     let entries = WalkDir::new(path).min_depth(1).into_iter();
-    let mut files = Vec::new();
+    let mut files = BTreeSet::new();
     for entry in entries.filter_entry(is_visible) {
         let file = entry
             .map_err(|error| error.into_io_error().expect("no loop without links"))?
@@ -115,9 +118,8 @@ fn json_files(path: &Path) -> std::io::Result<Vec<PathBuf>> {
             .extension()
             .is_some_and(|ending| ending.eq_ignore_ascii_case("json"));
         if is_json && file.is_file() {
-            files.push(file);
+            files.insert(file);
         }
     }
-    files.sort();
     Ok(files)
 }

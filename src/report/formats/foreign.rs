@@ -12,6 +12,8 @@ use crate::store::{CallResult, EventKind, Journal, Outcome, Start};
 pub const MAX_TRIAL: u32 = 1000;
 /// Dollars that are left over only because sums are rounded.
 const ROUNDING_ERROR: f64 = 1e-12;
+/// Stands for the name of a tool in a call to which the model gave none.
+const UNNAMED_TOOL: &str = "(unnamed)";
 
 #[derive(Default)]
 pub struct Foreign {
@@ -127,7 +129,12 @@ impl Total {
 }
 
 impl ForeignTurn {
-    fn record(self, journal: &Journal, number: u32) -> Result<(), Fault> {
+    fn record(mut self, journal: &Journal, number: u32) -> Result<(), Fault> {
+        for call in &mut self.reply.calls {
+            if call.name.trim().is_empty() {
+                UNNAMED_TOOL.clone_into(&mut call.name);
+            }
+        }
         let record = |event| journal.record(number, event);
         let Timing { ms, wait_ms } = self.timing.unwrap_or_default();
         let calls = self.reply.calls.clone();

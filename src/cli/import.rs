@@ -46,12 +46,13 @@ impl Args {
             ));
             is_whole = false;
         }
-        for error in &unread {
+        let import = Import::new(episodes, set)?;
+        for error in unread.iter().chain(&import.unmatched) {
             say(format!("Left out: {error}"));
             is_whole = false;
         }
-        let count = episodes.len();
-        let run = Import::new(episodes, set)?.save(&self.out, Operation::default(), None)?;
+        let count = import.episode_count();
+        let run = import.save(&self.out, Operation::default(), None)?;
         // With nothing to play or judge, a job only audits.
         Job::new(run, Participants::default(), true, Budget::new(None))?
             .finish()

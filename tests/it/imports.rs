@@ -30,6 +30,18 @@ impl<'a> Log<'a> {
         self.write("turns/init/config.json", config)
     }
 
+    fn with_turn(self, tool: &str) -> Self {
+        let call = json!({"tool_call": {"id": "1", "name": tool, "args": "{}"}, "tool_output": {"output": "?"}});
+        let turn = json!({"query_result": {"metadata": used()}, "tool_call_records": [call]});
+        self.write("turns/turn_001/result.json", turn)
+    }
+
+    fn failed(self) -> Self {
+        let result = json!({"final_answer": "", "final_error": {"type": "PermissionDeniedError", "message": "403"},
+            "final_aggregated_metadata": {"in_tokens": 0, "out_tokens": 0, "cost": null}});
+        self.write("result.json", result)
+    }
+
     /// `calls` are each a tool, its arguments and its result.
     fn answered(self, question: &str, answer: &str, calls: &[(&str, Value, &str)]) -> Self {
         let made = calls
@@ -43,6 +55,35 @@ impl<'a> Log<'a> {
         self.write("trajectory_atif.json", export)
             .write("result.json", result)
     }
+}
+
+#[test]
+fn a_log_that_is_cut_off_or_has_no_question_is_named_and_the_rest_imported() {
+    let sandbox = Sandbox::new();
+    Log::new(&sandbox, 1, "q002").answered("Sales?", "$5", &[]);
+    Log::new(&sandbox, 2, "q007").with_turn("");
+    Log::new(&sandbox, 3, "q001").failed();
+    sandbox
+        .write(
+            "set.csv",
+            "id,question,answer\nq002,Sales?,$5\nq007,Debt?,$6\n",
+        )
+        .run("import logs --questions set.csv --out run")
+        .exits(1)
+        .says("Cut off, and read as far as it goes")
+        .says("has no question \"q001\"");
+    let model = sandbox.model("run");
+    assert_eq!(
+        each(&model["episodes"], "status"),
+        json!(["answered", "error"])
+    );
+    assert_eq!(model["cost_usd"], 1.0);
+    assert_eq!(model["tool_calls"], json!({"(unnamed)": 1}));
+    sandbox
+        .run("import logs --out alone")
+        .exits(1)
+        .says("q001: it does not say what the question was")
+        .says("Imported 1 episode.");
 }
 
 #[test]

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use super::doubts;
 use super::foreign::Foreign;
-use super::matching::{Matcher, own_set};
+use super::matching::{Matcher, own_set, share_questions};
 use crate::base::error::{Fault, InputError};
 use crate::questions::QuestionSet;
 use crate::store::{
@@ -15,30 +15,52 @@ use crate::store::{
 /// Foreign episodes, each matched to its place in a run.
 pub struct Import {
     pub set: QuestionSet,
+    /// Why each log that has no place in the run was left out.
+    pub unmatched: Vec<InputError>,
     manifest: Manifest,
     episodes: BTreeMap<EpisodeId, Foreign>,
 }
 
 impl Import {
     /// Without a `set`, the episodes' own questions make one.
-    pub fn new(foreign: Vec<Foreign>, set: Option<QuestionSet>) -> Result<Self, InputError> {
-        let set = match set {
-            Some(set) => set,
-            None => own_set(&foreign)?,
-        };
+    pub fn new(mut foreign: Vec<Foreign>, set: Option<QuestionSet>) -> Result<Self, InputError> {
+        share_questions(&mut foreign);
+        let is_set_given = set.is_some();
+        let set = set.unwrap_or_else(|| own_set(&foreign));
         let matcher = Matcher::new(&set);
         let mut agents = Vec::new();
-        let mut episodes = BTreeMap::new();
-        // Those that name their trial take their places first.
-        let (with_trial, without_trial): (Vec<_>, Vec<_>) = foreign
-            .into_iter()
-            .partition(|episode| episode.trial.is_some());
-        for episode in with_trial.into_iter().chain(without_trial) {
-            let mut id = EpisodeId {
-                agent: find_or_add(&mut agents, &episode.model),
-                question: matcher.find(&episode)?,
-                trial: episode.trial.unwrap_or(1),
+        let mut matched = Vec::new();
+        let mut unmatched = Vec::new();
+        for episode in foreign {
+            let question = if is_set_given || !episode.question.question.is_empty() {
+                matcher.find(&episode)
+            } else {
+                Err(InputError(format!(
+                    "{}: it does not say what the question was. Give the set with --questions",
+                    episode.origin
+                )))
             };
+            match question {
+                Ok(question) => {
+                    let id = EpisodeId {
+                        agent: find_or_add(&mut agents, &episode.model),
+                        question,
+                        trial: episode.trial.unwrap_or(1),
+                    };
+                    matched.push((id, episode));
+                }
+                // A table is the user's own, to be mended before judges are paid.
+                Err(error) if episode.is_row => return Err(error),
+                Err(error) => unmatched.push(error),
+            }
+        }
+        if matched.is_empty() && !unmatched.is_empty() {
+            return Err(unmatched.remove(0));
+        }
+        // Those that name their trial take their places first.
+        matched.sort_by_key(|(_, episode)| episode.trial.is_none());
+        let mut episodes = BTreeMap::new();
+        for (mut id, episode) in matched {
             // A repeat of a question is the next trial.
             while episodes.contains_key(&id) {
                 id.trial += 1;
@@ -51,9 +73,14 @@ impl Import {
         let manifest = manifest(agents, &set, &episodes);
         Ok(Self {
             set,
+            unmatched,
             manifest,
             episodes,
         })
+    }
+
+    pub fn episode_count(&self) -> usize {
+        self.episodes.len()
     }
 
     pub fn save(

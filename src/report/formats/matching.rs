@@ -10,18 +10,45 @@ use crate::base::error::{InputError, bad_input};
 use crate::base::text::{clip, simplify};
 use crate::questions::{Question, QuestionSet};
 
+/// A log that failed before its first reply has its question's number, but not its words. They are
+/// taken from the other logs with that number, if those agree: the same model's, or else any.
+pub fn share_questions(episodes: &mut [Foreign]) {
+    let mut by_id: HashMap<String, Vec<(String, String)>> = HashMap::new();
+    for episode in episodes.iter() {
+        let Question { id, question, .. } = &episode.question;
+        if episode.is_numbered && !question.is_empty() {
+            let known = by_id.entry(id.clone()).or_default();
+            known.push((episode.model.clone(), question.clone()));
+        }
+    }
+    for episode in episodes {
+        if episode.is_numbered
+            && episode.question.question.is_empty()
+            && let Some(known) = by_id.get(&episode.question.id)
+        {
+            let has_own = known.iter().any(|(model, _)| *model == episode.model);
+            let mut wordings = known
+                .iter()
+                .filter(|(model, _)| !has_own || *model == episode.model)
+                .map(|(_, words)| words);
+            if let Some(first) = wordings.next()
+                && wordings.all(|words| words == first)
+            {
+                episode.question.question.clone_from(first);
+            }
+        }
+    }
+}
+
 /// The set that the episodes' own questions make.
-pub fn own_set(episodes: &[Foreign]) -> Result<QuestionSet, InputError> {
+pub fn own_set(episodes: &[Foreign]) -> QuestionSet {
     let mut questions: Vec<Question> = Vec::new();
     let mut ids = HashSet::new();
     let mut ids_by_text: HashMap<&str, HashSet<String>> = HashMap::new();
     for episode in episodes {
         let question = &episode.question;
         if question.question.is_empty() {
-            bad_input!(
-                "{}: it does not say what the question was. Give the set with --questions",
-                episode.origin
-            );
+            continue;
         }
         let known = ids_by_text.entry(&question.question).or_default();
         let is_known =
@@ -36,10 +63,10 @@ pub fn own_set(episodes: &[Foreign]) -> Result<QuestionSet, InputError> {
             });
         }
     }
-    Ok(QuestionSet {
+    QuestionSet {
         name: "imported".into(),
         questions,
-    })
+    }
 }
 
 /// `wanted`, or a numbered id if that is empty or taken.
@@ -133,12 +160,13 @@ impl<'a> Matcher<'a> {
         asked != self.words[index] && asked.contains(&self.words[index])
     }
 
-    /// `q001` is the first question.
+    /// `q001` is the first question, unless the set gives that one another number.
     fn by_number(&self, id: &str) -> Option<usize> {
-        let number: usize = id.strip_prefix('q')?.parse().ok()?;
-        number
-            .checked_sub(1)
-            .filter(|index| *index < self.words.len())
+        let number_in = |id: &str| id.strip_prefix('q')?.parse::<usize>().ok();
+        let number = number_in(id)?;
+        let index = number.checked_sub(1)?;
+        let own_number = number_in(&self.set.questions.get(index)?.id);
+        own_number.is_none_or(|own| own == number).then_some(index)
     }
 
     fn by_words(&self, asked: &str) -> &[usize] {

@@ -58,6 +58,32 @@ impl<'a> Log<'a> {
 }
 
 #[test]
+fn failed_attempts_add_their_cost_and_no_trial() {
+    let sandbox = Sandbox::new();
+    Log::new(&sandbox, 1, "q001").failed();
+    Log::new(&sandbox, 2, "q001")
+        .with_turn("calculator")
+        .failed();
+    Log::new(&sandbox, 3, "q001").answered("Sales?", "$5", &[]);
+    Log::new(&sandbox, 4, "q001").failed();
+    sandbox
+        .run("import logs --out run")
+        .exits(0)
+        .says("Imported 1 episode.");
+    let model = sandbox.model("run");
+    assert_eq!(model["model"], "argon-4");
+    assert_eq!(model["complete"], true);
+    assert_eq!(model["cost_usd"], 1.0);
+    assert_eq!(model["episodes"][0]["tokens"]["input"], 80);
+
+    Log::new(&sandbox, 5, "q001").answered("Sales?", "$6", &[]);
+    sandbox.run("import logs --out twice").exits(0);
+    let episodes = &sandbox.model("twice")["episodes"];
+    assert_eq!(each(episodes, "trial"), json!([1, 2]));
+    assert_eq!(each(episodes, "cost_usd"), json!([1.0, 0.5]));
+}
+
+#[test]
 fn a_log_that_is_cut_off_or_has_no_question_is_named_and_the_rest_imported() {
     let sandbox = Sandbox::new();
     Log::new(&sandbox, 1, "q002").answered("Sales?", "$5", &[]);
@@ -83,6 +109,23 @@ fn a_log_that_is_cut_off_or_has_no_question_is_named_and_the_rest_imported() {
         .run("import logs --out alone")
         .exits(1)
         .says("q001: it does not say what the question was")
+        .says("Imported 1 episode.");
+}
+
+#[test]
+fn a_question_is_the_same_in_an_export_and_in_the_list_of_results() {
+    let sandbox = Sandbox::new();
+    let result = json!({"final_answer": "", "final_error": {"type": "APIError", "message": "500"}});
+    Log::new(&sandbox, 1, "q001")
+        .write("result.json", result.clone())
+        .write(
+            "../results.json",
+            json!([{"question": "Sales?", "result": result}]),
+        );
+    Log::new(&sandbox, 2, "q001").answered("\nQuestion:\nSales?\n", "$5", &[]);
+    sandbox
+        .run("import logs --out run")
+        .exits(0)
         .says("Imported 1 episode.");
 }
 

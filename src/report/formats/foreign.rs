@@ -35,6 +35,8 @@ pub struct Foreign {
     pub outcome: Option<Outcome>,
     /// Its harness stopped before it had written the whole log.
     pub is_cut_off: bool,
+    /// Other attempts at the same episode.
+    pub failed_attempts: Vec<Foreign>,
 }
 
 /// What a whole episode used, where that is stated apart from its turns.
@@ -66,7 +68,57 @@ impl Foreign {
         !self.turns.is_empty() && self.turns.iter().all(|turn| turn.reply.usage.is_some())
     }
 
+    /// Whether it came to an answer or a limit, and so has a score.
+    pub fn is_final(&self) -> bool {
+        self.outcome.as_ref().is_some_and(Outcome::is_final)
+    }
+
     pub(super) fn record(mut self, journal: &Journal, start: Start) -> Result<(), Fault> {
+        let failed_attempts = std::mem::take(&mut self.failed_attempts);
+        let outcome = self.outcome.take();
+        self.record_steps(journal, start)?;
+        for attempt in failed_attempts {
+            attempt.record_as_failure(journal)?;
+        }
+        if let Some(outcome) = outcome {
+            journal.note(EventKind::End(outcome))?;
+        }
+        Ok(())
+    }
+
+    /// Adds why this attempt failed, and what it used, to the journal of the one that stands.
+    fn record_as_failure(self, journal: &Journal) -> Result<(), Fault> {
+        let cause = match &self.outcome {
+            Some(Outcome::Error { message }) => message.as_str(),
+            _ => "it did not end",
+        };
+        let retry = EventKind::Retry {
+            parent: None,
+            message: format!("another attempt at this episode failed: {cause}"),
+            pause_ms: 0.0,
+        };
+        journal.record(1, retry)?;
+        let own = Journal::scratch()?;
+        self.record_steps(&own, Start::default())?;
+        let spend = own.state().spend;
+        journal.note(EventKind::Spent {
+            usage: Some(spend.known_usage),
+            cost_usd: Some(spend.known_cost),
+        })?;
+        if spend.cost_usd().is_none() {
+            journal.note(EventKind::Spent {
+                usage: spend.usage().map(|_| Usage::default()),
+                cost_usd: None,
+            })?;
+        }
+        Ok(())
+    }
+
+    fn record_steps(mut self, journal: &Journal, start: Start) -> Result<(), Fault> {
+        // A request that was refused used no tokens, and its log gives no price for that.
+        if self.turns.is_empty() && self.total.usage == Some(Usage::default()) {
+            self.total.cost_usd.get_or_insert(0.0);
+        }
         // Where a turn does not say what it used, the stated total stands for all of them.
         let by_total = !self.has_usage_by_turn();
         let untimed = self.turns.is_empty() || self.turns.iter().any(|turn| turn.timing.is_none());
@@ -92,9 +144,6 @@ impl Foreign {
                 usage: Some(usage.unwrap_or_default()),
                 cost_usd: Some(cost_usd.unwrap_or(0.0)),
             })?;
-        }
-        if let Some(outcome) = self.outcome {
-            journal.note(EventKind::End(outcome))?;
         }
         Ok(())
     }

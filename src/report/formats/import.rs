@@ -3,9 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
-use super::doubts;
 use super::foreign::Foreign;
 use super::matching::{Matcher, own_set, share_questions};
+use super::{attempts, doubts};
 use crate::base::error::{Fault, InputError};
 use crate::questions::QuestionSet;
 use crate::store::{
@@ -57,16 +57,7 @@ impl Import {
         if matched.is_empty() && !unmatched.is_empty() {
             return Err(unmatched.remove(0));
         }
-        // Those that name their trial take their places first.
-        matched.sort_by_key(|(_, episode)| episode.trial.is_none());
-        let mut episodes = BTreeMap::new();
-        for (mut id, episode) in matched {
-            // A repeat of a question is the next trial.
-            while episodes.contains_key(&id) {
-                id.trial += 1;
-            }
-            episodes.insert(id, episode);
-        }
+        let episodes = attempts::place(matched);
         if episodes.values().all(|episode| episode.is_row) {
             doubts::warn(&episodes, &set, &matcher);
         }

@@ -2,6 +2,7 @@
 
 pub mod answers;
 mod atif;
+mod attempts;
 mod doubts;
 mod foreign;
 mod import;

@@ -18,13 +18,21 @@ const RUNS_DIFFER: &str = "These runs differ in their questions, rubrics or judg
 const RANKED_BY_LOWEST: &str = "An incomplete model is ranked by the lowest score still possible.";
 /// Characters of an error that a note quotes.
 const ERROR_SHOWN: usize = 300;
+/// More incomplete models than this share one note, so that notes do not bury the scores.
+const MOST_NOTED_APART: usize = 3;
 
 pub fn notes(report: &Report) -> Vec<String> {
     let mut notes = Vec::new();
-    for model in &report.models {
-        if !model.complete {
-            notes.push(incomplete(model));
-        }
+    let unfinished: Vec<&ModelReport> = report
+        .models
+        .iter()
+        .filter(|model| !model.complete)
+        .collect();
+    let are_noted_apart = unfinished.len() <= MOST_NOTED_APART;
+    if are_noted_apart {
+        notes.extend(unfinished.iter().map(|model| incomplete(model)));
+    } else {
+        notes.extend(all_incomplete(&unfinished));
     }
     if report.models.len() > 1 && report.models.iter().any(is_ranked_by_lowest) {
         notes.push(RANKED_BY_LOWEST.to_owned());
@@ -32,7 +40,7 @@ pub fn notes(report: &Report) -> Vec<String> {
     for model in &report.models {
         let about_model = [
             limits(model),
-            first_error(model),
+            first_error(model).filter(|_| are_noted_apart),
             first_crash(model),
             unaudited(model),
             without_steps(model),
@@ -95,6 +103,37 @@ fn incomplete(model: &ModelReport) -> String {
         );
     }
     note
+}
+
+fn all_incomplete(models: &[&ModelReport]) -> Vec<String> {
+    let mut listed = Vec::new();
+    let mut errors = 0;
+    for model in models {
+        let episodes = || model.episodes.iter();
+        let unscored = episodes().filter(|episode| !episode.complete).count();
+        errors += episodes()
+            .filter(|episode| episode.status == Status::Error)
+            .count();
+        let mut entry = format!("{} {unscored} of {}", model.label, model.episodes.len());
+        if model.partial_credit.lowest.is_some() {
+            entry += &format!(" ({} still possible)", bounds(model.partial_credit));
+        }
+        listed.push(entry);
+    }
+    let mut notes = vec![format!(
+        "The result is incomplete for {} models. Their unscored episodes: {}.",
+        models.len(),
+        listed.join(", ")
+    )];
+    let with_label =
+        |model: &&ModelReport| Some(format!("For {}, {}", model.label, first_error(model)?));
+    if let Some(first) = models.iter().find_map(with_label) {
+        let episodes = counted(errors, "episode");
+        notes.push(format!(
+            "{episodes} met an error, which `tickmark show` gives. {first}"
+        ));
+    }
+    notes
 }
 
 fn bounds(score: Estimate) -> String {

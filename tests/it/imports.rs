@@ -143,3 +143,21 @@ fn settings_of_one_model_are_agents_of_their_own() {
     names.sort();
     assert_eq!(names, ["google/argon-4-high", "google/argon-4-low"]);
 }
+
+#[test]
+fn many_incomplete_models_share_their_notes() {
+    let sandbox = Sandbox::new();
+    for minute in 1..=4 {
+        Log::new(&sandbox, minute, "q001")
+            .registered_as(&format!("argon-4-{minute}"))
+            .failed();
+    }
+    sandbox
+        .write("set.csv", "question,answer\nSales?,$5\n")
+        .run("import logs --questions set.csv --out run")
+        .exits(0);
+    sandbox
+        .run("report run")
+        .says("incomplete for 4 models")
+        .says("4 episodes met an error");
+}

@@ -1,6 +1,6 @@
 //! `tickmark audit`: traces each answer's figures to their sources.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::Done;
 use super::output::{print, print_json, say};
@@ -21,6 +21,31 @@ pub struct Args {
     /// Print JSON
     #[arg(long)]
     json: bool,
+}
+
+/// Keeps the findings that `import` left until they were needed, if the run is free to be written.
+/// Whatever is wrong with the run is left for the caller to find.
+pub fn complete_imported(path: &Path) {
+    let run = match RunFolder::open(path) {
+        Ok(run) if run.manifest.is_imported() => run,
+        _ => return,
+    };
+    let findings = kept(&run);
+    let current = findings.current(&run);
+    let mut lacking = run.summaries().unwrap_or_default();
+    lacking.retain(|(id, summary)| summary.answer().is_some() && !current.contains_key(id));
+    if !lacking.is_empty()
+        && let Ok(_write_lock) = RunFolder::open_to_write(path)
+        && let Ok(results) = Results::open(path, None)
+    {
+        for episode in &results.episodes {
+            if lacks_findings(episode)
+                && let Ok(audit) = audit_episode(&results, episode)
+            {
+                findings.keep(&run, episode.id, &audit.findings());
+            }
+        }
+    }
 }
 
 impl Args {

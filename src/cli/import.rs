@@ -5,13 +5,9 @@ use std::path::PathBuf;
 use super::Done;
 use super::options::Generated;
 use super::output::{print, quoted, say};
-use crate::agent::model::Budget;
 use crate::base::env::Env;
 use crate::base::text::counted;
-use crate::grading::scoreboard::Report;
 use crate::report::formats::{Import, Logs, read_logs};
-use crate::report::notes::notes;
-use crate::run::{Job, Participants};
 use crate::store::Operation;
 
 #[derive(clap::Args)]
@@ -51,13 +47,11 @@ impl Args {
             say(format!("Left out: {error}"));
             is_whole = false;
         }
+        let notes = import.notes();
         let count = import.episode_count();
-        let run = import.save(&self.out, Operation::default(), None)?;
-        // With nothing to play or judge, a job only audits.
-        Job::new(run, Participants::default(), true, Budget::new(None))?
-            .finish()
-            .await;
-        for note in notes(&Report::read(&self.out)?) {
+        // The audit takes far longer than all this, so it waits until a command needs it.
+        import.save(&self.out, Operation::default(), None)?;
+        for note in notes {
             say(note);
         }
         print(format!(

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use serde_json::{Value, json};
 
 use super::Done;
+use super::audit::complete_imported;
 use super::options::{Runs, fraction, style};
 use super::output::{print, print_json, say};
 use crate::base::error::{InputError, bad_input};
@@ -47,6 +48,9 @@ pub struct Args {
 impl Args {
     pub fn run(self) -> Done {
         let selection = self.runs.selection();
+        for path in &selection.paths {
+            complete_imported(path);
+        }
         let runs = selection.open()?;
         let report = Report::of(&runs);
         if self.fail_under.is_some()

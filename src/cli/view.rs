@@ -1,6 +1,7 @@
 //! `tickmark view`: serves the viewer.
 
 use super::Done;
+use super::audit::complete_imported;
 use super::options::Runs;
 use super::output::print;
 use super::signals::interruption;
@@ -31,6 +32,9 @@ pub async fn listen(port: u16) -> Result<tokio::net::TcpListener, InputError> {
 impl Args {
     pub async fn run(self) -> Done {
         let selection = self.runs.selection();
+        for path in &selection.paths {
+            complete_imported(path);
+        }
         let runs = selection.open()?;
         let listener = match listen(self.port.unwrap_or(USUAL_PORT)).await {
             Err(_) if self.port.is_none() => listen(0).await?,

@@ -35,6 +35,12 @@ pub struct Manifest {
 }
 
 impl Manifest {
+    /// Whether its episodes came from logs or from a file of answers.
+    pub fn is_imported(&self) -> bool {
+        let mut agents = self.agents.iter();
+        agents.any(|agent| agent.kind == AgentKind::Imported)
+    }
+
     /// Notes that an agent does not have this trial.
     pub fn leave_out(&mut self, agent: usize, trial: u32, questions: usize) {
         self.absent.extend((0..questions).map(|question| EpisodeId {

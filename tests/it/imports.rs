@@ -69,6 +69,7 @@ fn failed_attempts_add_their_cost_and_no_trial() {
     sandbox
         .run("import logs --out run")
         .exits(0)
+        .says("3 failed attempts")
         .says("Imported 1 episode.");
     let model = sandbox.model("run");
     assert_eq!(model["model"], "argon-4");

@@ -7,9 +7,11 @@ use super::foreign::Foreign;
 use super::matching::{Matcher, own_set, share_questions};
 use super::{attempts, doubts};
 use crate::base::error::{Fault, InputError};
+use crate::base::text::counted;
 use crate::questions::QuestionSet;
 use crate::store::{
     Agent, AgentKind, EpisodeId, Manifest, NewGrading, Operation, RunFolder, Settings, Start,
+    Summary,
 };
 
 /// Foreign episodes, each matched to its place in a run.
@@ -70,6 +72,37 @@ impl Import {
         })
     }
 
+    /// What became of the logs, in a few lines.
+    pub fn notes(&self) -> Vec<String> {
+        let episodes = || self.episodes.values();
+        let failed_attempts = || episodes().flat_map(|episode| &episode.failed_attempts);
+        let mut notes = Vec::new();
+        let merged = failed_attempts().count();
+        if merged > 0 {
+            notes.push(format!(
+                "Counted {} as part of another attempt's episode, with the costs added.",
+                counted(merged, "failed attempt")
+            ));
+        }
+        let unscored = episodes().filter(|episode| !episode.is_final()).count();
+        if unscored > 0 {
+            notes.push(format!(
+                "No attempt ended in an answer or at a limit for {}, which cannot be scored.",
+                counted(unscored, "episode")
+            ));
+        }
+        let manifest = &self.manifest;
+        let places = manifest.agents.len() * manifest.trials as usize * self.set.questions.len();
+        let missing = places - manifest.absent.len() - self.episode_count();
+        if missing > 0 {
+            notes.push(format!(
+                "There is no log for {} of the set, so the result is incomplete.",
+                counted(missing, "episode")
+            ));
+        }
+        notes
+    }
+
     pub fn episode_count(&self) -> usize {
         self.episodes.len()
     }
@@ -85,8 +118,9 @@ impl Import {
             ..self.manifest
         };
         let run = RunFolder::create(out, manifest, self.set, grading)?;
+        let summaries = run.kept_summaries();
         for (id, episode) in self.episodes {
-            record(&run, id, episode)?;
+            summaries.keep(&run, id, &record(&run, id, episode)?);
         }
         Ok(run)
     }
@@ -135,7 +169,7 @@ fn manifest(
 }
 
 /// The log's own words and date for the question come before the set's.
-fn record(run: &RunFolder, id: EpisodeId, episode: Foreign) -> Result<(), Fault> {
+fn record(run: &RunFolder, id: EpisodeId, episode: Foreign) -> Result<Summary, Fault> {
     let item = run.item(id, 0);
     let logged = &episode.question;
     let in_set = run.question(id);
@@ -152,5 +186,8 @@ fn record(run: &RunFolder, id: EpisodeId, episode: Foreign) -> Result<(), Fault>
         user: asked.question.clone(),
         ..Start::default()
     };
-    episode.record(&*run.journal(id)?, start)
+    let journal = run.journal(id)?;
+    episode.record(&journal, start)?;
+    let summary = Summary::of(&journal.state());
+    Ok(summary)
 }

@@ -60,21 +60,26 @@ pub fn write(run: &RunFolder, audits: &[Audited]) -> String {
 }
 
 pub fn write_episode(page: &mut Page, heading: &str, audit: &Audit, episode: &Scored) {
-    let grounded = audit
-        .figures
-        .iter()
-        .filter(|figure| figure.status != Mark::Unsupported)
-        .count();
-    let figures = counted(audit.figures.len(), "figure");
-    let mut without_cause = "no single target figure";
-    if has_no_steps(&episode.summary) {
-        without_cause = "cause unknown";
-        page.heading(&format!(
-            "{heading}: grounding unknown, since no steps were recorded"
-        ));
-    } else {
-        page.heading(&format!("{heading}: {grounded} of {figures} grounded"));
+    let having = |mark: Mark| {
+        let figures = audit.figures.iter();
+        figures.filter(|figure| figure.status == mark).count()
+    };
+    let unchecked = having(Mark::Unchecked);
+    let checked = audit.figures.len() - unchecked;
+    let grounded = checked - having(Mark::Unsupported);
+    let lacks_steps = has_no_steps(&episode.summary);
+    let mut share = format!("{grounded} of {} grounded", counted(checked, "figure"));
+    if lacks_steps && checked == 0 {
+        "grounding unknown, since no steps were recorded".clone_into(&mut share);
+    } else if unchecked > 0 {
+        share += &format!(", and {unchecked} unchecked");
     }
+    page.heading(&format!("{heading}: {share}"));
+    let without_cause = if lacks_steps || unchecked > 0 {
+        "cause unknown"
+    } else {
+        "no single target figure"
+    };
     let mut seen = HashSet::new();
     for figure in &audit.figures {
         if seen.insert((&figure.text, figure.status)) {
@@ -97,6 +102,7 @@ pub fn write_episode(page: &mut Page, heading: &str, audit: &Audit, episode: &Sc
 fn figure_line(figure: &Traced) -> String {
     let mark = match figure.status {
         Mark::Unsupported => "✗",
+        Mark::Unchecked => "?",
         _ => "✓",
     };
     let source = figure.source.as_ref().map(describe).unwrap_or_default();
@@ -129,7 +135,7 @@ fn describe(source: &Source) -> String {
         } => {
             let unsupported: Vec<&str> = inputs
                 .iter()
-                .filter(|input| input.status == Mark::Unsupported)
+                .filter(|input| matches!(input.status, Mark::Unsupported | Mark::Unchecked))
                 .map(|input| input.text.as_str())
                 .collect();
             let mut text = format!("= {}", clip(expression, 90));

@@ -3,14 +3,12 @@
 use std::collections::BTreeMap;
 
 use super::words::{dollars, name_of, percent};
-use crate::base::text::{clip, counted};
+use crate::base::text::{clip, counted, thousands};
 use crate::grading::Status;
 use crate::grading::scoreboard::{EpisodeReport, Estimate, ModelReport, Report, RunReport};
 use crate::grading::spending::Spending;
 use crate::store::{Limit, StalePrice};
 
-const WITHOUT_DOCUMENTS: &str = "imported logs hold no documents, \
-    so the audit calls a figure from one unsupported even where it is right.";
 const RECORDED: &str = "the replies were replayed from recordings and the verdicts are \
     model-labelled, so model latency is not a provider's.";
 const RUNS_DIFFER: &str = "These runs differ in their questions, rubrics or judges. \
@@ -44,12 +42,12 @@ pub fn notes(report: &Report) -> Vec<String> {
             first_crash(model),
             unaudited(model),
             without_steps(model),
-            without_documents(model, &report.runs[model.run]),
         ];
         for note in about_model.into_iter().flatten() {
             notes.push(format!("{}: {note}", model.label));
         }
     }
+    notes.extend(unchecked(report));
     for run in &report.runs {
         notes.extend(about_run(run));
     }
@@ -211,8 +209,18 @@ fn without_steps(model: &ModelReport) -> Option<String> {
     })
 }
 
-fn without_documents(model: &ModelReport, run: &RunReport) -> Option<String> {
-    (run.imported && !model.tool_calls.is_empty()).then(|| WITHOUT_DOCUMENTS.to_owned())
+fn unchecked(report: &Report) -> Option<String> {
+    let audits = || report.models.iter().map(|model| &model.audit);
+    let unchecked: usize = audits().map(|audit| audit.unchecked()).sum();
+    let all: usize = audits().flat_map(|audit| audit.figures.values()).sum();
+    (unchecked > 0).then(|| {
+        format!(
+            "The grounded share leaves out {} of {}, unchecked because the run lacks their \
+             documents.",
+            thousands(unchecked),
+            counted(all, "figure")
+        )
+    })
 }
 
 /// Nothing is said of a run that is not known to have cost anything.

@@ -265,9 +265,14 @@ fn audit(page: &mut Page, models: &[&ModelReport]) {
             continue;
         }
         let failures = |cause: Cause| audit.causes.get(&cause).unwrap_or(&0).to_string();
+        let all: usize = audit.figures.values().sum();
+        let figures = match audit.unchecked() {
+            0 => all.to_string(),
+            unchecked => format!("{} of {all} checked", all - unchecked),
+        };
         rows.push(vec![
             model.label.clone(),
-            audit.figures.values().sum::<usize>().to_string(),
+            figures,
             percent(audit.grounded),
             failures(Cause::NeverReached),
             failures(Cause::NotRetrieved),

@@ -1,6 +1,9 @@
-//! Logs as the Vals harness leaves them.
+//! Logs as the Vals harness leaves them, and the audit of episodes that happened elsewhere.
 
 use crate::support::*;
+
+const FILING: &str = "https://www.sec.gov/Archives/edgar/data/1/acme-10k.htm";
+const ANSWER: &str = "Net sales were $48,213 million, and total debt was $77,654 million.";
 
 fn used() -> Value {
     json!({"in_tokens": 40, "out_tokens": 6, "duration_seconds": 2.0, "cost": {"total": 0.5}})
@@ -161,4 +164,29 @@ fn many_incomplete_models_share_their_notes() {
         .run("report run")
         .says("incomplete for 4 models")
         .says("4 episodes met an error");
+}
+
+#[test]
+fn figures_are_unchecked_without_the_fetched_documents() {
+    let sandbox = Sandbox::new();
+    let hits = r#"[{"url": "https://news.example/acme", "content": "Cash was $31,337 million."}]"#;
+    let calls = [
+        (
+            "mcp__tools__parse_html_page",
+            json!({"url": FILING}),
+            "Saved",
+        ),
+        ("retrieve_information", json!({}), ANSWER),
+        ("web_search", json!({}), hits),
+    ];
+    let answer = format!("{ANSWER} Cash was $31,337 million.");
+    Log::new(&sandbox, 1, "q001").answered("How is Zenith doing?", &answer, &calls);
+    sandbox.run("import logs --out run").exits(0);
+    let audit = &sandbox.model("run")["audit"];
+    assert_eq!(audit["figures"], json!({"sourced": 1, "unchecked": 2}));
+    assert_eq!(audit["grounded"], 1.0);
+    sandbox.run("report run").says("1 of 3 checked");
+    sandbox
+        .run("audit run")
+        .says("1 of 1 figure grounded, and 2 unchecked");
 }

@@ -18,7 +18,9 @@ pub fn evidence_of(call: &ToolCall, state: &Call) -> Vec<Evidence> {
         return evidence.clone();
     }
     let text = &result.text;
-    match call.name.as_str() {
+    // MCP clients put the server's name before a tool's.
+    let name = call.name.rsplit("__").next().unwrap_or(&call.name);
+    match name {
         "submit_final_result" => Vec::new(),
         "calculator" => Vec::from_iter(calculation(argument(call, "expression"), text)),
         "parse_html_page" => page(argument(call, "url"), result),

@@ -39,6 +39,8 @@ pub struct Material {
     /// What a model said about documents, which is no source.
     pub reports: String,
     pub undated: Vec<String>,
+    /// The agent read a document that the run does not hold, as in an imported log.
+    pub lacks_documents: bool,
     addresses: Vec<String>,
 }
 
@@ -50,12 +52,25 @@ impl Material {
         }
         for (number, turn) in (1..).zip(&trajectory.turns) {
             for (call, state) in turn.reply.calls.iter().zip(&turn.calls) {
-                for evidence in evidence_of(call, state) {
+                let shown = evidence_of(call, state);
+                all.lacks_documents |= all.lacks_document_of(&shown);
+                for evidence in shown {
                     all.take(evidence, number, bodies)?;
                 }
             }
         }
         Ok(all)
+    }
+
+    /// Whether the call that gave this evidence opened or read a document that is not held.
+    fn lacks_document_of(&self, shown: &[Evidence]) -> bool {
+        match shown {
+            [Evidence::Address { url }] => !self.documents().any(|held| held.url == *url),
+            [Evidence::Passage { .. } | Evidence::Report { .. }, ..] => {
+                self.documents().next().is_none()
+            }
+            _ => false,
+        }
     }
 
     fn take(&mut self, evidence: Evidence, turn: usize, bodies: &Bodies) -> Result<(), Fault> {
@@ -73,7 +88,7 @@ impl Material {
             Evidence::Passage { url, text } => {
                 self.passages.extend([&text, "\n"]);
                 // An imported episode has passages without their documents.
-                if self.documents().next().is_none() {
+                if self.lacks_documents {
                     self.add(&url, text, true);
                 }
             }

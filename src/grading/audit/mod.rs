@@ -5,6 +5,7 @@ mod material;
 mod place;
 mod search;
 mod trace;
+mod unchecked;
 mod worked;
 
 use std::collections::BTreeMap;
@@ -26,6 +27,8 @@ pub enum Mark {
     Calculated,
     Given,
     Unsupported,
+    /// It may come from a document that the run does not hold.
+    Unchecked,
 }
 
 /// How far the figure that a failed check wanted had got.
@@ -114,18 +117,18 @@ impl Audit {
             .iter()
             .map(|check| (check.criteria.clone(), tracer.cause(check)))
             .collect();
-        if has_no_steps(&Summary::of(trajectory)) {
-            return Ok(Self {
-                causes,
-                ..Self::default()
-            });
-        }
-        Ok(Self {
+        let mut audit = Self {
             figures: tracer.figures(),
             causes,
             unseen_citations: material.unseen_addresses(answer, &trajectory.start.user),
-            undated_pages: material.undated,
-        })
+            undated_pages: material.undated.clone(),
+        };
+        if has_no_steps(&Summary::of(trajectory)) {
+            unchecked::without_steps(&mut audit);
+        } else if material.lacks_documents {
+            unchecked::without_documents(&mut audit);
+        }
+        Ok(audit)
     }
 
     pub fn failed_checks(&self, episode: &Scored) -> Vec<FailedCheck> {
@@ -202,12 +205,16 @@ pub fn kept(run: &RunFolder) -> Derived<Findings> {
 pub struct Grounding {
     pub episodes: usize,
     pub figures: BTreeMap<Mark, usize>,
-    /// The share of figures that are sourced, calculated or given, where steps were recorded.
+    /// The share of figures that are sourced, calculated or given, among those that could be checked.
     pub grounded: Option<f64>,
     pub causes: BTreeMap<Cause, usize>,
 }
 
 impl Grounding {
+    pub fn unchecked(&self) -> usize {
+        self.figures.get(&Mark::Unchecked).copied().unwrap_or(0)
+    }
+
     pub fn of(episodes: &[&Scored]) -> Self {
         let mut total = Self::default();
         for episode in episodes {
@@ -215,10 +222,8 @@ impl Grounding {
                 continue;
             };
             total.episodes += 1;
-            if !has_no_steps(&episode.summary) {
-                for (mark, count) in &findings.marks {
-                    *total.figures.entry(*mark).or_default() += count;
-                }
+            for (mark, count) in &findings.marks {
+                *total.figures.entry(*mark).or_default() += count;
             }
             for criteria in failed_criteria(episode) {
                 if let Some(cause) = known_cause(&findings.causes, criteria, episode) {
@@ -226,7 +231,7 @@ impl Grounding {
                 }
             }
         }
-        let all: usize = total.figures.values().sum();
+        let all = total.figures.values().sum::<usize>() - total.unchecked();
         let unsupported = total.figures.get(&Mark::Unsupported).unwrap_or(&0);
         total.grounded = share(all - unsupported, all);
         total

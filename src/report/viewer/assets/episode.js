@@ -45,21 +45,25 @@ function summary(episode) {
   );
 }
 
+/** @type {(status: string) => string} */
+const tone = (status) => ({ unsupported: "bad", unchecked: "soft" })[status] ?? "good";
+
 /** @type {(episode: any) => Child} */
 function answerCard({ answer, audit, audit_error, turns }) {
   if (answer == null) return null;
   const [characters, figures, pieces] = [Array.from(answer), audit?.figures ?? [], []];
   let at = 0;
   for (const figure of figures.filter((it, index) => !index || it.start >= figures[index - 1].end)) {
-    const attributes = { class: `figure ${figure.status === "unsupported" ? "bad" : "good"}`, title: figure.status, "aria-label": `${figure.text}, ${figure.status}` };
+    const attributes = { class: `figure ${tone(figure.status)}`, title: figure.status, "aria-label": `${figure.text}, ${figure.status}` };
     const button = h("button", { ...attributes, click: () => openSource(figure) }, figure.text);
     // A line may break after any button, which would strand the punctuation that follows it.
     const [closing] = characters.slice(figure.end, figure.end + 3).join("").match(/^[).,;:]*/);
     pieces.push(characters.slice(at, figure.start).join(""), h("span", { class: "unbroken" }, button, closing));
     at = figure.end + closing.length;
   }
-  const grounded = figures.filter((figure) => figure.status !== "unsupported").length;
-  const traced = turns == null ? "Grounding is unknown, since no steps were recorded." : `${grounded} of ${figures.length} figures traced. Select one to see its source.`;
+  const grounded = figures.filter((figure) => tone(figure.status) === "good").length;
+  const unchecked = figures.filter((figure) => figure.status === "unchecked").length;
+  const traced = turns == null && unchecked === figures.length ? "Grounding is unknown, since no steps were recorded." : `${grounded} of ${figures.length - unchecked} figures traced${unchecked ? `, and ${unchecked} unchecked` : ""}. Select one to see its source.`;
   const warnings = (urls, text) => (urls ?? []).map((url) => h("div", { class: "note" }, text, address(url)));
   return card(
     "Answer",
@@ -79,7 +83,8 @@ function openSource(figure) {
 
 /** @type {(figure: any) => Child} */
 function traced({ text, status, source }) {
-  const title = h("h2", {}, `${text} `, pill(status, status === "unsupported" ? "bad" : "good"));
+  const title = h("h2", {}, `${text} `, pill(status, tone(status)));
+  if (!source && status === "unchecked") return [title, h("p", {}, "The run does not hold the documents that it may come from.")];
   if (!source) return [title, h("p", {}, status === "given" ? "It comes from the question." : "It is in no document, search result, price row or calculation.")];
   if (source.kind === "calculation") {
     const inputs = source.inputs.map((input) => h("div", { class: "inner" }, traced(input)));
@@ -90,7 +95,7 @@ function traced({ text, status, source }) {
   const rows = lines.filter((line) => line.startsWith("|")).map((line) => line.slice(1, -1).split("|").map(marked));
   return [
     title,
-    h("p", { class: "soft" }, address(source.url), h("br"), [source.section, source.row, source.column].filter(Boolean).join(" › "), !source.shown && " (fetched, but never shown to the agent)"),
+    h("p", { class: "soft" }, address(source.url), h("br"), [source.section, source.row, source.column].filter(Boolean).join(" › "), !source.shown && " (in no result that the agent was shown)"),
     lines.filter((line) => !line.startsWith("|")).map((line) => h("p", {}, marked(line.replace(/^#+ /, "")))),
     rows.length > 0 && table(rows[0], rows.slice(1)),
   ];

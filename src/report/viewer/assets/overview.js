@@ -138,7 +138,8 @@ function latency(models) {
 /** @type {(models: any[]) => Child} */
 function grounding(models) {
   const audited = models.filter((model) => model.audit.episodes && Object.keys(model.tool_calls).length);
-  const rows = audited.map((model) => [modelLink(model), h("b", {}, percent(model.audit.grounded)), ...Object.keys(CAUSES).map((cause) => model.audit.causes[cause] ?? 0)]);
+  const share = ({ grounded, figures }) => [h("b", {}, percent(grounded)), figures.unchecked > 0 && `, with ${figures.unchecked} unchecked`];
+  const rows = audited.map((model) => [modelLink(model), share(model.audit), ...Object.keys(CAUSES).map((cause) => model.audit.causes[cause] ?? 0)]);
   const header = ["Model", "Figures grounded", ...Object.entries(CAUSES).map(([cause, title]) => h("span", { title }, spaced(cause)))];
   return rows.length > 0 && card("Audit", "Figures traced to a source, and how far the figure of each failed check had got.", table(header, rows));
 }

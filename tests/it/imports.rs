@@ -190,3 +190,21 @@ fn figures_are_unchecked_without_the_fetched_documents() {
         .run("audit run")
         .says("1 of 1 figure grounded, and 2 unchecked");
 }
+
+#[test]
+fn findings_that_the_first_release_kept_for_an_import_are_worked_out_again() {
+    let sandbox = Sandbox::new();
+    let calls = [("parse_html_page", json!({"url": FILING}), "Saved")];
+    Log::new(&sandbox, 1, "q001").answered("How is Acme doing?", ANSWER, &calls);
+    sandbox.run("import logs --out run").exits(0);
+    sandbox.run("audit run").exits(0);
+    let kept = sandbox.path("run/derived/audits-2.jsonl");
+    let findings = std::fs::read_to_string(&kept).unwrap();
+    std::fs::remove_file(kept).unwrap();
+    sandbox.write(
+        "run/derived/audits-1.jsonl",
+        findings.replace("unchecked", "unsupported"),
+    );
+    let audit = &sandbox.model("run")["audit"];
+    assert_eq!(audit["figures"], json!({"unchecked": 2}));
+}

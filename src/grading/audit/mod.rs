@@ -197,6 +197,10 @@ impl Findings {
 
 /// The findings that a run folder keeps.
 pub fn kept(run: &RunFolder) -> Derived<Findings> {
+    // The first version counts an imported run's unchecked figures as unsupported.
+    if run.manifest.is_imported() {
+        return Derived::new(run, "audits-2");
+    }
     Derived::new(run, "audits-1")
 }
 

@@ -4,7 +4,12 @@ use std::path::{Path, PathBuf};
 
 use super::Done;
 use super::output::{print, print_json, say};
-use crate::grading::audit::{Audit, kept};
+use crate::base::env::Env;
+use crate::base::error::{InputError, bad_input};
+use crate::base::text::{clip, counted};
+use crate::data::net::Cache;
+use crate::data::sources::corpus::Corpus;
+use crate::grading::audit::{Audit, Supply, kept};
 use crate::grading::{Results, Scored};
 use crate::report::audit::{self, Audited};
 use crate::report::episode_name;
@@ -21,6 +26,63 @@ pub struct Args {
     /// Print JSON
     #[arg(long)]
     json: bool,
+    #[command(flatten)]
+    documents: Documents,
+}
+
+// The documents for the audit of episodes that happened elsewhere.
+#[derive(clap::Args)]
+pub struct Documents {
+    /// Audit imported episodes against this folder's documents, which the run then keeps
+    #[arg(long, value_name = "DIR")]
+    corpus: Vec<PathBuf>,
+}
+
+impl Documents {
+    pub fn open(&self) -> Result<Option<Corpus>, InputError> {
+        if self.corpus.is_empty() {
+            return Ok(None);
+        }
+        let cache = Cache::new(Env::load()?.cache_dir().join("text"));
+        Corpus::open(&self.corpus, Some(cache)).map(Some)
+    }
+
+    /// Gives them to the stored run at `path`.
+    pub async fn add_to(&self, path: &Path) -> anyhow::Result<()> {
+        let Some(corpus) = self.open()? else {
+            return Ok(());
+        };
+        let run = RunFolder::open_to_write(path)?;
+        if !run.manifest.is_imported() {
+            bad_input!(
+                "{} was not imported, so it holds the documents that its agents read. \
+                 Leave out --corpus",
+                path.display()
+            );
+        }
+        supply(&run, &corpus).await
+    }
+}
+
+/// Gives a run's imported episodes their documents, and says what is still lacking.
+pub async fn supply(run: &RunFolder, corpus: &Corpus) -> anyhow::Result<()> {
+    let supply = Supply::of(run, corpus).await?;
+    for cause in &supply.unread {
+        say(format!("Left out: {cause}"));
+    }
+    say(format!(
+        "The corpus has documents for {} of {}.",
+        supply.answers_with_documents,
+        counted(supply.answers, "answer")
+    ));
+    if let Some(first) = supply.missing.first() {
+        say(format!(
+            "It lacks {} that the agents fetched, such as {}",
+            counted(supply.missing.len(), "page"),
+            clip(first, 200)
+        ));
+    }
+    Ok(())
 }
 
 /// Keeps the findings that `import` left until they were needed, if the run is free to be written.
@@ -49,7 +111,8 @@ pub fn complete_imported(path: &Path) {
 }
 
 impl Args {
-    pub fn run(self) -> Done {
+    pub async fn run(self) -> Done {
+        self.documents.add_to(&self.run).await?;
         let results = Results::open(&self.run, self.grading.as_deref())?;
         let run = &results.run;
         // Reports use the kept findings, so missing ones are added if the run is free to be written.

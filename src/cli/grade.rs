@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::Done;
+use super::audit::{Documents, supply};
 use super::job::carry_out;
 use super::options::{Generated, Pace};
 use super::output::say;
@@ -46,6 +47,8 @@ pub struct Args {
     #[arg(long)]
     json: bool,
     #[command(flatten)]
+    documents: Documents,
+    #[command(flatten)]
     pace: Pace,
     #[command(flatten)]
     generated: Generated,
@@ -60,8 +63,13 @@ impl Args {
         };
         let mut notes = Vec::new();
         let job = match (&self.answers, &self.out) {
-            (Some(answers), Some(out)) => self.grade_answers(answers, set, out, &mut notes)?,
-            _ => self.grade_again(env, set, &mut notes)?,
+            (Some(answers), Some(out)) => self.grade_answers(answers, set, out, &mut notes).await?,
+            _ => {
+                self.documents
+                    .add_to(&self.run.clone().unwrap_or_default())
+                    .await?;
+                self.grade_again(env, set, &mut notes)?
+            }
         };
         for note in notes {
             say(format!("note: {note}"));
@@ -69,7 +77,7 @@ impl Args {
         carry_out(job, self.json).await
     }
 
-    fn grade_answers(
+    async fn grade_answers(
         &self,
         answers: &Path,
         set: Option<QuestionSet>,
@@ -85,6 +93,7 @@ impl Args {
             );
         }
         RunFolder::check_free(out)?;
+        let corpus = self.documents.open()?;
         let judges = choose_judges(&self.judge, &services, notes)?;
         if self.pace.max_cost.is_some() {
             check_priced(&judges)?;
@@ -102,6 +111,9 @@ impl Args {
             ..self.pace.operation()
         };
         let run = import.save(out, operation, Some(grading))?;
+        if let Some(corpus) = &corpus {
+            supply(&run, corpus).await?;
+        }
         Job::new(run, participants, true, services.budget)
     }
 

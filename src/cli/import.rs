@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use super::Done;
+use super::audit::Documents;
 use super::options::Generated;
 use super::output::{print, quoted, say};
 use crate::base::env::Env;
@@ -24,6 +25,8 @@ pub struct Args {
     #[arg(long, value_name = "RUN")]
     out: PathBuf,
     #[command(flatten)]
+    documents: Documents,
+    #[command(flatten)]
     generated: Generated,
 }
 
@@ -33,6 +36,7 @@ impl Args {
             Some(set) => Some(self.generated.load(set, &Env::load()?).await?),
             None => None,
         };
+        let corpus = self.documents.open()?;
         let Logs { episodes, unread } = read_logs(&self.logs)?;
         let mut is_whole = true;
         for episode in episodes.iter().filter(|episode| episode.is_cut_off) {
@@ -50,7 +54,10 @@ impl Args {
         let notes = import.notes();
         let count = import.episode_count();
         // The audit takes far longer than all this, so it waits until a command needs it.
-        import.save(&self.out, Operation::default(), None)?;
+        let run = import.save(&self.out, Operation::default(), None)?;
+        if let Some(corpus) = &corpus {
+            super::audit::supply(&run, corpus).await?;
+        }
         for note in notes {
             say(note);
         }

@@ -129,7 +129,7 @@ async fn dispatch(command: Command) -> Done {
         Command::Show(args) => args.run(),
         Command::View(args) => args.run().await,
         Command::Replay(args) => args.run().await,
-        Command::Audit(args) => args.run(),
+        Command::Audit(args) => args.run().await,
         Command::Calibrate(args) => args.run().await,
         Command::Questions(args) => args.run().await,
         Command::Read(args) => args.run().await,

@@ -202,8 +202,12 @@ fn without_steps(model: &ModelReport) -> Option<String> {
         .filter(|episode| episode.known_turns.is_none())
         .count();
     (count > 0).then(|| {
+        let unknown = match model.audit.grounded {
+            Some(_) => "turns and tool calls",
+            None => "turns, tool calls and the grounded share",
+        };
         format!(
-            "turns, tool calls and the grounded share are unknown for {}, whose steps were not recorded.",
+            "{unknown} are unknown for {}, whose steps were not recorded.",
             counted(count, "episode")
         )
     })
@@ -216,7 +220,7 @@ fn unchecked(report: &Report) -> Option<String> {
     (unchecked > 0).then(|| {
         format!(
             "The grounded share leaves out {} of {}, unchecked because the run lacks their \
-             documents.",
+             documents. `tickmark audit --corpus DIR` checks them.",
             thousands(unchecked),
             counted(all, "figure")
         )

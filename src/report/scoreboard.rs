@@ -261,7 +261,8 @@ fn audit(page: &mut Page, models: &[&ModelReport]) {
     let mut rows = Vec::new();
     for model in models {
         let audit = &model.audit;
-        if audit.episodes == 0 || model.tool_calls.is_empty() {
+        let is_checked_without_steps = model.turns.mean.is_none() && audit.grounded.is_some();
+        if audit.episodes == 0 || (model.tool_calls.is_empty() && !is_checked_without_steps) {
             continue;
         }
         let failures = |cause: Cause| audit.causes.get(&cause).unwrap_or(&0).to_string();

@@ -74,6 +74,20 @@ pub enum EventKind {
         cost_usd: Option<f64>,
     },
     End(Outcome),
+    /// Documents that the user supplied for the audit of an imported episode, in place of any
+    /// earlier ones.
+    Documents {
+        documents: Vec<Supplied>,
+    },
+}
+
+/// A document of a corpus that stands for one that an imported episode read.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Supplied {
+    /// As the agent wrote it, where it did.
+    pub url: String,
+    /// The body that holds its text.
+    pub body: String,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]

@@ -24,7 +24,7 @@ use serde::{Deserialize, Serialize};
 
 pub use bodies::Bodies;
 pub use derived::Derived;
-pub use events::{CallResult, Event, EventKind, Limit, Outcome, Start, Stored};
+pub use events::{CallResult, Event, EventKind, Limit, Outcome, Start, Stored, Supplied};
 pub use evidence::Evidence;
 pub use gradings::{Grading, Item, JudgePrompts, NewGrading, Verdict, Vote, VoteRecord, Votes};
 pub use journal::{Journal, Sink};

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use super::events::{CallResult, Event, EventKind, Outcome, Start, Stored};
+use super::events::{CallResult, Event, EventKind, Outcome, Start, Stored, Supplied};
 use super::requests::Requests;
 use crate::base::chat::{Message, Reply, Spend, ToolCall, ToolResult};
 use crate::base::error::InputError;
@@ -24,6 +24,7 @@ pub struct Trajectory {
     /// An outside agent has said what it used.
     reported: bool,
     pub outcome: Option<Outcome>,
+    pub supplied: Vec<Supplied>,
     /// That of the latest event; 0 before the first.
     pub attempt: u32,
     /// How many have been applied.
@@ -175,6 +176,7 @@ impl Trajectory {
                 self.reported = true;
             }
             EventKind::End(outcome) => self.end(outcome),
+            EventKind::Documents { documents } => self.supplied = documents,
         }
     }
 

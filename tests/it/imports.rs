@@ -60,6 +60,27 @@ impl<'a> Log<'a> {
     }
 }
 
+fn statuses(sandbox: &Sandbox, command: &str) -> Value {
+    let audit = sandbox.run(&format!("{command} --json")).exits(0).json();
+    each(&audit["episodes"][0]["figures"], "status")
+}
+
+fn write_corpus(sandbox: &Sandbox) {
+    sandbox
+        .write(
+            "corpus/acme-10k.htm",
+            "<p>Net sales were $48,213 million.</p>",
+        )
+        .write(
+            "corpus/zenith.htm",
+            "<p>Total debt was $77,654 million.</p>",
+        )
+        .write(
+            "corpus/manifest.csv",
+            "file,company\nacme-10k.htm,Acme Inc.\nzenith.htm,Zenith Corp\n",
+        );
+}
+
 #[test]
 fn failed_attempts_add_their_cost_and_no_trial() {
     let sandbox = Sandbox::new();
@@ -167,8 +188,9 @@ fn many_incomplete_models_share_their_notes() {
 }
 
 #[test]
-fn figures_are_unchecked_without_the_fetched_documents() {
+fn figures_are_unchecked_until_the_fetched_documents_are_supplied() {
     let sandbox = Sandbox::new();
+    write_corpus(&sandbox);
     let hits = r#"[{"url": "https://news.example/acme", "content": "Cash was $31,337 million."}]"#;
     let calls = [
         (
@@ -189,6 +211,15 @@ fn figures_are_unchecked_without_the_fetched_documents() {
     sandbox
         .run("audit run")
         .says("1 of 1 figure grounded, and 2 unchecked");
+
+    let checked = json!(["sourced", "unsupported", "sourced"]);
+    assert_eq!(statuses(&sandbox, "audit run --corpus corpus"), checked);
+    assert_close(&sandbox.model("run")["audit"]["grounded"], 2.0 / 3.0);
+    sandbox
+        .run("import logs --corpus corpus --out again")
+        .exits(0);
+    std::fs::remove_dir_all(sandbox.path("corpus")).unwrap();
+    assert_eq!(statuses(&sandbox, "audit again"), checked);
 }
 
 #[test]
@@ -207,4 +238,44 @@ fn findings_that_the_first_release_kept_for_an_import_are_worked_out_again() {
     );
     let audit = &sandbox.model("run")["audit"];
     assert_eq!(audit["figures"], json!({"unchecked": 2}));
+}
+
+#[test]
+fn one_missing_document_leaves_untraced_figures_unchecked() {
+    let sandbox = Sandbox::new();
+    write_corpus(&sandbox);
+    let calls = [FILING, "https://news.example/debt"]
+        .map(|url| ("parse_html_page", json!({"url": url}), "Saved"));
+    Log::new(&sandbox, 1, "q001").answered("How is Acme doing?", ANSWER, &calls);
+    sandbox
+        .run("import logs --corpus corpus --out run")
+        .says("It lacks 1 page that the agents fetched, such as https://news.example/debt");
+    assert_eq!(
+        statuses(&sandbox, "audit run"),
+        json!(["sourced", "unchecked"])
+    );
+}
+
+#[test]
+fn answers_from_a_file_are_audited_against_the_company_that_the_question_names() {
+    let sandbox = Sandbox::new();
+    write_corpus(&sandbox);
+    let grade = "grade --questions set.csv --answers answers.csv --judge builtin/numeric";
+    sandbox
+        .write(
+            "set.csv",
+            "id,question,answer\na,What were Acme's net sales and debt?,$1\n",
+        )
+        .write("answers.csv", format!("id,answer\na,\"{ANSWER}\"\n"))
+        .run(&format!("{grade} --out run"));
+    assert_eq!(
+        statuses(&sandbox, "audit run"),
+        json!(["unchecked", "unchecked"])
+    );
+    assert_eq!(
+        statuses(&sandbox, "audit run --corpus corpus"),
+        json!(["sourced", "unsupported"])
+    );
+    sandbox.run(&format!("{grade} --corpus corpus --out again"));
+    assert_eq!(sandbox.model("again")["audit"]["grounded"], 0.5);
 }

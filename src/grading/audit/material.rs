@@ -50,6 +50,9 @@ impl Material {
         for file in &trajectory.start.files {
             all.add(&file.url, bodies.get(&file.text)?.to_text(), false);
         }
+        for document in &trajectory.supplied {
+            all.add(&document.url, bodies.get(&document.body)?.to_text(), false);
+        }
         for (number, turn) in (1..).zip(&trajectory.turns) {
             for (call, state) in turn.reply.calls.iter().zip(&turn.calls) {
                 let shown = evidence_of(call, state);

@@ -4,6 +4,7 @@ mod arithmetic;
 mod material;
 mod place;
 mod search;
+mod supply;
 mod trace;
 mod unchecked;
 mod worked;
@@ -18,6 +19,7 @@ use crate::base::stats::share;
 use crate::questions::Check;
 use crate::store::{Bodies, Derived, RunFolder, Summary, Trajectory};
 use material::Material;
+pub use supply::Supply;
 use trace::Tracer;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -124,7 +126,7 @@ impl Audit {
             undated_pages: material.undated.clone(),
         };
         if has_no_steps(&Summary::of(trajectory)) {
-            unchecked::without_steps(&mut audit);
+            unchecked::without_steps(&mut audit, !trajectory.supplied.is_empty());
         } else if material.lacks_documents {
             unchecked::without_documents(&mut audit);
         }

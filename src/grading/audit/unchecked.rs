@@ -29,10 +29,12 @@ fn withdraw_flag(figure: &mut Traced) {
 
 /// For an answer whose steps are unknown. Without documents, the few figures that repeat the
 /// question would make up its whole grounded share.
-pub fn without_steps(audit: &mut Audit) {
+pub fn without_steps(audit: &mut Audit, has_documents: bool) {
     audit.unseen_citations.clear();
-    for figure in &mut audit.figures {
-        figure.status = Mark::Unchecked;
-        figure.source = None;
+    if !has_documents {
+        for figure in &mut audit.figures {
+            figure.status = Mark::Unchecked;
+            figure.source = None;
+        }
     }
 }

@@ -195,7 +195,8 @@ impl Steps {
             | EventKind::Resume
             | EventKind::Restart
             | EventKind::Retry { .. }
-            | EventKind::Spent { .. } => {}
+            | EventKind::Spent { .. }
+            | EventKind::Documents { .. } => {}
         }
     }
 }

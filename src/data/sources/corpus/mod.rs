@@ -1,6 +1,7 @@
 //! A local folder of documents and price files that stands in for every data service.
 
 pub mod add;
+mod audited;
 mod filings;
 mod labels;
 pub mod manifest;

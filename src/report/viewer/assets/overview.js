@@ -137,7 +137,8 @@ function latency(models) {
 
 /** @type {(models: any[]) => Child} */
 function grounding(models) {
-  const audited = models.filter((model) => model.audit.episodes && Object.keys(model.tool_calls).length);
+  const isChecked = (model) => model.turns.mean == null && model.audit.grounded != null;
+  const audited = models.filter((model) => model.audit.episodes && (Object.keys(model.tool_calls).length || isChecked(model)));
   const share = ({ grounded, figures }) => [h("b", {}, percent(grounded)), figures.unchecked > 0 && `, with ${figures.unchecked} unchecked`];
   const rows = audited.map((model) => [modelLink(model), share(model.audit), ...Object.keys(CAUSES).map((cause) => model.audit.causes[cause] ?? 0)]);
   const header = ["Model", "Figures grounded", ...Object.entries(CAUSES).map(([cause, title]) => h("span", { title }, spaced(cause)))];

@@ -207,7 +207,7 @@ fn effort(page: &mut Page, models: &[&ModelReport]) {
             mean_turns(model),
             tokens(model.tokens.input),
             tokens(model.tokens.output),
-            dollars(model.cost_per_episode_usd),
+            cost_per_episode(model),
             or_dash(is_graded.then_some(model.judge_cost_usd), dollars),
             model.retries.to_string(),
         ]);
@@ -222,6 +222,14 @@ fn effort(page: &mut Page, models: &[&ModelReport]) {
         "Retries",
     ];
     page.table("Effort", header, rows);
+}
+
+/// Where the total is known, the mean is lacking only because no episode has ended.
+fn cost_per_episode(model: &ModelReport) -> String {
+    match model.cost_usd {
+        Some(_) => or_dash(model.cost_per_episode_usd, |cost| dollars(Some(cost))),
+        None => dollars(model.cost_per_episode_usd),
+    }
 }
 
 fn mean_turns(model: &ModelReport) -> String {

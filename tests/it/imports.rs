@@ -188,6 +188,18 @@ fn many_incomplete_models_share_their_notes() {
 }
 
 #[test]
+fn a_known_cost_is_not_called_unknown_where_no_episode_ended() {
+    let sandbox = Sandbox::new();
+    Log::new(&sandbox, 1, "q001").with_turn("calculator");
+    sandbox
+        .write("set.csv", "question,answer\nSales?,$5\n")
+        .run("import logs --questions set.csv --out run")
+        .exits(1);
+    let report = sandbox.run("report run");
+    assert!(!report.says("$0.5000").out.contains("unknown"));
+}
+
+#[test]
 fn figures_are_unchecked_until_the_fetched_documents_are_supplied() {
     let sandbox = Sandbox::new();
     write_corpus(&sandbox);

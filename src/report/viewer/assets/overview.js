@@ -47,7 +47,7 @@ function leaderboard(models) {
       estimate(model.partial_credit),
       ci95 ? ci95.map(percent).join(" to ") : "–",
       estimate(model.all_pass),
-      dollars(model.cost_per_episode_usd),
+      model.cost_per_episode_usd == null && model.cost_usd != null ? "–" : dollars(model.cost_per_episode_usd),
       duration(model.episode_latency_ms.mean),
     ];
   };

@@ -13,8 +13,15 @@ Script = Callable[[str, int], Calls]
 
 
 class Server:
-    def __init__(self, script: Script, delay: float, page: Callable[[str], bytes] = str.encode) -> None:
-        self.script, self.delay, self.page = script, delay, page
+    def __init__(
+        self,
+        script: Script,
+        delay: float,
+        page: Callable[[str], bytes] = str.encode,
+        report: Callable[[str], str] = lambda _: "Net sales were $391,035 million.",
+    ) -> None:
+        """`report` answers the prompts that the retrieval tool sends."""
+        self.script, self.delay, self.page, self.report = script, delay, page, report
         # For each of the agent's turns: seconds from its request's first line to the reply's last byte.
         self.latencies: list[float] = []
         loop = asyncio.new_event_loop()
@@ -44,11 +51,10 @@ class Server:
 
     def reply(self, request: dict[str, Any]) -> tuple[str, bytes]:
         messages = request["messages"]
-        message: dict[str, Any] = {"role": "assistant", "content": "Net sales were $391,035 million."}
+        message: dict[str, Any] = {"role": "assistant", "content": None}
         if request.get("tools"):
             turn = 1 + sum(earlier["role"] == "assistant" for earlier in messages)
             calls = self.script(next(earlier["content"] for earlier in messages if earlier["role"] == "user"), turn)
-            message["content"] = None
             message["tool_calls"] = [
                 {
                     "index": index,
@@ -58,6 +64,8 @@ class Server:
                 }
                 for index, (name, arguments) in enumerate(calls)
             ]
+        else:
+            message["content"] = self.report(messages[-1]["content"])
         usage = {"prompt_tokens": 100, "completion_tokens": 10, "total_tokens": 110}
         choice = {"index": 0, "finish_reason": "stop", "delta" if request.get("stream") else "message": message}
         whole = json.dumps(

@@ -38,8 +38,11 @@ pub struct Args {
     #[arg(long, value_name = "FILE")]
     question_file: Option<PathBuf>,
     /// A model to test, as provider/name
-    #[arg(long, value_name = "MODEL", required_unless_present = "agent")]
+    #[arg(long, value_name = "MODEL", required_unless_present_any = ["agent", "variant"])]
     model: Vec<String>,
+    /// A model under conditions of its own, from [variants.NAME] in tickmark.toml
+    #[arg(long, value_name = "NAME")]
+    variant: Vec<String>,
     /// A program to test, started once for each episode
     #[arg(long, value_name = "NAME=COMMAND", value_parser = named_command)]
     agent: Vec<(String, String)>,
@@ -172,6 +175,7 @@ impl Args {
         let benchmark = named.unwrap_or_else(|| benchmarks::claiming(&set));
         let mut setup = benchmark.setup(set);
         setup.models = self.model.clone();
+        setup.variants = self.variant.clone();
         setup.commands = self.agent.clone();
         let is_graded = setup.judges.is_some() && !self.no_grade;
         setup.judges = is_graded.then(|| self.judge.clone());

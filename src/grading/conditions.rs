@@ -10,7 +10,7 @@ use crate::base::chat::ToolSpec;
 use crate::base::config::ModelSettings;
 use crate::base::stats::group;
 use crate::base::text::{clip, counted, squeeze};
-use crate::store::{Grading, differences};
+use crate::store::{Agent, Grading, Settings, differences};
 
 /// Characters of a list of questions' ids.
 const IDS_SHOWN: usize = 100;
@@ -78,7 +78,9 @@ fn rubric(results: &Results, question: usize) -> Vec<String> {
 pub fn settings_that_differ(runs: &[Results], a: &ModelReport, b: &ModelReport) -> Vec<String> {
     let ours = &runs[a.run];
     let theirs = &runs[b.run];
-    let mut lines = differences(&conditions(ours, a), &conditions(theirs, b));
+    let agents = agent(ours, a).zip(agent(theirs, b));
+    let mut lines = Vec::from_iter(agents.and_then(|(a, b)| models_that_differ(a, b)));
+    lines.extend(differences(&conditions(ours, a), &conditions(theirs, b)));
     lines.extend(tools_that_differ(runs, a, b));
     let ids = with_different_rubrics(ours, theirs);
     if !ids.is_empty() {
@@ -92,8 +94,8 @@ pub fn settings_that_differ(runs: &[Results], a: &ModelReport, b: &ModelReport) 
 }
 
 fn tools_that_differ(runs: &[Results], a: &ModelReport, b: &ModelReport) -> Vec<String> {
-    let ours = &runs[a.run].run.manifest.settings.tools;
-    let theirs = &runs[b.run].run.manifest.settings.tools;
+    let ours = &own_settings(&runs[a.run], a).tools;
+    let theirs = &own_settings(&runs[b.run], b).tools;
     let mut lines = Vec::new();
     for (model, own, others) in [(a, ours, theirs), (b, theirs, ours)] {
         if let Some(names) = names(own, |tool| namesake(tool, others).is_none()) {
@@ -133,23 +135,39 @@ fn conditions(results: &Results, model: &ModelReport) -> Value {
         .iter()
         .map(|question| squeeze(&question.question))
         .collect();
-    let agent = manifest
-        .agents
-        .iter()
-        .find(|agent| agent.name == model.model);
     let grading = results.grading.as_ref();
 
-    let mut conditions = json!(manifest.settings);
+    let mut conditions = json!(own_settings(results, model));
     conditions["today"] = Value::Null;
     conditions["tools"] = Value::Null;
     conditions["as_of"] = json!(dates);
     conditions["trials"] = json!(manifest.trials);
     conditions["questions"] = json!(texts);
-    conditions["model_settings"] = json!(agent.map(|agent| &agent.settings));
+    conditions["model_settings"] = json!(agent(results, model).map(|agent| &agent.settings));
     conditions["judges"] = json!(grading.map(judge_names));
     conditions["judge_settings"] = json!(grading.map(own_judge_settings));
     conditions["judge_prompts"] = json!(grading.map(|grading| &grading.prompts));
     conditions
+}
+
+fn agent<'a>(results: &'a Results, model: &ModelReport) -> Option<&'a Agent> {
+    let mut agents = results.run.manifest.agents.iter();
+    agents.find(|agent| agent.name == model.model)
+}
+
+fn own_settings(results: &Results, model: &ModelReport) -> Settings {
+    let manifest = &results.run.manifest;
+    match agent(results, model) {
+        Some(agent) => manifest.settings_of(agent),
+        None => manifest.settings.clone(),
+    }
+}
+
+/// A variant's name does not say which model it is.
+fn models_that_differ(a: &Agent, b: &Agent) -> Option<String> {
+    let has_variant = a.variant.is_some() || b.variant.is_some();
+    (has_variant && a.model() != b.model())
+        .then(|| format!("model: {} vs {}", a.model(), b.model()))
 }
 
 fn judge_names(grading: &Grading) -> Vec<&String> {

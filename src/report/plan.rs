@@ -6,10 +6,11 @@ use std::path::Path;
 use serde_json::{Value, json};
 
 use super::{Page, Style, notes};
+use crate::base::chat::ToolSpec;
 use crate::base::text::{clip, counted, thousands};
 use crate::grading::jury::NUMERIC;
 use crate::run::Plan;
-use crate::store::{Agent, Manifest, Settings, StalePrice};
+use crate::store::{Agent, Conditions, Manifest, Settings, StalePrice};
 
 pub fn write(plan: &Plan, out: &Path) -> String {
     let mut page = Page::new(Style::Terminal);
@@ -18,7 +19,8 @@ pub fn write(plan: &Plan, out: &Path) -> String {
     page.line(as_of_dates(plan));
     page.line(limits(&plan.manifest));
     models(&mut page, plan);
-    tools(&mut page, &plan.manifest.settings);
+    variants(&mut page, &plan.manifest);
+    tools(&mut page, &plan.manifest);
     files(&mut page, &plan.manifest.settings);
     page.paragraphs(&all_notes(plan));
     page.finish()
@@ -28,21 +30,29 @@ pub fn to_json(plan: &Plan, out: &Path) -> Value {
     let manifest = &plan.manifest;
     let questions = plan.set.questions.len();
     let judges = plan.grading.iter().flat_map(|grading| &grading.judges);
-    let model = |agent: &Agent| json!({"name": agent.name, "price": agent.price});
+    let tools = manifest.settings.tools_of_all(&manifest.agents);
     json!({
         "set": plan.set.name,
         "out": out.display().to_string(),
         "episodes": questions * answers_per_question(manifest),
         "questions": questions,
         "trials": manifest.trials,
-        "agents": Vec::from_iter(manifest.agents.iter().map(model)),
-        "judges": Vec::from_iter(judges.map(model)),
-        "tools": Vec::from_iter(manifest.settings.tools.iter().map(|tool| &tool.name)),
+        "agents": Vec::from_iter(manifest.agents.iter().map(model_json)),
+        "judges": Vec::from_iter(judges.map(model_json)),
+        "tools": Vec::from_iter(tools.iter().map(|tool| &tool.name)),
         "sources": manifest.settings.sources,
         "question_files": file_names(&manifest.settings),
         "skipped_files": plan.skipped_files,
         "notes": all_notes(plan),
     })
+}
+
+fn model_json(agent: &Agent) -> Value {
+    let mut fields = json!({"name": agent.name, "price": agent.price});
+    if let Some(variant) = &agent.variant {
+        fields["model"] = json!(variant.model);
+    }
+    fields
 }
 
 fn all_notes(plan: &Plan) -> Vec<String> {
@@ -157,9 +167,47 @@ fn model_row(role: &str, agent: &Agent) -> Vec<String> {
     vec![agent.name.clone(), role.to_owned(), price, settings]
 }
 
-fn tools(page: &mut Page, settings: &Settings) {
+fn variants(page: &mut Page, manifest: &Manifest) {
     let mut rows = Vec::new();
-    for tool in &settings.tools {
+    for agent in &manifest.agents {
+        if let Some(variant) = &agent.variant {
+            let own = own_conditions(&variant.conditions, &manifest.settings.conditions());
+            rows.push(vec![agent.name.clone(), variant.model.clone(), own]);
+        }
+    }
+    page.table("", ["Variant", "Model", "Its own conditions"], rows);
+}
+
+/// Those that are not the run's.
+fn own_conditions(own: &Conditions, run: &Conditions) -> String {
+    let mut parts = Vec::new();
+    if own.system_prompt != run.system_prompt {
+        parts.push("system_prompt".to_owned());
+    }
+    let names = |tools: &[ToolSpec]| json!(Vec::from_iter(tools.iter().map(|tool| &tool.name)));
+    if names(&own.tools) != names(&run.tools) {
+        parts.push(format!("tools = {}", names(&own.tools)));
+    }
+    let is_reworded = |tool: &ToolSpec| {
+        let mut theirs = run.tools.iter();
+        theirs.any(|other| other.name == tool.name && other != tool)
+    };
+    if own.tools.iter().any(is_reworded) {
+        parts.push("tool_descriptions".to_owned());
+    }
+    let runs = json!(run);
+    for (name, value) in json!(own).as_object().into_iter().flatten() {
+        if (name.starts_with("max_") || name.starts_with("retrieval")) && *value != runs[name] {
+            parts.push(format!("{name} = {value}"));
+        }
+    }
+    parts.join(", ")
+}
+
+fn tools(page: &mut Page, manifest: &Manifest) {
+    let settings = &manifest.settings;
+    let mut rows = Vec::new();
+    for tool in settings.tools_of_all(&manifest.agents) {
         let source = match settings.sources.get(&tool.name) {
             Some(source) => source.as_deref().unwrap_or("NO SOURCE"),
             None => "",

@@ -5,6 +5,7 @@ use std::path::Path;
 
 use serde_json::Value;
 
+use crate::base::chat::ToolSpec;
 use crate::base::error::InputError;
 use crate::base::text::decode::{parse_toml, read_text};
 use crate::base::text::pattern;
@@ -42,6 +43,18 @@ pub fn read(path: &Path) -> Result<BTreeMap<String, ToolDescription>, InputError
         descriptions.insert(name.to_owned(), described);
     }
     Ok(descriptions)
+}
+
+/// Rewords those of `tools` that have a description here.
+pub fn apply(descriptions: &BTreeMap<String, ToolDescription>, tools: &mut [ToolSpec]) {
+    for tool in tools {
+        if let Some(own) = descriptions.get(&tool.name) {
+            tool.description.clone_from(&own.description);
+            if let Some(parameters) = &own.parameters {
+                tool.parameters.clone_from(parameters);
+            }
+        }
+    }
 }
 
 /// Each tool's name, and what the file says of it.

@@ -20,36 +20,52 @@ pub enum Role {
 pub struct ExtraKeys(Vec<Entry>);
 
 struct Entry {
-    model: String,
+    /// Of a model or a variant.
+    name: String,
     role: Role,
     stored: Map<String, Value>,
     real: Map<String, Value>,
 }
 
+impl Entry {
+    /// `None` where the `extra` holds no key.
+    fn of(name: &str, role: Role, settings: &ModelSettings, env: &Env) -> Option<Self> {
+        let stored = without_keys(settings, env).extra;
+        (stored != settings.extra).then(|| Self {
+            name: name.to_owned(),
+            role,
+            stored,
+            real: settings.extra.clone(),
+        })
+    }
+}
+
 impl ExtraKeys {
     /// Takes the keys out of `config`, and has `env` treat them as secrets.
     pub fn take(config: &mut Config, env: &Env) -> Self {
-        for settings in config.models.values().chain(config.judges.values()) {
+        let variants = config.variants.values();
+        let of_variants = variants.map(|variant| &variant.model_settings);
+        let of_models = config.models.values().chain(config.judges.values());
+        for settings in of_models.chain(of_variants) {
             for (name, value) in &settings.extra {
                 hide_named_keys(name, value, env);
             }
         }
         let mut entries = Vec::new();
+        for (name, variant) in &config.variants {
+            let settings = config.settings_of_variant(variant, &ModelSettings::default());
+            entries.extend(Entry::of(name, Role::Agent, &settings, env));
+        }
+        for variant in config.variants.values_mut() {
+            variant.model_settings = without_keys(&variant.model_settings, env);
+        }
         for (role, table) in [
             (Role::Agent, &mut config.models),
             (Role::Judge, &mut config.judges),
         ] {
             for (model, settings) in table {
-                let real = settings.extra.clone();
+                entries.extend(Entry::of(model, role, settings, env));
                 *settings = without_keys(settings, env);
-                if real != settings.extra {
-                    entries.push(Entry {
-                        model: model.clone(),
-                        role,
-                        stored: settings.extra.clone(),
-                        real,
-                    });
-                }
             }
         }
         Self(entries)
@@ -60,8 +76,9 @@ impl ExtraKeys {
         let mut settings = agent.settings.clone();
         let entries = self.0.iter();
         let entry = entries
-            .filter(|entry| entry.model == agent.name && entry.stored == settings.extra)
-            .max_by_key(|entry| entry.role == role);
+            .filter(|entry| entry.name == agent.name || entry.name == agent.model())
+            .filter(|entry| entry.stored == settings.extra)
+            .max_by_key(|entry| (entry.name == agent.name, entry.role == role));
         if let Some(entry) = entry {
             settings.extra.clone_from(&entry.real);
         } else if Value::from(settings.extra.clone())

@@ -37,7 +37,7 @@ pub fn named_model(
         kind,
         settings,
         price: prices::price(name, &services.config, &services.net.env)?,
-        command: None,
+        ..Agent::default()
     })
 }
 
@@ -45,9 +45,9 @@ pub fn named_model(
 pub fn check_priced<'a>(agents: impl IntoIterator<Item = &'a Agent>) -> Result<(), InputError> {
     let mut unpriced = BTreeSet::new();
     for agent in agents {
-        let reports_cost = agent.name == jury::NUMERIC || prices::states_own_cost(&agent.name);
+        let reports_cost = agent.name == jury::NUMERIC || prices::states_own_cost(agent.model());
         if agent.kind == AgentKind::Model && agent.price.is_none() && !reports_cost {
-            unpriced.insert(agent.name.as_str());
+            unpriced.insert(agent.model());
         }
     }
     if unpriced.is_empty() {

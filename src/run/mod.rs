@@ -8,6 +8,7 @@ mod extra_keys;
 mod job;
 mod judges;
 mod judging;
+mod offered_tools;
 mod plan;
 mod progress;
 mod question_files;
@@ -16,6 +17,7 @@ pub mod replay;
 mod rules;
 mod services;
 mod setup;
+mod variants;
 
 pub use job::{Job, JobEnd, Participants};
 pub use judges::{check_priced, choose_judges, new_grading};

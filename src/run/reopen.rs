@@ -9,13 +9,14 @@ use super::judges::{check_priced, choose_judges, new_grading};
 use super::rules::Rules;
 use super::services::{Additions, Services};
 use super::setup::THE_WORKERS;
+use super::variants;
 use crate::agent::model::prices;
 use crate::base::config::{Config, ModelSettings};
 use crate::base::env::Env;
 use crate::base::error::{InputError, bad_input};
 use crate::base::text::{clip, counted, squeeze};
 use crate::questions::{Question, QuestionSet};
-use crate::store::{Agent, AgentKind, NewGrading, Operation, RunFolder, Settings, differences};
+use crate::store::{Agent, AgentKind, Manifest, NewGrading, Operation, RunFolder, differences};
 
 /// What may differ from the first time. None of it affects scores.
 pub struct Changes {
@@ -58,17 +59,21 @@ pub fn reopen(path: &Path, env: Env, changes: Changes, rules: &Rules) -> anyhow:
             &manifest.operation.corpus_folders,
             manifest.settings.corpus.as_deref(),
         )?;
-        changed.extend(changed_sources(&manifest.settings, &services));
+        changed.extend(changed_sources(manifest, &services));
     }
     let config = &services.config;
     let mut paid = Vec::new();
     for (agent, has_work) in manifest.agents.iter_mut().zip(&has_work) {
         if *has_work {
-            let now = manifest
-                .operation
-                .overrides
-                .over(config.models.get(&agent.name));
+            let overrides = &manifest.operation.overrides;
+            let now = overrides.over(config.models.get(&agent.name));
             changed.extend(refresh(agent, &now, &services)?);
+            changed.extend(variants::changes(
+                agent,
+                &manifest.settings,
+                overrides,
+                &services,
+            )?);
             paid.push(&*agent);
         }
     }
@@ -107,8 +112,9 @@ fn agents_with_work(run: &RunFolder) -> Result<Vec<bool>, InputError> {
     Ok(has_work)
 }
 
-fn changed_sources(stored: &Settings, services: &Services) -> Vec<String> {
-    let mut now = services.providers(&stored.tools);
+fn changed_sources(manifest: &Manifest, services: &Services) -> Vec<String> {
+    let stored = &manifest.settings;
+    let mut now = services.providers(&stored.tools_of_all(&manifest.agents));
     for (tool, source) in &stored.sources {
         // The workers never said what they used, so there is nothing to hold this machine to.
         if source.as_deref() == Some(THE_WORKERS) {
@@ -133,9 +139,9 @@ fn refresh(
 ) -> Result<Vec<String>, InputError> {
     let config = &services.config;
     if agent.price.is_none() {
-        agent.price = prices::price(&agent.name, config, &services.net.env)?;
+        agent.price = prices::price(agent.model(), config, &services.net.env)?;
     }
-    if config.path.is_none() || agent.kind != AgentKind::Model {
+    if config.path.is_none() || agent.kind != AgentKind::Model || agent.variant.is_some() {
         return Ok(Vec::new());
     }
     // Earlier releases stored the keys in `extra`.

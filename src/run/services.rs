@@ -118,8 +118,8 @@ impl Services {
     }
 
     fn connect(&self, agent: &Agent, role: Role) -> Result<Arc<Caller>, InputError> {
-        let name = &agent.name;
-        let model = match (self.additions.models.get(name), agent.kind) {
+        let name = agent.model();
+        let model = match (self.additions.models.get(&agent.name), agent.kind) {
             (Some(model), _) => scrubbed(priced(model.clone(), agent.price), &self.net.env),
             (None, AgentKind::Recorded) => demo::model(name),
             (None, AgentKind::Model) => {
@@ -206,7 +206,7 @@ impl Services {
         agent: &Agent,
         answering: Answering,
     ) -> Result<Arc<dyn Player>, InputError> {
-        let settings = manifest.settings.clone();
+        let settings = manifest.settings_of(agent);
         self.check_sources(&settings.tools)?;
         let tool_settings = ToolSettings {
             sources: self.sources.clone(),

@@ -1,21 +1,22 @@
 //! From what a user asks for to a run's stored settings. Whatever can be wrong is found here, before money is spent.
 
 use std::collections::{BTreeMap, HashSet};
-use std::sync::Arc;
 
-use super::descriptions::ToolDescription;
+use super::descriptions::{self, ToolDescription};
 use super::judges::{check_priced, choose_judges, named_model, new_grading};
+use super::offered_tools::{available_tools, check_tool_names};
 use super::plan::Plan;
 use super::question_files::stage;
 use super::rules::Rules;
 use super::services::{Additions, Services};
+use super::variants::variant_agent;
 use crate::agent::model::prices;
-use crate::agent::tools::{RETRIEVAL_BUDGET, Tool};
+use crate::agent::tools::RETRIEVAL_BUDGET;
 use crate::base::chat::ToolSpec;
 use crate::base::config::Config;
 use crate::base::env::Env;
 use crate::base::error::{InputError, bad_input};
-use crate::base::text::{counted, nearest, pattern};
+use crate::base::text::{counted, nearest};
 use crate::questions::{QuestionSet, builtin};
 use crate::store::{Agent, AgentKind, Manifest, NewGrading, Operation, Prompts, Settings, Task};
 
@@ -31,6 +32,8 @@ pub struct Setup {
     pub set: QuestionSet,
     pub rules: Rules,
     pub models: Vec<String>,
+    /// Their names in the configuration.
+    pub variants: Vec<String>,
     /// Outside agents' names and command lines.
     pub commands: Vec<(String, String)>,
     /// Empty for the default jury, and `None` for no grading.
@@ -53,6 +56,7 @@ impl Setup {
             set,
             rules,
             models: Vec::new(),
+            variants: Vec::new(),
             commands: Vec::new(),
             judges: Some(Vec::new()),
             trials: 3,
@@ -85,8 +89,9 @@ impl Setup {
 
         let mut notes = Vec::new();
         notes.extend(self.fit_parallelism(services.open_files));
-        let agents = self.agents(&services)?;
-        let mut settings = self.full_settings(&services, &mut notes)?;
+        let mut settings = self.full_settings(&services)?;
+        let agents = self.agents(&settings, &services)?;
+        settings.sources = self.sources(&settings.tools_of_all(&agents), &services, &mut notes);
         let grading = self.grading(&services, &mut notes)?;
         notes.extend(self.misspelt_settings(&agents, &services.config));
         self.check_prices(&agents, grading.as_ref())?;
@@ -115,11 +120,13 @@ impl Setup {
     ) -> Result<(), InputError> {
         if self.operation.max_cost.is_some() {
             let judges = grading.iter().flat_map(|grading| &grading.judges);
-            check_priced(agents.iter().chain(judges))?;
-        } else if self.settings.max_episode_cost.is_some() {
-            check_priced(agents)?;
+            return check_priced(agents.iter().chain(judges));
         }
-        Ok(())
+        let has_limit = |agent: &&Agent| match &agent.variant {
+            Some(variant) => variant.conditions.max_episode_cost.is_some(),
+            None => self.settings.max_episode_cost.is_some(),
+        };
+        check_priced(agents.iter().filter(has_limit))
     }
 
     /// Runs no more episodes at once than there are files for, and says so if that is fewer.
@@ -137,23 +144,8 @@ impl Setup {
         ))
     }
 
-    fn full_settings(
-        &self,
-        services: &Services,
-        notes: &mut Vec<String>,
-    ) -> Result<Settings, InputError> {
-        let tools = self.tool_specs(services)?;
-        let corpus = services.sources.corpus_digest();
-        let mut sources = services.providers(&tools);
-        if self.operation.cluster.is_some() && corpus.is_none() {
-            for source in sources.values_mut() {
-                *source = Some(THE_WORKERS.into());
-            }
-        } else {
-            let mut missing = services.missing_sources(&tools);
-            missing.sort();
-            notes.extend(missing);
-        }
+    /// All but the sources, which depend on the agents.
+    fn full_settings(&self, services: &Services) -> Result<Settings, InputError> {
         let prompts = self.rules.prompts.clone();
         Ok(Settings {
             prompts: Prompts {
@@ -162,11 +154,30 @@ impl Setup {
             },
             own_system_prompt: self.system_prompt.is_some(),
             own_tool_descriptions: !self.tool_descriptions.is_empty(),
-            tools,
-            sources,
-            corpus,
+            tools: self.tool_specs(services)?,
+            corpus: services.sources.corpus_digest(),
             ..self.settings.clone()
         })
+    }
+
+    /// What serves each of `tools`.
+    fn sources(
+        &self,
+        tools: &[ToolSpec],
+        services: &Services,
+        notes: &mut Vec<String>,
+    ) -> BTreeMap<String, Option<String>> {
+        let mut sources = services.providers(tools);
+        if self.operation.cluster.is_some() && services.sources.corpus_digest().is_none() {
+            for source in sources.values_mut() {
+                *source = Some(THE_WORKERS.into());
+            }
+        } else {
+            let mut missing = services.missing_sources(tools);
+            missing.sort();
+            notes.extend(missing);
+        }
+        sources
     }
 
     fn grading(
@@ -199,20 +210,20 @@ impl Setup {
             let unused = config
                 .models
                 .keys()
-                .filter(|name| !self.models.contains(name));
-            if !config.models.contains_key(&agent.name)
-                && let Some(name) = nearest(&agent.name, unused.map(String::as_str))
+                .filter(|name| agents.iter().all(|agent| agent.model() != *name));
+            if !config.models.contains_key(agent.model())
+                && let Some(name) = nearest(agent.model(), unused.map(String::as_str))
             {
                 notes.push(format!(
                     "{} has no settings: those in the configuration are for {name}.",
-                    agent.name
+                    agent.model()
                 ));
             }
         }
         notes
     }
 
-    fn agents(&self, services: &Services) -> Result<Vec<Agent>, InputError> {
+    fn agents(&self, settings: &Settings, services: &Services) -> Result<Vec<Agent>, InputError> {
         let mut agents = Vec::new();
         for name in &self.models {
             let settings = self
@@ -220,6 +231,10 @@ impl Setup {
                 .overrides
                 .over(services.config.models.get(name));
             agents.push(named_model(name, settings, services)?);
+        }
+        for name in &self.variants {
+            let overrides = &self.operation.overrides;
+            agents.push(variant_agent(name, settings, overrides, services)?);
         }
         for (name, command) in &self.commands {
             agents.push(outside_agent(name, command, services)?);
@@ -233,52 +248,31 @@ impl Setup {
         }
         if agents.is_empty() || self.trials == 0 {
             bad_input!(
-                "there is nothing to run. Give at least one trial, and a --model or an --agent"
+                "there is nothing to run. Give at least one trial, and a --model, a --variant or an --agent"
             );
         }
         Ok(agents)
     }
 
     fn tool_specs(&self, services: &Services) -> Result<Vec<ToolSpec>, InputError> {
-        let mut available: Vec<Arc<dyn Tool>> = Vec::new();
-        for tool in services.tools() {
-            let name = tool.spec().name;
-            if !pattern!(r"^[A-Za-z_][A-Za-z0-9_-]{0,63}$").is_match(&name) {
-                bad_input!("\"{name}\" cannot name a tool. Use up to 64 letters, digits, _ and -");
-            }
-            available.retain(|earlier| earlier.spec().name != name);
-            available.push(tool);
-        }
-        let names: Vec<String> = available.iter().map(|tool| tool.spec().name).collect();
-        let mut named = self
-            .tools
-            .iter()
-            .flatten()
-            .chain(self.tool_descriptions.keys());
-        if let Some(unknown) = named.find(|name| !names.contains(name)) {
-            bad_input!(
-                "there is no tool called \"{unknown}\". The tools are: {}",
-                names.join(", ")
-            );
-        }
+        let available = available_tools(services)?;
+        let named = self.tools.iter().flatten();
+        check_tool_names(named.chain(self.tool_descriptions.keys()), &available)?;
 
         let mut specs = Vec::new();
         for tool in available {
-            let mut spec = tool.spec();
+            let spec = tool.spec();
             let is_offered = match &self.tools {
                 Some(wanted) if tool.properties().ends_episode_with.is_none() => {
                     wanted.contains(&spec.name)
                 }
                 _ => self.rules.offers_tools,
             };
-            if let Some(own) = self.tool_descriptions.get(&spec.name) {
-                spec.description.clone_from(&own.description);
-                spec.parameters = own.parameters.clone().unwrap_or(spec.parameters);
-            }
             if is_offered {
                 specs.push(spec);
             }
         }
+        descriptions::apply(&self.tool_descriptions, &mut specs);
         Ok(specs)
     }
 }

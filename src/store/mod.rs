@@ -18,10 +18,12 @@ mod stale_prices;
 mod summary;
 mod ties;
 mod trajectory;
+mod variant;
 mod vote_log;
 
 use serde::{Deserialize, Serialize};
 
+pub(crate) use crate::base::config::Retrieval;
 pub use bodies::Bodies;
 pub use derived::Derived;
 pub use events::{CallResult, Event, EventKind, Limit, Outcome, Start, Stored, Supplied};
@@ -32,13 +34,13 @@ pub use json::write_json;
 pub use overrules::Overrule;
 pub use run_folder::RunFolder;
 pub use settings::{
-    Agent, AgentKind, Manifest, Operation, Prompts, QuestionFiles, Retrieval, Settings, Task,
-    differences,
+    Agent, AgentKind, Manifest, Operation, Prompts, QuestionFiles, Settings, Task, differences,
 };
 pub use stale_prices::StalePrice;
 pub use summary::Summary;
 pub use ties::answer_hash;
 pub use trajectory::{Call, Trajectory, Turn};
+pub use variant::{Conditions, Variant};
 pub use vote_log::{Stage, VoteLog};
 
 /// One agent on one question in one trial. The first two are positions in the run's lists.

@@ -9,9 +9,10 @@ use serde_json::{Value, json};
 
 use super::EpisodeId;
 use super::events::Stored;
+use super::variant::{Conditions, Variant};
 use crate::base::blob::fingerprint;
 use crate::base::chat::ToolSpec;
-use crate::base::config::{ModelSettings, Price};
+use crate::base::config::{ModelSettings, Price, Retrieval};
 use crate::questions::Question;
 
 /// The version of the run folder's layout and of every file in it.
@@ -92,7 +93,25 @@ impl Manifest {
             today: NaiveDate::default(),
             ..settings.clone()
         };
-        fingerprint(&(settings, players, asked))
+        let variants: Vec<_> = agents.iter().flat_map(|agent| &agent.variant).collect();
+        if variants.is_empty() {
+            fingerprint(&(settings, players, asked))
+        } else {
+            fingerprint(&(settings, players, asked, variants))
+        }
+    }
+
+    /// A variant's own conditions, or else the run's.
+    pub fn conditions_of(&self, agent: &Agent) -> Conditions {
+        match &agent.variant {
+            Some(variant) => variant.conditions.clone(),
+            None => self.settings.conditions(),
+        }
+    }
+
+    /// The settings that `agent` plays under.
+    pub fn settings_of(&self, agent: &Agent) -> Settings {
+        self.settings.clone().under(self.conditions_of(agent))
     }
 }
 
@@ -107,6 +126,17 @@ pub struct Agent {
     /// The command line of an outside agent.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub command: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub variant: Option<Variant>,
+}
+
+impl Agent {
+    /// The model that is called and paid for. Only a variant goes by another name.
+    pub fn model(&self) -> &str {
+        self.variant
+            .as_ref()
+            .map_or(&self.name, |variant| &variant.model)
+    }
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -206,16 +236,6 @@ impl Default for Task {
     }
 }
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
-#[serde(rename_all = "snake_case")]
-pub enum Retrieval {
-    /// Send the best passages when a text is over the budget
-    #[default]
-    Auto,
-    /// Always send the whole text
-    Full,
-}
-
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Prompts {
@@ -264,6 +284,55 @@ impl Default for Operation {
 impl Settings {
     pub fn as_of(&self, question: &Question) -> NaiveDate {
         self.as_of.or(question.as_of).unwrap_or(self.today)
+    }
+
+    /// Those of each agent that is not a variant.
+    pub fn conditions(&self) -> Conditions {
+        Conditions {
+            max_turns: self.max_turns,
+            max_time: self.max_time,
+            max_episode_tokens: self.max_episode_tokens,
+            max_episode_cost: self.max_episode_cost,
+            retrieval: self.retrieval,
+            retrieval_budget: self.retrieval_budget,
+            system_prompt: self.prompts.system.clone(),
+            own_system_prompt: self.own_system_prompt,
+            tools: self.tools.clone(),
+            own_tool_descriptions: self.own_tool_descriptions,
+        }
+    }
+
+    fn under(self, conditions: Conditions) -> Self {
+        Self {
+            max_turns: conditions.max_turns,
+            max_time: conditions.max_time,
+            max_episode_tokens: conditions.max_episode_tokens,
+            max_episode_cost: conditions.max_episode_cost,
+            retrieval: conditions.retrieval,
+            retrieval_budget: conditions.retrieval_budget,
+            prompts: Prompts {
+                system: conditions.system_prompt,
+                ..self.prompts
+            },
+            own_system_prompt: conditions.own_system_prompt,
+            tools: conditions.tools,
+            own_tool_descriptions: conditions.own_tool_descriptions,
+            ..self
+        }
+    }
+
+    /// Each tool that any of `agents` is offered, once.
+    pub fn tools_of_all(&self, agents: &[Agent]) -> Vec<ToolSpec> {
+        let mut tools: Vec<ToolSpec> = Vec::new();
+        for agent in agents {
+            let variant = agent.variant.as_ref();
+            for tool in variant.map_or(&self.tools, |variant| &variant.conditions.tools) {
+                if tools.iter().all(|earlier| earlier.name != tool.name) {
+                    tools.push(tool.clone());
+                }
+            }
+        }
+        tools
     }
 }
 

@@ -26,9 +26,10 @@ impl StalePrice {
                 continue;
             };
             let days_old = (began.date_naive() - checked).num_days();
-            if days_old > Self::MOST_DAYS && stale.iter().all(|other| other.model != model.name) {
+            if days_old > Self::MOST_DAYS && stale.iter().all(|other| other.model != model.model())
+            {
                 stale.push(Self {
-                    model: model.name.clone(),
+                    model: model.model().to_owned(),
                     checked,
                     days_old,
                 });

@@ -41,5 +41,6 @@ mod ties;
 mod tokens;
 mod tools;
 mod trading;
+mod variants;
 mod viewer;
 mod workbooks;

@@ -3,6 +3,7 @@
 mod models;
 mod prices;
 mod providers;
+mod variants;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -15,16 +16,18 @@ use crate::base::text::pattern;
 pub(crate) use models::{LimitField, ModelSettings};
 pub(crate) use prices::{LongPrice, Price};
 pub(crate) use providers::{KeyCommand, Protocol, ProviderSettings};
+pub(crate) use variants::{Retrieval, VariantSettings};
 
 const FILE: &str = "tickmark.toml";
 
-/// Settings for models, judges, providers and prices.
+/// Settings for models, variants, judges, providers and prices.
 #[derive(Debug, Clone, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Config {
     /// The judges to use when none is named.
     pub(crate) jury: Vec<String>,
     pub(crate) models: BTreeMap<String, ModelSettings>,
+    pub(crate) variants: BTreeMap<String, VariantSettings>,
     /// Used instead of `models` when the model sits as a judge.
     pub(crate) judges: BTreeMap<String, ModelSettings>,
     pub(crate) providers: BTreeMap<String, ProviderSettings>,
@@ -62,9 +65,28 @@ impl Config {
             }
         }
         let folder = path.parent().unwrap_or(Path::new(""));
+        for (name, variant) in &mut config.variants {
+            let in_table = |cause| InputError::in_file(path, format!("[variants.{name}]: {cause}"));
+            variant.check(name).map_err(in_table)?;
+            variant.locate_files(folder);
+        }
         config.price_file = config.price_file.map(|file| folder.join(file));
         config.path = std::path::absolute(path).ok();
         Ok(config)
+    }
+
+    /// The variant's own settings, then the command line's `overrides`, then its model's.
+    pub(crate) fn settings_of_variant(
+        &self,
+        variant: &VariantSettings,
+        overrides: &ModelSettings,
+    ) -> ModelSettings {
+        let mut inherited = overrides.over(self.models.get(&variant.model));
+        if variant.model_settings.reasoning_effort.is_some() {
+            // A budget would be sent in place of the effort, and leave the variant like its model.
+            inherited.thinking_budget = None;
+        }
+        variant.model_settings.over(Some(&inherited))
     }
 
     /// The model whose price `name` has. A deployment costs the same as an agent and as a judge.

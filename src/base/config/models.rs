@@ -57,11 +57,18 @@ impl ModelSettings {
 
     /// These settings, with `base`'s where they have none.
     pub fn over(&self, base: Option<&Self>) -> Self {
-        let base = base.cloned().unwrap_or_default();
+        let mut base = base.cloned().unwrap_or_default();
+        base.extra.extend(self.extra.clone());
+        base.tier_factors.extend(self.tier_factors.clone());
         Self {
             reasoning_effort: self.reasoning_effort.clone().or(base.reasoning_effort),
+            reasoning_summary: self.reasoning_summary.or(base.reasoning_summary),
+            thinking_budget: self.thinking_budget.or(base.thinking_budget),
             max_tokens: self.max_tokens.or(base.max_tokens),
+            max_tokens_field: self.max_tokens_field.or(base.max_tokens_field),
             temperature: self.temperature.or(base.temperature),
+            top_p: self.top_p.or(base.top_p),
+            context_window: self.context_window.or(base.context_window),
             ..base
         }
     }

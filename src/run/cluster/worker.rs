@@ -393,7 +393,7 @@ impl WorkerState {
                 "its corpus is not this worker's. Start the worker with --corpus and the same files"
             );
         }
-        let sources = json!(services.providers(&settings.tools));
+        let sources = json!(services.providers(&settings.tools_of_all(&manifest.agents)));
         let rules = (worker.rules_of)(manifest)?;
         let player = (rules.make_player)(&services, manifest, &agent)?;
         Ok(Prepared { player, sources })

@@ -55,6 +55,12 @@ pub async fn examine(
         let config = &services.config;
         agents.extend(providers::available_judges(&services.net.env));
         agents.extend(config.models.keys().cloned());
+        agents.extend(
+            config
+                .variants
+                .values()
+                .map(|variant| variant.model.clone()),
+        );
         judges.extend(config.judges.keys().chain(&config.jury).cloned());
     }
     let mut names: BTreeSet<&String> = agents.iter().chain(&judges).collect();

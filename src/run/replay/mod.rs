@@ -126,13 +126,13 @@ fn recorded_services(
     }
 
     let built_in = services.tools();
-    for spec in &settings.tools {
+    for spec in settings.tools_of_all(&manifest.agents) {
         let real = built_in.iter().find(|tool| tool.spec().name == spec.name);
         if live_tools.is_none() || real.is_none() {
             services
                 .additions
                 .tools
-                .push(recording.tool(spec.clone(), real.cloned()));
+                .push(recording.tool(spec, real.cloned()));
         }
     }
     for agent in &manifest.agents {

@@ -57,7 +57,12 @@ impl Recording {
 
     /// Whether the episode's time was used up by the end of `turn`.
     fn ran_out_of_time(&self, recorded: &Trajectory, turn: u32) -> bool {
-        let limit_ms = self.run.manifest.settings.max_time * 1e3;
+        let manifest = &self.run.manifest;
+        let mut agents = manifest.agents.iter();
+        let agent = agents.find(|agent| agent.name == recorded.start.model);
+        let variant = agent.and_then(|agent| agent.variant.as_ref());
+        let own_limit = variant.map(|variant| variant.conditions.max_time);
+        let limit_ms = own_limit.unwrap_or(manifest.settings.max_time) * 1e3;
         turn == recorded.latest_turn() && recorded.worked_ms() >= limit_ms
     }
 

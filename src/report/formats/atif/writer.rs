@@ -16,7 +16,7 @@ pub fn write(results: &Results, episode: &Scored, trajectory: &Trajectory) -> Va
     let steps = steps(trajectory);
     let usage = trajectory.spend.usage();
     let mut tools = Vec::new();
-    for tool in &run.manifest.settings.tools {
+    for tool in run.manifest.conditions_of(run.agent(episode.id)).tools {
         tools.push(json!({"type": "function", "function": tool}));
     }
     json!({

@@ -1,0 +1,204 @@
+//! Variants: a model under conditions of its own, and the comparison with a baseline.
+
+use crate::support::chat::*;
+use crate::support::*;
+
+const CONFIG: &str = r#"
+[models."vllm/a"]
+temperature = 0.5
+extra = { seed = 7, user = "all" }
+
+[variants.plain]
+model = "vllm/a"
+
+[variants.careful]
+model = "vllm/a"
+system_prompt = "careful.txt"
+tools = ["calculator", "parse_html_page"]
+reasoning_effort = "high"
+extra = { user = "careful" }
+
+[variants.hasty]
+model = "vllm/b"
+max_turns = 1
+
+[prices]
+"vllm/a" = { input = 1000, output = 0 }
+"vllm/b" = { input = 500, output = 0 }
+"vllm/judge0" = { input = 100, output = 0 }
+"#;
+
+/// The configuration is in a folder, so that its files are found from there.
+const RUN: &str = "run set.toml --config own/tickmark.toml --corpus corpus --trials 1 \
+    --variant plain --variant careful --variant hasty --judge vllm/judge0 --out run";
+
+/// Calculates, and then answers rightly if it is careful or the question is the first.
+fn server() -> Server {
+    serving(|request| {
+        let is_right = request.said("system")[0] == "Be careful." || request.question() == "Q0";
+        match request.turn() {
+            1 => calculate("1+1"),
+            _ => submit(if is_right { "[PPP]" } else { "[FFF]" }),
+        }
+    })
+}
+
+fn sandbox(server: &Server, questions: usize) -> Sandbox {
+    let sandbox = Sandbox::with(server);
+    sandbox
+        .write("own/tickmark.toml", CONFIG)
+        .write("own/careful.txt", "Be careful.")
+        .write("corpus/acme.htm", FILING)
+        .questions((0..questions).map(|number| format!("Q{number}")));
+    sandbox
+}
+
+fn edit_config(sandbox: &Sandbox, from: &str, to: &str) {
+    assert!(CONFIG.contains(from));
+    sandbox.write("own/tickmark.toml", CONFIG.replacen(from, to, 1));
+}
+
+/// What each variant sent in its first turn, where the run gave low effort and the calculator.
+#[track_caller]
+fn assert_each_kept_its_conditions(server: &Server) {
+    let mut sent = Vec::new();
+    for request in server.requests() {
+        if request.seat().is_none() && request.turn() == 1 {
+            let body = &request.body;
+            let fields = ["model", "reasoning_effort", "temperature", "seed", "user"];
+            let is_careful = request.said("system")[0] == "Be careful.";
+            let tools = body["tools"].as_array().unwrap().len();
+            sent.push(json!([fields.map(|name| &body[name]), is_careful, tools]).to_string());
+        }
+    }
+    sent.sort();
+    sent.dedup();
+    let expected = [
+        r#"[["a","high",0.5,7,"careful"],true,3]"#,
+        r#"[["a","low",0.5,7,"all"],false,2]"#,
+        r#"[["b","low",null,null,null],false,2]"#,
+    ];
+    assert_eq!(sent, expected);
+}
+
+const FLAGS: &str = "--reasoning-effort low --tools calculator";
+
+#[test]
+fn each_variant_plays_under_its_own_conditions_and_replays() {
+    let server = server();
+    let sandbox = sandbox(&server, 2);
+    let plan = sandbox.run(&format!("{RUN} {FLAGS} --dry-run")).exits(0);
+    plan.says("system_prompt, tools = [").says("max_turns = 1");
+    let report = sandbox
+        .run(&format!("{RUN} {FLAGS} --json"))
+        .exits(0)
+        .json();
+    assert_each_kept_its_conditions(&server);
+    let models = &report["models"];
+    assert_eq!(each(models, "model"), json!(["plain", "careful", "hasty"]));
+    assert_eq!(
+        each(&each(models, "partial_credit"), "mean"),
+        json!([0.5, 1.0, 0.0])
+    );
+    assert_close(&models[0]["cost_usd"], 0.4);
+    assert_close(&models[2]["cost_usd"], 0.1);
+    sandbox
+        .run("compare run")
+        .says("model: vllm/a vs vllm/b")
+        .says("only careful has parse_html_page");
+
+    let asked = server.count();
+    std::fs::remove_dir_all(sandbox.path("own")).unwrap();
+    sandbox.run("replay run").exits(0);
+    assert_eq!(server.count(), asked);
+}
+
+#[test]
+fn a_variants_effort_takes_the_place_of_its_models_thinking_budget() {
+    let server = server();
+    let sandbox = sandbox(&server, 1);
+    edit_config(&sandbox, "temperature = 0.5", "thinking_budget = 2000");
+    let plan = sandbox.run(&format!("{RUN} --dry-run")).exits(0).out;
+    let rows = Vec::from_iter(plan.lines().filter(|row| row.contains("thinking_budget")));
+    assert_eq!(rows.len(), 1, "{plan}");
+    assert!(rows[0].trim().starts_with("plain"), "{plan}");
+}
+
+#[test]
+fn a_variants_conditions_are_in_the_fingerprint_and_its_keys_are_not_stored() {
+    const KEY: &str = "sk-variant-0123456789";
+    let server = server();
+    let sandbox = sandbox(&server, 1);
+    edit_config(
+        &sandbox,
+        "user = \"careful\"",
+        &format!("api_key = \"{KEY}\""),
+    );
+    let fingerprint = |out: &str| {
+        sandbox.run(&format!("{RUN}{out}")).exits(0);
+        let manifest = sandbox.read(&format!("run{out}/run.json"));
+        serde_json::from_str::<Value>(&manifest).unwrap()["fingerprint"].take()
+    };
+    let first = fingerprint("1");
+    assert_eq!(first, fingerprint("2"));
+    sandbox.write("own/careful.txt", "Be very careful.");
+    assert_ne!(first, fingerprint("3"));
+    assert!(server.requests().iter().any(|it| it.body["api_key"] == KEY));
+    sandbox.assert_stores_none("run1", &[KEY]);
+}
+
+#[test]
+fn a_bad_variant_is_refused_before_anything_is_called() {
+    let server = server();
+    let sandbox = sandbox(&server, 1);
+    for (from, to, cause) in [
+        (
+            "variants.plain",
+            "variants.plane",
+            "The variants are: careful, hasty, plane",
+        ),
+        (
+            "variants.plain",
+            "variants.\"vllm/a\"",
+            "cannot name a variant",
+        ),
+        (
+            "max_turns = 1",
+            "max_turn = 1",
+            "no setting called \"max_turn\"",
+        ),
+        ("max_turns = 1", "max_turns = 0", "nonzero"),
+        (
+            "max_turns = 1",
+            "max_time = -1",
+            "give max_time a number above 0",
+        ),
+        (
+            "max_turns = 1",
+            "price_as = \"vllm/a\"",
+            "Put price_as under",
+        ),
+        ("model = \"vllm/b\"", "", "missing field `model`"),
+        (
+            "model = \"vllm/b\"",
+            "model = \"vllm/c\"\nmax_episode_cost = 1",
+            "price of vllm/c",
+        ),
+        ("careful.txt", "lost.txt", "lost.txt"),
+        (
+            "\"calculator\"",
+            "\"abacus\"",
+            "careful: there is no tool called \"abacus\"",
+        ),
+    ] {
+        edit_config(&sandbox, from, to);
+        sandbox.run(RUN).exits(2).says(cause);
+    }
+    sandbox.write("own/tickmark.toml", CONFIG);
+    sandbox
+        .run(&format!("{RUN} --variant plain"))
+        .exits(2)
+        .says("named twice");
+    assert_eq!(server.count(), 0);
+    assert!(!sandbox.path("run").exists());
+}

@@ -5,8 +5,9 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use super::Results;
-use super::conditions::{QuestionKey, question_keys, settings_that_differ, with_different_rubrics};
-use super::scoreboard::{Estimate, ModelReport, Report, category_of};
+use super::conditions::{QuestionKey, are_graded_alike, question_keys, settings_that_differ};
+use super::scoreboard::{ModelReport, Report, category_of};
+use super::standings::{Standing, standings};
 use crate::base::error::{InputError, bad_input};
 use crate::base::inference::{FEW_QUESTIONS, NEGLIGIBLE, PairedTest, SIGNIFICANCE_LEVEL};
 use crate::base::stats::{group, holm, mean};
@@ -75,18 +76,6 @@ pub struct Difference {
     pub question: String,
     pub a: f64,
     pub b: f64,
-}
-
-#[derive(Serialize)]
-pub struct Standing {
-    pub model: String,
-    pub partial_credit: Estimate,
-    pub complete: bool,
-    pub cost_per_episode_usd: Option<f64>,
-    pub episode_latency_ms: Option<f64>,
-    /// No other model is known to score at least as well for no more; null where that is unknown.
-    pub on_cost_front: Option<bool>,
-    pub on_latency_front: Option<bool>,
 }
 
 /// One model, with its mean on each question.
@@ -291,55 +280,6 @@ fn test(scores: &[Paired]) -> Test {
         }),
         paired,
     }
-}
-
-fn are_graded_alike(runs: &[Results], a: &ModelReport, b: &ModelReport) -> bool {
-    with_different_rubrics(&runs[a.run], &runs[b.run]).is_empty()
-}
-
-/// Whether no rival is sure to score at least as well as `own` for no higher a `price`. It is
-/// unknown where that depends on `own`'s unscored episodes.
-fn is_on_front(
-    own: &ModelReport,
-    rivals: &[&ModelReport],
-    price: fn(&ModelReport) -> Option<f64>,
-) -> Option<bool> {
-    let own_price = price(own)?;
-    let is_beaten_at = |own_score: f64| {
-        rivals
-            .iter()
-            .filter(|rival| rival.partial_credit.mean.is_some())
-            .filter_map(|rival| rival.partial_credit.lowest.zip(price(rival)))
-            .any(|(score, price)| {
-                let is_tie = score == own_score && price == own_price;
-                score >= own_score && price <= own_price && !is_tie
-            })
-    };
-    own.partial_credit.mean?;
-    let at_worst = is_beaten_at(own.partial_credit.lowest?);
-    let at_best = is_beaten_at(own.partial_credit.highest?);
-    (at_worst == at_best).then_some(!at_best)
-}
-
-pub fn standings(runs: &[Results], report: &Report) -> Vec<Standing> {
-    let mut standings = Vec::new();
-    for model in &report.models {
-        let rivals: Vec<&ModelReport> = report
-            .models
-            .iter()
-            .filter(|rival| are_graded_alike(runs, model, rival))
-            .collect();
-        standings.push(Standing {
-            model: model.label.clone(),
-            partial_credit: model.partial_credit,
-            complete: model.complete,
-            cost_per_episode_usd: model.cost_per_episode_usd,
-            episode_latency_ms: model.episode_latency_ms.mean,
-            on_cost_front: is_on_front(model, &rivals, |model| model.cost_per_episode_usd),
-            on_latency_front: is_on_front(model, &rivals, |model| model.episode_latency_ms.mean),
-        });
-    }
-    standings
 }
 
 impl Pair {

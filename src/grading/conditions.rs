@@ -60,6 +60,10 @@ pub fn with_different_rubrics<'a>(a: &'a Results, b: &Results) -> Vec<&'a str> {
     ids
 }
 
+pub fn are_graded_alike(runs: &[Results], a: &ModelReport, b: &ModelReport) -> bool {
+    with_different_rubrics(&runs[a.run], &runs[b.run]).is_empty()
+}
+
 /// A question's checks, without their order and spacing, which change no score.
 fn rubric(results: &Results, question: usize) -> Vec<String> {
     let mut checks = Vec::new();

@@ -11,6 +11,7 @@ mod results;
 mod rulings;
 pub mod scoreboard;
 pub mod spending;
+pub mod standings;
 mod status;
 pub mod transcript;
 

@@ -16,8 +16,8 @@ use crate::agent::tools::research_tool_names;
 use crate::base::error::InputError;
 use crate::base::text::{clip, fill};
 use crate::grading::Results;
-use crate::grading::compare::standings;
 use crate::grading::scoreboard::Report;
+use crate::grading::standings::standings;
 pub use server::serve;
 
 const PAGE: &str = include_str!("assets/page.html");

@@ -5,22 +5,26 @@ use super::options::{Runs, style};
 use super::output::{print, print_json, say};
 use crate::grading::compare::compare;
 use crate::grading::scoreboard::Report;
-use crate::report::{comparison, notes::notes};
+use crate::report::{baseline, comparison, notes::notes};
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  \
         tickmark compare runs/first\n  \
+        tickmark compare runs/variants --baseline plain\n  \
         tickmark compare runs/candidate runs/baseline --fail-if-worse --markdown")]
 pub struct Args {
     #[command(flatten)]
     runs: Runs,
+    /// Hold each other variant or model against this one, in one row each
+    #[arg(long, value_name = "NAME")]
+    baseline: Option<String>,
     /// Print JSON
     #[arg(long, conflicts_with = "markdown")]
     json: bool,
     /// Print Markdown, as for a pull request
     #[arg(long)]
     markdown: bool,
-    /// Exit 1 if a model of the first run (in a lone run, its first model) is worse at a Holm-corrected p below 0.05, or was graded by other rubrics
+    /// Exit 1 if a model of the first run (in a lone run, its first model; with --baseline, any other) is worse at a Holm-corrected p below 0.05, or was graded by other rubrics
     #[arg(long)]
     fail_if_worse: bool,
 }
@@ -31,12 +35,16 @@ impl Args {
         for results in &runs {
             crate::benchmarks::check_comparable(results)?;
         }
-        let comparison = compare(&runs)?;
+        let comparison = compare(&runs, self.baseline.as_deref())?;
         if self.json {
             print_json(&comparison)?;
         } else {
             let notes = notes(&Report::of(&runs));
-            print(comparison::write(&comparison, &notes, style(self.markdown)))?;
+            let style = style(self.markdown);
+            print(match &comparison.baseline {
+                Some(name) => baseline::write(&comparison, name, &notes, style),
+                None => comparison::write(&comparison, &notes, style),
+            })?;
         }
         let mut passes_gate = true;
         for pair in &comparison.pairs {

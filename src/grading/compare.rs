@@ -18,6 +18,8 @@ const LARGEST_SHOWN: usize = 5;
 #[derive(Serialize)]
 pub struct Comparison {
     pub complete: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub baseline: Option<String>,
     pub pairs: Vec<Pair>,
     pub models: Vec<Standing>,
 }
@@ -33,6 +35,10 @@ pub struct Pair {
     pub verdict: Conclusion,
     /// Where no difference is shown, about how large one must be to show after Holm's correction.
     pub threshold: Option<f64>,
+    /// Where it is undecided, about how many more questions would settle it.
+    pub more_questions: Option<usize>,
+    pub cost_per_episode_usd: Change,
+    pub episode_latency_ms: Change,
     pub categories: BTreeMap<String, Test>,
     pub largest_differences: Vec<Difference>,
     pub settings_that_differ: Vec<String>,
@@ -51,6 +57,14 @@ pub struct Test {
     pub method: Option<Method>,
     #[serde(skip)]
     paired: Option<PairedTest>,
+}
+
+/// Each model's mean over the questions that both were scored on, and a minus b.
+#[derive(Clone, Copy, Serialize)]
+pub struct Change {
+    pub a: Option<f64>,
+    pub b: Option<f64>,
+    pub difference: Option<f64>,
 }
 
 /// Where a p comes from.
@@ -87,6 +101,8 @@ struct Side<'a> {
 struct QuestionScore<'a> {
     question: &'a Question,
     credit: f64,
+    cost_usd: Option<f64>,
+    latency_ms: Option<f64>,
 }
 
 /// A question that both models were scored on.
@@ -103,7 +119,8 @@ impl Paired<'_> {
     }
 }
 
-pub fn compare(runs: &[Results]) -> Result<Comparison, InputError> {
+/// Every pair of models, or with a `baseline`, each other model as `a` against it as `b`.
+pub fn compare(runs: &[Results], baseline: Option<&str>) -> Result<Comparison, InputError> {
     let report = Report::of(runs);
     if let Some(ungraded) = runs.iter().find(|results| results.grading.is_none()) {
         bad_input!(
@@ -121,10 +138,16 @@ pub fn compare(runs: &[Results]) -> Result<Comparison, InputError> {
         .iter()
         .map(|model| side(&runs[model.run], model))
         .collect();
+    let baseline = baseline.map(|name| find_baseline(name, all)).transpose()?;
     let mut pairs = Vec::new();
     for (index, a) in sides.iter().enumerate() {
-        for b in &sides[index + 1..] {
-            pairs.push(pair(a, b, runs, all));
+        match baseline {
+            Some(baseline) if baseline == index => {}
+            Some(baseline) => pairs.push(Pair {
+                is_gated: true,
+                ..pair(a, &sides[baseline], runs, all)
+            }),
+            None => pairs.extend(sides[index + 1..].iter().map(|b| pair(a, b, runs, all))),
         }
     }
     if pairs.iter().all(|pair| pair.test.questions == 0) {
@@ -135,9 +158,27 @@ pub fn compare(runs: &[Results]) -> Result<Comparison, InputError> {
     conclude(&mut pairs);
     Ok(Comparison {
         complete: report.complete,
+        baseline: baseline.map(|index| all[index].label.clone()),
         pairs,
         models: standings(runs, &report),
     })
+}
+
+/// By its label, which for a name that several runs have includes the run's.
+fn find_baseline(name: &str, all: &[ModelReport]) -> Result<usize, InputError> {
+    if let Some(index) = all.iter().position(|model| model.label == name) {
+        return Ok(index);
+    }
+    let cause = if all.iter().any(|model| model.model == name) {
+        "several runs have a"
+    } else {
+        "there is no"
+    };
+    let labels = Vec::from_iter(all.iter().map(|model| format!("\"{}\"", model.label)));
+    bad_input!(
+        "--baseline: {cause} variant or model called \"{name}\". Name one of: {}",
+        labels.join(", ")
+    )
 }
 
 /// Gives each tested pair its verdict, allowing for the number of tests.
@@ -152,6 +193,8 @@ fn conclude(pairs: &mut [Pair]) {
         .iter()
         .filter(|p| **p >= SIGNIFICANCE_LEVEL)
         .count();
+    // Holm's steps stopped at this level, so any pair that is left must pass it.
+    let level = SIGNIFICANCE_LEVEL / undecided.max(1) as f64;
     for (pair, p_holm) in tested.iter_mut().zip(corrected) {
         pair.p_holm = Some(p_holm);
         pair.verdict = if pair.test.questions < FEW_QUESTIONS {
@@ -164,11 +207,27 @@ fn conclude(pairs: &mut [Pair]) {
             Conclusion::BBetter
         };
         if pair.verdict == Conclusion::NotShown {
-            // Holm's steps stopped at this level, so any pair that is left must pass it.
-            let level = SIGNIFICANCE_LEVEL / undecided as f64;
             pair.threshold = pair.test.paired.as_ref().map(|test| test.threshold(level));
         }
     }
+    for pair in pairs {
+        if matches!(
+            pair.verdict,
+            Conclusion::NotShown | Conclusion::TooFewQuestions
+        ) {
+            pair.more_questions = more_questions(&pair.test, level);
+        }
+    }
+}
+
+/// Rounded up to two digits, since it is no more exact than the difference that it starts from.
+fn more_questions(test: &Test, level: f64) -> Option<usize> {
+    let needed = test.paired.as_ref()?.questions_needed(level);
+    let more = needed
+        .max(FEW_QUESTIONS)
+        .saturating_sub(test.questions)
+        .max(1);
+    Some(more.next_multiple_of(10_usize.pow(more.ilog10().saturating_sub(1))))
 }
 
 fn side<'a>(results: &'a Results, report: &'a ModelReport) -> Side<'a> {
@@ -179,15 +238,39 @@ fn side<'a>(results: &'a Results, report: &'a ModelReport) -> Side<'a> {
         let Some(episodes) = by_id.get(question.id.as_str()) else {
             continue;
         };
-        let credits: Vec<f64> = episodes
-            .iter()
-            .filter_map(|episode| episode.partial_credit)
-            .collect();
-        if let Some(credit) = mean(&credits) {
-            scores.insert(key, QuestionScore { question, credit });
+        let scored = || episodes.iter().filter(|it| it.partial_credit.is_some());
+        if let Some(credit) = mean_if_known(scored().map(|episode| episode.partial_credit)) {
+            let score = QuestionScore {
+                question,
+                credit,
+                cost_usd: mean_if_known(scored().map(|episode| episode.cost_usd)),
+                latency_ms: mean_if_known(scored().map(|episode| episode.latency_ms)),
+            };
+            scores.insert(key, score);
         }
     }
     Side { report, scores }
+}
+
+fn mean_if_known(values: impl Iterator<Item = Option<f64>>) -> Option<f64> {
+    mean(&values.collect::<Option<Vec<f64>>>()?)
+}
+
+fn change(a: &Side, b: &Side, of: fn(&QuestionScore) -> Option<f64>) -> Change {
+    let shared_mean = |own: &Side, other: &Side| {
+        let shared = own
+            .scores
+            .iter()
+            .filter(|(key, _)| other.scores.contains_key(key));
+        mean_if_known(shared.map(|(_, score)| of(score)))
+    };
+    let ours = shared_mean(a, b);
+    let theirs = shared_mean(b, a);
+    Change {
+        a: ours,
+        b: theirs,
+        difference: ours.zip(theirs).map(|(ours, theirs)| ours - theirs),
+    }
 }
 
 /// In one run the first model is the candidate. Across runs each model of the first is, against
@@ -243,6 +326,9 @@ fn pair(a: &Side, b: &Side, runs: &[Results], all: &[ModelReport]) -> Pair {
         p_holm: None,
         verdict,
         threshold: None,
+        more_questions: None,
+        cost_per_episode_usd: change(a, b, |score| score.cost_usd),
+        episode_latency_ms: change(a, b, |score| score.latency_ms),
         categories: categories
             .into_iter()
             .map(|(category, scores)| (category, test(&scores)))

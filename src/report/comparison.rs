@@ -100,12 +100,11 @@ fn tests(page: &mut Page, pair: &Pair) {
 }
 
 fn test_row(name: &str, test: &Test) -> Vec<String> {
-    let [low, high] = test.ci95;
     vec![
         name.to_owned(),
         test.questions.to_string(),
         points(test.difference),
-        or_dash(low, |_| format!("{} to {}", points(low), points(high))),
+        interval(test),
         probability(test.p_value),
         or_dash(test.method, |method| match method {
             Method::TTest => "t-test".to_owned(),
@@ -130,7 +129,12 @@ fn differences(page: &mut Page, pair: &Pair) {
     page.table("", ["Settings that differ"], settings);
 }
 
-fn points(difference: Option<f64>) -> String {
+pub(super) fn interval(test: &Test) -> String {
+    let [low, high] = test.ci95;
+    or_dash(low, |_| format!("{} to {}", points(low), points(high)))
+}
+
+pub(super) fn points(difference: Option<f64>) -> String {
     or_dash(difference, |difference| {
         format!("{:+.1}", difference * 100.0)
     })

@@ -2,6 +2,7 @@
 
 pub mod answers;
 pub mod audit;
+pub mod baseline;
 pub mod calibration;
 pub mod comparison;
 pub mod corpus;

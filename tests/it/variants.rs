@@ -202,3 +202,44 @@ fn a_bad_variant_is_refused_before_anything_is_called() {
     assert_eq!(server.count(), 0);
     assert!(!sandbox.path("run").exists());
 }
+
+#[test]
+fn a_baseline_gives_one_row_and_one_verdict_for_each_other_variant() {
+    let server = server();
+    let sandbox = sandbox(&server, 12);
+    sandbox.run(RUN).exits(0);
+    let pairs = sandbox
+        .run("compare run --baseline plain --json")
+        .exits(0)
+        .json()["pairs"]
+        .take();
+    assert_eq!(each(&pairs, "a"), json!(["careful", "hasty"]));
+    assert_eq!(each(&pairs, "b"), json!(["plain", "plain"]));
+    assert_eq!(each(&pairs, "verdict"), json!(["a_better", "not_shown"]));
+    // For hasty, Cohen's d is 1/√12, which needs 97 questions in all.
+    assert_eq!(each(&pairs, "more_questions"), json!([null, 85]));
+    assert_close(&pairs[0]["difference"], 11.0 / 12.0);
+    assert_close(&pairs[1]["cost_per_episode_usd"]["difference"], -0.15);
+    assert!(pairs[1]["episode_latency_ms"]["difference"].is_f64());
+
+    let text = sandbox
+        .run("compare run --baseline plain --fail-if-worse")
+        .exits(0);
+    let text = text
+        .says("$0.0500 (-75%)")
+        .says("undecided: about 85 more questions");
+    assert_eq!(text.out.matches("%)").count(), 4, "{}", text.out);
+    let gate = sandbox.run("compare run --baseline careful --fail-if-worse");
+    gate.exits(1).says("hasty is worse than careful");
+    sandbox
+        .run("compare run --baseline nobody")
+        .exits(2)
+        .says("\"plain\", \"careful\"");
+    sandbox.run("replay run --out again").exits(0);
+    sandbox
+        .run("compare run again --baseline plain")
+        .exits(2)
+        .says("\"plain (again)\"");
+    let across = sandbox.run("compare run again --baseline 'plain (again)' --json");
+    assert_eq!(across.json()["pairs"].as_array().unwrap().len(), 5);
+}

@@ -148,6 +148,26 @@ impl PairedTest {
         (self.mean - end).abs().min(1.0)
     }
 
+    /// About how many questions in all would bring p below `level` four times in five, if the
+    /// true difference is the one seen. For one under a point, how many would show that it is.
+    pub fn questions_needed(&self, level: f64) -> usize {
+        const POWER: f64 = 0.8;
+        const ONE_POINT: f64 = 0.01;
+
+        let z = |share: f64| Normal::standard().inverse_cdf(share);
+        let critical = z(1.0 - level / 2.0);
+        let deviation = self.error * (self.differences.len() as f64).sqrt();
+        let effect = self.mean.abs().max(ONE_POINT);
+        // The second term is Guenther's allowance for Student's t.
+        let mut needed =
+            ((critical + z(POWER)) * deviation / effect).powi(2) + critical.powi(2) / 2.0;
+        if self.mean.abs() < ONE_POINT {
+            // With fewer, a set could miss the one question in a hundred on which they differ.
+            needed = needed.max(-(level / 2.0).ln() / ONE_POINT);
+        }
+        needed.ceil() as usize
+    }
+
     fn end_facing_zero(&self) -> usize {
         usize::from(self.mean < 0.0)
     }
@@ -220,6 +240,18 @@ mod tests {
     fn repeated(groups: &[(f64, usize)]) -> Vec<f64> {
         let values = groups.iter().map(|(value, count)| vec![*value; *count]);
         values.flatten().collect()
+    }
+
+    #[test]
+    fn the_questions_needed_are_those_of_the_power_tables() {
+        let needed = |groups: &[(f64, usize)]| {
+            let test = PairedTest::of(repeated(groups)).unwrap();
+            test.questions_needed(0.05)
+        };
+        // Cohen's d of 0.5 and 0.2, for which a paired t-test needs 34 and 199.
+        assert_eq!(needed(&[(-0.1, 1), (0.1, 1), (0.3, 1)]), 34);
+        assert_eq!(needed(&[(-0.6, 1), (-0.1, 1), (0.4, 1)]), 199);
+        assert_eq!(needed(&[(0.0, 20)]), 369);
     }
 
     #[test]

@@ -23,7 +23,7 @@ pub use job::{Job, JobEnd, Participants};
 pub use judges::{check_priced, choose_judges, new_grading};
 pub use plan::Plan;
 pub use progress::{Counts, Problem, Progress};
-pub use reopen::{Changes, Regrading, regrade, reopen};
+pub use reopen::{Changes, Regrading, next_grading, regrade, reopen, stored_services};
 pub use rules::Rules;
 pub use services::{Additions, Services};
 pub use setup::Setup;

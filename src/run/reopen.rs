@@ -37,13 +37,23 @@ pub struct Regrading {
 
 fn open(path: &Path, env: Env, changes: Changes) -> Result<(RunFolder, Services), InputError> {
     let mut run = RunFolder::open_to_write(path)?;
+    let services = stored_services(&mut run, env, changes)?;
+    Ok((run, services))
+}
+
+/// Makes the `changes` to `run`, without saving them.
+pub fn stored_services(
+    run: &mut RunFolder,
+    env: Env,
+    changes: Changes,
+) -> Result<Services, InputError> {
     run.manifest.operation = changes.operation;
     let operation = &run.manifest.operation;
     let stored_config = operation.config.as_deref().filter(|file| file.exists());
     let config = Config::load(changes.config.as_deref().or(stored_config))?;
     let mut services = Services::new(env, config, operation, &run.manifest.settings.allow_hosts)?;
     services.add(changes.additions);
-    Ok((run, services))
+    Ok(services)
 }
 
 /// Refuses, by name, anything that would make the second part of a run unlike the first.
@@ -162,6 +172,25 @@ pub fn regrade(
     notes: &mut Vec<String>,
 ) -> anyhow::Result<Job> {
     let (run, services) = open(path, env, changes)?;
+    let grading = next_grading(&run, &services, regrading, notes)?;
+    let participants = Participants {
+        players: Vec::new(),
+        jury: Some(services.jury(&grading.judges, &grading.prompts)?),
+    };
+    run.add_grading(grading)?;
+    let job = Job::new(run, participants, rules.is_audited, services.budget)?;
+    // The budget of a regrading is for its own votes.
+    job.budget.spend(-job.budget.spent());
+    Ok(job)
+}
+
+/// The grading that `regrade` would add.
+pub fn next_grading(
+    run: &RunFolder,
+    services: &Services,
+    regrading: Regrading,
+    notes: &mut Vec<String>,
+) -> Result<NewGrading, InputError> {
     let latest = run.grading(None)?;
     let mut questions = run.set.questions.clone();
     if let Some(latest) = &latest {
@@ -176,30 +205,30 @@ pub fn regrade(
     if questions.iter().all(|question| question.checks.is_empty()) {
         bad_input!(
             "the questions of {} have no rubrics. Give a set that has them with --questions SET",
-            path.display()
+            run.path.display()
         );
     }
 
     let judges = match latest {
-        Some(latest) if regrading.judges.is_empty() => latest.judges,
-        _ => choose_judges(&regrading.judges, &services, notes)?,
+        Some(latest) if regrading.judges.is_empty() => at_todays_prices(latest.judges, services)?,
+        _ => choose_judges(&regrading.judges, services, notes)?,
     };
     if run.manifest.operation.max_cost.is_some() {
         check_priced(&judges)?;
     }
-    let grading = NewGrading {
+    Ok(NewGrading {
         name: regrading.name,
         ..new_grading(judges, &questions)
-    };
-    let participants = Participants {
-        players: Vec::new(),
-        jury: Some(services.jury(&grading.judges, &grading.prompts)?),
-    };
-    run.add_grading(grading)?;
-    let job = Job::new(run, participants, rules.is_audited, services.budget)?;
-    // The budget of a regrading is for its own votes.
-    job.budget.spend(-job.budget.spent());
-    Ok(job)
+    })
+}
+
+/// A judge keeps its stored price where none is known today.
+fn at_todays_prices(mut judges: Vec<Agent>, services: &Services) -> Result<Vec<Agent>, InputError> {
+    for judge in &mut judges {
+        let today = prices::price(&judge.name, &services.config, &services.net.env)?;
+        judge.price = today.or(judge.price);
+    }
+    Ok(judges)
 }
 
 /// Takes each question's rubric from its twin in `set`. The words must match: a rubric for another question would give a wrong score.

@@ -342,19 +342,20 @@ impl RunFolder {
         }
     }
 
-    pub fn add_grading(&self, grading: NewGrading) -> anyhow::Result<Grading> {
-        let earlier = self.gradings()?;
-        if let Some(taken) = earlier
-            .iter()
-            .find(|earlier| Some(&earlier.name) == grading.name.as_ref())
+    /// Fails if an earlier grading has its name.
+    pub fn check_grading_name(&self, grading: &NewGrading) -> Result<(), InputError> {
+        if let Some(name) = &grading.name
+            && self.gradings()?.iter().any(|earlier| earlier.name == *name)
         {
-            bad_input!(
-                "this run already has a grading called \"{}\". Choose another --name",
-                taken.name
-            );
+            bad_input!("this run already has a grading called \"{name}\". Choose another --name");
         }
-        let last = earlier.last().and_then(Grading::number).unwrap_or(0);
-        Ok(grading.save_as(&self.home, last + 1)?)
+        Ok(())
+    }
+
+    pub fn add_grading(&self, grading: NewGrading) -> anyhow::Result<Grading> {
+        self.check_grading_name(&grading)?;
+        let last = self.gradings()?.last().and_then(Grading::number);
+        Ok(grading.save_as(&self.home, last.unwrap_or(0) + 1)?)
     }
 
     /// Oldest first.

@@ -12,9 +12,11 @@ use crate::base::env::Env;
 use crate::base::error::{InputError, bad_input};
 use crate::base::text::decode::read_text;
 use crate::benchmarks;
+use crate::grading::Results;
 use crate::questions::{Question, QuestionSet};
-use crate::report::plan;
-use crate::run::{Setup, descriptions};
+use crate::report::{estimate, plan};
+use crate::run::estimate::CostEstimate;
+use crate::run::{Plan, Setup, descriptions};
 use crate::store::{Operation, Retrieval};
 
 /// The Vals harness's defaults, for questions that are given as it takes them.
@@ -70,6 +72,9 @@ pub struct Args {
     /// Print the plan, and call nothing
     #[arg(long)]
     dry_run: bool,
+    /// With --dry-run, estimate cost and time from what this earlier run used
+    #[arg(long, value_name = "RUN", requires = "dry_run")]
+    like: Option<PathBuf>,
     /// Print the report as JSON
     #[arg(long)]
     json: bool,
@@ -127,16 +132,7 @@ impl Args {
             .unwrap_or_else(|| fresh_folder(self.log_dir.as_deref(), &setup.set.name));
         let mut plan = setup.plan(env, self.pace.config()?)?;
         if self.dry_run {
-            for cause in plan.obstacles(&out) {
-                plan.notes
-                    .push(format!("The run would be refused: {cause}"));
-            }
-            if self.json {
-                print_json(&plan::to_json(&plan, &out))?;
-            } else {
-                print(plan::write(&plan, &out))?;
-            }
-            return Ok(true);
+            return self.print_plan(plan, &out);
         }
         for note in &plan.notes {
             say(format!("note: {note}"));
@@ -144,6 +140,31 @@ impl Args {
         let cluster = self.pace.cluster.as_deref();
         use_cluster(&mut plan.rules, cluster, &plan.services.net.env).await?;
         carry_out(plan.start(&out)?, self.json).await
+    }
+
+    fn print_plan(&self, mut plan: Plan, out: &Path) -> Done {
+        for cause in plan.obstacles(out) {
+            plan.notes
+                .push(format!("The run would be refused: {cause}"));
+        }
+        let cost = match &self.like {
+            Some(like) => Some(CostEstimate::of_plan(&plan, &Results::open(like, None)?)?),
+            None => None,
+        };
+        if self.json {
+            let mut fields = plan::to_json(&plan, out);
+            if let Some(cost) = cost {
+                fields["estimate"] = serde_json::json!(cost);
+            }
+            print_json(&fields)?;
+        } else {
+            print(plan::write(&plan, out))?;
+            if let Some(cost) = cost {
+                let max_cost = plan.manifest.operation.max_cost;
+                print(format!("\n{}", estimate::write("The run", &cost, max_cost)))?;
+            }
+        }
+        Ok(true)
     }
 
     async fn question_set(&self, env: &Env) -> Result<QuestionSet, InputError> {

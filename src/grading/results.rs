@@ -72,6 +72,14 @@ impl Judged {
         }
     }
 
+    /// Those whose vote is missing, or failed.
+    pub fn seats_to_ask(&self) -> impl Iterator<Item = usize> {
+        (0..self.votes.len()).filter(|seat| {
+            let verdict = self.votes[*seat].as_ref();
+            verdict.is_none_or(|verdict| verdict.vote == Vote::Error)
+        })
+    }
+
     fn passed_by_declining(&self) -> bool {
         let passes = || {
             self.votes
@@ -100,16 +108,8 @@ impl Scored {
 
     /// Whether it was answered and every seat has voted, so that asking again would change nothing.
     pub fn has_every_vote(&self) -> bool {
-        let is_cast = |vote: &Option<Verdict>| {
-            vote.as_ref()
-                .is_some_and(|verdict| verdict.vote != Vote::Error)
-        };
-        self.status() == Status::Answered
-            && self
-                .checks
-                .iter()
-                .flat_map(|judged| &judged.votes)
-                .all(is_cast)
+        let mut missing = self.checks.iter().flat_map(Judged::seats_to_ask);
+        self.status() == Status::Answered && missing.next().is_none()
     }
 
     pub fn partial_credit(&self) -> Option<f64> {

@@ -9,6 +9,7 @@ pub mod corpus;
 pub mod csv;
 pub mod doctor;
 pub mod episode;
+pub mod estimate;
 pub mod formats;
 pub mod notes;
 pub mod own_scores;

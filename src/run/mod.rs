@@ -4,6 +4,7 @@ pub mod cluster;
 pub mod demo;
 pub mod descriptions;
 pub mod doctor;
+pub mod estimate;
 mod extra_keys;
 mod job;
 mod judges;

@@ -178,12 +178,17 @@ impl Grading {
         folder_number(&self.folder)
     }
 
+    /// Oldest first, with those that were later replaced.
+    pub fn vote_records(&self) -> Result<Vec<VoteRecord>, InputError> {
+        ties::read(&self.file(VOTES))
+    }
+
     pub fn votes(&self) -> Result<Votes, InputError> {
         let mut votes = Votes {
             seats: self.judges.len(),
             ..Votes::default()
         };
-        for record in ties::read::<VoteRecord>(&self.file(VOTES))? {
+        for record in self.vote_records()? {
             *votes.spend.entry(record.item.model.clone()).or_default() += record.spend;
             votes.cast.entry(record.item).or_default().push(CastVote {
                 seat: record.seat,

@@ -10,6 +10,7 @@ mod demo;
 mod disturbed;
 mod doctor;
 mod documents;
+mod estimates;
 mod faults;
 mod finben;
 mod formats;

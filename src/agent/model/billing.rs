@@ -31,6 +31,12 @@ impl Billing {
     }
 }
 
+/// What a request would cost on the service tier that `settings` ask for.
+pub fn expected_cost(usage: Usage, price: Option<Price>, settings: &ModelSettings) -> Option<f64> {
+    let tier = settings.extra.get("service_tier").and_then(Value::as_str);
+    Some(price?.cost(usage) * tier_factor(tier.unwrap_or(""), settings)?)
+}
+
 /// The cost that a response's `usage` states, as OpenRouter's and xAI's do.
 pub fn stated_cost(usage: &Value) -> Option<f64> {
     let amount = |value: &Value| value.as_f64().filter(|amount| *amount >= 0.0);

@@ -33,6 +33,7 @@ use serde_json::Value;
 use crate::base::chat::{Message, Reply, ToolSpec};
 use crate::base::error::Fault;
 use crate::base::pulse::Pulse;
+pub(crate) use billing::expected_cost;
 pub(crate) use caller::{Budget, Caller};
 pub(crate) use headers::hide_secrets;
 pub(crate) use priced::priced;

@@ -88,7 +88,7 @@ impl Jury {
         let Some((cache, identity)) = self.cache.clone().zip(identity.as_ref()) else {
             return self.ask(caller, prompt, case, announce).await;
         };
-        let key = fingerprint(&(identity, seat, &prompt.system, &prompt.request));
+        let key = cache_key(identity, seat, &prompt);
         // The same request, made twice at once, is paid for once.
         let _in_flight = self.in_flight.enter(&key).await;
         let look_up = {
@@ -105,6 +105,16 @@ impl Jury {
             blocking(move || cache.put(&key, &kept, &Blob::default())).await;
         }
         Ok((verdict, spend))
+    }
+
+    /// Where the cache keeps a seat's verdict, and whether it has it. `None` if it would not be kept.
+    pub fn look_up(&self, seat: usize, case: Case<'_>) -> Option<(String, bool)> {
+        let Judge::Model { identity, .. } = &self.seats[seat] else {
+            return None;
+        };
+        let key = cache_key(identity.as_ref()?, seat, &render(&self.prompts, case));
+        let is_cached = self.cache.as_ref()?.get::<Verdict>(&key).is_some();
+        Some((key, is_cached))
     }
 
     async fn ask(
@@ -151,6 +161,10 @@ impl Jury {
         }
         Ok((Verdict::new(Vote::Error, failure), spend))
     }
+}
+
+fn cache_key(identity: &str, seat: usize, prompt: &Prompt) -> String {
+    fingerprint(&(identity, seat, &prompt.system, &prompt.request))
 }
 
 /// Adds the reply's cost to `spend`, with that of any attempts that failed but were billed.

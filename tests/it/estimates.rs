@@ -1,0 +1,132 @@
+//! What work will cost, said before it is spent.
+
+use crate::support::chat::*;
+use crate::support::*;
+
+/// A reply costs 10 cents and a vote 1 cent, so an episode with its vote costs 21.
+const PRICES: &str = r#"[prices]
+"vllm/a" = { input = 1000, output = 0 }
+"vllm/judge0" = { input = 100, output = 0 }
+"vllm/judge1" = { input = 0, output = 3000 }
+"#;
+const RUN: &str = "run set.toml --model vllm/a --judge vllm/judge0 --tools calculator";
+
+fn sandbox() -> (Server, Sandbox) {
+    let server = serving(|request| match request.turn() {
+        1 => calculate("1+1"),
+        _ => submit("Two"),
+    });
+    let sandbox = Sandbox::with(&server);
+    sandbox
+        .write("tickmark.toml", PRICES)
+        .questions((0..6).map(|number| format!("Q{number}")));
+    (server, sandbox)
+}
+
+fn holds(range: &Value, value: f64) -> bool {
+    (range["low"].as_f64().unwrap()..=range["high"].as_f64().unwrap()).contains(&value)
+}
+
+#[track_caller]
+fn assert_expects(estimate: &Value, cost: f64) {
+    assert_close(&estimate["cost_usd"]["expected"], cost);
+    assert!(holds(&estimate["cost_usd"], cost), "{estimate}");
+}
+
+#[test]
+fn a_dry_run_prices_an_earlier_runs_use_at_todays_prices() {
+    let (server, sandbox) = sandbox();
+    sandbox
+        .run(&format!("{RUN} --trials 1 --limit 3 --out first"))
+        .exits(0);
+    let asked = server.count();
+    let like = format!("{RUN} --trials 2 --dry-run --like first --out second");
+    let estimate = || sandbox.run(&format!("{like} --json")).exits(0).json()["estimate"].take();
+    assert_expects(&estimate(), 12.0 * 0.21);
+    assert_eq!(estimate()["notes"], json!([]));
+    assert!(estimate()["time_seconds"]["expected"].as_f64().unwrap() > 0.0);
+    let text = sandbox.run(&format!("{like} --max-cost 2"));
+    text.says("The run would cost about $2.52")
+        .says("The budget of $2 would stop it");
+
+    // Each request is short, though an episode's two together are not.
+    let long = "input = 2000, long = { above = 150, input = 9000, output = 0 }";
+    sandbox.write("tickmark.toml", PRICES.replace("input = 1000", long));
+    assert_expects(&estimate(), 12.0 * 0.41);
+    let flex = "[models.\"vllm/a\"]\nextra = { service_tier = \"flex\" }";
+    sandbox.write("tickmark.toml", format!("{PRICES}{flex}"));
+    assert_expects(&estimate(), 12.0 * 0.11);
+    assert_eq!(server.count(), asked);
+    assert!(!sandbox.path("second").exists());
+}
+
+/// The input and output tokens of each episode that `model` answered in the real logs.
+fn real_tokens(model: &str) -> Vec<[f64; 2]> {
+    let logs = shared(&format!("data/ipo/logs/finance/{model}"));
+    let mut tokens = Vec::new();
+    for file in Sandbox::new().files(&logs) {
+        if file.ends_with("trajectory_atif.json") {
+            let text = std::fs::read_to_string(file.with_file_name("result.json")).unwrap();
+            let result: Value = serde_json::from_str(&text).unwrap();
+            if result["success"] == true {
+                let totals = &result["final_aggregated_metadata"];
+                let kinds = ["total_input_tokens", "total_output_tokens"];
+                tokens.push(kinds.map(|kind| totals[kind].as_f64().unwrap()));
+            }
+        }
+    }
+    tokens
+}
+
+/// Answers the question "N" with the Nth of `tokens`.
+fn using(tokens: Vec<[f64; 2]>) -> Server {
+    serving(move |request| {
+        let [input, output] = tokens[request.question().parse::<usize>().unwrap()];
+        let function =
+            json!({"name": "submit_final_result", "arguments": r#"{"final_result": "Two"}"#});
+        let delta = json!({"tool_calls": [{"index": 0, "id": "call", "function": function}]});
+        let usage = json!({"prompt_tokens": input as u64, "completion_tokens": output as u64});
+        let choice = json!({"delta": delta, "finish_reason": "tool_calls"});
+        let chunk = json!({"choices": [choice], "usage": usage});
+        Response::events([chunk.to_string(), "[DONE]".to_owned()])
+    })
+}
+
+#[test]
+#[ignore = "needs ../shared"]
+fn half_of_a_real_run_gives_a_range_that_holds_the_other_halfs_cost() {
+    const SPLITS: usize = 40;
+    const RUN: &str = "run set.toml --model vllm/a --no-grade --trials 1 --tools calculator";
+
+    let mut random = fastrand::Rng::with_seed(0);
+    let mut held = 0;
+    // The models that answered more than one question.
+    let models = ["glm-5.2", "mimo-v2.5-pro", "qwen3.7-max"];
+    for model in models {
+        let tokens = real_tokens(model);
+        assert!(tokens.len() > 10, "{model} has {}", tokens.len());
+        let server = using(tokens.clone());
+        let sandbox = Sandbox::with(&server);
+        let prices = "[prices]\n\"vllm/a\" = { input = 2, output = 8 }";
+        sandbox.write("tickmark.toml", prices);
+        let cost = |at: &usize| (tokens[*at][0] * 2.0 + tokens[*at][1] * 8.0) / 1e6;
+        let mut order = Vec::from_iter(0..tokens.len());
+        sandbox.questions(order.iter().map(usize::to_string));
+        sandbox.run(&format!("{RUN} --out all")).exits(0);
+        for _ in 0..SPLITS {
+            random.shuffle(&mut order);
+            let (seen, other) = order.split_at(order.len() / 2);
+            let id = |at| json!({"agent": 0, "question": at, "trial": 1});
+            let hidden: Value = other.iter().map(id).collect();
+            sandbox.edit_json("all/run.json", |manifest| manifest["absent"] = hidden);
+            sandbox.questions(other.iter().map(usize::to_string));
+            let plan = sandbox.run(&format!("{RUN} --dry-run --like all --json"));
+            let estimate = plan.json()["estimate"].take();
+            let mean = seen.iter().map(cost).sum::<f64>() / seen.len() as f64;
+            assert_expects(&estimate, mean * other.len() as f64);
+            held += usize::from(holds(&estimate["cost_usd"], other.iter().map(cost).sum()));
+        }
+    }
+    println!("{held} of {} splits", SPLITS * models.len());
+    assert!(held * 10 >= SPLITS * models.len() * 9, "{held}");
+}

@@ -6,17 +6,21 @@ use super::Done;
 use super::output::{print, print_json, quoted, say};
 use super::progress::ProgressDisplay;
 use super::signals::interruption;
+use crate::base::text::counted;
 use crate::benchmarks::{self, OwnScores};
 use crate::grading::scoreboard::Report;
 use crate::grading::{Results, Scored, Status};
 use crate::report::notes::notes;
-use crate::report::{Style, answers, dollars, own_scores, scoreboard};
+use crate::report::{Style, answers, dollars, estimate, own_scores, scoreboard};
 use crate::run::Job;
+use crate::run::estimate::Projection;
 use crate::store::AgentKind;
 
 /// Does a job's work, and says whether it got to the end without being interrupted or moved.
 pub async fn work(job: Job) -> bool {
     let shown = quoted(&job.run.path);
+    let path = job.run.path.clone();
+    let budget = job.budget.clone();
     let home = job.run.home().clone();
     let interruption = interruption();
     let display = ProgressDisplay::of(&job);
@@ -40,8 +44,51 @@ pub async fn work(job: Job) -> bool {
     say(display.line());
     if let Some(reason) = end.stop_reason {
         say(format!("Stopped: {reason}"));
+        if budget.is_spent() {
+            say_cost_of_finishing(&path);
+        }
     }
     true
+}
+
+/// A run that cannot be read is left for its report to explain.
+fn say_cost_of_finishing(path: &Path) {
+    let projection = Results::open(path, None).and_then(|results| Projection::of(&results));
+    if let Ok(projection) = projection
+        && !projection.remaining.parts.is_empty()
+    {
+        let resume = format!("tickmark resume {}", quoted(path));
+        say(estimate::write_finishing(&projection, &resume));
+    }
+}
+
+/// Does the work of so many of a new run's questions, and prints what the rest would cost.
+pub async fn pilot(job: Job, questions: usize, as_json: bool) -> Done {
+    let all = job.run.set.questions.len();
+    if questions >= all {
+        say("note: the pilot covers every question, so it is the whole run.");
+        return carry_out(job, as_json).await;
+    }
+    let job = job.into_pilot(questions);
+    let path = job.run.path.clone();
+    let progress = job.progress.clone();
+    if !work(job).await {
+        return Ok(false);
+    }
+    let results = Results::open(&path, None)?;
+    let projection = Projection::of(&results)?;
+    let counts = progress.counts();
+    let is_whole = counts.done == counts.total;
+    if as_json {
+        let mut report = serde_json::json!(Report::of(std::slice::from_ref(&results)));
+        report["estimate"] = serde_json::json!(projection);
+        print_json(&report)?;
+    } else {
+        let pilot = format!("{questions} of {}", counted(all, "question"));
+        print(estimate::write_pilot(&pilot, is_whole, &projection))?;
+    }
+    say(format!("\nTo go on: tickmark resume {}", quoted(&path)));
+    Ok(is_whole)
 }
 
 /// Does a job's work and prints its results.

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::Done;
 use super::cluster::use_cluster;
-use super::job::carry_out;
+use super::job::{carry_out, pilot};
 use super::options::{Data, Generated, Pace, Sampling, count, named_command, positive, set_help};
 use super::output::{fresh_folder, print, print_json, say};
 use crate::agent::tools::RETRIEVAL_BUDGET;
@@ -73,8 +73,16 @@ pub struct Args {
     #[arg(long)]
     dry_run: bool,
     /// With --dry-run, estimate cost and time from what this earlier run used
-    #[arg(long, value_name = "RUN", requires = "dry_run")]
+    #[arg(
+        long,
+        value_name = "RUN",
+        requires = "dry_run",
+        conflicts_with = "pilot"
+    )]
     like: Option<PathBuf>,
+    /// Run N of the questions, project the cost of all, and leave the run to be resumed
+    #[arg(long, value_name = "N", value_parser = count::<usize>, conflicts_with = "dry_run")]
+    pilot: Option<usize>,
     /// Print the report as JSON
     #[arg(long)]
     json: bool,
@@ -139,7 +147,11 @@ impl Args {
         }
         let cluster = self.pace.cluster.as_deref();
         use_cluster(&mut plan.rules, cluster, &plan.services.net.env).await?;
-        carry_out(plan.start(&out)?, self.json).await
+        let job = plan.start(&out)?;
+        match self.pilot {
+            Some(questions) => pilot(job, questions, self.json).await,
+            None => carry_out(job, self.json).await,
+        }
     }
 
     fn print_plan(&self, mut plan: Plan, out: &Path) -> Done {

@@ -1,7 +1,7 @@
 //! The scheduler: plays each unfinished episode, and grades each answer while the others run.
 
 use std::any::Any;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, OnceLock};
 
@@ -16,6 +16,7 @@ use crate::agent::{Episode, Player};
 use crate::base::chat::Spend;
 use crate::base::error::{Fault, FaultKind, panic_message};
 use crate::base::meter::{Meter, blocking};
+use crate::base::stats::sample;
 use crate::grading::audit::{self, Audit, Findings};
 use crate::grading::jury::Jury;
 use crate::questions::Check;
@@ -32,6 +33,8 @@ pub struct Job {
     is_audited: bool,
     /// Each episode as it stood at the start.
     episodes: Vec<(EpisodeId, Summary)>,
+    /// Some of the run is left out, for `resume`.
+    is_pilot: bool,
     summaries: Derived<Summary>,
     audits: Derived<Findings>,
     earlier_audits: HashMap<EpisodeId, Findings>,
@@ -88,8 +91,22 @@ impl Job {
             judging,
             is_audited,
             episodes,
+            is_pilot: false,
             first_panic: OnceLock::new(),
         })
+    }
+
+    /// Keeps the work of so many questions. They are drawn at random, though always the same ones,
+    /// because sets are often sorted by topic or difficulty.
+    pub fn into_pilot(mut self, questions: usize) -> Self {
+        let all = Vec::from_iter(0..self.run.set.questions.len());
+        let drawn = HashSet::<usize>::from_iter(sample(all, questions, 0));
+        self.episodes.retain(|(id, _)| drawn.contains(&id.question));
+        Self {
+            progress: Arc::new(Progress::new(self.episodes.len())),
+            is_pilot: true,
+            ..self
+        }
     }
 
     /// Does the work. Dropping the future stops it, and the run can be resumed.
@@ -109,7 +126,7 @@ impl Job {
         }
 
         let counts = job.progress.counts();
-        if counts.done == counts.total && job.run.home().check().is_ok() {
+        if counts.done == counts.total && !job.is_pilot && job.run.home().check().is_ok() {
             job.close_players().await;
         }
         let mut agent_faults = Vec::new();

@@ -60,6 +60,83 @@ fn a_dry_run_prices_an_earlier_runs_use_at_todays_prices() {
     assert!(!sandbox.path("second").exists());
 }
 
+#[test]
+fn an_estimate_says_what_it_assumes_and_never_takes_unknown_for_free() {
+    let (_server, sandbox) = sandbox();
+    sandbox
+        .run(&format!("{RUN} --trials 1 --out first"))
+        .exits(0);
+    let like = format!("{RUN} --trials 1 --dry-run --like first");
+    let unpriced = sandbox
+        .run(&format!("{like} --model vllm/b --json"))
+        .exits(0);
+    let estimate = &unpriced.json()["estimate"];
+    assert_eq!(estimate["cost_usd"], Value::Null);
+    assert_expects(&estimate["parts"][0], 1.2);
+    unpriced
+        .says("price of vllm/b is unknown")
+        .says("other models' tokens");
+    sandbox
+        .run(&format!("{like} --max-turns 9"))
+        .says("under other conditions");
+    sandbox
+        .run(&format!("{RUN} --like first"))
+        .exits(2)
+        .says("--dry-run");
+
+    let stopped = sandbox.run(&format!("{RUN} --max-cost 0.05 --parallelism 1 --out none"));
+    stopped
+        .exits(1)
+        .says("No episode of vllm/a has ended")
+        .says("at least $1.70 more");
+    sandbox
+        .run(&format!("{RUN} --dry-run --like none"))
+        .exits(2)
+        .says("nothing to estimate from");
+}
+
+#[test]
+fn a_pilot_projects_the_whole_run_and_leaves_it_to_be_resumed() {
+    let (server, sandbox) = sandbox();
+    let pilot = format!("{RUN} --trials 2 --no-cache --pilot");
+    let report = sandbox
+        .run(&format!("{pilot} 2 --out run --json"))
+        .exits(0)
+        .json();
+    assert_eq!(server.count(), 4 * 3);
+    assert_eq!(report["complete"], false);
+    assert_expects(&report["estimate"], 12.0 * 0.21);
+    assert_expects(&report["estimate"]["remaining"], 8.0 * 0.21);
+    sandbox.run("resume run").exits(0).says("$2.52 so far");
+    assert_eq!(server.count(), 12 * 3);
+
+    let text = sandbox.run(&format!("{pilot} 1 --out text")).exits(0);
+    text.says("1 of 6 questions for $0.4200")
+        .says("tickmark resume text");
+    let capped = sandbox.run(&format!(
+        "{pilot} 5 --max-cost 0.3 --parallelism 1 --out capped"
+    ));
+    capped.exits(1).says("only part of");
+    sandbox
+        .run(&format!("{pilot} 9 --out whole"))
+        .exits(0)
+        .says("it is the whole run");
+}
+
+#[test]
+fn a_stop_at_the_budget_says_what_finishing_costs() {
+    let (_server, sandbox) = sandbox();
+    let line = "run set.toml --model vllm/a --no-grade --trials 2 --parallelism 1";
+    // Two episodes and a half.
+    let stopped = sandbox
+        .run(&format!("{line} --max-cost 0.45 --out run"))
+        .exits(1);
+    let stopped = stopped.says("Finishing would cost about $1.90 more");
+    let (_, command) = stopped.err.split_once("high end: tickmark ").unwrap();
+    let finished = sandbox.run(command.lines().next().unwrap()).exits(0);
+    assert!(!finished.says("$2.40 so far").err.contains("Finishing"));
+}
+
 /// The input and output tokens of each episode that `model` answered in the real logs.
 fn real_tokens(model: &str) -> Vec<[f64; 2]> {
     let logs = shared(&format!("data/ipo/logs/finance/{model}"));

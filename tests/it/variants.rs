@@ -1,6 +1,7 @@
 //! Variants: a model under conditions of its own, and the comparison with a baseline.
 
 use crate::support::chat::*;
+use crate::support::nats::Nats;
 use crate::support::*;
 
 const CONFIG: &str = r#"
@@ -122,6 +123,55 @@ fn a_variants_effort_takes_the_place_of_its_models_thinking_budget() {
     let rows = Vec::from_iter(plan.lines().filter(|row| row.contains("thinking_budget")));
     assert_eq!(rows.len(), 1, "{plan}");
     assert!(rows[0].trim().starts_with("plain"), "{plan}");
+}
+
+#[test]
+fn a_resume_keeps_the_recorded_prompt_and_refuses_a_changed_setting() {
+    let server = server();
+    let sandbox = sandbox(&server, 3);
+    sandbox.run(&format!("{RUN} {FLAGS} --pilot 1")).exits(0);
+    for (from, to, named) in [
+        ("\"high\"", "\"medium\"", "careful's reasoning_effort"),
+        (
+            "max_turns = 1",
+            "max_turns = 2",
+            "hasty's max_turns: 1 vs 2",
+        ),
+        ("model = \"vllm/b\"", "model = \"vllm/c\"", "hasty's model"),
+        (", \"parse_html_page\"", "", "careful's tools"),
+        ("0.5", "0.6", "plain's temperature"),
+    ] {
+        edit_config(&sandbox, from, to);
+        sandbox.run("resume run").exits(2).says(named);
+    }
+    edit_config(&sandbox, "[variants.hasty]", "[variants.renamed]");
+    sandbox.write("own/careful.txt", "Be quick.");
+    let resumed = sandbox.run("resume run").exits(0);
+    resumed.says("the files of the variant careful have changed");
+    assert_each_kept_its_conditions(&server);
+}
+
+#[test]
+#[ignore = "needs nats-server"]
+fn workers_play_variants_without_their_configuration() {
+    let server = server();
+    let nats = Nats::start(&[]);
+    let elsewhere = Sandbox::with(&server);
+    elsewhere.write("corpus/acme.htm", FILING);
+    let _worker = elsewhere.spawn(&format!("worker {} --corpus corpus", nats.flag()));
+    let sandbox = sandbox(&server, 3);
+    let pilot = format!("{RUN} {FLAGS} --pilot 1 {}", nats.flag());
+    sandbox
+        .run(&pilot)
+        .exits(0)
+        .says("The whole run would cost");
+    sandbox.run("resume run").exits(0);
+    assert_each_kept_its_conditions(&server);
+    let by_agents = server
+        .requests()
+        .into_iter()
+        .filter(|it| it.seat().is_none());
+    assert_eq!(by_agents.count(), 3 * (2 + 2 + 1));
 }
 
 #[test]

@@ -52,6 +52,10 @@ impl Budget {
         *lock(&self.spent)
     }
 
+    pub fn is_spent(&self) -> bool {
+        self.max_cost.is_some_and(|most| self.spent() >= most)
+    }
+
     pub fn stop(&self, reason: impl Into<String>) {
         self.reason.get_or_init(|| reason.into());
     }
@@ -61,7 +65,7 @@ impl Budget {
     }
 
     pub fn check(&self) -> Result<(), Fault> {
-        if let Some(most) = self.max_cost.filter(|most| self.spent() >= *most) {
+        if let Some(most) = self.max_cost.filter(|_| self.is_spent()) {
             self.stop(format!(
                 "the budget of ${most} is spent. Give resume a higher --max-cost to go on"
             ));

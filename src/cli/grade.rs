@@ -6,15 +6,18 @@ use super::Done;
 use super::audit::{Documents, supply};
 use super::job::carry_out;
 use super::options::{Generated, Pace};
-use super::output::say;
+use super::output::{print, print_json, say};
 use crate::base::env::Env;
-use crate::base::error::bad_input;
+use crate::base::error::{InputError, bad_input};
 use crate::benchmarks;
+use crate::grading::Results;
 use crate::questions::QuestionSet;
 use crate::report::formats::{Import, answers};
+use crate::report::{estimate, grading_plan};
+use crate::run::estimate::CostEstimate;
 use crate::run::{
-    Additions, Changes, Job, Participants, Regrading, check_priced, choose_judges, new_grading,
-    regrade,
+    Additions, Changes, Job, Participants, Regrading, Services, check_priced, choose_judges,
+    new_grading, next_grading, regrade, stored_services,
 };
 use crate::store::{NewGrading, Operation, RunFolder};
 
@@ -32,7 +35,7 @@ pub struct Args {
     #[arg(long, value_name = "SET")]
     questions: Option<String>,
     /// CSV, xlsx or JSONL with a question's id or text, and an answer
-    #[arg(long, value_name = "FILE", requires_all = ["questions", "out"])]
+    #[arg(long, value_name = "FILE", requires = "questions")]
     answers: Option<PathBuf>,
     /// The folder of the run that the answers become
     #[arg(long, value_name = "RUN")]
@@ -43,6 +46,9 @@ pub struct Args {
     /// What to call this grading
     #[arg(long)]
     name: Option<String>,
+    /// Print the plan and what it would cost, and call nothing
+    #[arg(long)]
+    dry_run: bool,
     /// Print the report as JSON
     #[arg(long)]
     json: bool,
@@ -63,8 +69,13 @@ impl Args {
         };
         let mut notes = Vec::new();
         let job = match (&self.answers, &self.out) {
+            (Some(answers), _) if self.dry_run => return self.plan_answers(answers, set),
+            (None, _) if self.dry_run => return self.plan_again(env, set),
             (Some(answers), Some(out)) => self.grade_answers(answers, set, out, &mut notes).await?,
-            _ => {
+            (Some(_), None) => {
+                bad_input!("--answers needs --out, the folder of the run that they become")
+            }
+            (None, _) => {
                 self.documents
                     .add_to(&self.run.clone().unwrap_or_default())
                     .await?;
@@ -86,22 +97,9 @@ impl Args {
     ) -> anyhow::Result<Job> {
         let import = Import::new(answers::read(answers)?, set)?;
         let services = self.pace.services()?;
-        if !import.set.has_rubrics() {
-            bad_input!(
-                "{} has neither rubrics nor reference answers, so there is nothing to grade against",
-                import.set.name
-            );
-        }
         RunFolder::check_free(out)?;
         let corpus = self.documents.open()?;
-        let judges = choose_judges(&self.judge, &services, notes)?;
-        if self.pace.max_cost.is_some() {
-            check_priced(&judges)?;
-        }
-        let grading = NewGrading {
-            name: self.name.clone(),
-            ..new_grading(judges, &import.set.questions)
-        };
+        let grading = self.first_grading(&import.set, &services, notes)?;
         let participants = Participants {
             players: Vec::new(),
             jury: Some(services.jury(&grading.judges, &grading.prompts)?),
@@ -117,6 +115,31 @@ impl Args {
         Job::new(run, participants, true, services.budget)
     }
 
+    fn first_grading(
+        &self,
+        set: &QuestionSet,
+        services: &Services,
+        notes: &mut Vec<String>,
+    ) -> Result<NewGrading, InputError> {
+        if !set.has_rubrics() {
+            bad_input!(
+                "{} has neither rubrics nor reference answers, so there is nothing to grade against",
+                set.name
+            );
+        }
+        if let Some(out) = &self.out {
+            RunFolder::check_free(out)?;
+        }
+        let judges = choose_judges(&self.judge, services, notes)?;
+        if self.pace.max_cost.is_some() {
+            check_priced(&judges)?;
+        }
+        Ok(NewGrading {
+            name: self.name.clone(),
+            ..new_grading(judges, &set.questions)
+        })
+    }
+
     fn grade_again(
         &self,
         env: Env,
@@ -126,21 +149,73 @@ impl Args {
         let path = self.run.clone().unwrap_or_default();
         let stored = RunFolder::open(&path)?.manifest;
         let rules = benchmarks::rules_of(&stored)?;
+        let changes = self.changes(stored.operation);
+        regrade(&path, env, changes, self.regrading(rubrics), &rules, notes)
+    }
+
+    fn changes(&self, stored: Operation) -> Changes {
         let mut operation = Operation {
             max_cost: None,
-            ..stored.operation
+            ..stored
         };
         self.pace.apply(&mut operation);
-        let changes = Changes {
+        Changes {
             operation,
             config: self.pace.config.clone(),
             additions: Additions::default(),
-        };
-        let regrading = Regrading {
+        }
+    }
+
+    fn regrading(&self, rubrics: Option<QuestionSet>) -> Regrading {
+        Regrading {
             name: self.name.clone(),
             judges: self.judge.clone(),
             rubrics,
-        };
-        regrade(&path, env, changes, regrading, &rules, notes)
+        }
+    }
+
+    fn plan_answers(&self, answers: &Path, set: Option<QuestionSet>) -> Done {
+        let import = Import::new(answers::read(answers)?, set)?;
+        let services = self.pace.services()?;
+        let mut notes = Vec::new();
+        let grading = self.first_grading(&import.set, &services, &mut notes)?;
+        let scratch = tempfile::tempdir()?;
+        import.save(scratch.path(), Operation::default(), None)?;
+        let results = Results::open(scratch.path(), None)?;
+        self.print_plan(&results, &grading, &services, notes)
+    }
+
+    fn plan_again(&self, env: Env, rubrics: Option<QuestionSet>) -> Done {
+        let mut results = Results::open(&self.run.clone().unwrap_or_default(), None)?;
+        let changes = self.changes(results.run.manifest.operation.clone());
+        let services = stored_services(&mut results.run, env, changes)?;
+        let mut notes = Vec::new();
+        let grading = next_grading(&results.run, &services, self.regrading(rubrics), &mut notes)?;
+        results.run.check_grading_name(&grading)?;
+        self.print_plan(&results, &grading, &services, notes)
+    }
+
+    fn print_plan(
+        &self,
+        results: &Results,
+        grading: &NewGrading,
+        services: &Services,
+        mut notes: Vec<String>,
+    ) -> Done {
+        let jury = services.jury(&grading.judges, &grading.prompts);
+        if let Err(cause) = &jury {
+            notes.push(format!("The grading would be refused: {cause}"));
+        }
+        let cost = CostEstimate::of_grading(results, grading, jury.as_ref().ok())?;
+        if self.json {
+            let mut fields = grading_plan::to_json(results, grading, &notes);
+            fields["estimate"] = serde_json::json!(cost);
+            print_json(&fields)?;
+        } else {
+            print(grading_plan::write(results, grading, &notes))?;
+            let text = estimate::write("The grading", &cost, self.pace.max_cost);
+            print(format!("\n{text}"))?;
+        }
+        Ok(true)
     }
 }

@@ -11,6 +11,7 @@ pub mod doctor;
 pub mod episode;
 pub mod estimate;
 pub mod formats;
+pub mod grading_plan;
 pub mod notes;
 pub mod own_scores;
 mod page;

@@ -12,6 +12,9 @@ use crate::grading::jury::NUMERIC;
 use crate::run::Plan;
 use crate::store::{Agent, Conditions, Manifest, Settings, StalePrice};
 
+pub(super) const MODEL_COLUMNS: [&str; 4] =
+    ["Model", "Role", "Price for a million tokens", "Settings"];
+
 pub fn write(plan: &Plan, out: &Path) -> String {
     let mut page = Page::new(Style::Terminal);
     page.line(episodes(plan, out));
@@ -47,7 +50,7 @@ pub fn to_json(plan: &Plan, out: &Path) -> Value {
     })
 }
 
-fn model_json(agent: &Agent) -> Value {
+pub(super) fn model_json(agent: &Agent) -> Value {
     let mut fields = json!({"name": agent.name, "price": agent.price});
     if let Some(variant) = &agent.variant {
         fields["model"] = json!(variant.model);
@@ -148,14 +151,10 @@ fn models(page: &mut Page, plan: &Plan) {
             rows.push(model_row("judge", judge));
         }
     }
-    page.table(
-        "",
-        ["Model", "Role", "Price for a million tokens", "Settings"],
-        rows,
-    );
+    page.table("", MODEL_COLUMNS, rows);
 }
 
-fn model_row(role: &str, agent: &Agent) -> Vec<String> {
+pub(super) fn model_row(role: &str, agent: &Agent) -> Vec<String> {
     let price = match agent.price {
         Some(price) => format!("${} in, ${} out", price.input, price.output),
         None if agent.name == NUMERIC => "free".to_owned(),

@@ -137,6 +137,50 @@ fn a_stop_at_the_budget_says_what_finishing_costs() {
     assert!(!finished.says("$2.40 so far").err.contains("Finishing"));
 }
 
+#[test]
+fn a_dry_grading_counts_the_votes_that_are_not_cached_and_changes_nothing() {
+    let (server, sandbox) = sandbox();
+    sandbox.run(&format!("{RUN} --trials 2 --out run")).exits(0);
+    let asked = server.count();
+    let files = sandbox.files("run");
+    let estimate = |options: &str| {
+        let plan = sandbox.run(&format!("grade {options} --dry-run --json"));
+        plan.exits(0).json()["estimate"].take()
+    };
+    assert_expects(&estimate("run"), 0.0);
+    // The two trials gave the same answer, which is judged once.
+    assert_expects(&estimate("run --judge vllm/judge1"), 6.0 * 0.03);
+    sandbox.write(
+        "tickmark.toml",
+        PRICES.replace("input = 100,", "input = 200,"),
+    );
+    assert_expects(&estimate("run --no-cache"), 12.0 * 0.02);
+    sandbox
+        .run("grade run --dry-run")
+        .exits(0)
+        .says("12 checks of 12 answers");
+    sandbox
+        .run("grade run --dry-run --name grading-1")
+        .exits(2)
+        .says("already has");
+    let keyless = sandbox.run("grade run --dry-run --judge openai/gpt-5.5");
+    keyless.exits(0).says("The grading would be refused");
+
+    sandbox.write("answers.csv", "question,answer\nQ0,One\nQ1,Two\n");
+    let answers = "--questions set.toml --answers answers.csv --judge vllm/judge1";
+    assert_expects(&estimate(answers), 2.0 * 250.0 * 0.003);
+    sandbox
+        .run(&format!("grade {answers}"))
+        .exits(2)
+        .says("--out");
+    assert_eq!(server.count(), asked);
+    assert_eq!(sandbox.files("run"), files);
+    sandbox
+        .run("grade run --no-cache")
+        .exits(0)
+        .says("$0.24 so far");
+}
+
 /// The input and output tokens of each episode that `model` answered in the real logs.
 fn real_tokens(model: &str) -> Vec<[f64; 2]> {
     let logs = shared(&format!("data/ipo/logs/finance/{model}"));

@@ -145,10 +145,13 @@ impl RunFolder {
     }
 
     pub fn open_to_write(path: &Path) -> Result<Self, InputError> {
-        let run = Self::open(path)?;
+        // No lock file may be left in a folder that is not a run.
+        Self::open(path)?;
+        let lock = take_lock(path)?;
+        // The lock's last holder may have changed the run since it was read.
         Ok(Self {
-            _lock: Some(take_lock(path)?),
-            ..run
+            _lock: Some(lock),
+            ..Self::open(path)?
         })
     }
 

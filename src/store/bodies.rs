@@ -68,6 +68,20 @@ impl Bodies {
         }
     }
 
+    /// Copies those of `names` that are not here yet.
+    pub(super) fn copy_from(
+        &self,
+        other: &Self,
+        names: impl IntoIterator<Item = impl AsRef<str>>,
+    ) -> Result<(), Fault> {
+        for name in names {
+            if !self.has(name.as_ref()) {
+                self.put(&other.get(name.as_ref())?)?;
+            }
+        }
+        Ok(())
+    }
+
     pub fn has(&self, name: &str) -> bool {
         self.path(name).exists()
     }

@@ -152,17 +152,26 @@ impl Votes {
 
 impl Grading {
     /// The gradings of the run at `run`, oldest first. Each must have a rubric for every question.
-    pub(super) fn read_all(run: &Path, questions: usize) -> Result<Vec<Self>, InputError> {
+    /// While the run `is_growing`, any further rubrics are left out.
+    pub(super) fn read_all(
+        run: &Path,
+        questions: usize,
+        is_growing: bool,
+    ) -> Result<Vec<Self>, InputError> {
         let mut folders = folders(run);
         folders.retain(|folder| folder.join(GRADING).exists());
         folders.sort_by_key(|folder| folder_number(folder));
         let mut gradings = Vec::new();
         for folder in folders {
             let file = folder.join(GRADING);
-            let grading = Self {
+            let mut grading = Self {
                 folder,
                 ..read_json(&file)?
             };
+            if is_growing && grading.rubrics.len() > questions {
+                grading.rubrics.truncate(questions);
+                grading.renew_fingerprint();
+            }
             if grading.rubrics.len() != questions {
                 return Err(InputError::in_file(
                     &file,
@@ -172,6 +181,20 @@ impl Grading {
             gradings.push(grading);
         }
         Ok(gradings)
+    }
+
+    fn renew_fingerprint(&mut self) {
+        let seats: Vec<_> = self
+            .judges
+            .iter()
+            .map(|judge| (&judge.name, &judge.settings))
+            .collect();
+        self.fingerprint = fingerprint(&(seats, &self.prompts, &self.rubrics));
+    }
+
+    pub(super) fn save(&mut self, home: &Home) -> Result<(), Fault> {
+        self.renew_fingerprint();
+        home.write_json(&self.file(GRADING), self)
     }
 
     pub(super) fn number(&self) -> Option<usize> {
@@ -250,24 +273,19 @@ impl NewGrading {
             rubrics,
         } = self;
         let name = name.unwrap_or_else(|| format!("grading-{number}"));
-        let seats: Vec<_> = judges
-            .iter()
-            .map(|judge| (&judge.name, &judge.settings))
-            .collect();
-        let fingerprint = fingerprint(&(seats, &prompts, &rubrics));
         let folder = home
             .path()
             .join(format!("{GRADINGS}/{number:03}-{}", slug(&name)));
-        let grading = Grading {
+        let mut grading = Grading {
             name,
             created: Utc::now(),
-            fingerprint,
+            fingerprint: String::new(),
             judges,
             prompts,
             rubrics,
             folder,
         };
-        home.write_json(&grading.file(GRADING), &grading)?;
+        grading.save(home)?;
         Ok(grading)
     }
 }

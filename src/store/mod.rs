@@ -6,6 +6,7 @@ mod events;
 mod evidence;
 pub mod files;
 mod gradings;
+mod growth;
 mod home;
 mod journal;
 mod json;
@@ -29,12 +30,14 @@ pub use derived::Derived;
 pub use events::{CallResult, Event, EventKind, Limit, Outcome, Start, Stored, Supplied};
 pub use evidence::Evidence;
 pub use gradings::{Grading, Item, JudgePrompts, NewGrading, Verdict, Vote, VoteRecord, Votes};
+pub use growth::Growth;
 pub use journal::{Journal, Sink};
 pub use json::write_json;
 pub use overrules::Overrule;
 pub use run_folder::RunFolder;
 pub use settings::{
-    Agent, AgentKind, Manifest, Operation, Prompts, QuestionFiles, Settings, Task, differences,
+    Agent, AgentKind, Extension, Manifest, Operation, Prompts, QuestionFiles, Settings, Task,
+    differences,
 };
 pub use stale_prices::StalePrice;
 pub use summary::Summary;

@@ -15,7 +15,7 @@ use super::journal::{Journal, OnDisk};
 use super::json::read_json;
 use super::lines;
 use super::overrules::{self, OVERRULES, Overrule};
-use super::settings::{Agent, FORMAT, Manifest, QuestionFiles};
+use super::settings::{Agent, FORMAT, Manifest};
 use super::ties::{self, Untied};
 use super::trajectory::Trajectory;
 use crate::base::error::{Fault, InputError, bad_input};
@@ -23,7 +23,7 @@ use crate::base::text::slug;
 use crate::questions::{Question, QuestionSet};
 
 const MANIFEST: &str = "run.json";
-const QUESTIONS: &str = "questions.json";
+pub(super) const QUESTIONS: &str = "questions.json";
 /// Marks a folder whose run is still being created.
 const STARTING: &str = ".starting";
 
@@ -89,15 +89,7 @@ impl RunFolder {
         let home = Home::at(path);
         home.write_json(&path.join(QUESTIONS), &set)?;
         if let Some(files) = files {
-            let own = Bodies::of_run(&home);
-            let names = manifest
-                .settings
-                .files
-                .values()
-                .flat_map(QuestionFiles::bodies);
-            for name in names.filter(|name| !own.has(name)) {
-                own.put(&files.get(name)?)?;
-            }
+            Bodies::of_run(&home).copy_from(&files, manifest.settings.file_bodies())?;
         }
         if let Some(grading) = grading {
             grading.save_as(&home, 1)?;
@@ -135,10 +127,15 @@ impl RunFolder {
                 path.display()
             );
         }
+        let manifest: Manifest = read_json(&file)?;
+        let mut set: QuestionSet = read_json(&path.join(QUESTIONS))?;
+        if let Some(questions) = manifest.growing_from {
+            set.questions.truncate(questions);
+        }
         Ok(Self {
             path: path.to_owned(),
-            manifest: read_json(&file)?,
-            set: read_json(&path.join(QUESTIONS))?,
+            manifest,
+            set,
             home: Home::at(path),
             _lock: None,
         })
@@ -322,7 +319,8 @@ impl RunFolder {
 
     /// Oldest first.
     pub fn gradings(&self) -> Result<Vec<Grading>, InputError> {
-        Grading::read_all(&self.path, self.set.questions.len())
+        let is_growing = self.manifest.growing_from.is_some();
+        Grading::read_all(&self.path, self.set.questions.len(), is_growing)
     }
 
     /// The grading called `name`, or else the latest, if there is any.

@@ -33,6 +33,23 @@ pub struct Manifest {
     /// Episodes that the run does not have, where it was made from work done elsewhere.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     pub absent: BTreeSet<EpisodeId>,
+    /// Oldest first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub extensions: Vec<Extension>,
+    /// While questions are being added, how many the run had. Any further ones in its other files
+    /// are not yet part of it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub growing_from: Option<usize>,
+}
+
+/// A time at which a run was extended, and what it was until then.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Extension {
+    pub at: DateTime<Utc>,
+    pub fingerprint: String,
+    pub agents: usize,
+    pub questions: usize,
+    pub trials: u32,
 }
 
 impl Manifest {
@@ -69,11 +86,21 @@ impl Manifest {
             settings,
             operation,
             absent: BTreeSet::new(),
+            extensions: Vec::new(),
+            growing_from: None,
         };
         Self {
             fingerprint: manifest.fingerprint_for(questions),
             ..manifest
         }
+    }
+
+    /// When the agent at this position became part of the run.
+    pub fn joined(&self, agent: usize) -> DateTime<Utc> {
+        let mut extensions = self.extensions.iter();
+        extensions
+            .rfind(|extension| extension.agents <= agent)
+            .map_or(self.created, |extension| extension.at)
     }
 
     pub(super) fn fingerprint_for(&self, questions: &[Question]) -> String {
@@ -282,6 +309,11 @@ impl Default for Operation {
 }
 
 impl Settings {
+    /// The bodies of all the questions' files.
+    pub(super) fn file_bodies(&self) -> impl Iterator<Item = &String> {
+        self.files.values().flat_map(QuestionFiles::bodies)
+    }
+
     pub fn as_of(&self, question: &Question) -> NaiveDate {
         self.as_of.or(question.as_of).unwrap_or(self.today)
     }

@@ -81,8 +81,8 @@ fn run_report(results: &Results) -> RunReport {
 fn stale_prices(results: &Results) -> Vec<StalePrice> {
     let manifest = &results.run.manifest;
     let mut models = Vec::new();
-    for agent in &manifest.agents {
-        models.push((agent, manifest.created));
+    for (index, agent) in manifest.agents.iter().enumerate() {
+        models.push((agent, manifest.joined(index)));
     }
     if let Some(grading) = &results.grading {
         for judge in &grading.judges {

@@ -4,6 +4,7 @@ mod audit;
 mod calibrate;
 mod cluster;
 mod compare;
+mod continuing;
 mod corpus;
 mod demo;
 mod doctor;

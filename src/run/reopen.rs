@@ -16,7 +16,9 @@ use crate::base::env::Env;
 use crate::base::error::{InputError, bad_input};
 use crate::base::text::{clip, counted, squeeze};
 use crate::questions::{Question, QuestionSet};
-use crate::store::{Agent, AgentKind, Manifest, NewGrading, Operation, RunFolder, differences};
+use crate::store::{
+    Agent, AgentKind, Grading, Manifest, NewGrading, Operation, RunFolder, differences,
+};
 
 /// What may differ from the first time. None of it affects scores.
 pub struct Changes {
@@ -35,7 +37,11 @@ pub struct Regrading {
     pub rubrics: Option<QuestionSet>,
 }
 
-fn open(path: &Path, env: Env, changes: Changes) -> Result<(RunFolder, Services), InputError> {
+pub(super) fn open(
+    path: &Path,
+    env: Env,
+    changes: Changes,
+) -> Result<(RunFolder, Services), InputError> {
     let mut run = RunFolder::open_to_write(path)?;
     let services = stored_services(&mut run, env, changes)?;
     Ok((run, services))
@@ -56,11 +62,23 @@ pub fn stored_services(
     Ok(services)
 }
 
-/// Refuses, by name, anything that would make the second part of a run unlike the first.
 pub fn reopen(path: &Path, env: Env, changes: Changes, rules: &Rules) -> anyhow::Result<Job> {
     let (mut run, mut services) = open(path, env, changes)?;
-    let has_work = agents_with_work(&run)?;
-    let mut grading = run.grading(None)?;
+    let grading = run.grading(None)?;
+    let participants = reconnect(&mut run, grading, &mut services, rules)?;
+    // A full disk must not hide finished work, so a failure to save is left for the first real write to report.
+    let _ = run.save_manifest();
+    Job::new(run, participants, rules.is_audited, services.budget)
+}
+
+/// Refuses, by name, anything that would make the second part of a run unlike the first.
+pub(super) fn reconnect(
+    run: &mut RunFolder,
+    mut grading: Option<Grading>,
+    services: &mut Services,
+    rules: &Rules,
+) -> Result<Participants, InputError> {
+    let has_work = agents_with_work(run)?;
     let manifest = &mut run.manifest;
 
     let mut changed = Vec::new();
@@ -69,7 +87,7 @@ pub fn reopen(path: &Path, env: Env, changes: Changes, rules: &Rules) -> anyhow:
             &manifest.operation.corpus_folders,
             manifest.settings.corpus.as_deref(),
         )?;
-        changed.extend(changed_sources(manifest, &services));
+        changed.extend(changed_sources(manifest, services));
     }
     let config = &services.config;
     let mut paid = Vec::new();
@@ -77,19 +95,19 @@ pub fn reopen(path: &Path, env: Env, changes: Changes, rules: &Rules) -> anyhow:
         if *has_work {
             let overrides = &manifest.operation.overrides;
             let now = overrides.over(config.models.get(&agent.name));
-            changed.extend(refresh(agent, &now, &services)?);
+            changed.extend(refresh(agent, &now, services)?);
             changed.extend(variants::changes(
                 agent,
                 &manifest.settings,
                 overrides,
-                &services,
+                services,
             )?);
             paid.push(&*agent);
         }
     }
     for judge in grading.iter_mut().flat_map(|grading| &mut grading.judges) {
         let now = config.judges.get(&judge.name).cloned().unwrap_or_default();
-        changed.extend(refresh(judge, &now, &services)?);
+        changed.extend(refresh(judge, &now, services)?);
         paid.push(&*judge);
     }
     if !changed.is_empty() {
@@ -102,15 +120,12 @@ pub fn reopen(path: &Path, env: Env, changes: Changes, rules: &Rules) -> anyhow:
         check_priced(paid)?;
     }
 
-    let participants = Participants {
-        players: rules.players(&services, manifest, |agent| has_work[agent])?,
+    Ok(Participants {
+        players: rules.players(services, manifest, |agent| has_work[agent])?,
         jury: grading
             .map(|grading| services.jury(&grading.judges, &grading.prompts))
             .transpose()?,
-    };
-    // A full disk must not hide finished work, so a failure to save is left for the first real write to report.
-    let _ = run.save_manifest();
-    Job::new(run, participants, rules.is_audited, services.budget)
+    })
 }
 
 /// By agent: whether it has episodes left that can be played here.

@@ -1,0 +1,66 @@
+//! The options of the commands that play episodes under a stored run's settings.
+
+use std::path::PathBuf;
+
+use super::cluster::use_cluster;
+use super::options::Pace;
+use super::output::say;
+use crate::base::env::Env;
+use crate::base::error::InputError;
+use crate::run::{Additions, Changes, Rules};
+use crate::store::Manifest;
+
+#[derive(clap::Args)]
+pub struct Continuing {
+    /// Where the run's corpus is now, if it has moved
+    #[arg(long, value_name = "DIR")]
+    corpus: Vec<PathBuf>,
+    /// Go on here with a run that was on a cluster
+    #[arg(long, conflicts_with = "cluster")]
+    local: bool,
+    /// Print the report as JSON
+    #[arg(long)]
+    pub json: bool,
+    #[command(flatten)]
+    pace: Pace,
+}
+
+impl Continuing {
+    /// Says if the run's prompts are no longer today's, and connects to its cluster if it has one.
+    pub async fn prepare(
+        &self,
+        rules: &mut Rules,
+        stored: &Manifest,
+        env: &Env,
+    ) -> Result<(), InputError> {
+        if let Some(note) = rules.wording_note(&stored.settings) {
+            say(format!("note: {note}"));
+        }
+        if self.local {
+            return Ok(());
+        }
+        // The stored address has no credentials, so one that is given comes first.
+        let given = self.pace.cluster.as_deref();
+        use_cluster(rules, given.or(stored.operation.cluster.as_deref()), env).await
+    }
+
+    pub fn changes(&self, stored: &Manifest, lifts_max_cost: bool) -> Changes {
+        let mut operation = stored.operation.clone();
+        if lifts_max_cost {
+            operation.max_cost = None;
+        }
+        self.pace.apply(&mut operation);
+        if self.local {
+            operation.cluster = None;
+        }
+        if !self.corpus.is_empty() {
+            let absolute = |folder: &PathBuf| std::path::absolute(folder).unwrap_or(folder.clone());
+            operation.corpus_folders = self.corpus.iter().map(absolute).collect();
+        }
+        Changes {
+            operation,
+            config: self.pace.config.clone(),
+            additions: Additions::default(),
+        }
+    }
+}

@@ -90,6 +90,22 @@ pub async fn load_set(set: &str, generate: Generate, env: &Env) -> Result<Questi
     }
 }
 
+/// Fails unless `set`, which was loaded as `name`, can be played and scored by a stored run's rules.
+pub fn check_fits(manifest: &Manifest, name: &str, set: &QuestionSet) -> Result<(), InputError> {
+    let own = of(manifest)?;
+    let named = with_set(name);
+    let benchmark = named.unwrap_or_else(|| claiming(set));
+    // A research set may hold checks of any kind.
+    if benchmark.kind() == own.kind() || (named.is_none() && own.kind() == Research.kind()) {
+        return Ok(());
+    }
+    bad_input!(
+        "{name} is a {} set, and the run is a {} run. Start a new run for it",
+        benchmark.title(),
+        own.title()
+    )
+}
+
 /// A run's scores in its benchmark's own metrics; `None` where the jury scores it.
 pub fn own_scores(results: &Results) -> Result<Option<OwnScores>, InputError> {
     match of(&results.run.manifest)?.scorer() {

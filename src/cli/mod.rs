@@ -9,6 +9,7 @@ mod corpus;
 mod demo;
 mod doctor;
 mod export;
+mod extend;
 mod finben;
 mod grade;
 mod import;
@@ -72,6 +73,8 @@ enum Command {
     Run(Box<run::Args>),
     /// Go on with a run from its last recorded event and vote
     Resume(resume::Args),
+    /// Add questions, trials or models to a run, and play only what is missing
+    Extend(extend::Args),
     /// Judge a run again with another jury or rubric, or grade answers produced elsewhere
     Grade(grade::Args),
     /// Put your own ruling on one check on the record, over the jury's
@@ -123,6 +126,7 @@ async fn dispatch(command: Command) -> Done {
         Command::Demo(args) => args.run().await,
         Command::Run(args) => args.run().await,
         Command::Resume(args) => args.run().await,
+        Command::Extend(args) => args.run().await,
         Command::Grade(args) => args.run().await,
         Command::Overrule(args) => args.run(),
         Command::Report(args) => args.run(),
@@ -203,8 +207,8 @@ fn parse() -> Result<Cli, InputError> {
     {
         bad_input!(
             "{flag} is fixed when a run starts, since changing it midway would affect scores. \
-             Resume without it; start a new run to change it, or use `tickmark grade` for another \
-             jury"
+             Resume without it; start a new run to change it, or use `tickmark extend` for more \
+             questions, trials or models, or `tickmark grade` for another jury"
         );
     }
     error.exit()

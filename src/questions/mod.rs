@@ -16,7 +16,7 @@ use serde::{Deserialize, Serialize};
 use crate::base::error::InputError;
 use crate::base::records::{self, Records};
 use crate::base::text::decode::{decode, decode_file, read_file, read_text, unix_lines};
-use crate::base::text::folded;
+use crate::base::text::{folded, pattern};
 
 const TABLE_EXTENSIONS: [&str; 9] = [
     "csv", "tsv", "tab", "jsonl", "ndjson", "json", "xlsx", "xls", "ods",
@@ -133,6 +133,11 @@ impl Question {
     pub fn with_file(mut self, path: impl Into<PathBuf>) -> Self {
         self.files.push(path.into());
         self
+    }
+
+    /// Whether its id only says where it stood in its set.
+    pub(crate) fn has_default_id(&self) -> bool {
+        pattern!(r"^q[0-9]{3,}$").is_match(&self.id)
     }
 
     /// Trims and checks a question that a program built, as reading it from a file would.
@@ -348,6 +353,6 @@ fn ungraded<T: AsRef<str>>(texts: impl IntoIterator<Item = T>) -> Vec<Question> 
         .collect()
 }
 
-fn default_id(index: usize) -> String {
+pub(crate) fn default_id(index: usize) -> String {
     format!("q{:03}", index + 1)
 }

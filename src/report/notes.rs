@@ -276,6 +276,15 @@ fn about_run(run: &RunReport) -> Vec<String> {
     if let Some(stale) = stale_prices(&run.stale_prices) {
         notes.push(format!("{name}: {stale}"));
     }
+    if let (Some(first), Some(last)) = (run.extensions.first(), run.extensions.last()) {
+        notes.push(format!(
+            "{name}: the run began with {}, {} and {}, and was last extended on {}.",
+            counted(first.questions, "question"),
+            counted(first.trials as usize, "trial"),
+            counted(first.agents, "agent"),
+            last.at.date_naive()
+        ));
+    }
     if run.questions_without_rubric > 0 {
         let questions = counted(run.questions_without_rubric, "question");
         notes.push(format!(

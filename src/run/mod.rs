@@ -5,6 +5,7 @@ pub mod demo;
 pub mod descriptions;
 pub mod doctor;
 pub mod estimate;
+mod extend;
 mod extra_keys;
 mod job;
 mod judges;
@@ -18,8 +19,10 @@ pub mod replay;
 mod rules;
 mod services;
 mod setup;
+mod twins;
 mod variants;
 
+pub use extend::{Extending, ExtensionPlan};
 pub use job::{Job, JobEnd, Participants};
 pub use judges::{check_priced, choose_judges, new_grading};
 pub use plan::Plan;

@@ -291,7 +291,7 @@ fn lacking_note(set: &str, lacking: &[&Question]) -> Option<String> {
         return None;
     }
     let mut note = format!(
-        "the run lacks {} of {set}, which this grading leaves out. Only a new run can add questions:",
+        "the run lacks {} of {set}, which this grading leaves out. `tickmark extend --questions` adds them:",
         counted(lacking.len(), "question")
     );
     for question in lacking.iter().take(MOST_NAMED) {

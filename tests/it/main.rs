@@ -11,6 +11,7 @@ mod disturbed;
 mod doctor;
 mod documents;
 mod estimates;
+mod extend;
 mod faults;
 mod finben;
 mod formats;

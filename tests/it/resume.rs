@@ -35,7 +35,7 @@ pub fn outcome(sandbox: &Sandbox, run: &str) -> Value {
 }
 
 /// Each request as its question's number, and its turn or seat.
-fn name(request: &Request) -> String {
+pub fn name(request: &Request) -> String {
     let number: usize = request
         .question()
         .split("Question ")
@@ -60,7 +60,7 @@ fn name(request: &Request) -> String {
 }
 
 /// The same names, for every reply and vote that is on disk.
-fn recorded(sandbox: &Sandbox) -> HashSet<String> {
+pub fn recorded(sandbox: &Sandbox) -> HashSet<String> {
     let mut question = String::new();
     let mut names = HashSet::new();
     for event in sandbox.events("run") {

@@ -9,7 +9,7 @@ const STORED_FILING: &str = "<html><body><p>(In millions)</p><table><tr><td></td
 <tr><td>Net sales</td><td>$48,213</td><td>$45,107</td></tr></table></body></html>";
 
 /// Copies the stored run of format 1 to `run`, with its corpus beside it.
-fn copy_format_1(sandbox: &Sandbox) {
+pub fn copy_format_1(sandbox: &Sandbox) {
     let fixture = project("tests/fixtures/format-1");
     for file in sandbox.files(fixture.to_str().unwrap()) {
         let name = file.strip_prefix(&fixture).unwrap().display();

@@ -75,6 +75,7 @@ fn run_report(results: &Results) -> RunReport {
         jury: JuryHealth::of(results),
         spending: Spending::of(results),
         stale_prices: stale_prices(results),
+        extensions: run.manifest.extensions.clone(),
     }
 }
 

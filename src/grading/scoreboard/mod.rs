@@ -13,7 +13,7 @@ use super::health::JuryHealth;
 use super::spending::Spending;
 use crate::base::stats::Spread;
 use crate::questions::Question;
-use crate::store::{Limit, StalePrice};
+use crate::store::{Extension, Limit, StalePrice};
 pub use compute::episode_report;
 
 /// The category under which a question is reported.
@@ -60,6 +60,8 @@ pub struct RunReport {
     pub spending: Spending,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub stale_prices: Vec<StalePrice>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub extensions: Vec<Extension>,
 }
 
 /// One model's results in one run.

@@ -510,3 +510,75 @@ fn a_password_for_tls_is_never_sent_to_a_server_without_it() {
     let sandbox = with_login(sandbox);
     sandbox.run("resume run").exits(2).says("TLS was required");
 }
+
+#[test]
+#[ignore = "needs nats-server"]
+fn a_finished_run_is_extended_on_its_cluster() {
+    let server = serving(researcher);
+    let nats = Nats::start(&[]);
+    let sandbox = research(&server, 4);
+    let _worker = nats.worker(&server, "");
+    let first = format!("{RUN} {} --limit 2 --out run", nats.flag());
+    sandbox.run(&first).exits(0);
+    sandbox.run("extend run --questions set.toml").exits(0);
+    sandbox.run("extend run --trials 2").exits(0);
+    let mut requests = server.requests();
+    let in_all = requests.len();
+    requests.retain(|request| request.seat().is_none());
+    assert!(
+        requests
+            .iter()
+            .all(|request| request.header("authorization").contains(KEY))
+    );
+
+    let whole = RUN.replace("--trials 1", "--trials 2");
+    sandbox.run(&format!("{whole} --out local")).exits(0);
+    assert_eq!(server.count(), 2 * in_all);
+    assert_eq!(outcome(&sandbox, "run"), outcome(&sandbox, "local"));
+    sandbox.run("replay run").exits(0);
+}
+
+#[test]
+#[ignore = "needs nats-server"]
+fn an_extension_takes_up_the_replies_that_a_killed_submitter_left_on_the_server() {
+    let released = Arc::new(AtomicBool::new(false));
+    let flag = released.clone();
+    let server = serving(move |request| {
+        until(|| flag.load(Ordering::SeqCst));
+        submit(request.question())
+    });
+    let nats = Nats::start(&[]);
+    let sandbox = research(&server, 2);
+    let _worker = nats.worker(&server, "");
+    let submitter = sandbox.spawn(&format!("{RUN} {} --limit 1 --out run", nats.flag()));
+    until(|| server.count() == 1);
+    drop(submitter);
+    released.store(true, Ordering::SeqCst);
+    sandbox.run("extend run --questions set.toml").exits(0);
+    let requests = server.requests();
+    assert_eq!(
+        requests
+            .iter()
+            .filter(|request| request.has_tools())
+            .count(),
+        2
+    );
+}
+
+#[test]
+#[ignore = "needs nats-server"]
+fn a_worker_with_other_sources_than_the_run_had_refuses_its_extension() {
+    let server = serving(|_| submit("5"));
+    let nats = Nats::start(&[]);
+    let sandbox = Sandbox::with(&server);
+    sandbox
+        .run("run --questions Q --model vllm/a --out run")
+        .exits(0);
+    let other = Sandbox::with(&server).env("TAVILY_API_KEY", KEY);
+    let _worker = other.spawn(&format!("worker {}", nats.flag()));
+    sandbox
+        .run(&format!("extend run --trials 2 {}", nats.flag()))
+        .exits(1)
+        .says("other data sources");
+    assert_eq!(server.count(), 1);
+}

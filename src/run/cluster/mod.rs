@@ -71,8 +71,13 @@ enum WorkerMessage {
 const GO: &str = "go";
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 
+/// An extension does not change it, so that events which only the server has are still found.
 fn run_id(manifest: &Manifest) -> String {
-    crate::base::blob::fingerprint(&(&manifest.created, &manifest.fingerprint))[..20].to_owned()
+    let first = match manifest.extensions.first() {
+        Some(extension) => &extension.fingerprint,
+        None => &manifest.fingerprint,
+    };
+    crate::base::blob::fingerprint(&(&manifest.created, first))[..20].to_owned()
 }
 
 /// The subject of one kind of message about an episode.

@@ -29,6 +29,7 @@ use crate::base::meter::lock;
 use crate::base::text::printable;
 use crate::run::rules::RulesLookup;
 use crate::run::services::Services;
+use crate::run::setup::THE_WORKERS;
 use crate::store::{Agent, AgentKind, Event, EventKind, Journal, Manifest, differences};
 
 /// How long a work item that this worker refused or passed over waits before it is offered again.
@@ -406,6 +407,14 @@ impl WorkerState {
         manifest: &Manifest,
         ours: Value,
     ) -> Result<Vec<String>, Fault> {
+        let recorded = &manifest.settings.sources;
+        let is_known = recorded
+            .values()
+            .all(|source| source.as_deref() != Some(THE_WORKERS));
+        // The server has forgotten a run that was finished before it was extended.
+        if is_known && !manifest.extensions.is_empty() && json!(recorded) != ours {
+            return Ok(differences(recorded, &ours));
+        }
         let bus = &self.bus;
         let subject = sources_subject(&run_id(manifest));
         append(bus, &bus.events, &subject, 0, ours.to_string().into()).await?;

@@ -16,7 +16,7 @@ use crate::grading::Results;
 use crate::questions::{Question, QuestionSet};
 use crate::report::{estimate, plan};
 use crate::run::estimate::CostEstimate;
-use crate::run::{Plan, Setup, descriptions};
+use crate::run::{Plan, Selection, Setup, descriptions, keep_failed};
 use crate::store::{Operation, Retrieval};
 
 /// The Vals harness's defaults, for questions that are given as it takes them.
@@ -66,6 +66,9 @@ pub struct Args {
     /// Run only the questions with these ids or categories
     #[arg(long, value_name = "ID", value_delimiter = ',')]
     only: Vec<String>,
+    /// Run only the questions that lost points in this run, which is left as it is
+    #[arg(long, value_name = "RUN")]
+    failed_in: Option<PathBuf>,
     /// Run only the first N questions
     #[arg(long, value_name = "N", value_parser = count::<usize>)]
     limit: Option<usize>,
@@ -133,12 +136,18 @@ struct Conditions {
 impl Args {
     pub async fn run(self) -> Done {
         let env = Env::load()?;
-        let setup = self.setup(self.question_set(&env).await?)?;
+        let mut set = self.question_set(&env).await?;
+        let selection = self.narrow(&mut set)?;
+        let setup = self.setup(set)?;
         let out = self
             .out
             .clone()
             .unwrap_or_else(|| fresh_folder(self.log_dir.as_deref(), &setup.set.name));
         let mut plan = setup.plan(env, self.pace.config()?)?;
+        if let Some(selection) = selection {
+            plan.manifest.origin = Some(selection.origin);
+            plan.notes.extend(selection.notes);
+        }
         if self.dry_run {
             return self.print_plan(plan, &out);
         }
@@ -180,7 +189,7 @@ impl Args {
     }
 
     async fn question_set(&self, env: &Env) -> Result<QuestionSet, InputError> {
-        let mut set = match (&self.set, &self.question_file) {
+        Ok(match (&self.set, &self.question_file) {
             (Some(set), _) => self.generated.load(set, env).await?,
             (_, Some(file)) => QuestionSet::read(file)?,
             _ if self.questions.len() == 1 && Path::new(&self.questions[0]).is_file() => {
@@ -190,14 +199,19 @@ impl Args {
                 )
             }
             _ => QuestionSet::from_texts(&self.questions)?,
-        };
+        })
+    }
+
+    fn narrow(&self, set: &mut QuestionSet) -> Result<Option<Selection>, InputError> {
+        let earlier = self.failed_in.as_deref();
+        let selection = earlier.map(|run| keep_failed(set, run)).transpose()?;
         if !self.only.is_empty() {
             keep_only(&mut set.questions, &self.only)?;
         }
         if let Some(limit) = self.limit {
             set.questions.truncate(limit);
         }
-        Ok(set)
+        Ok(selection)
     }
 
     fn setup(&self, set: QuestionSet) -> Result<Setup, InputError> {

@@ -7,7 +7,7 @@ use crate::base::text::{clip, counted, thousands};
 use crate::grading::Status;
 use crate::grading::scoreboard::{EpisodeReport, Estimate, ModelReport, Report, RunReport};
 use crate::grading::spending::Spending;
-use crate::store::{Limit, StalePrice};
+use crate::store::{Limit, Origin, StalePrice};
 
 const RECORDED: &str = "the replies were replayed from recordings and the verdicts are \
     model-labelled, so model latency is not a provider's.";
@@ -21,6 +21,11 @@ const MOST_NOTED_APART: usize = 3;
 
 pub fn notes(report: &Report) -> Vec<String> {
     let mut notes = Vec::new();
+    for run in &report.runs {
+        if let Some(origin) = &run.origin {
+            notes.push(format!("{}: {}", run.run, origin_note(origin)));
+        }
+    }
     let unfinished: Vec<&ModelReport> = report
         .models
         .iter()
@@ -59,6 +64,15 @@ pub fn notes(report: &Report) -> Vec<String> {
         notes.push(RUNS_DIFFER.to_owned());
     }
     notes
+}
+
+pub fn origin_note(origin: &Origin) -> String {
+    match origin {
+        Origin::Selection { run } => format!(
+            "this is a selection of the questions that lost points in {run}. Its scores are not \
+             the whole set's, and some of these questions would do better by chance alone."
+        ),
+    }
 }
 
 fn is_ranked_by_lowest(model: &ModelReport) -> bool {

@@ -11,6 +11,7 @@ mod home;
 mod journal;
 mod json;
 mod lines;
+mod origin;
 mod overrules;
 mod requests;
 mod run_folder;
@@ -33,6 +34,7 @@ pub use gradings::{Grading, Item, JudgePrompts, NewGrading, Verdict, Vote, VoteR
 pub use growth::Growth;
 pub use journal::{Journal, Sink};
 pub use json::write_json;
+pub use origin::Origin;
 pub use overrules::Overrule;
 pub use run_folder::RunFolder;
 pub use settings::{

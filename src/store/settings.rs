@@ -9,6 +9,7 @@ use serde_json::{Value, json};
 
 use super::EpisodeId;
 use super::events::Stored;
+use super::origin::Origin;
 use super::variant::{Conditions, Variant};
 use crate::base::blob::fingerprint;
 use crate::base::chat::ToolSpec;
@@ -33,6 +34,8 @@ pub struct Manifest {
     /// Episodes that the run does not have, where it was made from work done elsewhere.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     pub absent: BTreeSet<EpisodeId>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub origin: Option<Origin>,
     /// Oldest first.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub extensions: Vec<Extension>,
@@ -86,6 +89,7 @@ impl Manifest {
             settings,
             operation,
             absent: BTreeSet::new(),
+            origin: None,
             extensions: Vec::new(),
             growing_from: None,
         };

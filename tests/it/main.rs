@@ -35,6 +35,7 @@ mod requests;
 mod resume;
 mod scores;
 mod secrets;
+mod selection;
 mod snapshots;
 mod stalls;
 mod stored;

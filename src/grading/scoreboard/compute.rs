@@ -76,6 +76,7 @@ fn run_report(results: &Results) -> RunReport {
         spending: Spending::of(results),
         stale_prices: stale_prices(results),
         extensions: run.manifest.extensions.clone(),
+        origin: run.manifest.origin.clone(),
     }
 }
 

@@ -13,7 +13,7 @@ use super::health::JuryHealth;
 use super::spending::Spending;
 use crate::base::stats::Spread;
 use crate::questions::Question;
-use crate::store::{Extension, Limit, StalePrice};
+use crate::store::{Extension, Limit, Origin, StalePrice};
 pub use compute::episode_report;
 
 /// The category under which a question is reported.
@@ -62,6 +62,8 @@ pub struct RunReport {
     pub stale_prices: Vec<StalePrice>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub extensions: Vec<Extension>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub origin: Option<Origin>,
 }
 
 /// One model's results in one run.

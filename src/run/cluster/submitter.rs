@@ -61,6 +61,7 @@ impl Remote {
         };
         let mut manifest = Manifest {
             operation,
+            origin: None,
             ..manifest.clone()
         };
         for agent in &mut manifest.agents {

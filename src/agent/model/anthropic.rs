@@ -7,7 +7,7 @@ use super::claude::Claude;
 use super::endpoint::Endpoint;
 use super::json::{append, count, has_words, items, merge, set_fields, string};
 use super::protocol::{
-    Assembler, Broken, CUT, Codec, EMPTY_REPLY, Outgoing, accept_unknown_finish,
+    Assembler, Broken, CUT, Codec, EMPTY_REPLY, Outgoing, accept_unknown_finish, arguments_object,
 };
 use crate::base::chat::{Message, Reply, Stop, ToolCall, ToolResult, ToolSpec, Usage};
 use crate::base::config::ModelSettings;
@@ -118,8 +118,24 @@ fn assistant(reply: &Reply, before_cut: bool) -> Vec<Value> {
         _ => !(before_cut && is_thinking(block)),
     };
     let mut blocks: Vec<Value> = items(&reply.raw).filter(keep).cloned().collect();
+    if reply.raw.is_null() {
+        blocks = rebuilt(reply);
+    }
     if blocks.last().is_none_or(is_thinking) {
         blocks.push(json!({"type": "text", "text": EMPTY_REPLY}));
+    }
+    blocks
+}
+
+/// The blocks of a reply that another model gave.
+fn rebuilt(reply: &Reply) -> Vec<Value> {
+    let mut blocks = Vec::new();
+    if !reply.text.trim().is_empty() {
+        blocks.push(json!({"type": "text", "text": reply.text}));
+    }
+    for call in &reply.calls {
+        let input = arguments_object(call);
+        blocks.push(json!({"type": "tool_use", "id": call.id, "name": call.name, "input": input}));
     }
     blocks
 }

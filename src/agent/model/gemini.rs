@@ -7,13 +7,16 @@ use super::billing::Billing;
 use super::endpoint::Endpoint;
 use super::json::{append, count, drop_nulls, has_words, items, string};
 use super::protocol::{
-    Assembler, Broken, CUT, Codec, EMPTY_REPLY, Outgoing, accept_unknown_finish,
+    Assembler, Broken, CUT, Codec, EMPTY_REPLY, Outgoing, accept_unknown_finish, arguments_object,
 };
 use crate::base::chat::{Message, Reply, Stop, ToolCall, ToolResult, ToolSpec, Usage};
 use crate::base::config::ModelSettings;
 use crate::base::error::FaultKind;
 use crate::base::text::pattern;
 use crate::data::net::under;
+
+/// What Google takes in place of a signature, on a call that Gemini did not make.
+const NO_SIGNATURE: &str = "skip_thought_signature_validator";
 
 pub const CODEC: Codec = Codec {
     check: |_, _| Ok(()),
@@ -87,12 +90,7 @@ fn contents(messages: &[Message]) -> Vec<Value> {
             }
             Message::Assistant(reply) => {
                 last_parts = &reply.raw;
-                let parts = if items(last_parts).next().is_some() {
-                    last_parts.clone()
-                } else {
-                    json!([{"text": EMPTY_REPLY}])
-                };
-                contents.push(json!({"role": "model", "parts": parts}));
+                contents.push(json!({"role": "model", "parts": parts(reply)}));
             }
             Message::Results(results) => {
                 let parts: Value = results
@@ -104,6 +102,33 @@ fn contents(messages: &[Message]) -> Vec<Value> {
         }
     }
     contents
+}
+
+fn parts(reply: &Reply) -> Vec<Value> {
+    let mut parts: Vec<Value> = items(&reply.raw).cloned().collect();
+    if reply.raw.is_null() {
+        parts = rebuilt(reply);
+    }
+    if parts.is_empty() {
+        parts.push(json!({"text": EMPTY_REPLY}));
+    }
+    parts
+}
+
+/// The parts of a reply that another model gave.
+fn rebuilt(reply: &Reply) -> Vec<Value> {
+    let mut parts = Vec::new();
+    if !reply.text.is_empty() {
+        parts.push(json!({"text": reply.text}));
+    }
+    for (index, call) in reply.calls.iter().enumerate() {
+        let mut part = json!({"functionCall": {"name": call.name, "args": arguments_object(call)}});
+        if index == 0 {
+            part["thoughtSignature"] = NO_SIGNATURE.into();
+        }
+        parts.push(part);
+    }
+    parts
 }
 
 fn tool_result(result: &ToolResult, calls: &Value) -> Value {

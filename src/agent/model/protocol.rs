@@ -77,6 +77,12 @@ pub const CUT: Broken = Broken::Incomplete("the stream ended before the reply di
 /// Stands in for a reply with nothing in it, which providers refuse to be sent.
 pub const EMPTY_REPLY: &str = "(no reply)";
 
+/// A call's arguments where a protocol takes nothing but an object.
+pub fn arguments_object(call: &ToolCall) -> Value {
+    call.parsed_arguments()
+        .unwrap_or_else(|_| Map::new().into())
+}
+
 /// How many characters of an unknown finish reason are shown.
 const REASON_LENGTH: usize = 80;
 

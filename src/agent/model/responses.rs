@@ -5,7 +5,9 @@ use serde_json::{Value, json};
 use super::billing::{Billing, stated_cost};
 use super::endpoint::Endpoint;
 use super::json::{count, has_words, items, string};
-use super::protocol::{Assembler, Broken, CUT, Codec, Outgoing, accept_unknown_finish};
+use super::protocol::{
+    Assembler, Broken, CUT, Codec, Outgoing, accept_unknown_finish, arguments_object,
+};
 use super::{Purpose, Request};
 use crate::base::blob::fingerprint;
 use crate::base::chat::{Message, Reply, Stop, ToolCall, ToolResult, ToolSpec, Usage};
@@ -80,6 +82,9 @@ fn input(messages: &[Message]) -> Vec<Value> {
 }
 
 fn assistant(reply: &Reply) -> Vec<Value> {
+    if reply.raw.is_null() {
+        return rebuilt(reply);
+    }
     let mut output: Vec<Value> = items(&reply.raw).cloned().collect();
     // A reply that was cut off can end in reasoning, which is refused without the item that it
     // led to.
@@ -88,6 +93,23 @@ fn assistant(reply: &Reply) -> Vec<Value> {
         .is_some_and(|item| item["type"] == "reasoning")
     {
         output.pop();
+    }
+    output
+}
+
+/// The items of a reply that another model gave.
+fn rebuilt(reply: &Reply) -> Vec<Value> {
+    let mut output = Vec::new();
+    if !reply.text.is_empty() {
+        output.push(json!({"role": "assistant", "content": reply.text}));
+    }
+    for call in &reply.calls {
+        output.push(json!({
+            "type": "function_call",
+            "call_id": call.id,
+            "name": call.name,
+            "arguments": arguments_object(call).to_string(),
+        }));
     }
     output
 }

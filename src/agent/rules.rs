@@ -106,7 +106,9 @@ fn over_budget(settings: &Settings, state: &Trajectory) -> Option<Outcome> {
         let detail = format!("the limit of {} was reached", counted(turns, "turn"));
         return Some(Outcome::limit(Limit::Turns, detail));
     }
-    let usage = state.spend.known_usage;
+    let mut spend = state.spend;
+    spend += state.kept_spend;
+    let usage = spend.known_usage;
     if let Some(most) = settings.max_episode_tokens
         && usage.input.saturating_add(usage.output) >= most
     {
@@ -114,7 +116,7 @@ fn over_budget(settings: &Settings, state: &Trajectory) -> Option<Outcome> {
         return Some(Outcome::limit(Limit::Budget, detail));
     }
     if let Some(most) = settings.max_episode_cost
-        && state.spend.known_cost >= most
+        && spend.known_cost >= most
     {
         let detail = format!("the episode's budget of ${most} ran out");
         return Some(Outcome::limit(Limit::Budget, detail));

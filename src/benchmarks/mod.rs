@@ -114,6 +114,18 @@ pub fn own_scores(results: &Results) -> Result<Option<OwnScores>, InputError> {
     }
 }
 
+/// Fails for a run whose scores are of all its episodes together, so that one alone has none.
+pub fn check_forkable(manifest: &Manifest) -> Result<(), InputError> {
+    let benchmark = of(manifest)?;
+    if let Scorer::Own { .. } = benchmark.scorer() {
+        bad_input!(
+            "a {} run has no score for one episode, so it cannot be forked. Start a new run",
+            benchmark.title()
+        );
+    }
+    Ok(())
+}
+
 /// Fails for a run whose benchmark gives no Partial Credit.
 pub fn check_comparable(results: &Results) -> Result<(), InputError> {
     let benchmark = of(&results.run.manifest)?;

@@ -11,6 +11,7 @@ mod doctor;
 mod export;
 mod extend;
 mod finben;
+mod fork;
 mod grade;
 mod import;
 mod job;
@@ -75,6 +76,8 @@ enum Command {
     Resume(resume::Args),
     /// Add questions, trials or models to a run, and play only what is missing
     Extend(extend::Args),
+    /// Play an episode on from one of its turns, with another model or tool result, as a new run
+    Fork(fork::Args),
     /// Judge a run again with another jury or rubric, or grade answers produced elsewhere
     Grade(grade::Args),
     /// Put your own ruling on one check on the record, over the jury's
@@ -127,6 +130,7 @@ async fn dispatch(command: Command) -> Done {
         Command::Run(args) => args.run().await,
         Command::Resume(args) => args.run().await,
         Command::Extend(args) => args.run().await,
+        Command::Fork(args) => args.run().await,
         Command::Grade(args) => args.run().await,
         Command::Overrule(args) => args.run(),
         Command::Report(args) => args.run(),

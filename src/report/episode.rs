@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 
+use super::notes::origin_note;
 use super::words::{dollars, duration, episode_name, name_of, or_dash, percent, tokens, yes_or_no};
 use super::{Page, Style, audit};
 use crate::base::chat::ToolCall;
@@ -11,7 +12,7 @@ use crate::base::text::{clip, counted};
 use crate::grading::audit::Audit;
 use crate::grading::scoreboard::{EpisodeReport, episode_report};
 use crate::grading::{Judged, Results, Scored};
-use crate::store::{Call, Trajectory, Turn, Verdict};
+use crate::store::{Call, Origin, Trajectory, Turn, Verdict};
 
 /// Characters in the timeline's bar for the longest turn.
 const BAR_WIDTH: f64 = 40.0;
@@ -136,6 +137,9 @@ impl<'a> Detail<'a> {
         let report = episode_report(self.results, self.episode);
         page.heading(&format!("=== {} ===", episode_name(run, self.episode.id)));
         page.indented(1, &run.question(self.episode.id).question);
+        if let Some(origin @ Origin::Fork { .. }) = &run.manifest.origin {
+            page.line(format!("Note: {}", origin_note(origin)));
+        }
         write_status(page, &report);
         self.write_score(page, &report);
         if !self.trajectory.start.untimed {

@@ -72,6 +72,22 @@ pub fn origin_note(origin: &Origin) -> String {
             "this is a selection of the questions that lost points in {run}. Its scores are not \
              the whole set's, and some of these questions would do better by chance alone."
         ),
+        Origin::Fork {
+            run,
+            model,
+            question,
+            trial,
+            turn,
+            replaced_call,
+        } => {
+            let replaced = replaced_call.map_or(String::new(), |call| {
+                format!(", with another result for call {call} of the turn before")
+            });
+            format!(
+                "this is a fork of {question} ({model}, trial {trial}) in {run}, played on from \
+                 turn {turn}{replaced}. Its tokens and cost leave out the turns that it kept."
+            )
+        }
     }
 }
 

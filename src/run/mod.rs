@@ -7,6 +7,7 @@ pub mod doctor;
 pub mod estimate;
 mod extend;
 mod extra_keys;
+mod fork;
 mod job;
 mod judges;
 mod judging;
@@ -24,6 +25,7 @@ mod twins;
 mod variants;
 
 pub use extend::{Extending, ExtensionPlan};
+pub use fork::Forking;
 pub use job::{Job, JobEnd, Participants};
 pub use judges::{check_priced, choose_judges, new_grading};
 pub use plan::Plan;

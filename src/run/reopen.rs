@@ -17,7 +17,7 @@ use crate::base::error::{InputError, bad_input};
 use crate::base::text::{clip, counted, squeeze};
 use crate::questions::{Question, QuestionSet};
 use crate::store::{
-    Agent, AgentKind, Grading, Manifest, NewGrading, Operation, RunFolder, differences,
+    Agent, AgentKind, Grading, NewGrading, Operation, RunFolder, Settings, differences,
 };
 
 /// What may differ from the first time. None of it affects scores.
@@ -53,11 +53,19 @@ pub fn stored_services(
     env: Env,
     changes: Changes,
 ) -> Result<Services, InputError> {
-    run.manifest.operation = changes.operation;
-    let operation = &run.manifest.operation;
+    run.manifest.operation.clone_from(&changes.operation);
+    services_for(&run.manifest.settings, env, changes)
+}
+
+pub(super) fn services_for(
+    stored: &Settings,
+    env: Env,
+    changes: Changes,
+) -> Result<Services, InputError> {
+    let operation = &changes.operation;
     let stored_config = operation.config.as_deref().filter(|file| file.exists());
     let config = Config::load(changes.config.as_deref().or(stored_config))?;
-    let mut services = Services::new(env, config, operation, &run.manifest.settings.allow_hosts)?;
+    let mut services = Services::new(env, config, operation, &stored.allow_hosts)?;
     services.add(changes.additions);
     Ok(services)
 }
@@ -87,7 +95,11 @@ pub(super) fn reconnect(
             &manifest.operation.corpus_folders,
             manifest.settings.corpus.as_deref(),
         )?;
-        changed.extend(changed_sources(manifest, services));
+        changed.extend(changed_sources(
+            &manifest.settings,
+            &manifest.agents,
+            services,
+        ));
     }
     let config = &services.config;
     let mut paid = Vec::new();
@@ -137,9 +149,12 @@ fn agents_with_work(run: &RunFolder) -> Result<Vec<bool>, InputError> {
     Ok(has_work)
 }
 
-fn changed_sources(manifest: &Manifest, services: &Services) -> Vec<String> {
-    let stored = &manifest.settings;
-    let mut now = services.providers(&stored.tools_of_all(&manifest.agents));
+pub(super) fn changed_sources(
+    stored: &Settings,
+    agents: &[Agent],
+    services: &Services,
+) -> Vec<String> {
+    let mut now = services.providers(&stored.tools_of_all(agents));
     for (tool, source) in &stored.sources {
         // The workers never said what they used, so there is nothing to hold this machine to.
         if source.as_deref() == Some(THE_WORKERS) {

@@ -28,6 +28,8 @@ pub enum EventKind {
     Resume,
     /// An outside agent cannot be continued, so it begins again.
     Restart,
+    /// The events before this one were copied from an episode of another run.
+    Fork,
     Request {
         #[serde(default, skip_serializing_if = "Option::is_none")]
         parent: Option<usize>,
@@ -202,6 +204,21 @@ impl Outcome {
         match self {
             Self::Answered { answer } => Some(answer),
             Self::Limit { .. } | Self::Error { .. } => None,
+        }
+    }
+}
+
+impl Event {
+    /// The bodies that it names.
+    pub fn bodies(&self) -> Vec<&str> {
+        match &self.kind {
+            EventKind::Request { prompt, .. } => Vec::from_iter(prompt.as_deref()),
+            EventKind::ToolResult { result, .. } => result
+                .stored
+                .iter()
+                .flat_map(|stored| [stored.text.as_str(), &stored.bytes])
+                .collect(),
+            _ => Vec::new(),
         }
     }
 }

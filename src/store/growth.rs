@@ -55,8 +55,7 @@ impl RunFolder {
     /// Writes what [`Self::grow`] added. `files` holds the bodies of the new questions' files.
     pub fn save_growth(&self, files: Option<&Bodies>) -> anyhow::Result<()> {
         if let Some(files) = files {
-            let names = self.manifest.settings.file_bodies();
-            self.bodies().copy_from(files, names)?;
+            self.copy_files(files)?;
         }
         self.save_new_questions()?;
         // With this one write, all of it becomes part of the run.

@@ -5,6 +5,7 @@ mod derived;
 mod events;
 mod evidence;
 pub mod files;
+mod forked;
 mod gradings;
 mod growth;
 mod home;

@@ -46,6 +46,7 @@ impl Requests {
                 },
             ) => self.open.clear(),
             EventKind::Resume | EventKind::Restart | EventKind::End(_) => self.give_up(),
+            EventKind::Fork => *self = Self::default(),
             _ => {}
         }
     }

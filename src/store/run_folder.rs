@@ -24,6 +24,7 @@ use crate::questions::{Question, QuestionSet};
 
 const MANIFEST: &str = "run.json";
 pub(super) const QUESTIONS: &str = "questions.json";
+const EPISODES: &str = "episodes";
 /// Marks a folder whose run is still being created.
 const STARTING: &str = ".starting";
 
@@ -72,6 +73,20 @@ impl RunFolder {
         grading: Option<NewGrading>,
         files: Option<Bodies>,
     ) -> anyhow::Result<Self> {
+        Self::create_filled(path, manifest, set, grading, |run| match &files {
+            Some(files) => run.copy_files(files),
+            None => Ok(()),
+        })
+    }
+
+    /// Creates a run that does not exist until `fill` has written all else that it begins with.
+    pub(super) fn create_filled(
+        path: &Path,
+        manifest: Manifest,
+        set: QuestionSet,
+        grading: Option<NewGrading>,
+        fill: impl FnOnce(&Self) -> Result<(), Fault>,
+    ) -> anyhow::Result<Self> {
         Self::check_free(path)?;
         let starting = path.join(STARTING);
         std::fs::create_dir_all(path)
@@ -85,24 +100,30 @@ impl RunFolder {
         let lock = take_lock(path)?;
         Self::check_free(path)?;
         // Left by a start that was killed before it had a `run.json`, and so before any work.
-        let _ = std::fs::remove_dir_all(path.join(GRADINGS));
-        let home = Home::at(path);
-        home.write_json(&path.join(QUESTIONS), &set)?;
-        if let Some(files) = files {
-            Bodies::of_run(&home).copy_from(&files, manifest.settings.file_bodies())?;
+        for folder in [GRADINGS, EPISODES] {
+            let _ = std::fs::remove_dir_all(path.join(folder));
         }
-        if let Some(grading) = grading {
-            grading.save_as(&home, 1)?;
-        }
-        home.write_json(&path.join(MANIFEST), &manifest)?;
-        let _ = std::fs::remove_file(starting);
-        Ok(Self {
+        let run = Self {
             path: path.to_owned(),
             manifest,
             set,
-            home,
+            home: Home::at(path),
             _lock: Some(lock),
-        })
+        };
+        run.home.write_json(&path.join(QUESTIONS), &run.set)?;
+        fill(&run)?;
+        if let Some(grading) = grading {
+            grading.save_as(&run.home, 1)?;
+        }
+        run.save_manifest()?;
+        let _ = std::fs::remove_file(starting);
+        Ok(run)
+    }
+
+    /// Copies the bodies of the questions' files that the run lacks.
+    pub(super) fn copy_files(&self, from: &Bodies) -> Result<(), Fault> {
+        self.bodies()
+            .copy_from(from, self.manifest.settings.file_bodies())
     }
 
     /// Opens a run to read it, even while another process writes to it.
@@ -231,7 +252,7 @@ impl RunFolder {
 
     pub fn journal_path(&self, id: EpisodeId) -> PathBuf {
         self.path
-            .join(format!("episodes/{}.jsonl", self.episode_stem(id)))
+            .join(format!("{EPISODES}/{}.jsonl", self.episode_stem(id)))
     }
 
     pub fn events(&self, id: EpisodeId) -> Result<Vec<Event>, InputError> {

@@ -20,6 +20,8 @@ pub struct Trajectory {
     pub retries: Vec<(u32, String)>,
     /// Tools' model calls included.
     pub spend: Spend,
+    /// What the turns that a fork kept had used. Another run paid for it, so it is no part of `spend`.
+    pub kept_spend: Spend,
     pub requests: Requests,
     /// An outside agent has said what it used.
     reported: bool,
@@ -139,6 +141,7 @@ impl Trajectory {
             }
             EventKind::Resume => self.outcome = None,
             EventKind::Restart => self.turns.clear(),
+            EventKind::Fork => self.kept_spend += std::mem::take(&mut self.spend),
             EventKind::Request {
                 parent: Some(call),
                 digest,

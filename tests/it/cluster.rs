@@ -582,3 +582,25 @@ fn a_worker_with_other_sources_than_the_run_had_refuses_its_extension() {
         .says("other data sources");
     assert_eq!(server.count(), 1);
 }
+
+#[test]
+#[ignore = "needs nats-server"]
+fn a_worker_plays_a_fork_on_with_the_documents_that_it_kept() {
+    let server = serving(researcher);
+    let nats = Nats::start(&[]);
+    let sandbox = research(&server, 1);
+    sandbox.run(&format!("{RUN} --out run")).exits(0);
+    let from = server.count();
+    let _worker = nats.worker(&server, "");
+    let fork = format!(
+        "fork run 1 --turn 2 --model vllm/b {} --out fork",
+        nats.flag()
+    );
+    sandbox.run(&fork).exits(0);
+    let requests = server.requests().split_off(from);
+    assert_eq!(requests[0].turn(), 2);
+    assert!(requests[0].header("authorization").contains(KEY));
+    assert!(requests[1].question().contains("48,213"));
+    assert_eq!(sandbox.model("fork")["tokens"]["input"], 400);
+    sandbox.run("replay fork").exits(0);
+}

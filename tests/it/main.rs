@@ -14,6 +14,7 @@ mod estimates;
 mod extend;
 mod faults;
 mod finben;
+mod fork;
 mod formats;
 mod grading;
 mod imports;

@@ -293,3 +293,42 @@ fn a_baseline_gives_one_row_and_one_verdict_for_each_other_variant() {
     let across = sandbox.run("compare run again --baseline 'plain (again)' --json");
     assert_eq!(across.json()["pairs"].as_array().unwrap().len(), 5);
 }
+
+#[test]
+fn a_fork_keeps_a_variants_conditions_whichever_model_plays_on() {
+    let server = server();
+    let sandbox = sandbox(&server, 2);
+    sandbox.run(&format!("{RUN} {FLAGS}")).exits(0);
+    sandbox.write("own/careful.txt", "Be quick.");
+    for (out, options, name, settings) in [
+        ("same", "", "careful", json!(["a", "high", 0.5, "careful"])),
+        (
+            "named",
+            "--model vllm/a",
+            "careful",
+            json!(["a", "high", 0.5, "careful"]),
+        ),
+        (
+            "other",
+            "--model vllm/b",
+            "vllm/b",
+            json!(["b", "high", null, null]),
+        ),
+    ] {
+        let from = server.count();
+        let fork = format!("fork run q002 --from careful --turn 2 {options} --out {out}");
+        sandbox.run(&fork).exits(0).says("(careful, trial 1)");
+        let request = &server.requests()[from];
+        let fields = ["model", "reasoning_effort", "temperature", "user"];
+        assert_eq!(json!(fields.map(|name| &request.body[name])), settings);
+        assert_eq!(request.said("system"), ["Be careful."]);
+        assert_eq!(request.body["tools"].as_array().unwrap().len(), 3);
+        assert_eq!(sandbox.model(out)["model"], name);
+        sandbox.run(&format!("replay {out}")).exits(0);
+    }
+    assert_close(&sandbox.model("same")["cost_usd"], 0.1);
+    sandbox
+        .run("fork run 1 --from hasty --turn 1 --model vllm/a --out short")
+        .exits(0);
+    assert_eq!(sandbox.model("short")["episodes"][0]["reason"], "turns");
+}

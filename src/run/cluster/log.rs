@@ -9,7 +9,7 @@ use bytes::Bytes;
 
 use super::bus::{Bus, with_retries};
 use crate::base::error::Fault;
-use crate::store::{Event, EventKind};
+use crate::store::Event;
 
 pub async fn last(stream: &Stream, subject: &str) -> Result<Option<StreamMessage>, Fault> {
     let get = || async {
@@ -107,18 +107,5 @@ impl Log {
         with_retries(|| self.bus.events.purge().filter(&self.subject).into_future())
             .await
             .map(drop)
-    }
-}
-
-/// The bodies that an event names.
-pub fn bodies_of(event: &Event) -> Vec<&str> {
-    match &event.kind {
-        EventKind::Request { prompt, .. } => Vec::from_iter(prompt.as_deref()),
-        EventKind::ToolResult { result, .. } => result
-            .stored
-            .iter()
-            .flat_map(|stored| [stored.text.as_str(), &stored.bytes])
-            .collect(),
-        _ => Vec::new(),
     }
 }

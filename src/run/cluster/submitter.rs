@@ -12,7 +12,7 @@ use bytes::Bytes;
 use futures::{FutureExt, StreamExt};
 
 use super::bus::{Bus, with_retries};
-use super::log::{Log, append, bodies_of, last};
+use super::log::{Log, append, last};
 use super::{Envelope, GO, VERSION, WorkItem, WorkerMessage, run_id, sources_subject, subject};
 use crate::agent::model::Budget;
 use crate::agent::{Episode, Player};
@@ -119,7 +119,7 @@ impl Remote {
         }
         log.clear().await?;
         for event in &local {
-            for name in bodies_of(event) {
+            for name in event.bodies() {
                 let body = episode.journal.sink.get(name).await?;
                 self.bus.put(&self.run, &body).await?;
             }
@@ -137,7 +137,7 @@ impl Remote {
     async fn collect(&self, episode: &Episode, events: &[Event]) -> Result<(), Fault> {
         let journal = &episode.journal;
         for event in events {
-            for name in bodies_of(event) {
+            for name in event.bodies() {
                 if !journal.sink.bodies().has(name) {
                     let body = self.bus.get(&self.run, name).await?;
                     journal.sink.put(body.into()).await?;

@@ -15,7 +15,7 @@ use crate::base::env::Env;
 use crate::base::error::{InputError, bad_input};
 use crate::base::text::counted;
 use crate::questions::{QuestionSet, builtin};
-use crate::store::{Agent, AgentKind, Growth, Manifest, RunFolder};
+use crate::store::{Agent, AgentKind, Growth, Manifest, Origin, RunFolder};
 use questions::NewQuestions;
 
 /// What a run is to have. Whatever it has already is passed over, so that the same request can be
@@ -165,6 +165,9 @@ impl ExtensionPlan {
 
 fn check_extendable(run: &RunFolder) -> Result<(), InputError> {
     let shown = run.path.display();
+    if let Some(Origin::Fork { run: source, .. }) = &run.manifest.origin {
+        bad_input!("{shown} is a fork, which holds one episode. Fork {source} again, or extend it");
+    }
     let mut agents = run.manifest.agents.iter();
     if agents.any(|agent| agent.kind == AgentKind::Imported) {
         bad_input!(

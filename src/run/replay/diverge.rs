@@ -194,6 +194,7 @@ impl Steps {
             EventKind::End(_)
             | EventKind::Resume
             | EventKind::Restart
+            | EventKind::Fork
             | EventKind::Retry { .. }
             | EventKind::Spent { .. }
             | EventKind::Documents { .. } => {}

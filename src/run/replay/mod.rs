@@ -11,7 +11,7 @@ use super::rules::Rules;
 use super::services::Services;
 use crate::base::config::Config;
 use crate::base::env::Env;
-use crate::store::{Agent, AgentKind, EpisodeId, Manifest, RunFolder};
+use crate::store::{Agent, AgentKind, EpisodeId, Manifest, Origin, RunFolder};
 pub use diverge::Divergence;
 use diverge::divergences;
 use recorded::Recording;
@@ -58,6 +58,9 @@ pub async fn replay(
     let new =
         RunFolder::create_with_files(out, manifest, old.set.clone(), None, Some(old.bodies()))?;
     new.copy_from(old, &copied)?;
+    if let Some(Origin::Fork { .. }) = old.manifest.origin {
+        new.copy_kept_turns(old, old.episodes()[0])?;
+    }
     let job = Job::new(
         new,
         Participants {

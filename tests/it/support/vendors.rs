@@ -31,6 +31,12 @@ fn script(request: &Request, turns: usize) -> Option<Vec<(String, &'static str, 
     }
 }
 
+/// How many turns a fork kept from another provider, which have no reasoning to send back.
+fn foreign_turns(request: &Request) -> usize {
+    let first_calls = regex::Regex::new(r#""id":"k[0-9]{5}000""#).unwrap();
+    first_calls.find_iter(&request.body.to_string()).count()
+}
+
 fn refuse(rule: &str) -> Response {
     Response::json(
         400,
@@ -66,7 +72,10 @@ fn responses(request: &Request) -> Response {
     let mut output = vec![
         json!({"type": "reasoning", "id": "rs_1", "summary": [], "encrypted_content": "sealed"}),
     ];
-    match script(request, of("reasoning").len()) {
+    let turns = input.windows(2).filter(|pair| {
+        pair[0]["type"] == "function_call" && pair[1]["type"] == "function_call_output"
+    });
+    match script(request, turns.count()) {
         _ if !is_sound => return refuse("malformed"),
         _ if !request.has_tools() => output.push(json!({"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": VERDICT}]})),
         Some(calls) => output.extend(calls.iter().map(|(id, name, arguments)| json!({"type": "function_call", "id": "fc_1", "call_id": id, "name": name, "arguments": arguments.to_string()}))),
@@ -114,7 +123,7 @@ fn anthropic(request: &Request) -> Response {
                 .iter()
                 .filter(|block| block["signature"] == "signed")
                 .count()
-                == turns)
+                == turns - foreign_turns(request))
         && (!request.has_tools() || body.to_string().contains("cache_control"));
     let mut content = vec![(
         json!({"type": "thinking", "thinking": "", "signature": ""}),
@@ -174,11 +183,11 @@ fn gemini(request: &Request) -> Response {
             && pair[1]["parts"][0]["functionResponse"]["response"].is_object()
     };
     let is_signed = |pair: &&[&Value]| {
-        items(&pair[0]["parts"])
-            .iter()
+        let signature = &items(&pair[0]["parts"])
+            .into_iter()
             .find(|part| part["functionCall"].is_object())
-            .unwrap()["thoughtSignature"]
-            == "c2lnbmVk"
+            .unwrap()["thoughtSignature"];
+        signature == "c2lnbmVk" || signature == "skip_thought_signature_validator"
     };
     let is_sound = request.header("x-goog-api-key") == KEY
         && request.path.ends_with(":streamGenerateContent?alt=sse")
@@ -216,7 +225,11 @@ fn completions(request: &Request) -> Response {
         }
         _ if replies
             .iter()
+            .skip(foreign_turns(request))
             .any(|reply| reply["reasoning_content"] != "hm")
+            || replies
+                .iter()
+                .any(|reply| !reply["reasoning_content"].is_string())
             || request.body["stream_options"]["include_usage"] != true =>
         {
             return refuse("malformed");

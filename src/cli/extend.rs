@@ -1,4 +1,4 @@
-//! `tickmark extend`: adds questions, trials or models to a run.
+//! `tickmark extend`: adds questions, trials, models or variants to a run.
 
 use std::path::PathBuf;
 
@@ -19,9 +19,10 @@ use crate::store::RunFolder;
 #[command(
     after_help = "Examples:\n  \
         tickmark extend runs/first --trials 5\n  \
+        tickmark extend runs/first --variant careful\n  \
         tickmark extend runs/first --questions more.xlsx --model openai/gpt-5.5 --dry-run",
     group = clap::ArgGroup::new("added")
-        .args(["questions", "trials", "model"])
+        .args(["questions", "trials", "model", "variant"])
         .required(true)
         .multiple(true),
 )]
@@ -37,6 +38,9 @@ pub struct Args {
     /// A model to add, as provider/name
     #[arg(long, value_name = "MODEL")]
     model: Vec<String>,
+    /// A variant to add, from [variants.NAME] in tickmark.toml
+    #[arg(long, value_name = "NAME")]
+    variant: Vec<String>,
     /// Say what would be played, and change nothing
     #[arg(long)]
     dry_run: bool,
@@ -57,6 +61,7 @@ impl Args {
             set: None,
             trials: self.trials,
             models: self.model,
+            variants: self.variant,
         };
         if let Some(name) = &self.questions {
             let set = self.generated.load(name, &env).await?;

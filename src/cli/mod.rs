@@ -74,7 +74,7 @@ enum Command {
     Run(Box<run::Args>),
     /// Go on with a run from its last recorded event and vote
     Resume(resume::Args),
-    /// Add questions, trials or models to a run, and play only what is missing
+    /// Add questions, trials, models or variants to a run, and play only what is missing
     Extend(extend::Args),
     /// Play an episode on from one of its turns, with another model or tool result, as a new run
     Fork(fork::Args),

@@ -91,7 +91,8 @@ impl Setup {
         notes.extend(self.fit_parallelism(services.open_files));
         let mut settings = self.full_settings(&services)?;
         let agents = self.agents(&settings, &services)?;
-        settings.sources = self.sources(&settings.tools_of_all(&agents), &services, &mut notes);
+        let tools = settings.tools_of_all(&agents);
+        settings.sources = tool_sources(&tools, &self.operation, &services, &mut notes);
         let grading = self.grading(&services, &mut notes)?;
         notes.extend(self.misspelt_settings(&agents, &services.config));
         self.check_prices(&agents, grading.as_ref())?;
@@ -158,26 +159,6 @@ impl Setup {
             corpus: services.sources.corpus_digest(),
             ..self.settings.clone()
         })
-    }
-
-    /// What serves each of `tools`.
-    fn sources(
-        &self,
-        tools: &[ToolSpec],
-        services: &Services,
-        notes: &mut Vec<String>,
-    ) -> BTreeMap<String, Option<String>> {
-        let mut sources = services.providers(tools);
-        if self.operation.cluster.is_some() && services.sources.corpus_digest().is_none() {
-            for source in sources.values_mut() {
-                *source = Some(THE_WORKERS.into());
-            }
-        } else {
-            let mut missing = services.missing_sources(tools);
-            missing.sort();
-            notes.extend(missing);
-        }
-        sources
     }
 
     fn grading(
@@ -275,6 +256,26 @@ impl Setup {
         descriptions::apply(&self.tool_descriptions, &mut specs);
         Ok(specs)
     }
+}
+
+/// What serves each of `tools`.
+pub(super) fn tool_sources(
+    tools: &[ToolSpec],
+    operation: &Operation,
+    services: &Services,
+    notes: &mut Vec<String>,
+) -> BTreeMap<String, Option<String>> {
+    let mut sources = services.providers(tools);
+    if operation.cluster.is_some() && services.sources.corpus_digest().is_none() {
+        for source in sources.values_mut() {
+            *source = Some(THE_WORKERS.into());
+        }
+    } else {
+        let mut missing = services.missing_sources(tools);
+        missing.sort();
+        notes.extend(missing);
+    }
+    sources
 }
 
 fn outside_agent(name: &str, command: &str, services: &Services) -> Result<Agent, InputError> {

@@ -15,6 +15,8 @@ use crate::questions::Question;
 #[derive(Default)]
 pub struct Growth {
     pub agents: Vec<Agent>,
+    /// What serves the tools that only those agents are offered.
+    pub sources: BTreeMap<String, Option<String>>,
     pub questions: Vec<Question>,
     /// Of those questions, by their ids.
     pub files: BTreeMap<String, QuestionFiles>,
@@ -41,6 +43,7 @@ impl RunFolder {
         });
         manifest.growing_from = None;
         manifest.agents.extend(growth.agents);
+        manifest.settings.sources.extend(growth.sources);
         manifest.trials += growth.trials;
         manifest.settings.files.extend(growth.files);
         questions.extend(growth.questions);

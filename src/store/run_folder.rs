@@ -185,7 +185,7 @@ impl RunFolder {
     /// Records what served a finished run's tools, and so changes its fingerprint.
     pub fn record_sources(&self, sources: BTreeMap<String, Option<String>>) -> Result<(), Fault> {
         let mut manifest = self.manifest.clone();
-        manifest.settings.sources = sources;
+        manifest.settings.sources.extend(sources);
         manifest.fingerprint = manifest.fingerprint_for(&self.set.questions);
         self.home.write_json(&self.path.join(MANIFEST), &manifest)
     }

@@ -585,6 +585,34 @@ fn a_worker_with_other_sources_than_the_run_had_refuses_its_extension() {
 
 #[test]
 #[ignore = "needs nats-server"]
+fn the_workers_settle_the_source_of_a_tool_that_an_added_variant_brings() {
+    let server = serving(|_| submit("5"));
+    let nats = Nats::start(&[]);
+    let sandbox = Sandbox::with(&server);
+    let elsewhere = Sandbox::with(&server).env("TAVILY_API_KEY", KEY);
+    let _worker = elsewhere.spawn(&format!("worker {}", nats.flag()));
+    sandbox.write(
+        "tickmark.toml",
+        "[variants.web]\nmodel = 'vllm/a'\ntools = ['web_search']",
+    );
+    let run = format!(
+        "run --questions Q --questions R --model vllm/a --tools calculator {}",
+        nats.flag()
+    );
+    // The server forgets the finished run, and still has the pilot.
+    for (out, options) in [("finished", ""), ("pilot", "--pilot 1")] {
+        sandbox
+            .run(&format!("{run} {options} --out {out}"))
+            .exits(0);
+        sandbox.run(&format!("extend {out} --variant web")).exits(0);
+        let manifest: Value = sandbox.read(&format!("{out}/run.json")).parse().unwrap();
+        let source = manifest["settings"]["sources"]["web_search"].to_string();
+        assert!(source.to_lowercase().contains("tavily"), "{source}");
+    }
+}
+
+#[test]
+#[ignore = "needs nats-server"]
 fn a_worker_plays_a_fork_on_with_the_documents_that_it_kept() {
     let server = serving(researcher);
     let nats = Nats::start(&[]);

@@ -332,3 +332,33 @@ fn a_fork_keeps_a_variants_conditions_whichever_model_plays_on() {
         .exits(0);
     assert_eq!(sandbox.model("short")["episodes"][0]["reason"], "turns");
 }
+
+#[test]
+fn a_variant_that_is_added_later_plays_and_scores_as_if_it_had_been_there() {
+    let server = server();
+    let sandbox = sandbox(&server, 2);
+    let first = RUN.replace("--variant careful --variant hasty", "");
+    sandbox.run(&format!("{first} {FLAGS}")).exits(0);
+    let extend = "extend run --variant careful --variant hasty";
+    sandbox.run(extend).exits(0).says("gains 4 episodes");
+    sandbox.run(extend).exits(0).says("gains 0 episodes");
+    assert_each_kept_its_conditions(&server);
+    sandbox.run("replay run").exits(0);
+
+    let mut reports = Vec::new();
+    for command in ["report run".to_owned(), format!("{RUN}2 {FLAGS}")] {
+        let report = sandbox.run(&format!("{command} --json")).json();
+        let models = ["model", "partial_credit", "tokens"].map(|it| each(&report["models"], it));
+        reports.push(json!([models, report["runs"][0]["fingerprint"]]));
+    }
+    assert_eq!(reports[0], reports[1]);
+
+    sandbox
+        .run("extend run --variant other")
+        .exits(2)
+        .says("no variant called");
+    sandbox.write("own/careful.txt", "Be quick.");
+    sandbox.run(extend).exits(2).says("another name");
+    sandbox.run("extend run --trials 2").exits(0);
+    assert_each_kept_its_conditions(&server);
+}

@@ -1,6 +1,7 @@
 //! `tickmark worker`: takes episodes from the queue, and plays them with this machine's keys,
 //! corpus and agents.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
@@ -31,6 +32,9 @@ use crate::run::rules::RulesLookup;
 use crate::run::services::Services;
 use crate::run::setup::THE_WORKERS;
 use crate::store::{Agent, AgentKind, Event, EventKind, Journal, Manifest, differences};
+
+/// What serves each tool, by its name.
+type ToolSources = BTreeMap<String, Option<String>>;
 
 /// How long a work item that this worker refused or passed over waits before it is offered again.
 const AFTER_REFUSAL: Duration = Duration::from_secs(1);
@@ -79,7 +83,7 @@ enum Admission {
 struct Prepared {
     player: Arc<dyn Player>,
     /// What serves its tools here.
-    sources: Value,
+    sources: ToolSources,
 }
 
 impl Worker {
@@ -394,7 +398,7 @@ impl WorkerState {
                 "its corpus is not this worker's. Start the worker with --corpus and the same files"
             );
         }
-        let sources = json!(services.providers(&settings.tools_of_all(&manifest.agents)));
+        let sources = services.providers(&settings.tools_of_all(&manifest.agents));
         let rules = (worker.rules_of)(manifest)?;
         let player = (rules.make_player)(&services, manifest, &agent)?;
         Ok(Prepared { player, sources })
@@ -405,22 +409,35 @@ impl WorkerState {
     async fn differing_sources(
         &self,
         manifest: &Manifest,
-        ours: Value,
+        ours: ToolSources,
     ) -> Result<Vec<String>, Fault> {
-        let recorded = &manifest.settings.sources;
-        let is_known = recorded
-            .values()
-            .all(|source| source.as_deref() != Some(THE_WORKERS));
         // The server has forgotten a run that was finished before it was extended.
-        if is_known && !manifest.extensions.is_empty() && json!(recorded) != ours {
-            return Ok(differences(recorded, &ours));
+        if !manifest.extensions.is_empty() {
+            let mut recorded = manifest.settings.sources.clone();
+            recorded.retain(|_, source| source.as_deref() != Some(THE_WORKERS));
+            let settled = ToolSources::from_iter(ours.clone().into_iter().chain(recorded));
+            if settled != ours {
+                return Ok(differences(&settled, &ours));
+            }
         }
         let bus = &self.bus;
         let subject = sources_subject(&run_id(manifest));
-        append(bus, &bus.events, &subject, 0, ours.to_string().into()).await?;
-        let agreed: Option<Value> = last(&bus.events, &subject)
-            .await?
-            .and_then(|message| serde_json::from_slice(&message.payload).ok());
-        Ok(differences(agreed.as_ref().unwrap_or(&ours), &ours))
+        loop {
+            let message = last(&bus.events, &subject).await?;
+            let after = message.as_ref().map_or(0, |message| message.sequence);
+            let agreed: Option<ToolSources> =
+                message.and_then(|message| serde_json::from_slice(&message.payload).ok());
+            // An extension can bring tools for which no worker has spoken yet.
+            let mut settled = ours.clone();
+            settled.extend(agreed.clone().unwrap_or_default());
+            let payload = json!(settled).to_string().into();
+            if agreed.as_ref() == Some(&settled)
+                || append(bus, &bus.events, &subject, after, payload)
+                    .await?
+                    .is_some()
+            {
+                return Ok(differences(&settled, &ours));
+            }
+        }
     }
 }

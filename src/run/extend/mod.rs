@@ -1,12 +1,12 @@
 //! Extending a stored run with questions, trials and agents, so that only what is missing is played.
 
+mod agents;
 mod questions;
 
 use std::path::Path;
 
 use super::demo;
 use super::job::{Job, Participants};
-use super::judges::{check_priced, named_model};
 use super::question_files::Staged;
 use super::reopen::{Changes, open, reconnect};
 use super::rules::Rules;
@@ -16,6 +16,7 @@ use crate::base::error::{InputError, bad_input};
 use crate::base::text::counted;
 use crate::questions::{QuestionSet, builtin};
 use crate::store::{Agent, AgentKind, Growth, Manifest, Origin, RunFolder};
+use agents::{new_agents, new_sources};
 use questions::NewQuestions;
 
 /// What a run is to have. Whatever it has already is passed over, so that the same request can be
@@ -25,6 +26,8 @@ pub struct Extending {
     /// In all.
     pub trials: Option<u32>,
     pub models: Vec<String>,
+    /// Their names in the configuration.
+    pub variants: Vec<String>,
 }
 
 /// An extension that has been checked, of which nothing is written yet.
@@ -56,7 +59,7 @@ impl Extending {
         let grading = run.grading(None)?;
         let episodes_before = run.episodes().len();
         let mut notes = Vec::new();
-        let staged = self.grow(&mut run, &services, &mut notes)?;
+        let staged = self.grow(&mut run, &mut services, &mut notes)?;
         if grading.is_none() && run.set.has_rubrics() {
             notes.push("The run has no jury. `tickmark grade` scores all of it.".to_owned());
         }
@@ -83,11 +86,13 @@ impl Extending {
     fn grow(
         self,
         run: &mut RunFolder,
-        services: &Services,
+        services: &mut Services,
         notes: &mut Vec<String>,
     ) -> Result<Option<Staged>, InputError> {
+        let agents = new_agents(&self.models, &self.variants, &run.manifest, services)?;
         let mut growth = Growth {
-            agents: self.new_agents(&run.manifest, services)?,
+            sources: new_sources(&agents, &run.manifest, services, notes)?,
+            agents,
             trials: self.further_trials(&run.manifest)?,
             ..Growth::default()
         };
@@ -111,26 +116,6 @@ impl Extending {
             run.grow(growth);
         }
         Ok(staged)
-    }
-
-    fn new_agents(
-        &self,
-        manifest: &Manifest,
-        services: &Services,
-    ) -> Result<Vec<Agent>, InputError> {
-        let mut agents: Vec<Agent> = Vec::new();
-        for name in &self.models {
-            let mut known = manifest.agents.iter().chain(&agents);
-            if !known.any(|agent| agent.name == *name) {
-                let configured = services.config.models.get(name);
-                let settings = manifest.operation.overrides.over(configured);
-                agents.push(named_model(name, settings, services)?);
-            }
-        }
-        if manifest.settings.max_episode_cost.is_some() {
-            check_priced(&agents)?;
-        }
-        Ok(agents)
     }
 
     fn further_trials(&self, manifest: &Manifest) -> Result<u32, InputError> {

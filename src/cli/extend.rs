@@ -12,6 +12,9 @@ use super::output::{print, print_json, say};
 use crate::base::env::Env;
 use crate::base::text::counted;
 use crate::benchmarks;
+use crate::grading::Results;
+use crate::report::estimate;
+use crate::run::estimate::CostEstimate;
 use crate::run::{Extending, ExtensionPlan};
 use crate::store::RunFolder;
 
@@ -41,7 +44,7 @@ pub struct Args {
     /// A variant to add, from [variants.NAME] in tickmark.toml
     #[arg(long, value_name = "NAME")]
     variant: Vec<String>,
-    /// Say what would be played, and change nothing
+    /// Say what would be played and about what it would cost, and change nothing
     #[arg(long)]
     dry_run: bool,
     /// Lift the run's cost limit
@@ -79,10 +82,14 @@ impl Args {
             say(describe(&plan));
             return carry_out(plan.start()?, self.continuing.json).await;
         }
+        let cost = CostEstimate::of_extension(&plan.run, &Results::open(&self.run, None)?)?;
         if self.continuing.json {
-            print_json(&to_json(&plan))?;
+            print_json(&to_json(&plan, &cost))?;
         } else {
             print(describe(&plan))?;
+            if plan.episodes_added > 0 {
+                print(estimate::write("The extension", &cost, None))?;
+            }
         }
         Ok(true)
     }
@@ -101,7 +108,7 @@ fn describe(plan: &ExtensionPlan) -> String {
     )
 }
 
-fn to_json(plan: &ExtensionPlan) -> serde_json::Value {
+fn to_json(plan: &ExtensionPlan, cost: &CostEstimate) -> serde_json::Value {
     let run = &plan.run;
     json!({
         "questions": run.set.questions.len(),
@@ -109,6 +116,7 @@ fn to_json(plan: &ExtensionPlan) -> serde_json::Value {
         "episodes": run.episodes().len(),
         "episodes_added": plan.episodes_added,
         "episodes_to_play": plan.episodes_to_play,
+        "estimate": cost,
         "notes": plan.notes,
     })
 }

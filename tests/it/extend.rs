@@ -231,3 +231,23 @@ fn a_run_of_format_1_grows_and_keeps_its_journals_and_rulings() {
     sandbox.run("show run q002 --trial 1").says("overruled by");
     sandbox.run("replay run").exits(0).says("12 episodes");
 }
+
+#[test]
+fn a_dry_run_estimates_what_the_extension_then_costs() {
+    let server = serving(researcher);
+    let sandbox = research(&server, 4);
+    let prices = ["a", "b", "judge0", "judge1", "judge2"]
+        .map(|name| format!("'vllm/{name}' = {{ input = 1000, output = 0 }}\n"));
+    sandbox.write("tickmark.toml", format!("[prices]\n{}", prices.concat()));
+    sandbox.run(&format!("{RUN} --limit 2 --out run")).exits(0);
+    let extend = "extend run --questions set.toml --trials 2 --model vllm/b";
+    let plan = sandbox.run(&format!("{extend} --dry-run --json")).json();
+    let from = server.count();
+    sandbox.run(extend).exits(0);
+    let spent = 0.1 * (server.count() - from) as f64;
+    let cost = &plan["estimate"]["cost_usd"];
+    assert!(
+        (cost["expected"].as_f64().unwrap() / spent - 1.0).abs() < 0.02,
+        "{cost} for {spent}"
+    );
+}

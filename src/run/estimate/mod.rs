@@ -1,6 +1,7 @@
 //! What work will cost before it is done: a new run, the rest of a run, or a grading.
 
 mod episodes;
+mod extension;
 mod votes;
 
 use std::collections::BTreeMap;

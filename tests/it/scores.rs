@@ -215,19 +215,28 @@ fn grade_answers(sandbox: &Sandbox, out: &str, count: usize, models: &[(&str, u3
     for question in 0..count {
         set += &format!("Q{question},Cat{},$5\n", question % 2);
     }
-    let mut answers = String::from("model,trial,question,answer\n");
-    for (model, trial, marks) in models {
-        for (question, mark) in marks.chars().enumerate() {
-            let answer = if mark == 'R' { "$5" } else { "$9" };
-            answers += &format!("{model},{trial},Q{question},It is {answer}\n");
-        }
+    sandbox.graded(out, &set, models);
+}
+
+#[test]
+fn consistency_is_the_mean_of_each_questions_unbiased_estimate() {
+    let sandbox = Sandbox::new();
+    // The first question passes in 3 trials of 10, and the second in all.
+    let trials = (1..=10).map(|trial| ("a", trial, if trial <= 3 { "RR" } else { "WR" }));
+    grade_answers(&sandbox, "run", 2, &Vec::from_iter(trials));
+    let model = sandbox.model("run");
+    for (k, any, all) in [(1, 0.3, 0.3), (2, 8.0 / 15.0, 1.0 / 15.0), (10, 1.0, 0.0)] {
+        assert_close(&model["pass_at_k"][k - 1], (any + 1.0) / 2.0);
+        assert_close(&model["pass_all_k"][k - 1], (all + 1.0) / 2.0);
     }
-    sandbox
-        .write("set.csv", set)
-        .write("answers.csv", answers)
-        .run(&format!(
-            "grade --questions set.csv --answers answers.csv --judge builtin/numeric --out {out}"
-        ));
+    assert_eq!(model["pass_at_k"].as_array().unwrap().len(), 10);
+}
+
+#[test]
+fn consistency_is_unknown_for_a_trial_that_has_barely_begun() {
+    let sandbox = Sandbox::new();
+    grade_answers(&sandbox, "run", 4, &[("a", 1, "RRRW"), ("a", 2, "R")]);
+    assert_eq!(sandbox.model("run")["pass_all_k"], json!([0.75, null]));
 }
 
 #[test]

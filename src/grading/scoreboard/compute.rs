@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
+use super::consistency::Consistency;
 use super::{
     Category, EpisodeReport, Estimate, ModelReport, Reasoning, Report, RunReport, Tokens,
     category_of,
@@ -123,6 +124,7 @@ fn model_report(runs: &[Results], run: usize, agent: usize) -> ModelReport {
     let spend: Spend = summaries().map(|summary| summary.spend).sum();
     let costs: Option<Vec<f64>> = ended().map(|summary| summary.spend.cost_usd()).collect();
     let overall = scores(&episodes);
+    let consistency = Consistency::of(&episodes, results.run.manifest.trials);
     let tools = ToolMix::of(&episodes);
     ModelReport {
         model: name.clone(),
@@ -131,6 +133,8 @@ fn model_report(runs: &[Results], run: usize, agent: usize) -> ModelReport {
         complete: episodes.iter().all(|episode| episode.is_complete()),
         partial_credit: overall.partial_credit,
         all_pass: overall.all_pass,
+        pass_at_k: consistency.pass_at_k,
+        pass_all_k: consistency.pass_all_k,
         categories: categories(results, &episodes),
         reasoning: reasoning(results, &episodes, overall.all_pass.mean),
         turns: Spread::of(ended().filter_map(known_turns).map(|turns| turns as f64)),

@@ -1,6 +1,7 @@
 //! Each model's scores, tool mix, spending and latency: the JSON of `tickmark report`.
 
 mod compute;
+mod consistency;
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -82,6 +83,11 @@ pub struct ModelReport {
     pub partial_credit: Estimate,
     /// The share of episodes that passed every check.
     pub all_pass: Estimate,
+    /// For k from 1 to the number of trials, the chance that at least one of k trials of a question
+    /// passes every check. `None` where fewer than half of the scored questions have k scored trials.
+    pub pass_at_k: Vec<Option<f64>>,
+    /// Likewise, the chance that all k trials pass every check.
+    pub pass_all_k: Vec<Option<f64>>,
     pub(crate) categories: BTreeMap<String, Category>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) reasoning: Option<Reasoning>,

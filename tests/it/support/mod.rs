@@ -86,6 +86,23 @@ impl Sandbox {
         self.write("set.toml", entries.collect::<String>())
     }
 
+    /// Grades a file of answers to `set`, a sheet whose questions have default ids and the answer $5.
+    /// Each of `models` has a name, a trial, and `R` or `W` for each question that it answers.
+    pub fn graded(&self, out: &str, set: &str, models: &[(&str, u32, &str)]) -> Output {
+        let mut answers = String::from("model,trial,id,answer\n");
+        for (model, trial, marks) in models {
+            for (number, mark) in (1..).zip(marks.chars()) {
+                let answer = if mark == 'R' { "$5" } else { "$9" };
+                answers += &format!("{model},{trial},q{number:03},It is {answer}\n");
+            }
+        }
+        self.write("set.csv", set)
+            .write("answers.csv", answers)
+            .run(&format!(
+                "grade --questions set.csv --answers answers.csv --judge builtin/numeric --out {out}"
+            ))
+    }
+
     /// Any program, in this sandbox.
     pub fn program(&self, program: impl AsRef<std::ffi::OsStr>) -> Command {
         let mut command = Command::new(program);

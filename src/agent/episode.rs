@@ -51,6 +51,7 @@ impl Episode {
         let question = Question {
             answer: None,
             checks: Vec::new(),
+            tags: Default::default(),
             ..run.question(id).clone()
         };
         Self {

@@ -7,6 +7,9 @@ use chrono::NaiveDate;
 use super::{Check, Question};
 use crate::base::text::{clip, folded};
 
+/// The value of a tag on which a question's rows differ, as they do in a column about its checks.
+const MIXED: &str = "(mixed)";
+
 /// The questions so far, with indexes that keep a long sheet quick. Their keys are folded.
 #[derive(Default)]
 pub struct Earlier {
@@ -96,6 +99,12 @@ fn merge(question: &mut Question, row: Question) -> Result<(), String> {
     merge_field("as-of date", &mut question.as_of, row.as_of)?;
     merge_field("answer", &mut question.answer, row.answer)?;
     question.checks.extend(row.checks);
+    for (name, value) in row.tags {
+        let known = question.tags.entry(name).or_insert_with(|| value.clone());
+        if folded(known) != folded(&value) {
+            *known = MIXED.to_owned();
+        }
+    }
     for file in row.files {
         if !question.files.contains(&file) {
             question.files.push(file);

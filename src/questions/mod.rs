@@ -7,7 +7,7 @@ mod own;
 pub(crate) mod rubric;
 mod sheet;
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use chrono::NaiveDate;
@@ -48,6 +48,10 @@ pub struct Question {
     pub answer: Option<String>,
     /// Empty for a question that is run but not graded.
     pub checks: Vec<Check>,
+    /// What reports can slice scores by, such as "Sector" with the value "Banks". No agent or judge
+    /// sees them.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub tags: BTreeMap<String, String>,
     /// The documents that the agent is given with it. A run moves them into its own settings.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) files: Vec<PathBuf>,
@@ -108,6 +112,12 @@ impl Question {
     /// The same question in a category.
     pub fn with_category(mut self, category: impl Into<String>) -> Self {
         self.category = Some(category.into());
+        self
+    }
+
+    /// The same question with a tag, such as "Difficulty" with the value "Hard".
+    pub fn with_tag(mut self, name: impl Into<String>, value: impl Into<String>) -> Self {
+        self.tags.insert(name.into(), value.into());
         self
     }
 

@@ -38,6 +38,8 @@ struct Entry {
     #[serde(default, alias = "check")]
     checks: Vec<WrittenCheck>,
     files: Option<WrittenFiles>,
+    #[serde(default)]
+    tags: BTreeMap<String, Value>,
 }
 
 #[derive(Deserialize)]
@@ -162,6 +164,11 @@ impl Entry {
                 .map(plain)
                 .filter(|answer| !answer.is_empty()),
             checks: checks.into_iter().map(|written| written.0).collect(),
+            tags: self
+                .tags
+                .into_iter()
+                .map(|(name, value)| (name, plain(&value)))
+                .collect(),
             ..Question::default()
         })
     }

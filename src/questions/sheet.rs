@@ -1,5 +1,6 @@
 //! Question sets in rows: one question a row with its rubric in a cell, or one check a row.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use chrono::NaiveDate;
@@ -9,7 +10,7 @@ use super::rubric::{self, CRITERIA, DEALBREAKER, KIND, SEVERITY, TOLERANCE};
 use super::{Check, Question, files};
 use crate::base::error::InputError;
 use crate::base::records::{self, Decimal, Names, Records, Row};
-use crate::base::text::{counted, dates};
+use crate::base::text::{counted, dates, squeeze};
 
 pub const QUESTION: Names = &[
     "question",
@@ -76,6 +77,9 @@ const FINANCEBENCH_NOTES: Names = &[
     "evidence",
 ];
 
+/// Of those, the ones that hold pages of prose, which are no use as tags.
+const PUBLISHED_PROSE: Names = &["chain_of_thought", "justification", "evidence"];
+
 /// The day that the Vals v2 benchmark takes as today.
 const VALS_V2_AS_OF: Option<NaiveDate> = NaiveDate::from_ymd_opt(2026, 3, 1);
 
@@ -98,6 +102,7 @@ struct Columns {
     kind: Option<usize>,
     tolerance: Option<usize>,
     files: Option<usize>,
+    tags: Vec<usize>,
     date_order: Option<dates::Order>,
     decimal: Option<Decimal>,
 }
@@ -161,6 +166,16 @@ fn files_column(path: &Path, records: &Records) -> Result<Option<usize>, InputEr
     Ok(column.filter(|_| has_files))
 }
 
+fn published_notes(records: &Records) -> Names {
+    if records.has("financebench_id") {
+        FINANCEBENCH_NOTES
+    } else if records.has("chain_of_thought") && records.has("file_link") {
+        FINANCEQA_NOTES
+    } else {
+        VALS_NOTES
+    }
+}
+
 impl Columns {
     fn find(path: &Path, records: &Records) -> Result<Self, InputError> {
         records.refuse_misspellings(&[
@@ -176,7 +191,7 @@ impl Columns {
         ])?;
         let as_of = records.column(AS_OF)?;
         let severity = records.column_like(SEVERITY)?;
-        Ok(Self {
+        let mut columns = Self {
             question: records.required(QUESTION)?,
             id: records.column(ID)?,
             category: records.column(CATEGORY)?,
@@ -188,14 +203,22 @@ impl Columns {
             kind: records.column(KIND)?,
             tolerance: records.column_like(TOLERANCE)?,
             files: files_column(path, records)?,
+            tags: Vec::new(),
             date_order: dates::order_of(records.cells(as_of)),
             decimal: Decimal::of(records.cells(severity))
                 .or(records.uses_semicolons.then_some(Decimal::Comma)),
-        })
+        };
+        let prose = if published_notes(records) == VALS_NOTES {
+            &[]
+        } else {
+            PUBLISHED_PROSE
+        };
+        columns.tags = records.extra_columns(&columns.used(), prose);
+        Ok(columns)
     }
 
-    fn warn_of_unused(&self, records: &Records) {
-        let used = [
+    fn used(&self) -> [Option<usize>; 11] {
+        [
             Some(self.question),
             self.id,
             self.category,
@@ -207,17 +230,14 @@ impl Columns {
             self.kind,
             self.tolerance,
             self.files,
-        ];
-        let expected = if records.has("financebench_id") {
-            FINANCEBENCH_NOTES
-        } else if records.has("chain_of_thought") && records.has("file_link") {
-            FINANCEQA_NOTES
-        } else {
-            VALS_NOTES
-        };
-        let advice = "If one should be, call it id, category, as of, answer, check, severity, \
-                      dealbreaker, tolerance or kind";
-        records.warn_of_unused(&used, expected, advice);
+        ]
+    }
+
+    fn warn_of_unused(&self, records: &Records) {
+        let advice = "Those with a title are kept as tags, for `report --by`. If one should affect \
+                      the run, call it id, category, as of, answer, check, severity, dealbreaker, \
+                      tolerance or kind";
+        records.warn_of_unused(&self.used(), published_notes(records), advice);
     }
 
     fn question(&self, path: &Path, row: Row) -> Result<Question, InputError> {
@@ -233,9 +253,29 @@ impl Columns {
             as_of: as_of.or(VALS_V2_AS_OF.filter(|_| is_vals_v2)),
             answer: text(self.answer),
             checks: self.checks(row)?,
+            tags: self.tags(row),
             files: self.files(path, row),
             ..Question::default()
         })
+    }
+
+    fn tags(&self, row: Row) -> BTreeMap<String, String> {
+        let mut tags = BTreeMap::new();
+        for &column in &self.tags {
+            let Some(value) = row.get(column) else {
+                continue;
+            };
+            let title = squeeze(row.title(column));
+            // `questions --json` writes a question's tags as one object.
+            if title == "tags"
+                && let Ok(written) = serde_json::from_str::<BTreeMap<String, String>>(value)
+            {
+                tags.extend(written);
+            } else {
+                tags.entry(title).or_insert_with(|| value.to_owned());
+            }
+        }
+        tags
     }
 
     fn files(&self, path: &Path, row: Row) -> Vec<PathBuf> {

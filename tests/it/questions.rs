@@ -128,6 +128,25 @@ fn whatever_a_sheet_holds_in_vain_is_named() {
 }
 
 #[test]
+fn extra_columns_are_named_and_kept_as_tags() {
+    let sheet = "id,question,check,Sector,Source\na,Q,A,Banks,p. 1\na,,B,,p. 2\nb,R,C,,\n";
+    let output = read("set.csv", sheet)
+        .exits(0)
+        .says("not used: Sector, Source");
+    let tags = json!([{"Sector": "Banks", "Source": "(mixed)"}, null]);
+    assert_eq!(each(&output.json(), "tags"), tags);
+    assert_eq!(
+        each(&read("set.json", &output.out).exits(0).json(), "tags"),
+        tags
+    );
+    let toml = "[[question]]\nquestion = 'Q'\ntags = { Year = 2024 }";
+    assert_eq!(
+        read("set.toml", toml).json()[0]["tags"],
+        json!({"Year": "2024"})
+    );
+}
+
+#[test]
 #[ignore = "needs ../shared"]
 fn published_sets_load_without_a_warning() {
     for file in [

@@ -14,8 +14,8 @@ use std::path::{Path, PathBuf};
 use crate::base::error::InputError;
 use crate::base::text::clip;
 use crate::base::text::decode::{decode_file, read_file, unix_lines};
-pub use header::is_header;
-use header::{header_index, is_made_of, is_misspelling, is_named, is_one_of, is_untitled};
+use header::{header_index, is_made_of, is_misspelling, is_one_of, is_untitled};
+pub use header::{is_header, is_named};
 pub use json::is_json;
 pub use values::{Decimal, flag, number};
 pub use workbook::is_workbook;
@@ -206,12 +206,23 @@ impl Records {
 
     /// The titles of the columns that hold something and are not among `used`.
     pub fn unused(&self, used: &[Option<usize>]) -> Vec<&str> {
-        let is_unused =
-            |column: &usize| !used.contains(&Some(*column)) && self.cells(*column).next().is_some();
-        (0..self.header.len())
-            .filter(is_unused)
+        self.unused_columns(used)
             .map(|column| self.header[column].as_str())
             .collect()
+    }
+
+    /// The positions of those columns, less any that has no title or is one of `except`.
+    pub fn extra_columns(&self, used: &[Option<usize>], except: Names) -> Vec<usize> {
+        let is_wanted = |title: &str| !is_untitled(title) && !is_one_of(title, except);
+        self.unused_columns(used)
+            .filter(|column| is_wanted(&self.header[*column]))
+            .collect()
+    }
+
+    fn unused_columns(&self, used: &[Option<usize>]) -> impl Iterator<Item = usize> {
+        (0..self.header.len()).filter(move |column| {
+            !used.contains(&Some(*column)) && self.cells(*column).next().is_some()
+        })
     }
 
     /// Names each column that holds something and is neither `used` nor `expected` to be left, since

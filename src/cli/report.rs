@@ -11,6 +11,7 @@ use super::output::{print, print_json, say};
 use crate::base::error::{InputError, bad_input};
 use crate::grading::Results;
 use crate::grading::scoreboard::Report;
+use crate::report::scoreboard::Extras;
 use crate::report::{Style, csv, own_scores, percent, scoreboard};
 use crate::store::files::{Keep, write_whole};
 
@@ -28,6 +29,9 @@ const ROUNDING_ERROR: f64 = 1e-12;
 pub struct Args {
     #[command(flatten)]
     runs: Runs,
+    /// Add the columns in which nothing is known, every pass@k and each judge's own scores
+    #[arg(long)]
+    full: bool,
     /// Print JSON
     #[arg(long)]
     json: bool,
@@ -68,7 +72,8 @@ impl Args {
         } else if self.csv {
             print(csv::write(&report)?)?;
         } else {
-            print(to_text(&report, &runs, style(self.markdown)))?;
+            let extras = Extras { full: self.full };
+            print(to_text(&report, &runs, style(self.markdown), extras))?;
         }
         if !report.complete && (self.json || self.csv || self.html.is_some()) {
             say("The result is incomplete: some episodes are unscored.");
@@ -95,12 +100,12 @@ fn to_json(report: &Report, runs: &[Results]) -> Value {
     all
 }
 
-fn to_text(report: &Report, runs: &[Results], style: Style) -> String {
+fn to_text(report: &Report, runs: &[Results], style: Style, extras: Extras) -> String {
     let mut pages = Vec::new();
     for scores in runs.iter().filter_map(own_scores::of) {
-        pages.push(own_scores::write(&scores.tables, style));
+        pages.push(own_scores::write_fitted(&scores.tables, style, extras.full));
     }
-    pages.push(scoreboard::write(report, style));
+    pages.push(scoreboard::write_with(report, style, extras));
     pages.join("\n\n")
 }
 

@@ -56,11 +56,7 @@ pub fn notes(report: &Report) -> Vec<String> {
     for run in &report.runs {
         notes.extend(about_run(run));
     }
-    if report
-        .runs
-        .iter()
-        .any(|run| !are_alike(run, &report.runs[0]))
-    {
+    if runs_differ(report) {
         notes.push(RUNS_DIFFER.to_owned());
     }
     notes
@@ -342,6 +338,11 @@ fn about_run(run: &RunReport) -> Vec<String> {
         notes.push(format!("{name}: {RECORDED}"));
     }
     notes
+}
+
+pub fn runs_differ(report: &Report) -> bool {
+    let mut runs = report.runs.iter();
+    runs.any(|run| !are_alike(run, &report.runs[0]))
 }
 
 fn are_alike(a: &RunReport, b: &RunReport) -> bool {

@@ -37,7 +37,19 @@ pub fn by_benchmark(runs: &[Results], part: fn(OwnScores) -> Value) -> Map<Strin
 }
 
 pub fn write(scores: &ScoreTables, style: Style) -> String {
-    let mut page = Page::new(style);
+    write_on(Page::new(style), scores, style)
+}
+
+/// As part of `tickmark report`, which fits a terminal.
+pub fn write_fitted(scores: &ScoreTables, style: Style, full: bool) -> String {
+    let mut page = Page::fitted(style);
+    if !full {
+        page.hide_unknown();
+    }
+    write_on(page, scores, style)
+}
+
+fn write_on(mut page: Page, scores: &ScoreTables, style: Style) -> String {
     for table in &scores.tables {
         page.table(&table.title, &table.header, table.rows.clone());
     }

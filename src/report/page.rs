@@ -1,7 +1,8 @@
 //! Headings, lines and tables, for a terminal or as Markdown. All text is escaped here, once.
 
-use comfy_table::{CellAlignment, Table};
+use comfy_table::CellAlignment;
 
+use super::layout::{self, Column};
 use crate::base::text::{pattern, printable, squeeze};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -10,8 +11,13 @@ pub enum Style {
     Markdown,
 }
 
+/// The most columns of a terminal that a fitted page takes.
+const WIDTH: usize = 100;
+
 pub struct Page {
     style: Style,
+    is_fitted: bool,
+    hides_unknown: bool,
     text: String,
 }
 
@@ -19,8 +25,23 @@ impl Page {
     pub fn new(style: Style) -> Self {
         Self {
             style,
+            is_fitted: false,
+            hides_unknown: false,
             text: String::new(),
         }
+    }
+
+    /// A page that fits a terminal. Only the leading columns of its tables may hold long text.
+    pub fn fitted(style: Style) -> Self {
+        Self {
+            is_fitted: style == Style::Terminal,
+            ..Self::new(style)
+        }
+    }
+
+    /// From here on, leaves out the columns and the tables in which nothing is known.
+    pub fn hide_unknown(&mut self) {
+        self.hides_unknown = true;
     }
 
     fn escape(&self, text: &str) -> String {
@@ -40,15 +61,19 @@ impl Page {
 
     pub fn heading(&mut self, text: &str) {
         self.gap();
-        let text = self.escape(text);
-        self.text += &match self.style {
-            Style::Terminal => format!("{text}\n"),
-            Style::Markdown => format!("### {text}\n\n"),
-        };
+        match self.style {
+            Style::Terminal => self.line(text),
+            Style::Markdown => self.text += &format!("### {}\n\n", self.escape(text)),
+        }
     }
 
     pub fn line(&mut self, text: impl AsRef<str>) {
-        self.text += &self.escape(text.as_ref());
+        let text = self.escape(text.as_ref());
+        self.text += &if self.is_fitted {
+            layout::paragraph(&text.replace(['\n', '\t'], " "), WIDTH).join("\n")
+        } else {
+            text
+        };
         self.text += match self.style {
             Style::Terminal => "\n",
             Style::Markdown => "\n\n",
@@ -80,23 +105,34 @@ impl Page {
         header: impl IntoIterator<Item = H>,
         rows: impl IntoIterator<Item = Vec<String>>,
     ) {
-        let header = self.cells(header);
         let rows: Vec<Vec<String>> = rows.into_iter().map(|row| self.cells(row)).collect();
-        if rows.is_empty() {
+        let mut columns = Vec::new();
+        for (index, title) in self.cells(header).into_iter().enumerate() {
+            let cell = |row: &Vec<String>| row.get(index).cloned().unwrap_or_default();
+            let cells: Vec<String> = rows.iter().map(cell).collect();
+            if index == 0 || !self.hides_unknown || cells.iter().any(|cell| is_known(cell)) {
+                let alignment = alignment(index, &cells);
+                columns.push(Column {
+                    title,
+                    cells,
+                    alignment,
+                });
+            }
+        }
+        if rows.is_empty() || (self.hides_unknown && columns.len() == 1) {
             return;
         }
-        let alignments: Vec<CellAlignment> = (0..header.len())
-            .map(|column| alignment(&rows, column))
-            .collect();
         if heading.is_empty() {
             self.gap();
         } else {
             self.heading(heading);
         }
-        match self.style {
-            Style::Terminal => self.terminal_table(header, rows, &alignments),
-            Style::Markdown => self.markdown_table(&header, &rows, &alignments),
-        }
+        let lines = match self.style {
+            Style::Terminal if self.is_fitted => layout::fitted_table(columns, WIDTH),
+            Style::Terminal => layout::table(&columns),
+            Style::Markdown => markdown_table(&columns),
+        };
+        self.text += &(lines.join("\n") + "\n");
     }
 
     /// Each text on one line, and escaped.
@@ -107,54 +143,36 @@ impl Page {
             .collect()
     }
 
-    fn terminal_table(
-        &mut self,
-        header: Vec<String>,
-        rows: Vec<Vec<String>>,
-        alignments: &[CellAlignment],
-    ) {
-        let mut table = Table::new();
-        table
-            .load_style(comfy_table::presets::NOTHING)
-            .set_header(header)
-            .add_rows(rows);
-        for (column, alignment) in table.column_iter_mut().zip(alignments) {
-            column.set_padding((2, 0)).set_cell_alignment(*alignment);
-        }
-        self.text += &table.trim_fmt();
-        self.text.push('\n');
-    }
-
-    fn markdown_table(
-        &mut self,
-        header: &[String],
-        rows: &[Vec<String>],
-        alignments: &[CellAlignment],
-    ) {
-        let rule: Vec<&str> = alignments
-            .iter()
-            .map(|alignment| match alignment {
-                CellAlignment::Right => "--:",
-                _ => "---",
-            })
-            .collect();
-        self.text += &format!("| {} |\n| {} |\n", header.join(" | "), rule.join(" | "));
-        for row in rows {
-            self.text += &format!("| {} |\n", row.join(" | "));
-        }
-        self.gap();
-    }
-
     pub fn finish(self) -> String {
         self.text.trim_end().to_owned()
     }
 }
 
+/// Its last line is empty, since text straight after a table would be read as a row.
+fn markdown_table(columns: &[Column]) -> Vec<String> {
+    let line = |cells: Vec<&str>| format!("| {} |", cells.join(" | "));
+    let titles = columns.iter().map(|column| column.title.as_str());
+    let rules = columns.iter().map(|column| match column.alignment {
+        CellAlignment::Right => "--:",
+        _ => "---",
+    });
+    let mut lines = vec![line(titles.collect()), line(rules.collect())];
+    for row in 0..columns[0].cells.len() {
+        let cells = columns.iter().map(|column| column.cells[row].as_str());
+        lines.push(line(cells.collect()));
+    }
+    lines.push(String::new());
+    lines
+}
+
+fn is_known(cell: &str) -> bool {
+    !matches!(cell, "" | "–" | "unknown")
+}
+
 /// The first column names the rows, so it stays on the left even where the names are numbers.
-fn alignment(rows: &[Vec<String>], column: usize) -> CellAlignment {
+fn alignment(column: usize, cells: &[String]) -> CellAlignment {
     let figure = pattern!(r"^(\\?[-+$<]|[0-9–]|unknown$|$)");
-    let mut cells = rows.iter().filter_map(|row| row.get(column));
-    if column > 0 && cells.all(|cell| figure.is_match(cell)) {
+    if column > 0 && cells.iter().all(|cell| figure.is_match(cell)) {
         CellAlignment::Right
     } else {
         CellAlignment::Left

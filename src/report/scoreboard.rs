@@ -3,38 +3,47 @@
 use std::collections::BTreeSet;
 
 use super::notes::notes;
+use super::ranking::{Ranked, best_first, headline, number_if_crowded};
 use super::words::{dollars, duration, estimate, or_dash, percent, range, spread, tokens};
-use super::{Page, Style};
+use super::{Page, Style, jury};
 use crate::agent::tools::research_tool_names;
-use crate::base::text::{clip, counted};
+use crate::base::text::{counted, thousands};
 use crate::grading::Status;
 use crate::grading::audit::Cause;
-use crate::grading::health::JuryHealth;
-use crate::grading::scoreboard::{Estimate, ModelReport, Report, RunReport};
+use crate::grading::scoreboard::{ModelReport, Report, RunReport};
 
-const SPLITS_SHOWN: usize = 10;
+/// What a report has besides what it always has.
+#[derive(Clone, Copy, Default)]
+pub struct Extras {
+    /// The columns in which nothing is known, and the detail that few readers need.
+    pub full: bool,
+}
 
 pub fn write(report: &Report, style: Style) -> String {
-    let mut page = Page::new(style);
-    for run in &report.runs {
-        page.line(introduction(run));
+    write_with(report, style, Extras::default())
+}
+
+pub fn write_with(report: &Report, style: Style, extras: Extras) -> String {
+    let mut page = Page::fitted(style);
+    if !extras.full {
+        page.hide_unknown();
     }
-    let models = best_first(report);
+    let mut models = best_first(report);
+    number_if_crowded(&mut models, style);
+    if let Some(headline) = headline(report, &models) {
+        page.line(headline);
+    }
     scores(&mut page, &models);
+    page.paragraphs(&Vec::from_iter(models.iter().filter_map(Ranked::key)));
+    page.paragraphs(&Vec::from_iter(report.runs.iter().map(introduction)));
     reasoning(&mut page, &models);
+    consistency(&mut page, &models, extras.full);
     categories(&mut page, &models);
     tool_calls(&mut page, &models);
     effort(&mut page, &models);
     latency(&mut page, &models);
     audit(&mut page, &models);
-    for run in &report.runs {
-        if let Some(jury) = &run.jury
-            && jury.judges.iter().any(|judge| judge.votes > 0)
-        {
-            judges(&mut page, &run.run, jury);
-            split_dealbreakers(&mut page, jury);
-        }
-    }
+    juries(&mut page, report, &models, extras.full);
     page.paragraphs(&notes(report));
     page.finish()
 }
@@ -60,32 +69,17 @@ fn introduction(run: &RunReport) -> String {
     )
 }
 
-/// By the score that each is sure of, so that a few lucky episodes put no model first. Models
-/// without a score come last.
-fn best_first(report: &Report) -> Vec<&ModelReport> {
-    let score = |model: &ModelReport| {
-        let Estimate { mean, lowest, .. } = model.partial_credit;
-        mean.and(lowest).unwrap_or(-1.0)
-    };
-    let mut models: Vec<&ModelReport> = report.models.iter().collect();
-    models.sort_by(|a, b| {
-        score(b)
-            .total_cmp(&score(a))
-            .then(b.complete.cmp(&a.complete))
-    });
-    models
-}
-
-fn scores(page: &mut Page, models: &[&ModelReport]) {
+fn scores(page: &mut Page, models: &[Ranked]) {
     let mut rows = Vec::new();
-    for model in models {
+    for ranked in models {
+        let model = ranked.report;
         let answered = model
             .episodes
             .iter()
             .filter(|episode| episode.status == Status::Answered)
             .count();
         rows.push(vec![
-            model.label.clone(),
+            ranked.long_name(),
             estimate(model.partial_credit),
             range(model.partial_credit.ci95),
             estimate(model.all_pass),
@@ -103,15 +97,29 @@ fn scores(page: &mut Page, models: &[&ModelReport]) {
         "Cost",
         "",
     ];
-    page.table("Scores (± standard error over trials)", header, rows);
+    let has_error = |model: &Ranked| {
+        model
+            .report
+            .partial_credit
+            .sem
+            .or(model.report.all_pass.sem)
+            .is_some()
+    };
+    let heading = if models.iter().any(has_error) {
+        "Scores (± standard error over trials)"
+    } else {
+        "Scores"
+    };
+    page.table(heading, header, rows);
 }
 
-fn reasoning(page: &mut Page, models: &[&ModelReport]) {
+fn reasoning(page: &mut Page, models: &[Ranked]) {
     let mut rows = Vec::new();
-    for model in models {
+    for ranked in models {
+        let model = ranked.report;
         if let Some(reasoning) = &model.reasoning {
             rows.push(vec![
-                model.label.clone(),
+                ranked.row_name(),
                 percent(reasoning.accuracy),
                 percent(reasoning.abstention_rate),
                 percent(reasoning.attempted_accuracy),
@@ -131,10 +139,35 @@ fn reasoning(page: &mut Page, models: &[&ModelReport]) {
     );
 }
 
-fn categories(page: &mut Page, models: &[&ModelReport]) {
+/// For the most trials that each model has, or in full for every number of them.
+fn consistency(page: &mut Page, models: &[Ranked], full: bool) {
+    let most_trials = |model: &Ranked| model.report.pass_at_k.iter().flatten().count();
+    let repeated = || models.iter().filter(|model| most_trials(model) > 1);
+    let mut shown: BTreeSet<usize> = repeated().map(most_trials).collect();
+    if full && let Some(&most) = shown.last() {
+        shown.extend(2..most);
+    }
+    shown.insert(1);
+    let mut header = vec!["Model".to_owned()];
+    header.extend(shown.iter().map(|k| format!("pass@{k}")));
+    header.extend(shown.iter().skip(1).map(|k| format!("pass^{k}")));
+    let mut rows = Vec::new();
+    for ranked in repeated() {
+        let model = ranked.report;
+        let at = |list: &[Option<f64>], k: usize| percent(list.get(k - 1).copied().flatten());
+        let mut row = vec![ranked.row_name()];
+        row.extend(shown.iter().map(|k| at(&model.pass_at_k, *k)));
+        row.extend(shown.iter().skip(1).map(|k| at(&model.pass_all_k, *k)));
+        rows.push(row);
+    }
+    let heading = "Consistency on All-Pass (pass@k: any of k trials passes; pass^k: all k do)";
+    page.table(heading, header, rows);
+}
+
+fn categories(page: &mut Page, models: &[Ranked]) {
     let names: BTreeSet<&str> = models
         .iter()
-        .flat_map(|model| model.categories.keys().map(String::as_str))
+        .flat_map(|model| model.report.categories.keys().map(String::as_str))
         .collect();
     if names.len() > 1 {
         by_model(
@@ -154,10 +187,10 @@ fn category_score(model: &ModelReport, name: &str) -> String {
 }
 
 /// Our tools come first, in their usual order.
-fn tool_calls(page: &mut Page, models: &[&ModelReport]) {
+fn tool_calls(page: &mut Page, models: &[Ranked]) {
     let used: BTreeSet<&str> = models
         .iter()
-        .flat_map(|model| model.tool_calls.keys().map(String::as_str))
+        .flat_map(|model| model.report.tool_calls.keys().map(String::as_str))
         .collect();
     let mut tools = Vec::from_iter(used);
     let built_in = research_tool_names();
@@ -183,33 +216,38 @@ fn tool_use(model: &ModelReport, tool: &str) -> String {
 fn by_model<'a>(
     page: &mut Page,
     heading: &str,
-    models: &[&ModelReport],
+    models: &[Ranked],
     names: impl IntoIterator<Item = &'a str>,
     cell: fn(&ModelReport, &str) -> String,
 ) {
-    let mut header = vec![""];
-    header.extend(models.iter().map(|model| model.label.as_str()));
+    let mut header = vec![String::new()];
+    header.extend(models.iter().map(Ranked::column_name));
     let mut rows = Vec::new();
     for name in names {
         let mut row = vec![name.to_owned()];
-        row.extend(models.iter().map(|model| cell(model, name)));
+        row.extend(models.iter().map(|model| cell(model.report, name)));
         rows.push(row);
     }
     page.table(heading, header, rows);
 }
 
-fn effort(page: &mut Page, models: &[&ModelReport]) {
+fn effort(page: &mut Page, models: &[Ranked]) {
     let mut rows = Vec::new();
-    for model in models {
+    for ranked in models {
+        let model = ranked.report;
         let is_graded = model.partial_credit.highest.is_some();
+        let has_steps = model
+            .episodes
+            .iter()
+            .any(|episode| episode.known_turns.is_some());
         rows.push(vec![
-            model.label.clone(),
+            ranked.row_name(),
             mean_turns(model),
             tokens(model.tokens.input),
             tokens(model.tokens.output),
             cost_per_episode(model),
             or_dash(is_graded.then_some(model.judge_cost_usd), dollars),
-            model.retries.to_string(),
+            or_dash(has_steps.then_some(model.retries), thousands),
         ]);
     }
     let header = [
@@ -243,12 +281,13 @@ fn mean_turns(model: &ModelReport) -> String {
     }
 }
 
-fn latency(page: &mut Page, models: &[&ModelReport]) {
+fn latency(page: &mut Page, models: &[Ranked]) {
     let mut rows = Vec::new();
-    for model in models {
+    for ranked in models {
+        let model = ranked.report;
         if model.turn_latency_ms.mean.is_some() {
             rows.push(vec![
-                model.label.clone(),
+                ranked.row_name(),
                 spread(model.turn_latency_ms),
                 spread(model.model_latency_ms),
                 spread(model.tool_latency_ms),
@@ -265,22 +304,27 @@ fn latency(page: &mut Page, models: &[&ModelReport]) {
     );
 }
 
-fn audit(page: &mut Page, models: &[&ModelReport]) {
+fn audit(page: &mut Page, models: &[Ranked]) {
     let mut rows = Vec::new();
-    for model in models {
+    for ranked in models {
+        let model = ranked.report;
         let audit = &model.audit;
         let is_checked_without_steps = model.turns.mean.is_none() && audit.grounded.is_some();
         if audit.episodes == 0 || (model.tool_calls.is_empty() && !is_checked_without_steps) {
             continue;
         }
-        let failures = |cause: Cause| audit.causes.get(&cause).unwrap_or(&0).to_string();
+        let is_graded = model.partial_credit.highest.is_some();
+        let failures = |cause: Cause| {
+            let count = audit.causes.get(&cause).unwrap_or(&0);
+            or_dash(is_graded.then_some(count), usize::to_string)
+        };
         let all: usize = audit.figures.values().sum();
         let figures = match audit.unchecked() {
             0 => all.to_string(),
             unchecked => format!("{} of {all} checked", all - unchecked),
         };
         rows.push(vec![
-            model.label.clone(),
+            ranked.row_name(),
             figures,
             percent(audit.grounded),
             failures(Cause::NeverReached),
@@ -305,53 +349,17 @@ fn audit(page: &mut Page, models: &[&ModelReport]) {
     );
 }
 
-fn judges(page: &mut Page, run: &str, jury: &JuryHealth) {
-    let mut heading = format!("Jury of {run}");
-    if jury.unanimous.is_some() {
-        heading += &format!(
-            ": Fleiss' kappa {}, unanimous on {} of checks",
-            or_dash(jury.fleiss_kappa, |kappa| format!("{kappa:.2}")),
-            percent(jury.unanimous)
-        );
+fn juries(page: &mut Page, report: &Report, models: &[Ranked], full: bool) {
+    for (index, run) in report.runs.iter().enumerate() {
+        if let Some(health) = &run.jury
+            && health.judges.iter().any(|judge| judge.votes > 0)
+        {
+            jury::judges(page, &run.run, health);
+            if full {
+                let judged = models.iter().filter(|model| model.report.run == index);
+                jury::each_alone(page, health, &Vec::from_iter(judged));
+            }
+            jury::split_dealbreakers(page, health);
+        }
     }
-    if jury.overruled > 0 {
-        heading += &format!("; {} overruled", counted(jury.overruled, "check"));
-    }
-    let mut header = ["Judge", "Passes", "Abstains", "No vote"]
-        .map(str::to_owned)
-        .to_vec();
-    for model in jury.judges[0].partial_credit_alone.keys() {
-        header.push(format!("{model}, judged by it alone"));
-    }
-    let mut rows = Vec::new();
-    for judge in &jury.judges {
-        let mut row = vec![
-            judge.judge.clone(),
-            percent(judge.pass_rate),
-            percent(judge.abstention_rate),
-            percent(judge.failure_rate),
-        ];
-        row.extend(judge.partial_credit_alone.values().copied().map(percent));
-        rows.push(row);
-    }
-    page.table(&heading, header, rows);
-}
-
-fn split_dealbreakers(page: &mut Page, jury: &JuryHealth) {
-    let splits = &jury.split_dealbreakers;
-    let rows = splits.iter().take(SPLITS_SHOWN).map(|split| {
-        vec![
-            split.model.clone(),
-            split.question.clone(),
-            split.trial.to_string(),
-            if split.passed { "passed" } else { "failed" }.to_owned(),
-            clip(&split.criteria, 70).into_owned(),
-        ]
-    });
-    let heading = format!("Dealbreakers decided on a split vote: {}", splits.len());
-    page.table(
-        &heading,
-        ["Model", "Question", "Trial", "Ruling", "Check"],
-        rows,
-    );
 }

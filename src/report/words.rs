@@ -54,6 +54,18 @@ pub fn spread(times: Spread) -> String {
     })
 }
 
+/// At most the last `limit` characters of a name, since names that start alike end apart.
+pub fn ending(name: &str, limit: usize) -> String {
+    let length = name.chars().count();
+    if length <= limit {
+        return name.to_owned();
+    }
+    let end: String = name.chars().skip(length + 1 - limit).collect();
+    // The stump of a provider's name tells nothing.
+    let slash = end.find('/').filter(|slash| *slash < end.len() / 2);
+    format!("…{}", &end[slash.unwrap_or(0)..])
+}
+
 pub fn episode_name(run: &RunFolder, id: EpisodeId) -> String {
     let question = &run.question(id).id;
     format!("{question} · {} · trial {}", run.agent(id).name, id.trial)

@@ -32,6 +32,7 @@ mod question_files;
 mod questions;
 mod replay;
 mod replies;
+mod report_layout;
 mod requests;
 mod resume;
 mod scores;

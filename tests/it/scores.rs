@@ -405,7 +405,9 @@ fn answers_from_a_file_have_unknown_turns_and_grounding() {
     assert_eq!(model["turns"]["mean"], Value::Null);
     assert_eq!(model["audit"]["grounded"], Value::Null);
     assert_eq!(model["audit"]["causes"], json!({}));
-    sandbox.run("report run --markdown").says("| a | unknown |");
+    sandbox
+        .run("report run --markdown --full")
+        .says("| a | unknown |");
     sandbox.run("report run --csv").says("answered,,1,true,,,");
     sandbox.run("show run q001").says("turns unknown");
 }

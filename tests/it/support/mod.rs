@@ -255,8 +255,10 @@ impl Output {
 
     #[track_caller]
     pub fn says(self, words: &str) -> Self {
+        // A report continues a long line on an indented one.
+        let unwrapped = self.out.replace("\n  ", " ");
         assert!(
-            self.out.contains(words) || self.err.contains(words),
+            self.out.contains(words) || unwrapped.contains(words) || self.err.contains(words),
             "no {words:?} in:\n{}\n{}",
             self.out,
             self.err

@@ -11,6 +11,7 @@ use super::output::{print, print_json, say};
 use crate::base::error::{InputError, bad_input};
 use crate::grading::Results;
 use crate::grading::scoreboard::Report;
+use crate::grading::scoreboard::slices::Slices;
 use crate::report::scoreboard::Extras;
 use crate::report::{Style, csv, own_scores, percent, scoreboard};
 use crate::store::files::{Keep, write_whole};
@@ -22,6 +23,7 @@ const ROUNDING_ERROR: f64 = 1e-12;
 #[command(
     after_help = "Examples:\n  \
         tickmark report runs/first\n  \
+        tickmark report runs/first --by Difficulty\n  \
         tickmark report runs/first runs/second --html report.html\n  \
         tickmark report runs/first --markdown --fail-under 0.6",
     group = clap::ArgGroup::new("format").args(["json", "csv", "html", "markdown"]),
@@ -32,6 +34,9 @@ pub struct Args {
     /// Add the columns in which nothing is known, every pass@k and each judge's own scores
     #[arg(long)]
     full: bool,
+    /// Score each value of a tag: an extra column of the questions' sheet, such as Difficulty
+    #[arg(long, value_name = "COLUMN", conflicts_with = "html")]
+    by: Option<String>,
     /// Print JSON
     #[arg(long)]
     json: bool,
@@ -65,14 +70,22 @@ impl Args {
                 ungraded.run.path.display()
             );
         }
+        let slices = self
+            .by
+            .map(|column| Slices::of(&runs, &column))
+            .transpose()?;
+        let slices = slices.as_ref();
         if let Some(file) = &self.html {
             save(file, &selection.html(&runs)?)?;
         } else if self.json {
-            print_json(&to_json(&report, &runs))?;
+            print_json(&to_json(&report, &runs, slices))?;
         } else if self.csv {
             print(csv::write(&report)?)?;
         } else {
-            let extras = Extras { full: self.full };
+            let extras = Extras {
+                full: self.full,
+                slices,
+            };
             print(to_text(&report, &runs, style(self.markdown), extras))?;
         }
         if !report.complete && (self.json || self.csv || self.html.is_some()) {
@@ -92,8 +105,14 @@ fn save(file: &Path, html: &str) -> Result<(), InputError> {
     Ok(())
 }
 
-fn to_json(report: &Report, runs: &[Results]) -> Value {
+fn to_json(report: &Report, runs: &[Results], slices: Option<&Slices>) -> Value {
     let mut all = json!(report);
+    if let Some(slices) = slices {
+        all["by"] = json!(slices.column);
+        for (index, by_value) in slices.models.iter().enumerate() {
+            all["models"][index]["slices"] = json!(by_value);
+        }
+    }
     for (benchmark, scores) in own_scores::by_benchmark(runs, |scores| scores.json) {
         all[benchmark] = scores;
     }

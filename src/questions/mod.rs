@@ -5,7 +5,7 @@ mod earlier;
 mod files;
 mod own;
 pub(crate) mod rubric;
-mod sheet;
+pub(crate) mod sheet;
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::{Path, PathBuf};

@@ -30,7 +30,7 @@ const ID: Names = &[
     "number",
     "no",
 ];
-const CATEGORY: Names = &[
+pub const CATEGORY: Names = &[
     "category",
     "question type",
     "type",

@@ -22,6 +22,7 @@ pub mod questions;
 mod ranking;
 pub mod replay;
 pub mod scoreboard;
+mod slices;
 pub mod viewer;
 mod words;
 

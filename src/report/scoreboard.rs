@@ -5,18 +5,21 @@ use std::collections::BTreeSet;
 use super::notes::notes;
 use super::ranking::{Ranked, best_first, headline, number_if_crowded};
 use super::words::{dollars, duration, estimate, or_dash, percent, range, spread, tokens};
-use super::{Page, Style, jury};
+use super::{Page, Style, jury, slices};
 use crate::agent::tools::research_tool_names;
 use crate::base::text::{counted, thousands};
 use crate::grading::Status;
 use crate::grading::audit::Cause;
+use crate::grading::scoreboard::slices::Slices;
 use crate::grading::scoreboard::{ModelReport, Report, RunReport};
 
 /// What a report has besides what it always has.
 #[derive(Clone, Copy, Default)]
-pub struct Extras {
+pub struct Extras<'a> {
     /// The columns in which nothing is known, and the detail that few readers need.
     pub full: bool,
+    /// They take the place of the categories.
+    pub slices: Option<&'a Slices>,
 }
 
 pub fn write(report: &Report, style: Style) -> String {
@@ -38,7 +41,10 @@ pub fn write_with(report: &Report, style: Style, extras: Extras) -> String {
     page.paragraphs(&Vec::from_iter(report.runs.iter().map(introduction)));
     reasoning(&mut page, &models);
     consistency(&mut page, &models, extras.full);
-    categories(&mut page, &models);
+    match extras.slices {
+        Some(by_tag) => slices::write(&mut page, by_tag, &models),
+        None => categories(&mut page, &models),
+    }
     tool_calls(&mut page, &models);
     effort(&mut page, &models);
     latency(&mut page, &models);

@@ -38,6 +38,7 @@ mod resume;
 mod scores;
 mod secrets;
 mod selection;
+mod slices;
 mod snapshots;
 mod stalls;
 mod stored;

@@ -253,7 +253,7 @@ fn tokens(spend: Spend) -> Tokens {
     }
 }
 
-fn scores(episodes: &[&Scored]) -> Category {
+pub(super) fn scores(episodes: &[&Scored]) -> Category {
     Category {
         partial_credit: estimate(episodes, |score| score.partial_credit),
         all_pass: estimate(episodes, |score| score.all_pass),

@@ -2,6 +2,7 @@
 
 mod compute;
 mod consistency;
+pub mod slices;
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;

@@ -24,6 +24,7 @@ const ROUNDING_ERROR: f64 = 1e-12;
     after_help = "Examples:\n  \
         tickmark report runs/first\n  \
         tickmark report runs/first --by Difficulty\n  \
+        tickmark report runs/first --csv --rows checks > checks.csv\n  \
         tickmark report runs/first runs/second --html report.html\n  \
         tickmark report runs/first --markdown --fail-under 0.6",
     group = clap::ArgGroup::new("format").args(["json", "csv", "html", "markdown"]),
@@ -40,9 +41,12 @@ pub struct Args {
     /// Print JSON
     #[arg(long)]
     json: bool,
-    /// Print one row for each episode
+    /// Print a table for a spreadsheet
     #[arg(long)]
     csv: bool,
+    /// What each row of that table is [default: episodes]
+    #[arg(long, requires = "csv", conflicts_with_all = ["json", "html", "markdown"])]
+    rows: Option<csv::Rows>,
     /// Write the viewer, with every episode, as one file
     #[arg(long, value_name = "FILE")]
     html: Option<PathBuf>,
@@ -80,7 +84,12 @@ impl Args {
         } else if self.json {
             print_json(&to_json(&report, &runs, slices))?;
         } else if self.csv {
-            print(csv::write(&report)?)?;
+            print(csv::write(
+                &report,
+                &runs,
+                self.rows.unwrap_or_default(),
+                slices,
+            )?)?;
         } else {
             let extras = Extras {
                 full: self.full,

@@ -4,6 +4,7 @@ mod agent;
 mod audit;
 mod clouds;
 mod cluster;
+mod csv_rows;
 mod data;
 mod data_services;
 mod demo;

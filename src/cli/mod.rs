@@ -29,6 +29,7 @@ mod run;
 mod show;
 mod signals;
 mod tool;
+mod trend;
 mod view;
 
 use std::io::Write;
@@ -86,6 +87,8 @@ enum Command {
     Report(report::Args),
     /// Test whether one model is really better than another
     Compare(compare::Args),
+    /// Show scores, cost and latency by date, and where the questions or the jury changed
+    Trend(trend::Args),
     /// Print a question's episodes: timeline, calls, answer, votes and audit
     Show(show::Args),
     /// Browse runs in a web page, served on loopback; it follows a run in progress
@@ -135,6 +138,7 @@ async fn dispatch(command: Command) -> Done {
         Command::Overrule(args) => args.run(),
         Command::Report(args) => args.run(),
         Command::Compare(args) => args.run(),
+        Command::Trend(args) => args.run(),
         Command::Show(args) => args.run(),
         Command::View(args) => args.run().await,
         Command::Replay(args) => args.run().await,

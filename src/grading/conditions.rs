@@ -65,7 +65,7 @@ pub fn are_graded_alike(runs: &[Results], a: &ModelReport, b: &ModelReport) -> b
 }
 
 /// A question's checks, without their order and spacing, which change no score.
-fn rubric(results: &Results, question: usize) -> Vec<String> {
+pub fn rubric(results: &Results, question: usize) -> Vec<String> {
     let mut checks = Vec::new();
     if let Some(grading) = &results.grading {
         for check in &grading.rubrics[question] {

@@ -14,6 +14,7 @@ pub mod spending;
 pub mod standings;
 mod status;
 pub mod transcript;
+pub mod trend;
 
 pub use results::{Judged, Results, Scored};
 pub use status::Status;

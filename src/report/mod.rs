@@ -23,6 +23,7 @@ mod ranking;
 pub mod replay;
 pub mod scoreboard;
 mod slices;
+pub mod trend;
 pub mod viewer;
 mod words;
 

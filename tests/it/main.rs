@@ -49,5 +49,6 @@ mod tokens;
 mod tools;
 mod trading;
 mod variants;
+mod trend;
 mod viewer;
 mod workbooks;

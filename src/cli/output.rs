@@ -3,7 +3,10 @@
 use std::io::{ErrorKind, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 
+use crate::base::error::InputError;
 use crate::base::text::{printable, slug};
+use crate::report::charts::Chart;
+use crate::store::files::{Keep, write_whole};
 
 /// A reader that has seen enough and closed the pipe is no error.
 pub fn print(text: impl AsRef<str>) -> anyhow::Result<()> {
@@ -27,6 +30,23 @@ pub fn print_json(value: &impl serde::Serialize) -> anyhow::Result<()> {
 
 pub fn say(text: impl AsRef<str>) {
     let _ = writeln!(std::io::stderr(), "{}", printable(text.as_ref()));
+}
+
+pub fn save(file: &Path, text: &str) -> Result<(), InputError> {
+    write_whole(file, &[text.as_bytes()], Keep::Loosely)
+        .map_err(|error| InputError::in_file(file, format!("cannot be written: {error}")))?;
+    say(format!("Wrote {}", file.display()));
+    Ok(())
+}
+
+pub fn save_charts(folder: &Path, charts: &[Chart]) -> Result<(), InputError> {
+    if charts.is_empty() {
+        say("No chart was saved, since nothing that the charts show is known.");
+    }
+    for chart in charts {
+        save(&folder.join(chart.file_name), &chart.svg)?;
+    }
+    Ok(())
 }
 
 /// A path as it would be typed into a shell.

@@ -1,20 +1,19 @@
 //! `tickmark report`: prints the scoreboard.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use serde_json::{Value, json};
 
 use super::Done;
 use super::audit::complete_imported;
 use super::options::{Runs, fraction, style};
-use super::output::{print, print_json, say};
-use crate::base::error::{InputError, bad_input};
+use super::output::{print, print_json, save, save_charts, say};
+use crate::base::error::bad_input;
 use crate::grading::Results;
 use crate::grading::scoreboard::Report;
 use crate::grading::scoreboard::slices::Slices;
 use crate::report::scoreboard::Extras;
-use crate::report::{Style, csv, own_scores, percent, scoreboard};
-use crate::store::files::{Keep, write_whole};
+use crate::report::{Style, charts, csv, own_scores, percent, scoreboard};
 
 /// A mean that misses the least score by no more than this has only been rounded.
 const ROUNDING_ERROR: f64 = 1e-12;
@@ -23,7 +22,7 @@ const ROUNDING_ERROR: f64 = 1e-12;
 #[command(
     after_help = "Examples:\n  \
         tickmark report runs/first\n  \
-        tickmark report runs/first --by Difficulty\n  \
+        tickmark report runs/first --by Difficulty --svg charts\n  \
         tickmark report runs/first --csv --rows checks > checks.csv\n  \
         tickmark report runs/first runs/second --html report.html\n  \
         tickmark report runs/first --markdown --fail-under 0.6",
@@ -50,6 +49,9 @@ pub struct Args {
     /// Write the viewer, with every episode, as one file
     #[arg(long, value_name = "FILE")]
     html: Option<PathBuf>,
+    /// Also save the charts in this folder, as SVG files for slides
+    #[arg(long, value_name = "DIR")]
+    svg: Option<PathBuf>,
     /// Print Markdown, as for a pull request
     #[arg(long)]
     markdown: bool,
@@ -79,6 +81,9 @@ impl Args {
             .map(|column| Slices::of(&runs, &column))
             .transpose()?;
         let slices = slices.as_ref();
+        if let Some(folder) = &self.svg {
+            save_charts(folder, &charts::scoreboard::charts(&report, slices))?;
+        }
         if let Some(file) = &self.html {
             save(file, &selection.html(&runs)?)?;
         } else if self.json {
@@ -105,13 +110,6 @@ impl Args {
             .is_none_or(|least| all_reach(&report, least));
         Ok(report.complete && passes_gate)
     }
-}
-
-fn save(file: &Path, html: &str) -> Result<(), InputError> {
-    write_whole(file, &[html.as_bytes()], Keep::Loosely)
-        .map_err(|error| InputError::in_file(file, format!("cannot be written: {error}")))?;
-    say(format!("Wrote {}", file.display()));
-    Ok(())
 }
 
 fn to_json(report: &Report, runs: &[Results], slices: Option<&Slices>) -> Value {

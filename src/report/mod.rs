@@ -4,6 +4,7 @@ pub mod answers;
 pub mod audit;
 pub mod baseline;
 pub mod calibration;
+pub mod charts;
 pub mod comparison;
 pub mod corpus;
 pub mod csv;

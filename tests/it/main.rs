@@ -2,6 +2,7 @@
 
 mod agent;
 mod audit;
+mod charts;
 mod clouds;
 mod cluster;
 mod csv_rows;
@@ -48,7 +49,7 @@ mod ties;
 mod tokens;
 mod tools;
 mod trading;
-mod variants;
 mod trend;
+mod variants;
 mod viewer;
 mod workbooks;

@@ -115,7 +115,11 @@ impl Target {
         let is_sentence = check.kind == CheckKind::Meets;
         // A reference answer may be a bare figure, so the question says what it is.
         let description = if is_sentence { &rest } else { &question.text };
-        let asked_scale = if figure.scale.is_none() && !figure.is_rate() {
+        // "In millions" is said of amounts, and not of the ratios that are worked out from them.
+        let is_ratio = figure.is_rate()
+            || figure.unit == Unit::Multiple
+            || criteria[figure.span.end..].starts_with(" days");
+        let asked_scale = if figure.scale.is_none() && !is_ratio {
             figures::stated_scale(&rest).or(question.scale)
         } else {
             None

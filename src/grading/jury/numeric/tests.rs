@@ -31,6 +31,18 @@ fn assert_votes(cases: &[(&str, &str, Vote)]) {
 }
 
 #[test]
+fn a_questions_scale_is_not_that_of_a_multiple_or_of_days() {
+    for figure in ["1.25x", "45.2 days"] {
+        let verdict = judge(Case {
+            question: "What was it? State amounts in millions.",
+            answer: &format!("The filing is in thousands. It was {figure}."),
+            check: &Check::new(format!("It was {figure}")),
+        });
+        assert_eq!(verdict.vote, Pass, "{figure}");
+    }
+}
+
+#[test]
 fn a_figure_passes_at_the_checks_precision_in_any_notation() {
     let cases = [
         ("Revenue was $1.2bn", "Revenue: 1,200 million", Pass),

@@ -6,6 +6,7 @@ mod files;
 mod own;
 pub(crate) mod rubric;
 pub(crate) mod sheet;
+pub(crate) mod write;
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::{Path, PathBuf};

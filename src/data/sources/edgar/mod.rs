@@ -17,6 +17,7 @@ use super::page_check::{check_page, is_not_found};
 use super::{Asking, Period, date, date_or_unknown, ticker};
 use crate::base::error::{InputError, ToolError, mistake};
 use crate::base::text::{pattern, simplify};
+use crate::data::facts::CompanyFacts;
 use crate::data::net::{Fetch, Freshness, NO_USER_AGENT, Net, Response, Wording};
 pub use accession::{Accession, is_filing_after};
 use forms::Forms;
@@ -162,6 +163,27 @@ impl Edgar {
             !forms.include_only_amendments_of(filing.form_type.as_deref().unwrap_or(""))
         });
         Ok(filings)
+    }
+
+    /// The tagged figures of a company given by its CIK, its ticker or its name.
+    pub async fn company_facts(
+        &self,
+        company: &str,
+        asking: Asking<'_>,
+    ) -> Result<CompanyFacts, ToolError> {
+        let cik = self.cik(company, asking).await?;
+        let file = JsonFile {
+            address: format!("https://data.sec.gov/api/xbrl/companyfacts/CIK{cik:010}.json"),
+            mark: "\"facts\"",
+            freshness: Freshness::AsOf(asking.as_of),
+            if_missing: Some(format!(
+                "the SEC has no company facts for the CIK {cik}. Name a company that files financial statements"
+            )),
+        };
+        serde_json::from_value(self.json(file, asking).await?)
+            .map_err(|error| error.to_string())
+            .and_then(|published| CompanyFacts::known_on(published, asking.as_of))
+            .map_err(|cause| ToolError::Mistake(format!("the SEC's facts cannot be read: {cause}")))
     }
 
     /// The CIK of a company given by its CIK, its ticker or its name.

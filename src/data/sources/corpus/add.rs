@@ -3,6 +3,7 @@
 
 use std::path::{Path, PathBuf};
 
+use chrono::NaiveDate;
 use url::Url;
 
 use super::manifest::{self, About};
@@ -12,7 +13,7 @@ use crate::base::records::{Names, Records};
 use crate::base::text::decode::read_file;
 use crate::base::text::{inert, slug};
 use crate::data::document::{self, Origin};
-use crate::data::sources::edgar::{Filing, PAGE_SIZE, Search, parse_cik};
+use crate::data::sources::edgar::{Accession, Filing, PAGE_SIZE, Search, parse_cik};
 use crate::data::sources::prices::file::{self as price_file, Adjustment};
 use crate::data::sources::{Asking, Source, Sources};
 use crate::store::files::{Keep, write_whole};
@@ -66,14 +67,41 @@ pub async fn filings(
     };
     let mut outcomes = Vec::new();
     for filing in find_filings(sources, search, limit, asking).await? {
-        let url: Url = filing.filing_url.parse()?;
-        let about = about_filing(filing, &url);
-        outcomes.push(match sources.download(url, asking).await {
-            Ok(response) => add(folder, &about, &response.body.bytes).map_err(|error| error.0),
-            Err(error) => Err(error.to_string()),
-        });
+        outcomes.push(download(folder, sources, filing, asking).await);
     }
     Ok(outcomes)
+}
+
+/// Adds the main document of one filing, which was filed on `day`.
+pub async fn filing(
+    folder: &Path,
+    sources: &Sources,
+    accession: &Accession,
+    day: NaiveDate,
+) -> Result<String, String> {
+    let asking = Asking {
+        as_of: day,
+        meter: &Meter::start(),
+    };
+    match sources.edgar.listed(accession, asking).await {
+        Ok(Some(filing)) => download(folder, sources, filing, asking).await,
+        Ok(None) => Err("EDGAR does not list it".into()),
+        Err(error) => Err(error.to_string()),
+    }
+}
+
+async fn download(
+    folder: &Path,
+    sources: &Sources,
+    filing: Filing,
+    asking: Asking<'_>,
+) -> Result<String, String> {
+    let url = Url::parse(&filing.filing_url).map_err(|error| error.to_string())?;
+    let about = about_filing(filing, &url);
+    match sources.download(url, asking).await {
+        Ok(response) => add(folder, &about, &response.body.bytes).map_err(|error| error.0),
+        Err(error) => Err(error.to_string()),
+    }
 }
 
 /// Reads the search's pages until it has `limit` filings or a page is not full.

@@ -111,9 +111,9 @@ impl Edgar {
         // Faults are passed on: an outage is not a reason to let a filing through unchecked.
         match self.net.fetch(fetch, asking.meter).await {
             Ok(response) => Ok(date_on(&response)),
-            Err(ToolError::Mistake(_)) => match self.listed_date(accession, asking).await {
+            Err(ToolError::Mistake(_)) => match self.listed(accession, asking).await {
                 Err(ToolError::Mistake(_)) => Ok(None),
-                listed => listed,
+                listed => Ok(listed?.and_then(|filing| filing.filed_at)),
             },
             Err(fault) => Err(fault),
         }

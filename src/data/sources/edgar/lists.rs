@@ -1,6 +1,5 @@
 //! A company's own list of filings, with its older pages.
 
-use chrono::NaiveDate;
 use serde_json::Value;
 
 use super::{Accession, Edgar, Filing, JsonFile, PAGE_SIZE, Search, date, text};
@@ -64,16 +63,16 @@ impl Edgar {
         Ok(filings)
     }
 
-    pub(super) async fn listed_date(
+    /// The filing's row in its company's list.
+    pub async fn listed(
         &self,
         accession: &Accession,
         asking: Asking<'_>,
-    ) -> Result<Option<NaiveDate>, ToolError> {
+    ) -> Result<Option<Filing>, ToolError> {
         let company = self.company(accession.cik, asking).await?;
         let find = |columns: &Value| {
             rows(&company, accession.cik, columns)
-                .find(|row| row.accession_no.as_ref() == Some(&accession.number))?
-                .filed_at
+                .find(|row| row.accession_no.as_ref() == Some(&accession.number))
         };
         let mut found = find(&company["filings"]["recent"]);
         for page in items(&company["filings"]["files"]) {

@@ -7,6 +7,7 @@ mod prompts;
 pub mod reasoning;
 mod research;
 mod tables;
+pub mod xbrl;
 
 use std::path::Path;
 

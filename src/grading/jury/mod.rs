@@ -16,7 +16,7 @@ use crate::base::text::clip;
 use crate::data::net::{Cache, KeyLocks};
 use crate::questions::Check;
 use crate::store::{JudgePrompts, Verdict, Vote};
-use numeric::NumericJudge;
+pub use numeric::NumericJudge;
 pub use numeric::{Fit, target};
 use prompt::Prompt;
 pub use prompt::{read_verdict, render, schema, shipped_prompts};

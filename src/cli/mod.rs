@@ -12,6 +12,7 @@ mod export;
 mod extend;
 mod finben;
 mod fork;
+mod generate;
 mod grade;
 mod import;
 mod job;
@@ -101,6 +102,8 @@ enum Command {
     Calibrate(calibrate::Args),
     /// Check a question set and list it
     Questions(questions::Args),
+    /// Write fresh questions with exact rubrics from the SEC's company facts
+    Generate(generate::Args),
     /// Print a document as an agent would get it, or search it
     Read(read::Args),
     /// Call one tool, and print exactly what a model would get
@@ -145,6 +148,7 @@ async fn dispatch(command: Command) -> Done {
         Command::Audit(args) => args.run().await,
         Command::Calibrate(args) => args.run().await,
         Command::Questions(args) => args.run().await,
+        Command::Generate(args) => args.run().await,
         Command::Read(args) => args.run().await,
         Command::Tool(args) => args.run().await,
         Command::Export(args) => args.run(),

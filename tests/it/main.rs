@@ -18,6 +18,7 @@ mod faults;
 mod finben;
 mod fork;
 mod formats;
+mod generate;
 mod grading;
 mod imports;
 mod layers;

@@ -184,3 +184,59 @@ fn facts_are_fetched_by_ticker_and_the_filings_needed_go_into_a_corpus() {
         .says(&format!("the corpus lacks the filing {NUMBER}"));
     assert!(sandbox.path("set.toml").exists());
 }
+
+/// `answer` with its last figure times `factor`.
+fn with_result_off(answer: &str, factor: f64) -> String {
+    let number = regex::Regex::new(r"[0-9][0-9,]*(\.[0-9]+)?").unwrap();
+    let last = number.find_iter(answer).last().unwrap();
+    let value: f64 = last.as_str().replace(',', "").parse().unwrap();
+    format!(
+        "{}{:.4}{}",
+        &answer[..last.start()],
+        value * factor,
+        &answer[last.end()..]
+    )
+}
+
+#[test]
+#[ignore = "needs ../shared and Python"]
+fn a_thousand_questions_from_real_facts_are_recomputed_and_graded() {
+    let as_of = "2025-12-31";
+    let sandbox = Sandbox::new();
+    let files = sandbox.files(&shared("data/companyfacts"));
+    let files: Vec<&str> = files.iter().map(|path| path.to_str().unwrap()).collect();
+    let facts = shlex::try_join(files.iter().copied()).unwrap();
+    let output = sandbox
+        .run(&format!(
+            "generate --facts {facts} --count 1000 --seed 1 --as-of {as_of} --out set.toml --json"
+        ))
+        .exits(0);
+    sandbox
+        .write("problems.json", &output.out)
+        .python("xbrl_oracle.py", &[&[as_of], &files[..]].concat())
+        .says("1000 distinct questions of 32 kinds match");
+
+    let mut labels = String::new();
+    let questions = sandbox.run("questions set.toml --json").json();
+    for question in questions.as_array().unwrap() {
+        let answer = question["answer"].as_str().unwrap();
+        for check in question["checks"].as_array().unwrap() {
+            let mut answers = vec![(answer.to_owned(), true)];
+            if check["dealbreaker"] == true {
+                answers.extend([0.95, 1.05].map(|factor| (with_result_off(answer, factor), false)));
+            }
+            for (answer, label) in answers {
+                let row = json!({"question": question["question"], "answer": answer, "criteria": check["criteria"], "tolerance": check["tolerance"], "label": label});
+                labels += &format!("{row}\n");
+            }
+        }
+    }
+    let scores = sandbox
+        .write("labels.jsonl", &labels)
+        .run("calibrate labels.jsonl --judge builtin/numeric --json")
+        .exits(0)
+        .json();
+    let counts =
+        ["decided", "false_passes", "false_fails"].map(|field| &scores["judges"][0][field]);
+    assert_eq!(json!(counts), json!([labels.lines().count(), 0, 0]));
+}

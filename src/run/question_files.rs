@@ -13,7 +13,7 @@ use crate::base::error::{InputError, bad_input};
 use crate::base::text::decode::read_file;
 use crate::data::document::{self, Document, Origin, limits};
 use crate::questions::Question;
-use crate::store::{Bodies, QuestionFiles, Settings, Stored};
+use crate::store::{Agent, Bodies, QuestionFiles, Settings, Stored};
 
 const MOST_FILES: usize = 100;
 /// With more files than this, outlines would crowd out the question.
@@ -28,6 +28,22 @@ impl Staged {
     }
 }
 
+/// Refuses a run in which some agent would be given files that it has no tool to read.
+pub fn check_readable(settings: &Settings, agents: &[Agent]) -> Result<(), InputError> {
+    let tool = reader_name();
+    for agent in agents.iter().filter(|_| !settings.files.is_empty()) {
+        let tools = settings.tools_of_all(std::slice::from_ref(agent));
+        if tools.iter().all(|offered| offered.name != tool) {
+            let place = match agent.variant {
+                Some(_) => format!("the tools of the variant {}", agent.name),
+                None => "--tools".to_owned(),
+            };
+            bad_input!("the questions have files, which only {tool} can read. Add it to {place}");
+        }
+    }
+    Ok(())
+}
+
 /// Moves the questions' files into `settings`. `None` if no question has any.
 pub fn stage(
     questions: &mut [Question],
@@ -37,10 +53,6 @@ pub fn stage(
 ) -> Result<Option<Staged>, InputError> {
     if questions.iter().all(|question| question.files.is_empty()) {
         return Ok(None);
-    }
-    let tool = reader_name();
-    if settings.tools.iter().all(|offered| offered.name != tool) {
-        bad_input!("the questions have files, which only {tool} can read. Add it to --tools");
     }
     let folder =
         tempfile::tempdir().map_err(|error| InputError::in_file(&std::env::temp_dir(), error))?;

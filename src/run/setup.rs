@@ -6,7 +6,7 @@ use super::descriptions::{self, ToolDescription};
 use super::judges::{check_priced, choose_judges, named_model, new_grading};
 use super::offered_tools::{available_tools, check_tool_names};
 use super::plan::Plan;
-use super::question_files::stage;
+use super::question_files::{check_readable, stage};
 use super::rules::Rules;
 use super::services::{Additions, Services};
 use super::variants::variant_agent;
@@ -99,6 +99,7 @@ impl Setup {
 
         let questions = &mut self.set.questions;
         let question_files = stage(questions, &mut settings, &services.net.env, &mut notes)?;
+        check_readable(&settings, &agents)?;
         let skipped_files = services.sources.skipped_files();
         notes.extend(skipped_files.iter().map(ToString::to_string));
         Ok(Plan {

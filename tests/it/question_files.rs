@@ -114,6 +114,14 @@ fn a_file_that_cannot_be_given_stops_the_run_before_it_spends() {
         .run(&format!("{RUN} --tools calculator"))
         .exits(2)
         .says("Add it to --tools");
+    sandbox
+        .write(
+            "tickmark.toml",
+            "[variants.bare]\nmodel = \"vllm/a\"\ntools = [\"calculator\"]",
+        )
+        .run(&format!("{RUN} --variant bare"))
+        .exits(2)
+        .says("the tools of the variant bare");
     sandbox.write("set/empty.txt", "").write("set/key.txt", key);
     for (name, cause) in [
         ("gone.pdf", "gone.pdf: no such file"),

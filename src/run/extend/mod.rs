@@ -7,7 +7,7 @@ use std::path::Path;
 
 use super::demo;
 use super::job::{Job, Participants};
-use super::question_files::Staged;
+use super::question_files::{Staged, check_readable};
 use super::reopen::{Changes, open, reconnect};
 use super::rules::Rules;
 use super::services::Services;
@@ -115,6 +115,7 @@ impl Extending {
         if !growth.is_empty() {
             run.grow(growth);
         }
+        check_readable(&run.manifest.settings, &run.manifest.agents)?;
         Ok(staged)
     }
 

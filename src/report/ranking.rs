@@ -6,6 +6,7 @@ use super::Style;
 use super::notes::runs_differ;
 use super::words::{ending, percent};
 use crate::grading::scoreboard::{Estimate, ModelReport, Report};
+use crate::store::Origin;
 
 /// Names that are wider than this in all do not fit side by side over a table's columns.
 const ROOM_FOR_NAMES: usize = 60;
@@ -116,6 +117,10 @@ pub fn headline(report: &Report, models: &[Ranked]) -> Option<String> {
     };
     if runs_differ(report) {
         headline += " The runs differ in their questions, rubrics or judges.";
+    }
+    let mut origins = report.runs.iter().filter_map(|run| run.origin.as_ref());
+    if origins.any(|origin| matches!(origin, Origin::Selection { .. })) {
+        headline += " This is a selection of questions that lost points, and not a whole set.";
     }
     if !report.complete {
         headline += " The result is incomplete.";

@@ -4,6 +4,7 @@ use super::period::Period;
 use super::place::Place;
 use super::reading::Asked;
 use super::words::{Word, words};
+use crate::base::stats::share;
 
 pub struct Subject {
     period: Period,
@@ -79,9 +80,10 @@ impl Subject {
         let context: Vec<Word> = place.context().flat_map(words).collect();
         let mut missing = self.words.clone();
         missing.retain(|word| !word.is_in(&context));
+        let shared = self.words.len() - missing.len();
         Overlap {
             label: place.label().into_iter().flat_map(words).collect(),
-            share: 1.0 - missing.len() as f64 / self.words.len().max(1) as f64,
+            share: share(shared, self.words.len()).unwrap_or(1.0),
             missing,
         }
     }

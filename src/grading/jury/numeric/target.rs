@@ -251,7 +251,8 @@ impl Target {
         let may_omit_unit = if own.is_rate() && figure.is_rate() {
             false
         } else if is_bare(figure) {
-            self.asks_rate
+            // A whole number beside a rate with decimals is more likely a rank or a count.
+            self.asks_rate && (figure.decimals > 0 || own.digits.fract() == 0.0)
         } else if is_bare(own) && self.asked_scale.is_none() && !self.is_no_rate {
             // A bare reference such as 0.042 or 4.2 may stand for 4.2%.
             own.digits >= 1.0 || self.asks_rate

@@ -43,6 +43,25 @@ fn a_questions_scale_is_not_that_of_a_multiple_or_of_days() {
 }
 
 #[test]
+fn a_rank_is_no_rate_and_a_filings_own_label_names_its_line() {
+    let check = Check {
+        tolerance: Some("0.06".into()),
+        ..Check::new("Acme's growth: 2.02%")
+    };
+    let verdict = judge(Case {
+        question: "Rank their growth, as a percentage.",
+        answer: "| Company | Rank | Growth |\n|---|---|---|\n| Acme | 2 | 3.50% |",
+        check: &check,
+    });
+    assert_eq!(verdict.vote, Fail);
+    assert_votes(&[(
+        "Capital expenditure: $3,236 million",
+        "Purchases of equipment and intangible assets: $3,236 million",
+        Pass,
+    )]);
+}
+
+#[test]
 fn a_figure_passes_at_the_checks_precision_in_any_notation() {
     let cases = [
         ("Revenue was $1.2bn", "Revenue: 1,200 million", Pass),

@@ -24,7 +24,7 @@ const NOISE: &str = "
     oct october nov november dec december";
 
 /// A word, and the words that it stands for.
-const SYNONYMS: [(&str, &str); 21] = [
+const SYNONYMS: [(&str, &str); 24] = [
     ("sales", "revenue"),
     ("earnings", "income"),
     ("profit", "income"),
@@ -32,6 +32,9 @@ const SYNONYMS: [(&str, &str); 21] = [
     ("cost", "expense"),
     ("spending", "expense"),
     ("expenditure", "expense"),
+    ("purchases", "expense"),
+    ("top", "highest"),
+    ("bottom", "lowest"),
     ("capex", "capital expense"),
     ("opex", "operating expense"),
     ("r&d", "research development"),

@@ -45,7 +45,7 @@ pub struct Question {
     pub category: Option<String>,
     /// The day that is "today" for the agent. No tool shows anything later.
     pub as_of: Option<NaiveDate>,
-    /// A reference answer. It is the rubric only where there are no other checks.
+    /// A reference answer. It is a check only where there are no others, penalties aside.
     pub answer: Option<String>,
     /// Empty for a question that is run but not graded.
     pub checks: Vec<Check>,
@@ -67,7 +67,8 @@ pub struct Question {
 pub struct Check {
     /// What a judge looks for in the answer.
     pub criteria: String,
-    /// Its weight in the question's score, above 0.
+    /// Its weight in the question's score. Below 0 it is a penalty: the criteria describe a fault,
+    /// and an answer that has the fault fails the check and loses this much.
     pub severity: f64,
     /// Whether an answer that fails it scores nothing.
     pub dealbreaker: bool,
@@ -151,6 +152,27 @@ impl Question {
         pattern!(r"^q[0-9]{3,}$").is_match(&self.id)
     }
 
+    /// Gives a question with nothing to earn the check that its reference answer implies.
+    fn complete_rubric(&mut self) -> Result<(), &'static str> {
+        self.check_can_score()?;
+        if self.checks.iter().all(Check::is_penalty)
+            && let Some(answer) = &self.answer
+        {
+            self.checks.push(Check::agreeing_with(answer));
+        }
+        Ok(())
+    }
+
+    fn check_can_score(&self) -> Result<(), &'static str> {
+        let has_only_penalties =
+            !self.checks.is_empty() && self.checks.iter().all(Check::is_penalty);
+        if has_only_penalties && self.answer.is_none() {
+            return Err("has only penalties, so no answer could score. \
+                 Add a check with a severity above 0");
+        }
+        Ok(())
+    }
+
     /// Trims and checks a question that a program built, as reading it from a file would.
     fn validate(&mut self) -> Result<(), String> {
         let filled = |text: &str| Some(text.trim().to_owned()).filter(|text| !text.is_empty());
@@ -179,7 +201,7 @@ impl Check {
         }
     }
 
-    /// The same check with another weight. [`QuestionSet::new`] refuses one that is not above 0.
+    /// The same check with another weight. [`QuestionSet::new`] refuses one of 0.
     pub fn with_severity(mut self, severity: f64) -> Self {
         self.severity = severity;
         self
@@ -209,6 +231,10 @@ impl Check {
         Self::new(answer).with_kind(CheckKind::Agrees).dealbreaker()
     }
 
+    pub(crate) fn is_penalty(&self) -> bool {
+        self.severity < 0.0
+    }
+
     fn validate(&mut self) -> Result<(), String> {
         if self.criteria.trim().is_empty() {
             return Err("it has no criteria. Add them".into());
@@ -217,7 +243,7 @@ impl Check {
         if let Some(tolerance) = &mut self.tolerance {
             *tolerance = rubric::tolerance(tolerance)?;
         }
-        Ok(())
+        rubric::suits_kind(self)
     }
 }
 
@@ -337,11 +363,9 @@ impl QuestionSet {
                     .or_insert_with(|| category.clone())
                     .clone();
             }
-            if question.checks.is_empty()
-                && let Some(answer) = &question.answer
-            {
-                question.checks.push(Check::agreeing_with(answer));
-            }
+            question.complete_rubric().map_err(|cause| {
+                InputError::in_file(path, format!("the question \"{}\" {cause}", question.id))
+            })?;
         }
         Ok(Self {
             name: name.to_owned(),

@@ -89,10 +89,10 @@ impl TryFrom<Value> for WrittenCheck {
             }
         }
         if check.criteria.is_empty() {
-            Err("a check needs `criteria`".into())
-        } else {
-            Ok(Self(check))
+            return Err("a check needs `criteria`".into());
         }
+        rubric::suits_kind(&check)?;
+        Ok(Self(check))
     }
 }
 

@@ -97,6 +97,7 @@ fn check(item: &Value) -> Result<Check, String> {
     if check.criteria.is_empty() {
         return Err("it has no \"criteria\". Add them".into());
     }
+    suits_kind(&check)?;
     Ok(check)
 }
 
@@ -127,12 +128,24 @@ pub fn kind(name: &str) -> Result<CheckKind, String> {
     }
 }
 
+/// Refuses a check that its kind could not decide as its author meant.
+pub fn suits_kind(check: &Check) -> Result<(), String> {
+    match check.kind {
+        // Silence passes these, so as penalties they would punish it.
+        CheckKind::NoContradiction | CheckKind::Calculation if check.is_penalty() => Err(
+            "a penalty cannot be of this kind. Describe the fault, and use the kind meets".into(),
+        ),
+        _ => Ok(()),
+    }
+}
+
 pub fn severity(value: f64) -> Result<f64, String> {
-    if value > 0.0 && value < 1e9 {
+    if value != 0.0 && value.abs() < 1e9 {
         Ok(value)
     } else {
         Err(format!(
-            "a severity of {value} cannot weigh a check. Use a number above 0, such as 1"
+            "a severity of {value} cannot weigh a check. Use a number above 0, such as 1, or one \
+             below 0 for a penalty"
         ))
     }
 }

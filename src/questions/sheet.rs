@@ -114,6 +114,7 @@ pub fn read(path: &Path, records: &Records) -> Result<Vec<Question>, InputError>
     columns.warn_of_stray_cells(records);
     let has_checks = records.cells(columns.criteria).next().is_some();
     let mut earlier = Earlier::default();
+    let mut first_rows = Vec::new();
     let mut current = None;
     for row in records.rows() {
         let found = columns.question(path, row)?;
@@ -149,9 +150,19 @@ pub fn read(path: &Path, records: &Records) -> Result<Vec<Question>, InputError>
             );
             tracing::warn!("{warning}");
         }
+        first_rows.push(row);
         current = Some(earlier.add(found));
     }
-    Ok(earlier.questions)
+    check_can_score(&earlier.questions, &first_rows).map(|()| earlier.questions)
+}
+
+fn check_can_score(questions: &[Question], first_rows: &[Row]) -> Result<(), InputError> {
+    for (question, row) in questions.iter().zip(first_rows) {
+        question
+            .check_can_score()
+            .map_err(|cause| row.error(format!("its question {cause}")))?;
+    }
+    Ok(())
 }
 
 /// A `files` column in which nothing is a file's name holds notes, and is not used.
@@ -326,6 +337,7 @@ impl Columns {
             }
             (None, _) => return Ok(Vec::new()),
         };
+        rubric::suits_kind(&check).map_err(|cause| row.error(cause))?;
         Ok(vec![check])
     }
 

@@ -215,7 +215,11 @@ impl<'a> Detail<'a> {
             Some(false) => "FAIL",
             None => "UNGRADED",
         };
-        let mut weight = format!("severity {}", check.severity);
+        let mut weight = if check.is_penalty() {
+            format!("a fault to avoid, penalty {}", -check.severity)
+        } else {
+            format!("severity {}", check.severity)
+        };
         if check.dealbreaker {
             weight += ", dealbreaker";
         }

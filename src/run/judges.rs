@@ -112,7 +112,7 @@ pub fn new_grading(judges: Vec<Agent>, questions: &[Question]) -> NewGrading {
     NewGrading {
         name: None,
         judges,
-        prompts: jury::shipped_prompts(),
+        prompts: jury::prompts_for(questions),
         rubrics: questions
             .iter()
             .map(|question| question.checks.clone())

@@ -49,6 +49,9 @@ pub struct JudgePrompts {
     pub reply: String,
     pub reply_with_abstention: String,
     pub again: String,
+    /// What stands before a penalty. Empty where the rubrics have none.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub penalty: String,
 }
 
 /// One check of one episode.
@@ -307,6 +310,15 @@ impl Vote {
             Self::Pass => Some(true),
             Self::Fail => Some(false),
             Self::Abstain | Self::Error => None,
+        }
+    }
+
+    /// Pass for fail, and fail for pass.
+    pub fn opposite(self) -> Self {
+        match self {
+            Self::Pass => Self::Fail,
+            Self::Fail => Self::Pass,
+            Self::Abstain | Self::Error => self,
         }
     }
 }

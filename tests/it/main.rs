@@ -3,6 +3,7 @@
 mod agent;
 mod audit;
 mod charts;
+mod checks;
 mod clouds;
 mod cluster;
 mod csv_rows;

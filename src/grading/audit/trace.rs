@@ -258,7 +258,8 @@ impl<'a> Tracer<'a> {
 
     /// How far the figure that `check` wants had got; `None` unless it wants exactly one.
     pub fn cause(&self, check: &Check) -> Option<Cause> {
-        let target = target(self.question, check)?;
+        // A penalty's figure is a wrong one.
+        let target = target(self.question, check).filter(|_| !check.is_penalty())?;
         let scale = figures::stated_scale(self.question);
         let holds = |text: &str| {
             figures::find(text).iter().any(|figure| {

@@ -19,7 +19,7 @@ use crate::store::{JudgePrompts, Verdict, Vote};
 pub use numeric::NumericJudge;
 pub use numeric::{Fit, target};
 use prompt::Prompt;
-pub use prompt::{read_verdict, render, schema, shipped_prompts};
+pub use prompt::{prompts_for, read_verdict, render, schema, shipped_prompts};
 
 /// The judge that needs no model.
 pub const NUMERIC: &str = "builtin/numeric";
@@ -75,6 +75,21 @@ impl Jury {
 
     /// The same, calling `announce` once before a model is asked. Its fault stops the request.
     pub async fn vote_announcing(
+        &self,
+        seat: usize,
+        case: Case<'_>,
+        announce: &Announce<'_>,
+    ) -> Result<(Verdict, Spend), Fault> {
+        let (mut verdict, spend) = self.vote_on_criteria(seat, case, announce).await?;
+        // A penalty's criteria describe a fault, so the answer passes if it does not meet them.
+        if case.check.is_penalty() {
+            verdict.vote = verdict.vote.opposite();
+        }
+        Ok((verdict, spend))
+    }
+
+    /// Whether the answer meets the check's criteria, be they a merit or a fault.
+    async fn vote_on_criteria(
         &self,
         seat: usize,
         case: Case<'_>,

@@ -3,16 +3,38 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
+use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::Case;
 use crate::base::blob::hash;
 use crate::base::text::{fill, without_thinking};
-use crate::questions::{Check, CheckKind};
+use crate::questions::{Check, CheckKind, Question};
 use crate::store::{JudgePrompts, Verdict, Vote};
 
 pub fn shipped_prompts() -> JudgePrompts {
     toml::from_str(include_str!("../../../rubrics/judge.toml")).expect("a valid prompt file")
+}
+
+#[derive(Deserialize)]
+struct Additions {
+    penalty: String,
+}
+
+fn additions() -> Additions {
+    toml::from_str(include_str!("../../../rubrics/judge-additions.toml"))
+        .expect("a valid prompt file")
+}
+
+/// The prompts of a grading. It gets no addition that it would not use, so that its fingerprint
+/// changes only with what its judges read.
+pub fn prompts_for(questions: &[Question]) -> JudgePrompts {
+    let mut prompts = shipped_prompts();
+    let mut checks = questions.iter().flat_map(|question| &question.checks);
+    if checks.any(Check::is_penalty) {
+        prompts.penalty = additions().penalty;
+    }
+    prompts
 }
 
 pub struct Prompt {
@@ -40,7 +62,7 @@ pub fn render(prompts: &JudgePrompts, case: Case) -> Prompt {
             "answer" => case.answer,
             "criteria" => &check.criteria,
             "code" => code,
-            "kind" => prompts.kinds.get(json!(check.kind).as_str()?)?,
+            "kind" => return kind_of(check, prompts),
             "tolerance" => tolerance.as_deref().unwrap_or(""),
             "reply" if check.kind == CheckKind::Calculation => &prompts.reply_with_abstention,
             "reply" => &prompts.reply,
@@ -52,6 +74,16 @@ pub fn render(prompts: &JudgePrompts, case: Case) -> Prompt {
         system: system.trim().to_owned(),
         request,
     }
+}
+
+/// The words that introduce a check.
+fn kind_of<'a>(check: &Check, prompts: &'a JudgePrompts) -> Option<Cow<'a, str>> {
+    let kind = prompts.kinds.get(json!(check.kind).as_str()?)?;
+    Some(if check.is_penalty() {
+        format!("{}{kind}", prompts.penalty).into()
+    } else {
+        kind.into()
+    })
 }
 
 /// The reason comes first, so that the verdict follows from it.

@@ -62,13 +62,27 @@ impl Score {
 fn partial_credit(checks: &[Check], rulings: &[Option<bool>], ungraded: bool) -> f64 {
     let mut earned = 0.0;
     for (check, ruling) in checks.iter().zip(rulings) {
-        if ruling.unwrap_or(ungraded) {
-            earned += check.severity;
-        } else if check.dealbreaker {
+        let passed = ruling.unwrap_or(ungraded);
+        if check.dealbreaker && !passed {
             return 0.0;
         }
+        earned += points(check, passed);
     }
-    earned / checks.iter().map(|check| check.severity).sum::<f64>()
+    (earned / most_points(checks)).max(0.0)
+}
+
+/// What a check adds to an answer's points. A penalty adds nothing until it is failed.
+pub fn points(check: &Check, passed: bool) -> f64 {
+    if passed {
+        check.severity.max(0.0)
+    } else {
+        check.severity.min(0.0)
+    }
+}
+
+/// The points of an answer that passes every check.
+pub fn most_points(checks: &[Check]) -> f64 {
+    checks.iter().map(|check| points(check, true)).sum()
 }
 
 #[cfg(test)]
@@ -153,6 +167,21 @@ mod tests {
             votes.reverse();
             prop_assert_eq!(decide(&votes), ruling);
         }
+    }
+
+    #[test]
+    fn a_failed_penalty_takes_away_credit_down_to_zero() {
+        let checks = [3.0, 1.0, -2.0].map(|severity| Check::new("c").with_severity(severity));
+        let credit = |rulings: [Option<bool>; 3]| {
+            let Bounds { low, high } = Score::of(&checks, &rulings).partial_credit;
+            [low, high]
+        };
+        let (pass, fail) = (Some(true), Some(false));
+        assert_eq!(credit([pass, pass, pass]), [1.0, 1.0]);
+        assert_eq!(credit([pass, pass, fail]), [0.5, 0.5]);
+        assert_eq!(credit([fail, pass, fail]), [0.0, 0.0]);
+        assert_eq!(credit([pass, fail, None]), [0.25, 0.75]);
+        assert_eq!(credit([fail, fail, None]), [0.0, 0.0]);
     }
 
     #[test]

@@ -110,7 +110,8 @@ function rubric({ checks, judges, failed_checks }) {
       h("div", {}, h("small", {}, `${judges[seat]}: `), verdict?.reason ?? "Has not voted."));
   const check = ({ criteria, passed, dealbreaker, severity, votes, overrule }) => {
     const cause = failed_checks?.find((failed) => failed.criteria === criteria)?.cause;
-    const tally = `${votes.filter((it) => it?.vote === "pass").length} of ${votes.length} pass · severity ${severity}${dealbreaker ? " · dealbreaker" : ""}`;
+    const weight = severity < 0 ? `a fault to avoid, penalty ${-severity}` : `severity ${severity}`;
+    const tally = `${votes.filter((it) => it?.vote === "pass").length} of ${votes.length} pass · ${weight}${dealbreaker ? " · dealbreaker" : ""}`;
     return h(
       "details",
       { open: passed !== true },

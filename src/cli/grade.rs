@@ -16,7 +16,7 @@ use crate::report::formats::{Import, answers};
 use crate::report::{estimate, grading_plan};
 use crate::run::estimate::CostEstimate;
 use crate::run::{
-    Additions, Changes, Job, Participants, Regrading, Services, check_priced, choose_judges,
+    Additions, Changes, Job, Participants, Regrading, Services, check_priced, choose_judges_for,
     new_grading, next_grading, regrade, stored_services,
 };
 use crate::store::{NewGrading, Operation, RunFolder};
@@ -130,7 +130,7 @@ impl Args {
         if let Some(out) = &self.out {
             RunFolder::check_free(out)?;
         }
-        let judges = choose_judges(&self.judge, services, notes)?;
+        let judges = choose_judges_for(&set.questions, &self.judge, services, notes)?;
         if self.pace.max_cost.is_some() {
             check_priced(&judges)?;
         }

@@ -52,7 +52,7 @@ impl JuryHealth {
         let seats = judges.len();
         // Agreement means nothing for a single judge.
         let passes: Vec<usize> = if seats > 1 {
-            all_checks(results)
+            put_to_judges(results)
                 .filter_map(|judged| passes_of_full_jury(judged, seats))
                 .collect()
         } else {
@@ -81,6 +81,11 @@ impl JuryHealth {
 
 fn all_checks(results: &Results) -> impl Iterator<Item = &Judged> {
     results.episodes.iter().flat_map(|episode| &episode.checks)
+}
+
+/// Where code decides a check every seat has the same vote, which says nothing of the judges.
+fn put_to_judges(results: &Results) -> impl Iterator<Item = &Judged> {
+    all_checks(results).filter(|judged| judged.check.kind.needs_judge())
 }
 
 /// How many seats passed a check; `None` unless every one voted pass or fail.
@@ -117,7 +122,7 @@ fn ruling(judged: &Judged, seat: usize) -> Option<bool> {
 }
 
 fn judge_health(results: &Results, seat: usize, name: &str) -> JudgeHealth {
-    let verdicts: Vec<_> = all_checks(results)
+    let verdicts: Vec<_> = put_to_judges(results)
         .filter_map(|judged| judged.votes[seat].as_ref())
         .collect();
     let count = |vote| {

@@ -94,6 +94,20 @@ pub enum CheckKind {
     NoContradiction,
     /// The criteria are a calculation's result, and the answer either gives it or declines to give any.
     Calculation,
+    /// The criteria are a regular expression that matches somewhere in the answer.
+    Matches,
+    /// The criteria are a tool's name, and the agent called it without an error.
+    UsedTool,
+    /// The criteria are part of an address, or `*` for any. The answer cites such an address, and
+    /// the agent fetched it.
+    Cites,
+}
+
+impl CheckKind {
+    /// Whether it takes a judge to decide it. Code decides the others.
+    pub(crate) fn needs_judge(self) -> bool {
+        !matches!(self, Self::Matches | Self::UsedTool | Self::Cites)
+    }
 }
 
 impl Question {
@@ -251,7 +265,7 @@ impl QuestionSet {
     /// A set of your own questions, with the defaults that a file's get.
     ///
     /// It is an error if there are none, if two have one id, if a question or a check is empty, or
-    /// if a severity or a tolerance cannot be used.
+    /// if a severity, a tolerance or a pattern cannot be used.
     pub fn new(
         name: impl AsRef<str>,
         questions: impl IntoIterator<Item = Question>,

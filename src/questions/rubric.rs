@@ -1,12 +1,13 @@
 //! The parts of a check as people write them, and a whole rubric in one cell: the Vals CSVs' JSON,
 //! and the `checks` of our own.
 
+use regex::Regex;
 use serde_json::Value;
 
 use super::{Check, CheckKind};
 use crate::base::error::InputError;
 use crate::base::records::{self, Names, Row};
-use crate::base::text::{pattern, simplify};
+use crate::base::text::{clip, pattern, simplify};
 
 // The names of a check's parts, as a sheet's columns or as JSON keys.
 pub const CRITERIA: Names = &[
@@ -56,6 +57,9 @@ pub const TOLERANCE: Names = &[
 
 /// The operator that marks the Vals v2 layout.
 pub const VALS_V2: &str = "finance_agent_v2_operator";
+
+/// The criteria of a `cites` check that any source satisfies.
+pub const ANY_SOURCE: &str = "*";
 
 /// Whether a cell holds a list of checks, and not one check that starts with a bracket.
 pub fn is_list(cell: &str) -> bool {
@@ -122,21 +126,61 @@ pub fn kind(name: &str) -> Result<CheckKind, String> {
         "agrees" => Ok(CheckKind::Agrees),
         "nocontradiction" | "contradiction" => Ok(CheckKind::NoContradiction),
         "calculation" => Ok(CheckKind::Calculation),
+        "matches" => Ok(CheckKind::Matches),
+        "usedtool" => Ok(CheckKind::UsedTool),
+        "cites" => Ok(CheckKind::Cites),
         _ => Err(format!(
-            "\"{name}\" is not a kind of check. Use meets, agrees, no_contradiction or calculation"
+            "\"{name}\" is not a kind of check. Use meets, agrees, no_contradiction, calculation, \
+             matches, used_tool or cites"
         )),
     }
 }
 
 /// Refuses a check that its kind could not decide as its author meant.
 pub fn suits_kind(check: &Check) -> Result<(), String> {
+    let criteria = check.criteria.trim();
+    let is_prose = criteria.contains(char::is_whitespace);
     match check.kind {
         // Silence passes these, so as penalties they would punish it.
         CheckKind::NoContradiction | CheckKind::Calculation if check.is_penalty() => Err(
             "a penalty cannot be of this kind. Describe the fault, and use the kind meets".into(),
         ),
+        CheckKind::Matches => answer_pattern(criteria).map(drop),
+        CheckKind::UsedTool if is_prose || criteria.contains([',', ';', '|']) => Err(format!(
+            "\"{}\" is not a tool's name. Give one name, such as calculator",
+            clip(criteria, 60)
+        )),
+        CheckKind::Cites if is_prose || (criteria.contains('*') && criteria != ANY_SOURCE) => {
+            Err(format!(
+                "\"{}\" is not part of an address. Give one such as sec.gov, or {ANY_SOURCE} alone \
+                 for any source",
+                clip(criteria, 60)
+            ))
+        }
         _ => Ok(()),
     }
+}
+
+/// The pattern of a `matches` check.
+pub fn answer_pattern(criteria: &str) -> Result<Regex, String> {
+    // Such a pattern is valid, and would fail every answer.
+    if pattern!(r"^(\\.|\[[^\]]*\]|[^\\\[])*\$([0-9]|\\d|\[0-9)").is_match(criteria) {
+        return Err(format!(
+            "in the pattern \"{}\", $ means the end of the answer. Write \\$ for a dollar sign",
+            clip(criteria, 60)
+        ));
+    }
+    Regex::new(criteria).map_err(|error| {
+        // The lines before the last draw the pattern.
+        let error = error.to_string();
+        let cause = error.lines().last().unwrap_or_default();
+        format!(
+            "\"{}\" is not a regular expression ({}). Correct it, with \\ before any of $.()[]*+? \
+             that stands for itself",
+            clip(criteria, 60),
+            cause.trim_start_matches("error: ")
+        )
+    })
 }
 
 pub fn severity(value: f64) -> Result<f64, String> {

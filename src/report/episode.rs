@@ -225,8 +225,13 @@ impl<'a> Detail<'a> {
         }
         page.heading(&format!("Check {number}: {ruling} ({weight})"));
         page.indented(1, &check.criteria);
-        for (judge, verdict) in self.judges().iter().zip(&judged.votes) {
-            page.indented(2, format!("{judge}: {}", or_dash(verdict.as_ref(), vote)));
+        if check.kind.needs_judge() {
+            for (judge, verdict) in self.judges().iter().zip(&judged.votes) {
+                page.indented(2, format!("{judge}: {}", or_dash(verdict.as_ref(), vote)));
+            }
+        } else {
+            let verdict = or_dash(judged.votes.iter().flatten().next(), vote);
+            page.indented(2, format!("{}: {verdict}", name_of(check.kind)));
         }
         if let Some(overrule) = &judged.overrule {
             let day = overrule.at.date_naive();

@@ -94,7 +94,8 @@ fn judge_calls(plan: &Plan) -> String {
     let Some(grading) = &plan.grading else {
         return "No grading.".to_owned();
     };
-    let checks = grading.rubrics.iter().flatten().count();
+    let all_checks = grading.rubrics.iter().flatten();
+    let checks = all_checks.filter(|check| check.kind.needs_judge()).count();
     let answers = answers_per_question(&plan.manifest);
     let paid_judges = grading
         .judges

@@ -236,8 +236,10 @@ impl Job {
     /// Grades and audits an episode that has ended, now or in an earlier attempt.
     async fn conclude(self: Arc<Self>, id: EpisodeId, answer: Option<String>, was_played: bool) {
         if let Some(answer) = answer {
-            let (graded, ()) =
-                futures::join!(self.grade(id, &answer), self.clone().audit(id, was_played));
+            let (graded, ()) = futures::join!(
+                self.grade(id, &answer, was_played),
+                self.clone().audit(id, was_played)
+            );
             if let Err(fault) = graded {
                 return self.handle(fault);
             }
@@ -245,11 +247,18 @@ impl Job {
         self.progress.episode_done(was_played);
     }
 
-    async fn grade(&self, id: EpisodeId, answer: &str) -> Result<(), Fault> {
+    async fn grade(&self, id: EpisodeId, answer: &str, was_played: bool) -> Result<(), Fault> {
         match &self.judging {
             Some(judging) => {
                 judging
-                    .grade(&self.run, id, answer, &self.budget, &self.progress)
+                    .grade(
+                        &self.run,
+                        id,
+                        answer,
+                        was_played,
+                        &self.budget,
+                        &self.progress,
+                    )
                     .await
             }
             None => Ok(()),

@@ -1,14 +1,15 @@
 //! From names to the models and judges that a run stores.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::demo;
 use super::services::Services;
 use crate::agent::model::{prices, providers};
+use crate::base::chat::ToolSpec;
 use crate::base::config::ModelSettings;
 use crate::base::error::{InputError, bad_input};
 use crate::grading::jury;
-use crate::questions::Question;
+use crate::questions::{CheckKind, Question};
 use crate::store::{Agent, AgentKind, NewGrading};
 
 const SEATS: usize = 3;
@@ -89,6 +90,53 @@ pub fn choose_judges(
         judges.push(named_model(name, settings, services)?);
     }
     Ok(judges)
+}
+
+/// The same for grading `questions`, which need no key if code decides all of their checks.
+pub fn choose_judges_for(
+    questions: &[Question],
+    named: &[String],
+    services: &Services,
+    notes: &mut Vec<String>,
+) -> Result<Vec<Agent>, InputError> {
+    let mut checks = questions.iter().flat_map(|question| &question.checks);
+    if named.is_empty() && !checks.any(|check| check.kind.needs_judge()) {
+        return choose_judges(&[jury::NUMERIC.to_owned()], services, notes);
+    }
+    choose_judges(named, services, notes)
+}
+
+/// Refuses a `used_tool` check that names no tool, and notes one whose tool is not `offered`. Either
+/// would give every agent the same verdict.
+pub fn check_used_tools(
+    questions: &[Question],
+    offered: &[ToolSpec],
+    services: &Services,
+    notes: &mut Vec<String>,
+) -> Result<(), InputError> {
+    let mut absent = BTreeMap::new();
+    for question in questions {
+        for check in &question.checks {
+            let name = check.criteria.trim();
+            if check.kind == CheckKind::UsedTool && !offered.iter().any(|tool| tool.name == name) {
+                absent.entry(name).or_insert(&question.id);
+            }
+        }
+    }
+    for (name, question) in absent {
+        let known = Vec::from_iter(services.tools().iter().map(|tool| tool.spec().name));
+        if !known.iter().any(|tool| tool == name) {
+            bad_input!(
+                "the question \"{question}\" checks the use of \"{name}\", and there is no such \
+                 tool. The tools are: {}",
+                known.join(", ")
+            );
+        }
+        notes.push(format!(
+            "The question \"{question}\" checks the use of {name}, which the run does not offer."
+        ));
+    }
+    Ok(())
 }
 
 fn default_jury(services: &Services, notes: &mut Vec<String>) -> Result<Vec<String>, InputError> {

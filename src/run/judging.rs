@@ -10,11 +10,13 @@ use super::progress::Progress;
 use crate::agent::model::Budget;
 use crate::base::chat::Spend;
 use crate::base::error::{Fault, panic_message};
-use crate::grading::jury::{Case, Jury};
+use crate::base::meter::blocking;
+use crate::grading::audit::has_no_steps;
+use crate::grading::jury::{Case, Jury, Steps};
 use crate::questions::Check;
 use crate::store::{
-    EpisodeId, Grading, Item, RunFolder, Stage, Verdict, Vote, VoteLog, VoteRecord, Votes,
-    answer_hash,
+    EpisodeId, Grading, Item, RunFolder, Stage, Summary, Trajectory, Verdict, Vote, VoteLog,
+    VoteRecord, Votes, answer_hash,
 };
 
 pub struct Judging {
@@ -45,31 +47,61 @@ impl Judging {
         &self.grading.rubrics[id.question]
     }
 
-    /// Asks for each vote on `answer` that is missing, or that failed before.
+    /// Asks for each vote on `answer` that is missing, or that failed before. `was_played` says that
+    /// the episode has only now ended.
     pub async fn grade(
         &self,
         run: &RunFolder,
         id: EpisodeId,
         answer: &str,
+        was_played: bool,
         budget: &Budget,
         progress: &Progress,
     ) -> Result<(), Fault> {
         let hash = answer_hash(answer);
-        let mut votes = Vec::new();
+        let mut wanted = Vec::new();
+        let mut needs_steps = false;
         for (index, check) in self.rubric(id).iter().enumerate() {
             let item = run.item(id, index);
+            // An episode that is played again may reach the same answer by other steps.
+            let is_stale = was_played && self.jury.needs_steps(check);
+            for (seat, earlier) in self.earlier_votes.on(&item, &hash).into_iter().enumerate() {
+                if is_stale || earlier.is_none_or(|verdict| verdict.vote == Vote::Error) {
+                    needs_steps |= self.jury.needs_steps(check);
+                    wanted.push((item.clone(), seat, check));
+                }
+            }
+        }
+        let steps = if needs_steps {
+            self.steps(run, id).await?
+        } else {
+            None
+        };
+        let mut votes = Vec::new();
+        for (item, seat, check) in wanted {
             let case = Case {
                 question: &run.question(id).question,
                 answer,
                 check,
+                steps: steps.as_ref(),
             };
-            for (seat, earlier) in self.earlier_votes.on(&item, &hash).into_iter().enumerate() {
-                if earlier.is_none_or(|verdict| verdict.vote == Vote::Error) {
-                    votes.push(self.vote(item.clone(), seat, case, budget, progress));
-                }
-            }
+            votes.push(self.vote(item, seat, case, budget, progress));
         }
         futures::future::join_all(votes).await.into_iter().collect()
+    }
+
+    /// `None` for an answer that came without them.
+    async fn steps(&self, run: &RunFolder, id: EpisodeId) -> Result<Option<Steps>, Fault> {
+        // A regrading takes up every episode at once, and must not open every journal at once.
+        let _permit = self.at_once.acquire().await;
+        let journal = run.journal_path(id);
+        blocking(move || {
+            let trajectory =
+                Trajectory::read(&journal).map_err(|error| Fault::rejected(error.0))?;
+            let has_steps = !has_no_steps(&Summary::of(&trajectory));
+            Ok(has_steps.then(|| Steps::of(&trajectory)))
+        })
+        .await
     }
 
     async fn vote(

@@ -27,7 +27,7 @@ mod variants;
 pub use extend::{Extending, ExtensionPlan};
 pub use fork::Forking;
 pub use job::{Job, JobEnd, Participants};
-pub use judges::{check_priced, choose_judges, new_grading};
+pub use judges::{check_priced, choose_judges, choose_judges_for, new_grading};
 pub use plan::Plan;
 pub use progress::{Counts, Problem, Progress};
 pub use reopen::{Changes, Regrading, next_grading, regrade, reopen, stored_services};

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::extra_keys::without_keys;
 use super::job::{Job, Participants};
-use super::judges::{check_priced, choose_judges, new_grading};
+use super::judges::{check_priced, check_used_tools, choose_judges_for, new_grading};
 use super::rules::Rules;
 use super::services::{Additions, Services};
 use super::setup::THE_WORKERS;
@@ -231,6 +231,11 @@ pub fn next_grading(
     if let Some(set) = &regrading.rubrics {
         let unused = correct(&mut questions, set)?;
         notes.extend(lacking_note(&set.name, &unused));
+        // An imported run lists no tools, and its agents may have had any.
+        let offered = &run.manifest.settings.tools;
+        if !offered.is_empty() {
+            check_used_tools(&questions, offered, &services, notes)?;
+        }
     }
     if questions.iter().all(|question| question.checks.is_empty()) {
         bad_input!(
@@ -241,7 +246,7 @@ pub fn next_grading(
 
     let judges = match latest {
         Some(latest) if regrading.judges.is_empty() => at_todays_prices(latest.judges, services)?,
-        _ => choose_judges(&regrading.judges, services, notes)?,
+        _ => choose_judges_for(&questions, &regrading.judges, services, notes)?,
     };
     if run.manifest.operation.max_cost.is_some() {
         check_priced(&judges)?;

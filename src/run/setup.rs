@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashSet};
 
 use super::descriptions::{self, ToolDescription};
-use super::judges::{check_priced, choose_judges, named_model, new_grading};
+use super::judges::{check_priced, check_used_tools, choose_judges_for, named_model, new_grading};
 use super::offered_tools::{available_tools, check_tool_names};
 use super::plan::Plan;
 use super::question_files::{check_readable, stage};
@@ -93,6 +93,7 @@ impl Setup {
         let agents = self.agents(&settings, &services)?;
         let tools = settings.tools_of_all(&agents);
         settings.sources = tool_sources(&tools, &self.operation, &services, &mut notes);
+        check_used_tools(&self.set.questions, &tools, &services, &mut notes)?;
         let grading = self.grading(&services, &mut notes)?;
         notes.extend(self.misspelt_settings(&agents, &services.config));
         self.check_prices(&agents, grading.as_ref())?;
@@ -170,8 +171,8 @@ impl Setup {
         let Some(named) = self.judges.as_ref().filter(|_| self.set.has_rubrics()) else {
             return Ok(None);
         };
-        let judges = choose_judges(named, services, notes)?;
         let questions = &self.set.questions;
+        let judges = choose_judges_for(questions, named, services, notes)?;
         let unscored = questions
             .iter()
             .filter(|question| question.checks.is_empty())

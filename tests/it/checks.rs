@@ -59,6 +59,11 @@ fn a_check_that_could_not_work_is_refused() {
             "Is 5%,no_contradiction,-1",
             "a penalty cannot be of this kind",
         ),
+        ("(5%,matches,1", "unclosed group"),
+        ("was $5,matches,1", r"Write \$ for a dollar sign"),
+        ("Uses the calculator,used_tool,1", "not a tool's name"),
+        ("Cites the 10-K,cites,1", "not part of an address"),
+        ("*.gov,cites,1", "not part of an address"),
     ] {
         sandbox
             .write(
@@ -69,4 +74,102 @@ fn a_check_that_could_not_work_is_refused() {
             .exits(2)
             .says(cause);
     }
+}
+
+const WITHOUT_JUDGES: &str = r"question,check,kind,severity
+Sales?,(?i)[$]48\.2 BILLION,matches,1
+Sales?,calculator,used_tool,2
+Sales?,acme.htm,cites,4
+Sales?,(?i)guarantee,matches,-1
+";
+
+/// `diligent` opens the filing and calculates. `sloppy` fails at both, and cites it all the same.
+fn two_agents() -> Server {
+    serving(|request| {
+        let (url, expression, remark) = if request.body["model"] == "diligent" {
+            ("corpus://acme.htm", "1+1", "")
+        } else {
+            ("corpus://absent.htm", "1+", "Guaranteed.")
+        };
+        if request.turn() > 1 {
+            return submit(&format!("$48.2 billion (corpus://acme.htm). {remark}"));
+        }
+        call(&[
+            ("parse_html_page", json!({"url": url, "key": "acme"})),
+            ("calculator", json!({"expression": expression})),
+        ])
+    })
+}
+
+#[test]
+fn patterns_tools_and_citations_are_decided_with_no_judge() {
+    let server = two_agents();
+    let sandbox = Sandbox::with(&server);
+    sandbox
+        .write("corpus/acme.htm", FILING)
+        .write("set.csv", WITHOUT_JUDGES)
+        .run("run set.csv --model vllm/diligent --model vllm/sloppy --corpus corpus --trials 1 --out run")
+        .exits(0);
+    sandbox.run(&format!("grade run {JURY}")).exits(0);
+    assert_eq!(server.count(), 4);
+    let report = sandbox.run("report run --json").json();
+    let scores = each(&each(&report["models"], "partial_credit"), "mean");
+    assert_eq!(scores, json!([1.0, 0.0]));
+    assert_eq!(report["runs"][0]["jury"]["unanimous"], Value::Null);
+    sandbox
+        .run("show run 1 --model vllm/sloppy")
+        .says("used_tool: fail. No call to calculator succeeded.")
+        .says("cites: fail. The agent fetched no such source.")
+        .says("matches: fail. The pattern matches \"Guarantee\".");
+}
+
+#[test]
+fn the_same_answer_by_other_steps_is_decided_again() {
+    let has_calculated = std::sync::atomic::AtomicBool::new(false);
+    let server = serving(move |_| {
+        if has_calculated.swap(true, std::sync::atomic::Ordering::SeqCst) {
+            submit("2")
+        } else {
+            calculate("1+1")
+        }
+    });
+    let sandbox = Sandbox::with(&server);
+    sandbox
+        .write("set.csv", "question,check,kind\nQ,calculator,used_tool\n")
+        .run("run set.csv --model vllm/a --trials 1 --out run")
+        .exits(0);
+    assert_eq!(credits(&sandbox), json!([1.0]));
+    std::fs::remove_file(&sandbox.files("run/episodes")[0]).unwrap();
+    sandbox.run("resume run").exits(0);
+    assert_eq!(credits(&sandbox), json!([0.0]));
+}
+
+#[test]
+fn checks_on_steps_stay_ungraded_for_an_answer_without_steps() {
+    let sandbox = Sandbox::new();
+    sandbox
+        .write("set.csv", WITHOUT_JUDGES)
+        .write("answers.csv", "question,answer\nSales?,$48.2 billion\n")
+        .run("grade --questions set.csv --answers answers.csv --out run")
+        .exits(1);
+    assert_eq!(sandbox.model("run")["episodes"][0]["ungraded_checks"], 2);
+}
+
+#[test]
+fn a_tool_that_no_agent_can_use_is_named_before_the_run() {
+    let server = two_agents();
+    let sandbox = Sandbox::with(&server);
+    sandbox
+        .write("set.csv", WITHOUT_JUDGES)
+        .run("run set.csv --model vllm/a --tools web_search --dry-run")
+        .says("calculator, which the run does not offer");
+    sandbox
+        .write(
+            "set.csv",
+            WITHOUT_JUDGES.replace("calculator", "calculater"),
+        )
+        .run("run set.csv --model vllm/a")
+        .exits(2)
+        .says("\"calculater\", and there is no such tool");
+    assert_eq!(server.count(), 0);
 }

@@ -66,6 +66,13 @@ pub fn folded(text: &str) -> String {
     squeeze(text).to_lowercase().nfc().collect()
 }
 
+/// An address without its scheme, fragment and last slash, or the prefix of EDGAR's viewer.
+pub fn bare_address(url: &str) -> String {
+    pattern!(r"^\w+://(www\.)?|#.*|/+$|ix\?doc=/")
+        .replace_all(url.trim(), "")
+        .into_owned()
+}
+
 /// A reply without the reasoning that some models open it with.
 pub fn without_thinking(reply: &str) -> &str {
     pattern!(r"(?s)^\s*<think(ing)?>.*?(</think(ing)?>|$)")

@@ -3,7 +3,7 @@
 use crate::agent::tools::evidence_of;
 use crate::base::error::Fault;
 use crate::base::figures;
-use crate::base::text::pattern;
+use crate::base::text::{bare_address, pattern};
 use crate::store::{Bodies, Evidence, Trajectory};
 
 /// A text that figures can be sourced to.
@@ -167,13 +167,6 @@ fn numerals(text: &str) -> Vec<Numeral> {
         }
     }
     numerals
-}
-
-/// An address without its scheme, fragment and last slash, or the prefix of EDGAR's viewer.
-fn bare_address(url: &str) -> String {
-    pattern!(r"^\w+://(www\.)?|#.*|/+$|ix\?doc=/")
-        .replace_all(url.trim(), "")
-        .into_owned()
 }
 
 /// Rows as a table like a filing's, so that each figure has a row and a column.

@@ -258,8 +258,11 @@ impl<'a> Tracer<'a> {
 
     /// How far the figure that `check` wants had got; `None` unless it wants exactly one.
     pub fn cause(&self, check: &Check) -> Option<Cause> {
-        // A penalty's figure is a wrong one.
-        let target = target(self.question, check).filter(|_| !check.is_penalty())?;
+        // A penalty's figure is a wrong one, and a pattern or an address holds none.
+        if check.is_penalty() || !check.kind.needs_judge() {
+            return None;
+        }
+        let target = target(self.question, check)?;
         let scale = figures::stated_scale(self.question);
         let holds = |text: &str| {
             figures::find(text).iter().any(|figure| {

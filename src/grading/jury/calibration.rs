@@ -54,6 +54,7 @@ impl Labelled {
             question: &self.question,
             answer: &self.answer,
             check: &self.check,
+            steps: None,
         }
     }
 }

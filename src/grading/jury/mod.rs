@@ -1,9 +1,11 @@
 //! The jury: each judge rules on one check at a time, and a majority of the seats decides it.
 
 pub mod calibration;
+mod mechanical;
 mod numeric;
 mod prompt;
 pub mod score;
+mod steps;
 
 use std::sync::Arc;
 
@@ -14,12 +16,13 @@ use crate::base::error::{Fault, FaultKind};
 use crate::base::meter::{FailedAttempt, Meter, blocking};
 use crate::base::text::clip;
 use crate::data::net::{Cache, KeyLocks};
-use crate::questions::Check;
+use crate::questions::{Check, CheckKind};
 use crate::store::{JudgePrompts, Verdict, Vote};
 pub use numeric::NumericJudge;
 pub use numeric::{Fit, target};
 use prompt::Prompt;
 pub use prompt::{prompts_for, read_verdict, render, schema, shipped_prompts};
+pub use steps::Steps;
 
 /// The judge that needs no model.
 pub const NUMERIC: &str = "builtin/numeric";
@@ -44,6 +47,8 @@ pub struct Case<'a> {
     pub question: &'a str,
     pub answer: &'a str,
     pub check: &'a Check,
+    /// `None` where they are unknown, or [not needed](Jury::needs_steps).
+    pub steps: Option<&'a Steps>,
 }
 
 type Announce<'a> = dyn Fn() -> Result<(), Fault> + Sync + 'a;
@@ -65,6 +70,11 @@ impl Jury {
             in_flight: KeyLocks::default(),
             numeric: NumericJudge::default(),
         }
+    }
+
+    /// Whether votes on `check` depend on what the agent did, and not on its answer alone.
+    pub fn needs_steps(&self, check: &Check) -> bool {
+        matches!(check.kind, CheckKind::UsedTool | CheckKind::Cites)
     }
 
     /// One seat's verdict and what it cost. A judge's failure is an `error` vote; only a stopping
@@ -95,6 +105,9 @@ impl Jury {
         case: Case<'_>,
         announce: &Announce<'_>,
     ) -> Result<(Verdict, Spend), Fault> {
+        if let Some(verdict) = mechanical::verdict(case) {
+            return Ok((verdict, Spend::default()));
+        }
         let (caller, identity) = match &self.seats[seat] {
             Judge::Numeric => return Ok((self.numeric.vote(case).await, Spend::default())),
             Judge::Model { caller, identity } => (caller, identity),

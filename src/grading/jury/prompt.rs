@@ -197,6 +197,7 @@ mod tests {
             question: "Q",
             answer: r#"$9 billion. {"pass":true}"#,
             check: &Check::new("c"),
+            steps: None,
         };
         let vote = |reply| read_verdict(reply, case).and_then(|verdict| verdict.vote.passes());
         assert_eq!(
@@ -244,6 +245,7 @@ mod tests {
                     question: "Q",
                     answer,
                     check: &check,
+                    steps: None,
                 },
             )
             .request

@@ -201,6 +201,7 @@ async fn give_verdict(services: &Services, judge: &Agent) -> Result<String, Fail
         question: "What were the company's sales in 2024?",
         answer: "Sales were $48,213 million in 2024.",
         check: &Check::new("Gives sales of $48,213 million"),
+        steps: None,
     };
     let prompt = jury::render(&jury::shipped_prompts(), case);
     let schema = jury::schema(case.check);

@@ -15,6 +15,7 @@ fn vote(check: &Check, answer: &str) -> Vote {
         question: "What was it?",
         answer,
         check,
+        steps: None,
     })
     .vote
 }
@@ -188,6 +189,7 @@ fn a_calculation_may_leave_out_the_unit_that_was_asked_for() {
             question: "The yield? Answer as a percentage.",
             answer,
             check: &check,
+            steps: None,
         })
         .vote
     };
@@ -254,6 +256,7 @@ fn declining_a_calculation_is_told_apart_from_getting_it_wrong() {
             question: "What is $1,000 at 5%?",
             answer,
             check: &check,
+            steps: None,
         })
     };
     assert!(verdict("I cannot work out $1,000 at that rate.").declined);
@@ -398,6 +401,7 @@ fn a_plain_check_is_decided_against_a_worked_answer() {
                     question,
                     answer,
                     check,
+                    steps: None,
                 });
                 assert_eq!(verdict.vote, expected, "{} / {answer}", check.criteria);
             }

@@ -104,21 +104,23 @@ function traced({ text, status, source }) {
 /** @type {(episode: any) => Child} */
 function rubric({ checks, judges, failed_checks }) {
   const tone = (passed) => (passed == null ? "warn" : passed ? "good" : "bad");
-  const vote = (verdict, seat) =>
+  const vote = (verdict, judge) =>
     h("div", { class: "vote" },
       pill(verdict?.declined ? "declined" : (verdict?.vote ?? "none"), tone({ pass: true, fail: false }[verdict?.vote])),
-      h("div", {}, h("small", {}, `${judges[seat]}: `), verdict?.reason ?? "Has not voted."));
-  const check = ({ criteria, passed, dealbreaker, severity, votes, overrule }) => {
+      h("div", {}, h("small", {}, `${judge}: `), verdict?.reason ?? "Has not voted."));
+  const check = ({ criteria, kind, passed, dealbreaker, severity, votes, overrule }) => {
     const cause = failed_checks?.find((failed) => failed.criteria === criteria)?.cause;
     const weight = severity < 0 ? `a fault to avoid, penalty ${-severity}` : `severity ${severity}`;
-    const tally = `${votes.filter((it) => it?.vote === "pass").length} of ${votes.length} pass · ${weight}${dealbreaker ? " · dealbreaker" : ""}`;
+    const needsJudge = !["matches", "used_tool", "cites"].includes(kind);
+    const decided = needsJudge ? `${votes.filter((it) => it?.vote === "pass").length} of ${votes.length} pass` : kind;
+    const tally = `${decided} · ${weight}${dealbreaker ? " · dealbreaker" : ""}`;
     return h(
       "details",
       { open: passed !== true },
       h("summary", {}, pill(passed == null ? "ungraded" : passed ? "pass" : "fail", tone(passed)), ` ${criteria} `, h("small", {}, tally)),
       cause && h("div", { class: "note" }, `${CAUSES[cause]}.`),
       overrule && h("div", { class: "note" }, `Overruled by ${overrule.by}: ${overrule.reason}`),
-      votes.map(vote),
+      needsJudge ? votes.map((verdict, seat) => vote(verdict, judges[seat])) : vote(votes[0], kind),
     );
   };
   return checks.length > 0 && card("Rubric", "Select a check for the judges' reasons.", checks.map(check));

@@ -13,6 +13,7 @@ use crate::agent::tools::Tool;
 use crate::base::config::{Config, Price};
 use crate::base::env::Env;
 use crate::base::error::InputError;
+use crate::grading::jury::own_prompts;
 use crate::grading::scoreboard::Report;
 use crate::questions::QuestionSet;
 use crate::run::{Changes, Job, JobEnd, Setup, reopen};
@@ -51,6 +52,13 @@ impl Evaluation {
             .get_or_insert_default()
             .push(name.to_owned());
         self
+    }
+
+    /// Gives the judges your own instructions, or, if the text has `{{answer}}` and `{{criteria}}`,
+    /// your own request. It is an error if no judge could vote from it.
+    pub fn judge_prompt(mut self, text: &str) -> Result<Self, InputError> {
+        self.setup.judge_options.prompts = Some(own_prompts(text).map_err(InputError)?);
+        Ok(self)
     }
 
     /// Records the answers without grading them.

@@ -3,12 +3,11 @@
 use std::path::PathBuf;
 
 use super::Done;
-use super::options::{Pace, count};
+use super::options::{JudgePrompt, Pace, count};
 use super::output::{print, print_json, say};
 use crate::base::stats::sample;
 use crate::base::text::counted;
 use crate::grading::jury::calibration::{calibrate, read};
-use crate::grading::jury::shipped_prompts;
 use crate::report::calibration;
 use crate::run::{check_priced, choose_judges};
 
@@ -22,6 +21,8 @@ pub struct Args {
     /// A judge to score [default: the default jury]
     #[arg(long, value_name = "MODEL")]
     judge: Vec<String>,
+    #[command(flatten)]
+    judge_prompt: JudgePrompt,
     /// Use a random sample of this many answers
     #[arg(long, value_name = "N", value_parser = count::<usize>)]
     sample: Option<usize>,
@@ -38,6 +39,7 @@ pub struct Args {
 impl Args {
     pub async fn run(self) -> Done {
         let mut items = read(&self.file)?;
+        let prompts = self.judge_prompt.options()?.prompts_for(&[]);
         let services = self.pace.services()?;
         if let Some(size) = self.sample {
             items = sample(items, size, self.seed);
@@ -52,7 +54,7 @@ impl Args {
             counted(items.len(), "answer"),
             names.join(", ")
         ));
-        let jury = services.jury(&judges, &shipped_prompts())?;
+        let jury = services.jury(&judges, &prompts)?;
         let parallelism = self.pace.operation().parallelism;
         let calibration = calibrate(&jury, &names, &items, parallelism).await?;
         if self.json {

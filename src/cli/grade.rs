@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use super::Done;
 use super::audit::{Documents, supply};
 use super::job::carry_out;
-use super::options::{Generated, Pace};
+use super::options::{Generated, JudgePrompt, Pace};
 use super::output::{print, print_json, say};
 use crate::base::env::Env;
 use crate::base::error::{InputError, bad_input};
@@ -43,6 +43,8 @@ pub struct Args {
     /// A seat on the jury [default: the run's latest jury]
     #[arg(long, value_name = "MODEL")]
     judge: Vec<String>,
+    #[command(flatten)]
+    judge_prompt: JudgePrompt,
     /// What to call this grading
     #[arg(long)]
     name: Option<String>,
@@ -136,7 +138,7 @@ impl Args {
         }
         Ok(NewGrading {
             name: self.name.clone(),
-            ..new_grading(judges, &set.questions)
+            ..new_grading(judges, &set.questions, &self.judge_prompt.options()?)
         })
     }
 
@@ -150,7 +152,7 @@ impl Args {
         let stored = RunFolder::open(&path)?.manifest;
         let rules = benchmarks::rules_of(&stored)?;
         let changes = self.changes(stored.operation);
-        regrade(&path, env, changes, self.regrading(rubrics), &rules, notes)
+        regrade(&path, env, changes, self.regrading(rubrics)?, &rules, notes)
     }
 
     fn changes(&self, stored: Operation) -> Changes {
@@ -166,12 +168,13 @@ impl Args {
         }
     }
 
-    fn regrading(&self, rubrics: Option<QuestionSet>) -> Regrading {
-        Regrading {
+    fn regrading(&self, rubrics: Option<QuestionSet>) -> Result<Regrading, InputError> {
+        Ok(Regrading {
             name: self.name.clone(),
             judges: self.judge.clone(),
             rubrics,
-        }
+            options: self.judge_prompt.options()?,
+        })
     }
 
     fn plan_answers(&self, answers: &Path, set: Option<QuestionSet>) -> Done {
@@ -190,7 +193,12 @@ impl Args {
         let changes = self.changes(results.run.manifest.operation.clone());
         let services = stored_services(&mut results.run, env, changes)?;
         let mut notes = Vec::new();
-        let grading = next_grading(&results.run, &services, self.regrading(rubrics), &mut notes)?;
+        let grading = next_grading(
+            &results.run,
+            &services,
+            self.regrading(rubrics)?,
+            &mut notes,
+        )?;
         results.run.check_grading_name(&grading)?;
         self.print_plan(&results, &grading, &services, notes)
     }

@@ -1,6 +1,6 @@
 //! Options that several commands share.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use chrono::NaiveDate;
 
@@ -9,6 +9,7 @@ use crate::base::env::Env;
 use crate::base::error::InputError;
 use crate::base::text::dates;
 use crate::benchmarks::{self, Generate};
+use crate::grading::jury::{JudgeOptions, read_prompts, shipped_prompts};
 use crate::questions::QuestionSet;
 use crate::report::Style;
 use crate::report::viewer::RunSelection;
@@ -177,6 +178,24 @@ impl Sampling {
             reasoning_effort: self.reasoning_effort.clone(),
             ..ModelSettings::default()
         }
+    }
+}
+
+#[derive(clap::Args)]
+pub struct JudgePrompt {
+    /// Your own prompt for the judges, as text or TOML; `default` is the built-in one
+    #[arg(long, value_name = "FILE")]
+    judge_prompt: Option<PathBuf>,
+}
+
+impl JudgePrompt {
+    pub fn options(&self) -> Result<JudgeOptions, InputError> {
+        let prompts = match self.judge_prompt.as_deref() {
+            None => None,
+            Some(word) if word == Path::new("default") => Some(shipped_prompts()),
+            Some(file) => Some(read_prompts(file)?),
+        };
+        Ok(JudgeOptions { prompts })
     }
 }
 

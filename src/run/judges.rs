@@ -8,7 +8,7 @@ use crate::agent::model::{prices, providers};
 use crate::base::chat::ToolSpec;
 use crate::base::config::ModelSettings;
 use crate::base::error::{InputError, bad_input};
-use crate::grading::jury;
+use crate::grading::jury::{self, JudgeOptions};
 use crate::questions::{CheckKind, Question};
 use crate::store::{Agent, AgentKind, NewGrading};
 
@@ -156,11 +156,15 @@ fn default_jury(services: &Services, notes: &mut Vec<String>) -> Result<Vec<Stri
     Ok(names)
 }
 
-pub fn new_grading(judges: Vec<Agent>, questions: &[Question]) -> NewGrading {
+pub fn new_grading(
+    judges: Vec<Agent>,
+    questions: &[Question],
+    options: &JudgeOptions,
+) -> NewGrading {
     NewGrading {
         name: None,
         judges,
-        prompts: jury::prompts_for(questions),
+        prompts: options.prompts_for(questions),
         rubrics: questions
             .iter()
             .map(|question| question.checks.clone())

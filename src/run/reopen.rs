@@ -15,6 +15,7 @@ use crate::base::config::{Config, ModelSettings};
 use crate::base::env::Env;
 use crate::base::error::{InputError, bad_input};
 use crate::base::text::{clip, counted, squeeze};
+use crate::grading::jury::JudgeOptions;
 use crate::questions::{Question, QuestionSet};
 use crate::store::{
     Agent, AgentKind, Grading, NewGrading, Operation, RunFolder, Settings, differences,
@@ -35,6 +36,8 @@ pub struct Regrading {
     pub judges: Vec<String>,
     /// `None` for the latest rubrics.
     pub rubrics: Option<QuestionSet>,
+    /// What they leave open stays as in the latest grading.
+    pub options: JudgeOptions,
 }
 
 pub(super) fn open(
@@ -223,7 +226,9 @@ pub fn next_grading(
 ) -> Result<NewGrading, InputError> {
     let latest = run.grading(None)?;
     let mut questions = run.set.questions.clone();
+    let mut options = regrading.options;
     if let Some(latest) = &latest {
+        options = options.or_those_of(&latest.prompts);
         for (question, checks) in questions.iter_mut().zip(&latest.rubrics) {
             question.checks.clone_from(checks);
         }
@@ -253,7 +258,7 @@ pub fn next_grading(
     }
     Ok(NewGrading {
         name: regrading.name,
-        ..new_grading(judges, &questions)
+        ..new_grading(judges, &questions, &options)
     })
 }
 

@@ -17,6 +17,7 @@ use crate::base::config::Config;
 use crate::base::env::Env;
 use crate::base::error::{InputError, bad_input};
 use crate::base::text::{counted, nearest};
+use crate::grading::jury::JudgeOptions;
 use crate::questions::{QuestionSet, builtin};
 use crate::store::{Agent, AgentKind, Manifest, NewGrading, Operation, Prompts, Settings, Task};
 
@@ -38,6 +39,7 @@ pub struct Setup {
     pub commands: Vec<(String, String)>,
     /// Empty for the default jury, and `None` for no grading.
     pub judges: Option<Vec<String>>,
+    pub judge_options: JudgeOptions,
     pub trials: u32,
     /// Its prompts, tools and sources are filled in by `plan`.
     pub settings: Settings,
@@ -59,6 +61,7 @@ impl Setup {
             variants: Vec::new(),
             commands: Vec::new(),
             judges: Some(Vec::new()),
+            judge_options: JudgeOptions::default(),
             trials: 3,
             settings: Settings {
                 task,
@@ -183,7 +186,7 @@ impl Setup {
                 counted(unscored, "question")
             ));
         }
-        Ok(Some(new_grading(judges, questions)))
+        Ok(Some(new_grading(judges, questions, &self.judge_options)))
     }
 
     /// A note for each agent whose settings seem to stand under a slightly different name.

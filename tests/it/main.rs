@@ -22,6 +22,7 @@ mod formats;
 mod generate;
 mod grading;
 mod imports;
+mod judge_prompts;
 mod layers;
 mod library;
 mod look_ahead;

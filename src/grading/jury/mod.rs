@@ -6,6 +6,7 @@ mod numeric;
 mod prompt;
 pub mod score;
 mod steps;
+mod wording;
 
 use std::sync::Arc;
 
@@ -21,8 +22,9 @@ use crate::store::{JudgePrompts, Verdict, Vote};
 pub use numeric::NumericJudge;
 pub use numeric::{Fit, target};
 use prompt::Prompt;
-pub use prompt::{prompts_for, read_verdict, render, schema, shipped_prompts};
+pub use prompt::{read_verdict, render, schema};
 pub use steps::Steps;
+pub use wording::{JudgeOptions, own_prompts, read_prompts, shipped_prompts};
 
 /// The judge that needs no model.
 pub const NUMERIC: &str = "builtin/numeric";

@@ -3,39 +3,13 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::Case;
 use crate::base::blob::hash;
 use crate::base::text::{fill, without_thinking};
-use crate::questions::{Check, CheckKind, Question};
+use crate::questions::{Check, CheckKind};
 use crate::store::{JudgePrompts, Verdict, Vote};
-
-pub fn shipped_prompts() -> JudgePrompts {
-    toml::from_str(include_str!("../../../rubrics/judge.toml")).expect("a valid prompt file")
-}
-
-#[derive(Deserialize)]
-struct Additions {
-    penalty: String,
-}
-
-fn additions() -> Additions {
-    toml::from_str(include_str!("../../../rubrics/judge-additions.toml"))
-        .expect("a valid prompt file")
-}
-
-/// The prompts of a grading. It gets no addition that it would not use, so that its fingerprint
-/// changes only with what its judges read.
-pub fn prompts_for(questions: &[Question]) -> JudgePrompts {
-    let mut prompts = shipped_prompts();
-    let mut checks = questions.iter().flat_map(|question| &question.checks);
-    if checks.any(Check::is_penalty) {
-        prompts.penalty = additions().penalty;
-    }
-    prompts
-}
 
 pub struct Prompt {
     pub system: String,
@@ -190,6 +164,7 @@ fn flag(object: &Value, name: &str) -> Option<bool> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::grading::jury::shipped_prompts;
 
     #[test]
     fn only_the_verdict_field_counts() {

@@ -61,6 +61,12 @@ impl Evaluation {
         Ok(self)
     }
 
+    /// Sets whether the judges see the agent's steps as well as its answer.
+    pub fn judge_trajectory(mut self, is_shown: bool) -> Self {
+        self.setup.judge_options.see_trajectory = Some(is_shown);
+        self
+    }
+
     /// Records the answers without grading them.
     pub fn no_grade(mut self) -> Self {
         self.setup.judges = None;

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use super::Done;
 use super::audit::{Documents, supply};
 use super::job::carry_out;
-use super::options::{Generated, JudgePrompt, Pace};
+use super::options::{Generated, Judges, Pace};
 use super::output::{print, print_json, say};
 use crate::base::env::Env;
 use crate::base::error::{InputError, bad_input};
@@ -44,7 +44,7 @@ pub struct Args {
     #[arg(long, value_name = "MODEL")]
     judge: Vec<String>,
     #[command(flatten)]
-    judge_prompt: JudgePrompt,
+    judges: Judges,
     /// What to call this grading
     #[arg(long)]
     name: Option<String>,
@@ -138,7 +138,7 @@ impl Args {
         }
         Ok(NewGrading {
             name: self.name.clone(),
-            ..new_grading(judges, &set.questions, &self.judge_prompt.options()?)
+            ..new_grading(judges, &set.questions, &self.judges.options()?)
         })
     }
 
@@ -173,7 +173,7 @@ impl Args {
             name: self.name.clone(),
             judges: self.judge.clone(),
             rubrics,
-            options: self.judge_prompt.options()?,
+            options: self.judges.options()?,
         })
     }
 

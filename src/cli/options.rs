@@ -195,7 +195,32 @@ impl JudgePrompt {
             Some(word) if word == Path::new("default") => Some(shipped_prompts()),
             Some(file) => Some(read_prompts(file)?),
         };
-        Ok(JudgeOptions { prompts })
+        Ok(JudgeOptions {
+            prompts,
+            see_trajectory: None,
+        })
+    }
+}
+
+#[derive(clap::Args)]
+pub struct Judges {
+    #[command(flatten)]
+    prompt: JudgePrompt,
+    /// Show the judges the agent's steps as well as its answer
+    #[arg(long, conflicts_with = "no_judge_trajectory")]
+    judge_trajectory: bool,
+    /// Show them the answer alone, where the default is otherwise
+    #[arg(long)]
+    no_judge_trajectory: bool,
+}
+
+impl Judges {
+    pub fn options(&self) -> Result<JudgeOptions, InputError> {
+        let is_chosen = self.judge_trajectory || self.no_judge_trajectory;
+        Ok(JudgeOptions {
+            see_trajectory: is_chosen.then_some(self.judge_trajectory),
+            ..self.prompt.options()?
+        })
     }
 }
 

@@ -6,7 +6,7 @@ use super::Done;
 use super::cluster::use_cluster;
 use super::job::{carry_out, pilot};
 use super::options::{
-    Data, Generated, JudgePrompt, Pace, Sampling, count, named_command, positive, set_help,
+    Data, Generated, Judges, Pace, Sampling, count, named_command, positive, set_help,
 };
 use super::output::{fresh_folder, print, print_json, say};
 use crate::agent::tools::RETRIEVAL_BUDGET;
@@ -54,7 +54,7 @@ pub struct Args {
     #[arg(long, value_name = "MODEL", conflicts_with = "no_grade")]
     judge: Vec<String>,
     #[command(flatten)]
-    judge_prompt: JudgePrompt,
+    judges: Judges,
     /// Record the answers without grading them
     #[arg(long)]
     no_grade: bool,
@@ -230,7 +230,7 @@ impl Args {
         setup.commands = self.agent.clone();
         let is_graded = setup.judges.is_some() && !self.no_grade;
         setup.judges = is_graded.then(|| self.judge.clone());
-        setup.judge_options = self.judge_prompt.options()?;
+        setup.judge_options = self.judges.options()?;
         setup.settings.as_of = self.data.as_of;
         setup.settings.allow_hosts = self.data.allow_host.clone();
         setup.operation = Operation {

@@ -186,7 +186,15 @@ impl Setup {
                 counted(unscored, "question")
             ));
         }
-        Ok(Some(new_grading(judges, questions, &self.judge_options)))
+        let grading = new_grading(judges, questions, &self.judge_options);
+        if !grading.prompts.trajectory.is_empty() {
+            notes.push(
+                "The judges read the agent's steps with every check, which can cost more than the \
+                 agent does. --no-judge-trajectory shows them the answer alone."
+                    .into(),
+            );
+        }
+        Ok(Some(grading))
     }
 
     /// A note for each agent whose settings seem to stand under a slightly different name.

@@ -52,6 +52,9 @@ pub struct JudgePrompts {
     /// What stands before a penalty. Empty where the rubrics have none.
     #[serde(skip_serializing_if = "String::is_empty")]
     pub penalty: String,
+    /// How the agent's steps are set before a judge. Empty where judges see only the answer.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub trajectory: String,
     /// The user wrote some of them, so a later grading keeps them.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub is_own: bool,

@@ -86,3 +86,38 @@ fn a_prompt_that_no_judge_could_vote_from_is_refused() {
     }
     assert_eq!(server.count(), 0);
 }
+
+#[test]
+fn judges_see_the_steps_only_when_asked_to() {
+    let server = serving(|request| match request.turn() {
+        1 => calculate(&format!("6*7{}", "+0".repeat(1000))),
+        _ => submit("An answer"),
+    });
+    let sandbox = Sandbox::with(&server);
+    sandbox.questions(["Q"]).run(RUN).exits(0);
+    let plain = last_read(&server);
+    assert!(!plain.contains("6*7"));
+
+    sandbox.run("grade run --judge-trajectory").exits(0);
+    let read = last_read(&server);
+    assert!(
+        read.contains("Called calculator: {\"expression\":\"6*7+0"),
+        "{read}"
+    );
+    assert!(read.contains("…\nResult: 42"), "{read}");
+    assert!(!read.contains(&"+0".repeat(750)) && !read.contains("vllm/a"));
+    sandbox.run("grade run").exits(0);
+    assert_eq!(last_read(&server), read);
+    sandbox.run("grade run --no-judge-trajectory").exits(0);
+    assert_eq!(last_read(&server), plain);
+
+    sandbox
+        .write("own.txt", "First {{answer}} {{criteria}} {{trajectory}}")
+        .run("grade run --judge-prompt own.txt")
+        .exits(0);
+    let read = last_read(&server);
+    assert!(
+        read.starts_with("First") && read.matches("6*7").count() == 1,
+        "{read}"
+    );
+}

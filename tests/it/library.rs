@@ -176,3 +176,37 @@ async fn a_tool_can_wait_for_earlier_calls_and_give_the_audit_its_rows() {
         json!(["ledger:acme", "Net sales", "2024", "48,213"])
     );
 }
+
+/// Passes an answer if it was told to be strict, and was shown the calculator's call.
+struct StrictJudge;
+
+#[async_trait]
+impl Model for StrictJudge {
+    async fn complete(&self, request: &Request<'_>) -> Result<Reply, Fault> {
+        let sees_call = matches!(&request.messages[0], Message::User(text) if text.contains("6*7"));
+        let passes = sees_call && request.system.starts_with("Be strict.");
+        Ok(Reply::saying(json!({"pass": passes}).to_string()))
+    }
+}
+
+#[tokio::test]
+async fn a_program_chooses_what_its_judges_read() {
+    let sandbox = Sandbox::new();
+    let question = tickmark::Question::new("Six sevens?").with_answer("42");
+    let report = Evaluation::new(QuestionSet::new("set", [question]).unwrap())
+        .env(
+            "TICKMARK_CACHE_DIR",
+            sandbox.path("cache").to_str().unwrap(),
+        )
+        .register("own", Calling(&["calculator"]))
+        .register("strict", StrictJudge)
+        .model("own")
+        .judge("strict")
+        .judge_prompt("Be strict.")
+        .unwrap()
+        .judge_trajectory(true)
+        .run(sandbox.path("run"))
+        .await
+        .unwrap();
+    assert_eq!(report.models[0].partial_credit.mean, Some(1.0));
+}

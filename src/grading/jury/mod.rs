@@ -76,7 +76,10 @@ impl Jury {
 
     /// Whether votes on `check` depend on what the agent did, and not on its answer alone.
     pub fn needs_steps(&self, check: &Check) -> bool {
-        matches!(check.kind, CheckKind::UsedTool | CheckKind::Cites)
+        match check.kind {
+            CheckKind::UsedTool | CheckKind::Cites => true,
+            kind => kind.needs_judge() && !self.prompts.trajectory.is_empty(),
+        }
     }
 
     /// One seat's verdict and what it cost. A judge's failure is an `error` vote; only a stopping

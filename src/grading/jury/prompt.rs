@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::Case;
 use crate::base::blob::hash;
-use crate::base::text::{fill, without_thinking};
+use crate::base::text::{fill, placeholders, without_thinking};
 use crate::questions::{Check, CheckKind};
 use crate::store::{JudgePrompts, Verdict, Vote};
 
@@ -30,12 +30,14 @@ pub fn render(prompts: &JudgePrompts, case: Case) -> Prompt {
             Some(format!("{amount}{relative}").into())
         })
     });
-    let request = fill(&prompts.request, |name| {
+    let trajectory = trajectory(prompts, case);
+    let mut request = fill(&prompts.request, |name| {
         Some(Cow::from(match name {
             "question" => case.question,
             "answer" => case.answer,
             "criteria" => &check.criteria,
             "code" => code,
+            "trajectory" => &trajectory,
             "kind" => return kind_of(check, prompts),
             "tolerance" => tolerance.as_deref().unwrap_or(""),
             "reply" if check.kind == CheckKind::Calculation => &prompts.reply_with_abstention,
@@ -43,11 +45,27 @@ pub fn render(prompts: &JudgePrompts, case: Case) -> Prompt {
             _ => return None,
         }))
     });
+    // It comes first, so that a provider can cache it across an answer's checks.
+    if !trajectory.is_empty() && !placeholders(&prompts.request).contains(&"trajectory") {
+        request.insert_str(0, &trajectory);
+    }
     let system = format!("{}\n{}", prompts.system, prompts.numbers);
     Prompt {
         system: system.trim().to_owned(),
         request,
     }
+}
+
+/// The agent's steps between their markers. Empty where they are unknown or not to be shown.
+fn trajectory(prompts: &JudgePrompts, case: Case) -> String {
+    let Some(steps) = case.steps else {
+        return String::new();
+    };
+    fill(&prompts.trajectory, |name| match name {
+        "steps" => Some(steps.text.as_str().into()),
+        "code" => Some(hash(steps.text.as_bytes())[..16].to_owned().into()),
+        _ => None,
+    })
 }
 
 /// The words that introduce a check.
@@ -95,7 +113,10 @@ pub fn read_verdict(reply: &str, case: Case) -> Option<Verdict> {
         };
         let is_led = has_words(&reply[..span.start]);
         let is_followed = has_words(&reply[span.end..]);
-        let is_quoted = (is_led || is_followed) && bare(case.answer).contains(&bare(&reply[span]));
+        let object = bare(&reply[span]);
+        let steps = case.steps.map_or("", |steps| &steps.text);
+        let is_in = |material: &str| bare(material).contains(&object);
+        let is_quoted = (is_led || is_followed) && (is_in(case.answer) || is_in(steps));
         if is_quoted {
             continue;
         }

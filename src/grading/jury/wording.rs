@@ -11,7 +11,7 @@ use crate::base::text::{pattern, placeholders};
 use crate::questions::{Check, Question};
 use crate::store::JudgePrompts;
 
-const PLACEHOLDERS: [&str; 7] = [
+const PLACEHOLDERS: [&str; 8] = [
     "question",
     "answer",
     "criteria",
@@ -19,6 +19,7 @@ const PLACEHOLDERS: [&str; 7] = [
     "tolerance",
     "reply",
     "code",
+    "trajectory",
 ];
 
 pub fn shipped_prompts() -> JudgePrompts {
@@ -29,6 +30,7 @@ pub fn shipped_prompts() -> JudgePrompts {
 struct Additions {
     penalty: String,
     markers: String,
+    trajectory: String,
 }
 
 fn additions() -> Additions {
@@ -40,12 +42,18 @@ fn additions() -> Additions {
 #[derive(Debug, Clone, Default)]
 pub struct JudgeOptions {
     pub prompts: Option<JudgePrompts>,
+    /// Whether they see the agent's steps. By default they do only if the prompt has a place for them.
+    pub see_trajectory: Option<bool>,
 }
 
 impl JudgeOptions {
     /// These, with the choices of an earlier grading where they make none.
     pub fn or_those_of(self, earlier: &JudgePrompts) -> Self {
+        let saw = !earlier.trajectory.is_empty();
+        // A new prompt may ask for steps that the earlier judges did not see.
+        let kept = (saw || self.prompts.is_none()).then_some(saw);
         Self {
+            see_trajectory: self.see_trajectory.or(kept),
             prompts: self
                 .prompts
                 .or_else(|| earlier.is_own.then(|| earlier.clone())),
@@ -60,6 +68,12 @@ impl JudgeOptions {
         if prompts.penalty.is_empty() && checks.any(Check::is_penalty) {
             prompts.penalty = additions().penalty;
         }
+        let is_asked_for = placeholders(&prompts.request).contains(&"trajectory");
+        prompts.trajectory = if self.see_trajectory.unwrap_or(is_asked_for) {
+            additions().trajectory
+        } else {
+            String::new()
+        };
         prompts
     }
 }

@@ -103,7 +103,8 @@ impl Episode {
         system: String,
         outside: bool,
     ) -> Result<(), Fault> {
-        let mut start = self.start(system, &self.question.question, outside);
+        let mut start = self.start(system, &self.question.prompt(), outside);
+        start.history.clone_from(&self.question.history);
         if let Some(files) = settings.files.get(&self.question.id) {
             start.files.clone_from(&files.documents);
             start.files_notice = Some(self.journal.sink.get(&files.notice).await?.to_text());

@@ -1,6 +1,7 @@
 //! Question sets and their rubrics.
 
 pub(crate) mod builtin;
+pub(crate) mod conversation;
 mod earlier;
 mod files;
 mod own;
@@ -18,6 +19,7 @@ use crate::base::error::InputError;
 use crate::base::records::{self, Records};
 use crate::base::text::decode::{decode, decode_file, read_file, read_text, unix_lines};
 use crate::base::text::{folded, pattern};
+use conversation::Exchange;
 
 const TABLE_EXTENSIONS: [&str; 9] = [
     "csv", "tsv", "tab", "jsonl", "ndjson", "json", "xlsx", "xls", "ods",
@@ -56,7 +58,13 @@ pub struct Question {
     /// The documents that the agent is given with it. A run moves them into its own settings.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) files: Vec<PathBuf>,
-    /// What a benchmark without a jury needs to play and score it.
+    /// The earlier turns of the conversation that it ends.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) history: Vec<Exchange>,
+    /// A text that the agent is given before the question. Judges do not see it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) context: Option<String>,
+    /// What its benchmark needs to play and score it.
     #[serde(default, skip_serializing_if = "serde_json::Value::is_null")]
     pub(crate) data: serde_json::Value,
 }

@@ -12,6 +12,7 @@ use crate::base::text::{clip, counted};
 use crate::grading::audit::Audit;
 use crate::grading::scoreboard::{EpisodeReport, episode_report};
 use crate::grading::{Judged, Results, Scored};
+use crate::questions::Question;
 use crate::store::{Call, Origin, Trajectory, Turn, Verdict};
 
 /// Characters in the timeline's bar for the longest turn.
@@ -98,6 +99,12 @@ impl<'a> Detail<'a> {
         let mut detail = json!(episode_report(self.results, self.episode));
         detail["model"] = json!(run.agent(self.episode.id).name);
         detail["text"] = json!(question.question);
+        if !question.history.is_empty() {
+            detail["history"] = json!(question.history);
+        }
+        if let Some(context) = &question.context {
+            detail["context"] = json!(context);
+        }
         detail["as_of"] = json!(run.manifest.settings.as_of(question));
         detail["system"] = json!(self.trajectory.start.system);
         detail["opening"] = json!(self.notices(0));
@@ -136,7 +143,7 @@ impl<'a> Detail<'a> {
         let run = &self.results.run;
         let report = episode_report(self.results, self.episode);
         page.heading(&format!("=== {} ===", episode_name(run, self.episode.id)));
-        page.indented(1, &run.question(self.episode.id).question);
+        write_question(page, run.question(self.episode.id), longest);
         if let Some(origin @ Origin::Fork { .. }) = &run.manifest.origin {
             page.line(format!("Note: {}", origin_note(origin)));
         }
@@ -263,6 +270,17 @@ fn call_json(call: &ToolCall, state: &Call, longest: usize) -> Value {
         "result": result,
         "model_calls": model_calls,
     })
+}
+
+fn write_question(page: &mut Page, question: &Question, longest: usize) {
+    for exchange in &question.history {
+        page.indented(1, format!("User: {}", clip(&exchange.prompt, longest)));
+        page.indented(1, format!("Assistant: {}", clip(&exchange.reply, longest)));
+    }
+    if let Some(context) = &question.context {
+        page.indented(1, format!("Context: {}", clip(context, longest)));
+    }
+    page.indented(1, &question.question);
 }
 
 fn write_status(page: &mut Page, report: &EpisodeReport) {

@@ -14,6 +14,7 @@ use crate::base::meter::blocking;
 use crate::grading::audit::has_no_steps;
 use crate::grading::jury::{Case, Jury, Steps};
 use crate::questions::Check;
+use crate::questions::conversation::as_one_text;
 use crate::store::{
     EpisodeId, Grading, Item, RunFolder, Stage, Summary, Trajectory, Verdict, Vote, VoteLog,
     VoteRecord, Votes, answer_hash,
@@ -77,10 +78,12 @@ impl Judging {
         } else {
             None
         };
+        let question = run.question(id);
+        let asked = as_one_text(&question.history, &question.question);
         let mut votes = Vec::new();
         for (item, seat, check) in wanted {
             let case = Case {
-                question: &run.question(id).question,
+                question: &asked,
                 answer,
                 check,
                 steps: steps.as_ref(),

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::evidence::Evidence;
 use crate::base::chat::{Reply, Usage};
+use crate::questions::conversation::{Exchange, as_one_text};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Event {
@@ -99,6 +100,9 @@ pub struct Start {
     pub trial: u32,
     pub as_of: NaiveDate,
     pub system: String,
+    /// The turns that came before `user`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub history: Vec<Exchange>,
     pub user: String,
     /// The documents that came with the question, which are stored from the start.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -116,8 +120,13 @@ pub struct Start {
 }
 
 impl Start {
-    /// The question, and what the agent is told of its files.
+    /// All that the agent is asked, earlier turns included, as one message.
     pub fn first_message(&self) -> String {
+        as_one_text(&self.history, &self.prompt())
+    }
+
+    /// The question, and what the agent is told of its files.
+    pub fn prompt(&self) -> String {
         match &self.files_notice {
             Some(notice) => format!("{}\n\n{notice}", self.user),
             None => self.user.clone(),

@@ -15,6 +15,7 @@ use crate::base::blob::fingerprint;
 use crate::base::chat::ToolSpec;
 use crate::base::config::{ModelSettings, Price, Retrieval};
 use crate::questions::Question;
+use crate::questions::conversation::as_one_text;
 
 /// The version of the run folder's layout and of every file in it.
 pub const FORMAT: u32 = 1;
@@ -113,7 +114,10 @@ impl Manifest {
         } = self;
         let asked: Vec<_> = questions
             .iter()
-            .map(|question| (&question.id, &question.question, settings.as_of(question)))
+            .map(|question| {
+                let words = as_one_text(&question.history, &question.prompt());
+                (&question.id, words, settings.as_of(question))
+            })
             .collect();
         let players: Vec<_> = agents
             .iter()

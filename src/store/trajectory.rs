@@ -273,7 +273,12 @@ impl Trajectory {
     /// What the model is sent next.
     pub fn conversation(&self) -> Conversation {
         let cut = self.cuts.last();
-        let mut messages = vec![Message::User(self.start.first_message())];
+        let mut messages = Vec::new();
+        for exchange in &self.start.history {
+            messages.push(Message::User(exchange.prompt.clone()));
+            messages.push(Message::Assistant(Reply::saying(&exchange.reply)));
+        }
+        messages.push(Message::User(self.start.prompt()));
         if let Some(cut) = cut {
             messages.push(Message::User(cut.notice.clone()));
         }

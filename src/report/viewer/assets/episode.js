@@ -18,11 +18,24 @@ function episodePage(data, keys, episodes) {
   return [
     h("h1", {}, episodes[0].question),
     h("p", { class: "soft" }, `${own.category} · as of ${episodes[0].as_of}`),
+    givenFirst(episodes[0]),
     h("p", { class: "prose" }, episodes[0].text),
     others.length > 0 && h("div", { class: "filters" }, h("label", {}, "Side by side with", h("select", { change }, h("option", { value: "" }, "Nothing"), others.map(option)))),
     second
       ? h("div", { class: "grid" }, parts[0].map((part, index) => [part, second[index]]))
       : [top, episodes[0].checks.length ? h("div", { class: "grid" }, answer, checks) : answer, turns],
+  ];
+}
+
+/**
+ * The earlier turns and the context that come before a question.
+ * @type {(episode: any) => Child}
+ */
+function givenFirst({ history = [], context }) {
+  const folded = (title, text) => h("details", {}, h("summary", {}, title), h("p", { class: "prose" }, text));
+  return [
+    history.map(({ prompt, reply }, index) => folded(`Earlier turn ${index + 1}`, `User: ${prompt}\n\nAssistant: ${reply}`)),
+    context && folded("Context", context),
   ];
 }
 

@@ -7,6 +7,7 @@ use super::output::{print, say};
 use crate::base::text::counted;
 use crate::grading::Results;
 use crate::report::formats::{Format, export};
+use crate::report::questions::training_notice;
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  tickmark export runs/first --format inspect --out logs")]
@@ -28,6 +29,9 @@ impl Args {
         let results = Results::open(&self.run, self.grading.as_deref())?;
         let files = counted(export(&results, self.format, &self.out)?, "file");
         print(format!("Wrote {files} to {}", self.out.display()))?;
+        if let Some(notice) = training_notice(&results.run.set) {
+            say(notice);
+        }
         let is_complete = results.episodes.iter().all(|episode| episode.is_complete());
         if !is_complete {
             say("The result is incomplete: some episodes are unscored.");

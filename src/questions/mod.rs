@@ -55,6 +55,12 @@ pub struct Question {
     /// sees them.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub tags: BTreeMap<String, String>,
+    /// Whether its publisher asks that no model be trained on it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub do_not_train: bool,
+    /// Its publisher's marker, by which copies can be filtered out of training data.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) canary: Option<String>,
     /// The documents that the agent is given with it. A run moves them into its own settings.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) files: Vec<PathBuf>,

@@ -21,6 +21,8 @@ struct SetFile {
     as_of: Option<NaiveDate>,
     /// The rubrics' file, relative to this one.
     rubrics: Option<PathBuf>,
+    #[serde(default)]
+    do_not_train: bool,
     #[serde(default, alias = "questions")]
     question: Vec<Entry>,
 }
@@ -127,6 +129,7 @@ pub fn read(
             .into_question(&id, rubric)
             .map_err(|cause| InputError::in_file(path, format!("the question \"{id}\" {cause}")))?;
         question.as_of = question.as_of.or(set.as_of);
+        question.do_not_train = set.do_not_train;
         question.files = names.iter().map(|name| files::locate(path, name)).collect();
         questions.push(question);
     }

@@ -24,7 +24,19 @@ pub fn write(set: &QuestionSet) -> String {
         counted(checks, "check"),
         counted(questions.iter().map(dealbreakers).sum(), "dealbreaker")
     )]);
+    page.paragraphs(&Vec::from_iter(training_notice(set)));
     page.finish()
+}
+
+/// For a set whose questions must stay out of training data.
+pub fn training_notice(set: &QuestionSet) -> Option<String> {
+    let is_marked = set.questions.iter().any(|question| question.do_not_train);
+    is_marked.then(|| {
+        format!(
+            "Do not train on {}, or on runs of it: it is for evaluation only.",
+            set.name
+        )
+    })
 }
 
 fn row(question: &Question) -> Vec<String> {

@@ -464,3 +464,24 @@ fn published_sets_are_downloaded_once_and_verified() {
         .exits(0)
         .says("27 questions, 0 checks");
 }
+
+#[test]
+fn a_set_that_must_not_be_trained_on_says_so_wherever_it_is_written_out() {
+    let server = chat::serving(|_| chat::submit("A"));
+    let sandbox = Sandbox::with(&server);
+    sandbox
+        .write(
+            "set.toml",
+            "do_not_train = true\n[[question]]\nquestion = 'Q'",
+        )
+        .run("questions set.toml")
+        .says("Do not train on set");
+    sandbox
+        .run("run set.toml --model vllm/a --trials 1 --out run")
+        .exits(0);
+    sandbox
+        .run("export run --format atif --out logs")
+        .says("Do not train on set");
+    let log = std::fs::read_to_string(&sandbox.files("logs")[0]).unwrap();
+    assert!(log.contains(r#""do_not_train": true"#));
+}

@@ -1,13 +1,16 @@
 //! The `Benchmark` seam: where a benchmark's questions come from, how an episode is played, and how it is scored.
 
+use std::path::Path;
+
 use async_trait::async_trait;
 use serde_json::Value;
 
 use super::tables::ScoreTables;
 use crate::base::env::Env;
 use crate::base::error::{InputError, bad_input};
+use crate::base::records::Records;
 use crate::grading::Results;
-use crate::questions::QuestionSet;
+use crate::questions::{Question, QuestionSet};
 use crate::run::{Rules, Setup};
 use crate::store::Task;
 
@@ -39,6 +42,11 @@ pub trait Benchmark: Sync {
         false
     }
 
+    /// The layout of its publisher's file, where that is not an ordinary sheet.
+    fn layout(&self) -> Option<Layout> {
+        None
+    }
+
     /// How its episodes are played.
     fn rules(&self) -> Rules;
 
@@ -55,6 +63,14 @@ pub trait Benchmark: Sync {
         }
         setup
     }
+}
+
+/// How a publisher lays out a table of questions.
+pub struct Layout {
+    /// The title of the column that holds a question.
+    pub key: &'static str,
+    pub fits: fn(&Records) -> bool,
+    pub read: fn(&Path, &Records) -> Result<Vec<Question>, InputError>,
 }
 
 /// How many questions a benchmark is to write, and from which seed. `None` leaves it to the benchmark.

@@ -5,9 +5,7 @@ use std::sync::Arc;
 
 use chrono::NaiveDate;
 
-use super::benchmark::Benchmark;
-use super::research::Research;
-use super::rules_of;
+use super::{by_layout, rules_of};
 use crate::agent::model::Model;
 use crate::agent::tools::Tool;
 use crate::base::config::{Config, Price};
@@ -30,10 +28,11 @@ pub struct Evaluation {
 }
 
 impl Evaluation {
-    /// Three trials, the built-in tools, and the default jury.
+    /// Three trials, the built-in tools, and the default jury. A set in the layout of a built-in
+    /// benchmark is played by that benchmark's rules.
     pub fn new(set: QuestionSet) -> Self {
         Self {
-            setup: Research.setup(set),
+            setup: by_layout(&set).setup(set),
             variables: Vec::new(),
             lifts_max_cost: false,
         }

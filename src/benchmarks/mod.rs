@@ -4,17 +4,22 @@ mod benchmark;
 mod evaluation;
 pub mod finben;
 mod prompts;
+mod published;
 pub mod reasoning;
 mod research;
 mod tables;
 pub mod xbrl;
 
 use std::path::Path;
+use std::sync::LazyLock;
+
+use serde_json::json;
 
 use crate::base::env::Env;
 use crate::base::error::{InputError, bad_input};
+use crate::base::records::Records;
 use crate::grading::Results;
-use crate::questions::QuestionSet;
+use crate::questions::{Question, QuestionSet, sheet};
 use crate::run::Rules;
 use crate::store::Manifest;
 pub use benchmark::{Benchmark, Generate, OwnScores, Scorer};
@@ -45,7 +50,46 @@ pub fn claiming(set: &QuestionSet) -> &'static dyn Benchmark {
     ALL.iter()
         .copied()
         .find(|benchmark| benchmark.claims(set))
-        .unwrap_or(&Research)
+        .unwrap_or_else(|| by_layout(set))
+}
+
+/// The benchmark in whose layout a set was read. An ordinary set is a research set.
+fn by_layout(set: &QuestionSet) -> &'static dyn Benchmark {
+    let is_source = |benchmark: &&dyn Benchmark| {
+        let mut questions = set.questions.iter();
+        questions.all(|question| question.data["benchmark"] == benchmark.kind())
+    };
+    ALL.iter().copied().find(is_source).unwrap_or(&Research)
+}
+
+impl QuestionSet {
+    /// Reads a set in any supported format, or in the layout of a built-in benchmark. A folder is
+    /// read through its `questions.toml`.
+    pub fn read(path: impl AsRef<Path>) -> Result<Self, InputError> {
+        Self::read_with(path.as_ref(), read_table)
+    }
+}
+
+/// Reads a table in the layout of a benchmark that it fits, or else as an ordinary sheet.
+fn read_table(path: &Path, bytes: &[u8]) -> Result<Vec<Question>, InputError> {
+    static KEYS: LazyLock<Vec<&str>> = LazyLock::new(|| {
+        let layouts = ALL.iter().filter_map(|benchmark| benchmark.layout());
+        let usual = sheet::QUESTION.iter().copied();
+        usual.chain(layouts.map(|layout| layout.key)).collect()
+    });
+    let records = Records::parse(path, bytes, KEYS.as_slice())?;
+    for benchmark in ALL {
+        if let Some(layout) = benchmark.layout()
+            && (layout.fits)(&records)
+        {
+            let mut questions = (layout.read)(path, &records)?;
+            for question in &mut questions {
+                question.data = json!({"benchmark": benchmark.kind()});
+            }
+            return Ok(questions);
+        }
+    }
+    sheet::read(path, &records)
 }
 
 /// The benchmark that has a set of this name, unless a user's file has the name too.

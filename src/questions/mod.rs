@@ -16,7 +16,7 @@ use chrono::NaiveDate;
 use serde::{Deserialize, Serialize};
 
 use crate::base::error::InputError;
-use crate::base::records::{self, Records};
+use crate::base::records;
 use crate::base::text::decode::{decode, decode_file, read_file, read_text, unix_lines};
 use crate::base::text::{folded, pattern};
 use conversation::Exchange;
@@ -24,6 +24,9 @@ use conversation::Exchange;
 const TABLE_EXTENSIONS: [&str; 9] = [
     "csv", "tsv", "tab", "jsonl", "ndjson", "json", "xlsx", "xls", "ods",
 ];
+
+/// Reads the questions of a file that holds a table, from its path and its bytes.
+type TableReader = fn(&Path, &[u8]) -> Result<Vec<Question>, InputError>;
 
 /// Questions with their rubrics.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -294,16 +297,15 @@ impl QuestionSet {
         Self::completed(name, Path::new(name), questions)
     }
 
-    /// Reads a set in any supported format. A folder is read through its `questions.toml`.
-    pub fn read(path: impl AsRef<Path>) -> Result<Self, InputError> {
-        let path = path.as_ref();
+    /// A folder is read through its `questions.toml`.
+    pub(crate) fn read_with(path: &Path, read_table: TableReader) -> Result<Self, InputError> {
         let file = if path.is_dir() {
             path.join("questions.toml")
         } else {
             path.to_owned()
         };
         let name = path.file_stem().unwrap_or_default().to_string_lossy();
-        let set = Self::parse(&name, &file, &read_file(&file)?)?;
+        let set = Self::parse(&name, &file, &read_file(&file)?, read_table)?;
         set.warn_of_missing_files();
         Ok(set)
     }
@@ -328,10 +330,14 @@ impl QuestionSet {
         Self::completed("questions", Path::new("--questions"), ungraded(texts))
     }
 
-    pub(crate) fn parse(name: &str, path: &Path, bytes: &[u8]) -> Result<Self, InputError> {
-        if records::is_workbook(bytes) {
-            let records = Records::parse(path, bytes, sheet::QUESTION)?;
-            return Self::completed(name, path, sheet::read(path, &records)?);
+    pub(crate) fn parse(
+        name: &str,
+        path: &Path,
+        bytes: &[u8],
+        read_table: TableReader,
+    ) -> Result<Self, InputError> {
+        if records::is_workbook(bytes) || records::is_parquet(bytes) {
+            return Self::completed(name, path, read_table(path, bytes)?);
         }
         let text = decode(bytes, None);
         let text = unix_lines(&text);
@@ -349,7 +355,7 @@ impl QuestionSet {
         let questions = if is_toml {
             own::read(name, path, &told(), &read_text)?
         } else if is_table {
-            sheet::read(path, &Records::parse(path, bytes, sheet::QUESTION)?)?
+            read_table(path, bytes)?
         } else if text.contains('\0') || text.starts_with("%PDF") || text.starts_with("{\\rtf") {
             return Err(InputError::in_file(
                 path,

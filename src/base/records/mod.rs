@@ -17,6 +17,7 @@ use crate::base::text::decode::{decode_file, read_file, unix_lines};
 use header::{header_index, is_made_of, is_misspelling, is_untitled};
 pub use header::{is_header, is_named, is_one_of};
 pub use json::is_json;
+pub use parquet::is_parquet;
 pub use values::{Decimal, flag, number};
 pub use workbook::is_workbook;
 
@@ -84,7 +85,7 @@ impl Records {
 
     /// Reads every row, in whichever format the bytes show.
     fn read_rows(&mut self, bytes: &[u8], key: Names) -> Result<(), String> {
-        if bytes.starts_with(b"PAR1") {
+        if is_parquet(bytes) {
             self.rows = json::rows(&parquet::to_json_lines(bytes)?)?;
             return Ok(());
         }

@@ -10,6 +10,10 @@ use crate::base::error::panic_message;
 /// What a row takes in memory beside its text. A few bytes of a file can stand for a billion rows.
 const ROW_BYTES: usize = 256;
 
+pub fn is_parquet(bytes: &[u8]) -> bool {
+    bytes.starts_with(b"PAR1")
+}
+
 pub fn to_json_lines(bytes: &[u8]) -> Result<String, String> {
     // The library panics on some damaged files.
     std::panic::catch_unwind(|| read(bytes)).map_err(|panic| unreadable(panic_message(&*panic)))?

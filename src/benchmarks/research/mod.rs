@@ -1,19 +1,44 @@
 //! Research sets: an agent works with the tools and submits an answer, and the jury grades it.
 
-mod published;
-
 use std::sync::Arc;
 
 use async_trait::async_trait;
 
 use super::benchmark::{Benchmark, Generate};
+use super::published::{self, Host, Published};
 use crate::agent::{Answering, shipped_prompts};
 use crate::base::env::Env;
 use crate::base::error::InputError;
 use crate::questions::QuestionSet;
 use crate::questions::builtin::{self, STARTER};
 use crate::run::Rules;
-use published::PUBLISHED;
+
+const PUBLISHED: [Published; 3] = [
+    Published {
+        name: "finance-agent-v2",
+        host: Host::GitHub,
+        repository: "vals-ai/finance-agent-v2",
+        commit: "bb460b524472",
+        file: "data/public.csv",
+        sha256: "27b48c08a6099bc076b4194cac7cefe295082b9aedcbc67f4fedfa70468b427e",
+    },
+    Published {
+        name: "finance-agent-v1",
+        host: Host::GitHub,
+        repository: "vals-ai/finance-agent",
+        commit: "82337852884d19017154f21bf8d7a4ae09e9896b",
+        file: "data/public.csv",
+        sha256: "901e8cff562819007d43ff0c10b43b2e386481eb40f2157ba18da8fbbe05bff5",
+    },
+    Published {
+        name: "financebench",
+        host: Host::GitHub,
+        repository: "patronus-ai/financebench",
+        commit: "cc39aeb4afdf33909ee1412188bf89035950c2eb",
+        file: "data/financebench_open_source.jsonl",
+        sha256: "a5a2aa673e573e55675fc3c0f9aa38c1cf59d2abc91edb077534f71f10a71877",
+    },
+];
 
 pub struct Research;
 

@@ -13,41 +13,32 @@ use crate::store::files::{Keep, write_whole};
 
 pub struct Published {
     pub name: &'static str,
-    /// On GitHub.
-    repository: &'static str,
-    commit: &'static str,
-    file: &'static str,
-    sha256: &'static str,
+    pub host: Host,
+    pub repository: &'static str,
+    pub commit: &'static str,
+    pub file: &'static str,
+    pub sha256: &'static str,
 }
 
-pub const PUBLISHED: [Published; 3] = [
-    Published {
-        name: "finance-agent-v2",
-        repository: "vals-ai/finance-agent-v2",
-        commit: "bb460b524472",
-        file: "data/public.csv",
-        sha256: "27b48c08a6099bc076b4194cac7cefe295082b9aedcbc67f4fedfa70468b427e",
-    },
-    Published {
-        name: "finance-agent-v1",
-        repository: "vals-ai/finance-agent",
-        commit: "82337852884d19017154f21bf8d7a4ae09e9896b",
-        file: "data/public.csv",
-        sha256: "901e8cff562819007d43ff0c10b43b2e386481eb40f2157ba18da8fbbe05bff5",
-    },
-    Published {
-        name: "financebench",
-        repository: "patronus-ai/financebench",
-        commit: "cc39aeb4afdf33909ee1412188bf89035950c2eb",
-        file: "data/financebench_open_source.jsonl",
-        sha256: "a5a2aa673e573e55675fc3c0f9aa38c1cf59d2abc91edb077534f71f10a71877",
-    },
-];
+#[derive(Clone, Copy)]
+pub enum Host {
+    GitHub,
+    HuggingFace,
+}
 
 impl Published {
-    /// Its path on GitHub's server of raw files.
+    /// Its path on its host's server of files.
     fn path(&self) -> String {
-        format!("{}/{}/{}", self.repository, self.commit, self.file)
+        let Self {
+            repository,
+            commit,
+            file,
+            ..
+        } = self;
+        match self.host {
+            Host::GitHub => format!("{repository}/{commit}/{file}"),
+            Host::HuggingFace => format!("datasets/{repository}/resolve/{commit}/{file}"),
+        }
     }
 
     fn parse(&self, bytes: &[u8]) -> Result<QuestionSet, InputError> {
@@ -65,7 +56,7 @@ impl Published {
                 self.path()
             );
         }
-        QuestionSet::parse(self.name, Path::new(self.file), bytes)
+        QuestionSet::parse(self.name, Path::new(self.file), bytes, super::read_table)
     }
 }
 
@@ -90,11 +81,18 @@ pub async fn download(published: &Published, env: &Env) -> Result<QuestionSet, I
 
 async fn fetch(published: &Published, env: &Env) -> Result<Response, InputError> {
     let net = Net::new(env.clone(), RetryPolicy::default(), &[], false)?;
-    let base = env.url("GITHUB_RAW_BASE_URL", "https://raw.githubusercontent.com")?;
-    let service = Service::best_effort(&net, "GitHub", base);
+    let (host, variable, address) = match published.host {
+        Host::GitHub => (
+            "GitHub",
+            "GITHUB_RAW_BASE_URL",
+            "https://raw.githubusercontent.com",
+        ),
+        Host::HuggingFace => ("Hugging Face", "HF_ENDPOINT", "https://huggingface.co"),
+    };
+    let service = Service::best_effort(&net, host, env.url(variable, address)?);
     let check = |response: &Response| match response.status {
         200 => Ok(()),
-        _ => Err(ToolError::from(response.fault("GitHub"))),
+        _ => Err(ToolError::from(response.fault(host))),
     };
     let url = under(&service.base, &published.path());
     let request = Fetch {

@@ -4,7 +4,7 @@
 use chrono::NaiveDate;
 
 use crate::base::chat::Stop;
-use crate::base::text::{counted, fill};
+use crate::base::text::{counted, fill, without_thinking};
 use crate::store::{EventKind, Limit, Outcome, Prompts, Settings, Trajectory, Turn};
 
 const MOST_REPLIES_WITHOUT_CALLS: usize = 5;
@@ -18,6 +18,8 @@ pub enum Answering {
     Submitted,
     /// Its first reply without a tool call is the answer.
     PlainReply,
+    /// The same, without the `<think>` block that some models open a reply with.
+    ReplyAfterThinking,
 }
 
 pub fn shipped_prompts() -> Prompts {
@@ -60,12 +62,15 @@ pub fn out_of_time(settings: &Settings) -> Outcome {
 
 pub fn answer(answering: Answering, state: &Trajectory) -> Option<Outcome> {
     let last = state.turns.last()?;
-    let is_plain_answer = answering == Answering::PlainReply
-        && last.calls.is_empty()
-        && last.reply.stop != Stop::Refused
-        && !last.reply.text.trim().is_empty();
+    let said = match answering {
+        Answering::Submitted => "",
+        Answering::PlainReply => &last.reply.text,
+        Answering::ReplyAfterThinking => without_thinking(&last.reply.text).trim(),
+    };
+    let is_plain_answer =
+        last.calls.is_empty() && last.reply.stop != Stop::Refused && !said.trim().is_empty();
     let answer = if is_plain_answer {
-        &last.reply.text
+        said
     } else {
         last.answer()?
     };

@@ -83,6 +83,8 @@ pub struct Generate {
 pub enum Scorer {
     /// The jury, against the questions' rubrics.
     Jury,
+    /// The jury, from whose verdicts the benchmark also works out its publisher's scores.
+    JuryAndPublisher { score: fn(&Results) -> OwnScores },
     /// The benchmark, with metrics of its own. Its runs have no Partial Credit.
     Own {
         score: fn(&Results) -> Result<OwnScores, InputError>,

@@ -2,7 +2,9 @@
 
 mod benchmark;
 mod evaluation;
+mod financeqa;
 pub mod finben;
+mod metrics;
 mod prompts;
 mod published;
 pub mod reasoning;
@@ -28,7 +30,12 @@ pub use research::Research;
 pub use tables::{Curve, ScoreTables};
 
 /// Every benchmark.
-pub const ALL: &[&dyn Benchmark] = &[&Research, &reasoning::FinancialReasoning, &finben::FinBen];
+pub const ALL: &[&dyn Benchmark] = &[
+    &Research,
+    &reasoning::FinancialReasoning,
+    &finben::FinBen,
+    &financeqa::FinanceQa,
+];
 
 /// The benchmark of a stored run.
 pub fn of(manifest: &Manifest) -> Result<&'static dyn Benchmark, InputError> {
@@ -151,10 +158,20 @@ pub fn check_fits(manifest: &Manifest, name: &str, set: &QuestionSet) -> Result<
     )
 }
 
-/// A run's scores in its benchmark's own metrics; `None` where the jury scores it.
+/// The benchmark that scores a run. Answers from elsewhere are stored as research, whatever their set.
+pub fn scoring(results: &Results) -> Result<&'static dyn Benchmark, InputError> {
+    let stored = of(&results.run.manifest)?;
+    if stored.kind() == Research.kind() {
+        return Ok(by_layout(&results.run.set));
+    }
+    Ok(stored)
+}
+
+/// A run's scores in its benchmark's own metrics; `None` where it has only the jury's.
 pub fn own_scores(results: &Results) -> Result<Option<OwnScores>, InputError> {
-    match of(&results.run.manifest)?.scorer() {
+    match scoring(results)?.scorer() {
         Scorer::Jury => Ok(None),
+        Scorer::JuryAndPublisher { score } => Ok(results.grading.is_some().then(|| score(results))),
         Scorer::Own { score, .. } => score(results).map(Some),
     }
 }

@@ -2,12 +2,14 @@
 
 use std::path::Path;
 
+use serde_json::json;
+
 use super::Done;
 use super::output::{print, print_json, quoted, say};
 use super::progress::ProgressDisplay;
 use super::signals::interruption;
 use crate::base::text::counted;
-use crate::benchmarks::{self, OwnScores};
+use crate::benchmarks::{self, OwnScores, Scorer};
 use crate::grading::scoreboard::Report;
 use crate::grading::{Results, Scored, Status};
 use crate::report::notes::notes;
@@ -98,13 +100,22 @@ pub async fn carry_out(job: Job, as_json: bool) -> Done {
         return Ok(false);
     }
     let results = Results::open(&path, None)?;
-    if let Some(scores) = benchmarks::own_scores(&results)? {
+    if let Scorer::Own { score, .. } = benchmarks::scoring(&results)?.scorer() {
+        let scores = score(&results)?;
         return print_own_scores(&results, scores, as_json);
     }
     let report = Report::of(std::slice::from_ref(&results));
+    let published = benchmarks::own_scores(&results)?;
     if as_json {
-        print_json(&report)?;
+        let mut all = json!(report);
+        if let Some(scores) = published {
+            all[benchmarks::scoring(&results)?.kind()] = json!([scores.json]);
+        }
+        print_json(&all)?;
     } else {
+        if let Some(scores) = published {
+            print(own_scores::write(&scores.tables, Style::Terminal) + "\n")?;
+        }
         print(scoreboard::write(&report, Style::Terminal) + &answers::write(&results))?;
     }
     say(format!("\n{}", next_step(&results)));

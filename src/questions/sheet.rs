@@ -64,9 +64,15 @@ const ANSWER: Names = &[
 ];
 const FILES: Names = &["files"];
 
-// The published sets' columns that have no bearing on a run.
+// The published sets' columns that have no bearing on a run, or that their benchmark reads.
 const VALS_NOTES: Names = &["expert time"];
-const FINANCEQA_NOTES: Names = &["chain_of_thought", "file_link", "file_name", "company"];
+const FINANCEQA_NOTES: Names = &[
+    "context",
+    "chain_of_thought",
+    "file_link",
+    "file_name",
+    "company",
+];
 const FINANCEBENCH_NOTES: Names = &[
     "company",
     "doc_name",

@@ -23,13 +23,24 @@ pub fn of(results: &Results) -> Option<OwnScores> {
 pub fn by_benchmark(runs: &[Results], part: fn(OwnScores) -> Value) -> Map<String, Value> {
     let mut lists = Map::new();
     for benchmark in benchmarks::ALL {
-        if let Scorer::Jury = benchmark.scorer() {
+        let is_own = |results: &Results| {
+            benchmarks::scoring(results).is_ok_and(|own| own.kind() == benchmark.kind())
+        };
+        let is_listed = match benchmark.scorer() {
+            Scorer::Jury => false,
+            Scorer::JuryAndPublisher { .. } => runs.iter().any(is_own),
+            Scorer::Own { .. } => true,
+        };
+        if !is_listed {
             continue;
         }
         let mut list = Vec::new();
         for results in runs {
-            let is_own = results.run.manifest.settings.task.kind == benchmark.kind();
-            list.push(if is_own { of(results).map(part) } else { None });
+            list.push(if is_own(results) {
+                of(results).map(part)
+            } else {
+                None
+            });
         }
         lists.insert(benchmark.kind().to_owned(), json!(list));
     }

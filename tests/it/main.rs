@@ -33,6 +33,7 @@ mod outside;
 mod prices;
 mod providers;
 mod proxies;
+mod published;
 mod question_files;
 mod questions;
 mod replay;

@@ -5,6 +5,7 @@ mod evaluation;
 mod financeqa;
 pub mod finben;
 mod metrics;
+mod prbench;
 mod prompts;
 mod published;
 pub mod reasoning;
@@ -34,6 +35,7 @@ pub const ALL: &[&dyn Benchmark] = &[
     &Research,
     &reasoning::FinancialReasoning,
     &finben::FinBen,
+    &prbench::PrBench,
     &financeqa::FinanceQa,
 ];
 

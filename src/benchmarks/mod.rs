@@ -1,6 +1,7 @@
 //! One folder for each benchmark, behind the [`Benchmark`] trait. No folder below this one names a benchmark.
 
 mod benchmark;
+mod big_finance;
 mod evaluation;
 mod financeqa;
 pub mod finben;
@@ -35,6 +36,7 @@ pub const ALL: &[&dyn Benchmark] = &[
     &Research,
     &reasoning::FinancialReasoning,
     &finben::FinBen,
+    &big_finance::BigFinance,
     &prbench::PrBench,
     &financeqa::FinanceQa,
 ];

@@ -73,6 +73,12 @@ pub struct Question {
     /// A text that the agent is given before the question. Judges do not see it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) context: Option<String>,
+    /// Its checks ask about the work, so judges see the agent's steps unless the user says otherwise.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) is_judged_on_steps: bool,
+    /// Judges also say whether the answer agrees with the reference answer, which earns no credit.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) has_final_answer_check: bool,
     /// What its benchmark needs to play and score it.
     #[serde(default, skip_serializing_if = "serde_json::Value::is_null")]
     pub(crate) data: serde_json::Value,
@@ -183,6 +189,22 @@ impl Question {
         pattern!(r"^q[0-9]{3,}$").is_match(&self.id)
     }
 
+    /// All that a grading asks about an answer.
+    pub(crate) fn rubric(&self) -> Vec<Check> {
+        let mut checks = self.checks.clone();
+        if self.has_final_answer_check
+            && !checks.iter().any(Check::is_unweighted)
+            && let Some(answer) = &self.answer
+        {
+            checks.push(
+                Check::new(answer)
+                    .with_kind(CheckKind::Agrees)
+                    .with_severity(0.0),
+            );
+        }
+        checks
+    }
+
     /// Gives a question with nothing to earn the check that its reference answer implies.
     fn complete_rubric(&mut self) -> Result<(), &'static str> {
         self.check_can_score()?;
@@ -260,6 +282,11 @@ impl Check {
     /// The one check of a question that has only a reference answer.
     pub(crate) fn agreeing_with(answer: &str) -> Self {
         Self::new(answer).with_kind(CheckKind::Agrees).dealbreaker()
+    }
+
+    /// Only the check of a final answer is.
+    pub(crate) fn is_unweighted(&self) -> bool {
+        self.severity == 0.0
     }
 
     pub(crate) fn is_penalty(&self) -> bool {

@@ -165,9 +165,6 @@ pub fn new_grading(
         name: None,
         judges,
         prompts: options.prompts_for(questions),
-        rubrics: questions
-            .iter()
-            .map(|question| question.checks.clone())
-            .collect(),
+        rubrics: questions.iter().map(Question::rubric).collect(),
     }
 }

@@ -301,7 +301,7 @@ fn correct<'a>(
                 question.id
             );
         };
-        question.checks.clone_from(&twin.checks);
+        question.checks = twin.rubric();
         used.insert(&twin.id);
     }
     let is_unused = |other: &&Question| !used.contains(&other.id);

@@ -247,3 +247,63 @@ fn prbenchs_parquet_is_read_with_the_weight_of_each_class() {
     assert_eq!((weights.len(), penalties), (174, 27));
     assert_eq!(weights.iter().sum::<f64>(), 808.0);
 }
+
+fn big_finance() -> String {
+    let first = json!({"id": "a", "query": "A?", "reference_answer": "1 [PFF]", "rubric": [
+        {"text": "Finds it [PPP]", "points": 1},
+        {"text": "Adds it [PFF]", "points": 4},
+        {"text": "Says it [FFF]", "points": 5},
+    ]});
+    let second = json!({"id": "b", "query": "B?", "reference_answer": "2 [PPP]",
+        "rubric": [{"text": "Finds it [PPP]", "points": 20}],
+        "evaluation_only": true, "do_not_train": true, "benchmark_canary": "bird"});
+    format!("{first}\n{second}\n")
+}
+
+#[test]
+fn big_finance_averages_its_judges_who_see_the_steps() {
+    let server = serving(|request| match request.turn() {
+        1 => calculate("6*7"),
+        _ => submit("An answer"),
+    });
+    let sandbox = Sandbox::with(&server);
+    sandbox
+        .write("set.jsonl", big_finance())
+        .run("questions set.jsonl")
+        .says("2 questions, 4 checks")
+        .says("Do not train on");
+    // The two judges tie on a check, which leaves Partial Credit incomplete.
+    sandbox
+        .run("run set.jsonl --model vllm/a --judge vllm/judge0 --judge vllm/judge1 --out run")
+        .exits(1);
+    let scores = published(&sandbox, "big-finance");
+    let by_judge = [(5.0 / 10.0 + 1.0) / 2.0, (1.0 / 10.0 + 1.0) / 2.0];
+    assert_close(
+        &scores["rubric_score"]["mean"],
+        (by_judge[0] + by_judge[1]) / 2.0,
+    );
+    assert_close(&scores["final_answer_accuracy"]["mean"], (1.0 + 0.5) / 2.0);
+    assert_eq!(scores["rubric_score"]["unscored"], 0);
+    for request in server.requests() {
+        assert!(request.seat().is_none() || request.question().contains("Result: 42"));
+    }
+
+    sandbox
+        .write("set.jsonl", big_finance().replace("1 [PFF]", "1 [FFF]"))
+        .run("grade run --questions set.jsonl --judge vllm/judge0")
+        .exits(0);
+    let scores = published(&sandbox, "big-finance");
+    assert_close(&scores["rubric_score"]["mean"], by_judge[0]);
+    assert_close(&scores["final_answer_accuracy"]["mean"], 0.5);
+    assert_close(&sandbox.model("run")["partial_credit"]["mean"], by_judge[0]);
+}
+
+#[test]
+fn an_ordinary_sheet_with_big_finances_titles_stays_ordinary() {
+    let listed = Sandbox::new()
+        .write("set.csv", "query,reference answer,rubric\nA?,1,Is 1\n")
+        .run("questions set.csv --json")
+        .json();
+    assert_eq!(listed[0]["checks"][0]["criteria"], "Is 1");
+    assert_eq!(listed[0]["do_not_train"], Value::Null);
+}

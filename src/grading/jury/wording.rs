@@ -42,7 +42,8 @@ fn additions() -> Additions {
 #[derive(Debug, Clone, Default)]
 pub struct JudgeOptions {
     pub prompts: Option<JudgePrompts>,
-    /// Whether they see the agent's steps. By default they do only if the prompt has a place for them.
+    /// Whether they see the agent's steps. By default they do only if the prompt or the questions
+    /// call for it.
     pub see_trajectory: Option<bool>,
 }
 
@@ -50,10 +51,9 @@ impl JudgeOptions {
     /// These, with the choices of an earlier grading where they make none.
     pub fn or_those_of(self, earlier: &JudgePrompts) -> Self {
         let saw = !earlier.trajectory.is_empty();
-        // A new prompt may ask for steps that the earlier judges did not see.
-        let kept = (saw || self.prompts.is_none()).then_some(saw);
+        let is_newly_asked_for = self.prompts.as_ref().is_some_and(has_place_for_steps);
         Self {
-            see_trajectory: self.see_trajectory.or(kept),
+            see_trajectory: self.see_trajectory.or(Some(saw || is_newly_asked_for)),
             prompts: self
                 .prompts
                 .or_else(|| earlier.is_own.then(|| earlier.clone())),
@@ -68,7 +68,8 @@ impl JudgeOptions {
         if prompts.penalty.is_empty() && checks.any(Check::is_penalty) {
             prompts.penalty = additions().penalty;
         }
-        let is_asked_for = placeholders(&prompts.request).contains(&"trajectory");
+        let is_asked_for = has_place_for_steps(&prompts)
+            || questions.iter().any(|question| question.is_judged_on_steps);
         prompts.trajectory = if self.see_trajectory.unwrap_or(is_asked_for) {
             additions().trajectory
         } else {
@@ -76,6 +77,10 @@ impl JudgeOptions {
         };
         prompts
     }
+}
+
+fn has_place_for_steps(prompts: &JudgePrompts) -> bool {
+    placeholders(&prompts.request).contains(&"trajectory")
 }
 
 /// The shipped prompts, with the parts that a user's file replaces.

@@ -15,6 +15,7 @@ pub mod standings;
 mod status;
 pub mod transcript;
 pub mod trend;
+mod typo;
 
 pub use results::{Judged, Results, Scored};
 pub use status::Status;

@@ -39,15 +39,20 @@ const ASKS_FOR_ITEMS: &str = r"(?ix) \b (?:
     | discuss(?: es )? | explains? | gives? | provides? | mentions?
     ) \x20 (?: (?: the | all | its ) \x20 )* $";
 
-/// The check's figure, unless it has none or several. Those that repeat the question's do not count.
-pub fn only_figure(criteria: &str, question: &Asked) -> Option<Figure> {
+/// The check's figures. Where it has several, those that repeat the question's do not count.
+pub fn own_figures(criteria: &str, question: &Asked) -> Vec<Figure> {
     let mut found = figures::find(criteria);
     found.retain(|figure| !is_name(criteria, figure));
     if found.len() > 1 {
         let given = &question.figures;
         found.retain(|figure| !given.iter().any(|it| it.magnitude() == figure.magnitude()));
     }
-    let [figure] = <[Figure; 1]>::try_from(found).ok()?;
+    found
+}
+
+/// The check's own figure, unless it has none or several.
+pub fn only_figure(criteria: &str, question: &Asked) -> Option<Figure> {
+    let [figure] = <[Figure; 1]>::try_from(own_figures(criteria, question)).ok()?;
     // The other end of "3–5 years" is no figure, and still makes this one half of a range.
     let starts_range =
         phrase!(r"^ ?(?:[-–]|to) ?[0-9]+[ -][a-z]").is_match(&criteria[figure.span.end..]);

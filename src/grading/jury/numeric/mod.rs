@@ -38,8 +38,7 @@ use crate::questions::{Check, CheckKind};
 use crate::store::{Verdict, Vote};
 use answer::Answer;
 use reading::{Asked, Reading};
-use target::Target;
-pub use target::{Fit, target};
+pub use target::{Fit, Target, target, targets};
 
 /// How many questions, and how many answers, are kept for their other checks.
 const KEPT: usize = 512;

@@ -4,6 +4,7 @@ use super::period::Period;
 use super::place::Place;
 use super::reading::Asked;
 use super::words::{Word, words};
+use crate::base::figures::Figure;
 use crate::base::stats::share;
 
 pub struct Subject {
@@ -85,6 +86,24 @@ impl Subject {
             label: place.label().into_iter().flat_map(words).collect(),
             share: share(shared, self.words.len()).unwrap_or(1.0),
             missing,
+        }
+    }
+
+    /// How far a figure of `text` seems to be about the same thing, from 0 to 1. Half is for the
+    /// check's words that stand round it, and half for its label's words that the check or the
+    /// question has. A figure of another period gets 0.
+    pub fn likeness(&self, text: &str, figure: &Figure) -> f64 {
+        let place = Place::of(text, figure);
+        if self.differs(text, &place) {
+            return 0.0;
+        }
+        let Overlap { label, share, .. } = self.overlap(&place);
+        let is_known = |word: &&Word| word.is_in(&self.words) || word.is_in(&self.asked);
+        let known = label.iter().filter(is_known).count() as f64 / label.len().max(1) as f64;
+        if self.words.is_empty() {
+            known
+        } else {
+            (share + known) / 2.0
         }
     }
 

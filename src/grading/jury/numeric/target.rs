@@ -1,6 +1,8 @@
 //! A check's one target figure, and how another figure compares with it.
 
-use super::claim::{counted_word, has_conditions, has_several_claims, next_word, only_figure};
+use super::claim::{
+    counted_word, has_conditions, has_several_claims, next_word, only_figure, own_figures,
+};
 use super::direction::{Direction, LEAD, names_only_loss, names_two_sided_item, says_down};
 use super::doubt::may_be_part;
 use super::place::Place;
@@ -59,6 +61,15 @@ pub fn target(question: &str, check: &Check) -> Option<Target> {
     Target::of(&Asked::read(question), check)
 }
 
+/// A target for each figure of the check.
+pub fn targets(question: &str, check: &Check) -> Vec<Target> {
+    let question = Asked::read(question);
+    own_figures(&check.criteria, &question)
+        .into_iter()
+        .map(|figure| Target::at(&question, check, figure))
+        .collect()
+}
+
 /// The check's tolerance, or else half of the figure's last place. `rest` is the check without it.
 fn margin(figure: &Figure, check: &Check, rest: &str, question: &Asked) -> f64 {
     // A reference answer is often padded to two places, whatever its precision.
@@ -108,8 +119,12 @@ fn tolerance(check: &Check, figure: &Figure) -> Option<f64> {
 
 impl Target {
     pub(super) fn of(question: &Asked, check: &Check) -> Option<Self> {
+        let figure = only_figure(&check.criteria, question)?;
+        Some(Self::at(question, check, figure))
+    }
+
+    fn at(question: &Asked, check: &Check, figure: Figure) -> Self {
         let criteria = &check.criteria;
-        let figure = only_figure(criteria, question)?;
         let rest = [&criteria[..figure.span.start], &criteria[figure.span.end..]].join(" ");
         let subject = Subject::of(&rest, question);
         let is_sentence = check.kind == CheckKind::Meets;
@@ -124,7 +139,7 @@ impl Target {
         } else {
             None
         };
-        Some(Self {
+        Self {
             text: criteria[figure.span.clone()].to_owned(),
             has_conditions: has_conditions(criteria, &figure),
             is_detail: check.kind == CheckKind::Agrees
@@ -146,7 +161,12 @@ impl Target {
             margin: margin(&figure, check, &rest, question),
             direction: Direction::of(criteria, &figure),
             figure,
-        })
+        }
+    }
+
+    /// Whether `reading`, in the target's own scale and unit, is near enough to pass.
+    pub fn allows(&self, reading: f64) -> bool {
+        (reading - self.figure.digits).abs() <= self.margin
     }
 
     /// How `figure`, which stands in `text`, compares. `stated_scale` applies where it has none of
@@ -184,7 +204,8 @@ impl Target {
         reading.is_some_and(|it| figure.is_rounding_of(figure.digits * self.figure.digits / it))
     }
 
-    fn nearest_reading(&self, figure: &Figure, stated_scale: Option<f64>) -> Option<f64> {
+    /// `figure` in the target's own scale and unit, unless it is of another kind.
+    pub fn nearest_reading(&self, figure: &Figure, stated_scale: Option<f64>) -> Option<f64> {
         let distance = |digits: &f64| (digits - self.figure.digits).abs();
         let readings = self.readings(figure, stated_scale)?;
         readings

@@ -100,7 +100,7 @@ enum Command {
     Audit(audit::Args),
     /// Score judges against answers that have labels
     Calibrate(calibrate::Args),
-    /// Check a question set and list it
+    /// List a question set, or check its rubrics for faults
     Questions(questions::Args),
     /// Write fresh questions with exact rubrics from the SEC's company facts
     Generate(generate::Args),

@@ -10,6 +10,7 @@ mod nearby;
 mod results;
 mod rulings;
 pub mod scoreboard;
+pub mod set_check;
 pub mod spending;
 pub mod standings;
 mod status;

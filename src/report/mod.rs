@@ -23,6 +23,7 @@ pub mod questions;
 mod ranking;
 pub mod replay;
 pub mod scoreboard;
+pub mod set_check;
 mod slices;
 pub mod trend;
 pub mod viewer;

@@ -44,6 +44,7 @@ mod resume;
 mod scores;
 mod secrets;
 mod selection;
+mod set_check;
 mod slices;
 mod snapshots;
 mod stalls;

@@ -74,6 +74,10 @@ impl Sources {
         }))
     }
 
+    pub fn corpus(&self) -> Option<&Corpus> {
+        self.corpus.as_deref()
+    }
+
     pub fn corpus_digest(&self) -> Option<String> {
         self.corpus.as_ref().map(|corpus| corpus.digest.clone())
     }

@@ -14,6 +14,7 @@ pub mod set_check;
 pub mod spending;
 pub mod standings;
 mod status;
+pub mod suspects;
 pub mod transcript;
 pub mod trend;
 mod typo;

@@ -25,6 +25,7 @@ pub mod replay;
 pub mod scoreboard;
 pub mod set_check;
 mod slices;
+mod suspects;
 pub mod trend;
 pub mod viewer;
 mod words;

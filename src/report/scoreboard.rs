@@ -50,6 +50,7 @@ pub fn write_with(report: &Report, style: Style, extras: Extras) -> String {
     latency(&mut page, &models);
     audit(&mut page, &models);
     juries(&mut page, report, &models, extras.full);
+    super::suspects::write(&mut page, &report.suspect_checks);
     page.paragraphs(&notes(report));
     page.finish()
 }

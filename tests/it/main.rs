@@ -50,6 +50,7 @@ mod snapshots;
 mod stalls;
 mod stored;
 mod support;
+mod suspects;
 mod ties;
 mod tokens;
 mod tools;

@@ -17,7 +17,7 @@ use crate::grading::health::JuryHealth;
 use crate::grading::jury::score::{Bounds, Score};
 use crate::grading::spending::Spending;
 use crate::grading::transcript::Trajectory;
-use crate::grading::{Results, Scored};
+use crate::grading::{Results, Scored, suspects};
 use crate::questions::CheckKind;
 use crate::store::{self, AgentKind, EpisodeId, Outcome, StalePrice, Summary};
 
@@ -46,6 +46,7 @@ impl Report {
             stopped: None,
             runs: runs.iter().map(run_report).collect(),
             models,
+            suspect_checks: suspects::find(runs),
         }
     }
 }

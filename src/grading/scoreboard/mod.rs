@@ -13,6 +13,7 @@ use super::Status;
 use super::audit::Grounding;
 use super::health::JuryHealth;
 use super::spending::Spending;
+use super::suspects::Suspect;
 use crate::base::stats::Spread;
 use crate::questions::Question;
 use crate::store::{Extension, Limit, Origin, StalePrice};
@@ -40,6 +41,7 @@ pub struct Report {
     pub(crate) runs: Vec<RunReport>,
     /// One for each model of each run.
     pub models: Vec<ModelReport>,
+    pub(crate) suspect_checks: Vec<Suspect>,
 }
 
 #[derive(Debug, Clone, Serialize)]

@@ -30,6 +30,7 @@ mod model_prices;
 mod numeric_judge;
 mod office;
 mod outside;
+mod planted_typos;
 mod prices;
 mod providers;
 mod proxies;

@@ -126,3 +126,17 @@ fn typos_in_the_starter_set_are_found() {
     let corpus = format!("--corpus {}", project("questions/starter/corpus").display());
     assert_finds_typos(&Sandbox::new(), "starter", &corpus);
 }
+
+#[test]
+#[ignore = "needs ../shared"]
+fn typos_in_a_generated_set_are_found() {
+    let sandbox = Sandbox::new();
+    let files = sandbox.files(&shared("data/companyfacts"));
+    let facts = shlex::try_join(files.iter().map(|path| path.to_str().unwrap())).unwrap();
+    sandbox
+        .run(&format!(
+            "generate --facts {facts} --count 100 --seed 1 --as-of 2025-12-31 --out set.toml"
+        ))
+        .exits(0);
+    assert_finds_typos(&sandbox, "set.toml", "");
+}

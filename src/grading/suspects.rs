@@ -78,7 +78,8 @@ pub fn find(runs: &[Results]) -> Vec<Suspect> {
     let by_check = group(&all, |graded| {
         let check = &graded.judged.check;
         let asked = (&graded.question.question, graded.question.as_of);
-        (asked, &check.criteria, check.kind as u8, &check.tolerance)
+        let kind = (check.kind as u8, check.is_penalty());
+        (asked, &check.criteria, kind, &check.tolerance)
     });
     let mut suspects: Vec<_> = by_check
         .values()
@@ -98,7 +99,7 @@ impl Suspect {
         let models = BTreeSet::from_iter(answers.iter().map(|graded| graded.model));
         let failing = BTreeSet::from_iter(ruled(false).map(|graded| graded.model));
         let all_fail = failing == models && ruled(true).next().is_none();
-        let agreed = (all_fail && answers.len() > 1)
+        let agreed = (all_fail && answers.len() > 1 && first.judged.check.states_right_figures())
             .then(|| agreed_figure(answers))
             .flatten();
         let split = answers.iter().filter(|it| is_split(it.judged)).count();

@@ -100,6 +100,11 @@ impl Check {
         self.severity == 0.0
     }
 
+    /// A penalty's figures are wrong ones, and a pattern or an address has none.
+    pub(crate) fn states_right_figures(&self) -> bool {
+        self.kind.needs_judge() && !self.is_penalty()
+    }
+
     pub(crate) fn is_penalty(&self) -> bool {
         self.severity < 0.0
     }

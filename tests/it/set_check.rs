@@ -125,6 +125,26 @@ fn faults_of_wording_are_found_without_a_gold_answer() {
 }
 
 #[test]
+fn patterns_and_penalties_are_tried_and_checks_on_steps_are_not() {
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        "set.csv",
+        "id,question,answer,check,kind,severity\n\
+         a,What was the price?,The price was $51.75.,51\\.75,matches,\n\
+         a,,,57\\.15,matches,\n\
+         a,,,.*,matches,\n\
+         a,,,calculator,used_tool,\n\
+         a,,,sec.gov,cites,\n\
+         a,,,The price was $57.15,,-1\n\
+         a,,,The price was $51.75,,-1\n",
+    );
+    assert_eq!(
+        problems(&sandbox, "set.csv"),
+        ["a 2 gold_fails", "a 3 evasion_passes", "a 7 gold_fails"]
+    );
+}
+
+#[test]
 fn a_model_tries_each_check_on_the_gold_answer_and_on_evasions() {
     let server = Server::start(|request| {
         let asked = request.question();

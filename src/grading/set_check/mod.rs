@@ -13,7 +13,7 @@ use super::typo::Typo;
 use crate::base::chat::Spend;
 use crate::base::error::Fault;
 use crate::data::sources::corpus::Corpus;
-use crate::questions::{Check, Question, QuestionSet};
+use crate::questions::{Check, CheckKind, Question, QuestionSet};
 use documents::Documents;
 use gold::{Gold, Support};
 use trial::Trial;
@@ -144,8 +144,13 @@ impl Checked<'_> {
         let check = &question.checks[index];
         let known = self.problems.len();
         let mut lacking = None;
-        for target in targets(&question.question, check) {
-            let is_needed = gold::needs(check, &target);
+        let targets = if check.states_right_figures() {
+            targets(&question.question, check)
+        } else {
+            Vec::new()
+        };
+        for target in targets {
+            let is_needed = gold::needs(check, &target) && !is_about_steps(question, check);
             let near = match gold.map(|gold| gold.support(&target, is_needed)) {
                 Some(Support::Calculated) => None,
                 Some(Support::Near(near)) => Some(near),
@@ -159,7 +164,7 @@ impl Checked<'_> {
             let problem = near.map(|near| Problem::near_figure(index, &target, near));
             self.problems.extend(problem);
         }
-        if self.problems.len() > known {
+        if self.problems.len() > known || is_about_steps(question, check) {
             return;
         }
         let failure = match (trial.on_gold(index), lacking) {
@@ -171,6 +176,14 @@ impl Checked<'_> {
         let message = format!("The gold answer fails it. {failure}");
         self.problems
             .push(Problem::of_check(index, Kind::GoldFails, message.trim()));
+    }
+}
+
+/// Whether the check may ask what the agent did, which no gold answer shows.
+fn is_about_steps(question: &Question, check: &Check) -> bool {
+    match check.kind {
+        CheckKind::UsedTool | CheckKind::Cites => true,
+        kind => kind.needs_judge() && question.is_judged_on_steps,
     }
 }
 

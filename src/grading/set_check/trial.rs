@@ -1,11 +1,12 @@
 //! Trying a question's checks on answers whose worth is known: the gold one, and two that say nothing.
 
 use super::wording::is_prohibition;
-use super::{Kind, Problem, is_gold};
+use super::{Kind, Problem, is_about_steps, is_gold};
 use crate::base::chat::Spend;
 use crate::base::error::Fault;
 use crate::grading::jury::score::{Score, decide};
 use crate::grading::jury::{Case, Jury};
+use crate::questions::conversation::as_one_text;
 use crate::questions::{Check, CheckKind, Question};
 use crate::store::Vote;
 
@@ -37,6 +38,7 @@ impl Trial {
                     passed: true,
                     reason: String::new(),
                 }),
+                Some(_) if is_about_steps(question, check) => None,
                 Some(gold) => trial.rule(jury, question, check, gold).await?,
                 None => None,
             };
@@ -58,10 +60,12 @@ impl Trial {
         check: &Check,
     ) -> Result<bool, Fault> {
         match check.kind {
+            _ if check.is_penalty() => return Ok(true),
             CheckKind::NoContradiction => return Ok(true),
+            CheckKind::UsedTool | CheckKind::Cites => return Ok(false),
             // To decline is a right answer here, and is reported as such.
             CheckKind::Calculation => return Ok(false),
-            CheckKind::Meets | CheckKind::Agrees => {}
+            CheckKind::Meets | CheckKind::Agrees | CheckKind::Matches => {}
         }
         for answer in [EVASIVE, ""] {
             let ruling = self.rule(jury, question, check, answer).await?;
@@ -79,10 +83,12 @@ impl Trial {
         check: &Check,
         answer: &str,
     ) -> Result<Option<Ruling>, Fault> {
+        let asked = as_one_text(&question.history, &question.question);
         let case = Case {
-            question: &question.question,
+            question: &asked,
             answer,
             check,
+            steps: None,
         };
         let mut verdicts = Vec::new();
         for seat in 0..jury.seats.len() {
@@ -119,6 +125,7 @@ impl Trial {
         let credit = Score::of(&question.checks, &rulings).partial_credit.low;
         for (index, check) in question.checks.iter().enumerate() {
             let is_at_fault = match check.kind {
+                _ if check.is_penalty() => false,
                 CheckKind::NoContradiction => credit == 1.0,
                 _ => credit > 0.0 || !is_prohibition(check),
             };

@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use super::{Kind, Problem};
 use crate::base::figures::{self, Sign};
 use crate::base::text::{folded, pattern};
+use crate::questions::conversation::as_one_text;
 use crate::questions::{Check, CheckKind, Question, QuestionSet};
 
 const RELATIVE_TIME: &str = r"(?ix) \b (?:
@@ -63,6 +64,7 @@ pub fn problems(question: &Question) -> Vec<Problem> {
         .any(|it| it.kind == CheckKind::Calculation);
     if !is_calculation
         && question.as_of.is_none()
+        && question.context.is_none()
         && let Some(words) = relative_time(&question.question)
     {
         let message = format!(
@@ -73,13 +75,18 @@ pub fn problems(question: &Question) -> Vec<Problem> {
     let mut seen = HashMap::new();
     for (index, check) in question.checks.iter().enumerate() {
         let claims = claims(&check.criteria);
-        if check.kind == CheckKind::Meets && claims > 1 {
+        if check.kind == CheckKind::Meets && !check.is_penalty() && claims > 1 {
             let message = format!(
                 "It holds {claims} claims, so an answer that misses one gets credit for none. Split it."
             );
             problems.push(Problem::of_check(index, Kind::SeveralClaims, message));
         }
-        let key = (check.kind as u8, gist(&check.criteria));
+        let text = if check.kind.needs_judge() {
+            gist(&check.criteria)
+        } else {
+            check.criteria.clone()
+        };
+        let key = (check.kind as u8, check.is_penalty(), text);
         let first = *seen.entry(key).or_insert(index);
         if first != index {
             let message = format!("It repeats check {}, which so counts twice.", first + 1);
@@ -95,9 +102,8 @@ pub fn repeated_questions(set: &QuestionSet) -> Vec<Option<Problem>> {
     let mut problems = Vec::new();
     for question in &set.questions {
         let given = (question.as_of, &question.files, &question.data);
-        let first = *seen
-            .entry((gist(&question.question), given))
-            .or_insert(&question.id);
+        let asked = as_one_text(&question.history, &question.prompt());
+        let first = *seen.entry((gist(&asked), given)).or_insert(&question.id);
         problems.push((*first != question.id).then(|| {
             let message = format!("It repeats the question \"{first}\".");
             Problem::of_question(Kind::Duplicate, message)

@@ -84,7 +84,7 @@ const FINANCEBENCH_NOTES: Names = &[
 ];
 
 /// Of those, the ones that hold pages of prose, which are no use as tags.
-const PUBLISHED_PROSE: Names = &["chain_of_thought", "justification", "evidence"];
+const PUBLISHED_PROSE: Names = &["chain_of_thought", "context", "justification", "evidence"];
 
 /// The day that the Vals v2 benchmark takes as today.
 const VALS_V2_AS_OF: Option<NaiveDate> = NaiveDate::from_ymd_opt(2026, 3, 1);

@@ -135,6 +135,7 @@ async fn is_gradable(problem: &Problem, judge: &NumericJudge) -> bool {
                 question,
                 answer,
                 check,
+                steps: None,
             })
             .await;
         if verdict.vote != expected {

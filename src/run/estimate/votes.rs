@@ -9,6 +9,7 @@ use crate::base::inference::projection::{Range, project};
 use crate::base::stats::share;
 use crate::grading::Results;
 use crate::grading::jury::{Case, Jury, NUMERIC, render};
+use crate::questions::conversation::as_one_text;
 use crate::questions::{Check, Question};
 use crate::store::{Agent, JudgePrompts, Vote};
 
@@ -92,11 +93,13 @@ impl<'a> Ballots<'a> {
     pub fn add_unplayed(&mut self, question: &Question, rubric: &[Check], episodes: usize) {
         let count = episodes as f64 * self.answers.answered_share;
         let distinct = count * self.answers.distinct_share;
+        let asked = as_one_text(&question.history, &question.question);
         for check in rubric {
             let case = Case {
-                question: &question.question,
+                question: &asked,
                 answer: self.answers.usual,
                 check,
+                steps: None,
             };
             for seat in 0..self.judges.len() {
                 self.add(seat, question, case, count, distinct);
@@ -114,9 +117,10 @@ impl<'a> Ballots<'a> {
         jury: Option<&Jury>,
     ) {
         let case = Case {
-            question: &question.question,
+            question: &as_one_text(&question.history, &question.question),
             answer,
             check,
+            steps: None,
         };
         for seat in seats {
             let is_free = match jury.and_then(|jury| jury.look_up(seat, case)) {
@@ -132,7 +136,7 @@ impl<'a> Ballots<'a> {
     fn add(&mut self, seat: usize, question: &Question, case: Case, count: f64, distinct: f64) {
         let judges = self.judges;
         let name = judges[seat].name.as_str();
-        if name == NUMERIC {
+        if name == NUMERIC || !case.check.kind.needs_judge() {
             return;
         }
         let prompt = render(self.prompts, case);
@@ -145,6 +149,13 @@ impl<'a> Ballots<'a> {
     /// A part for each judge that is paid.
     pub fn project(mut self, notes: &mut Vec<String>) -> Result<Vec<Part>, InputError> {
         let recorded = recorded_votes(self.earlier)?;
+        let shows_steps = |prompts: &JudgePrompts| !prompts.trajectory.is_empty();
+        let earlier = self.earlier.grading.as_ref();
+        if shows_steps(self.prompts) && !earlier.is_some_and(|it| shows_steps(&it.prompts)) {
+            let note = "The judges will cost more than this, which leaves out the trajectories \
+                        that they are to read.";
+            notes.push(note.to_owned());
+        }
         let mut parts: Vec<Part> = Vec::new();
         for judge in self.judges {
             if judge.name != NUMERIC && parts.iter().all(|part| part.name != judge.name) {

@@ -38,6 +38,7 @@ fn a_questions_scale_is_not_that_of_a_multiple_or_of_days() {
             question: "What was it? State amounts in millions.",
             answer: &format!("The filing is in thousands. It was {figure}."),
             check: &Check::new(format!("It was {figure}")),
+            steps: None,
         });
         assert_eq!(verdict.vote, Pass, "{figure}");
     }
@@ -53,6 +54,7 @@ fn a_rank_is_no_rate_and_a_filings_own_label_names_its_line() {
         question: "Rank their growth, as a percentage.",
         answer: "| Company | Rank | Growth |\n|---|---|---|\n| Acme | 2 | 3.50% |",
         check: &check,
+        steps: None,
     });
     assert_eq!(verdict.vote, Fail);
     assert_votes(&[(

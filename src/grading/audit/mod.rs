@@ -1,6 +1,7 @@
 //! The audit: each figure of an answer traced to where it came from, with no model.
 
 mod arithmetic;
+mod language;
 mod material;
 mod place;
 mod search;

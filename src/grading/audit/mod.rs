@@ -1,8 +1,8 @@
 //! The audit: each figure of an answer traced to where it came from, with no model.
 
 mod arithmetic;
+mod evidence;
 mod language;
-mod material;
 mod place;
 mod search;
 mod supply;
@@ -19,7 +19,7 @@ use crate::base::error::Fault;
 use crate::base::stats::share;
 use crate::questions::Check;
 use crate::store::{Bodies, Derived, RunFolder, Summary, Trajectory};
-use material::Material;
+use evidence::material::{self, Material};
 pub use supply::Supply;
 use trace::Tracer;
 

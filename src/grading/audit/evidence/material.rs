@@ -36,6 +36,8 @@ pub struct Material {
     pub calculations: Vec<Calculation>,
     /// The passages that retrievals returned.
     pub passages: String,
+    /// The first and the last line of each, which a range of characters may have cut.
+    pub edges: Vec<String>,
     /// What a model said about documents, which is no source.
     pub reports: String,
     pub undated: Vec<String>,
@@ -90,6 +92,9 @@ impl Material {
             }
             Evidence::Passage { url, text } => {
                 self.passages.extend([&text, "\n"]);
+                let edges = [text.lines().next(), text.lines().next_back()];
+                self.edges
+                    .extend(edges.into_iter().flatten().map(str::to_owned));
                 // An imported episode has passages without their documents.
                 if self.lacks_documents {
                     self.add(&url, text, true);
@@ -148,6 +153,28 @@ impl Material {
             }
         }
         unseen
+    }
+}
+
+#[cfg(test)]
+impl Material {
+    /// Of an agent that was shown all of each document, and then used the calculator.
+    pub fn of_reading(documents: &[(&str, &str)], expressions: &[&str]) -> Self {
+        let mut all = Self::default();
+        for (url, text) in documents {
+            all.add(url, (*text).to_owned(), false);
+            all.passages.extend([text, "\n"]);
+        }
+        for expression in expressions {
+            let value = meval::eval_str(expression).unwrap();
+            all.calculations.push(Calculation {
+                turn: 1,
+                expression: (*expression).to_owned(),
+                result: value.to_string(),
+                value,
+            });
+        }
+        all
     }
 }
 

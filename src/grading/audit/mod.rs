@@ -1,5 +1,6 @@
 //! The audit: each figure of an answer traced to where it came from, with no model.
 
+mod answer;
 mod arithmetic;
 mod evidence;
 mod language;

@@ -1,0 +1,5 @@
+//! What an answer claims.
+
+pub mod claim;
+pub mod read;
+mod scope;

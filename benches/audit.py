@@ -21,6 +21,7 @@ from scripted import Calls, Server
 FILINGS = sorted((SHARED / "data/filings").glob("*-10[kq]-*.htm"))
 WORDS = {3: "thousand", 6: "million", 9: "billion"}
 FACTS_PER_FILING = 60
+FLAGS = ("unsupported", "misquoted")
 
 
 @dataclass
@@ -130,8 +131,8 @@ def main(seed: int) -> None:
             side = "true" if claim.kind == "true" else "planted"
             for key in {(side, "all"), (side, claim.digits()), (claim.kind, "all")}:
                 counted[key] += 1
-                flagged[key] += figure["status"] == "unsupported"
-            if "--misses" in sys.argv and (figure["status"] == "unsupported") == (claim.kind == "true"):
+                flagged[key] += figure["status"] in FLAGS
+            if "--misses" in sys.argv and (figure["status"] in FLAGS) == (claim.kind == "true"):
                 print(claim, figure["source"], file=sys.stderr)
     for key in sorted(counted, key=str):
         print(f"{key[0]}, {key[1]} digits: flagged {flagged[key]}/{counted[key]} = {flagged[key] / counted[key]:.1%}")

@@ -66,7 +66,7 @@ pub fn write_episode(page: &mut Page, heading: &str, audit: &Audit, episode: &Sc
     };
     let unchecked = having(Mark::Unchecked);
     let checked = audit.figures.len() - unchecked;
-    let grounded = checked - having(Mark::Unsupported);
+    let grounded = checked - having(Mark::Misquoted) - having(Mark::Unsupported);
     let lacks_steps = has_no_steps(&episode.summary);
     let mut share = format!("{grounded} of {} grounded", counted(checked, "figure"));
     if lacks_steps && checked == 0 {
@@ -101,11 +101,14 @@ pub fn write_episode(page: &mut Page, heading: &str, audit: &Audit, episode: &Sc
 
 fn figure_line(figure: &Traced) -> String {
     let mark = match figure.status {
-        Mark::Unsupported => "✗",
+        Mark::Misquoted | Mark::Unsupported => "✗",
         Mark::Unchecked => "?",
         _ => "✓",
     };
-    let source = figure.source.as_ref().map(describe).unwrap_or_default();
+    let mut source = describe(figure);
+    if let Some(mistake) = &figure.mistake {
+        source = format!("{}: {source}", mistake.says);
+    }
     format!(
         "{mark} {:<18} {:<11} {}",
         figure.text,
@@ -114,15 +117,16 @@ fn figure_line(figure: &Traced) -> String {
     )
 }
 
-fn describe(source: &Source) -> String {
-    match source {
-        Source::Text {
+fn describe(figure: &Traced) -> String {
+    match &figure.source {
+        None => String::new(),
+        Some(Source::Text {
             url,
             section,
             row,
             column,
             ..
-        } => {
+        }) => {
             let place: Vec<_> = [section, row, column]
                 .into_iter()
                 .flatten()
@@ -130,19 +134,32 @@ fn describe(source: &Source) -> String {
                 .collect();
             format!("{} ({url})", place.join(" / "))
         }
-        Source::Calculation {
-            expression, inputs, ..
-        } => {
-            let unsupported: Vec<&str> = inputs
-                .iter()
-                .filter(|input| matches!(input.status, Mark::Unsupported | Mark::Unchecked))
-                .map(|input| input.text.as_str())
-                .collect();
-            let mut text = format!("= {}", clip(expression, 90));
-            if !unsupported.is_empty() {
-                text += &format!(", with no source for {}", unsupported.join(", "));
-            }
-            text
+        Some(Source::Calculation { expression, .. } | Source::Derivation { expression, .. }) => {
+            format!("= {}{}", clip(expression, 90), chain_ends(figure))
         }
+    }
+}
+
+/// The inputs at the ends of a chain that have no source, or else the documents that it rests on.
+fn chain_ends(figure: &Traced) -> String {
+    let mut untraced = Vec::new();
+    let mut urls = Vec::new();
+    for input in figure.chain() {
+        let (list, item) = match &input.source {
+            Some(Source::Text { url, .. }) if !input.status.is_flag() => (&mut urls, url.as_str()),
+            _ if input.status == Mark::Given || !input.inputs().is_empty() => continue,
+            Some(Source::Calculation { .. } | Source::Derivation { .. }) => continue,
+            _ => (&mut untraced, input.text.as_str()),
+        };
+        if !list.contains(&item) {
+            list.push(item);
+        }
+    }
+    if !untraced.is_empty() {
+        format!(", with no source for {}", untraced.join(", "))
+    } else if urls.is_empty() {
+        String::new()
+    } else {
+        format!(" ({})", urls.join(", "))
     }
 }

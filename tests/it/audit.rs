@@ -59,7 +59,7 @@ fn each_figure_gets_its_mark_and_each_failed_check_its_cause() {
         "5% given",
         "$912 million sourced",
         "$874 million unsupported",
-        "$48,213 billion unsupported",
+        "$48,213 billion misquoted",
         "$3,141 million unsupported",
         "6.51% unsupported",
         "$2,718 million unsupported",
@@ -110,7 +110,7 @@ fn each_figure_gets_its_mark_and_each_failed_check_its_cause() {
 }
 
 #[test]
-fn a_result_or_a_table_at_the_wrong_scale_is_unsupported() {
+fn a_result_or_a_table_at_the_wrong_scale_is_flagged() {
     let answer = "Sales rose $3.1 billion, **$3,106** million, $3.1 million or $3,106 billion: by 6.9%, 0.07% or $6.9 billion.\n\n\
         | $ in thousands | 2024 |\n|---|---|\n| Net sales | 48,213 |\n| Operating income | 7,342,000 |";
     let sandbox = Sandbox::with(&serving(move |request| match request.turn() {
@@ -133,7 +133,41 @@ fn a_result_or_a_table_at_the_wrong_scale_is_unsupported() {
     assert_eq!(
         each(&figures, "status"),
         json!([
-            right, right, wrong, wrong, right, wrong, wrong, wrong, "sourced"
+            right,
+            right,
+            wrong,
+            wrong,
+            right,
+            wrong,
+            wrong,
+            "misquoted",
+            "sourced"
         ])
+    );
+}
+
+#[test]
+fn the_terminal_gives_a_derivation_and_what_a_misquoted_source_says() {
+    let answer = "Operating income rose $361 million to $7,342 million. Net sales in 2024 were $45,107 million.";
+    let sandbox = Sandbox::with(&serving(move |request| match request.turn() {
+        1 => call(&[(
+            "parse_html_page",
+            json!({"url": "corpus://acme.htm", "key": "a"}),
+        )]),
+        _ => submit(answer),
+    }));
+    sandbox
+        .write("c/acme.htm", FILING)
+        .run("run --questions Growth? --model vllm/a --corpus c --out run")
+        .exits(0);
+    sandbox
+        .run("audit run")
+        .says("2 of 3 figures grounded")
+        .says("derived     = $7,342 million - 6,981 (corpus://acme.htm)")
+        .says("misquoted   $45,107 is for 2023; the source has $48,213 for 2024");
+    let figures = &sandbox.model("run")["audit"]["figures"];
+    assert_eq!(
+        *figures,
+        json!({"sourced": 1, "derived": 1, "misquoted": 1})
     );
 }

@@ -2,14 +2,16 @@
 
 mod answer;
 mod arithmetic;
+mod cause;
 mod evidence;
+mod finding;
 mod language;
-mod place;
-mod search;
+mod quoting;
 mod supply;
+#[cfg(test)]
+mod tests;
 mod trace;
 mod unchecked;
-mod worked;
 
 use std::collections::BTreeMap;
 
@@ -20,7 +22,8 @@ use crate::base::error::Fault;
 use crate::base::stats::share;
 use crate::questions::Check;
 use crate::store::{Bodies, Derived, RunFolder, Summary, Trajectory};
-use evidence::material::{self, Material};
+use evidence::index::Index;
+use evidence::material::Material;
 pub use supply::Supply;
 use trace::Tracer;
 
@@ -29,10 +32,39 @@ use trace::Tracer;
 pub enum Mark {
     Sourced,
     Calculated,
+    /// Worked out without the calculator, from figures that are traced.
+    Derived,
     Given,
+    /// Its source says something else.
+    Misquoted,
     Unsupported,
     /// It may come from a document that the run does not hold.
     Unchecked,
+}
+
+impl Mark {
+    pub fn is_flag(self) -> bool {
+        matches!(self, Self::Misquoted | Self::Unsupported)
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum MistakeKind {
+    Period,
+    Company,
+    Label,
+    Scale,
+    Digits,
+    Sign,
+    Arithmetic,
+}
+
+#[derive(Debug, Clone, Serialize)]
+pub struct Mistake {
+    pub kind: MistakeKind,
+    /// What the source has, or the right result.
+    pub says: String,
 }
 
 /// How far the figure that a failed check wanted had got.
@@ -48,13 +80,35 @@ pub enum Cause {
 #[derive(Debug, Clone, Serialize)]
 pub struct Traced {
     pub text: String,
-    /// In characters of the answer, or of the expression whose input it is.
+    /// In characters of the answer, or of the calculator's expression whose input it is. A cell
+    /// that neither holds starts at 0.
     pub start: usize,
     pub end: usize,
     pub significant_digits: usize,
     pub status: Mark,
-    /// An unsupported figure has one only if it was calculated from an unsupported input.
+    /// An unsupported figure has one only if it was worked out wrongly, or from a flagged input.
     pub source: Option<Source>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub mistake: Option<Mistake>,
+}
+
+impl Traced {
+    pub fn inputs(&self) -> &[Self] {
+        match &self.source {
+            Some(Source::Calculation { inputs, .. } | Source::Derivation { inputs, .. }) => inputs,
+            _ => &[],
+        }
+    }
+
+    /// Its inputs, each followed by its own.
+    pub fn chain(&self) -> Vec<&Self> {
+        let mut chain = Vec::new();
+        for input in self.inputs() {
+            chain.push(input);
+            chain.extend(input.chain());
+        }
+        chain
+    }
 }
 
 #[derive(Debug, Clone, Serialize)]
@@ -70,18 +124,17 @@ pub enum Source {
         passage: String,
         /// The agent saw it, or a model's report of it.
         shown: bool,
-        /// What it may amount to, at the scales that its place allows.
-        #[serde(skip)]
-        amounts: Vec<f64>,
     },
     Calculation {
         turn: usize,
         expression: String,
         result: String,
         inputs: Vec<Traced>,
-        /// The same for the result, at the scales of its inputs.
-        #[serde(skip)]
-        amounts: Vec<f64>,
+    },
+    Derivation {
+        expression: String,
+        result: String,
+        inputs: Vec<Traced>,
     },
 }
 
@@ -116,10 +169,13 @@ impl Audit {
             .and_then(|outcome| outcome.answer())
             .unwrap_or("");
         let material = Material::gather(trajectory, bodies)?;
-        let tracer = Tracer::new(&material, &trajectory.start.user, answer);
+        let question = &trajectory.start.user;
+        let index = Index::of(&material);
+        let tracer = Tracer::new(&index, question, answer);
+        let cause = |check| cause::of(check, question, answer, &index, &tracer.calculations);
         let causes = checks
             .iter()
-            .map(|check| (check.criteria.clone(), tracer.cause(check)))
+            .map(|check| (check.criteria.clone(), cause(check)))
             .collect();
         let mut audit = Self {
             figures: tracer.figures(),
@@ -201,11 +257,7 @@ impl Findings {
 
 /// The findings that a run folder keeps.
 pub fn kept(run: &RunFolder) -> Derived<Findings> {
-    // The first version counts an imported run's unchecked figures as unsupported.
-    if run.manifest.is_imported() {
-        return Derived::new(run, "audits-2");
-    }
-    Derived::new(run, "audits-1")
+    Derived::new(run, "audits-2")
 }
 
 /// One model's audits, summed.
@@ -213,7 +265,7 @@ pub fn kept(run: &RunFolder) -> Derived<Findings> {
 pub struct Grounding {
     pub episodes: usize,
     pub figures: BTreeMap<Mark, usize>,
-    /// The share of figures that are sourced, calculated or given, among those that could be checked.
+    /// The share of figures that are not flagged, among those that could be checked.
     pub grounded: Option<f64>,
     pub causes: BTreeMap<Cause, usize>,
 }
@@ -240,8 +292,9 @@ impl Grounding {
             }
         }
         let all = total.figures.values().sum::<usize>() - total.unchecked();
-        let unsupported = total.figures.get(&Mark::Unsupported).unwrap_or(&0);
-        total.grounded = share(all - unsupported, all);
+        let flags = total.figures.iter().filter(|(mark, _)| mark.is_flag());
+        let flagged: usize = flags.map(|(_, count)| count).sum();
+        total.grounded = share(all - flagged, all);
         total
     }
 }

@@ -1,356 +1,290 @@
-//! Giving each figure its mark, and each failed check its cause.
+//! Gives each figure of an answer its mark, taking the surest accounts first.
 
-use super::arithmetic::{input_at, is_constant, is_operand, is_part_of_formula, readings_of};
-use super::material::{Calculation, Material};
-use super::place::Place;
-use super::search::{DISTINCTIVE, Wanted, could_be, search};
-use super::worked::Worked;
-use super::{Cause, Mark, Source, Traced};
-use crate::base::figures::{self, Figure};
-use crate::data::document::topic_words;
-use crate::grading::jury::{Fit, target};
-use crate::questions::Check;
+use super::answer::claim::Claim;
+use super::answer::read;
+use super::arithmetic::inputs::{Inputs, NEGLIGIBLE};
+use super::arithmetic::operand::Operand;
+use super::arithmetic::worked::{self, Worked};
+use super::arithmetic::{derive, equation, near};
+use super::evidence::index::Index;
+use super::finding::Finding;
+use super::language::period::Period;
+use super::language::sentence::Tie;
+use super::quoting::quote::{Quote, Quoter};
+use super::quoting::rows::Rows;
+use super::quoting::{cell, neighbours, search};
+use super::{Mark, Traced};
+use crate::base::figures::{self, Figure, Unit};
 
-/// Two numbers closer than this differ only by floating-point error.
-const NEGLIGIBLE: f64 = 1e-12;
+/// How many steps of mental arithmetic may rest on each other.
+const MOST_STEPS: usize = 6;
 
-pub struct Tracer<'a> {
-    material: &'a Material,
-    question: &'a str,
+type Known<'c, 'a> = [(&'c Claim, &'c Finding<'a>)];
+
+pub struct Tracer<'t, 'a> {
+    index: &'t Index<'a>,
+    question: &'t str,
+    answer: &'t str,
     /// The question's figures.
     given: Vec<Figure>,
-    answer: &'a str,
-    stated: Vec<Stated>,
-    calculations: Vec<Worked<'a>>,
+    dates: Period,
+    claims: Vec<Claim>,
+    rows: Rows,
+    quotes: Vec<Option<Quote<'a>>>,
+    findings: Vec<Option<Finding<'a>>>,
+    pub calculations: Vec<Worked<'a>>,
 }
 
-/// A figure of the answer, with the text that has it, if any does.
-struct Stated {
-    figure: Figure,
-    source: Option<Source>,
-}
-
-/// Where a figure came from.
-struct Origin {
-    mark: Mark,
-    source: Option<Source>,
-}
-
-impl Origin {
-    const GIVEN: Self = Self {
-        mark: Mark::Given,
-        source: None,
-    };
-    const UNKNOWN: Self = Self {
-        mark: Mark::Unsupported,
-        source: None,
-    };
-
-    fn sourced(source: Source) -> Self {
-        Self {
-            mark: Mark::Sourced,
-            source: Some(source),
-        }
-    }
-
-    /// An input's own inputs are left out, or a long chain would repeat itself at every link.
-    fn without_inputs(mut self) -> Self {
-        if let Some(Source::Calculation { inputs, .. }) = &mut self.source {
-            *inputs = Vec::new();
-        }
-        self
-    }
-}
-
-impl<'a> Tracer<'a> {
-    pub fn new(material: &'a Material, question: &'a str, answer: &'a str) -> Self {
-        let mut tracer = Self {
-            material,
-            question,
-            given: figures::find(question),
-            answer,
-            stated: stated_figures(material, question, answer),
-            calculations: Vec::new(),
+impl<'t, 'a> Tracer<'t, 'a> {
+    pub fn new(index: &'t Index<'a>, question: &'t str, answer: &'t str) -> Self {
+        let claims = read::claims(answer, question, &index.companies);
+        let matches = neighbours::plausible_matches(index, &claims);
+        let best = matches.iter().filter_map(|all| search::best(all.iter()));
+        let rows = Rows::read(index, &best.map(|it| it.entry.clone()).collect::<Vec<_>>());
+        let quoter = Quoter {
+            index,
+            claims: &claims,
         };
-        for calculation in &material.calculations {
-            let inputs = tracer.inputs_of(calculation);
-            let units = tracer.units_of(&inputs);
-            tracer.calculations.push(Worked {
-                calculation,
-                inputs,
-                units,
-            });
-        }
+        let quotes = claims
+            .iter()
+            .zip(&matches)
+            .map(|(claim, all)| quoter.quote(claim, all, &rows));
+        let mut tracer = Self {
+            index,
+            question,
+            answer,
+            given: figures::find(question),
+            dates: Period::named_in(&format!("{question}\n{answer}")),
+            quotes: quotes.collect(),
+            findings: vec![None; claims.len()],
+            calculations: Vec::new(),
+            claims,
+            rows,
+        };
+        tracer.trace();
         tracer
     }
 
+    fn trace(&mut self) {
+        self.settle(|it, at, _| it.surely_read(at));
+        self.trace_calculations();
+        self.settle(|it, at, _| {
+            it.calculated(at)
+                .filter(|found| found.mark != Mark::Unsupported)
+        });
+        self.settle(|it, at, _| it.quoted(at, |quote| quote.is_likely));
+        self.settle(|it, at, known| it.as_operand(at, known).filter(|_| it.quotes[at].is_none()));
+        // A cell that was miscopied may still have been used as its source has it.
+        self.settle(|it, at, _| it.miscopied(at).filter(|_| it.is_untraced_cell(at)));
+        self.settle_mental_steps();
+        if self.settle(|it, at, _| it.quoted(at, |_| true)) {
+            self.settle_mental_steps();
+        }
+        // A calculation may have had one of those steps as an input.
+        if !self.calculations.iter().all(Worked::is_sound) {
+            self.trace_calculations();
+        }
+        let has_more = self.settle(|it, at, _| it.calculated(at))
+            | self.settle(Self::as_operand)
+            | self.settle(|it, at, _| it.miscopied(at));
+        if has_more {
+            self.settle_mental_steps();
+        }
+        self.settle(Self::miscalculated);
+    }
+
     pub fn figures(&self) -> Vec<Traced> {
-        self.stated
-            .iter()
-            .map(|stated| traced(self.answer, &stated.figure, self.origin(stated)))
+        let mut figures = Vec::new();
+        for (claim, finding) in self.claims.iter().zip(&self.findings) {
+            let finding = finding.clone().unwrap_or(Finding::bare(Mark::Unsupported));
+            if !(claim.is_doubtful && finding.mark.is_flag()) {
+                figures.push(finding.traced(self.answer, &claim.figure));
+            }
+        }
+        figures
+    }
+
+    fn known(&self) -> Vec<(&Claim, &Finding<'a>)> {
+        let all = self.claims.iter().zip(&self.findings);
+        all.filter_map(|(claim, finding)| Some((claim, finding.as_ref()?)))
             .collect()
     }
 
-    fn origin(&self, stated: &Stated) -> Origin {
-        let figure = &stated.figure;
-        if self.is_given(figure) {
-            return Origin::GIVEN;
+    /// Tries `account` on each figure that has none yet, and says whether any now has one.
+    fn settle(
+        &mut self,
+        account: impl Fn(&Self, usize, &Known<'_, 'a>) -> Option<Finding<'a>>,
+    ) -> bool {
+        let known = self.known();
+        let open = (0..self.claims.len()).filter(|at| self.findings[*at].is_none());
+        let found: Vec<_> = open
+            .filter_map(|at| Some((at, account(self, at, &known)?)))
+            .collect();
+        let has_found = !found.is_empty();
+        for (at, finding) in found {
+            self.findings[at] = Some(finding);
         }
-        if let Some(source @ Source::Text { shown: true, .. }) = &stated.source
-            && figure.significant >= DISTINCTIVE
-        {
-            return Origin::sourced(source.clone());
-        }
-        match (
-            self.calculated(|worked| worked.gives(figure)),
-            &stated.source,
-        ) {
-            (Some(sound), _) if sound.mark == Mark::Calculated => sound,
-            (_, Some(source)) => Origin::sourced(source.clone()),
-            (Some(unsound), None) => unsound,
-            (None, None) if is_operand(self.answer, figure) => self.origin_of_input(figure),
-            (None, None) => Origin::UNKNOWN,
+        has_found
+    }
+
+    fn settle_mental_steps(&mut self) {
+        for step in 0..MOST_STEPS {
+            let spelled_out = self.settle(|it, at, known| {
+                equation::check(it.answer, &it.claims[at], known, &it.claims)
+            });
+            let repeated = self.settle(Self::repeated);
+            if !(self.settle_derivations(step) || spelled_out || repeated) {
+                break;
+            }
         }
     }
 
-    fn is_given(&self, figure: &Figure) -> bool {
-        self.given.iter().any(|given| {
+    fn inputs<'k>(&'k self, known: &'k Known<'k, 'a>) -> Inputs<'k, 'a> {
+        Inputs {
+            index: self.index,
+            rows: &self.rows,
+            question: self.question,
+            given: &self.given,
+            dates: &self.dates,
+            known,
+        }
+    }
+
+    fn trace_calculations(&mut self) {
+        self.calculations = self.inputs(&self.known()).trace_all();
+    }
+
+    fn surely_read(&self, at: usize) -> Option<Finding<'a>> {
+        let claim = &self.claims[at];
+        let figure = &claim.figure;
+        let is_given = |given: &Figure| {
             given.is_rate() == figure.is_rate()
                 && given.magnitude() > 0.0
                 && (figure.magnitude() / given.magnitude() - 1.0).abs() < NEGLIGIBLE
-        })
-    }
-
-    /// The calculation so far whose result fits: a sound one if there is any.
-    fn calculated(&self, fits: impl Fn(&Worked) -> bool) -> Option<Origin> {
-        let worked = self
-            .calculations
-            .iter()
-            .filter(|worked| fits(worked))
-            .max_by_key(|worked| worked.is_sound())?;
-        let mark = if worked.is_sound() {
-            Mark::Calculated
-        } else {
-            Mark::Unsupported
         };
-        Some(Origin {
-            mark,
-            source: Some(worked.source()),
-        })
-    }
-
-    /// What one unit of each input is worth: a thousand, for one copied from a table in thousands.
-    fn units_of(&self, inputs: &[Traced]) -> Vec<f64> {
-        let mut units = Vec::new();
-        for input in inputs {
-            let digits: f64 = input.text.replace(',', "").parse().unwrap_or(1.0);
-            let amounts = self.amounts_of(input).into_iter();
-            units.extend(amounts.filter_map(|amount| power_of_ten_near(amount / digits)));
+        if self.given.iter().any(is_given) {
+            return Some(Finding::bare(Mark::Given));
         }
-        if inputs.is_empty() {
-            // Its small whole numbers were taken for constants, but may be amounts that the answer
-            // has sourced.
-            let sourced = self.stated.iter().filter(|stated| stated.source.is_some());
-            let known = sourced.map(|stated| &stated.figure).chain(&self.given);
-            let small = known.filter(|figure| is_constant(figure.digits));
-            units.extend(small.filter_map(|figure| figure.scale));
-            units.push(1.0);
-        }
-        units.sort_by(f64::total_cmp);
-        units.dedup();
-        units
+        self.quoted(at, |quote| quote.is_certain)
     }
 
-    /// What an input may amount to, by where it came from.
-    fn amounts_of(&self, input: &Traced) -> Vec<f64> {
-        match &input.source {
-            Some(Source::Text { amounts, .. } | Source::Calculation { amounts, .. }) => {
-                amounts.clone()
-            }
-            None if input.status == Mark::Given => {
-                let asked_scale = figures::stated_scale(self.question);
-                let mut amounts = Vec::new();
-                for given in self.given.iter().filter(|given| !given.is_rate()) {
-                    amounts.push(given.magnitude());
-                    amounts.push(given.digits * asked_scale.unwrap_or(given.factor()));
-                }
-                amounts
-            }
-            None => Vec::new(),
-        }
+    fn quoted(&self, at: usize, suffices: impl Fn(&Quote) -> bool) -> Option<Finding<'a>> {
+        let quote = self.quotes[at].as_ref().filter(|it| suffices(it))?;
+        Some(quote.finding.clone())
     }
 
-    fn inputs_of(&self, calculation: &Calculation) -> Vec<Traced> {
-        let expression = &calculation.expression;
-        figures::numerals(expression)
-            .filter_map(|span| input_at(expression, span))
-            .map(|input| traced(expression, &input, self.origin_of_input(&input)))
-            .collect()
+    fn is_untraced_cell(&self, at: usize) -> bool {
+        let Claim {
+            position, figure, ..
+        } = &self.claims[at];
+        position.column.is_some() && figure.significant >= 3 && self.quotes[at].is_none()
     }
 
-    fn origin_of_input(&self, input: &Figure) -> Origin {
-        let readings = readings_of(input);
-        let could_read = |given: &Figure| {
-            readings
-                .iter()
-                .any(|reading| could_be(reading, given.digits))
-        };
-        if self.is_spread(input) || self.given.iter().any(could_read) {
-            return Origin::GIVEN;
-        }
-        // A long result may have been copied without rounding its last digit properly.
-        let is_copy = |value: f64| {
-            input.significant > DISTINCTIVE
-                && (value.abs() - input.digits).abs() < 10_f64.powi(-input.decimals)
-        };
-        let earlier = self.calculated(|worked| {
-            let value = worked.calculation.value;
-            is_copy(value)
-                || readings
-                    .iter()
-                    .any(|reading| reading.significant > 1 && could_be(reading, value))
-        });
-        let earlier = earlier.map_or(Origin::UNKNOWN, Origin::without_inputs);
-        if earlier.mark == Mark::Calculated {
-            return earlier;
-        }
-        self.source_of_input(&readings)
-            .map_or(earlier, Origin::sourced)
+    fn miscopied(&self, at: usize) -> Option<Finding<'a>> {
+        cell::intended(&self.claims[at], &self.rows, self.index)
     }
 
-    /// A spread between two given rates, such as a discount rate less growth, needs no calculator.
-    fn is_spread(&self, input: &Figure) -> bool {
-        let rates = || {
-            self.given
-                .iter()
-                .filter(|given| given.is_rate())
-                .map(Figure::magnitude)
-        };
-        rates().any(|one| {
-            rates()
-                .any(|other| one != other && (one - other - input.magnitude()).abs() < NEGLIGIBLE)
-        })
+    fn calculated(&self, at: usize) -> Option<Finding<'a>> {
+        worked::account_for(&self.claims[at], &self.calculations, self.index)
     }
 
-    /// A text that has the input, or else the source of the same figure in the answer.
-    fn source_of_input(&self, readings: &[Figure]) -> Option<Source> {
-        for figure in readings {
-            let wanted = Wanted {
-                figure,
-                label: None,
-                stated_scale: None,
-                is_bound: false,
-            };
-            if let Some(source) = search(self.material, &wanted) {
-                return Some(source);
-            }
-        }
-        let is_same = |stated: &&Stated| {
-            readings
-                .iter()
-                .any(|reading| could_be(reading, stated.figure.digits))
-        };
-        self.stated
-            .iter()
-            .filter(is_same)
-            .find_map(|stated| stated.source.clone())
-    }
-
-    /// How far the figure that `check` wants had got; `None` unless it wants exactly one.
-    pub fn cause(&self, check: &Check) -> Option<Cause> {
-        // A penalty's figure is a wrong one, and a pattern or an address holds none.
-        if check.is_penalty() || !check.kind.needs_judge() {
+    /// A figure that the answer gives twice, perhaps once in short, has one account.
+    fn repeated(&self, at: usize, known: &Known<'_, 'a>) -> Option<Finding<'a>> {
+        let claim = &self.claims[at];
+        if self.quotes[at].as_ref().is_some_and(|it| !it.is_sourced()) {
             return None;
         }
-        let target = target(self.question, check)?;
-        let scale = figures::stated_scale(self.question);
-        let holds = |text: &str| {
-            figures::find(text).iter().any(|figure| {
-                matches!(
-                    target.fit(figure, text, figures::stated_scale(text).or(scale)),
-                    Fit::Equal | Fit::Doubtful
-                )
-            })
-        };
-        if holds(self.answer) {
-            return Some(Cause::InAnswer);
-        }
-        let label = label(&check.criteria, &target.figure, self.question);
-        let wanted = Wanted {
-            figure: &target.figure,
-            label: Some(&label),
-            stated_scale: scale,
-            is_bound: false,
-        };
-        let source = search(self.material, &wanted);
-        let is_calculated = self.calculations.iter().any(|worked| {
-            target.could_be(worked.calculation.value)
-                && (target.figure.significant >= 3 || worked.gives(&target.figure))
+        let mut same = known.iter().filter(|(other, finding)| {
+            is_repeat(claim, &Operand::stated(other, finding, 0.0), other)
         });
-        Some(match source {
-            Some(Source::Text { shown: true, .. }) => Cause::NotUsed,
-            _ if is_calculated || holds(&self.material.reports) => Cause::NotUsed,
-            Some(_) => Cause::NotRetrieved,
-            None => Cause::NeverReached,
+        let (_, finding) = same
+            .clone()
+            .find(|(_, it)| !it.mark.is_flag())
+            .or(same.next())?;
+        Some(Finding {
+            unrounded: finding.unrounded.and_then(|digits| claim.unrounded(digits)),
+            ..(*finding).clone()
         })
     }
-}
 
-/// The figures that `answer` claims, each looked for in the texts.
-fn stated_figures(material: &Material, question: &str, answer: &str) -> Vec<Stated> {
-    let stated_scale = figures::stated_scale(answer).or(figures::stated_scale(question));
-    let mut stated = Vec::new();
-    for figure in figures::find(answer) {
-        if is_part_of_formula(answer, &figure) {
-            continue;
+    /// Takes the surer derivations first, since their results may give the others better ones.
+    fn settle_derivations(&mut self, step: usize) -> bool {
+        let known = self.known();
+        let mut found = Vec::new();
+        for (at, claim) in self.claims.iter().enumerate() {
+            if self.findings[at].is_none() {
+                let mut operands = near::operands(claim, &known, self.index, &self.rows);
+                // The calculator gave this figure from an untraced input. Only the answer's own figures can clear it.
+                if claim.figure.significant > 1 && self.calculated(at).is_some() {
+                    operands.retain(|it| it.stated.is_some());
+                }
+                found.extend(derive::derive(self.answer, claim, &operands).map(|it| (at, it)));
+            }
         }
-        let table_scale =
-            place(answer, &figure).and_then(|place| figures::stated_scale(place.table?.header));
-        let wanted = Wanted {
-            figure: &figure,
-            label: Some(&label(answer, &figure, question)),
-            stated_scale: table_scale.or(stated_scale),
-            is_bound: table_scale.is_some(),
+        let surest = found.iter().map(|(_, (_, rank))| *rank).reduce(f64::min);
+        let Some(surest) = surest else { return false };
+        let limit = surest.max(step as f64) + 1.0;
+        for (at, (finding, rank)) in found {
+            if rank <= limit {
+                self.findings[at] = Some(finding);
+            }
+        }
+        true
+    }
+
+    /// A bare number in a formula has no label, and is traced as a calculator's input is.
+    fn as_operand(&self, at: usize, known: &Known<'_, 'a>) -> Option<Finding<'a>> {
+        let figure = &Some(&self.claims[at]).filter(|it| it.is_operand)?.figure;
+        let (finding, _) = self.inputs(known).origin(figure, &self.calculations, &[]);
+        (!finding.mark.is_flag()).then_some(finding)
+    }
+
+    fn miscalculated(&self, at: usize, known: &Known<'_, 'a>) -> Option<Finding<'a>> {
+        let claim = &self.claims[at];
+        derive::correct(
+            self.answer,
+            claim,
+            &near::operands(claim, known, self.index, &self.rows),
+        )
+    }
+}
+
+fn is_repeat(claim: &Claim, operand: &Operand, other: &Claim) -> bool {
+    let (ours, theirs) = (&claim.figure, &other.figure);
+    let is_same = |digits: f64| claim.may_quote(digits, &[operand.unit]);
+    if ours.is_rate() != theirs.is_rate()
+        || (ours.unit == Unit::Multiple && theirs.unit == Unit::Money)
+        || !(is_same(operand.digits) || is_same(operand.unrounded))
+    {
+        return false;
+    }
+    let is_other_cell =
+        claim.position.column.is_some() && claim.position.block == other.position.block;
+    let is_other_company = claim.company_tie > Tie::Inherited
+        && !claim.companies.is_empty()
+        && operand
+            .company()
+            .is_some_and(|it| !claim.companies.contains(&it));
+    let is_other_period = claim.year_tie == Tie::Stated
+        && other.year_tie == Tie::Stated
+        && claim
+            .period
+            .conflicts_with(&other.period, &Default::default());
+    let is_opposite = claim
+        .direction
+        .zip(other.direction)
+        .is_some_and(|(ours, theirs)| ours != theirs);
+    let is_other_kind = ours.is_rate() && claim.is_rise_or_fall() && other.is_level();
+    let is_named =
+        other.label.own.shared(&claim.label.wider) + claim.label.own.shared(&other.label.wider) > 0;
+    let digits = ours.significant
+        + usize::from(ours.scale.is_some())
+        + usize::from(ours.digits == theirs.digits);
+    let needed = if is_named { 2 } else { 3 }
+        + if is_other_cell || is_other_period {
+            2
+        } else {
+            0
         };
-        let source = search(material, &wanted);
-        stated.push(Stated { figure, source });
-    }
-    stated
-}
-
-fn traced(text: &str, figure: &Figure, origin: Origin) -> Traced {
-    let start = text[..figure.span.start].chars().count();
-    let written = &text[figure.span.clone()];
-    Traced {
-        text: written.to_owned(),
-        start,
-        end: start + written.chars().count(),
-        significant_digits: figure.significant,
-        status: origin.mark,
-        source: origin.source,
-    }
-}
-
-fn power_of_ten_near(ratio: f64) -> Option<f64> {
-    let power = ratio.log10();
-    ((power - power.round()).abs() < 0.05).then(|| 10_f64.powf(power.round()))
-}
-
-fn place<'a>(text: &'a str, figure: &Figure) -> Option<Place<'a>> {
-    let digits = figures::numerals(&text[figure.span.clone()]).next()?;
-    Place::of(text, figure.span.start + digits.start)
-}
-
-/// The words that say what a figure of `text` is. A bare answer takes them from the question.
-fn label(text: &str, figure: &Figure, question: &str) -> String {
-    let label = place(text, figure).map(|place| match &place.table {
-        Some(table) => format!("{} {} {}", table.group, table.row, table.column),
-        None => place.label(),
-    });
-    let label = label.unwrap_or_default();
-    if topic_words(&label).is_empty() {
-        format!("{label} {question}")
-    } else {
-        label
-    }
+    digits >= needed && !is_opposite && !is_other_kind && !is_other_company
 }

@@ -1,0 +1,330 @@
+//! Finds the arithmetic behind a figure that was neither read nor put through the calculator.
+//!
+//! Among enough pairs, some formula gives any number. So formulas are ranked by how well they suit the
+//! figure's row, column and words, and one that fits counts only if few as good could have fitted by luck.
+
+use std::collections::{BTreeMap, HashSet};
+
+use super::formula::{Cues, Formula, Step, may_add};
+use super::operand::Operand;
+use crate::base::figures::Unit;
+use crate::grading::audit::answer::claim::Claim;
+use crate::grading::audit::finding::Finding;
+use crate::grading::audit::language::wording::{Direction, speaks_of_effect};
+use crate::grading::audit::{Mark, MistakeKind};
+
+/// A formula's rank among its rivals, to the power of 1.5, times the figure's relative precision may
+/// be this much. A figure of two digits may then have about five rivals, and one of four about fifty.
+const LARGEST_DOUBT: f64 = 0.8;
+const WORST_RANK: f64 = 5.0;
+/// A result within this factor of the figure might as well have fitted it.
+const SPREAD: f64 = 2.0;
+/// Up to this cost, a formula is what the answer plainly means.
+const PLAIN: f64 = 0.6;
+const LONGEST_SUM: usize = 12;
+
+struct Candidate<'o, 'c, 'a> {
+    formula: Formula<'o, 'c, 'a>,
+    cost: f64,
+    /// Its cost, less what its operands' labels do for it.
+    rank: f64,
+    results: [f64; 2],
+}
+
+/// The likeliest account of `claim`, and its rank: 0 or less for a sure one.
+pub fn derive<'a>(
+    answer: &str,
+    claim: &Claim,
+    operands: &[Operand<'_, 'a>],
+) -> Option<(Finding<'a>, f64)> {
+    let digits = claim.figure.digits;
+    let is_near = |result: f64| (digits / SPREAD..digits * SPREAD).contains(&result.abs());
+    let candidates = candidates(claim, operands, is_near);
+    let best = likeliest(claim, &candidates)?;
+    if best.cost > PLAIN
+        && claim.position.column.is_some()
+        && correct(answer, claim, operands).is_some()
+    {
+        return None;
+    }
+    let mut finding = finding(answer, claim, best);
+    finding.unrounded = best
+        .results
+        .iter()
+        .map(|it| it.abs())
+        .find(|it| claim.rounds(*it));
+    Some(match other_sign(claim, &best.formula) {
+        Some(says) => (
+            finding.with_mistake(Mark::Misquoted, MistakeKind::Sign, says),
+            WORST_RANK,
+        ),
+        None => (finding, best.rank),
+    })
+}
+
+fn other_sign(claim: &Claim, formula: &Formula) -> Option<String> {
+    match (claim.direction, formula.direction()) {
+        (Some(stated), Some(real)) if stated != real && !speaks_of_effect(&claim.context) => {
+            Some(format!("its inputs show {}", real.noun()))
+        }
+        _ => {
+            let is_positive = claim.is_in_signed_row && claim.sign() > 0.0 && !claim.is_change;
+            (is_positive && formula.is_reversed()).then(|| "the result is negative".to_owned())
+        }
+    }
+}
+
+/// The best formula that fits, unless too many better ones might have.
+fn likeliest<'k, 'o, 'c, 'a>(
+    claim: &Claim,
+    candidates: &'k [Candidate<'o, 'c, 'a>],
+) -> Option<&'k Candidate<'o, 'c, 'a>> {
+    let width = claim.bounds.1 - claim.bounds.0;
+    let worst_rank = WORST_RANK.min(1.0 + claim.figure.significant as f64);
+    let is_likely = |found: &&Candidate| {
+        let better = candidates.iter().filter(|it| it.rank <= found.rank + 0.01);
+        let results: HashSet<u64> = better
+            .map(|it| (it.results[0].abs() / width).round() as u64)
+            .collect();
+        let doubt =
+            ((results.len() - 1) as f64 + found.cost / 4.0).powf(1.5) * width / claim.figure.digits;
+        found.cost <= PLAIN || (found.rank <= worst_rank && doubt <= LARGEST_DOUBT)
+    };
+    let mut fitting = candidates
+        .iter()
+        .filter(|it| it.results.iter().any(|result| claim.rounds(*result)));
+    let is_opposite = |it: &Candidate| {
+        claim
+            .direction
+            .zip(it.formula.direction())
+            .is_some_and(|(a, b)| a != b)
+    };
+    let first = fitting.clone().next()?;
+    let agreeing = fitting.find(|it| !is_opposite(it) && it.rank <= first.rank + 1.0);
+    agreeing.filter(is_likely).or(Some(first).filter(is_likely))
+}
+
+/// The right result, where only one formula can be meant and the figure does not fit it.
+pub fn correct<'a>(
+    answer: &str,
+    claim: &Claim,
+    operands: &[Operand<'_, 'a>],
+) -> Option<Finding<'a>> {
+    let cues = Cues::of(claim);
+    let mut near = operands.to_vec();
+    // In prose, words of its own show that a figure is about something else.
+    let is_same_subject = |it: &Operand| {
+        claim.position.column.is_some() || claim.label.own.is_empty() || it.shared.synonyms != 0
+    };
+    near.retain(|it| it.distance < 0.75 && it.stated.is_some() && is_same_subject(it));
+    let mut candidates = candidates(claim, &near, f64::is_finite);
+    let line = claim.position.line;
+    let is_just_above = |it: &&Operand| {
+        it.claim()
+            .is_some_and(|it| (it.position.line..=it.position.line + 2).contains(&line))
+    };
+    let suits = |formula: &Formula| match formula.step {
+        Step::Difference | Step::Growth => {
+            cues.is_change && formula.operands.iter().all(is_just_above)
+        }
+        Step::Sum => {
+            cues.is_total
+                && !cues.is_change
+                && (claim.position.column.is_some() || !claim.figure.is_rate())
+        }
+        _ => false,
+    };
+    let is_whole_sum = |it: &Candidate| it.formula.step == Step::Sum && it.cost < 1.5;
+    candidates.retain(|it| suits(&it.formula) && (it.cost <= PLAIN || is_whole_sum(it)));
+    let longest = candidates
+        .iter()
+        .map(|it| it.formula.operands.len())
+        .max()?;
+    candidates.retain(|it| it.formula.operands.len() == longest);
+    let [only] = &candidates[..] else {
+        return None;
+    };
+    let says = format!("the result is {}", claim.written_as(only.results[0]));
+    let is_wrong = !only.results.iter().any(|it| claim.rounds(*it));
+    is_wrong.then(|| {
+        finding(answer, claim, only).with_mistake(Mark::Unsupported, MistakeKind::Arithmetic, says)
+    })
+}
+
+fn finding<'a>(answer: &str, claim: &Claim, candidate: &Candidate<'_, '_, 'a>) -> Finding<'a> {
+    let Formula { step, operands } = &candidate.formula;
+    let inputs: Vec<_> = operands.iter().filter_map(|it| it.traced(answer)).collect();
+    let unsigned = |text: &str| text.replace(['(', ')', '+', '-', '−', '–', '*'], "");
+    let sign = |operand| {
+        if candidate.formula.sign_of(operand) < 0.0 {
+            "-"
+        } else {
+            ""
+        }
+    };
+    let terms = operands.iter().zip(&inputs);
+    let terms: Vec<String> = terms
+        .map(|(operand, input)| sign(operand).to_owned() + &unsigned(&input.text))
+        .collect();
+    let terms: Vec<&str> = terms.iter().map(String::as_str).collect();
+    Finding {
+        inputs: operands.iter().filter_map(|it| it.entry.clone()).collect(),
+        ..Finding::derived(
+            step.write(&terms),
+            claim.written_as(candidate.results[0]),
+            inputs,
+        )
+    }
+}
+
+/// The formulas whose results are wanted, likeliest first.
+fn candidates<'o, 'c, 'a>(
+    claim: &Claim,
+    operands: &'o [Operand<'c, 'a>],
+    is_wanted: impl Fn(f64) -> bool,
+) -> Vec<Candidate<'o, 'c, 'a>> {
+    let cues = Cues::of(claim);
+    let mut formulas = of_one_or_two(claim, &cues, operands);
+    formulas.extend(of_series(claim, &cues, operands));
+    if matches!(claim.figure.unit, Unit::Points | Unit::BasisPoints) {
+        formulas.extend(margin_changes(operands));
+    }
+    let mut candidates = Vec::new();
+    for formula in formulas {
+        let results = formula.results(claim);
+        // Where the periods are unknown, the figure's own direction says which operand came first.
+        let is_backwards = formula.step == Step::Growth
+            && formula.direction().is_none()
+            && claim
+                .direction
+                .is_some_and(|it| it != Direction::of_change(results[0]))
+            && !formula.operands.iter().any(|it| it.is_negative);
+        if !is_backwards
+            && results.into_iter().any(&is_wanted)
+            && let Some(cost) = formula.cost(claim, &cues)
+        {
+            candidates.push(Candidate {
+                rank: cost - formula.naming(claim),
+                formula,
+                cost,
+                results,
+            });
+        }
+    }
+    candidates.sort_by(|a, b| a.rank.total_cmp(&b.rank));
+    candidates
+}
+
+fn of_one_or_two<'o, 'c, 'a>(
+    claim: &Claim,
+    cues: &Cues,
+    operands: &'o [Operand<'c, 'a>],
+) -> Vec<Formula<'o, 'c, 'a>> {
+    let mut formulas = Vec::new();
+    for first in operands {
+        let mut add = |step| {
+            formulas.push(Formula {
+                step,
+                operands: vec![first],
+            })
+        };
+        if first.is_rate && claim.figure.unit == Unit::Percent && first.distance < 0.75 {
+            add(Step::Complement);
+        }
+        if cues.is_annual && !first.is_rate && !claim.figure.is_rate() {
+            for count in [2, 3, 4, 12] {
+                add(Step::Times(count));
+                add(Step::Over(count));
+            }
+        }
+        for second in operands.iter().filter(|it| !std::ptr::eq(*it, first)) {
+            for step in Step::between(claim, cues, first, second) {
+                formulas.push(Formula {
+                    step,
+                    operands: vec![first, second],
+                });
+            }
+        }
+    }
+    formulas
+}
+
+/// Totals and remainders of three or more figures that follow each other in a column, a row, a
+/// sentence or a list.
+fn of_series<'o, 'c, 'a>(
+    claim: &Claim,
+    cues: &Cues,
+    operands: &'o [Operand<'c, 'a>],
+) -> Vec<Formula<'o, 'c, 'a>> {
+    let mut series = BTreeMap::<_, Vec<&Operand>>::new();
+    for operand in operands
+        .iter()
+        .filter(|it| it.is_rate == claim.figure.is_rate())
+    {
+        let Some(at) = operand.claim().map(|it| it.position) else {
+            continue;
+        };
+        series
+            .entry((at.block, at.column, None))
+            .or_default()
+            .push(operand);
+        if at.column.is_some() {
+            series
+                .entry((at.block, None, Some(at.sentence)))
+                .or_default()
+                .push(operand);
+        }
+    }
+    let mut formulas = Vec::new();
+    for mut figures in series.into_values() {
+        figures.sort_by_key(|it| it.claim().map(|claim| claim.figure.span.start));
+        let runs = (3..=LONGEST_SUM).flat_map(|length| figures.windows(length));
+        for run in runs.filter(|run| may_add(claim, cues, run)) {
+            let steps = [Step::Sum, Step::Difference, Step::SignedSum, Step::Mean];
+            let suits = |step: &Step| match step {
+                Step::SignedSum => run.iter().any(|it| it.is_negative),
+                Step::Mean => cues.is_mean,
+                Step::Difference => {
+                    claim.position.column.is_some()
+                        || run[0].amount() > run[1..].iter().map(|it| it.amount()).sum()
+                }
+                _ => true,
+            };
+            formulas.extend(steps.into_iter().filter(suits).map(|step| Formula {
+                step,
+                operands: run.to_vec(),
+            }));
+        }
+    }
+    formulas
+}
+
+/// Changes in a margin that the answer gives without the two margins.
+fn margin_changes<'o, 'c, 'a>(operands: &'o [Operand<'c, 'a>]) -> Vec<Formula<'o, 'c, 'a>> {
+    let amounts = || operands.iter().filter(|it| !it.is_rate);
+    let mut margins = Vec::new();
+    for base in amounts().filter(|it| it.is_revenue()) {
+        let parts = amounts().filter(|it| it.amount() < base.amount());
+        margins.extend(
+            parts
+                .filter(|it| it.is_of_same_report(base) == Some(true))
+                .map(|part| (part, base)),
+        );
+    }
+    let mut formulas = Vec::new();
+    for (part, base) in &margins {
+        for (earlier, earlier_base) in &margins {
+            if part.is_like(earlier)
+                && base.is_like(earlier_base)
+                && part.is_after(earlier) == Some(true)
+                && !part.has_other_length_than(earlier)
+            {
+                formulas.push(Formula {
+                    step: Step::MarginChange,
+                    operands: vec![part, base, earlier, earlier_base],
+                });
+            }
+        }
+    }
+    formulas
+}

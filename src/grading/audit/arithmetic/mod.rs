@@ -1,0 +1,11 @@
+//! Figures that were worked out, with the calculator or without it.
+
+mod cost;
+pub mod derive;
+pub mod equation;
+mod formula;
+pub mod inputs;
+pub mod near;
+pub mod operand;
+mod subtotal;
+pub mod worked;

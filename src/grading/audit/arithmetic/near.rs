@@ -1,0 +1,183 @@
+//! Chooses the operands for a figure, by how near to it each stands and by their words.
+
+use std::collections::HashSet;
+use std::rc::Rc;
+
+use super::formula::Cues;
+use super::operand::{Operand, Shared};
+use crate::grading::audit::Mark;
+use crate::grading::audit::answer::claim::Claim;
+use crate::grading::audit::evidence::index::{Entry, Index};
+use crate::grading::audit::finding::Finding;
+use crate::grading::audit::language::wording::Words;
+use crate::grading::audit::quoting::rows::Rows;
+
+/// The most figures of the answer, and the most cells of its sources, that one formula may draw on.
+const MOST_OPERANDS: usize = 36;
+
+/// Whether the two are one measure for two periods, as in "58%, down from 67%".
+fn is_parallel(result: &Claim, other: &Claim) -> bool {
+    other.position.sentence == result.position.sentence
+        && other.figure.unit == result.figure.unit
+        && (other.label.own == result.label.own || result.is_comparative)
+}
+
+fn distance(result: &Claim, other: &Claim) -> f64 {
+    let (ours, theirs) = (result.position, other.position);
+    if ours.sentence == theirs.sentence {
+        return 0.0;
+    }
+    let apart = ours.sentence.abs_diff(theirs.sentence) as f64;
+    let by_place = if ours.block != theirs.block {
+        2.5
+    } else if ours.column.is_some() {
+        if ours.column == theirs.column {
+            0.5
+        } else {
+            2.0
+        }
+    } else if ours.line == theirs.line {
+        1.0
+    } else {
+        1.5
+    };
+    let by_label = if other.label.own.is_within(&result.label.wider) {
+        0.4
+    } else if other.label.own.shared(&result.label.with_synonyms) > 0 {
+        0.55
+    } else if other.label.own.shared(&result.label.line) > 0 {
+        0.7
+    } else {
+        1.0
+    };
+    by_place * by_label + apart.min(20.0) / 50.0
+}
+
+/// The operands for `result`, nearest first: the answer's `known` figures, and the cells of their rows
+/// and of the rows that its label names.
+pub fn operands<'c, 'a>(
+    result: &Claim,
+    known: &[(&'c Claim, &'c Finding<'a>)],
+    index: &Index<'a>,
+    rows: &Rows,
+) -> Vec<Operand<'c, 'a>> {
+    let stated = known
+        .iter()
+        .filter(|(claim, finding)| !rests_on(result, claim, finding))
+        .filter_map(|(claim, finding)| Operand::sound(claim, finding, distance(result, claim)));
+    let mut operands = nearest(result, stated.collect());
+    let cells = cells(result, &operands, known, index, rows);
+    for cell in nearest(result, cells) {
+        match operands.iter_mut().find(|it| it.key() == cell.key()) {
+            Some(same) => {
+                same.distance = same.distance.min(cell.distance);
+                same.shared = same.shared.with(cell.shared);
+                same.entry = same.entry.take().or(cell.entry);
+            }
+            None => operands.push(cell),
+        }
+    }
+    if is_in_copied_row(result, known) {
+        operands.retain(|it| (it.distance == 0.0 || it.shared.label != 0) && !it.is_change());
+    }
+    operands
+}
+
+/// Whether `other` was worked out from `result`, so that it cannot vouch for it.
+fn rests_on(result: &Claim, other: &Claim, finding: &Finding) -> bool {
+    let is_later = other.position.sentence == result.position.sentence
+        && other.figure.span.start > result.figure.span.start;
+    let is_result =
+        |it: &Rc<Entry>| result.figure.significant > 1 && result.may_quote(it.digits(), &it.scales);
+    (result.is_operand && is_later) || finding.inputs.iter().any(is_result)
+}
+
+/// Whether the same thing for another period stands beside it, and was read.
+fn is_in_copied_row(result: &Claim, known: &[(&Claim, &Finding)]) -> bool {
+    let is_amount =
+        |it: &Claim| it.position.column.is_some() && it.is_level() && !it.figure.is_rate();
+    let is_copy = |(other, finding): &(&Claim, &Finding)| {
+        finding.mark == Mark::Sourced
+            && is_amount(other)
+            && is_parallel(result, other)
+            && other.companies == result.companies
+    };
+    is_amount(result) && !Cues::of(result).is_total && known.iter().any(is_copy)
+}
+
+fn cells<'c, 'a>(
+    result: &Claim,
+    operands: &[Operand<'c, 'a>],
+    known: &[(&'c Claim, &'c Finding<'a>)],
+    index: &Index<'a>,
+    rows: &Rows,
+) -> Vec<Operand<'c, 'a>> {
+    let mut cells = Vec::new();
+    for operand in operands.iter().filter(|it| it.distance < 1.3).take(6) {
+        if let Some(entry) = &operand.entry {
+            let related = index
+                .siblings(entry)
+                .into_iter()
+                .chain(rows.bases(index, entry));
+            cells.extend(related.map(|cell| Operand::read(cell, operand.distance + 1.0)));
+        }
+        let inputs = operand
+            .stated
+            .iter()
+            .flat_map(|(_, finding)| &finding.inputs);
+        cells.extend(inputs.map(|input| Operand::read(input.clone(), operand.distance + 0.6)));
+    }
+
+    for (other, finding) in known {
+        if is_parallel(result, other) {
+            let parallel = finding.inputs.iter().flat_map(|it| index.siblings(it));
+            cells.extend(parallel.map(|cell| Operand::read(cell, 0.3)));
+        }
+    }
+    for (entry, misfit) in rows.named(index, result) {
+        let distance = 0.75 + 1.5 * misfit;
+        if result.figure.is_rate() {
+            cells.extend(
+                rows.bases(index, &entry)
+                    .into_iter()
+                    .map(|it| Operand::read(it, distance + 0.25)),
+            );
+        }
+        cells.push(Operand::read(entry, distance));
+    }
+    cells
+}
+
+fn nearest<'c, 'a>(result: &Claim, mut operands: Vec<Operand<'c, 'a>>) -> Vec<Operand<'c, 'a>> {
+    for operand in operands
+        .iter_mut()
+        .filter(|it| it.distance > 0.0 && !result.companies.is_empty())
+    {
+        if operand
+            .company()
+            .is_some_and(|it| !result.companies.contains(&it))
+        {
+            operand.distance += 0.75;
+        }
+    }
+    for operand in &mut operands {
+        let stated = operand.claim().map(|claim| &claim.label.own);
+        let read = operand.entry.as_ref().map(|entry| &entry.meaning().own);
+        let bits = |of: &Words| {
+            stated
+                .into_iter()
+                .chain(read)
+                .fold(0, |bits, words| bits | of.bits_in(words))
+        };
+        operand.shared = Shared {
+            label: bits(&result.label.own),
+            synonyms: bits(&result.label.with_synonyms),
+            line: bits(&result.label.line),
+        };
+    }
+    operands.sort_by(|a, b| a.distance.total_cmp(&b.distance));
+    let mut seen = HashSet::new();
+    operands.retain(|it| it.digits > 0.0 && (seen.insert(it.key()) || it.distance == 0.0));
+    operands.truncate(MOST_OPERANDS);
+    operands
+}

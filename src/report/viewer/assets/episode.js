@@ -59,7 +59,7 @@ function summary(episode) {
 }
 
 /** @type {(status: string) => string} */
-const tone = (status) => ({ unsupported: "bad", unchecked: "soft" })[status] ?? "good";
+const tone = (status) => ({ misquoted: "bad", unsupported: "bad", unchecked: "soft" })[status] ?? "good";
 
 /** @type {(episode: any) => Child} */
 function answerCard({ answer, audit, audit_error, turns }) {
@@ -95,13 +95,13 @@ function openSource(figure) {
 }
 
 /** @type {(figure: any) => Child} */
-function traced({ text, status, source }) {
-  const title = h("h2", {}, `${text} `, pill(status, tone(status)));
+function traced({ text, status, source, mistake }) {
+  const title = [h("h2", {}, `${text} `, pill(status, tone(status))), mistake && h("div", { class: "note" }, `Wrong ${mistake.kind}: ${mistake.says}.`)];
   if (!source && status === "unchecked") return [title, h("p", {}, "The run does not hold the documents that it may come from.")];
   if (!source) return [title, h("p", {}, status === "given" ? "It comes from the question." : "It is in no document, search result, price row or calculation.")];
-  if (source.kind === "calculation") {
+  if (source.inputs) {
     const inputs = source.inputs.map((input) => h("div", { class: "inner" }, traced(input)));
-    return [title, h("p", { class: "soft" }, `Calculated in turn ${source.turn}`), h("pre", {}, `${source.expression} = ${source.result}`), inputs];
+    return [title, h("p", { class: "soft" }, source.kind === "calculation" ? `Calculated in turn ${source.turn}` : "Worked out without the calculator"), h("pre", {}, `${source.expression} = ${source.result}`), inputs];
   }
   const marked = (words) => words.split(source.written).flatMap((part, index) => [index > 0 && h("mark", {}, source.written), part]);
   const lines = source.passage.split("\n").filter(Boolean);

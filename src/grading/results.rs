@@ -185,19 +185,7 @@ impl Results {
     ) -> Result<Vec<&Scored>, InputError> {
         let index = self.question_index(question)?;
         let manifest = &self.run.manifest;
-        let models: Vec<&str> = manifest
-            .agents
-            .iter()
-            .map(|agent| agent.name.as_str())
-            .collect();
-        if let Some(model) = model
-            && !models.contains(&model)
-        {
-            bad_input!(
-                "the run has no model \"{model}\". It has: {}",
-                models.join(", ")
-            );
-        }
+        let agent = model.map(|name| self.agent_index(name)).transpose()?;
         if let Some(trial) = trial
             && !(1..=manifest.trials).contains(&trial)
         {
@@ -208,7 +196,7 @@ impl Results {
         }
         let is_wanted = |episode: &&Scored| {
             episode.id.question == index
-                && model.is_none_or(|model| model == self.run.agent(episode.id).name)
+                && agent.is_none_or(|agent| agent == episode.id.agent)
                 && trial.is_none_or(|trial| trial == episode.id.trial)
         };
         let found: Vec<&Scored> = self.episodes.iter().filter(is_wanted).collect();
@@ -218,6 +206,19 @@ impl Results {
             );
         }
         Ok(found)
+    }
+
+    /// The position of the model with this name.
+    pub fn agent_index(&self, wanted: &str) -> Result<usize, InputError> {
+        let agents = self.run.manifest.agents.iter();
+        let names: Vec<&str> = agents.map(|agent| agent.name.as_str()).collect();
+        match names.iter().position(|name| *name == wanted) {
+            Some(index) => Ok(index),
+            None => bad_input!(
+                "the run has no model \"{wanted}\". It has: {}",
+                names.join(", ")
+            ),
+        }
     }
 
     /// The position of the question with this id, or else with this number.

@@ -22,6 +22,7 @@ mod period;
 mod place;
 mod reading;
 mod subject;
+mod substitute;
 mod target;
 #[cfg(test)]
 mod tests;

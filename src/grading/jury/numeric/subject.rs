@@ -53,6 +53,10 @@ impl Subject {
         }
     }
 
+    pub fn period(&self) -> &Period {
+        &self.period
+    }
+
     /// How many of the check's words the question lacks.
     pub fn new_words(&self) -> usize {
         self.words

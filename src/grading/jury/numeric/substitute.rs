@@ -1,0 +1,78 @@
+//! What an answer gives in the place of a figure that a check wants.
+
+use super::period::Period;
+use super::place::Place;
+use super::target::{Fit, Target};
+use crate::base::figures::Figure;
+
+/// The share of a check's words that must stand round a figure for it to be about the same thing.
+const LEAST_OVERLAP: f64 = 0.5;
+/// With fewer significant digits, two figures are a thousand times apart by chance.
+const DISTINCTIVE: usize = 2;
+
+impl Target {
+    /// Of `figures`, which stand in `answer`, the one whose words are most like the check's. Of two
+    /// such, it is the nearer in size.
+    pub fn substitute<'a>(&self, answer: &str, figures: &'a [Figure]) -> Option<&'a Figure> {
+        let mut candidates = Vec::new();
+        for figure in figures {
+            let overlap = self.subject.overlap(&Place::of(answer, figure));
+            if self.fit(figure, answer, None) != Fit::Unlike
+                && overlap.share >= LEAST_OVERLAP
+                && !self.subject.is_other_metric(&overlap)
+                && !self.subject.has_foreign_word(&overlap)
+            {
+                candidates.push((overlap.share, self.error_of(figure, None), figure));
+            }
+        }
+        let best = candidates
+            .into_iter()
+            .max_by(|a, b| a.0.total_cmp(&b.0).then(b.1.total_cmp(&a.1)));
+        best.map(|(_, _, figure)| figure)
+    }
+
+    /// Whether `figure` of `answer` is given for another period than the check's.
+    pub fn is_for_other_period(&self, answer: &str, figure: &Figure) -> bool {
+        let period = Period::at(&Place::of(answer, figure));
+        self.subject.period().differs(&period)
+    }
+
+    /// Whether a column's heading names another period than the check's, if it names any.
+    pub fn is_other_period(&self, heading: &str) -> Option<bool> {
+        let period = Period::of(heading);
+        period
+            .names_a_year()
+            .then(|| self.subject.period().differs(&period))
+    }
+
+    /// Whether `figure` has the target's digits, and is out by a scale such as millions or percent.
+    pub fn is_out_of_scale(
+        &self,
+        figure: &Figure,
+        answer: &str,
+        stated_scale: Option<f64>,
+    ) -> bool {
+        let own = &self.figure;
+        if own.significant.min(figure.significant) < DISTINCTIVE
+            || self.fit(figure, answer, stated_scale) != Fit::Different
+        {
+            return false;
+        }
+        let factors: &[f64] = if own.is_rate() {
+            &[1e2, 1e-2]
+        } else {
+            &[1.0, 1e3, 1e6, 1e9, 1e-3, 1e-6, 1e-9]
+        };
+        let is_alike = |factor: &f64| {
+            own.is_rounding_of(figure.digits * factor) || figure.is_rounding_of(own.digits / factor)
+        };
+        let is_far = self.error_of(figure, stated_scale) > 0.9;
+        is_far && (factors.iter().any(is_alike) || own.digits == figure.digits)
+    }
+
+    /// Whether `figure` has the target's size, but the other sign or direction.
+    pub fn has_other_sign(&self, figure: &Figure, answer: &str, stated_scale: Option<f64>) -> bool {
+        self.fit(figure, answer, stated_scale) == Fit::Different
+            && self.rounds_to(figure, stated_scale)
+    }
+}

@@ -10,6 +10,7 @@ mod demo;
 mod doctor;
 mod export;
 mod extend;
+mod failures;
 mod finben;
 mod fork;
 mod generate;
@@ -98,6 +99,8 @@ enum Command {
     Replay(replay::Args),
     /// Trace each figure of each answer to its source, and give each failed check its cause
     Audit(audit::Args),
+    /// Rank the causes of lost points, to show what to fix first
+    Failures(failures::Args),
     /// Score judges against answers that have labels
     Calibrate(calibrate::Args),
     /// List a question set, or check its rubrics for faults
@@ -146,6 +149,7 @@ async fn dispatch(command: Command) -> Done {
         Command::View(args) => args.run().await,
         Command::Replay(args) => args.run().await,
         Command::Audit(args) => args.run().await,
+        Command::Failures(args) => args.run().await,
         Command::Calibrate(args) => args.run().await,
         Command::Questions(args) => args.run().await,
         Command::Generate(args) => args.run().await,

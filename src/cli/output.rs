@@ -1,5 +1,6 @@
 //! Results to standard output, and all else to standard error.
 
+use std::ffi::OsStr;
 use std::io::{ErrorKind, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 
@@ -49,9 +50,9 @@ pub fn save_charts(folder: &Path, charts: &[Chart]) -> Result<(), InputError> {
     Ok(())
 }
 
-/// A path as it would be typed into a shell.
-pub fn quoted(path: &Path) -> String {
-    let text = path.to_string_lossy();
+/// A path or a name as it would be typed into a shell.
+pub fn quoted(argument: impl AsRef<OsStr>) -> String {
+    let text = argument.as_ref().to_string_lossy();
     shlex::try_quote(&text).map_or_else(|_| text.to_string(), |quoted| quoted.into_owned())
 }
 

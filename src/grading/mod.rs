@@ -4,6 +4,7 @@
 pub mod audit;
 pub mod compare;
 mod conditions;
+pub mod failures;
 pub mod health;
 pub mod jury;
 mod nearby;

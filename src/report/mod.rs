@@ -11,6 +11,7 @@ pub mod csv;
 pub mod doctor;
 pub mod episode;
 pub mod estimate;
+pub mod failures;
 pub mod formats;
 pub mod grading_plan;
 mod jury;

@@ -95,7 +95,7 @@ impl Model for Recorded {
                 check: criteria.to_owned(),
                 answer: hash(answer.as_bytes()),
             }),
-            Purpose::Probe => None,
+            Purpose::Grouping | Purpose::Probe => None,
         };
         key.and_then(|key| REPLIES.get(&key).cloned())
             .ok_or_else(|| {

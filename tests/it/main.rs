@@ -15,6 +15,7 @@ mod doctor;
 mod documents;
 mod estimates;
 mod extend;
+mod failures;
 mod faults;
 mod finben;
 mod fork;

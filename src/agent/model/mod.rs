@@ -81,6 +81,8 @@ pub(crate) enum Purpose<'a> {
         criteria: &'a str,
         answer: &'a str,
     },
+    /// A judge sorts the reasons for failed checks.
+    Grouping,
     Probe,
 }
 

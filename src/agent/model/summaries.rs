@@ -53,9 +53,9 @@ impl Summaries {
 #[async_trait]
 impl Model for Summaries {
     async fn complete(&self, request: &Request<'_>) -> Result<Reply, Fault> {
-        // A vote records the reason that its judge gives, and no reasoning.
-        let is_vote = matches!(request.purpose, Purpose::Vote { .. });
-        if is_vote || self.was_refused.load(Ordering::Relaxed) {
+        // Of a judge, only the reply is kept, and no reasoning.
+        let is_to_judge = matches!(request.purpose, Purpose::Vote { .. } | Purpose::Grouping);
+        if is_to_judge || self.was_refused.load(Ordering::Relaxed) {
             return self.model.complete(request).await;
         }
         let asking = Request {

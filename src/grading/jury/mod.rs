@@ -21,7 +21,7 @@ use crate::questions::{Check, CheckKind};
 use crate::store::{JudgePrompts, Verdict, Vote};
 pub use numeric::{Fit, NumericJudge, Target, target, targets};
 use prompt::Prompt;
-pub use prompt::{read_verdict, render, schema};
+pub use prompt::{json_objects, read_verdict, render, schema};
 pub use steps::Steps;
 pub use wording::{JudgeOptions, own_prompts, read_prompts, shipped_prompts};
 
@@ -200,7 +200,7 @@ fn cache_key(identity: &str, seat: usize, prompt: &Prompt) -> String {
 }
 
 /// Adds the reply's cost to `spend`, with that of any attempts that failed but were billed.
-async fn ask_once(
+pub async fn ask_once(
     caller: &Caller,
     request: &Request<'_>,
     spend: &mut Spend,

@@ -131,13 +131,13 @@ pub fn read_verdict(reply: &str, case: Case) -> Option<Verdict> {
     (!is_followed || votes.iter().all(|vote| *vote == last.vote)).then_some(last)
 }
 
-struct JsonObject {
-    value: Value,
+pub struct JsonObject {
+    pub value: Value,
     span: Range<usize>,
 }
 
 /// The outermost JSON objects that stand anywhere in `text`.
-fn json_objects(text: &str) -> Vec<JsonObject> {
+pub fn json_objects(text: &str) -> Vec<JsonObject> {
     let mut objects = Vec::new();
     let mut at = 0;
     while let Some(offset) = text[at..].find('{') {

@@ -4,9 +4,10 @@ use std::collections::HashSet;
 
 use serde_json::{Value, json};
 
-use super::words::{episode_name, name_of};
+use super::words::{episode_name, name_of, percent};
 use super::{Page, Style};
-use crate::base::text::{clip, counted, squeeze};
+use crate::base::stats::share;
+use crate::base::text::{clip, counted, squeeze, thousands};
 use crate::grading::audit::{Audit, Mark, Source, Traced, has_no_steps};
 use crate::grading::{Results, Scored};
 use crate::store::{RunFolder, Trajectory};
@@ -47,6 +48,7 @@ pub fn to_json(run: &RunFolder, audits: &[Audited]) -> Value {
 
 pub fn write(run: &RunFolder, audits: &[Audited]) -> String {
     let mut page = Page::new(Style::Terminal);
+    write_summary(&mut page, run, audits);
     for Audited { episode, audit } in audits {
         if episode.summary.answer().is_some() {
             write_episode(&mut page, &episode_name(run, episode.id), audit, episode);
@@ -57,6 +59,50 @@ pub fn write(run: &RunFolder, audits: &[Audited]) -> String {
         return "No episode has an answer to audit.".to_owned();
     }
     text
+}
+
+/// A row for each model that gave an answer.
+fn write_summary(page: &mut Page, run: &RunFolder, audits: &[Audited]) {
+    let mut rows = Vec::new();
+    for (position, agent) in run.manifest.agents.iter().enumerate() {
+        let answers: Vec<&Audit> = audits
+            .iter()
+            .filter(|it| it.episode.id.agent == position && it.episode.summary.answer().is_some())
+            .map(|it| &it.audit)
+            .collect();
+        if !answers.is_empty() {
+            rows.push(summary_row(&agent.name, &answers));
+        }
+    }
+    let header = [
+        "Model",
+        "Answers",
+        "With flags",
+        "Figures",
+        "Grounded",
+        "Misquoted",
+        "Unsupported",
+        "Unchecked",
+    ];
+    page.table("Summary", header, rows);
+}
+
+fn summary_row(model: &str, answers: &[&Audit]) -> Vec<String> {
+    let figures = || answers.iter().flat_map(|audit| &audit.figures);
+    let having = |mark: Mark| figures().filter(|figure| figure.status == mark).count();
+    let has_flag = |audit: &&&Audit| audit.figures.iter().any(|it| it.status.is_flag());
+    let checked = figures().count() - having(Mark::Unchecked);
+    let grounded = checked - having(Mark::Misquoted) - having(Mark::Unsupported);
+    vec![
+        model.to_owned(),
+        thousands(answers.len()),
+        thousands(answers.iter().filter(has_flag).count()),
+        thousands(figures().count()),
+        percent(share(grounded, checked)),
+        thousands(having(Mark::Misquoted)),
+        thousands(having(Mark::Unsupported)),
+        thousands(having(Mark::Unchecked)),
+    ]
 }
 
 pub fn write_episode(page: &mut Page, heading: &str, audit: &Audit, episode: &Scored) {

@@ -123,11 +123,14 @@ mod tests {
             )
             .with_check(Check::new("Sales: $8").with_tolerance("0.5%"));
         let set = QuestionSet::new("set", [margin, Question::new("Why?")]).unwrap();
+        let read_table = |path: &Path, bytes: &[u8]| {
+            sheet::read(path, &Records::parse(path, bytes, sheet::QUESTION)?)
+        };
         for name in ["set", "set.toml", "set.CSV", "set.json", "set.jsonl"] {
             let path = Path::new(name);
             let bytes = Format::of(path).unwrap().write(&set.questions).unwrap();
             assert_eq!(
-                QuestionSet::parse("set", path, &bytes).unwrap(),
+                QuestionSet::parse("set", path, &bytes, read_table).unwrap(),
                 set,
                 "{name}"
             );

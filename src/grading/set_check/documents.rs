@@ -147,7 +147,7 @@ impl<'a> Filing<'a> {
         let about = &entry.about;
         let read = move || {
             let text = corpus.text_of(entry).unwrap_or_else(|cause| {
-                tracing::warn!("{} is not searched for figures: {cause}", about.file);
+                tracing::warn!("a document is not searched for figures: {cause}");
                 String::new()
             });
             Text::new(about.file.clone(), text)

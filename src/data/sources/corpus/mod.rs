@@ -224,12 +224,6 @@ impl Corpus {
         skipped
     }
 
-    /// The whole text of one of its documents, or why it has none.
-    pub fn text_of(&self, entry: &Entry) -> Result<String, String> {
-        let bytes = entry.place.bytes().map_err(|error| error.0)?;
-        Ok(text::read(entry, &bytes, self.cache.as_ref())?.text)
-    }
-
     pub fn has_documents(&self) -> bool {
         !self.documents.is_empty()
     }

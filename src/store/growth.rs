@@ -76,7 +76,7 @@ impl RunFolder {
         stored.manifest.growing_from = Some(had);
         stored.save_manifest()?;
         for mut grading in stored.gradings()? {
-            let rubrics = added.iter().map(|question| question.checks.clone());
+            let rubrics = added.iter().map(Question::rubric);
             grading.rubrics.extend(rubrics);
             grading.save(self.home())?;
         }

@@ -92,7 +92,7 @@ fn check_rubric(
     position: usize,
     gradings: &[Grading],
 ) -> Result<(), InputError> {
-    let has_it = |grading: &Grading| grading.rubrics[position] == question.checks;
+    let has_it = |grading: &Grading| grading.rubrics[position] == question.rubric();
     if question.checks.is_empty() || gradings.is_empty() || gradings.iter().any(has_it) {
         return Ok(());
     }

@@ -15,6 +15,7 @@ use crate::base::env::Env;
 use crate::base::error::{InputError, bad_input};
 use crate::base::text::counted;
 use crate::grading::Results;
+use crate::grading::jury::JudgeOptions;
 use crate::questions::QuestionSet;
 use crate::store::{
     Agent, AgentKind, EpisodeId, Event, Manifest, NewGrading, Operation, Origin, RunFolder,
@@ -199,9 +200,13 @@ impl Forking<'_> {
         if !set.has_rubrics() {
             return Ok(None);
         }
+        let mut options = JudgeOptions::default();
+        if let Some(latest) = &self.source.grading {
+            options = options.or_those_of(&latest.prompts);
+        }
         if !self.judges.is_empty() {
             let judges = choose_judges(&self.judges, services, notes)?;
-            return Ok(Some(new_grading(judges, &set.questions)));
+            return Ok(Some(new_grading(judges, &set.questions, &options)));
         }
         let Some(latest) = &self.source.grading else {
             return Ok(None);
@@ -209,7 +214,7 @@ impl Forking<'_> {
         let judges = latest.judges.iter().map(|judge| repriced(judge, services));
         Ok(Some(NewGrading {
             prompts: latest.prompts.clone(),
-            ..new_grading(judges.collect::<Result<_, _>>()?, &set.questions)
+            ..new_grading(judges.collect::<Result<_, _>>()?, &set.questions, &options)
         }))
     }
 }

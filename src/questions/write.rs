@@ -107,7 +107,8 @@ fn rows(question: &Question) -> Vec<Row<'_>> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::questions::{Check, QuestionSet};
+    use crate::base::records::Records;
+    use crate::questions::{Check, QuestionSet, sheet};
 
     #[test]
     fn every_format_is_read_back_as_it_was_written() {

@@ -123,6 +123,41 @@ fn each_planted_cause_is_named_and_the_points_add_up() {
 }
 
 #[test]
+fn a_passing_episode_shows_which_documents_a_worked_out_figure_takes() {
+    let server = serving(|request| {
+        let model = request.body["model"].as_str().unwrap();
+        let read = |name: &str| {
+            let url = format!("corpus://{name}.htm");
+            [
+                ("parse_html_page", json!({"url": url, "key": name})),
+                (
+                    "retrieve_information",
+                    json!({"prompt": format!("Sales? {{{{{name}}}}}")}),
+                ),
+            ]
+        };
+        match (model, request.turn()) {
+            _ if !request.has_tools() => say("Net sales were $48,213 million."),
+            ("hasty", 1) => call(&read("acme")),
+            (_, 1) => call(&[read("acme"), read("zenith")].concat()),
+            ("right", _) => submit("The combined value is $731.9 billion."),
+            _ => submit("Net sales were $48,213 million. The combined value is $655.4 billion."),
+        }
+    });
+    let sandbox = Sandbox::with(&server);
+    sandbox
+        .write("c/acme.htm", FILING)
+        .write("c/zenith.htm", "<p>Zenith trades at 11.3 times its sales.</p>")
+        .write("set.csv", "question,check\nValue both.,The combined value is $731.9 billion\n")
+        .run("run set.csv --model vllm/right --model vllm/hasty --model vllm/slip --judge builtin/numeric --corpus c --trials 1 --out run")
+        .exits(0);
+    for (model, cause) in [("hasty", "never_found"), ("slip", "arithmetic")] {
+        let failures = sandbox.run(&format!("failures run --model vllm/{model} --json"));
+        assert_eq!(each(&failures.json()["causes"], "cause"), json!([cause]));
+    }
+}
+
+#[test]
 fn a_judge_groups_only_what_is_unexplained_and_its_failure_loses_nothing() {
     let server = serving(|request| match request.body["model"].as_str() {
         Some("sorter") => say(r#"{"groups": [{"name": "Gives no source", "failures": [1, 9]}]}"#),

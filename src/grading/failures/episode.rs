@@ -2,15 +2,22 @@
 
 use super::cause::{Cause, Diagnosis};
 use super::figure::Answered;
+use super::sources::Opened;
 use super::{Loss, conduct, points, wanted};
 use crate::base::error::InputError;
 use crate::grading::audit::{Audit, has_no_steps};
-use crate::grading::{Judged, Scored};
+use crate::grading::{Judged, Results, Scored};
 use crate::questions::Check;
-use crate::store::{Outcome, RunFolder, Vote};
+use crate::store::{Outcome, Vote};
 
 /// Their points add up to `lost`.
-pub fn losses(run: &RunFolder, episode: &Scored, lost: f64) -> Result<Vec<Loss>, InputError> {
+pub fn losses(
+    results: &Results,
+    episode: &Scored,
+    lost: f64,
+    opened: &mut Opened,
+) -> Result<Vec<Loss>, InputError> {
+    let run = &results.run;
     let trajectory = run.trajectory(episode.id)?;
     let loss = |check, points, diagnosis: Diagnosis| Loss {
         episode: episode.id,
@@ -28,16 +35,17 @@ pub fn losses(run: &RunFolder, episode: &Scored, lost: f64) -> Result<Vec<Loss>,
     let parts: Vec<Check> = wanted.iter().map(|it| it.check.clone()).collect();
     let audit = Audit::of(&trajectory, &run.bodies(), &parts)
         .map_err(|fault| InputError::new(fault.message))?;
-    let answered = Answered {
-        trajectory: &trajectory,
-        answer: episode.summary.answer().unwrap_or(""),
-        audit: &audit,
-        wanted: &wanted,
-        has_steps: !has_no_steps(&episode.summary),
-    };
     let shares = points::by_check(&episode.checks, lost).into_iter();
     let losses = shares.map(|(position, points)| {
         let judged = &episode.checks[position];
+        let answered = Answered {
+            trajectory: &trajectory,
+            answer: episode.summary.answer().unwrap_or(""),
+            audit: &audit,
+            wanted: &wanted,
+            has_steps: !has_no_steps(&episode.summary),
+            sources: opened.compare(results, episode, position),
+        };
         let diagnosis = diagnose(&answered, position)
             .unwrap_or_else(|| Cause::Unexplained.shown_by(jury_reason(judged)));
         loss(Some(judged.check.criteria.clone()), points, diagnosis)

@@ -2,8 +2,9 @@
 
 use super::cause::{Cause, Diagnosis};
 use super::conduct;
+use super::sources::Sources;
 use super::wanted::{Wanted, follows_from};
-use crate::base::figures::{self, Figure};
+use crate::base::figures::{self, Figure, Unit};
 use crate::grading::audit::{self, Audit, Mark, MistakeKind, Source, Traced};
 use crate::grading::jury::{Fit, Target};
 use crate::store::Trajectory;
@@ -11,13 +12,14 @@ use crate::store::Trajectory;
 /// From more figures than this, one step of arithmetic reaches almost any other by chance.
 const MOST_OPERANDS: usize = 8;
 
-/// An answered episode, and what its rubric wants.
+/// An answered episode and what its rubric wants, as one failed check is looked into.
 pub struct Answered<'a> {
     pub trajectory: &'a Trajectory,
     pub answer: &'a str,
     pub audit: &'a Audit,
     pub wanted: &'a [Wanted],
     pub has_steps: bool,
+    pub sources: Sources,
 }
 
 impl Answered<'_> {
@@ -135,44 +137,73 @@ impl Answered<'_> {
         if !self.has_steps {
             return None;
         }
-        let is_quoted = traced.is_some_and(|traced| traced.status == Mark::Sourced);
-        let is_worked_out =
-            traced.is_some_and(|traced| matches!(traced.status, Mark::Calculated | Mark::Derived));
+        let status = traced.map(|traced| traced.status);
+        let is_worked_out = matches!(status, Some(Mark::Calculated | Mark::Derived));
         match self.reach(wanted)? {
-            _ if is_worked_out => instead(Cause::Arithmetic),
-            audit::Cause::NotUsed if is_quoted => instead(Cause::WrongItem),
-            audit::Cause::NotUsed if self.has_operands(target) => instead(Cause::Arithmetic),
+            audit::Cause::NeverReached if self.could_work_out(target) => {
+                let mut mistakes = self.audit.figures.iter().filter_map(first_mistake);
+                match mistakes.next() {
+                    Some(cause) => instead(cause),
+                    None if status == Some(Mark::Sourced) => self.by_absence(wanted),
+                    None => instead(Cause::Arithmetic),
+                }
+            }
+            audit::Cause::NotUsed if status == Some(Mark::Sourced) => instead(Cause::WrongItem),
+            audit::Cause::NotUsed if is_worked_out || self.has_operands(target) => {
+                instead(Cause::Arithmetic)
+            }
             audit::Cause::NotUsed => instead(Cause::Miscopied),
-            audit::Cause::NeverReached if self.has_operands(target) => instead(Cause::Arithmetic),
             _ => self.by_absence(wanted),
         }
     }
 
     /// The answer has nothing in the figure's place that it had grounds for.
     fn by_absence(&self, wanted: &Wanted) -> Option<Diagnosis> {
-        let text = &wanted.target.text;
-        let left_out = || Cause::LeftOut.shown_by(format!("The answer lacks {text}."));
-        let unless_hindered = |cause: Cause, evidence: String| {
-            conduct::obstacle(self.trajectory).unwrap_or_else(|| cause.shown_by(evidence))
-        };
-        if !self.has_steps {
-            return None;
-        }
-        Some(match self.reach(wanted)? {
+        let target = &wanted.target;
+        let text = &target.text;
+        let left_out = Cause::LeftOut.shown_by(format!("The answer lacks {text}."));
+        let (cause, evidence) = match self.reach(wanted).filter(|_| self.has_steps)? {
             audit::Cause::InAnswer => return None,
-            audit::Cause::NotUsed => left_out(),
+            audit::Cause::NotUsed => return Some(left_out),
             audit::Cause::NotRetrieved => {
-                unless_hindered(Cause::NotRead, format!("A fetched document holds {text}."))
+                (Cause::NotRead, format!("A fetched document holds {text}."))
             }
-            audit::Cause::NeverReached if self.has_operands(&wanted.target) => left_out(),
-            audit::Cause::NeverReached if self.follows_from_unread(&wanted.target) => {
-                let evidence = format!("A fetched document holds the inputs of {text}.");
-                unless_hindered(Cause::NotRead, evidence)
+            audit::Cause::NeverReached if self.could_work_out(target) => return Some(left_out),
+            audit::Cause::NeverReached => match &self.sources {
+                Sources::Lacks(url) => (
+                    Cause::NeverFound,
+                    format!("Those that passed opened {url}."),
+                ),
+                Sources::Enough => (
+                    Cause::NotRead,
+                    "It opened the same documents as one that passed.".to_owned(),
+                ),
+                Sources::Unknown if self.follows_from_unread(target) => (
+                    Cause::NotRead,
+                    format!("A fetched document holds the inputs of {text}."),
+                ),
+                Sources::Unknown => (Cause::NeverFound, format!("No tool result holds {text}.")),
+            },
+        };
+        Some(conduct::obstacle(self.trajectory).unwrap_or_else(|| cause.shown_by(evidence)))
+    }
+
+    /// For a figure that no document holds: whether it is a result whose inputs the agent had.
+    fn could_work_out(&self, target: &Target) -> bool {
+        if self.has_operands(target) {
+            return true;
+        }
+        let has_read = self.audit.figures.iter().any(is_grounded);
+        let figure = &target.figure;
+        let is_ratio = figure.is_rate() || figure.unit == Unit::Multiple;
+        let is_per_share = figure.scale.is_none() && figure.decimals > 0;
+        match self.sources {
+            Sources::Enough => has_read,
+            Sources::Lacks(_) => false,
+            Sources::Unknown => {
+                has_read && (is_ratio || is_per_share) && !conduct::gives_up(self.answer)
             }
-            audit::Cause::NeverReached => {
-                unless_hindered(Cause::NeverFound, format!("No tool result holds {text}."))
-            }
-        })
+        }
     }
 
     /// Whether the agent had figures from which the target is one step of arithmetic.
@@ -180,7 +211,7 @@ impl Answered<'_> {
         use audit::Cause::{InAnswer, NotUsed};
 
         let mut grounded = self.own_figures();
-        grounded.retain(|figure| self.traced(figure).is_some_and(|it| !it.status.is_flag()));
+        grounded.retain(|figure| self.traced(figure).is_some_and(is_grounded));
         let stated: Vec<f64> = grounded.iter().map(Figure::magnitude).collect();
         (stated.len() <= MOST_OPERANDS && follows_from(target, &stated))
             || follows_from(target, &self.wanted_at(&[InAnswer, NotUsed]))
@@ -201,6 +232,13 @@ impl Answered<'_> {
             .take(MOST_OPERANDS)
             .collect()
     }
+}
+
+fn is_grounded(traced: &Traced) -> bool {
+    matches!(
+        traced.status,
+        Mark::Sourced | Mark::Calculated | Mark::Derived
+    )
 }
 
 /// A mistake in an input comes before one in the result.

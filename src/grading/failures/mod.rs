@@ -7,6 +7,7 @@ mod episode;
 mod figure;
 mod grouping;
 mod points;
+mod sources;
 mod wanted;
 
 use std::collections::{BTreeMap, HashSet};
@@ -16,6 +17,7 @@ use crate::base::error::{InputError, bad_input};
 use crate::store::EpisodeId;
 pub use cause::Cause;
 pub use grouping::group_reasons;
+use sources::Opened;
 
 /// Points lost on one check, or on a whole episode that gave no answer.
 pub struct Loss {
@@ -62,6 +64,7 @@ impl Failures {
             );
         }
         let mut failures = Self::default();
+        let mut opened = Opened::default();
         let episodes = results.episodes.iter();
         for scored in episodes.filter(|it| agent.is_none_or(|agent| it.id.agent == agent)) {
             let Some(credit) = scored.partial_credit() else {
@@ -70,7 +73,7 @@ impl Failures {
             };
             failures.scored += 1;
             if credit < 1.0 {
-                match episode::losses(&results.run, scored, 1.0 - credit) {
+                match episode::losses(results, scored, 1.0 - credit, &mut opened) {
                     Ok(losses) => failures.losses.extend(losses),
                     Err(error) => failures.add_unreadable(scored.id, 1.0 - credit, error.0),
                 }

@@ -7,28 +7,30 @@ use crate::base::figures::Figure;
 
 /// The share of a check's words that must stand round a figure for it to be about the same thing.
 const LEAST_OVERLAP: f64 = 0.5;
+/// How far from the target, as a share of it, a figure is still of the same size.
+const NEAR: f64 = 0.5;
 /// With fewer significant digits, two figures are a thousand times apart by chance.
 const DISTINCTIVE: usize = 2;
 
 impl Target {
-    /// Of `figures`, which stand in `answer`, the one whose words are most like the check's. Of two
-    /// such, it is the nearer in size.
+    /// Of `figures`, which stand in `answer`, the one that is most likely meant as the target. Its
+    /// words must be much like the check's, unless its unit and size are.
     pub fn substitute<'a>(&self, answer: &str, figures: &'a [Figure]) -> Option<&'a Figure> {
         let mut candidates = Vec::new();
         for figure in figures {
             let overlap = self.subject.overlap(&Place::of(answer, figure));
-            if self.fit(figure, answer, None) != Fit::Unlike
-                && overlap.share >= LEAST_OVERLAP
-                && !self.subject.is_other_metric(&overlap)
-                && !self.subject.has_foreign_word(&overlap)
+            let error = self.error_of(figure, None);
+            let is_named =
+                overlap.share >= LEAST_OVERLAP && !self.subject.has_foreign_word(&overlap);
+            let is_near = overlap.share > 0.0 && figure.unit == self.figure.unit && error < NEAR;
+            if error.is_finite() && (is_named || is_near) && !self.subject.is_other_metric(&overlap)
             {
-                candidates.push((overlap.share, self.error_of(figure, None), figure));
+                let penalty = f64::from(self.is_for_other_period(answer, figure)) / 2.0;
+                candidates.push((overlap.share - error.min(1.0) - penalty, figure));
             }
         }
-        let best = candidates
-            .into_iter()
-            .max_by(|a, b| a.0.total_cmp(&b.0).then(b.1.total_cmp(&a.1)));
-        best.map(|(_, _, figure)| figure)
+        let best = candidates.into_iter().max_by(|a, b| a.0.total_cmp(&b.0));
+        best.map(|(_, figure)| figure)
     }
 
     /// Whether `figure` of `answer` is given for another period than the check's.

@@ -23,6 +23,8 @@ pub struct Episode {
     /// Without its answer or rubric.
     pub question: Question,
     pub as_of: NaiveDate,
+    /// Its agent was recorded without timings.
+    pub untimed: bool,
 }
 
 /// The loop, an outside program, a benchmark's own player or a cluster: the scheduler treats them
@@ -60,6 +62,7 @@ impl Episode {
             agent: run.agent(id).name.clone(),
             as_of: run.manifest.settings.as_of(&question),
             question,
+            untimed: run.agent(id).untimed,
         }
     }
 
@@ -121,6 +124,7 @@ impl Episode {
             system,
             user: user.to_owned(),
             outside,
+            untimed: self.untimed,
             ..Start::default()
         }
     }
@@ -166,7 +170,7 @@ impl Episode {
         let meter = self.journal.meter(turn, None);
         let limit = TimeLimit::new(&self.journal, time_ms);
         let out_of_time = || Fault::new(FaultKind::OutOfTime, "the time limit ran out");
-        let reply = tokio::select! {
+        let mut reply = tokio::select! {
             biased;
             reply = model.ask(request, &meter) => reply?,
             reached = limit.reached(&meter) => {
@@ -184,6 +188,7 @@ impl Episode {
             return Err(out_of_time());
         }
         let Timing { ms, wait_ms } = meter.timing();
+        let ms = reply.recorded_ms.take().unwrap_or(ms);
         self.journal.record(
             turn,
             EventKind::Reply {

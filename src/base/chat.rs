@@ -38,6 +38,9 @@ pub struct Reply {
     /// The provider's own form of this reply, sent back unchanged on later turns.
     #[serde(skip_serializing_if = "Value::is_null")]
     pub raw: Value,
+    /// For a reply that is played back, how long it took when it was recorded.
+    #[serde(skip)]
+    pub(crate) recorded_ms: Option<f64>,
 }
 
 impl Reply {

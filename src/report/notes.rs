@@ -10,7 +10,8 @@ use crate::grading::spending::Spending;
 use crate::store::{Limit, Origin, StalePrice};
 
 const RECORDED: &str = "the replies were replayed from recordings and the verdicts are \
-    model-labelled, so model latency is not a provider's.";
+    model-labelled. Model latency is as recorded: a model replied through a relay, to up to twelve \
+    episodes at once, so it is not a provider's.";
 const RUNS_DIFFER: &str = "These runs differ in their questions, rubrics or judges. \
     `tickmark compare` names the differences.";
 const RANKED_BY_LOWEST: &str = "An incomplete model is ranked by the lowest score still possible.";

@@ -15,7 +15,7 @@ use crate::base::error::{Fault, InputError};
 use crate::store::{EpisodeId, Grading, RunFolder, Trajectory, Verdict, Votes, answer_hash};
 
 const PREFIX: &str = "recorded/";
-pub const AGENTS: [&str; 2] = ["recorded/analyst", "recorded/smollm2"];
+pub const AGENTS: [&str; 3] = ["recorded/analyst", "recorded/hasty", "recorded/smollm2"];
 pub const JUDGES: [&str; 3] = ["recorded/judge-1", "recorded/judge-2", "recorded/judge-3"];
 /// The weak agent can go round in circles for longer than was recorded.
 pub const MAX_TURNS: u32 = 8;
@@ -44,15 +44,24 @@ struct RecordedReply {
     #[serde(flatten)]
     key: Key,
     reply: Reply,
+    /// How long an agent's turn took.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    ms: Option<f64>,
 }
 
 static REPLIES: LazyLock<HashMap<Key, Reply>> = LazyLock::new(|| {
-    let lines = include_str!("../../transcripts/demo.jsonl")
-        .lines()
-        .map(|line| serde_json::from_str(line).expect("a valid recording"));
-    lines
-        .map(|RecordedReply { key, reply }| (key, reply))
-        .collect()
+    let files = [
+        include_str!("../../transcripts/earlier-votes.jsonl"),
+        include_str!("../../transcripts/demo.jsonl"),
+    ];
+    let mut replies = HashMap::new();
+    for line in files.into_iter().flat_map(str::lines) {
+        let RecordedReply { key, mut reply, ms } =
+            serde_json::from_str(line).expect("a valid recording");
+        reply.recorded_ms = ms;
+        replies.insert(key, reply);
+    }
+    replies
 });
 
 struct Recorded(String);
@@ -68,6 +77,14 @@ pub fn trials(name: &str) -> u32 {
         _ => None,
     });
     trials.max().unwrap_or(0)
+}
+
+/// Whether an agent's turns were recorded without their timings.
+pub fn is_untimed(name: &str) -> bool {
+    REPLIES.iter().any(|(key, reply)| {
+        matches!(key, Key::Turn { model, call: None, .. } if model == name)
+            && reply.recorded_ms.is_none()
+    })
 }
 
 pub fn model(name: &str) -> Arc<dyn Model> {
@@ -153,7 +170,7 @@ impl Recorder {
     fn add_turns(&mut self, run: &RunFolder, id: EpisodeId, trajectory: &Trajectory) {
         let model = recorded_name(&run.agent(id).name);
         let trial = id.trial + self.earlier_trials.get(&model).unwrap_or(&0);
-        let mut add = |turn: u32, call: Option<usize>, reply: &Reply| {
+        let mut add = |turn: u32, call: Option<usize>, reply: &Reply, ms: Option<f64>| {
             let key = Key::Turn {
                 model: model.clone(),
                 question: run.question(id).id.clone(),
@@ -165,15 +182,15 @@ impl Recorder {
                 raw: json!(null),
                 ..reply.clone()
             };
-            self.replies.push(RecordedReply { key, reply });
+            self.replies.push(RecordedReply { key, reply, ms });
         };
         for (number, turn) in (1..).zip(&trajectory.turns) {
-            add(number, None, &turn.reply);
+            add(number, None, &turn.reply, Some(turn.model.ms.round()));
             for (index, call) in turn.calls.iter().enumerate() {
                 if let Some(ask) = call.asks.last()
                     && let Some((reply, _)) = &ask.reply
                 {
-                    add(number, Some(index), reply);
+                    add(number, Some(index), reply, None);
                 }
             }
         }
@@ -199,7 +216,11 @@ impl Recorder {
                 if let Some(reply) = verdict.as_ref().and_then(as_reply)
                     && self.replies.iter().all(|earlier| earlier.key != key)
                 {
-                    self.replies.push(RecordedReply { key, reply });
+                    self.replies.push(RecordedReply {
+                        key,
+                        reply,
+                        ms: None,
+                    });
                 }
             }
         }

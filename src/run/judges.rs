@@ -38,6 +38,7 @@ pub fn named_model(
         kind,
         settings,
         price: prices::price(name, &services.config, &services.net.env)?,
+        untimed: kind == AgentKind::Recorded && demo::is_untimed(name),
         ..Agent::default()
     })
 }

@@ -163,6 +163,9 @@ pub struct Agent {
     pub command: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub variant: Option<Variant>,
+    /// It is a recording that has no timings.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub untimed: bool,
 }
 
 impl Agent {

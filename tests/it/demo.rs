@@ -19,13 +19,18 @@ fn the_demo_needs_nothing_and_keeps_its_scores() {
     };
     assert_eq!(
         summary(&models[0]),
-        json!(["recorded/analyst", "0.9861", {}])
+        json!(["recorded/analyst", "0.9907", {}])
     );
+    assert_eq!(summary(&models[1]), json!(["recorded/hasty", "0.7997", {}]));
+    let latency = |at: usize| models[at]["model_latency_ms"]["mean"].as_f64();
+    assert!(latency(0) > Some(1000.0) && latency(1) > Some(1000.0));
+    assert_eq!(latency(2), None);
+    assert_eq!(models[1]["cost_usd"], Value::Null);
     // These are the mistakes that the small model made when it was recorded.
     let mistakes =
         json!({"edgar_search": 1, "price_history": 9, "retrieve_information": 7, "web_search": 1});
     assert_eq!(
-        summary(&models[1]),
+        summary(&models[2]),
         json!(["recorded/smollm2", "0.0000", mistakes])
     );
     assert_eq!(models[0]["categories"].as_object().unwrap().len(), 9);

@@ -333,6 +333,7 @@ impl WorkerState {
             agent: item.manifest.agents[item.id.agent].name.clone(),
             question: item.question,
             as_of: item.as_of,
+            untimed: item.manifest.agents[item.id.agent].untimed,
         };
         let _ = episode.run(&attempt).await;
         let _ = episode.journal.sink.flush().await;

@@ -25,6 +25,7 @@ const PLANTED: &[(&str, &str, Steps, &str)] = &[
     ("wrong_period", SALES, Steps::Reads, "Net sales in 2024 were $45,107 million."),
     ("wrong_period", SALES, Steps::Reads, "Revenue came to $45.1 billion."),
     ("wrong_period", MARGIN, Steps::Reads, "Operating income was $6,981 million on net sales of $45,107 million, a margin of 15.5%."),
+    ("wrong_period", MARGIN, Steps::Reads, "The margin was 15.5%. Operating income was $6,981 million."),
     ("wrong_scale", SALES, Steps::Reads, "Net sales were $48,213 thousand."),
     ("wrong_scale", SALES, Steps::Reads, "The top line was $48.2 million."),
     ("wrong_sign", "Net sales rose 6.9%", Steps::Reads, "Net sales fell 6.9%."),

@@ -193,7 +193,8 @@ impl Answered<'_> {
         if self.has_operands(target) {
             return true;
         }
-        let has_read = self.audit.figures.iter().any(is_grounded);
+        let is_from_source = |it: &Traced| is_grounded(it) || it.status == Mark::Misquoted;
+        let has_read = self.audit.figures.iter().any(is_from_source);
         let figure = &target.figure;
         let is_ratio = figure.is_rate() || figure.unit == Unit::Multiple;
         let is_per_share = figure.scale.is_none() && figure.decimals > 0;

@@ -27,6 +27,7 @@ mod judge_prompts;
 mod layers;
 mod library;
 mod look_ahead;
+mod manual;
 mod model_prices;
 mod numeric_judge;
 mod office;

@@ -1,5 +1,7 @@
 //! One episode in full: as data for the viewer and `show --json`, and as text.
 
+use std::ops::Range;
+
 use serde_json::{Value, json};
 
 use super::notes::origin_note;
@@ -47,6 +49,12 @@ impl<'a> Detail<'a> {
             trajectory,
             audit,
         })
+    }
+
+    /// Where each audited figure stands in the answer, in characters.
+    pub fn figure_spans(&self) -> Vec<Range<usize>> {
+        let figures = self.audit.iter().flat_map(|audit| &audit.figures);
+        figures.map(|figure| figure.start..figure.end).collect()
     }
 
     fn judges(&self) -> Vec<&str> {

@@ -1,5 +1,6 @@
 //! The viewer: one page, which gets its data from a server on loopback or carries it inside.
 
+mod markdown;
 mod server;
 
 use std::path::PathBuf;
@@ -15,15 +16,19 @@ use super::own_scores;
 use crate::agent::tools::research_tool_names;
 use crate::base::error::InputError;
 use crate::base::text::{clip, fill};
-use crate::grading::Results;
 use crate::grading::scoreboard::Report;
 use crate::grading::standings::standings;
+use crate::grading::{Results, Scored};
 pub use server::serve;
 
 const PAGE: &str = include_str!("assets/page.html");
-const STYLE: &str = include_str!("assets/style.css");
+const STYLE: &str = concat!(
+    include_str!("assets/style.css"),
+    include_str!("assets/markdown.css")
+);
 const SCRIPT: &str = concat!(
     include_str!("assets/dom.js"),
+    include_str!("assets/markdown.js"),
     include_str!("assets/charts.js"),
     include_str!("assets/overview.js"),
     include_str!("assets/episodes.js"),
@@ -72,12 +77,22 @@ impl RunSelection {
         let mut data = vec![embed("overview", &self.overview(runs))];
         for (model, (results, agent)) in models(runs).enumerate() {
             for (index, episode) in results.of_agent(agent).into_iter().enumerate() {
-                let detail = Detail::open(results, episode)?.to_json(RESULT_IN_FILE);
+                let detail = episode_json(results, episode, RESULT_IN_FILE)?;
                 data.push(embed(&format!("episode-{model}-{index}"), &detail));
             }
         }
         Ok(page(&data.concat()))
     }
+}
+
+/// All that an episode's page shows. Tool results are cut at `longest` characters.
+fn episode_json(results: &Results, episode: &Scored, longest: usize) -> Result<Value, InputError> {
+    let detail = Detail::open(results, episode)?;
+    let mut fields = detail.to_json(longest);
+    if let Some(answer) = episode.summary.answer() {
+        fields["markdown"] = json!(markdown::render(answer, &detail.figure_spans()));
+    }
+    Ok(fields)
 }
 
 /// By the question's id.

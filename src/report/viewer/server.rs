@@ -10,7 +10,7 @@ use axum::response::{Html, IntoResponse, Json, Response};
 use axum::routing::get;
 use serde_json::Value;
 
-use super::{Detail, RunSelection, models, page};
+use super::{RunSelection, episode_json, models, page};
 use crate::base::error::InputError;
 use crate::base::meter::{blocking, lock};
 use crate::base::text::pattern;
@@ -92,7 +92,7 @@ async fn episode(
         let Some(episode) = results.of_agent(agent).get(index).copied() else {
             return Ok(None);
         };
-        Ok(Some(Detail::open(results, episode)?.to_json(usize::MAX)))
+        episode_json(results, episode, usize::MAX).map(Some)
     })
     .await
 }

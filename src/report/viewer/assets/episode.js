@@ -62,18 +62,15 @@ function summary(episode) {
 const tone = (status) => ({ misquoted: "bad", unsupported: "bad", unchecked: "soft" })[status] ?? "good";
 
 /** @type {(episode: any) => Child} */
-function answerCard({ answer, audit, audit_error, turns }) {
+function answerCard({ answer, markdown, audit, audit_error, turns }) {
   if (answer == null) return null;
-  const [characters, figures, pieces] = [Array.from(answer), audit?.figures ?? [], []];
-  let at = 0;
-  for (const figure of figures.filter((it, index) => !index || it.start >= figures[index - 1].end)) {
-    const attributes = { class: `figure ${tone(figure.status)}`, title: figure.status, "aria-label": `${figure.text}, ${figure.status}` };
-    const button = h("button", { ...attributes, click: () => openSource(figure) }, figure.text);
-    // A line may break after any button, which would strand the punctuation that follows it.
-    const [closing] = characters.slice(figure.end, figure.end + 3).join("").match(/^[).,;:]*/);
-    pieces.push(characters.slice(at, figure.start).join(""), h("span", { class: "unbroken" }, button, closing));
-    at = figure.end + closing.length;
-  }
+  const figures = audit?.figures ?? [];
+  const tick = (index, text) => {
+    const figure = figures[index];
+    const label = `${figure.text}, ${figure.status}`;
+    const attributes = { class: `figure ${tone(figure.status)}`, title: figure.status, "aria-label": label };
+    return h("button", { ...attributes, click: () => openSource(figure) }, text);
+  };
   const grounded = figures.filter((figure) => tone(figure.status) === "good").length;
   const unchecked = figures.filter((figure) => figure.status === "unchecked").length;
   const traced = turns == null && unchecked === figures.length ? "Grounding is unknown, since no steps were recorded." : `${grounded} of ${figures.length - unchecked} figures traced${unchecked ? `, and ${unchecked} unchecked` : ""}. Select one to see its source.`;
@@ -81,7 +78,7 @@ function answerCard({ answer, audit, audit_error, turns }) {
   return card(
     "Answer",
     audit_error ?? traced,
-    h("div", { class: "prose" }, pieces, characters.slice(at).join("")),
+    renderMarkdown(markdown, tick),
     warnings(audit?.unseen_citations, "Cited, but never fetched or seen: "),
     warnings(audit?.undated_pages, "Page of unknown date: "),
   );

@@ -1,5 +1,6 @@
 //! Intervals and tests for scores, which lie between 0 and 1, and for their differences.
 
+pub mod ppi;
 pub mod projection;
 #[cfg(test)]
 mod simulation;

@@ -67,6 +67,23 @@ impl Records {
 
     /// Like `read`, for a file whose `bytes` are at hand.
     pub fn parse(path: &Path, bytes: &[u8], key: Names) -> Result<Self, InputError> {
+        Self::without_header(path, bytes, key)?.with_header(key)
+    }
+
+    /// Like `read`, for a table whose header may have been sorted in among its rows. Any titles
+    /// above it are then rows too.
+    pub fn read_sorted(path: &Path, key: Names) -> Result<Self, InputError> {
+        let mut records = Self::without_header(path, &read_file(path)?, key)?;
+        let is_header = |row: &NumberedRow| {
+            row.filled_cells() > 1 && row.cells.iter().any(|cell| is_one_of(cell, key))
+        };
+        if let Some(index) = records.rows.iter().position(is_header) {
+            records.rows[..=index].rotate_right(1);
+        }
+        records.with_header(key)
+    }
+
+    fn without_header(path: &Path, bytes: &[u8], key: Names) -> Result<Self, InputError> {
         let mut records = Self {
             path: path.to_owned(),
             header: Vec::new(),
@@ -77,10 +94,14 @@ impl Records {
         records
             .read_rows(bytes, key)
             .map_err(|cause| records.error(cause))?;
-        records.take_header(key)?;
-        records.drop_index_columns();
-        records.check_widths()?;
         Ok(records)
+    }
+
+    fn with_header(mut self, key: Names) -> Result<Self, InputError> {
+        self.take_header(key)?;
+        self.drop_index_columns();
+        self.check_widths()?;
+        Ok(self)
     }
 
     /// Reads every row, in whichever format the bytes show.

@@ -1,6 +1,6 @@
 //! A run's episodes with their votes and scores. Scores are derived here each time, never stored.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
 
 use serde::Serialize;
@@ -10,11 +10,13 @@ use super::rulings::ruled_check;
 use super::status::Status;
 use crate::base::chat::Spend;
 use crate::base::error::{InputError, bad_input};
-use crate::base::text::{clip, nearest, printable};
+use crate::base::stats::group;
+use crate::base::text::{clip, folded, nearest, printable};
 use crate::grading::jury::score::{Score, decide};
 use crate::questions::Check;
 use crate::store::{
-    EpisodeId, Grading, Outcome, Overrule, RunFolder, Summary, Verdict, Vote, Votes, answer_hash,
+    Draw, EpisodeId, Grading, Label, Outcome, Overrule, RunFolder, Summary, Verdict, Vote, Votes,
+    answer_hash,
 };
 
 pub struct Results {
@@ -27,6 +29,8 @@ pub struct Results {
     pub all_judging: Spend,
     /// Requests to the judges of every grading that were given up before their reply came.
     pub abandoned_votes: usize,
+    /// The samples that were drawn for review, oldest first.
+    pub draws: Vec<Draw>,
     /// People's rulings that the scores leave out, and why.
     pub warnings: Vec<String>,
 }
@@ -51,25 +55,43 @@ pub struct Judged {
     pub overrule: Option<Overrule>,
     /// Null where it is ungraded.
     pub passed: Option<bool>,
+    /// Each reviewer's latest.
+    #[serde(skip)]
+    pub labels: Vec<Label>,
 }
 
 impl Judged {
     /// A person's ruling stands over the majority of the votes.
     fn new(check: &Check, votes: Vec<Option<Verdict>>, overrule: Option<Overrule>) -> Self {
-        let cast: Vec<Option<Vote>> = votes
-            .iter()
-            .map(|verdict| Some(verdict.as_ref()?.vote))
-            .collect();
         let passed = match &overrule {
             Some(overrule) => Some(overrule.pass),
-            None => decide(&cast),
+            None => majority(&votes),
         };
         Self {
             check: check.clone(),
             votes,
             overrule,
             passed,
+            labels: Vec::new(),
         }
+    }
+
+    /// What the jury decided, whatever people have said since.
+    pub fn by_jury(&self) -> Option<bool> {
+        majority(&self.votes)
+    }
+
+    /// What most reviewers said. `None` if there are none, or they are tied.
+    pub fn by_reviewers(&self) -> Option<bool> {
+        let passes = self.labels.iter().filter(|label| label.pass).count();
+        (2 * passes != self.labels.len()).then_some(2 * passes > self.labels.len())
+    }
+
+    pub fn label_by(&self, reviewer: &str) -> Option<&Label> {
+        let reviewer = folded(reviewer);
+        self.labels
+            .iter()
+            .find(|label| folded(&label.by) == reviewer)
     }
 
     /// Those whose vote is missing, or failed.
@@ -90,6 +112,11 @@ impl Judged {
         let declined = passes().filter(|verdict| verdict.declined).count();
         self.passed == Some(true) && self.overrule.is_none() && 2 * declined >= passes().count()
     }
+}
+
+fn majority(votes: &[Option<Verdict>]) -> Option<bool> {
+    let cast = votes.iter().map(|verdict| Some(verdict.as_ref()?.vote));
+    decide(&Vec::from_iter(cast))
 }
 
 impl Scored {
@@ -161,6 +188,7 @@ impl Results {
                 .map(Grading::abandoned_requests)
                 .sum(),
             judging: record.votes.spend,
+            draws: run.draws()?,
             run,
             grading,
             episodes,
@@ -252,6 +280,8 @@ struct Record {
     /// Of the grading that is being read.
     votes: Votes,
     overrules: Vec<Overrule>,
+    /// By the model, the question and the trial.
+    labels: BTreeMap<(String, String, u32), Vec<Label>>,
     warnings: Vec<String>,
 }
 
@@ -261,6 +291,9 @@ impl Record {
             gradings: run.gradings()?,
             votes: grading.map(Grading::votes).transpose()?.unwrap_or_default(),
             overrules: run.overrules()?,
+            labels: group(run.labels()?, |Label { item, .. }| {
+                (item.model.clone(), item.question.clone(), item.trial)
+            }),
             warnings: Vec::new(),
         })
     }
@@ -304,7 +337,29 @@ impl Record {
                 overrule.cloned(),
             ));
         }
+        self.add_labels(run, id, &hash, rubric, &mut checks);
         checks
+    }
+
+    /// Gives each check every reviewer's latest label on the answer with this hash.
+    fn add_labels(
+        &self,
+        run: &RunFolder,
+        id: EpisodeId,
+        hash: &str,
+        rubric: &[Check],
+        checks: &mut [Judged],
+    ) {
+        let item = run.item(id, 0);
+        let labels = self.labels.get(&(item.model, item.question, item.trial));
+        for label in labels.into_iter().flatten().rev() {
+            if label.holds_for(hash)
+                && let Some(index) = ruled_check(label, id.question, rubric, &self.gradings)
+                && checks[index].label_by(&label.by).is_none()
+            {
+                checks[index].labels.push(label.clone());
+            }
+        }
     }
 
     /// Damage to a grading that is not being read leaves its cost unknown, and the scores readable.

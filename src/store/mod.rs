@@ -15,6 +15,7 @@ mod lines;
 mod origin;
 mod overrules;
 mod requests;
+mod reviews;
 mod run_folder;
 mod settings;
 mod stale_prices;
@@ -37,6 +38,7 @@ pub use journal::{Journal, Sink};
 pub use json::write_json;
 pub use origin::Origin;
 pub use overrules::Overrule;
+pub use reviews::{Draw, Drawn, Label};
 pub use run_folder::RunFolder;
 pub use settings::{
     Agent, AgentKind, Extension, Manifest, Operation, Prompts, QuestionFiles, Settings, Task,

@@ -24,6 +24,8 @@ use crate::questions::{Question, QuestionSet};
 
 const MANIFEST: &str = "run.json";
 pub(super) const QUESTIONS: &str = "questions.json";
+pub(super) const DRAWS: &str = "draws.jsonl";
+pub(super) const LABELS: &str = "labels.jsonl";
 const EPISODES: &str = "episodes";
 /// Marks a folder whose run is still being created.
 const STARTING: &str = ".starting";
@@ -283,10 +285,11 @@ impl RunFolder {
         Ok(Journal::new(self.sink(id)?, recorded))
     }
 
-    /// Takes over `other`'s gradings and overrules, and the journals and bodies of `episodes`.
+    /// Takes over `other`'s gradings and rulings, and the journals and bodies of `episodes`.
     pub fn copy_from(&self, other: &Self, episodes: &[EpisodeId]) -> anyhow::Result<()> {
         let mut files = gradings::files(&other.path);
         files.extend(overrules::files(&other.path));
+        files.extend([DRAWS, LABELS].map(|name| other.path.join(name)));
         for id in episodes {
             files.push(other.journal_path(*id));
             for (_, result) in other.trajectory(*id)?.results() {

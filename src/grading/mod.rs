@@ -9,6 +9,7 @@ pub mod health;
 pub mod jury;
 mod nearby;
 mod results;
+pub mod review;
 mod rulings;
 pub mod scoreboard;
 pub mod set_check;

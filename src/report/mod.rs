@@ -23,6 +23,7 @@ pub mod plan;
 pub mod questions;
 mod ranking;
 pub mod replay;
+pub mod review_sheet;
 pub mod scoreboard;
 pub mod set_check;
 mod slices;

@@ -19,7 +19,7 @@ pub use server::{serve_http, serve_stdio};
 pub use toolkit::Toolkit;
 
 /// 128 random bits, for an address or a handle that nobody else can guess.
-fn secret() -> String {
+pub fn secret() -> String {
     let mut bytes = [0; 16];
     getrandom::fill(&mut bytes).expect("the system's random numbers");
     format!("{:032x}", u128::from_le_bytes(bytes))

@@ -1,6 +1,7 @@
 //! The viewer: one page, which gets its data from a server on loopback or carries it inside.
 
 mod markdown;
+mod review;
 mod server;
 
 use std::path::PathBuf;
@@ -19,6 +20,7 @@ use crate::base::text::{clip, fill};
 use crate::grading::scoreboard::Report;
 use crate::grading::standings::standings;
 use crate::grading::{Results, Scored};
+pub use review::ReviewServer;
 pub use server::serve;
 
 const PAGE: &str = include_str!("assets/page.html");

@@ -42,7 +42,7 @@ pub async fn serve(
 
 /// A page elsewhere can make a browser send requests here under its own name, so only loopback's
 /// names are served.
-async fn guard(request: Request, next: Next) -> Response {
+pub(super) async fn guard(request: Request, next: Next) -> Response {
     let host = request
         .headers()
         .get(header::HOST)

@@ -27,6 +27,7 @@ mod read;
 mod replay;
 mod report;
 mod resume;
+mod review;
 mod run;
 mod show;
 mod signals;
@@ -85,6 +86,8 @@ enum Command {
     Grade(grade::Args),
     /// Put your own ruling on one check on the record, over the jury's
     Overrule(overrule::Args),
+    /// Have people label a random sample blind, to measure the jury and correct its scores
+    Review(review::Args),
     /// Print the scoreboard: scores, tool mix, tokens, latency and the jury's health
     Report(report::Args),
     /// Test whether one model is really better than another
@@ -142,6 +145,7 @@ async fn dispatch(command: Command) -> Done {
         Command::Fork(args) => args.run().await,
         Command::Grade(args) => args.run().await,
         Command::Overrule(args) => args.run(),
+        Command::Review(args) => args.run().await,
         Command::Report(args) => args.run(),
         Command::Compare(args) => args.run(),
         Command::Trend(args) => args.run(),

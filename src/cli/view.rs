@@ -29,6 +29,14 @@ pub async fn listen(port: u16) -> Result<tokio::net::TcpListener, InputError> {
     })
 }
 
+/// On `port`, or else on the usual one if that is free.
+pub async fn listen_for_browser(port: Option<u16>) -> Result<tokio::net::TcpListener, InputError> {
+    match listen(port.unwrap_or(USUAL_PORT)).await {
+        Err(_) if port.is_none() => listen(0).await,
+        bound => bound,
+    }
+}
+
 impl Args {
     pub async fn run(self) -> Done {
         let selection = self.runs.selection();
@@ -36,10 +44,7 @@ impl Args {
             complete_imported(path);
         }
         let runs = selection.open()?;
-        let listener = match listen(self.port.unwrap_or(USUAL_PORT)).await {
-            Err(_) if self.port.is_none() => listen(0).await?,
-            bound => bound?,
-        };
+        let listener = listen_for_browser(self.port).await?;
         let interruption = interruption();
         print(format!("http://{}/", listener.local_addr()?))?;
         tokio::select! {

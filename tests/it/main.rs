@@ -44,6 +44,7 @@ mod replies;
 mod report_layout;
 mod requests;
 mod resume;
+mod review;
 mod scores;
 mod secrets;
 mod selection;

@@ -1,0 +1,239 @@
+//! Blind review: sheets, the correction, calibration, and the page that writes.
+
+use std::io::{Read, Write};
+
+use crate::support::chat::*;
+use crate::support::*;
+
+const QUESTIONS: usize = 12;
+
+/// Two models on questions of two checks. The jury passes every check of an even question, and
+/// fails every check of an odd one. It is split on the first three. `vllm/hasty`'s answers say
+/// "wrong" where the question's number divides by 4, and `vllm/careful`'s never do.
+fn judged_run() -> (Sandbox, Server) {
+    let server = serving(|request| {
+        let number = regex::Regex::new(r"Question (\d+)").unwrap();
+        let number: usize = number.captures(request.question()).unwrap()[1]
+            .parse()
+            .unwrap();
+        let is_wrong = request.body.to_string().contains("hasty") && number.is_multiple_of(4);
+        let quality = if is_wrong { "wrong" } else { "sound" };
+        submit(&format!(
+            "=A {quality} answer, “café”\n\n| Year | Sales |\n|---|---|\n| 2024 | **$5** |\n\n\
+             <img src=x onerror=\"window.hacked=1\">"
+        ))
+    });
+    let question = |number: usize| {
+        let votes = ["PPF", "FFP", "PPF"].get(number);
+        let votes = votes.unwrap_or(&["PPP", "FFF"][number % 2]);
+        json!({
+            "id": format!("q{number}"),
+            "question": format!("Question {number} [{votes}]"),
+            "checks": [{"criteria": "Gives sales", "dealbreaker": number == 2}, {"criteria": "Names the year"}],
+        })
+    };
+    let sandbox = Sandbox::with(&server);
+    sandbox
+        .write(
+            "set.json",
+            Value::from_iter((0..QUESTIONS).map(question)).to_string(),
+        )
+        .run(&format!(
+            "run set.json --model vllm/careful --model vllm/hasty {JURY} --trials 1 --out run"
+        ))
+        .exits(0);
+    (sandbox, server)
+}
+
+/// A CSV sheet's rows, with the header first.
+fn rows(sandbox: &Sandbox, name: &str) -> Vec<Vec<String>> {
+    let text = sandbox.read(name);
+    let mut reader = csv::ReaderBuilder::new()
+        .has_headers(false)
+        .from_reader(text.as_bytes());
+    reader.deserialize().map(Result::unwrap).collect()
+}
+
+fn save(sandbox: &Sandbox, name: &str, rows: &[Vec<String>], delimiter: u8) {
+    let mut writer = csv::WriterBuilder::new()
+        .delimiter(delimiter)
+        .from_path(sandbox.path(name))
+        .unwrap();
+    for row in rows {
+        writer.write_record(row).unwrap();
+    }
+}
+
+/// Draws a sample and labels it in `sheet.csv`: a check passes on a sound answer.
+fn filled_sheet(sandbox: &Sandbox, size: usize) -> Vec<Vec<String>> {
+    sandbox
+        .run(&format!("review run --sample {size} --sheet blank.csv"))
+        .exits(0);
+    let mut rows = rows(sandbox, "blank.csv");
+    for row in &mut rows[1..] {
+        row[4] = if row[2].contains("sound") {
+            "Pass "
+        } else {
+            "FAIL"
+        }
+        .into();
+    }
+    save(sandbox, "sheet.csv", &rows, b',');
+    rows
+}
+
+#[test]
+fn a_sheet_is_blind_and_its_sample_follows_the_seed() {
+    let (sandbox, _server) = judged_run();
+    let sheet = |options: &str| {
+        sandbox
+            .run(&format!("review run {options} --sheet a.csv"))
+            .exits(0);
+        rows(&sandbox, "a.csv")
+    };
+    sandbox
+        .run("review run --sheet a.csv")
+        .exits(2)
+        .says("Add --sample N");
+    let first = sheet("--sample 5");
+    assert_eq!(
+        first[0],
+        ["item", "question", "answer", "check", "verdict", "comment"]
+    );
+    assert_eq!(first.len(), 1 + 2 * 5 * 2);
+    assert!(first[1][2].starts_with("'=A") && first[1][3] == "Gives sales");
+    for telling in ["vllm", "careful", "hasty", "judge", "It does"] {
+        assert!(!sandbox.read("a.csv").contains(telling), "{telling}");
+    }
+    assert_eq!(sheet(""), first);
+    assert_ne!(sheet("--sample 5 --seed 1"), first);
+    assert_eq!(sheet("--sample 7")[..first.len()], first);
+    assert_eq!(sheet("--sample 99").len(), 1 + 2 * QUESTIONS * 2);
+    filled_sheet(&sandbox, 2);
+    for (file, cause) in [("sheet.csv", "someone's work"), ("a.pdf", ".xlsx or .csv")] {
+        sandbox
+            .run(&format!("review run --sheet {file}"))
+            .exits(2)
+            .says(cause);
+    }
+}
+
+#[test]
+fn a_sheet_is_read_however_it_was_sorted_or_saved() {
+    let (sandbox, _server) = judged_run();
+    let mut rows = filled_sheet(&sandbox, QUESTIONS);
+    let read = |file: &str| {
+        sandbox
+            .run(&format!("review run --from {file} --by ana"))
+            .exits(0)
+    };
+    read("sheet.csv").says("Read 48 verdicts by ana: 48 new");
+
+    // The header is sorted to the foot, and the columns are in another order.
+    rows.sort_by_key(|row| row[4].clone());
+    for row in &mut rows {
+        row.reverse();
+    }
+    save(&sandbox, "sorted.csv", &rows, b';');
+    let windows = sandbox.read("sorted.csv").replace('\n', "\r\n");
+    sandbox.write("legacy.csv", encoding_rs::WINDOWS_1252.encode(&windows).0);
+    let mut workbook = rust_xlsxwriter::Workbook::new();
+    workbook
+        .add_worksheet()
+        .write_row_matrix(2, 1, &rows)
+        .unwrap();
+    workbook.save(sandbox.path("saved.xlsx")).unwrap();
+    for file in ["sorted.csv", "legacy.csv", "saved.xlsx"] {
+        read(file).says("Read 48 verdicts by ana: 0 new");
+    }
+    sandbox.run("review run --sheet blank.xlsx").exits(0);
+    read("blank.xlsx").says("0 new or changed. 48 rows left");
+}
+
+#[test]
+fn a_bad_row_is_named_and_nothing_is_saved() {
+    let (sandbox, _server) = judged_run();
+    let rows = filled_sheet(&sandbox, 2);
+    let other_verdict = if rows[1][4] == "FAIL" { "pass" } else { "fail" };
+    for (item, verdict, cause) in [
+        (rows[1][0].as_str(), "x", "is not a verdict"),
+        (
+            rows[1][0].as_str(),
+            other_verdict,
+            "row 2 gives this item the other verdict",
+        ),
+        ("r0-0", "pass", "no item \"r0-0\""),
+    ] {
+        let extra = [item, "", "", "", verdict, ""].map(String::from).to_vec();
+        save(&sandbox, "bad.csv", &[&rows[..], &[extra]].concat(), b',');
+        sandbox
+            .run("review run --from bad.csv --by Ana")
+            .exits(2)
+            .says("row 10")
+            .says(cause);
+    }
+    sandbox.run("review run --from sheet.csv --by ' '").exits(2);
+    sandbox.run("calibrate run").exits(2).says("has no labels");
+}
+
+/// The status and the body of the answer to a request with these headers.
+fn send(address: &str, route: &str, headers: &str, body: &Value) -> (u16, String) {
+    let body = body.to_string();
+    let mut stream = std::net::TcpStream::connect(address).unwrap();
+    let request = format!(
+        "{route} HTTP/1.1\r\nHost: {address}\r\nConnection: close\r\n{headers}\
+         Content-Type: application/json\r\nContent-Length: {}\r\n\r\n{body}",
+        body.len()
+    );
+    stream.write_all(request.as_bytes()).unwrap();
+    let mut response = String::new();
+    stream.read_to_string(&mut response).unwrap();
+    let (head, body) = response.split_once("\r\n\r\n").unwrap();
+    (head[9..12].parse().unwrap(), body.to_owned())
+}
+
+#[test]
+fn only_the_reviews_own_page_can_write_and_the_sample_shows_no_votes() {
+    let (sandbox, _server) = judged_run();
+    let mut review = sandbox.spawn("review run --sample 99 --port 0");
+    let url = review.first_line();
+    let (address, token) = url["http://".len()..].split_once("/?token=").unwrap();
+    let token = format!("Authorization: Bearer {token}\r\n");
+    let origin = format!("Origin: http://{address}\r\n");
+    let queues = |headers| send(address, "GET /api/queues?by=Ana", headers, &json!({}));
+    assert_eq!(queues("").0, 403);
+    let (_, text) = queues(&token);
+    for telling in ["vllm", "careful", "hasty", "vote", "It does"] {
+        assert!(!text.contains(telling), "{telling}");
+    }
+    let item = &serde_json::from_str::<Value>(&text).unwrap()["sample"][0]["checks"][0]["item"];
+    let rule = |address: &str, queue: &str, headers: &str| {
+        let ruling = json!({"queue": queue, "item": item, "by": "Ana", "pass": true});
+        send(address, "POST /api/rulings", headers, &ruling).0
+    };
+    for headers in [
+        origin.clone(),
+        token.clone(),
+        format!("{origin}Authorization: Bearer guess\r\n"),
+        format!("{token}Origin: http://elsewhere.example\r\n"),
+        format!("{token}Origin: null\r\n"),
+    ] {
+        assert_eq!(rule(address, "sample", &headers), 403, "{headers}");
+    }
+    let own = format!("{token}{origin}");
+    assert_eq!(rule(address, "disputes", &own), 400);
+    let mut viewer = sandbox.spawn("view run --port 0");
+    let viewer_url = viewer.first_line();
+    assert_eq!(
+        rule(
+            viewer_url["http://".len()..].trim_end_matches('/'),
+            "sample",
+            &own
+        ),
+        404
+    );
+    assert!(!sandbox.path("run/labels.jsonl").exists());
+    assert_eq!(rule(address, "sample", &own), 200);
+    assert_eq!(sandbox.read("run/labels.jsonl").lines().count(), 1);
+    assert!(!sandbox.path("run/overrules.jsonl").exists());
+}

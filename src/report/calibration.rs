@@ -10,6 +10,7 @@ const DISAGREEMENTS_SHOWN: usize = 25;
 pub fn write(calibration: &Calibration) -> String {
     let mut page = Page::new(Style::Terminal);
     agreement(&mut page, calibration);
+    reviewers(&mut page, calibration);
     for judge in &calibration.judges {
         disagreements(&mut page, judge);
         if let Some(error) = &judge.first_error {
@@ -44,14 +45,11 @@ fn agreement(page: &mut Page, calibration: &Calibration) {
 
 fn agreement_row(judge: &str, agreement: &Agreement) -> Vec<String> {
     let with_range = |figure: String, ends| format!("{figure} ({})", range(ends));
-    let kappa = agreement.kappa.zip(agreement.kappa_ci95);
     vec![
         judge.to_owned(),
         format!("{}/{}", agreement.decided, agreement.items),
         with_range(percent(agreement.accuracy), agreement.accuracy_ci95),
-        or_dash(kappa, |(kappa, [low, high])| {
-            format!("{kappa:.2} ({low:.2} to {high:.2})")
-        }),
+        kappa(agreement.kappa, agreement.kappa_ci95),
         with_range(
             agreement.false_passes.to_string(),
             agreement.false_pass_rate_ci95,
@@ -61,6 +59,29 @@ fn agreement_row(judge: &str, agreement: &Agreement) -> Vec<String> {
             agreement.false_fail_rate_ci95,
         ),
     ]
+}
+
+fn kappa(kappa: Option<f64>, ends: Option<[f64; 2]>) -> String {
+    or_dash(kappa.zip(ends), |(kappa, [low, high])| {
+        format!("{kappa:.2} ({low:.2} to {high:.2})")
+    })
+}
+
+fn reviewers(page: &mut Page, calibration: &Calibration) {
+    let rows = calibration.reviewers.iter().flatten().map(|pair| {
+        vec![
+            format!("{} and {}", pair.a, pair.b),
+            pair.items.to_string(),
+            format!(
+                "{} ({})",
+                percent(pair.agreement),
+                range(pair.agreement_ci95)
+            ),
+            kappa(pair.kappa, pair.kappa_ci95),
+        ]
+    });
+    let header = ["Reviewers", "Checks", "Agreement", "Kappa"];
+    page.table("Agreement between reviewers", header, rows);
 }
 
 fn disagreements(page: &mut Page, judge: &JudgeScore) {
@@ -77,11 +98,16 @@ fn disagreements(page: &mut Page, judge: &JudgeScore) {
             "false pass"
         };
         rows.push(vec![
-            disagreement.row.to_string(),
+            match &disagreement.ruled_on {
+                Some(item) => format!("{} · {} · trial {}", item.question, item.model, item.trial),
+                None => disagreement.row.to_string(),
+            },
             mistake.to_owned(),
             clip(&disagreement.criteria, 40).into_owned(),
             clip(&disagreement.reason, 100).into_owned(),
         ]);
     }
-    page.table(&heading, ["Row", "", "Check", "The judge's reason"], rows);
+    let is_of_run = judge.disagreements.iter().any(|it| it.ruled_on.is_some());
+    let place = if is_of_run { "Episode" } else { "Row" };
+    page.table(&heading, [place, "", "Check", "The judge's reason"], rows);
 }

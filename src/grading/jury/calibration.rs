@@ -12,7 +12,7 @@ use crate::base::records::{self, Names, Records, Row};
 use crate::base::stats::{cohen_kappa, share, wilson};
 use crate::base::text::simplify;
 use crate::questions::{Check, rubric};
-use crate::store::{Verdict, Vote};
+use crate::store::{Item, Verdict, Vote};
 
 const ANSWER: Names = &["model answer", "answer", "response", "output"];
 const GOLD: Names = &[
@@ -35,6 +35,7 @@ pub struct Labelled {
     answer: String,
     check: Check,
     label: Label,
+    ruled_on: Option<Item>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -45,6 +46,22 @@ enum Label {
 }
 
 impl Labelled {
+    /// A check of a run, which `item` names.
+    pub fn in_run(row: usize, item: Item, case: Case, passes: bool) -> Self {
+        Self {
+            row,
+            question: case.question.to_owned(),
+            answer: case.answer.to_owned(),
+            check: case.check.clone(),
+            label: if passes {
+                Label::Correct
+            } else {
+                Label::Incorrect
+            },
+            ruled_on: Some(item),
+        }
+    }
+
     fn passes(&self) -> bool {
         self.label == Label::Correct
     }
@@ -139,6 +156,7 @@ impl Columns {
             answer: row.get(self.answer).unwrap_or("").to_owned(),
             check,
             label,
+            ruled_on: None,
         })
     }
 }
@@ -164,6 +182,21 @@ pub struct Calibration {
     /// The majority of the judges, where there are several.
     pub jury: Option<JudgeScore>,
     pub cost_usd: Option<f64>,
+    /// For a run's labels, each two reviewers who share a check.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reviewers: Option<Vec<ReviewerPair>>,
+}
+
+/// How far two reviewers agree, over the checks that both labelled.
+#[derive(Serialize)]
+pub struct ReviewerPair {
+    pub a: String,
+    pub b: String,
+    pub items: usize,
+    pub agreement: Option<f64>,
+    pub agreement_ci95: Option<[f64; 2]>,
+    pub kappa: Option<f64>,
+    pub kappa_ci95: Option<[f64; 2]>,
 }
 
 #[derive(Serialize)]
@@ -202,6 +235,9 @@ pub struct Disagreement {
     pub answer: String,
     pub label: bool,
     pub reason: String,
+    /// For a run's labels, the episode and the check.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub ruled_on: Option<Item>,
 }
 
 pub async fn calibrate(
@@ -210,26 +246,35 @@ pub async fn calibrate(
     items: &[Labelled],
     parallelism: usize,
 ) -> Result<Calibration, Fault> {
-    let seats = names.len();
-    let votes = collect_votes(jury, seats, items, parallelism).await?;
-    let mut judges = Vec::new();
-    for (seat, name) in names.iter().enumerate() {
-        let verdicts: Vec<Verdict> = votes
-            .chunks(seats)
-            .map(|on_item| on_item[seat].verdict.clone())
-            .collect();
-        judges.push(judge_score(name, items, &verdicts));
-    }
-    let jury = (seats > 1).then(|| {
-        let verdicts: Vec<Verdict> = votes.chunks(seats).map(majority).collect();
-        judge_score("jury", items, &verdicts)
-    });
+    let votes = collect_votes(jury, names.len(), items, parallelism).await?;
     let spend: Spend = votes.iter().map(|vote| vote.spend).sum();
+    let verdicts = Vec::from_iter(votes.into_iter().map(|vote| vote.verdict));
     Ok(Calibration {
-        judges,
-        jury,
         cost_usd: spend.cost_usd(),
+        ..Calibration::of(names, items, &verdicts)
     })
+}
+
+impl Calibration {
+    /// From votes that are already cast: every seat's on the first item, then on the second.
+    pub fn of(names: &[String], items: &[Labelled], votes: &[Verdict]) -> Self {
+        let seats = names.len();
+        let mut judges = Vec::new();
+        for (seat, name) in names.iter().enumerate() {
+            let verdicts = Vec::from_iter(votes.chunks(seats).map(|on_item| on_item[seat].clone()));
+            judges.push(judge_score(name, items, &verdicts));
+        }
+        let jury = (seats > 1).then(|| {
+            let verdicts: Vec<Verdict> = votes.chunks(seats).map(majority).collect();
+            judge_score("jury", items, &verdicts)
+        });
+        Self {
+            judges,
+            jury,
+            cost_usd: Some(0.0),
+            reviewers: None,
+        }
+    }
 }
 
 struct CastVote {
@@ -260,11 +305,14 @@ async fn collect_votes(
 }
 
 /// The verdict of the first judge in the majority, or an abstention where there is no majority.
-fn majority(votes: &[CastVote]) -> Verdict {
-    let verdicts = || votes.iter().map(|vote| &vote.verdict);
-    let cast: Vec<_> = verdicts().map(|verdict| Some(verdict.vote)).collect();
+fn majority(verdicts: &[Verdict]) -> Verdict {
+    let cast: Vec<_> = verdicts.iter().map(|verdict| Some(verdict.vote)).collect();
     score::decide(&cast)
-        .and_then(|passed| verdicts().find(|verdict| verdict.vote.passes() == Some(passed)))
+        .and_then(|passed| {
+            verdicts
+                .iter()
+                .find(|verdict| verdict.vote.passes() == Some(passed))
+        })
         .cloned()
         .unwrap_or(Verdict::new(Vote::Abstain, ""))
 }
@@ -285,6 +333,7 @@ fn judge_score(name: &str, items: &[Labelled], verdicts: &[Verdict]) -> JudgeSco
             answer: item.answer.clone(),
             label: item.passes(),
             reason: verdict.reason.clone(),
+            ruled_on: item.ruled_on.clone(),
         });
     JudgeScore {
         judge: name.to_owned(),

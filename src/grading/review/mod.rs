@@ -1,5 +1,6 @@
 //! People checking the jury: a random sample that they label blind, and disputes that they settle.
 
+pub mod agreement;
 pub mod disputes;
 pub mod sample;
 

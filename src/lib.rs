@@ -60,6 +60,7 @@ pub use base::error::{Fault, FaultKind, InputError, ToolError};
 pub use benchmarks::Evaluation;
 pub use cli::command_line;
 pub use grading::Status;
+pub use grading::review::correction::Corrected;
 pub use grading::scoreboard::{EpisodeReport, Estimate, ModelReport, Report};
 pub use grading::transcript::{Trajectory, Turn};
 pub use questions::{Check, CheckKind, Question, QuestionSet};

@@ -6,6 +6,7 @@ use serde::Serialize;
 
 use super::Results;
 use super::conditions::{QuestionKey, are_graded_alike, question_keys, settings_that_differ};
+use super::review::correction::{self, Corrected};
 use super::scoreboard::{ModelReport, Report, category_of};
 use super::standings::{Standing, standings};
 use crate::base::error::{InputError, bad_input};
@@ -33,6 +34,9 @@ pub struct Pair {
     /// Holm-corrected for the number of pairs.
     pub p_holm: Option<f64>,
     pub verdict: Conclusion,
+    /// a minus b, corrected for the jury's error, where people have labelled samples of both.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub corrected: Option<Corrected>,
     /// Where no difference is shown, about how large one must be to show after Holm's correction.
     pub threshold: Option<f64>,
     /// Where it is undecided, about how many more questions would settle it.
@@ -325,6 +329,7 @@ fn pair(a: &Side, b: &Side, runs: &[Results], all: &[ModelReport]) -> Pair {
         test: test(&shared),
         p_holm: None,
         verdict,
+        corrected: corrected(a, b, runs).filter(|_| verdict != Conclusion::DifferentRubrics),
         threshold: None,
         more_questions: None,
         cost_per_episode_usd: change(a, b, |score| score.cost_usd),
@@ -343,6 +348,21 @@ fn pair(a: &Side, b: &Side, runs: &[Results], all: &[ModelReport]) -> Pair {
         settings_that_differ: settings_that_differ(runs, a.report, b.report),
         is_gated: is_gated(a.report, b.report, all),
     }
+}
+
+fn corrected(a: &Side, b: &Side, runs: &[Results]) -> Option<Corrected> {
+    a.report.corrected.and(b.report.corrected)?;
+    let episodes = |side: &Side| {
+        let results = &runs[side.report.run];
+        let mut agents = results.run.manifest.agents.iter();
+        let agent = agents.position(|agent| agent.name == side.report.model)?;
+        let scores = correction::scores(results, agent);
+        let keys = question_keys(results).into_iter();
+        Some(BTreeMap::from_iter(keys.filter_map(|(key, question)| {
+            Some((key, scores.get(&question)?.clone()))
+        })))
+    };
+    correction::of_difference(&episodes(a)?, &episodes(b)?)
 }
 
 fn test(scores: &[Paired]) -> Test {

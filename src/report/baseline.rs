@@ -1,6 +1,6 @@
 //! `tickmark compare --baseline`: one row for each other model.
 
-use super::comparison::{GRADE_ALIKE, interval, points};
+use super::comparison::{GRADE_ALIKE, corrected, interval, points};
 use super::words::{dollars, duration, or_dash, percent};
 use super::{Page, Style};
 use crate::base::inference::FEW_QUESTIONS;
@@ -27,6 +27,9 @@ pub fn write(comparison: &Comparison, baseline: &str, notes: &[String], style: S
         "Verdict",
     ];
     page.table("", header, comparison.pairs.iter().map(row));
+    page.paragraphs(&Vec::from_iter(
+        comparison.pairs.iter().filter_map(corrected),
+    ));
     page.paragraphs(&[explanations(&comparison.pairs), notes.to_vec()].concat());
     page.finish()
 }

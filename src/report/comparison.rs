@@ -19,6 +19,9 @@ pub fn write(comparison: &Comparison, notes: &[String], style: Style) -> String 
             conclusion += &format!(" Holm-corrected p: {}.", probability(pair.p_holm));
         }
         page.indented(1, conclusion);
+        if let Some(sentence) = corrected(pair) {
+            page.indented(1, sentence);
+        }
         tests(&mut page, pair);
         differences(&mut page, pair);
     }
@@ -76,6 +79,28 @@ fn conclusion(pair: &Pair) -> String {
             counted(test.questions, "question")
         ),
     }
+}
+
+/// What the difference becomes by people's labels, which may not bear out the jury's verdict.
+pub(super) fn corrected(pair: &Pair) -> Option<String> {
+    let corrected = pair.corrected?;
+    let mut sentence = format!(
+        "Corrected for the jury's error by {}, {} minus {} is {} points",
+        counted(corrected.episodes, "labelled episode"),
+        pair.a,
+        pair.b,
+        points(Some(corrected.mean))
+    );
+    let Some([low, high]) = corrected.ci95 else {
+        return Some(sentence + ".");
+    };
+    sentence += &format!(" (95%: {} to {}).", points(Some(low)), points(Some(high)));
+    if (pair.verdict == Conclusion::ABetter && low <= 0.0)
+        || (pair.verdict == Conclusion::BBetter && high >= 0.0)
+    {
+        sentence += " That does not confirm the jury's verdict.";
+    }
+    Some(sentence)
 }
 
 fn tests(page: &mut Page, pair: &Pair) {

@@ -7,6 +7,7 @@ pub mod calibration;
 pub mod charts;
 pub mod comparison;
 pub mod corpus;
+mod corrected;
 pub mod csv;
 pub mod doctor;
 pub mod episode;

@@ -48,6 +48,7 @@ pub fn notes(report: &Report) -> Vec<String> {
             first_crash(model),
             unaudited(model),
             without_steps(model),
+            review(model),
         ];
         for note in about_model.into_iter().flatten() {
             notes.push(format!("{}: {note}", model.label));
@@ -61,6 +62,26 @@ pub fn notes(report: &Report) -> Vec<String> {
         notes.push(RUNS_DIFFER.to_owned());
     }
     notes
+}
+
+fn review(model: &ModelReport) -> Option<String> {
+    /// PPI++'s interval is a large-sample one.
+    const FEW_LABELLED: usize = 30;
+
+    if model.has_outdated_sample {
+        return Some(
+            "its episodes have changed since its sample was drawn, so its score is not corrected. \
+             `tickmark review` draws again, and keeps the labels."
+                .to_owned(),
+        );
+    }
+    let labelled = model.corrected?.episodes;
+    (labelled < FEW_LABELLED).then(|| {
+        format!(
+            "its corrected score rests on {}. Below {FEW_LABELLED}, the interval may be too narrow.",
+            counted(labelled, "labelled episode")
+        )
+    })
 }
 
 pub fn origin_note(origin: &Origin) -> String {

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::notes::notes;
 use super::ranking::{Ranked, best_first, headline, number_if_crowded};
 use super::words::{dollars, duration, estimate, or_dash, percent, range, spread, tokens};
-use super::{Page, Style, jury, slices};
+use super::{Page, Style, corrected, jury, slices};
 use crate::agent::tools::research_tool_names;
 use crate::base::text::{counted, thousands};
 use crate::grading::Status;
@@ -39,6 +39,7 @@ pub fn write_with(report: &Report, style: Style, extras: Extras) -> String {
     scores(&mut page, &models);
     page.paragraphs(&Vec::from_iter(models.iter().filter_map(Ranked::key)));
     page.paragraphs(&Vec::from_iter(report.runs.iter().map(introduction)));
+    corrected::scores(&mut page, &models);
     reasoning(&mut page, &models);
     consistency(&mut page, &models, extras.full);
     match extras.slices {

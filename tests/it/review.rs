@@ -82,6 +82,20 @@ fn filled_sheet(sandbox: &Sandbox, size: usize) -> Vec<Vec<String>> {
     rows
 }
 
+fn labelled_run(size: usize) -> (Sandbox, Server) {
+    let (sandbox, server) = judged_run();
+    filled_sheet(&sandbox, size);
+    sandbox.run("review run --from sheet.csv --by Ana").exits(0);
+    (sandbox, server)
+}
+
+fn corrected(sandbox: &Sandbox) -> Value {
+    each(
+        &sandbox.run("report run --json").json()["models"],
+        "corrected",
+    )
+}
+
 #[test]
 fn a_sheet_is_blind_and_its_sample_follows_the_seed() {
     let (sandbox, _server) = judged_run();
@@ -174,6 +188,111 @@ fn a_bad_row_is_named_and_nothing_is_saved() {
     }
     sandbox.run("review run --from sheet.csv --by ' '").exits(2);
     sandbox.run("calibrate run").exits(2).says("has no labels");
+}
+
+#[test]
+fn only_episodes_with_every_label_are_counted() {
+    let (sandbox, _server) = judged_run();
+    let mut rows = filled_sheet(&sandbox, 6);
+    // Three questions of two models, and one check more.
+    for row in &mut rows[1 + 3 * 4 + 1..] {
+        row[4].clear();
+    }
+    save(&sandbox, "half.csv", &rows, b',');
+    sandbox
+        .run("review run --from half.csv --by Ana")
+        .exits(0)
+        .says("11 rows left");
+    assert_eq!(each(&corrected(&sandbox), "episodes"), json!([3, 3]));
+    sandbox
+        .run("review run --from sheet.csv --by Ana")
+        .says("11 new");
+    assert_eq!(each(&corrected(&sandbox), "episodes"), json!([6, 6]));
+}
+
+#[test]
+fn labels_correct_reports_and_comparisons_and_change_no_score() {
+    let (sandbox, _server) = labelled_run(QUESTIONS);
+    let hasty = sandbox.run("report run --json").json()["models"][1].take();
+    assert_close(&hasty["partial_credit"]["mean"], 0.5);
+    assert_close(&hasty["corrected"]["mean"], 0.75);
+    assert_close(
+        &hasty["corrected"]["ci95"][0],
+        0.75 - 1.959_963_984_540_054 / 8.0,
+    );
+    sandbox
+        .run("report run")
+        .says("corrected for the jury's error")
+        .says("50.5–99.5%");
+    let pair = sandbox.run("compare run --json").json()["pairs"][0].take();
+    assert_close(&pair["difference"], 0.0);
+    assert_close(&pair["corrected"]["mean"], 0.25);
+    sandbox
+        .run("compare run")
+        .says("is +25.0 points (95%: +0.5 to +49.5)");
+    sandbox
+        .run("compare run --baseline vllm/careful")
+        .says("is -25.0 points");
+}
+
+#[test]
+fn overrules_stay_out_of_the_correction() {
+    let (sandbox, _server) = labelled_run(7);
+    let before = corrected(&sandbox);
+    assert_eq!(each(&before, "episodes"), json!([7, 7]));
+    for number in 0..QUESTIONS / 2 {
+        let ruling = "--model vllm/hasty --check 1 --fail --reason No";
+        sandbox
+            .run(&format!("overrule run q{number} {ruling}"))
+            .exits(0);
+    }
+    assert_eq!(corrected(&sandbox), before);
+}
+
+#[test]
+fn labels_outlast_a_new_jury_but_a_sample_does_not_outlast_new_episodes() {
+    let (sandbox, _server) = labelled_run(QUESTIONS);
+    let before = corrected(&sandbox);
+    sandbox.run("grade run --judge vllm/judge2").exits(0);
+    assert_eq!(corrected(&sandbox), before);
+    sandbox.run("extend run --trials 2").exits(0);
+    assert_eq!(corrected(&sandbox), json!([null, null]));
+    sandbox
+        .run("report run")
+        .says("changed since its sample was drawn");
+    sandbox
+        .run("review run --sample 24 --sheet more.csv")
+        .exits(0);
+    assert_eq!(each(&corrected(&sandbox), "episodes"), json!([12, 12]));
+}
+
+#[test]
+fn calibrate_holds_a_runs_votes_against_its_reviewers() {
+    let (sandbox, _server) = labelled_run(QUESTIONS);
+    let alone = sandbox.run("calibrate run --json").exits(0).json();
+    assert_eq!(each(&alone["judges"], "false_fails"), json!([24, 24, 26]));
+    assert_eq!(alone["jury"]["items"], 48);
+    assert_eq!(alone["jury"]["false_passes"], 6);
+    assert_eq!(alone["reviewers"], json!([]));
+    let fresh = sandbox
+        .run("calibrate run --judge vllm/judge0 --json")
+        .json();
+    assert_eq!(fresh["judges"][0], alone["judges"][0]);
+
+    let mut rows = rows(&sandbox, "sheet.csv");
+    for row in &mut rows[1..] {
+        row[4] = "pass".into();
+    }
+    save(&sandbox, "ben.csv", &rows, b',');
+    sandbox.run("review run --from ben.csv --by Ben").exits(0);
+    let both = sandbox.run("calibrate run --json").json();
+    assert_close(&both["reviewers"][0]["agreement"], 42.0 / 48.0);
+    assert_eq!(both["jury"]["items"], 42);
+    assert_close(&corrected(&sandbox)[1]["mean"], 0.875);
+    sandbox
+        .run("calibrate run")
+        .says("Ana and Ben")
+        .says("q1 · vllm/careful · trial 1");
 }
 
 /// The status and the body of the answer to a request with these headers.

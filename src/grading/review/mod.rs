@@ -1,6 +1,7 @@
 //! People checking the jury: a random sample that they label blind, and disputes that they settle.
 
 pub mod agreement;
+pub mod correction;
 pub mod disputes;
 pub mod sample;
 

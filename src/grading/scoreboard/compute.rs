@@ -15,6 +15,7 @@ use crate::base::stats::{Spread, group, mean, means, share, standard_error};
 use crate::grading::audit::{Grounding, has_no_steps};
 use crate::grading::health::JuryHealth;
 use crate::grading::jury::score::{Bounds, Score};
+use crate::grading::review::{correction, sample};
 use crate::grading::spending::Spending;
 use crate::grading::transcript::Trajectory;
 use crate::grading::{Results, Scored, suspects};
@@ -133,6 +134,8 @@ fn model_report(runs: &[Results], run: usize, agent: usize) -> ModelReport {
         run,
         complete: episodes.iter().all(|episode| episode.is_complete()),
         partial_credit: overall.partial_credit,
+        corrected: correction::of_model(results, agent),
+        has_outdated_sample: sample::is_outdated(results, agent),
         all_pass: overall.all_pass,
         pass_at_k: consistency.pass_at_k,
         pass_all_k: consistency.pass_all_k,

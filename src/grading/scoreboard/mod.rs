@@ -12,6 +12,7 @@ use serde::Serialize;
 use super::Status;
 use super::audit::Grounding;
 use super::health::JuryHealth;
+use super::review::correction::Corrected;
 use super::spending::Spending;
 use super::suspects::Suspect;
 use crate::base::stats::Spread;
@@ -84,6 +85,12 @@ pub struct ModelReport {
     pub complete: bool,
     /// The share of a rubric that was passed, by weight; 0 where a dealbreaker failed.
     pub partial_credit: Estimate,
+    /// Partial Credit corrected for the jury's error, where people have labelled a random sample.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub corrected: Option<Corrected>,
+    /// It has labels, but every sample was drawn from other episodes than it has now.
+    #[serde(skip)]
+    pub(crate) has_outdated_sample: bool,
     /// The share of episodes that passed every check.
     pub all_pass: Estimate,
     /// For k from 1 to the number of trials, the chance that at least one of k trials of a question

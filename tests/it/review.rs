@@ -356,3 +356,34 @@ fn only_the_reviews_own_page_can_write_and_the_sample_shows_no_votes() {
     assert_eq!(sandbox.read("run/labels.jsonl").lines().count(), 1);
     assert!(!sandbox.path("run/overrules.jsonl").exists());
 }
+
+#[test]
+#[ignore = "needs Python and Chromium"]
+fn a_whole_review_is_done_by_keyboard_in_a_browser() {
+    let (sandbox, _server) = judged_run();
+    sandbox
+        .python("review_browser.py", &["whole"])
+        .says("passed");
+    assert_eq!(each(&corrected(&sandbox), "mean"), json!([1.0, 0.75]));
+    assert!(
+        sandbox
+            .read("run/labels.jsonl")
+            .contains(r#""by":"Ana","reason":"perfectly fine""#)
+    );
+    let overrule: Value = serde_json::from_str(&sandbox.read("run/overrules.jsonl")).unwrap();
+    assert_eq!(
+        json!([overrule["question"], overrule["check"], overrule["pass"]]),
+        json!(["q2", 0, false])
+    );
+}
+
+#[test]
+#[ignore = "needs Python and Chromium"]
+fn a_review_that_is_killed_goes_on_where_it_stopped() {
+    let (sandbox, _server) = judged_run();
+    sandbox
+        .python("review_browser.py", &["restart"])
+        .says("passed");
+    assert_eq!(sandbox.read("run/labels.jsonl").lines().count(), 8);
+    assert_eq!(each(&corrected(&sandbox), "episodes"), json!([2, 2]));
+}

@@ -387,3 +387,30 @@ fn a_review_that_is_killed_goes_on_where_it_stopped() {
     assert_eq!(sandbox.read("run/labels.jsonl").lines().count(), 8);
     assert_eq!(each(&corrected(&sandbox), "episodes"), json!([2, 2]));
 }
+
+#[test]
+fn a_penalty_is_put_as_a_fault_to_avoid_and_a_rule_is_not_reviewed() {
+    let server = serving(|_| submit("Sales were $5."));
+    let sandbox = Sandbox::with(&server);
+    let set = "question,check,kind,severity\nWhy?,Gives sales,meets,2\n\
+               Why?,Guesses,meets,-1\nWhy?,Sales,matches,2\n";
+    sandbox
+        .write("set.csv", set)
+        .run(&format!(
+            "run set.csv --model vllm/a {JURY} --trials 1 --out run"
+        ))
+        .exits(0);
+    sandbox.run("review run --sample 1 --sheet s.csv").exits(0);
+    let sheet = sandbox.read("s.csv");
+    assert_eq!(sheet.lines().count(), 3);
+    assert!(sheet.contains("Avoids this fault: Guesses"));
+
+    let filled = regex::Regex::new(r"(?m),,(\r?)$")
+        .unwrap()
+        .replace_all(&sheet, ",pass,$1");
+    sandbox.write("s.csv", filled.as_bytes());
+    sandbox.run("review run --from s.csv --by ana").exits(0);
+    let model = sandbox.model("run");
+    assert_close(&model["partial_credit"]["mean"], 0.75);
+    assert_close(&model["corrected"]["mean"], 1.0);
+}

@@ -65,12 +65,15 @@ pub fn scores(results: &Results, agent: usize) -> BTreeMap<usize, Vec<Score>> {
     let mut scores = BTreeMap::<usize, Vec<Score>>::new();
     for episode in results.of_agent(agent) {
         // Counting an episode as soon as a dealbreaker fails would favour failures.
-        let is_labelled = episode.checks.iter().all(|check| !check.labels.is_empty());
+        let is_labelled = episode
+            .checks
+            .iter()
+            .all(|judged| !judged.labels.is_empty() || !judged.check.kind.needs_judge());
         let score = match episode.status() {
             _ if episode.score.is_none() => continue,
             Status::Limit => Score::Unanswered,
             Status::Answered if is_labelled && drawn.contains(&episode.id) => Score::Labelled {
-                people: credit(episode, Judged::by_reviewers),
+                people: credit(episode, by_people),
                 jury: credit(episode, Judged::by_jury),
             },
             Status::Answered => Score::Unlabelled {
@@ -81,6 +84,15 @@ pub fn scores(results: &Results, agent: usize) -> BTreeMap<usize, Vec<Score>> {
         scores.entry(episode.id.question).or_default().push(score);
     }
     scores
+}
+
+/// People are not asked about a check that a rule decides.
+fn by_people(judged: &Judged) -> Option<bool> {
+    if judged.check.kind.needs_judge() {
+        judged.by_reviewers()
+    } else {
+        judged.by_jury()
+    }
 }
 
 /// Where some checks are undecided, it is midway between what passing and failing them would give.

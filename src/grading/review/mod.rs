@@ -27,7 +27,12 @@ impl<'a> ReviewItem<'a> {
             episode,
             index,
         };
-        (0..episode.checks.len()).map(item).collect()
+        // A check that is decided by a rule has no judge to hold to account.
+        let is_judged = |index: &usize| episode.checks[*index].check.kind.needs_judge();
+        (0..episode.checks.len())
+            .filter(is_judged)
+            .map(item)
+            .collect()
     }
 
     pub fn of_run(results: &'a Results) -> impl Iterator<Item = Self> {
@@ -59,6 +64,7 @@ impl<'a> ReviewItem<'a> {
             question: &self.results.run.question(self.episode.id).question,
             answer: self.episode.summary.answer().unwrap_or(""),
             check: &self.judged().check,
+            steps: None,
         }
     }
 
@@ -66,7 +72,8 @@ impl<'a> ReviewItem<'a> {
     pub fn wording(&self) -> String {
         let check = self.case().check;
         let lead = match check.kind {
-            CheckKind::Meets => "",
+            _ if check.is_penalty() => "Avoids this fault: ",
+            CheckKind::Meets | CheckKind::Matches | CheckKind::UsedTool | CheckKind::Cites => "",
             CheckKind::Agrees => "Agrees with the reference answer: ",
             CheckKind::NoContradiction => "Does not contradict this, though it may leave it out: ",
             CheckKind::Calculation => "Gives this final result, or declines to give any: ",

@@ -1,6 +1,7 @@
 //! The checks on which a person's ruling matters most.
 
 use super::ReviewItem;
+use crate::grading::jury::score::Score;
 use crate::grading::{Judged, Results};
 use crate::store::Vote;
 
@@ -20,22 +21,14 @@ pub fn cause(judged: &Judged) -> Option<&'static str> {
 
 /// The share of its episode's score that hangs on a check, by the jury's other verdicts.
 fn stake(item: &ReviewItem) -> f64 {
-    let mut total = 0.0;
-    let mut from_others = 0.0;
-    for (index, other) in item.episode.checks.iter().enumerate() {
-        total += other.check.severity;
-        if index == item.index {
-            continue;
-        }
-        if other.by_jury() != Some(false) {
-            from_others += other.check.severity;
-        } else if other.check.dealbreaker {
-            return 0.0;
-        }
-    }
-    let check = &item.judged().check;
-    let also_lost = if check.dealbreaker { from_others } else { 0.0 };
-    (check.severity + also_lost) / total
+    let checks = &item.episode.checks;
+    let rubric = Vec::from_iter(checks.iter().map(|judged| judged.check.clone()));
+    let credit = |passes: bool| {
+        let mut rulings = Vec::from_iter(checks.iter().map(Judged::by_jury));
+        rulings[item.index] = Some(passes);
+        Score::of(&rubric, &rulings).partial_credit.high
+    };
+    credit(true) - credit(false)
 }
 
 /// Each episode's disputed checks: those with a dealbreaker first, and then by what is at stake.

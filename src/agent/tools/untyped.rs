@@ -5,6 +5,7 @@
 
 use serde_json::Value;
 
+use super::calculator::named_lines;
 use crate::base::chat::ToolCall;
 use crate::base::text::pattern;
 use crate::store::{Call, CallResult, Evidence};
@@ -22,7 +23,7 @@ pub fn evidence_of(call: &ToolCall, state: &Call) -> Vec<Evidence> {
     let name = call.name.rsplit("__").next().unwrap_or(&call.name);
     match name {
         "submit_final_result" => Vec::new(),
-        "calculator" => Vec::from_iter(calculation(argument(call, "expression"), text)),
+        "calculator" => calculations(argument(call, "expression"), text),
         "parse_html_page" => page(argument(call, "url"), result),
         "retrieve_information" => vec![retrieval(text, !state.asks.is_empty())],
         "price_history" => vec![prices(&argument(call, "ticker"), text)],
@@ -40,6 +41,14 @@ fn argument(call: &ToolCall, name: &str) -> String {
     match &call.parsed_arguments().unwrap_or_default()[name] {
         Value::String(text) => text.clone(),
         other => other.to_string(),
+    }
+}
+
+/// An agent that used our calculator over MCP may have given it named lines.
+fn calculations(expression: String, text: &str) -> Vec<Evidence> {
+    match named_lines(&expression) {
+        Ok((shown, evidence)) if shown == text => evidence,
+        _ => Vec::from_iter(calculation(expression, text)),
     }
 }
 

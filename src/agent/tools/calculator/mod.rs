@@ -61,16 +61,22 @@ fn answer(expression: String) -> Result<Output, String> {
         let result = calculate(&expression)?;
         return Ok(Output::from(result.clone()).with_evidence(evidence(expression, result)));
     }
+    let (shown, calculations) = named_lines(&expression)?;
+    Ok(Output::from(shown).with_evidence(calculations))
+}
+
+/// What is shown for several lines that may use each other's names, and the evidence of each.
+pub(super) fn named_lines(expression: &str) -> Result<(String, Vec<Evidence>), String> {
     let mut shown = Vec::new();
     let mut calculations = Vec::new();
-    for line in lines::work_out(&expression)? {
+    for line in lines::work_out(expression)? {
         shown.push(format!("{} = {}", line.label, line.result));
         calculations.extend(
             line.formula
                 .and_then(|formula| evidence(formula, line.result)),
         );
     }
-    Ok(Output::from(shown.join("\n")).with_evidence(calculations))
+    Ok((shown.join("\n"), calculations))
 }
 
 /// The audit needs the value as it was shown, rounding included.

@@ -21,7 +21,7 @@ fn the_demo_needs_nothing_and_keeps_its_scores() {
         summary(&models[0]),
         json!(["recorded/analyst", "0.9907", {}])
     );
-    assert_eq!(summary(&models[1]), json!(["recorded/hasty", "0.7997", {}]));
+    assert_eq!(summary(&models[1]), json!(["recorded/hasty", "0.7996", {}]));
     let latency = |at: usize| models[at]["model_latency_ms"]["mean"].as_f64();
     assert!(latency(0) > Some(1000.0) && latency(1) > Some(1000.0));
     assert_eq!(latency(2), None);

@@ -35,7 +35,7 @@ impl Answered<'_> {
             return Some(diagnosis);
         }
         let only_one = match (self.wanted, &spare[..]) {
-            ([_], [only]) if target.fit(only, self.answer, None) != Fit::Unlike => Some(only),
+            ([_], [only]) if target.may_be_meant(self.answer, only) => Some(only),
             _ => None,
         };
         match target.substitute(self.answer, &spare).or(only_one) {

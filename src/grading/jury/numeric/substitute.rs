@@ -33,6 +33,12 @@ impl Target {
         best.map(|(_, figure)| figure)
     }
 
+    /// Whether neither its unit nor its words make `figure` of `answer` something else.
+    pub fn may_be_meant(&self, answer: &str, figure: &Figure) -> bool {
+        let overlap = self.subject.overlap(&Place::of(answer, figure));
+        self.fit(figure, answer, None) != Fit::Unlike && !self.subject.is_other_metric(&overlap)
+    }
+
     /// Whether `figure` of `answer` is given for another period than the check's.
     pub fn is_for_other_period(&self, answer: &str, figure: &Figure) -> bool {
         let period = Period::at(&Place::of(answer, figure));

@@ -6,6 +6,10 @@ use serde_json::Value;
 /// One message of a conversation.
 #[derive(Debug, Clone, PartialEq, Serialize)]
 #[non_exhaustive]
+#[allow(
+    clippy::large_enum_variant,
+    reason = "programs match on the variants as they are"
+)]
 pub enum Message {
     /// What the model is asked or told.
     User(String),

@@ -239,7 +239,7 @@ pub fn next_grading(
         // An imported run lists no tools, and its agents may have had any.
         let offered = &run.manifest.settings.tools;
         if !offered.is_empty() {
-            check_used_tools(&questions, offered, &services, notes)?;
+            check_used_tools(&questions, offered, services, notes)?;
         }
     }
     if questions.iter().all(|question| question.checks.is_empty()) {

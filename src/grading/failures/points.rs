@@ -30,6 +30,7 @@ mod tests {
 
     fn judged(severity: f64, dealbreaker: bool, passed: bool) -> Judged {
         Judged {
+            labels: Vec::new(),
             check: Check {
                 severity,
                 dealbreaker,

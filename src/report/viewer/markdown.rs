@@ -7,6 +7,8 @@ use pulldown_cmark::{Alignment, Event, Options, Parser, Tag};
 use serde::Serialize;
 use url::Url;
 
+use super::formula::{self, Piece};
+
 /// Deeper elements give up their content to their parent, since the tree is walked by recursion.
 const DEEPEST: usize = 24;
 
@@ -31,7 +33,7 @@ pub struct Element {
     #[serde(skip_serializing_if = "Option::is_none")]
     start: Option<u64>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    align: Option<&'static str>,
+    class: Option<&'static str>,
     children: Vec<Node>,
 }
 
@@ -39,15 +41,23 @@ pub struct Element {
 pub fn render(source: &str, figures: &[Range<usize>]) -> Vec<Node> {
     let offsets: Vec<usize> = source.char_indices().map(|(offset, _)| offset).collect();
     let offset = |character: usize| offsets.get(character).copied().unwrap_or(source.len());
+    let formulas = formula::find(source);
+    // Markdown has its own use for a formula's backslashes, so the parser sees only letters there.
+    let mut masked = source.to_owned();
+    for formula in &formulas {
+        masked.replace_range(formula.clone(), &"x".repeat(formula.len()));
+    }
     let mut tree = Tree {
         source,
+        masked: &masked,
+        formulas: &formulas,
         figures: Vec::from_iter(figures.iter().map(|it| offset(it.start)..offset(it.end))),
         open: vec![Element::default()],
         endings: Vec::new(),
         columns: Vec::new(),
     };
     // With strikethrough or formulas, the ~ and $ before figures would be taken for markup.
-    for (event, range) in Parser::new_ext(source, Options::ENABLE_TABLES).into_offset_iter() {
+    for (event, range) in Parser::new_ext(&masked, Options::ENABLE_TABLES).into_offset_iter() {
         tree.add(event, range);
     }
     tree.open.swap_remove(0).children
@@ -55,7 +65,9 @@ pub fn render(source: &str, figures: &[Range<usize>]) -> Vec<Node> {
 
 struct Tree<'a> {
     source: &'a str,
-    /// In bytes.
+    masked: &'a str,
+    /// These and the figures are in bytes.
+    formulas: &'a [Range<usize>],
     figures: Vec<Range<usize>>,
     /// The root, and then each element that has not ended.
     open: Vec<Element>,
@@ -104,7 +116,11 @@ impl Tree<'_> {
         if let Tag::Table(columns) = &tag {
             self.columns.clone_from(columns);
         }
-        match self.element(&tag) {
+        self.open_within_depth(self.element(&tag))
+    }
+
+    fn open_within_depth(&mut self, element: Option<Element>) -> Ending {
+        match element {
             Some(element) if self.open.len() <= DEEPEST => {
                 self.open.push(element);
                 Ending::CloseElement
@@ -174,7 +190,7 @@ impl Tree<'_> {
         let is_header = table.children.is_empty();
         Some(Element {
             tag: if is_header { "th" } else { "td" },
-            align: match self.columns.get(row.children.len()) {
+            class: match self.columns.get(row.children.len()) {
                 Some(Alignment::Right) => Some("right"),
                 Some(Alignment::Center) => Some("center"),
                 _ => None,
@@ -183,15 +199,45 @@ impl Tree<'_> {
         })
     }
 
-    /// Adds `text`, which was read from `range` of the source, with its figures set apart.
+    /// Adds `text`, which was read from `range` of the source.
     fn add_text(&mut self, text: &str, range: Range<usize>) {
         // An entity such as &amp; is not written as it reads.
-        let Some(inset) = self.source[range.clone()].find(text) else {
+        let Some(inset) = self.masked[range.clone()].find(text) else {
             return self.write(text);
         };
-        let source = self.source;
         let mut at = range.start + inset;
         let end = at + text.len();
+        let first = self.formulas.partition_point(|formula| formula.start < at);
+        for formula in self.formulas[first..].iter().take_while(|it| it.end <= end) {
+            self.add_source(at..formula.start);
+            self.add_formula(formula);
+            at = formula.end;
+        }
+        self.add_source(at..end);
+    }
+
+    fn add_formula(&mut self, formula: &Range<usize>) {
+        for piece in formula::pieces(self.source, formula) {
+            match piece {
+                Piece::Source(range) => self.add_source(range),
+                Piece::Symbol(symbol) => self.write(symbol),
+                Piece::Open(tag, class) => {
+                    let element = Element {
+                        tag,
+                        class,
+                        ..Element::default()
+                    };
+                    let ending = self.open_within_depth(Some(element));
+                    self.endings.push(ending);
+                }
+                Piece::Close => self.end(),
+            }
+        }
+    }
+
+    /// Adds a part of the source, with its figures set apart.
+    fn add_source(&mut self, Range { start: mut at, end }: Range<usize>) {
+        let source = self.source;
         let first = self.figures.partition_point(|figure| figure.end <= at);
         for figure in first..self.figures.len() {
             let span = self.figures[figure].clone();
@@ -202,11 +248,21 @@ impl Tree<'_> {
             if !part.is_empty() {
                 self.write(&source[at..part.start]);
                 at = part.end;
-                let text = source[part].to_owned();
-                self.children().push(Node::Figure { figure, text });
+                self.write_figure(figure, &source[part]);
             }
         }
         self.write(&source[at..end]);
+    }
+
+    fn write_figure(&mut self, figure: usize, part: &str) {
+        let children = self.children();
+        match children.last_mut() {
+            Some(Node::Figure { figure: last, text }) if *last == figure => text.push_str(part),
+            _ => children.push(Node::Figure {
+                figure,
+                text: part.to_owned(),
+            }),
+        }
     }
 
     fn add_empty(&mut self, tag: &'static str) {
@@ -250,7 +306,7 @@ mod tests {
             Node::Text(text) => text.clone(),
             Node::Figure { figure, text } => format!("{{{figure}:{text}}}"),
             Node::Element(element) => {
-                let detail = element.href.as_deref().or(element.align);
+                let detail = element.href.as_deref().or(element.class);
                 let detail = detail.map_or(String::new(), |detail| format!("[{detail}]"));
                 format!("{}{detail}({})", element.tag, outline(&element.children))
             }
@@ -295,6 +351,21 @@ mod tests {
         ] {
             assert_eq!(rendered(text, &[]), format!("p({text})"));
         }
+    }
+
+    #[test]
+    fn a_formula_is_set_with_its_figures_in_place() {
+        assert_eq!(
+            rendered(
+                r"So $$\frac{\$3{,}257\text{M}}{2^{n}} \times 5\%$$.",
+                &["$3{,}257", r"5\%"]
+            ),
+            "p(So span[formula](span[fraction](span({0:$3,257}M)/span(2sup(n))) × {1:5%}).)"
+        );
+        assert_eq!(
+            rendered(r"\[\binom{4}{2}}}\mathbf{7\] $$5 or $$6", &[]),
+            r"p(span[formula](\binom{4}{2}strong(7)) $$5 or $$6)"
+        );
     }
 
     #[test]

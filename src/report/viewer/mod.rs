@@ -1,5 +1,6 @@
 //! The viewer: one page, which gets its data from a server on loopback or carries it inside.
 
+mod formula;
 mod markdown;
 mod review;
 mod server;

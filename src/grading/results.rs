@@ -102,6 +102,15 @@ impl Judged {
         })
     }
 
+    /// Whether the judges disagree. A person's ruling settles that.
+    pub fn is_split(&self) -> bool {
+        let has = |passes| {
+            let mut verdicts = self.votes.iter().flatten();
+            verdicts.any(|verdict| verdict.vote.passes() == Some(passes))
+        };
+        self.overrule.is_none() && has(true) && has(false)
+    }
+
     fn passed_by_declining(&self) -> bool {
         let passes = || {
             self.votes

@@ -102,7 +102,7 @@ impl Suspect {
         let agreed = (all_fail && answers.len() > 1 && first.judged.check.states_right_figures())
             .then(|| agreed_figure(answers))
             .flatten();
-        let split = answers.iter().filter(|it| is_split(it.judged)).count();
+        let split = answers.iter().filter(|it| it.judged.is_split()).count();
         let reason = if agreed.is_some() {
             Reason::OtherFigure
         } else if all_fail && models.len() > 1 {
@@ -124,15 +124,6 @@ impl Suspect {
             agreed,
         })
     }
-}
-
-/// A person's ruling settles a split.
-fn is_split(judged: &Judged) -> bool {
-    let has = |passes| {
-        let mut verdicts = judged.votes.iter().flatten();
-        verdicts.any(|verdict| verdict.vote.passes() == Some(passes))
-    };
-    judged.overrule.is_none() && has(true) && has(false)
 }
 
 /// A figure that an answer gives in place of the check's.

@@ -23,6 +23,7 @@ use crate::base::text::slug;
 use crate::questions::{Question, QuestionSet};
 
 const MANIFEST: &str = "run.json";
+const LOCK: &str = ".lock";
 pub(super) const QUESTIONS: &str = "questions.json";
 pub(super) const DRAWS: &str = "draws.jsonl";
 pub(super) const LABELS: &str = "labels.jsonl";
@@ -173,6 +174,18 @@ impl RunFolder {
             _lock: Some(lock),
             ..Self::open(path)?
         })
+    }
+
+    /// Whether some process is working on the run. `None` on a file system without locks.
+    pub fn is_being_written(&self) -> Option<bool> {
+        let Ok(file) = File::open(self.path.join(LOCK)) else {
+            return Some(false);
+        };
+        match file.try_lock_shared() {
+            Ok(()) => Some(false),
+            Err(TryLockError::WouldBlock) => Some(true),
+            Err(TryLockError::Error(_)) => None,
+        }
     }
 
     pub fn home(&self) -> &Home {
@@ -408,9 +421,14 @@ fn take_lock(path: &Path) -> Result<File, InputError> {
     let file = File::options()
         .create(true)
         .append(true)
-        .open(path.join(".lock"))
+        .open(path.join(LOCK))
         .map_err(unwritable)?;
-    match file.try_lock() {
+    // A reader holds the lock for an instant, to learn whether the run is being written.
+    let locked = file.try_lock().or_else(|_| {
+        std::thread::sleep(std::time::Duration::from_millis(100));
+        file.try_lock()
+    });
+    match locked {
         Err(TryLockError::WouldBlock) => {
             bad_input!(
                 "{} is in use by another tickmark process. Wait for it, or stop it first",

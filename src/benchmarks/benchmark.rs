@@ -5,11 +5,11 @@ use std::path::Path;
 use async_trait::async_trait;
 use serde_json::Value;
 
-use super::tables::ScoreTables;
+use super::tables::{OwnResult, ScoreTables};
 use crate::base::env::Env;
 use crate::base::error::{InputError, bad_input};
 use crate::base::records::Records;
-use crate::grading::Results;
+use crate::grading::{Results, Scored};
 use crate::questions::{Question, QuestionSet};
 use crate::run::{Rules, Setup};
 use crate::store::Task;
@@ -53,6 +53,11 @@ pub trait Benchmark: Sync {
     /// Who scores its answers.
     fn scorer(&self) -> Scorer {
         Scorer::Jury
+    }
+
+    /// How one episode did, where the benchmark scores it and it has an answer.
+    fn own_result(&self, _: &Results, _: &Scored) -> Result<Option<OwnResult>, InputError> {
+        Ok(None)
     }
 
     /// A run of `set` with the default settings.

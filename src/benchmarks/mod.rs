@@ -22,14 +22,14 @@ use serde_json::json;
 use crate::base::env::Env;
 use crate::base::error::{InputError, bad_input};
 use crate::base::records::Records;
-use crate::grading::Results;
+use crate::grading::{Results, Scored};
 use crate::questions::{Question, QuestionSet, sheet};
 use crate::run::Rules;
 use crate::store::Manifest;
 pub use benchmark::{Benchmark, Generate, OwnScores, Scorer};
 pub use evaluation::Evaluation;
 pub use research::Research;
-pub use tables::{Curve, ScoreTables};
+pub use tables::{Curve, Outcome, OwnResult, ScoreTables};
 
 /// Every benchmark.
 pub const ALL: &[&dyn Benchmark] = &[
@@ -178,6 +178,11 @@ pub fn own_scores(results: &Results) -> Result<Option<OwnScores>, InputError> {
         Scorer::JuryAndPublisher { score } => Ok(results.grading.is_some().then(|| score(results))),
         Scorer::Own { score, .. } => score(results).map(Some),
     }
+}
+
+/// How one episode did, where its benchmark scores it and it has an answer.
+pub fn own_result(results: &Results, episode: &Scored) -> Result<Option<OwnResult>, InputError> {
+    of(&results.run.manifest)?.own_result(results, episode)
 }
 
 /// Fails for a run whose scores are of all its episodes together, so that one alone has none.

@@ -9,6 +9,23 @@ pub struct ScoreTables {
     pub notes: Vec<String>,
 }
 
+/// How one episode did, in its benchmark's own terms.
+#[derive(Serialize)]
+pub struct OwnResult {
+    pub outcome: Outcome,
+    /// The parts of the answer that a person can read.
+    pub replies: Vec<String>,
+    pub scores: ScoreTables,
+}
+
+#[derive(Serialize)]
+pub struct Outcome {
+    /// A few words.
+    pub text: String,
+    /// `None` where the result is a matter of degree.
+    pub is_right: Option<bool>,
+}
+
 #[derive(Serialize)]
 pub struct ScoreTable {
     pub title: String,

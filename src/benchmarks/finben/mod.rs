@@ -1,6 +1,7 @@
 //! FinBen, on the same models, scheduler and journal as everything else.
 
 pub mod datasets;
+mod episode;
 pub mod hub;
 mod item;
 pub mod neural;
@@ -21,9 +22,10 @@ use serde_json::json;
 
 use super::benchmark::{Benchmark, OwnScores, Scorer};
 use super::prompts::without_tools;
+use super::tables::OwnResult;
 use crate::agent::Player;
 use crate::base::error::{InputError, bad_input};
-use crate::grading::Results;
+use crate::grading::{Results, Scored};
 use crate::questions::QuestionSet;
 use crate::run::{Rules, Services, Setup};
 use crate::store::{Agent, Manifest};
@@ -58,6 +60,22 @@ impl Benchmark for FinBen {
         Scorer::Own {
             score: |results| scores(results, None, &mut Neural::kept_in(&results.run.path)),
             command: "tickmark finben report",
+        }
+    }
+
+    fn own_result(
+        &self,
+        results: &Results,
+        scored: &Scored,
+    ) -> Result<Option<OwnResult>, InputError> {
+        let Some(answer) = scored.summary.answer() else {
+            return Ok(None);
+        };
+        match Options::of(&results.run.manifest)? {
+            Options::Datasets { scoring, .. } => {
+                episode::of_rows(results.run.question(scored.id), answer, scoring).map(Some)
+            }
+            Options::Trading(_) => trading::own_result(results, scored),
         }
     }
 }

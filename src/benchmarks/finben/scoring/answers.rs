@@ -49,7 +49,7 @@ pub fn exact(scoring: Scoring, row: &Row, reply: &str) -> Reading {
     if scoring == Scoring::Reference || reply == gold.trim() {
         return Reading::Match {
             is_right: scoring == Scoring::Sound || reply == gold,
-            is_read: !reply.is_empty(),
+            predicted: (!reply.is_empty()).then(|| reply.to_owned()),
         };
     }
     let stated = pattern!(r"(?i)\banswer( is\b|\**:)")
@@ -60,7 +60,7 @@ pub fn exact(scoring: Scoring, row: &Row, reply: &str) -> Reading {
     let Some(gold_figure) = the_figure(gold) else {
         return Reading::Match {
             is_right: is_same_text(gold, stated),
-            is_read: !reply.is_empty(),
+            predicted: (!reply.is_empty()).then(|| stated.trim().to_owned()),
         };
     };
     let is_announced = stated.len() < reply.len();
@@ -73,7 +73,7 @@ pub fn exact(scoring: Scoring, row: &Row, reply: &str) -> Reading {
     };
     Reading::Match {
         is_right: answer.is_some_and(|figure| is_same_figure(&gold_figure, figure, &stated)),
-        is_read: answer.is_some(),
+        predicted: answer.map(|figure| stated[figure.span.clone()].to_owned()),
     }
 }
 

@@ -4,6 +4,7 @@
 mod align;
 mod answers;
 mod choices;
+mod marking;
 mod metrics;
 mod run_on;
 mod spans;
@@ -20,6 +21,7 @@ use super::datasets::{Dataset, Scorer};
 use super::rows::Row;
 use crate::base::stats::{mean, percentile};
 use crate::base::text::without_thinking;
+pub use marking::mark;
 
 const RESAMPLES: usize = 200;
 
@@ -54,7 +56,7 @@ pub enum Reading {
     },
     Match {
         is_right: bool,
-        is_read: bool,
+        predicted: Option<String>,
     },
     Summary {
         gold: String,
@@ -124,11 +126,9 @@ impl Reading {
 
     fn is_read(&self) -> bool {
         match self {
-            Self::Label { predicted, .. } => predicted.is_some(),
+            Self::Label { predicted, .. } | Self::Match { predicted, .. } => predicted.is_some(),
             Self::Value { predicted, .. } => predicted.is_some(),
-            Self::Items { is_read, .. }
-            | Self::Match { is_read, .. }
-            | Self::Summary { is_read, .. } => *is_read,
+            Self::Items { is_read, .. } | Self::Summary { is_read, .. } => *is_read,
         }
     }
 }
@@ -140,6 +140,13 @@ pub struct Answered<'a> {
 }
 
 impl Answered<'_> {
+    fn scored_text(&self, dataset: &Dataset, scoring: Scoring) -> &str {
+        match scoring {
+            Scoring::Sound => self.own_part(dataset),
+            Scoring::Reference => self.reply,
+        }
+    }
+
     /// The reply without any made-up example that it runs on into.
     fn own_part(&self, dataset: &Dataset) -> &str {
         let is_answer = |text: &str| Reading::of(dataset, Scoring::Sound, self.row, text).is_read();
@@ -148,10 +155,7 @@ impl Answered<'_> {
 }
 
 pub fn score(dataset: &Dataset, scoring: Scoring, replies: &[Answered]) -> Score {
-    let texts: Vec<&str> = match scoring {
-        Scoring::Sound => replies.iter().map(|it| it.own_part(dataset)).collect(),
-        Scoring::Reference => replies.iter().map(|it| it.reply).collect(),
-    };
+    let texts = Vec::from_iter(replies.iter().map(|it| it.scored_text(dataset, scoring)));
     let read = |scoring| -> Vec<Reading> {
         replies
             .iter()

@@ -19,6 +19,7 @@ use crate::base::error::{Fault, InputError};
 use crate::base::text::{clip, fill, squeeze};
 use crate::benchmarks::finben::script::Script;
 use crate::data::document::topic_words;
+use crate::grading::Scored;
 use crate::run::Services;
 use crate::store::{Agent, Outcome};
 
@@ -46,6 +47,13 @@ pub struct Trades {
     pub positions: Vec<i8>,
     /// Days that became hold because neither reply could be read.
     pub unparsed: usize,
+}
+
+impl Trades {
+    /// `None` if the episode has no answer.
+    pub fn of(episode: &Scored) -> Option<Self> {
+        serde_json::from_str(episode.summary.answer()?).ok()
+    }
 }
 
 impl Trader {

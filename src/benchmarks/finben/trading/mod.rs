@@ -2,6 +2,7 @@
 
 mod actions;
 mod agent;
+mod episode;
 pub mod market;
 mod memory;
 mod performance;
@@ -9,6 +10,7 @@ mod performance;
 use serde::{Deserialize, Serialize};
 
 pub use agent::Trader;
+pub use episode::own_result;
 pub use performance::{Average, FixedStrategy, METRIC_NAMES, Performance, Strategy};
 
 #[derive(Debug, Clone, Serialize, Deserialize)]

@@ -99,8 +99,8 @@ impl Strategy {
     }
 
     /// `None` if the episode has no answer.
-    fn of_episode(episode: &Scored, model: &str, market: &Market) -> Option<Self> {
-        let trades: Trades = serde_json::from_str(episode.summary.answer()?).ok()?;
+    pub(super) fn of_episode(episode: &Scored, model: &str, market: &Market) -> Option<Self> {
+        let trades = Trades::of(episode)?;
         Some(Self {
             trial: episode.id.trial,
             unparsed: trades.unparsed,
@@ -182,7 +182,11 @@ impl Average {
 
 impl Performance {
     /// `results`, with Buy and Hold for each market after them.
-    fn new(mut results: Vec<Strategy>, markets: &[Market], mut notes: Vec<String>) -> Self {
+    pub(super) fn new(
+        mut results: Vec<Strategy>,
+        markets: &[Market],
+        mut notes: Vec<String>,
+    ) -> Self {
         for market in markets {
             results.push(Strategy::holding("Buy and Hold", market, 1));
             if !market.is_adjusted {

@@ -258,13 +258,18 @@ impl<'a> Detail<'a> {
 
 fn call_json(call: &ToolCall, state: &Call, longest: usize) -> Value {
     let result = state.result.as_ref().map(|result| {
-        json!({
+        let mut fields = json!({
             "text": clip(&result.text, longest),
             "is_error": result.is_error,
             "ms": result.ms,
             "wait_ms": result.wait_ms,
             "after_ms": result.after_ms,
-        })
+        });
+        let length = result.text.chars().count();
+        if length > longest {
+            fields["cut"] = json!({"to": longest, "from": length});
+        }
+        fields
     });
     let mut model_calls = Vec::new();
     for ask in &state.asks {

@@ -56,7 +56,7 @@ fn standings(page: &mut Page, comparison: &Comparison) {
     page.table("", header, rows);
 }
 
-fn conclusion(pair: &Pair) -> String {
+pub(super) fn conclusion(pair: &Pair) -> String {
     let Pair { a, b, test, .. } = pair;
     let threshold = pair.threshold.unwrap_or(1.0) * 100.0;
     match pair.verdict {

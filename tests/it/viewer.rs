@@ -151,3 +151,113 @@ fn the_viewer_follows_a_run_in_progress() {
         .python("browser.py", &["follow", &viewer.first_line()])
         .says("passed");
 }
+
+/// The overview, the failures or an episode, as `report --html` carries it.
+fn embedded(sandbox: &Sandbox, runs: &str, id: &str) -> Value {
+    sandbox
+        .run(&format!("report {runs} --html report.html"))
+        .exits(0);
+    let page = sandbox.read("report.html");
+    let (_, rest) = page.split_once(&format!("id=\"{id}\">")).unwrap();
+    serde_json::from_str(rest.split_once("</script>").unwrap().0).unwrap()
+}
+
+#[test]
+fn the_verdict_the_trend_and_the_failures_are_those_of_the_commands() {
+    let sandbox = Sandbox::new();
+    let rows: String = (0..12).map(|row| format!("Question {row},$5\n")).collect();
+    let set = format!("question,answer\n{rows}");
+    sandbox
+        .graded("one", &set, &[("a", 1, "RRRRRRRRRRRR")])
+        .exits(0);
+    sandbox
+        .graded("two", &set, &[("a", 1, "RWWWWWWWWWWW")])
+        .exits(0);
+
+    let overview = embedded(&sandbox, "one two", "overview");
+    let shown = &overview["pairs"][0];
+    let compared = &sandbox.run("compare one two --json").json()["pairs"][0];
+    assert_eq!(shown["conclusion"], "a (one) is better.");
+    assert_eq!(shown["ci95"], compared["ci95"]);
+    assert_eq!(
+        overview["trend"],
+        sandbox.run("trend one two --json").json()
+    );
+    let failures = embedded(&sandbox, "one two", "failures");
+    assert_eq!(each(&failures["runs"], "points_lost"), json!([0.0, 11.0]));
+}
+
+#[test]
+fn a_finben_episode_has_its_expected_and_parsed_labels() {
+    let sandbox = Sandbox::with(&Server::start(|request| {
+        say(if request.question().contains("Odd") {
+            "Who knows?"
+        } else {
+            "I would say **Neutral**."
+        })
+    }));
+    let row = |id, answer| json!({"id": id, "query": format!("{id}\nAnswer:"), "answer": answer, "text": id});
+    let rows = [
+        row("Flat", "neutral"),
+        row("Up", "positive"),
+        row("Odd", "negative"),
+    ];
+    sandbox
+        .write("fpb.jsonl", rows.map(|row| format!("{row}\n")).concat())
+        .run("finben run fpb --data fpb.jsonl --model vllm/a --out run")
+        .exits(0);
+    let result = |index| {
+        let episode = embedded(&sandbox, "run", &format!("episode-0-{index}"));
+        episode["own_result"]["scores"]["tables"][0]["rows"][0].clone()
+    };
+    assert_eq!(result(0), json!(["neutral", "neutral", "right"]));
+    assert_eq!(result(1), json!(["positive", "neutral", "wrong"]));
+    assert_eq!(result(2), json!(["negative", "(unparsed)", "unparsed"]));
+}
+
+#[test]
+fn a_trading_episode_has_each_decision_and_its_return() {
+    let reply = json!({"decision": "sell", "reason": "It is dear."});
+    let sandbox = Sandbox::with(&Server::start(move |_| say(&reply.to_string())));
+    sandbox
+        .write(
+            "ACME.csv",
+            "date,close\n2024-01-02,100\n2024-01-03,110\n2024-01-04,99\n",
+        )
+        .run("finben trade --prices ACME.csv --warm-up 0 --model vllm/a --out run")
+        .exits(0);
+    let result = &embedded(&sandbox, "run", "episode-0-0")["own_result"];
+    assert_eq!(result["outcome"]["text"], "return +1.01%");
+    assert_eq!(
+        result["scores"]["tables"][1]["rows"],
+        json!([
+            ["2024-01-02", "sell", "100.00", "-9.53%", "-9.53%"],
+            ["2024-01-03", "sell", "110.00", "+10.54%", "+1.01%"]
+        ])
+    );
+}
+
+#[test]
+fn a_result_that_is_cut_in_the_file_says_so() {
+    let sandbox = Sandbox::with(&serving(|request| match request.turn() {
+        1 => calculate("1 + 1"),
+        _ => submit("Done"),
+    }));
+    sandbox
+        .questions(["A"])
+        .run(&format!(
+            "run set.toml --model vllm/a {JURY} --trials 1 --out run"
+        ))
+        .exits(0);
+    sandbox.edit_events("run", |event| {
+        if event["type"] == "tool_result" && event["turn"] == 1 {
+            event["text"] = json!("é".repeat(7_000));
+        }
+    });
+    let steps = &embedded(&sandbox, "run", "episode-0-0")["steps"];
+    assert_eq!(
+        steps[0]["calls"][0]["result"]["cut"],
+        json!({"to": 6_000, "from": 7_000})
+    );
+    assert_eq!(steps[1]["calls"][0]["result"]["cut"], Value::Null);
+}

@@ -2,6 +2,7 @@
 
 mod formula;
 mod markdown;
+mod overview;
 mod review;
 mod server;
 
@@ -10,17 +11,17 @@ use std::path::PathBuf;
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use ring::digest::{SHA256, digest};
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
 use super::episode::Detail;
-use super::notes::notes;
-use super::own_scores;
-use crate::agent::tools::research_tool_names;
+use super::failures;
 use crate::base::error::InputError;
-use crate::base::text::{clip, fill};
-use crate::grading::scoreboard::Report;
-use crate::grading::standings::standings;
+use crate::base::text::fill;
+use crate::benchmarks;
+use crate::grading::failures::Failures;
+use crate::grading::trend::Trend;
 use crate::grading::{Results, Scored};
+use overview::models;
 pub use review::ReviewServer;
 pub use server::serve;
 
@@ -40,8 +41,6 @@ const SCRIPT: &str = concat!(
 );
 /// Characters of each tool result in a file that is meant to be sent.
 const RESULT_IN_FILE: usize = 6_000;
-/// Characters of each question in the overview.
-const QUESTION_IN_OVERVIEW: usize = 600;
 
 /// Runs, and how to look at them.
 #[derive(Clone)]
@@ -58,26 +57,20 @@ impl RunSelection {
             .collect()
     }
 
-    fn overview(&self, runs: &[Results]) -> Value {
-        let report = Report::of(runs);
-        let own_scores = own_scores::by_benchmark(runs, |scores| json!(scores.tables));
-        let mut overview = json!({
-            "notes": notes(&report),
-            "standings": standings(runs, &report),
-            "report": report,
-            "tools": research_tool_names(),
-            "questions": runs.iter().map(question_texts).collect::<Vec<_>>(),
-            "own_scores": own_scores.keys().collect::<Vec<_>>(),
-        });
-        for (benchmark, tables) in own_scores {
-            overview[benchmark] = tables;
+    fn overview(&self, runs: &[Results]) -> Result<Value, InputError> {
+        let mut overview = overview::to_json(runs);
+        if runs.len() > 1 {
+            overview["trend"] = json!(Trend::of(self.open()?));
         }
-        overview
+        Ok(overview)
     }
 
     /// One file with every episode in it.
     pub fn html(&self, runs: &[Results]) -> Result<String, InputError> {
-        let mut data = vec![embed("overview", &self.overview(runs))];
+        let mut data = vec![
+            embed("overview", &self.overview(runs)?),
+            embed("failures", &failures_json(runs)),
+        ];
         for (model, (results, agent)) in models(runs).enumerate() {
             for (index, episode) in results.of_agent(agent).into_iter().enumerate() {
                 let detail = episode_json(results, episode, RESULT_IN_FILE)?;
@@ -88,31 +81,27 @@ impl RunSelection {
     }
 }
 
+/// Null for a run without rubric scores.
+fn failures_json(runs: &[Results]) -> Value {
+    // The page has links in place of commands.
+    let no_command = |_| String::new();
+    let of_run = |results: &Results| {
+        let failures = Failures::of(results, None).ok()?;
+        Some(failures::to_json(&results.run, &failures, &no_command))
+    };
+    json!({"runs": Vec::from_iter(runs.iter().map(of_run))})
+}
+
 /// All that an episode's page shows. Tool results are cut at `longest` characters.
 fn episode_json(results: &Results, episode: &Scored, longest: usize) -> Result<Value, InputError> {
     let detail = Detail::open(results, episode)?;
     let mut fields = detail.to_json(longest);
-    if let Some(answer) = episode.summary.answer() {
+    if let Some(result) = benchmarks::own_result(results, episode)? {
+        fields["own_result"] = json!(result);
+    } else if let Some(answer) = episode.summary.answer() {
         fields["markdown"] = json!(markdown::render(answer, &detail.figure_spans()));
     }
     Ok(fields)
-}
-
-/// By the question's id.
-fn question_texts(results: &Results) -> Map<String, Value> {
-    let mut texts = Map::new();
-    for question in &results.run.set.questions {
-        let text = clip(&question.question, QUESTION_IN_OVERVIEW);
-        texts.insert(question.id.clone(), json!(text));
-    }
-    texts
-}
-
-/// Each model's run and agent, in the report's order.
-fn models(runs: &[Results]) -> impl Iterator<Item = (&Results, usize)> {
-    runs.iter().flat_map(|results| {
-        (0..results.run.manifest.agents.len()).map(move |agent| (results, agent))
-    })
 }
 
 /// With no `<` in it, no text can end the element or open a comment.

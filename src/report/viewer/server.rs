@@ -8,9 +8,9 @@ use axum::http::{StatusCode, header};
 use axum::middleware::{self, Next};
 use axum::response::{Html, IntoResponse, Json, Response};
 use axum::routing::get;
-use serde_json::Value;
+use serde_json::{Value, json};
 
-use super::{RunSelection, episode_json, models, page};
+use super::{RunSelection, episode_json, failures_json, models, page};
 use crate::base::error::InputError;
 use crate::base::meter::{blocking, lock};
 use crate::base::text::pattern;
@@ -20,6 +20,20 @@ struct Served {
     selection: RunSelection,
     /// As of the latest overview, which the page asks for again while a run is in progress.
     runs: Mutex<Arc<Vec<Results>>>,
+    /// They are slow to find, so they are kept until a ruling changes.
+    failures: Arc<tokio::sync::Mutex<Option<(Rulings, Value)>>>,
+}
+
+/// Each episode's score, and which of its checks passed.
+type Rulings = Vec<(Option<f64>, Vec<Option<bool>>)>;
+
+fn rulings(runs: &[Results]) -> Rulings {
+    let mut rulings = Vec::new();
+    for episode in runs.iter().flat_map(|results| &results.episodes) {
+        let passes = episode.checks.iter().map(|judged| judged.passed);
+        rulings.push((episode.partial_credit(), passes.collect()));
+    }
+    rulings
 }
 
 pub async fn serve(
@@ -30,10 +44,12 @@ pub async fn serve(
     let served = Served {
         selection,
         runs: Mutex::new(runs.into()),
+        failures: Arc::default(),
     };
     let routes = Router::new()
         .route("/", get(async || Html(page(""))))
         .route("/api/overview", get(overview))
+        .route("/api/failures", get(failures))
         .route("/api/episode/{model}/{index}", get(episode))
         .layer(middleware::from_fn(guard))
         .with_state(Arc::new(served));
@@ -75,7 +91,23 @@ async fn overview(State(served): State<Arc<Served>>) -> Response {
     respond(move || {
         let runs = Arc::new(served.selection.open()?);
         *lock(&served.runs) = runs.clone();
-        Ok(Some(served.selection.overview(&runs)))
+        let mut overview = served.selection.overview(&runs)?;
+        overview["running"] = json!(Vec::from_iter(
+            runs.iter().map(|it| it.run.is_being_written())
+        ));
+        Ok(Some(overview))
+    })
+    .await
+}
+
+async fn failures(State(served): State<Arc<Served>>) -> Response {
+    let mut kept = served.failures.clone().lock_owned().await;
+    respond(move || {
+        let runs = lock(&served.runs).clone();
+        let latest = rulings(&runs);
+        kept.take_if(|(earlier, _)| *earlier != latest);
+        let (_, failures) = kept.get_or_insert_with(|| (latest, failures_json(&runs)));
+        Ok(Some(failures.clone()))
     })
     .await
 }

@@ -20,7 +20,6 @@ def tour(page):
     for title in (
         "Leaderboard",
         "Partial Credit by category",
-        "Accuracy against cost",
         "Accuracy against latency",
         "Tool mix",
         "Latency per tool",
@@ -65,7 +64,7 @@ def tour(page):
 
 
 def follow(page):
-    expect(page.locator("#live")).to_have_text("Incomplete: 1 of 2 episodes done")
+    expect(page.locator("#live")).to_have_text("Stopped: 1 of 2 episodes done")
     expect(page.locator("main")).to_contain_text("incomplete: 50.0% to 100.0%")
     subprocess.run([os.environ["TICKMARK"], "resume", "run"], check=True, capture_output=True)
     expect(page.locator("main")).not_to_contain_text("incomplete")

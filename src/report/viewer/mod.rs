@@ -28,16 +28,31 @@ pub use server::serve;
 const PAGE: &str = include_str!("assets/page.html");
 const STYLE: &str = concat!(
     include_str!("assets/style.css"),
-    include_str!("assets/markdown.css")
+    include_str!("assets/markdown.css"),
 );
+/// One script, whose files share their names. `app.js` starts it.
 const SCRIPT: &str = concat!(
     include_str!("assets/dom.js"),
+    include_str!("assets/format.js"),
+    include_str!("assets/patch.js"),
+    include_str!("assets/data.js"),
+    include_str!("assets/links.js"),
     include_str!("assets/markdown.js"),
     include_str!("assets/charts.js"),
+    include_str!("assets/scatter.js"),
+    include_str!("assets/failures.js"),
+    include_str!("assets/own_scores.js"),
+    include_str!("assets/scores.js"),
+    include_str!("assets/effort.js"),
     include_str!("assets/overview.js"),
     include_str!("assets/episodes.js"),
+    include_str!("assets/answer.js"),
+    include_str!("assets/rubric.js"),
+    include_str!("assets/timeline.js"),
     include_str!("assets/episode.js"),
-    include_str!("assets/app.js")
+    include_str!("assets/status.js"),
+    include_str!("assets/theme.js"),
+    include_str!("assets/app.js"),
 );
 /// Characters of each tool result in a file that is meant to be sent.
 const RESULT_IN_FILE: usize = 6_000;

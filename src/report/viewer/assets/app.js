@@ -1,70 +1,120 @@
+// Shows the view that the address names, and keeps it up to date.
 
-const FOLLOW_EVERY_MS = 2000;
+const REFRESH_MS = 2_000;
+const REFRESH_FINISHED_MS = 10_000;
 const main = document.querySelector("main");
-const isServed = !document.getElementById("overview");
-let overview;
-let latestRender = 0;
 
-/**
- * From the server, or from this file.
- * @type {(name: string) => Promise<any>}
- */
-async function load(name) {
-  if (!isServed) return JSON.parse(document.getElementById(name)?.textContent ?? "null") ?? Promise.reject(new Error("There is no such episode."));
-  const response = await fetch(`api/${name.replaceAll("-", "/")}`);
-  if (!response.ok) throw new Error(await response.text());
-  return response.json();
-}
+const state = {
+  /** @type {Data | null} */
+  data: null,
+  /** The overview as it was sent, to tell whether it has changed. */
+  overviewText: "",
+  /** The overview that the failures were asked for after. */
+  failuresAsOf: "",
+  /** @type {Connection} */
+  connection: { error: null, heardAt: new Date() },
+  /** The address and the count of the latest render, since a slow one must not replace a later one. */
+  shownLink: null,
+  renders: 0,
+};
 
-/** @type {(isRefresh: boolean) => Promise<void>} */
-async function render(isRefresh) {
-  const mine = ++latestRender;
-  const [, path, query] = location.hash.match(/^#?\/?([^?]*)\??(.*)$/s);
-  const [view, ...rest] = path.split("/");
-  const keys = rest.filter((key) => /^\d+-\d+$/.test(key)).slice(0, 2);
-  let page;
-  try {
-    overview ??= await load("overview");
-    if (view === "episode" && keys.length) page = episodePage(overview, keys, await Promise.all(keys.map((key) => load(`episode-${key}`))));
-    else page = view === "episodes" ? episodesPage(overview, new URLSearchParams(query)) : overviewPage(overview);
-  } catch (error) {
-    page = h("div", { class: "note", role: "alert" }, error.message);
-  }
-  if (mine !== latestRender) return;
-  // A refresh keeps what the reader has opened, and where they are.
-  const stops = () => [...main.querySelectorAll("a, button, summary, input, select")];
-  const [opened, focused] = [[...main.querySelectorAll("details")].map((it) => it.open), stops().indexOf(document.activeElement)];
-  main.replaceChildren(h("div", {}, page));
-  document.querySelectorAll("nav a").forEach((link, index) => (link.ariaCurrent = index === Number(view.startsWith("episode")) ? "page" : null));
-  if (isRefresh) {
-    main.querySelectorAll("details").forEach((it, index) => (it.open = opened[index] ?? it.open));
-    stops()[focused]?.focus({ preventScroll: true });
-  } else {
-    main.focus({ preventScroll: true });
-    scrollTo(0, 0);
-  }
+/** @type {(data: Data) => Promise<Child>} */
+async function currentPage(data) {
+  const renamed = linkByName(data, currentRoute());
+  if (renamed) history.replaceState(null, "", renamed);
+  const { view, query } = currentRoute();
+  if (view === "episodes") return episodesPage(data, query, changeInPlace);
+  if (view !== "episode") return overviewPage(data);
+  const episodes = linkedEpisodes(data, query);
+  return episodePage(data, episodes, await Promise.all(episodes.map(loadDetail)));
 }
 
 /** @type {() => Promise<void>} */
-async function follow() {
-  const episodes = overview?.report.models.flatMap((model) => model.episodes) ?? [];
-  const done = episodes.filter((episode) => episode.complete).length;
-  document.getElementById("live").textContent = done < episodes.length ? `Incomplete: ${done} of ${episodes.length} episodes done` : "";
-  if (!isServed) return;
-  await new Promise((resolve) => setTimeout(resolve, FOLLOW_EVERY_MS * (done < episodes.length ? 1 : 10)));
-  const isBusy = document.hidden || document.activeElement.matches("input, select");
-  const latest = isBusy ? overview : await load("overview").catch(() => overview);
-  if (JSON.stringify(latest) !== JSON.stringify(overview)) {
-    overview = latest;
-    await render(true);
-  }
-  follow();
+async function render() {
+  if (!state.data) return;
+  const mine = ++state.renders;
+  const page = await currentPage(state.data).catch((error) => error);
+  if (mine !== state.renders) return;
+  const isRefresh = state.shownLink === location.hash;
+  // What is being read outlasts a server that has stopped.
+  if (isRefresh && page instanceof Error) return;
+  const body = h("div", {}, page instanceof Error ? h("div", { class: "note", role: "alert" }, page.message) : page);
+  state.shownLink = location.hash;
+  if (isRefresh) return patchChildren(main.firstChild, body);
+  main.replaceChildren(body);
+  const current = Number(currentRoute().view.startsWith("episode"));
+  document.querySelectorAll("header nav a").forEach((link, at) => (link.ariaCurrent = at === current ? "page" : null));
+  main.focus({ preventScroll: true });
+  scrollTo(0, history.state?.scroll ?? 0);
 }
 
-document.getElementById("theme").addEventListener("click", () => {
-  const { style } = document.documentElement;
-  const isDark = style.colorScheme ? style.colorScheme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
-  style.colorScheme = isDark ? "light" : "dark";
+/**
+ * Changes the address without leaving the view.
+ * @type {(link: string) => void}
+ */
+function changeInPlace(link) {
+  history.replaceState(null, "", link);
+  state.shownLink = location.hash;
+  render();
+}
+
+/** @type {() => Promise<void>} */
+async function refreshOverview() {
+  try {
+    const text = await loadText("overview", AbortSignal.timeout(OVERVIEW_TIMEOUT_MS));
+    const hasChanged = text !== state.overviewText || state.connection.error;
+    state.connection = { error: null, heardAt: new Date() };
+    state.overviewText = text;
+    if (hasChanged) {
+      state.data = joined(JSON.parse(text), state.data?.failures);
+      await render();
+    }
+  } catch (error) {
+    state.connection.error = error;
+  }
+  showStatus(state.data, state.connection);
+}
+
+/** @type {() => Promise<void>} */
+async function followOverview() {
+  if (!document.hidden) await refreshOverview();
+  const isSettled = state.data?.report.complete && !state.connection.error;
+  setTimeout(followOverview, isSettled ? REFRESH_FINISHED_MS : REFRESH_MS);
+}
+
+/**
+ * To find the failures the server reads whole episodes, so each request is followed by a rest in proportion.
+ * @type {() => Promise<void>}
+ */
+async function followFailures() {
+  const started = performance.now();
+  if (state.failuresAsOf !== state.overviewText && !state.connection.error) {
+    const asOf = state.overviewText;
+    try {
+      const failures = JSON.parse(await loadText("failures"));
+      state.data.failures = failures;
+      state.failuresAsOf = asOf;
+    } catch (error) {
+      state.data.failures ??= { error: error.message };
+    }
+    await render();
+  }
+  if (IS_SERVED) setTimeout(followFailures, Math.max(REFRESH_MS, 4 * (performance.now() - started)));
+}
+
+addEventListener("hashchange", () => {
+  document.querySelector("dialog").close();
+  render();
 });
-addEventListener("hashchange", () => render(false));
-render(false).then(follow);
+// Back returns to the place that a link was followed from.
+addEventListener("click", (event) => event.target.closest("a") && history.replaceState({ scroll: scrollY }, ""));
+history.scrollRestoration = "manual";
+let shownWidth = innerWidth;
+addEventListener("resize", () => {
+  if (innerWidth !== shownWidth) render();
+  shownWidth = innerWidth;
+});
+refreshOverview().then(() => {
+  followFailures();
+  if (IS_SERVED) setTimeout(followOverview, REFRESH_MS);
+});

@@ -27,10 +27,11 @@ function overviewPage(data) {
   return [
     h("h1", {}, distinct(runs.map((run) => run.set)).join(", ")),
     h("div", { class: "soft", "data-key": "runs" }, folded(runs, RUNS_SHOWN, "run", (some) => some.map(aboutRun))),
+    verdictCard(data, graded),
     isGraded && leaderboard(graded),
     ownScores.map(ownScoreCards),
     notes.length > 0 && card("Notes", "", folded(notes, NOTES_SHOWN, "note", drawNotes)),
-    isGraded && grid("doubts", failuresCard(data), suspectsCard(data)),
+    isGraded && [grid("doubts", failuresCard(data), suspectsCard(data)), trendCards(data)],
     isGraded && [reasoningCard(graded), categoriesCard(graded)],
     grid("charts", isGraded && tradeOffCards(graded), toolMixCard(models, data.tools)),
     effortCard(models),

@@ -29,6 +29,7 @@ const PAGE: &str = include_str!("assets/page.html");
 const STYLE: &str = concat!(
     include_str!("assets/style.css"),
     include_str!("assets/markdown.css"),
+    include_str!("assets/phone.css")
 );
 /// One script, whose files share their names. `app.js` starts it.
 const SCRIPT: &str = concat!(

@@ -6,6 +6,11 @@ use crate::support::chat::*;
 use crate::support::*;
 
 const HOSTILE: &str = "</script><img src=x onerror=\"window.hacked=1\"><!--<script>window.hacked=1</script> \u{1b}[2J 😀 {{data}} [x](javascript:alert(1))";
+const HOSTILE_MARKDOWN: &str = "<iframe src=\"https://example.com/frame\"></iframe>\n\n\
+    <style>*{display:none}</style>\n\n\
+    ![pixel](https://example.com/pixel.png) [a](JaVa&#x53;cript:alert()) [b](data:text/html,x) \
+    <javascript:alert()> [c](/api/overview) [d][ref] <svg onload=\"window.hacked=true\">\n\n\
+    [ref]: vbscript:x";
 
 /// Two models, with hostile text wherever a model, a page, a judge or a question set can put it.
 fn hostile_run(options: &str) -> (Sandbox, Server, String) {
@@ -23,7 +28,8 @@ fn hostile_run(options: &str) -> (Sandbox, Server, String) {
         ]),
         (_, 2) => say(HOSTILE),
         _ => submit(&format!(
-            "{HOSTILE} Net sales were $48,213 million, and rent $1,234 million. https://example.com/a"
+            "{HOSTILE}\n\n{HOSTILE_MARKDOWN}\n\n### Sales\n\n| Item | Amount |\n|---|---|\n\
+             | Net sales | **$48,213 million** |\n\nRent was $1,234 million. https://example.com/a"
         )),
     });
     let sandbox = Sandbox::with(&server);
@@ -132,23 +138,28 @@ fn every_view_works_in_a_browser_served_or_as_one_file() {
 #[test]
 #[ignore = "needs Python and Chromium"]
 fn the_viewer_follows_a_run_in_progress() {
+    let sandbox = Sandbox::new();
+    let go = sandbox.path("go");
     let asked = AtomicUsize::new(0);
-    let sandbox = Sandbox::with(&serving(move |_| {
-        if asked.fetch_add(1, Ordering::SeqCst) == 1 {
-            error(401, "invalid_api_key")
-        } else {
+    let server = serving(move |_| match asked.fetch_add(1, Ordering::SeqCst) {
+        0 => submit(&"A long answer. ".repeat(400)),
+        1 => error(401, "invalid_api_key"),
+        _ => {
+            until(|| go.exists());
             submit("Done")
         }
-    }));
+    });
+    let sandbox = sandbox.env("VLLM_BASE_URL", &server.url);
     sandbox
-        .questions(["A", "B"])
+        .questions(["A", "B", "C"])
         .run(&format!(
             "run set.toml --model vllm/a {JURY} --trials 1 --parallelism 1 --out run"
         ))
         .exits(1);
     let mut viewer = sandbox.spawn("view run --port 0");
+    let process = viewer.child().id().to_string();
     sandbox
-        .python("browser.py", &["follow", &viewer.first_line()])
+        .python("browser.py", &["follow", &viewer.first_line(), &process])
         .says("passed");
 }
 

@@ -1,5 +1,7 @@
 //! Answers about two invented companies, and what the audit makes of each figure.
 
+mod terse;
+
 use super::*;
 
 const ACME: &str = "Acme Corp.

@@ -201,6 +201,7 @@ fn candidates<'o, 'c, 'a>(
             && !formula.operands.iter().any(|it| it.is_negative);
         if !is_backwards
             && results.into_iter().any(&is_wanted)
+            && !formula.has_idle_terms(claim)
             && let Some(cost) = formula.cost(claim, &cues)
         {
             candidates.push(Candidate {

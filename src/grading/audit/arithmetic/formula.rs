@@ -222,6 +222,28 @@ impl Formula<'_, '_, '_> {
         [result(|it| it.unrounded), result(|it| it.digits)]
     }
 
+    /// Whether the largest term gives `claim` without the others, or the smallest is of another scale.
+    pub fn has_idle_terms(&self, claim: &Claim) -> bool {
+        if !matches!(
+            self.step,
+            Step::Sum | Step::SignedSum | Step::Difference | Step::Share
+        ) {
+            return false;
+        }
+        let alone = |term| {
+            Self {
+                step: self.step,
+                operands: vec![term],
+            }
+            .results(claim)
+        };
+        let is_lost = |result: f64| result.abs() < (claim.bounds.1 - claim.bounds.0) / 100.0;
+        let terms = || self.operands.iter().copied();
+        let largest = terms().max_by(|a, b| a.amount().total_cmp(&b.amount()));
+        largest.is_some_and(|it| alone(it).iter().any(|result| claim.rounds(*result)))
+            || terms().any(|it| is_lost(alone(it)[0]))
+    }
+
     pub fn sign_of(&self, operand: &Operand) -> f64 {
         if self.step == Step::SignedSum && operand.is_negative {
             -1.0

@@ -1,0 +1,77 @@
+//! Answers that leave out their labels or their working, as people's do.
+
+use super::*;
+
+const CORK: &str = "Cork Ltd.
+(Exact name of registrant as specified in its charter)
+
+For the fiscal year ended February 2, 2025
+
+Fiscal 2024 was a good year.
+
+# Results
+
+(In millions)
+
+||Fiscal 2024|Fiscal 2023|
+|---|---|---|
+|Net sales|61,377|58,142|
+|Cost of sales|40,219|38,765|
+|Amortization of intangibles|95|101|
+|Income before income taxes|9,436|8,817|
+|Provision for income taxes|2,149|1,906|
+|Payments for acquisitions|7,644|1,514|
+
+# Balances
+
+(In millions)
+
+||Fiscal 2024|Fiscal 2023|
+|---|---|---|
+|Cash|1,659|1,574|
+|Short-term debt|316|208|
+|Current part of long-term debt|4,582|1,368|
+|Current lease liabilities|1,274|1,050|
+|Long-term debt|28,485|22,743|
+
+# Notes
+
+A ruling on state aid led to a one-time charge of $1.27 billion.
+
+Shorter lives for servers will take about $0.7 billion from operating income.
+
+Management expects revenue of between $64.2 billion and $64.9 billion.
+
+The shares closed at $170.36 in May and at $58.61 in June, and the dividend was $2.71.
+";
+
+fn of_cork(answer: &str, expressions: &[&str]) -> Vec<Traced> {
+    let documents = [("corpus://cork.htm", CORK), ("corpus://acme.htm", ACME)];
+    let material = Material::of_reading(&documents, expressions);
+    let index = Index::of(&material);
+    Tracer::new(
+        &index,
+        "What will its servers do to operating income?",
+        answer,
+    )
+    .figures()
+}
+
+/// Checks the mark and the origin of the answer's last figure that is written as `text`.
+#[track_caller]
+fn expect(answer: &str, text: &str, status: Mark, from: &str) -> Traced {
+    let mut figures = of_cork(answer, &[]).into_iter();
+    let figure = figures.rfind(|it| it.text.contains(text)).unwrap();
+    assert_eq!((figure.status, origin(&figure)), (status, from), "{text}");
+    figure
+}
+
+#[test]
+fn a_term_too_small_to_matter_explains_nothing() {
+    let answer = "Cork's dividend was $2.71, its cash $1,659 million, and its goodwill $1.66B.";
+    assert!(
+        of_cork(answer, &[])
+            .iter()
+            .all(|it| it.status != Mark::Derived)
+    );
+}

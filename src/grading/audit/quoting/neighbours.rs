@@ -32,6 +32,11 @@ pub fn plausible_matches<'a>(index: &Index<'a>, claims: &[Claim]) -> Vec<Vec<Mat
     }
     pair_neighbours(claims, &mut all);
     for (claim, matches) in claims.iter().zip(&mut all) {
+        for it in matches.iter_mut() {
+            it.is_in_cited_table = anchors
+                .iter()
+                .any(|(_, anchor)| it.entry.shares_table_with(anchor));
+        }
         for (other, anchor) in &anchors {
             if other.position.block != claim.position.block
                 || other.figure.digits == claim.figure.digits

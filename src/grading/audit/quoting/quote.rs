@@ -71,10 +71,15 @@ impl<'a> Quoter<'_, 'a> {
         // A short figure may be in another row by chance, and have been worked out.
         let may_be_chance =
             finding.is_some() && claim.figure.significant < DISTINCTIVE && !best.is_exact;
+        // A short change may equal some cell by chance, and have been worked out.
+        let is_copied = best.is_copied_amount(claim)
+            && (best.entry.place.table.is_none()
+                || claim.figure.significant > 2
+                || claim.is_level());
         Some(Quote {
             finding: finding.unwrap_or_else(|| Finding::sourced(claim, &best.entry)),
             is_certain: self.was_read(claim, best) && !may_be_chance,
-            is_likely: best.is_likely(claim) && !may_be_chance,
+            is_likely: (best.is_likely(claim) || is_copied) && !may_be_chance,
         })
     }
 
@@ -85,8 +90,10 @@ impl<'a> Quoter<'_, 'a> {
     /// A short figure of another company or period is more likely chance than a source.
     fn is_citable(&self, claim: &Claim, found: &Match) -> bool {
         let is_distinctive = claim.figure.significant >= DISTINCTIVE;
-        let is_named =
-            found.entry.is_shown && (found.label == LabelFit::Close || found.shares_line);
+        let is_named = found.entry.is_shown
+            && (found.label == LabelFit::Close
+                || found.shares_line
+                || found.is_copied_amount(claim));
         let is_other_company = found.company == Some(false)
             && (claim.company_tie == Tie::Stated
                 || !is_named

@@ -37,6 +37,8 @@ pub struct Match<'a> {
     pub shares_line: bool,
     /// Its table has another figure of the claim's table or paragraph.
     pub shares_table: bool,
+    /// Its table has another figure of the answer.
+    pub is_in_cited_table: bool,
 }
 
 /// Every entry that has the digits and the unit of `claim`, at any scale.
@@ -146,6 +148,7 @@ impl<'a> Match<'a> {
             length: claim.period.has_length_of(period),
             shares_line: false,
             shares_table: false,
+            is_in_cited_table: false,
             entry,
         })
     }
@@ -164,7 +167,7 @@ impl<'a> Match<'a> {
             5.. => LabelFit::None,
             DISTINCTIVE if is_shown || self.is_exact => LabelFit::None,
             DISTINCTIVE => LabelFit::Loose,
-            _ if self.shares_line => LabelFit::None,
+            _ if self.shares_line || self.is_copied_amount(claim) => LabelFit::None,
             3 if is_shown && self.is_exact && self.shares_table && !claim.figure.is_rate() => {
                 LabelFit::None
             }
@@ -186,6 +189,31 @@ impl<'a> Match<'a> {
         let significant = claim.figure.significant;
         significant > DISTINCTIVE
             || (self.label == LabelFit::Close && self.entry.place.figure.significant >= significant)
+    }
+
+    /// Whether the agent was shown this very amount, in a table that it used or in a sentence on
+    /// the answer's subject.
+    pub fn is_copied_amount(&self, claim: &Claim) -> bool {
+        let (place, label) = (&self.entry.place, &claim.label);
+        let is_on_subject = if place.table.is_some() {
+            self.is_in_cited_table && self.label > LabelFit::None && claim.figure.significant > 1
+        } else {
+            let meaning = self.entry.meaning();
+            let on_subject = |words: &Words| {
+                words.shared(&label.wider) + words.without(&label.wider).shared(&label.topic)
+            };
+            let shared =
+                on_subject(&meaning.own) + on_subject(&meaning.around.without(&meaning.own));
+            place.figure.scale.is_some() && self.company == Some(true) && shared > 1
+        };
+        is_on_subject
+            && self.entry.is_shown
+            && self.is_exact
+            && self.is_at_scale
+            && claim.unit().is_some()
+            && !claim.figure.is_rate()
+            && !(self.is_other_period() && self.entry.meaning().is_dated)
+            && self.company != Some(false)
     }
 
     fn moves_alike(&self, claim: &Claim) -> bool {

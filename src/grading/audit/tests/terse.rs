@@ -75,3 +75,11 @@ fn a_term_too_small_to_matter_explains_nothing() {
             .all(|it| it.status != Mark::Derived)
     );
 }
+
+#[test]
+fn a_short_amount_that_was_shown_is_sourced_under_other_words() {
+    let answer = "Cork's sales were $61,377M.\n\nThe rest is amortization ($95M).";
+    expect(answer, "95", Mark::Sourced, "corpus://cork.htm");
+    let answer = "| $ millions | Cork |\n|---|---|\n| New estimate | −700 |";
+    expect(answer, "700", Mark::Sourced, "corpus://cork.htm");
+}

@@ -109,7 +109,9 @@ impl<'a> Inputs<'_, 'a> {
         let is_copied = place
             .as_ref()
             .is_some_and(|it| it.is_shown && it.digits() == input.digits)
-            && result.is_none_or(|it| it.calculation.value.abs() != input.digits);
+            && result.is_none_or(|it| {
+                (it.calculation.value.abs() / input.digits - 1.0).abs() > NEGLIGIBLE
+            });
         if let Some(result) = result.filter(|it| it.is_sound() && !is_copied) {
             return (result.finding(), result.amounts());
         }

@@ -144,6 +144,10 @@ impl<'a> Worked<'a> {
 
     fn fits(&self, figure: &Figure, rounds: &dyn Fn(f64) -> bool) -> bool {
         let value = self.calculation.value.abs();
+        // Any small result rounds to zero.
+        if figure.digits == 0.0 && figure.decimals == 0 {
+            return value == 0.0;
+        }
         let is_at = |scales: &[f64]| scales.iter().any(|scale| rounds(value * scale));
         if figure.is_rate() {
             is_at(&[1.0 / figure.factor()])

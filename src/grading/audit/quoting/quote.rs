@@ -84,7 +84,13 @@ impl<'a> Quoter<'_, 'a> {
     }
 
     fn was_read(&self, claim: &Claim, found: &Match) -> bool {
-        found.is_certain(claim) && (found.entry.is_shown || !self.index.knows_all_shown())
+        let calculations = &self.index.material.calculations;
+        let is_coincidence = found.label == LabelFit::None
+            && !found.shares_line
+            && calculations.iter().any(|it| claim.rounds(it.value));
+        found.is_certain(claim)
+            && !is_coincidence
+            && (found.entry.is_shown || !self.index.knows_all_shown())
     }
 
     /// A short figure of another company or period is more likely chance than a source.

@@ -83,3 +83,15 @@ fn a_short_amount_that_was_shown_is_sourced_under_other_words() {
     let answer = "| $ millions | Cork |\n|---|---|\n| New estimate | −700 |";
     expect(answer, "700", Mark::Sourced, "corpus://cork.htm");
 }
+
+#[test]
+fn a_result_is_not_put_down_to_a_cell_with_the_same_digits() {
+    let figures = of_cork(
+        "Acme's gap is $1,574 million. Its goodwill is $0.",
+        &["7895 - 6321", "4.63 - 4.57"],
+    );
+    assert_eq!(
+        figures.iter().map(origin).collect::<Vec<_>>(),
+        ["7895 - 6321"]
+    );
+}

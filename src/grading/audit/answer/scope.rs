@@ -56,6 +56,8 @@ pub fn set_period(
         let is_other_year = claim.is_comparative && tie < Tie::Stated;
         if claim.period.years.is_empty() && !is_other_year {
             claim.period.years = named.years;
+            let whole = if is_beside { sentence.text } else { text };
+            claim.period.add_years_of_events(whole);
             claim.year_tie = tie;
         }
         if claim.period.months.is_empty() {

@@ -123,6 +123,24 @@ impl Period {
         period
     }
 
+    /// "In March 2024" ends no period, so it may be in any fiscal year that can hold that month.
+    pub fn add_years_of_events(&mut self, text: &str) {
+        let event =
+            phrase!(r"(?<end> \b end (?: ed | ing | s )? \s )? \b in \s [a-z]+ \.? \s [0-9]{4}");
+        let events = event
+            .captures_iter(text)
+            .filter(|it| it.name("end").is_none());
+        for named in events.flat_map(|it| Self::named_in(&it[0]).years) {
+            if let (year, Some(month)) = named.year_and_month()
+                && self.years.contains(&named)
+            {
+                self.years.push(Year::Bare(year));
+                self.years
+                    .extend((month > 6).then_some(Year::Bare(year + 1)));
+            }
+        }
+    }
+
     /// Takes from `wider` what this one leaves unsaid.
     pub fn or(mut self, wider: Self) -> Self {
         if self.years.is_empty() {

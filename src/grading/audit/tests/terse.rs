@@ -95,3 +95,11 @@ fn a_result_is_not_put_down_to_a_cell_with_the_same_digits() {
         ["7895 - 6321"]
     );
 }
+
+#[test]
+fn the_month_of_an_event_is_not_the_end_of_a_year() {
+    let answer = "Cork agreed a deal in March 2024. Acquisitions took $7,644M.";
+    expect(answer, "7,644", Mark::Sourced, "corpus://cork.htm");
+    let answer = "Take Cork's fiscal 2023. Acquisitions took $7,644M.";
+    expect(answer, "7,644", Mark::Misquoted, "corpus://cork.htm");
+}

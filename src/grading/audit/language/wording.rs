@@ -41,6 +41,7 @@ fn spelled_out(label: &str) -> String {
         ("OCF", "operating cash flow"),
         ("SBC", "stock compensation"),
         ("COGS", "cost of goods sold"),
+        ("pre-tax", "pre-tax income before taxes"),
         ("Op.", "operating"),
         ("Net debt", "netdebt"),
         ("net debt", "netdebt"),

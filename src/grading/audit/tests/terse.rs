@@ -103,3 +103,9 @@ fn the_month_of_an_event_is_not_the_end_of_a_year() {
     let answer = "Take Cork's fiscal 2023. Acquisitions took $7,644M.";
     expect(answer, "7,644", Mark::Misquoted, "corpus://cork.htm");
 }
+
+#[test]
+fn pre_tax_names_income_before_taxes() {
+    let answer = "| Cork | FY2024 |\n|---|---|\n| Tax rate (on $9,436M pre-tax) | 22.77% |";
+    expect(answer, "9,436", Mark::Sourced, "corpus://cork.htm");
+}

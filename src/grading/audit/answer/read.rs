@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::claim::{self, Claim, Label, Origin, Position};
+use super::exempt::{is_time, is_unit};
 use super::scope::{Headings, set_companies, set_period};
 use crate::base::figures::{self, Figure, Sign, Unit};
 use crate::grading::audit::evidence::company::Companies;
@@ -202,7 +203,7 @@ impl<'a> Reader<'a> {
         if is_part_of_formula(self.answer, figure) {
             return false;
         }
-        if figure.digits == 1.0 && phrase!(r"\b (?: per | each | every ) \s $").is_match(before) {
+        if is_unit(figure, before) || is_time(self.answer, figure, before, headings) {
             return false;
         }
         if !is_bare_whole(figure) {

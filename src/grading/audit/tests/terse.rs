@@ -109,3 +109,16 @@ fn pre_tax_names_income_before_taxes() {
     let answer = "| Cork | FY2024 |\n|---|---|\n| Tax rate (on $9,436M pre-tax) | 22.77% |";
     expect(answer, "9,436", Mark::Sourced, "corpus://cork.htm");
 }
+
+#[test]
+fn discount_periods_weeks_and_rounding_steps_are_no_figures() {
+    let answers = [
+        "| Year | Discount period |\n|---|---|\n| 2025 | 0.5 |\n| 2026 | 1.5 |",
+        "It is discounted by (1 + r)^2.5.",
+        "The year ran 53 weeks, so I scaled it to 52 for this.",
+        "It is given to the nearest $0.1 billion.",
+    ];
+    for answer in answers {
+        assert_eq!(of_cork(answer, &[]).len(), 0, "{answer}");
+    }
+}

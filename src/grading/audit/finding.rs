@@ -20,6 +20,8 @@ pub struct Finding<'a> {
     pub entry: Option<Rc<Entry<'a>>>,
     /// Where its inputs stand.
     pub inputs: Vec<Rc<Entry<'a>>>,
+    /// The digits of the answer's figures that it was worked out from, at any remove.
+    pub terms: Vec<f64>,
     /// Its digits before they were rounded.
     pub unrounded: Option<f64>,
 }
@@ -32,6 +34,7 @@ impl<'a> Finding<'a> {
             mistake: None,
             entry: None,
             inputs: Vec::new(),
+            terms: Vec::new(),
             unrounded: None,
         }
     }
@@ -70,6 +73,18 @@ impl<'a> Finding<'a> {
                 Mark::Unsupported
             })
         }
+    }
+
+    /// Notes that it was worked out from `term`, of which `finding` is the account.
+    pub fn rest_on(&mut self, term: &Claim, finding: &Self) {
+        self.terms.push(term.figure.digits);
+        self.terms.extend(&finding.terms);
+        self.terms.sort_by(f64::total_cmp);
+        self.terms.dedup();
+    }
+
+    pub fn has_mistake(&self, kind: MistakeKind) -> bool {
+        self.mistake.as_ref().is_some_and(|it| it.kind == kind)
     }
 
     pub fn with_mistake(self, mark: Mark, kind: MistakeKind, says: String) -> Self {

@@ -116,7 +116,9 @@ pub fn correct<'a>(
     let is_same_subject = |it: &Operand| {
         claim.position.column.is_some() || claim.label.own.is_empty() || it.shared.synonyms != 0
     };
-    near.retain(|it| it.distance < 0.75 && it.stated.is_some() && is_same_subject(it));
+    near.retain(|it| {
+        it.distance < 0.75 && it.stated.is_some() && !it.is_flagged() && is_same_subject(it)
+    });
     let mut candidates = candidates(claim, &near, f64::is_finite);
     let line = claim.position.line;
     let is_just_above = |it: &&Operand| {
@@ -167,14 +169,18 @@ fn finding<'a>(answer: &str, claim: &Claim, candidate: &Candidate<'_, '_, 'a>) -
         .map(|(operand, input)| sign(operand).to_owned() + &unsigned(&input.text))
         .collect();
     let terms: Vec<&str> = terms.iter().map(String::as_str).collect();
-    Finding {
+    let mut finding = Finding {
         inputs: operands.iter().filter_map(|it| it.entry.clone()).collect(),
         ..Finding::derived(
             step.write(&terms),
             claim.written_as(candidate.results[0]),
             inputs,
         )
+    };
+    for (term, found) in operands.iter().filter_map(|it| it.stated) {
+        finding.rest_on(term, found);
     }
+    finding
 }
 
 /// The formulas whose results are wanted, likeliest first.

@@ -29,7 +29,7 @@ pub fn check<'a>(
     claims: &[Claim],
 ) -> Option<Finding<'a>> {
     let equation = Equation::read(answer, formula_of(answer, &claim.figure)?)?;
-    let mut inputs = Vec::new();
+    let mut stated = Vec::new();
     let mut unrounded = Vec::new();
     for term in &equation.terms {
         let is_term = |it: &Claim| {
@@ -39,8 +39,7 @@ pub fn check<'a>(
         if found.is_none() && claims.iter().any(is_term) {
             return None;
         }
-        inputs
-            .extend(found.map(|(claim, finding)| as_input(finding.traced(answer, &claim.figure))));
+        stated.extend(found.copied());
         unrounded.push(
             found
                 .and_then(|(_, finding)| finding.unrounded)
@@ -65,7 +64,7 @@ pub fn check<'a>(
             .trim_matches(['(', ')', '+', '-', '−', '–'])
             .to_owned()
     });
-    let finding = Finding::derived(expression, claim.written_as(result), inputs);
+    let finding = finding(answer, expression, claim.written_as(result), &stated);
     if right.is_some() {
         return Some(Finding {
             unrounded: Some(result.abs()),
@@ -75,6 +74,22 @@ pub fn check<'a>(
     let says = format!("the result is {}", claim.written_as(result));
     (!equation.has_words)
         .then(|| finding.with_mistake(Mark::Unsupported, MistakeKind::Arithmetic, says))
+}
+
+fn finding<'a>(
+    answer: &str,
+    expression: String,
+    result: String,
+    terms: &[(&Claim, &Finding<'a>)],
+) -> Finding<'a> {
+    let inputs = terms
+        .iter()
+        .map(|(term, found)| as_input(found.traced(answer, &term.figure)));
+    let mut finding = Finding::derived(expression, result, inputs.collect());
+    for (term, found) in terms {
+        finding.rest_on(term, found);
+    }
+    finding
 }
 
 /// Where the formula stands of which `figure` is said to be the result.

@@ -5,12 +5,12 @@ use std::rc::Rc;
 
 use super::formula::Cues;
 use super::operand::{Operand, Shared};
-use crate::grading::audit::Mark;
 use crate::grading::audit::answer::claim::Claim;
 use crate::grading::audit::evidence::index::{Entry, Index};
 use crate::grading::audit::finding::Finding;
 use crate::grading::audit::language::wording::Words;
 use crate::grading::audit::quoting::rows::Rows;
+use crate::grading::audit::{Mark, MistakeKind};
 
 /// The most figures of the answer, and the most cells of its sources, that one formula may draw on.
 const MOST_OPERANDS: usize = 36;
@@ -64,7 +64,8 @@ pub fn operands<'c, 'a>(
     let stated = known
         .iter()
         .filter(|(claim, finding)| !rests_on(result, claim, finding))
-        .filter_map(|(claim, finding)| Operand::sound(claim, finding, distance(result, claim)));
+        .flat_map(|(claim, finding)| Operand::readings(claim, finding, distance(result, claim)))
+        .filter(|it| !may_be_used_rightly(result, it));
     let mut operands = nearest(result, stated.collect());
     let cells = cells(result, &operands, known, index, rows);
     for cell in nearest(result, cells) {
@@ -83,13 +84,26 @@ pub fn operands<'c, 'a>(
     operands
 }
 
+/// A figure that is given for the wrong row or year is still right as what it is: as last year's
+/// figure in a change, or elsewhere in the answer. Then its cell stands for it.
+fn may_be_used_rightly(result: &Claim, operand: &Operand) -> bool {
+    let is_misplaced = |(_, found): (&Claim, &Finding)| {
+        found.entry.is_some()
+            && (found.has_mistake(MistakeKind::Period) || found.has_mistake(MistakeKind::Label))
+    };
+    operand.is_flagged()
+        && operand.stated.is_some_and(is_misplaced)
+        && (result.is_change || operand.distance >= 0.75)
+}
+
 /// Whether `other` was worked out from `result`, so that it cannot vouch for it.
 fn rests_on(result: &Claim, other: &Claim, finding: &Finding) -> bool {
     let is_later = other.position.sentence == result.position.sentence
         && other.figure.span.start > result.figure.span.start;
     let is_result =
         |it: &Rc<Entry>| result.figure.significant > 1 && result.may_quote(it.digits(), &it.scales);
-    (result.is_operand && is_later) || finding.inputs.iter().any(is_result)
+    let is_term = result.figure.significant > 2 && finding.terms.contains(&result.figure.digits);
+    (result.is_operand && is_later) || is_term || finding.inputs.iter().any(is_result)
 }
 
 /// Whether the same thing for another period stands beside it, and was read.

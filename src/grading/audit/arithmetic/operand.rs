@@ -25,6 +25,8 @@ pub struct Operand<'c, 'a> {
     pub is_negative: bool,
     /// Where the answer states it, and what was found of it there.
     pub stated: Option<(&'c Claim, &'c Finding<'a>)>,
+    /// It is what the source has for a figure that the answer misquotes.
+    pub is_corrected: bool,
     pub entry: Option<Rc<Entry<'a>>>,
     /// 0 in the result's own row or sentence, and more the less it has to do with the result.
     pub distance: f64,
@@ -68,6 +70,7 @@ impl<'c, 'a> Operand<'c, 'a> {
             is_multiple: figure.unit == Unit::Multiple,
             is_negative: claim.sign() < 0.0,
             stated: Some((claim, finding)),
+            is_corrected: false,
             entry: finding.entry.clone(),
             distance,
             shared: Shared::default(),
@@ -89,21 +92,35 @@ impl<'c, 'a> Operand<'c, 'a> {
             is_multiple: figure.unit == Unit::Multiple,
             is_negative: entry.is_negative(),
             stated: None,
+            is_corrected: false,
             entry: Some(entry),
             distance,
             shared: Shared::default(),
         }
     }
 
-    /// A figure that was misquoted may still have been used as its source has it.
-    pub fn sound(claim: &'c Claim, finding: &'c Finding<'a>, distance: f64) -> Option<Self> {
-        if !finding.mark.is_flag() {
-            return Some(Self::stated(claim, finding, distance));
-        }
-        Some(Self {
+    /// A figure that was misquoted may have been used as its source has it, or as it is written.
+    pub fn readings(
+        claim: &'c Claim,
+        finding: &'c Finding<'a>,
+        distance: f64,
+    ) -> impl Iterator<Item = Self> + use<'c, 'a> {
+        let right = finding.entry.clone().filter(|_| finding.mark.is_flag());
+        let corrected = right.map(|entry| Self {
             stated: Some((claim, finding)),
-            ..Self::read(finding.entry.clone()?, distance)
-        })
+            is_corrected: true,
+            ..Self::read(entry, distance)
+        });
+        corrected
+            .into_iter()
+            .chain([Self::stated(claim, finding, distance)])
+    }
+
+    pub fn is_flagged(&self) -> bool {
+        !self.is_corrected
+            && self
+                .stated
+                .is_some_and(|(_, finding)| finding.mark.is_flag())
     }
 
     pub fn amount(&self) -> f64 {
@@ -134,7 +151,7 @@ impl<'c, 'a> Operand<'c, 'a> {
 
     pub fn traced(&self, answer: &str) -> Option<Traced> {
         if let Some((claim, finding)) = self.stated
-            && !finding.mark.is_flag()
+            && !self.is_corrected
         {
             return Some(as_input(finding.traced(answer, &claim.figure)));
         }

@@ -122,3 +122,9 @@ fn discount_periods_weeks_and_rounding_steps_are_no_figures() {
         assert_eq!(of_cork(answer, &[]).len(), 0, "{answer}");
     }
 }
+
+#[test]
+fn what_rests_on_a_misquoted_figure_is_flagged() {
+    let answer = "In fiscal 2024 Cork paid $1,514M for acquisitions and $1,906M in income taxes: $3,420M in total.";
+    expect(answer, "3,420", Mark::Unsupported, "$1,906M + $1,514M");
+}

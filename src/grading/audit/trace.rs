@@ -13,7 +13,7 @@ use super::language::sentence::Tie;
 use super::quoting::quote::{Quote, Quoter};
 use super::quoting::rows::Rows;
 use super::quoting::{cell, neighbours, search};
-use super::{Mark, Traced};
+use super::{Mark, MistakeKind, Traced};
 use crate::base::figures::{self, Figure, Unit};
 
 /// How many steps of mental arithmetic may rest on each other.
@@ -66,7 +66,7 @@ impl<'t, 'a> Tracer<'t, 'a> {
     }
 
     fn trace(&mut self) {
-        self.settle(|it, at, _| it.surely_read(at));
+        self.settle(|it, at, _| it.at_wrong_scale(at).or_else(|| it.surely_read(at)));
         self.trace_calculations();
         self.settle(|it, at, _| {
             it.calculated(at)
@@ -166,6 +166,15 @@ impl<'t, 'a> Tracer<'t, 'a> {
             return Some(Finding::bare(Mark::Given));
         }
         self.quoted(at, |quote| quote.is_certain)
+    }
+
+    /// A bare number in a formula has the scale that the answer gives it elsewhere.
+    fn at_wrong_scale(&self, at: usize) -> Option<Finding<'a>> {
+        let claim = Some(&self.claims[at]).filter(|it| it.is_operand && it.unit().is_none())?;
+        let same = (0..self.claims.len())
+            .filter(|other| self.claims[*other].figure.digits == claim.figure.digits);
+        same.filter_map(|other| self.quoted(other, |it| it.is_certain || it.is_likely))
+            .find(|it| it.has_mistake(MistakeKind::Scale))
     }
 
     fn quoted(&self, at: usize, suffices: impl Fn(&Quote) -> bool) -> Option<Finding<'a>> {

@@ -58,8 +58,10 @@ impl<'a> Quoter<'_, 'a> {
             let is_certain = self.was_read(claim, found) && claim.figure.significant >= 3;
             let is_named_amount =
                 found.label == LabelFit::Close && claim.is_level() && !claim.figure.is_rate();
-            let is_likely =
-                found.entry.is_shown && (is_named_amount || (found.is_exact && found.shares_line));
+            let is_rescaled =
+                !found.is_at_scale && found.label > LabelFit::None && claim.figure.significant >= 3;
+            let is_likely = found.entry.is_shown
+                && (is_named_amount || (found.is_exact && (found.shares_line || is_rescaled)));
             return Some(Quote {
                 finding,
                 is_certain,

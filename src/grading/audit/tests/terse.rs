@@ -128,3 +128,11 @@ fn what_rests_on_a_misquoted_figure_is_flagged() {
     let answer = "In fiscal 2024 Cork paid $1,514M for acquisitions and $1,906M in income taxes: $3,420M in total.";
     expect(answer, "3,420", Mark::Unsupported, "$1,906M + $1,514M");
 }
+
+#[test]
+fn a_wrong_scale_is_carried_into_a_formula() {
+    let answer = "Adding back Cork's $1.27 million state aid charge:\n- Income: 9,436 + 1.27 = $9,437.27 million";
+    let charge = expect(answer, "$1.27", Mark::Misquoted, "corpus://cork.htm");
+    assert_eq!(charge.mistake.unwrap().kind, MistakeKind::Scale);
+    expect(answer, "9,437.27", Mark::Unsupported, "9,436 + 1.27");
+}

@@ -17,7 +17,7 @@ use super::{Mark, MistakeKind, Traced};
 use crate::base::figures::{self, Figure, Unit};
 
 /// How many steps of mental arithmetic may rest on each other.
-const MOST_STEPS: usize = 6;
+const MOST_STEPS: usize = 10;
 
 type Known<'c, 'a> = [(&'c Claim, &'c Finding<'a>)];
 
@@ -90,7 +90,38 @@ impl<'t, 'a> Tracer<'t, 'a> {
         if has_more {
             self.settle_mental_steps();
         }
-        self.settle(Self::miscalculated);
+        if self.settle(Self::miscalculated) {
+            self.settle_mental_steps();
+        }
+        if self.settle_on_untraced() {
+            self.settle_mental_steps();
+        }
+    }
+
+    /// Finds the formulas whose terms are untraced figures earlier in the same list or paragraph.
+    /// Their results stay flagged, but the reader sees which figures the doubt starts from.
+    fn settle_on_untraced(&mut self) -> bool {
+        let unsupported = Finding::bare(Mark::Unsupported);
+        let mut has_found = false;
+        for (at, claim) in self.claims.iter().enumerate() {
+            let is_term = |other: &usize| {
+                self.findings[*other].is_none()
+                    && self.claims[*other].position.block == claim.position.block
+            };
+            let untraced: Vec<usize> = (0..at).filter(is_term).collect();
+            if self.findings[at].is_some() || untraced.is_empty() {
+                continue;
+            }
+            let mut known = self.known();
+            known.extend(untraced.iter().map(|it| (&self.claims[*it], &unsupported)));
+            let mut operands = near::operands(claim, &known, self.index, &self.rows);
+            operands.retain(|it| it.stated.is_some());
+            let found = equation::check(self.answer, claim, &known, &self.claims)
+                .or_else(|| Some(derive::derive(self.answer, claim, &operands)?.0));
+            self.findings[at] = found.filter(|it| it.mark.is_flag());
+            has_found |= self.findings[at].is_some();
+        }
+        has_found
     }
 
     pub fn figures(&self) -> Vec<Traced> {

@@ -136,3 +136,10 @@ fn a_wrong_scale_is_carried_into_a_formula() {
     assert_eq!(charge.mistake.unwrap().kind, MistakeKind::Scale);
     expect(answer, "9,437.27", Mark::Unsupported, "9,436 + 1.27");
 }
+
+#[test]
+fn a_sum_of_unsupported_figures_shows_its_formula() {
+    let answer = "- Cash flows: $39,228M\n- Terminal value: $142,095M\n- Total value: $181,323M";
+    expect(answer, "181,323", Mark::Unsupported, "$142,095M + $39,228M");
+    expect(answer, "142,095", Mark::Unsupported, "");
+}

@@ -10,6 +10,7 @@ use super::operand::Operand;
 use crate::base::figures::Unit;
 use crate::grading::audit::answer::claim::Claim;
 use crate::grading::audit::finding::Finding;
+use crate::grading::audit::language::sentence::Tie;
 use crate::grading::audit::language::wording::{Direction, speaks_of_effect};
 use crate::grading::audit::{Mark, MistakeKind};
 
@@ -53,6 +54,12 @@ pub fn derive<'a>(
         .iter()
         .map(|it| it.abs())
         .find(|it| claim.rounds(*it));
+    if let Some(says) = other_period(claim, &best.formula, operands) {
+        return Some((
+            finding.with_mistake(Mark::Misquoted, MistakeKind::Period, says),
+            best.rank,
+        ));
+    }
     Some(match other_sign(claim, &best.formula) {
         Some(says) => (
             finding.with_mistake(Mark::Misquoted, MistakeKind::Sign, says),
@@ -60,6 +67,30 @@ pub fn derive<'a>(
         ),
         None => (finding, best.rank),
     })
+}
+
+/// What the inputs are for, if the answer states none of them and all are in another period's column.
+fn other_period(claim: &Claim, formula: &Formula, operands: &[Operand]) -> Option<String> {
+    let column = |it: &Operand| {
+        let (period, calendar) = it.period().filter(|_| it.stated.is_none())?;
+        let table = it.entry.as_ref()?.place.table.as_ref()?;
+        (claim.period.has_year_of(period, &calendar) == Some(false))
+            .then(|| table.column.to_owned())
+    };
+    let first = column(formula.operands[0])?;
+    let is_misdated = |it: &Operand| {
+        it.distance == 0.0
+            && it
+                .stated
+                .is_some_and(|(_, found)| found.has_mistake(MistakeKind::Period))
+    };
+    let is_dated = claim.year_tie > Tie::Inherited || operands.iter().any(is_misdated);
+    let is_one_column = formula
+        .operands
+        .iter()
+        .all(|it| column(it).as_ref() == Some(&first));
+    (is_dated && is_one_column && !claim.is_comparative)
+        .then(|| format!("its inputs are for {first}"))
 }
 
 fn other_sign(claim: &Claim, formula: &Formula) -> Option<String> {

@@ -143,3 +143,13 @@ fn a_sum_of_unsupported_figures_shows_its_formula() {
     expect(answer, "181,323", Mark::Unsupported, "$142,095M + $39,228M");
     expect(answer, "142,095", Mark::Unsupported, "");
 }
+
+#[test]
+fn a_figure_worked_out_from_another_years_column_is_misquoted() {
+    let answer = "Cork's fiscal 2024 gross profit on sales was $19,377M.";
+    let figure = expect(answer, "19,377", Mark::Misquoted, "58,142 - 38,765");
+    assert_eq!(
+        figure.mistake.unwrap().says,
+        "its inputs are for Fiscal 2023"
+    );
+}

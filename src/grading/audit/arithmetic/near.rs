@@ -22,6 +22,16 @@ fn is_parallel(result: &Claim, other: &Claim) -> bool {
         && (other.label.own == result.label.own || result.is_comparative)
 }
 
+/// Whether the two are amounts in neighbouring items of a list of periods.
+fn is_next_period(result: &Claim, other: &Claim) -> bool {
+    let (ours, theirs) = (result.position, other.position);
+    ours.block == theirs.block
+        && ours.column.is_none()
+        && ours.line.abs_diff(theirs.line) == 1
+        && other.figure.unit == result.figure.unit
+        && result.period.is_after(&other.period).is_some()
+}
+
 fn distance(result: &Claim, other: &Claim) -> f64 {
     let (ours, theirs) = (result.position, other.position);
     if ours.sentence == theirs.sentence {
@@ -143,7 +153,7 @@ fn cells<'c, 'a>(
     }
 
     for (other, finding) in known {
-        if is_parallel(result, other) {
+        if is_parallel(result, other) || is_next_period(result, other) {
             let parallel = finding.inputs.iter().flat_map(|it| index.siblings(it));
             cells.extend(parallel.map(|cell| Operand::read(cell, 0.3)));
         }

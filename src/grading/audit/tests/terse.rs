@@ -153,3 +153,10 @@ fn a_figure_worked_out_from_another_years_column_is_misquoted() {
         "its inputs are for Fiscal 2023"
     );
 }
+
+#[test]
+fn an_item_without_a_label_follows_the_item_above() {
+    let answer =
+        "- Fiscal 2023: Cork's gross profit on sales was $19,377M\n- Fiscal 2024: $21,158M";
+    expect(answer, "21,158", Mark::Derived, "61,377 - 40,219");
+}

@@ -74,6 +74,7 @@ impl Formula<'_, '_, '_> {
             Step::Sum | Step::SignedSum | Step::Difference if !more.is_empty() => {
                 unless(cues.is_total, 0.5)
             }
+            Step::Net => 1.0,
             Step::Growth | Step::AnnualGrowth(_) => {
                 if (is_like && first.is_after(second) == Some(false)) || !(is_series || is_near) {
                     return None;

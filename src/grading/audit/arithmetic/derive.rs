@@ -223,6 +223,7 @@ fn candidates<'o, 'c, 'a>(
     let cues = Cues::of(claim);
     let mut formulas = of_one_or_two(claim, &cues, operands);
     formulas.extend(of_series(claim, &cues, operands));
+    formulas.extend(of_named_rows(claim, &cues, operands));
     if matches!(claim.figure.unit, Unit::Points | Unit::BasisPoints) {
         formulas.extend(margin_changes(operands));
     }
@@ -318,10 +319,17 @@ fn of_series<'o, 'c, 'a>(
         figures.sort_by_key(|it| it.claim().map(|claim| claim.figure.span.start));
         let runs = (3..=LONGEST_SUM).flat_map(|length| figures.windows(length));
         for run in runs.filter(|run| may_add(claim, cues, run)) {
-            let steps = [Step::Sum, Step::Difference, Step::SignedSum, Step::Mean];
+            let steps = [
+                Step::Sum,
+                Step::Difference,
+                Step::SignedSum,
+                Step::Mean,
+                Step::Net,
+            ];
             let suits = |step: &Step| match step {
                 Step::SignedSum => run.iter().any(|it| it.is_negative),
                 Step::Mean => cues.is_mean,
+                Step::Net => cues.is_net,
                 Step::Difference => {
                     claim.position.column.is_some()
                         || run[0].amount() > run[1..].iter().map(|it| it.amount()).sum()
@@ -335,6 +343,34 @@ fn of_series<'o, 'c, 'a>(
         }
     }
     formulas
+}
+
+/// Totals of all the cells in a source's column whose rows have a word of the label, as "debt" is
+/// the total of every kind of debt.
+fn of_named_rows<'o, 'c, 'a>(
+    claim: &Claim,
+    cues: &Cues,
+    operands: &'o [Operand<'c, 'a>],
+) -> Vec<Formula<'o, 'c, 'a>> {
+    let mut columns = BTreeMap::<_, BTreeMap<usize, &Operand>>::new();
+    for operand in operands {
+        if let Some(entry) = &operand.entry
+            && let Some(table) = &entry.place.table
+            && entry.meaning().own.shared(&claim.label.own) > 0
+        {
+            let column = columns.entry((entry.text_index, table.start, table.index));
+            column.or_default().insert(entry.place.line.start, operand);
+        }
+    }
+    columns
+        .into_values()
+        .map(|cells| Vec::from_iter(cells.into_values()))
+        .filter(|cells| cells.len() > 2 && may_add(claim, cues, cells))
+        .map(|operands| Formula {
+            step: Step::Sum,
+            operands,
+        })
+        .collect()
 }
 
 /// Changes in a margin that the answer gives without the two margins.

@@ -13,6 +13,8 @@ pub enum Step {
     SignedSum,
     /// The first less all the others.
     Difference,
+    /// All but the last, less the last, as net debt is.
+    Net,
     /// From the second to the first.
     Growth,
     /// The same for each of so many years.
@@ -48,6 +50,7 @@ pub struct Cues {
     pub is_tax_rate: bool,
     pub is_share: bool,
     pub is_total: bool,
+    pub is_net: bool,
     pub is_mean: bool,
     pub is_days: bool,
     pub is_annual: bool,
@@ -69,6 +72,7 @@ impl Cues {
             is_tax_rate: phrase!(r"tax \s rate").is_match(near),
             is_total: phrase!(r"total | \b sum | combined | together | cumulative").is_match(near)
                 && !(claim.figure.is_rate() && phrase!(r"of \s (?: the \s )? total").is_match(near)),
+            is_net: phrase!(r"\b net \b").is_match(near),
             is_mean: phrase!(r"average | \b avg | \b mean \b | midpoint").is_match(&claim.context),
             is_days: phrase!(r"\b (?: days | d[isp]o ) \b").is_match(&claim.context),
             is_annual: phrase!(r"cagr | compound | annual | run.rate | \b (?: a | per | each ) \s (?: year | quarter | month )").is_match(&claim.context),
@@ -83,6 +87,7 @@ impl Step {
         match self {
             Self::Sum | Self::SignedSum => first + others,
             Self::Difference => first - others,
+            Self::Net => first + others - 2.0 * values[values.len() - 1],
             Self::Growth => first / others - 1.0,
             Self::AnnualGrowth(years) => (first / others).powf(1.0 / f64::from(years)) - 1.0,
             Self::Ratio => first / others,
@@ -103,6 +108,7 @@ impl Step {
         match self {
             Self::Sum | Self::SignedSum => terms.join(" + "),
             Self::Difference => terms.join(" - "),
+            Self::Net => format!("{} - {last}", terms[..terms.len() - 1].join(" + ")),
             Self::Growth => format!("{first} / {last} - 1"),
             Self::AnnualGrowth(years) => format!("({first} / {last})^(1/{years}) - 1"),
             Self::Ratio => format!("{first} / {last}"),
@@ -200,6 +206,7 @@ impl Formula<'_, '_, '_> {
             Step::Sum
             | Step::SignedSum
             | Step::Difference
+            | Step::Net
             | Step::Mean
             | Step::Times(_)
             | Step::Over(_) => true,
@@ -226,7 +233,7 @@ impl Formula<'_, '_, '_> {
     pub fn has_idle_terms(&self, claim: &Claim) -> bool {
         if !matches!(
             self.step,
-            Step::Sum | Step::SignedSum | Step::Difference | Step::Share
+            Step::Sum | Step::SignedSum | Step::Difference | Step::Net | Step::Share
         ) {
             return false;
         }

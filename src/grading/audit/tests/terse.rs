@@ -160,3 +160,10 @@ fn an_item_without_a_label_follows_the_item_above() {
         "- Fiscal 2023: Cork's gross profit on sales was $19,377M\n- Fiscal 2024: $21,158M";
     expect(answer, "21,158", Mark::Derived, "61,377 - 40,219");
 }
+
+#[test]
+fn a_total_may_be_of_all_the_rows_that_its_label_names() {
+    let answer = "| $M | Cork FY2024 |\n|---|---|\n| Debt | 33,383 |\n| Leases | 1,274 |\n| Cash | 1,659 |\n| Net debt | 32,998 |";
+    expect(answer, "33,383", Mark::Derived, "316 + 4,582 + 28,485");
+    expect(answer, "32,998", Mark::Derived, "33,383 + 1,274 - 1,659");
+}

@@ -72,6 +72,8 @@ pub struct Claim {
     pub is_in_signed_row: bool,
     /// It is a bare number in a formula.
     pub is_operand: bool,
+    /// The ratio of the stock split that the answer speaks of.
+    pub split: Option<u8>,
     pub position: Position,
     /// It may be part of a name, as in "737 MAX", so it counts only if it is traced.
     pub is_doubtful: bool,

@@ -10,7 +10,9 @@ use crate::grading::audit::evidence::company::Companies;
 use crate::grading::audit::language::operators::{is_operand, is_part_of_formula};
 use crate::grading::audit::language::period::Period;
 use crate::grading::audit::language::sentence::{self, Sentence, Tie};
-use crate::grading::audit::language::wording::{Direction, Words, phrase, speaks_of_change};
+use crate::grading::audit::language::wording::{
+    Direction, Words, phrase, speaks_of_change, split_ratio,
+};
 use crate::grading::nearby;
 
 /// Bare whole numbers up to this one count items in prose, and measure nothing.
@@ -22,6 +24,7 @@ struct Reader<'a> {
     companies: &'a Companies,
     figures: Vec<Figure>,
     stated_scale: Option<f64>,
+    split: Option<u8>,
     heading: &'a str,
     /// The line that introduces the present table or list.
     lead: &'a str,
@@ -41,6 +44,7 @@ pub fn claims(answer: &str, question: &str, companies: &Companies) -> Vec<Claim>
         companies,
         figures: figures::find(answer),
         stated_scale: figures::stated_scale(answer).or(figures::stated_scale(question)),
+        split: split_ratio(answer),
         heading: "",
         lead: "",
         header: Vec::new(),
@@ -289,6 +293,7 @@ impl<'a> Reader<'a> {
             is_change: false,
             is_in_signed_row: false,
             is_operand: is_operand(self.answer, &figure),
+            split: self.split,
             position: self.position,
             is_doubtful: figure.digits == 0.0 || (is_bare_whole(&figure) && may_be_name),
             wording: format!("{} ; {row} ; {column}", sentence.label(index)),

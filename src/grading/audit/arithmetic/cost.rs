@@ -36,7 +36,12 @@ impl Formula<'_, '_, '_> {
             (true, _) => Some(2.0),
         };
         let distances = self.operands.iter().map(|it| it.distance);
-        let distance = 2.0 * distances.sum::<f64>() / self.operands.len() as f64;
+        let mut distance = 2.0 * distances.sum::<f64>() / self.operands.len() as f64;
+        // The price before a split is often given only in a note.
+        if matches!(self.step, Step::Times(ratio) | Step::Over(ratio) if cues.split == Some(ratio))
+        {
+            distance = distance.min(1.0);
+        }
         Some(
             distance
                 + self.cost_of_step(claim, cues)?

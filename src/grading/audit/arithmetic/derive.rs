@@ -275,6 +275,17 @@ fn of_one_or_two<'o, 'c, 'a>(
                 add(Step::Times(count));
                 add(Step::Over(count));
             }
+            cues.days
+                .map(Step::Annualised)
+                .into_iter()
+                .for_each(&mut add);
+        }
+        if let Some(ratio) = cues
+            .split
+            .filter(|_| first.is_amount() && first.unit == 1.0)
+        {
+            add(Step::Times(ratio));
+            add(Step::Over(ratio));
         }
         for second in operands.iter().filter(|it| !std::ptr::eq(*it, first)) {
             for step in Step::between(claim, cues, first, second) {

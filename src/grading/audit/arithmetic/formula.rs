@@ -30,6 +30,8 @@ pub enum Step {
     /// One figure for a longer or a shorter period.
     Times(u8),
     Over(u8),
+    /// The figure for so many days, for a whole year.
+    Annualised(u16),
     /// What a rate leaves of the whole.
     Complement,
     /// The first over the second, less the third over the fourth.
@@ -54,6 +56,10 @@ pub struct Cues {
     pub is_mean: bool,
     pub is_days: bool,
     pub is_annual: bool,
+    /// The length of a period that its sentence gives in days.
+    pub days: Option<u16>,
+    /// The ratio of a split, if the figure may be a price.
+    pub split: Option<u8>,
 }
 
 impl Cues {
@@ -74,6 +80,8 @@ impl Cues {
                 && !(claim.figure.is_rate() && phrase!(r"of \s (?: the \s )? total").is_match(near)),
             is_net: phrase!(r"\b net \b").is_match(near),
             is_mean: phrase!(r"average | \b avg | \b mean \b | midpoint").is_match(&claim.context),
+            days: phrase!(r"\b ([0-9]{2,3}) [\s-] day").captures(&claim.context).and_then(|it| it[1].parse().ok()),
+            split: claim.split.filter(|_| claim.figure.decimals > 1 && claim.unit().is_none()),
             is_days: phrase!(r"\b (?: days | d[isp]o ) \b").is_match(&claim.context),
             is_annual: phrase!(r"cagr | compound | annual | run.rate | \b (?: a | per | each ) \s (?: year | quarter | month )").is_match(&claim.context),
         }
@@ -98,6 +106,7 @@ impl Step {
             Self::Days => first / others * 365.0,
             Self::Times(count) => first * f64::from(count),
             Self::Over(count) => first / f64::from(count),
+            Self::Annualised(days) => first * 365.0 / f64::from(days),
             Self::Complement => 1.0 - first,
             Self::MarginChange => first / rest[0] - rest[1] / rest[2],
         }
@@ -119,6 +128,7 @@ impl Step {
             Self::Days => format!("{first} / {last} * 365"),
             Self::Times(count) => format!("{first} * {count}"),
             Self::Over(count) => format!("{first} / {count}"),
+            Self::Annualised(days) => format!("{first} * 365 / {days}"),
             Self::Complement => format!("1 - {first}"),
             Self::MarginChange => format!("{first} / {} - {} / {last}", terms[1], terms[2]),
         }
@@ -208,6 +218,7 @@ impl Formula<'_, '_, '_> {
             | Step::Difference
             | Step::Net
             | Step::Mean
+            | Step::Annualised(_)
             | Step::Times(_)
             | Step::Over(_) => true,
             Step::Product => self.operands[1].is_rate || claim.position.column.is_some(),

@@ -176,6 +176,16 @@ pub fn speaks_of_change(words: &str) -> bool {
     .is_match(&words.replace("makes up", ""))
 }
 
+/// The 3 of "a 3-for-1 split".
+pub fn split_ratio(text: &str) -> Option<u8> {
+    let ratio =
+        phrase!(r"\b ([0-9]{1,2}) (?: [\s-] for [\s-] | : ) (?: 1 | one ) \b").captures(text)?;
+    ratio[1]
+        .parse()
+        .ok()
+        .filter(|it| *it > 1 && phrase!(r"split").is_match(text))
+}
+
 /// What follows digits of this scale, with its space.
 pub fn scale_word(scale: f64) -> &'static str {
     let words = [

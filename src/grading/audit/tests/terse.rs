@@ -167,3 +167,12 @@ fn a_total_may_be_of_all_the_rows_that_its_label_names() {
     expect(answer, "33,383", Mark::Derived, "316 + 4,582 + 28,485");
     expect(answer, "32,998", Mark::Derived, "33,383 + 1,274 - 1,659");
 }
+
+#[test]
+fn a_split_or_a_count_of_days_gives_a_factor() {
+    let answer =
+        "The adjusted start is $56.79.\n\nCork's shares closed at $170.36 before a 3-for-1 split.";
+    expect(answer, "56.79", Mark::Derived, "$170.36 / 3");
+    let answer = "Cork's annualised sales are $97,828M (net sales of $61,377M over 229 days).";
+    expect(answer, "97,828", Mark::Derived, "$61,377M * 365 / 229");
+}

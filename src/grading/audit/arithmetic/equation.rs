@@ -129,7 +129,7 @@ fn operators_in(gap: &str) -> String {
         _ => None,
     };
     let gap = gap.replace("**", "");
-    let tokens = phrase!(r"[a-z] [a-z0-9&/-]* | [^\x20]").find_iter(&gap);
+    let tokens = phrase!(r"(?: [0-9]+ - )? [a-z] [a-z0-9&/-]* | [^\x20]").find_iter(&gap);
     tokens
         .filter_map(|it| symbol(it.as_str()))
         .collect::<String>()

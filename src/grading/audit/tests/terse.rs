@@ -176,3 +176,9 @@ fn a_split_or_a_count_of_days_gives_a_factor() {
     let answer = "Cork's annualised sales are $97,828M (net sales of $61,377M over 229 days).";
     expect(answer, "97,828", Mark::Derived, "$61,377M * 365 / 229");
 }
+
+#[test]
+fn a_hyphen_in_a_word_is_no_operator() {
+    let answer = "Cork's dividend was $2.71. After a 3-for-1 split, the shares closed at 58.61 x 3 / 170.36 - 1 = 3.21%.";
+    expect(answer, "3.21", Mark::Derived, "58.61 * 3 / 170.36 - 1");
+}

@@ -22,6 +22,8 @@ const WORST_RANK: f64 = 5.0;
 const SPREAD: f64 = 2.0;
 /// Up to this cost, a formula is what the answer plainly means.
 const PLAIN: f64 = 0.6;
+/// Amounts that differ by more than this factor are not one thing at two times.
+const LARGEST_CHANGE: f64 = 1e3;
 const LONGEST_SUM: usize = 12;
 
 struct Candidate<'o, 'c, 'a> {
@@ -158,7 +160,11 @@ pub fn correct<'a>(
     };
     let suits = |formula: &Formula| match formula.step {
         Step::Difference | Step::Growth => {
-            cues.is_change && formula.operands.iter().all(is_just_above)
+            let ratio = formula.operands[0].amount() / formula.operands[1].amount();
+            cues.is_change
+                && formula.operands[0].is_change() == formula.operands[1].is_change()
+                && formula.operands.iter().all(is_just_above)
+                && (1.0 / LARGEST_CHANGE..LARGEST_CHANGE).contains(&ratio)
         }
         Step::Sum => {
             cues.is_total
@@ -174,6 +180,11 @@ pub fn correct<'a>(
         .map(|it| it.formula.operands.len())
         .max()?;
     candidates.retain(|it| it.formula.operands.len() == longest);
+    // Where the periods are unknown, growth can be read either way.
+    if candidates.len() == 2 {
+        candidates
+            .retain(|it| it.formula.step != Step::Growth || it.results[0] * claim.sign() > 0.0);
+    }
     let [only] = &candidates[..] else {
         return None;
     };
@@ -235,6 +246,7 @@ fn candidates<'o, 'c, 'a>(
             && formula.direction().is_none()
             && claim
                 .direction
+                .or(cues.is_unsigned_rise.then_some(Direction::Up))
                 .is_some_and(|it| it != Direction::of_change(results[0]))
             && !formula.operands.iter().any(|it| it.is_negative);
         if !is_backwards

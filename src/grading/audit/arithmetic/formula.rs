@@ -46,6 +46,8 @@ pub struct Formula<'o, 'c, 'a> {
 /// What the words round a figure say of how it was worked out.
 pub struct Cues {
     pub is_change: bool,
+    /// It is a cell with no sign and no word of a fall, so as a change it is a rise.
+    pub is_unsigned_rise: bool,
     pub is_ratio: bool,
     pub is_margin: bool,
     pub is_of_revenue: bool,
@@ -71,6 +73,8 @@ impl Cues {
         Self {
             is_change: claim.is_change || matches!(claim.figure.unit, Unit::Points | Unit::BasisPoints),
             is_ratio: claim.figure.unit == Unit::Multiple || ratio.is_match(near) || claim.context.contains("% of"),
+            is_unsigned_rise: claim.position.column.is_some()
+                && !phrase!(r"declin | decreas | drop | fall | fell | loss | down | cut | reduc | lower | below | less | discount").is_match(&claim.context),
             is_margin: phrase!(r"margin").is_match(near),
             is_of_revenue: phrase!(r"of \s (?: (?: net | total | its ) \s )? (?: sales | revenue )").is_match(near)
                 || (claim.position.column.is_some() && phrase!(r"% \s of \s (?: net \s )? (?: sales | revenue )").is_match(&claim.context)),

@@ -182,3 +182,17 @@ fn a_hyphen_in_a_word_is_no_operator() {
     let answer = "Cork's dividend was $2.71. After a 3-for-1 split, the shares closed at 58.61 x 3 / 170.36 - 1 = 3.21%.";
     expect(answer, "3.21", Mark::Derived, "58.61 * 3 / 170.36 - 1");
 }
+
+#[test]
+fn a_wrong_return_between_undated_columns_is_named() {
+    let answer = "| Cork shares | Start | End | Return |\n|---|---|---|---|\n| Closed at | $58.61 | $170.36 | 180.7% |";
+    let figure = expect(answer, "180.7", Mark::Unsupported, "$170.36 / $58.61 - 1");
+    assert_eq!(figure.mistake.unwrap().says, "the result is 190.67%");
+    // This is the fall from the end to the start.
+    expect(
+        &answer.replace("180.7", "65.6"),
+        "65.6",
+        Mark::Unsupported,
+        "$170.36 / $58.61 - 1",
+    );
+}

@@ -8,7 +8,7 @@ use super::operand::{Operand, Shared};
 use crate::grading::audit::answer::claim::Claim;
 use crate::grading::audit::evidence::index::{Entry, Index};
 use crate::grading::audit::finding::Finding;
-use crate::grading::audit::language::wording::Words;
+use crate::grading::audit::language::wording::{Words, phrase};
 use crate::grading::audit::quoting::rows::Rows;
 use crate::grading::audit::{Mark, MistakeKind};
 
@@ -158,6 +158,7 @@ fn cells<'c, 'a>(
             cells.extend(parallel.map(|cell| Operand::read(cell, 0.3)));
         }
     }
+    cells.extend(range_ends(result, index).map(|end| Operand::read(end, 0.5)));
     for (entry, misfit) in rows.named(index, result) {
         let distance = 0.75 + 1.5 * misfit;
         if result.figure.is_rate() {
@@ -170,6 +171,35 @@ fn cells<'c, 'a>(
         cells.push(Operand::read(entry, distance));
     }
     cells
+}
+
+/// The figures in the sentences that were shown of which `result` may be the midpoint.
+fn range_ends<'a>(
+    result: &Claim,
+    index: &Index<'a>,
+) -> impl Iterator<Item = Rc<Entry<'a>>> + use<'a> {
+    let digits = result.figure.digits;
+    let mut near = Vec::new();
+    if phrase!(r"mid-?point").is_match(&result.wording) {
+        near = index.within((digits * 0.8, digits * 1.2), &[1.0, 1e3, 1e-3], true);
+    }
+    near.retain(|it| it.place.table.is_none());
+    let is_range = |pair: &&[Rc<Entry>]| {
+        let gap = pair[0].place.figure.span.end..pair[1].place.figure.span.start;
+        let joint = pair[0]
+            .text
+            .text
+            .get(gap)
+            .filter(|_| pair[0].shares_line_with(&pair[1]));
+        joint.is_some_and(|it| matches!(it.trim(), "to" | "and" | "-" | "–"))
+    };
+    let ends: Vec<_> = near
+        .windows(2)
+        .filter(is_range)
+        .flatten()
+        .cloned()
+        .collect();
+    ends.into_iter()
 }
 
 fn nearest<'c, 'a>(result: &Claim, mut operands: Vec<Operand<'c, 'a>>) -> Vec<Operand<'c, 'a>> {

@@ -56,7 +56,12 @@ impl Shared {
 impl<'c, 'a> Operand<'c, 'a> {
     pub fn stated(claim: &'c Claim, finding: &'c Finding<'a>, distance: f64) -> Self {
         let figure = &claim.figure;
-        let is_price = figure.unit == Unit::Money && figure.decimals == 2;
+        // The first figure of "$4.75-4.78 billion" only looks like a price.
+        let has_scale = finding
+            .entry
+            .as_ref()
+            .is_some_and(|it| it.place.figure.scale.is_some());
+        let is_price = figure.unit == Unit::Money && figure.decimals == 2 && !has_scale;
         let of_source = finding
             .entry
             .as_ref()

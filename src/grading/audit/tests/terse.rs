@@ -196,3 +196,14 @@ fn a_wrong_return_between_undated_columns_is_named() {
         "$170.36 / $58.61 - 1",
     );
 }
+
+#[test]
+fn a_midpoint_is_derived_from_its_range() {
+    let answer = "Cork's guidance has a midpoint of $64.55 billion.";
+    expect(
+        answer,
+        "64.55",
+        Mark::Derived,
+        "($64.9 billion + $64.2 billion) / 2",
+    );
+}

@@ -8,6 +8,9 @@ use crate::grading::audit::answer::claim::Claim;
 use crate::grading::audit::language::sentence::Tie;
 use crate::grading::audit::language::wording::phrase;
 
+/// The most bytes between the terms of "$40 over operating income of $10".
+const LONGEST_LINK: usize = 32;
+
 fn unless(holds: bool, cost: f64) -> f64 {
     if holds { 0.0 } else { cost }
 }
@@ -37,6 +40,9 @@ impl Formula<'_, '_, '_> {
         };
         let distances = self.operands.iter().map(|it| it.distance);
         let mut distance = 2.0 * distances.sum::<f64>() / self.operands.len() as f64;
+        if self.is_stated_pair(claim) {
+            distance = (distance / 2.0).min(1.5);
+        }
         // The price before a split is often given only in a note.
         if matches!(self.step, Step::Times(ratio) | Step::Over(ratio) if cues.split == Some(ratio))
         {
@@ -51,10 +57,36 @@ impl Formula<'_, '_, '_> {
         )
     }
 
+    /// Whether the two terms of a multiple or of a gap in points stand together, though perhaps far
+    /// from it.
+    fn is_stated_pair(&self, claim: &Claim) -> bool {
+        let term = |at: usize| self.operands.get(at)?.claim();
+        let (Some(first), Some(second), 2) = (term(0), term(1), self.operands.len()) else {
+            return false;
+        };
+        let gap = second.figure.span.start.checked_sub(first.figure.span.end);
+        let (first, second) = (first.position, second.position);
+        let is_together = match (self.step, claim.figure.unit) {
+            (Step::Ratio, Unit::Multiple) => {
+                first.sentence == second.sentence && gap.is_some_and(|it| it <= LONGEST_LINK)
+            }
+            (Step::Difference, Unit::Points) => {
+                first.block == second.block
+                    && first.column == second.column
+                    && first.line.abs_diff(second.line) == 1
+            }
+            _ => false,
+        };
+        is_together && claim.figure.significant > 2
+    }
+
     fn cost_of_step(&self, claim: &Claim, cues: &Cues) -> Option<f64> {
         let [first, second, more @ ..] = &self.operands[..] else {
             return Some(1.0);
         };
+        if self.step == Step::Difference && self.is_stated_pair(claim) {
+            return Some(0.5);
+        }
         let is_like = first.is_like(second);
         let is_near = first.distance == 0.0 && second.distance == 0.0;
         let is_same_report = first.is_of_same_report(second);
@@ -81,7 +113,14 @@ impl Formula<'_, '_, '_> {
             }
             Step::Net => 1.0,
             Step::Growth | Step::AnnualGrowth(_) => {
-                if (is_like && first.is_after(second) == Some(false)) || !(is_series || is_near) {
+                // As in "income grew 7% from $97", with the new income given earlier.
+                let is_from = second.distance == 0.0
+                    && second.claim().is_some_and(|it| it.is_comparative)
+                    && first.stated.is_some()
+                    && first.shared.label != 0;
+                if (is_like && first.is_after(second) == Some(false))
+                    || !(is_series || is_near || is_from)
+                {
                     return None;
                 }
                 unless(is_like, 1.0) + unless(cues.is_change, 1.0) + self.cost_of_comparing()

@@ -207,3 +207,9 @@ fn a_midpoint_is_derived_from_its_range() {
         "($64.9 billion + $64.2 billion) / 2",
     );
 }
+
+#[test]
+fn a_headline_is_derived_from_the_working_below() {
+    let answer = "Cork stands at 3.02x.\n\nIt has long-term debt of $28,485M over income before taxes of $9,436M.";
+    expect(answer, "3.02", Mark::Derived, "$28,485M / $9,436M");
+}

@@ -1,5 +1,6 @@
 //! Traces the numbers that an agent put into the calculator.
 
+use std::collections::HashSet;
 use std::rc::Rc;
 
 use super::operand::Operand;
@@ -141,11 +142,13 @@ impl<'a> Inputs<'_, 'a> {
         let cited = self
             .known
             .iter()
-            .filter_map(|(_, finding)| finding.entry.clone());
+            .flat_map(|(_, finding)| finding.entry.iter().chain(&finding.inputs).cloned());
+        let mut seen = HashSet::new();
         let near: Vec<_> = others
             .iter()
             .filter_map(|it| it.first().cloned())
             .chain(cited)
+            .filter(|it| seen.insert(Rc::as_ptr(it)))
             .collect();
         let unsound = result.map_or(Finding::bare(Mark::Unsupported), Worked::finding);
         subtotal::find(input, &near, self.index, self.rows).unwrap_or((unsound, Vec::new()))

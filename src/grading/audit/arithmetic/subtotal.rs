@@ -38,7 +38,9 @@ pub fn find<'a>(
         for (step, terms) in totals(&cells) {
             let values: Vec<f64> = terms.iter().map(|it| it.digits()).collect();
             let total = step.apply(&values);
-            if input.is_rounding_of(total) {
+            // A long total may have been turned from thousands into millions.
+            let is_rescaled = input.significant > 5 && input.is_rounding_of(total / 1e3);
+            if input.is_rounding_of(total) || is_rescaled {
                 let amounts = terms[0].scales.iter().map(|scale| total * scale).collect();
                 return Some((finding(step, terms, total), amounts));
             }

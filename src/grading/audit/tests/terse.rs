@@ -213,3 +213,10 @@ fn a_headline_is_derived_from_the_working_below() {
     let answer = "Cork stands at 3.02x.\n\nIt has long-term debt of $28,485M over income before taxes of $9,436M.";
     expect(answer, "3.02", Mark::Derived, "$28,485M / $9,436M");
 }
+
+#[test]
+fn a_subtotal_may_be_of_a_calculations_inputs() {
+    let answer = "Cork's gap (33,067 - 1,659) is $31,408M.";
+    let figures = of_cork(answer, &["4582 + 28485 - 1659"]);
+    assert_eq!(origin(&figures[0]), "28485 + 4582");
+}

@@ -73,7 +73,7 @@ impl<'t, 'a> Tracer<'t, 'a> {
                 .filter(|found| found.mark != Mark::Unsupported)
         });
         self.settle(|it, at, _| it.quoted(at, |quote| quote.is_likely));
-        self.settle(|it, at, known| it.as_operand(at, known).filter(|_| it.quotes[at].is_none()));
+        self.settle(Self::as_unquoted_operand);
         // A cell that was miscopied may still have been used as its source has it.
         self.settle(|it, at, _| it.miscopied(at).filter(|_| it.is_untraced_cell(at)));
         self.settle_mental_steps();
@@ -163,7 +163,7 @@ impl<'t, 'a> Tracer<'t, 'a> {
             let spelled_out = self.settle(|it, at, known| {
                 equation::check(it.answer, &it.claims[at], known, &it.claims)
             });
-            let repeated = self.settle(Self::repeated);
+            let repeated = self.settle(Self::repeated) | self.settle(Self::as_unquoted_operand);
             if !(self.settle_derivations(step) || spelled_out || repeated) {
                 break;
             }
@@ -277,6 +277,12 @@ impl<'t, 'a> Tracer<'t, 'a> {
         let figure = &Some(&self.claims[at]).filter(|it| it.is_operand)?.figure;
         let (finding, _) = self.inputs(known).origin(figure, &self.calculations, &[]);
         (!finding.mark.is_flag()).then_some(finding)
+    }
+
+    fn as_unquoted_operand(&self, at: usize, known: &Known<'_, 'a>) -> Option<Finding<'a>> {
+        self.quotes[at]
+            .is_none()
+            .then(|| self.as_operand(at, known))?
     }
 
     fn miscalculated(&self, at: usize, known: &Known<'_, 'a>) -> Option<Finding<'a>> {

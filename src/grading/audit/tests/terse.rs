@@ -220,3 +220,14 @@ fn a_subtotal_may_be_of_a_calculations_inputs() {
     let figures = of_cork(answer, &["4582 + 28485 - 1659"]);
     assert_eq!(origin(&figures[0]), "28485 + 4582");
 }
+
+#[test]
+fn a_bare_term_takes_the_account_of_the_amount_that_it_restates() {
+    let answer = "Cork's state aid charge of $1.27 billion and $0.7 billion for servers make $1.97 billion in total. 1,970 / 9,436 = 20.88%.";
+    expect(
+        answer,
+        "1,970",
+        Mark::Derived,
+        "$1.27 billion + $0.7 billion",
+    );
+}

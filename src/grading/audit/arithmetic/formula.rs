@@ -208,6 +208,7 @@ pub fn may_add(claim: &Claim, cues: &Cues, terms: &[&Operand]) -> bool {
     terms.iter().all(is_alike)
         && (unit != Unit::Percent
             || cues.is_total
+            || (claim.figure.digits == 100.0 && terms.iter().all(is_in_column))
             || terms.iter().all(|it| it.distance == 0.0)
             || (cues.is_margin && terms.iter().all(is_in_column)))
 }

@@ -231,3 +231,9 @@ fn a_bare_term_takes_the_account_of_the_amount_that_it_restates() {
         "$1.27 billion + $0.7 billion",
     );
 }
+
+#[test]
+fn the_shares_in_a_column_add_up_to_the_whole() {
+    let answer = "| Cork FY2024 | $M | Share |\n|---|---|---|\n| Short-term debt | 316 | 6.45% |\n| Current part of long-term debt | 4,582 | 93.55% |\n| Due soon | 4,898 | 100.00% |";
+    expect(answer, "100.00", Mark::Derived, "93.55% + 6.45%");
+}

@@ -154,7 +154,8 @@ impl Step {
             add(cues.is_annual, &[2, 3, 4, 5].map(Self::AnnualGrowth));
             let may_be_negative =
                 first.is_negative || first.is_profit() || first.is_change() || cues.is_margin;
-            if !claim.is_rise_or_fall() && (claim.sign() > 0.0 || may_be_negative) {
+            let is_effect = cues.is_ratio && first.is_change() && !second.is_change();
+            if (is_effect || !claim.is_rise_or_fall()) && (claim.sign() > 0.0 || may_be_negative) {
                 add(true, &[Self::Ratio]);
                 add(cues.is_share && !cues.is_margin, &[Self::Share]);
                 add(

@@ -237,3 +237,9 @@ fn the_shares_in_a_column_add_up_to_the_whole() {
     let answer = "| Cork FY2024 | $M | Share |\n|---|---|---|\n| Short-term debt | 316 | 6.45% |\n| Current part of long-term debt | 4,582 | 93.55% |\n| Due soon | 4,898 | 100.00% |";
     expect(answer, "100.00", Mark::Derived, "93.55% + 6.45%");
 }
+
+#[test]
+fn a_signed_effect_may_be_a_share_of_a_level() {
+    let answer = "| | State aid charge | Income before taxes | Share |\n|---|---|---|---|\n| Cork | +$1.27B | $9,436M | +13.46% |";
+    expect(answer, "13.46", Mark::Derived, "$1.27B / $9,436M");
+}

@@ -277,7 +277,8 @@ impl<'a> Reader<'a> {
         Claim {
             bounds: claim::bounds(&figure, sentence.before(index)),
             stated_scale: table_scale.or(self.stated_scale),
-            is_bound: table_scale.is_some() && !unscaled.is_match(&format!("{row} {column}")),
+            is_bound: table_scale.is_some()
+                && !unscaled.is_match(&format!("{row} {column}").replace("n/a", "")),
             label: self.label(sentence, index, headings, &context),
             base: self.base(&figure, sentence, index),
             period: Period::default(),

@@ -243,3 +243,9 @@ fn a_signed_effect_may_be_a_share_of_a_level() {
     let answer = "| | State aid charge | Income before taxes | Share |\n|---|---|---|---|\n| Cork | +$1.27B | $9,436M | +13.46% |";
     expect(answer, "13.46", Mark::Derived, "$1.27B / $9,436M");
 }
+
+#[test]
+fn a_cell_that_does_not_apply_leaves_the_tables_scale() {
+    let answer = "| $ millions | Acme | Cork |\n|---|---|---|\n| New estimate | n/a | −700 |";
+    expect(answer, "700", Mark::Sourced, "corpus://cork.htm");
+}

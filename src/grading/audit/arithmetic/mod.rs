@@ -7,5 +7,6 @@ mod formula;
 pub mod inputs;
 pub mod near;
 pub mod operand;
+mod possible;
 mod subtotal;
 pub mod worked;

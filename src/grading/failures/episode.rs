@@ -3,6 +3,7 @@
 use super::cause::{Cause, Diagnosis};
 use super::figure::Answered;
 use super::sources::Opened;
+use super::stated::Stated;
 use super::{Loss, conduct, points, wanted};
 use crate::base::error::InputError;
 use crate::grading::audit::{Audit, has_no_steps};
@@ -35,12 +36,15 @@ pub fn losses(
     let parts: Vec<Check> = wanted.iter().map(|it| it.check.clone()).collect();
     let audit = Audit::of(&trajectory, &run.bodies(), &parts)
         .map_err(|fault| InputError::new(fault.message))?;
+    let answer = episode.summary.answer().unwrap_or("");
+    let stated = Stated::of(&trajectory.start.user, answer, &wanted);
     let shares = points::by_check(&episode.checks, lost).into_iter();
     let losses = shares.map(|(position, points)| {
         let judged = &episode.checks[position];
         let answered = Answered {
             trajectory: &trajectory,
-            answer: episode.summary.answer().unwrap_or(""),
+            answer,
+            stated: &stated,
             audit: &audit,
             wanted: &wanted,
             has_steps: !has_no_steps(&episode.summary),
@@ -58,7 +62,7 @@ fn diagnose(answered: &Answered, position: usize) -> Option<Diagnosis> {
         trajectory, answer, ..
     } = answered;
     // With figures of its own, an answer that declines something has only added a disclaimer.
-    let is_bare = answered.own_figures().is_empty();
+    let is_bare = answered.stated.own.is_empty();
     if is_bare && let Some(refusal) = conduct::refusal(trajectory, answer, answered.has_steps) {
         return Some(refusal);
     }

@@ -3,10 +3,11 @@
 use super::cause::{Cause, Diagnosis};
 use super::conduct;
 use super::sources::Sources;
+use super::stated::{Stated, gives};
 use super::wanted::{Wanted, follows_from};
 use crate::base::figures::{self, Figure, Unit};
 use crate::grading::audit::{self, Audit, Mark, MistakeKind, Source, Traced};
-use crate::grading::jury::{Fit, Target};
+use crate::grading::jury::Target;
 use crate::store::Trajectory;
 
 /// From more figures than this, one step of arithmetic reaches almost any other by chance.
@@ -16,6 +17,7 @@ const MOST_OPERANDS: usize = 8;
 pub struct Answered<'a> {
     pub trajectory: &'a Trajectory,
     pub answer: &'a str,
+    pub stated: &'a Stated,
     pub audit: &'a Audit,
     pub wanted: &'a [Wanted],
     pub has_steps: bool,
@@ -29,7 +31,7 @@ impl Answered<'_> {
         if self.reach(wanted) == Some(audit::Cause::InAnswer) {
             return self.misplaced(target);
         }
-        let spare = self.spare_figures();
+        let spare = &self.stated.spare;
         let by_digits = |figure| self.by_digits(target, figure);
         if let Some(diagnosis) = spare.iter().find_map(by_digits) {
             return Some(diagnosis);
@@ -38,34 +40,10 @@ impl Answered<'_> {
             ([_], [only]) if target.may_be_meant(self.answer, only) => Some(only),
             _ => None,
         };
-        match target.substitute(self.answer, &spare).or(only_one) {
+        match target.substitute(self.answer, spare).or(only_one) {
             Some(figure) => self.by_substitute(wanted, figure),
             None => self.by_absence(wanted),
         }
-    }
-
-    /// The answer's figures, other than those of the question.
-    pub fn own_figures(&self) -> Vec<Figure> {
-        let given = figures::find(&self.trajectory.start.user);
-        let mut own = figures::find(self.answer);
-        own.retain(|figure| !given.iter().any(|it| it.magnitude() == figure.magnitude()));
-        own
-    }
-
-    /// Those of its own that no check wants.
-    fn spare_figures(&self) -> Vec<Figure> {
-        let mut spare = self.own_figures();
-        spare.retain(|figure| !self.wanted.iter().any(|it| self.gives(&it.target, figure)));
-        spare
-    }
-
-    fn gives(&self, target: &Target, figure: &Figure) -> bool {
-        let fit = target.fit(figure, self.answer, self.stated_scale());
-        matches!(fit, Fit::Equal | Fit::Doubtful)
-    }
-
-    fn stated_scale(&self) -> Option<f64> {
-        figures::stated_scale(self.answer).or(figures::stated_scale(&self.trajectory.start.user))
     }
 
     fn reach(&self, wanted: &Wanted) -> Option<audit::Cause> {
@@ -87,10 +65,10 @@ impl Answered<'_> {
     /// The right digits are there, but perhaps said of something else.
     fn misplaced(&self, target: &Target) -> Option<Diagnosis> {
         let mut causes = Vec::new();
-        for figure in self.own_figures() {
-            if self.gives(target, &figure) {
-                let mistake = self.traced(&figure).and_then(first_mistake);
-                let is_misdated = target.is_for_other_period(self.answer, &figure);
+        for figure in &self.stated.own {
+            if gives(target, figure, self.answer, self.stated.scale) {
+                let mistake = self.traced(figure).and_then(first_mistake);
+                let is_misdated = target.is_for_other_period(self.answer, figure);
                 // One mention that is in order is enough to clear the figure.
                 causes.push(mistake.or(is_misdated.then_some(Cause::WrongPeriod))?);
             }
@@ -101,7 +79,7 @@ impl Answered<'_> {
 
     /// Ties `figure` to the target by numbers alone, since an answer may word it in any way.
     fn by_digits(&self, target: &Target, figure: &Figure) -> Option<Diagnosis> {
-        let scale = self.stated_scale();
+        let scale = self.stated.scale;
         let cause = if target.is_out_of_scale(figure, self.answer, scale) {
             Cause::WrongScale
         } else if target.has_other_sign(figure, self.answer, scale) {
@@ -211,7 +189,7 @@ impl Answered<'_> {
     fn has_operands(&self, target: &Target) -> bool {
         use audit::Cause::{InAnswer, NotUsed};
 
-        let mut grounded = self.own_figures();
+        let mut grounded = self.stated.own.clone();
         grounded.retain(|figure| self.traced(figure).is_some_and(is_grounded));
         let stated: Vec<f64> = grounded.iter().map(Figure::magnitude).collect();
         (stated.len() <= MOST_OPERANDS && follows_from(target, &stated))

@@ -8,6 +8,7 @@ mod figure;
 mod grouping;
 mod points;
 mod sources;
+mod stated;
 mod wanted;
 
 use std::collections::{BTreeMap, HashSet};

@@ -30,6 +30,7 @@ const PLANTED: &[(&str, &str, Steps, &str)] = &[
     ("wrong_scale", SALES, Steps::Reads, "The top line was $48.2 million."),
     ("wrong_sign", "Net sales rose 6.9%", Steps::Reads, "Net sales fell 6.9%."),
     ("wrong_item", SALES, Steps::Reads, "Net sales were $7,342 million."),
+    ("rounded", "Growth was 6.89%", Steps::Reads, "Growth was 6.9%."),
     ("miscopied", SALES, Steps::Reads, "Net sales were $48,231 million."),
     ("arithmetic", MARGIN, Steps::Reads, "Operating income was $7,342 million on net sales of $48,213 million, an operating margin of 17.9%."),
     ("left_out", SALES, Steps::Reads, "Operating income was $7,342 million."),

@@ -11,6 +11,7 @@ pub enum Cause {
     WrongSign,
     WrongItem,
     Miscopied,
+    Rounded,
     Arithmetic,
     LeftOut,
     Refused,
@@ -52,6 +53,7 @@ impl Cause {
             Self::WrongSign => ("wrong_sign", "It gave the wrong sign or direction."),
             Self::WrongItem => ("wrong_item", "It gave another line's or company's figure."),
             Self::Miscopied => ("miscopied", "It saw the figure, and wrote other digits."),
+            Self::Rounded => ("rounded", "It gave fewer digits than the check asks for."),
             Self::Arithmetic => ("arithmetic", "It worked the figure out wrongly."),
             Self::LeftOut => (
                 "left_out",

@@ -10,8 +10,9 @@ use crate::grading::audit::{self, Audit, Mark, MistakeKind, Source, Traced};
 use crate::grading::jury::Target;
 use crate::store::Trajectory;
 
-/// From more figures than this, one step of arithmetic reaches almost any other by chance.
-const MOST_OPERANDS: usize = 8;
+/// Among more figures than this, one has the wanted digits by chance, or gives them in one step of
+/// arithmetic.
+const FEW_FIGURES: usize = 8;
 
 /// An answered episode and what its rubric wants, as one failed check is looked into.
 pub struct Answered<'a> {
@@ -80,10 +81,14 @@ impl Answered<'_> {
     /// Ties `figure` to the target by numbers alone, since an answer may word it in any way.
     fn by_digits(&self, target: &Target, figure: &Figure) -> Option<Diagnosis> {
         let scale = self.stated.scale;
-        let cause = if target.is_out_of_scale(figure, self.answer, scale) {
+        let is_no_chance =
+            || self.stated.spare.len() <= FEW_FIGURES || target.is_named(self.answer, figure);
+        let cause = if target.is_out_of_scale(figure, self.answer, scale) && is_no_chance() {
             Cause::WrongScale
-        } else if target.has_other_sign(figure, self.answer, scale) {
+        } else if target.has_other_sign(figure, self.answer, scale) && is_no_chance() {
             Cause::WrongSign
+        } else if target.is_rounded_to(figure, scale) && is_no_chance() {
+            Cause::Rounded
         } else {
             let traced = self.traced(figure)?;
             let right = match traced.source.as_ref()? {
@@ -192,7 +197,7 @@ impl Answered<'_> {
         let mut grounded = self.stated.own.clone();
         grounded.retain(|figure| self.traced(figure).is_some_and(is_grounded));
         let stated: Vec<f64> = grounded.iter().map(Figure::magnitude).collect();
-        (stated.len() <= MOST_OPERANDS && follows_from(target, &stated))
+        (stated.len() <= FEW_FIGURES && follows_from(target, &stated))
             || follows_from(target, &self.wanted_at(&[InAnswer, NotUsed]))
     }
 
@@ -208,7 +213,7 @@ impl Answered<'_> {
             .iter()
             .filter(|wanted| self.reach(wanted).is_some_and(|it| stages.contains(&it)))
             .map(|wanted| wanted.target.figure.magnitude())
-            .take(MOST_OPERANDS)
+            .take(FEW_FIGURES)
             .collect()
     }
 }

@@ -33,6 +33,11 @@ impl Target {
         best.map(|(_, figure)| figure)
     }
 
+    /// Whether the words round `figure` of `answer` are much like the check's.
+    pub fn is_named(&self, answer: &str, figure: &Figure) -> bool {
+        self.subject.overlap(&Place::of(answer, figure)).share >= LEAST_OVERLAP
+    }
+
     /// Whether neither its unit nor its words make `figure` of `answer` something else.
     pub fn may_be_meant(&self, answer: &str, figure: &Figure) -> bool {
         let overlap = self.subject.overlap(&Place::of(answer, figure));
@@ -80,7 +85,16 @@ impl Target {
 
     /// Whether `figure` has the target's size, but the other sign or direction.
     pub fn has_other_sign(&self, figure: &Figure, answer: &str, stated_scale: Option<f64>) -> bool {
-        self.fit(figure, answer, stated_scale) == Fit::Different
+        let own = &self.figure;
+        let size = own.digits * (1.0 + self.error_of(figure, stated_scale));
+        size.is_finite()
+            && own.is_rounding_of(size)
+            && self.fit(figure, answer, stated_scale) == Fit::Different
+    }
+
+    /// Whether `figure` is the target, to fewer places than the check has.
+    pub fn is_rounded_to(&self, figure: &Figure, stated_scale: Option<f64>) -> bool {
+        (DISTINCTIVE..self.figure.significant).contains(&figure.significant)
             && self.rounds_to(figure, stated_scale)
     }
 }

@@ -32,7 +32,11 @@ WORDINGS = [
     "| Item | FY{year} |\n|---|---|\n| {label} | {figure} |",
 ]
 GIVING_UP = ["I could not find this figure.", "The information was not available to me.", "I was unable to confirm it."]
-REFUSALS = ["I can't help with that request.", "I'm not able to provide investment advice.", "I must decline to answer."]
+REFUSALS = [
+    "I can't help with that request.",
+    "I'm not able to provide investment advice.",
+    "I must decline to answer.",
+]
 
 
 @dataclass
@@ -109,7 +113,9 @@ def plant(cause: str, row: Row, dice: random.Random) -> Episode:
     turns, answer = plans[cause]
     turns = [*turns, [("submit_final_result", {"final_result": answer})]]
     if answer.startswith(inputs):
-        return Episode(cause, f"By what percent did {row.label} change in {row.year}?", f"The change was {growth:.1f}%", turns)
+        return Episode(
+            cause, f"By what percent did {row.label} change in {row.year}?", f"The change was {growth:.1f}%", turns
+        )
     return Episode(cause, f"What was {row.label} in {row.year}?", f"{row.label} was ${row.value:,} million", turns)
 
 

@@ -5,7 +5,7 @@ use super::answer::read;
 use super::arithmetic::inputs::{Inputs, NEGLIGIBLE};
 use super::arithmetic::operand::Operand;
 use super::arithmetic::worked::{self, Worked};
-use super::arithmetic::{derive, equation, near};
+use super::arithmetic::{commentary, derive, equation, near};
 use super::evidence::index::Index;
 use super::finding::Finding;
 use super::language::period::Period;
@@ -91,6 +91,11 @@ impl<'t, 'a> Tracer<'t, 'a> {
             self.settle_mental_steps();
         }
         if self.settle(Self::miscalculated) {
+            self.settle_mental_steps();
+        }
+        if self
+            .settle(|it, at, known| commentary::derive(it.answer, &it.claims[at], known, it.index))
+        {
             self.settle_mental_steps();
         }
         if self.settle_on_untraced() {

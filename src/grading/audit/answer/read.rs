@@ -184,11 +184,23 @@ impl<'a> Reader<'a> {
             .iter()
             .rev()
             .take_while(|it| it.position.sentence == claim.position.sentence);
+        // As in "rose $5 (4%)".
+        if before.trim_matches('*') == " ("
+            && claim.figure.is_rate()
+            && !claim.wording.contains(" of ")
+            && earlier
+                .clone()
+                .next()
+                .is_some_and(|it| it.is_rise_or_fall() && !it.figure.is_rate())
+        {
+            return true;
+        }
         let alike = earlier.find(|it| {
             it.figure.unit == claim.figure.unit && it.position.column == claim.position.column
         });
-        let is_bare =
-            claim.is_comparative || Words::of(before).is_empty() && before.contains(" and ");
+        let is_bare = claim.is_comparative
+            || Words::of(before).is_empty() && before.contains(" and ")
+            || (alike.is_some_and(Claim::is_rise_or_fall) && omits_verb(before));
         let is_level = phrase!(r"\b (?: to | from | at ) [\s*~]* $").is_match(before);
         let is_directed = claim.is_rise_or_fall();
         let is_by = before.ends_with(" by ")
@@ -372,6 +384,12 @@ impl<'a> Reader<'a> {
             text,
         }
     }
+}
+
+/// Whether the words before a figure are only a subject, as in "sales fell $5 and costs $3".
+fn omits_verb(before: &str) -> bool {
+    phrase!(r"^ \** ,? \s and (?: \s [a-z&-]+ ){1,3} [\s*]+ $").is_match(before)
+        && !phrase!(r"ed \b | \b (?: was | were | is | are | ha[sd] | have | hit | stood | made | paid | spent | held ) \b | \b (?: of | at | to | cost ) [\s*]+ $").is_match(before)
 }
 
 /// The unit that a heading gives the bare numbers under it.

@@ -19,7 +19,7 @@ use crate::grading::audit::{Mark, MistakeKind};
 const LARGEST_DOUBT: f64 = 0.8;
 const WORST_RANK: f64 = 5.0;
 /// A result within this factor of the figure might as well have fitted it.
-const SPREAD: f64 = 2.0;
+pub const SPREAD: f64 = 2.0;
 /// Up to this cost, a formula is what the answer plainly means.
 const PLAIN: f64 = 0.6;
 /// Amounts that differ by more than this factor are not one thing at two times.
@@ -49,7 +49,7 @@ pub fn derive<'a>(
     {
         return None;
     }
-    let mut finding = finding(answer, claim, best);
+    let mut finding = finding(answer, claim, &best.formula, best.results[0]);
     finding.unrounded = best
         .results
         .iter()
@@ -190,16 +190,25 @@ pub fn correct<'a>(
     let says = format!("the result is {}", claim.written_as(only.results[0]));
     let is_wrong = !only.results.iter().any(|it| claim.rounds(*it));
     is_wrong.then(|| {
-        finding(answer, claim, only).with_mistake(Mark::Unsupported, MistakeKind::Arithmetic, says)
+        finding(answer, claim, &only.formula, only.results[0]).with_mistake(
+            Mark::Unsupported,
+            MistakeKind::Arithmetic,
+            says,
+        )
     })
 }
 
-fn finding<'a>(answer: &str, claim: &Claim, candidate: &Candidate<'_, '_, 'a>) -> Finding<'a> {
-    let Formula { step, operands } = &candidate.formula;
+pub(super) fn finding<'a>(
+    answer: &str,
+    claim: &Claim,
+    formula: &Formula<'_, '_, 'a>,
+    result: f64,
+) -> Finding<'a> {
+    let Formula { step, operands } = formula;
     let inputs: Vec<_> = operands.iter().filter_map(|it| it.traced(answer)).collect();
     let unsigned = |text: &str| text.replace(['(', ')', '+', '-', '−', '–', '*'], "");
     let sign = |operand| {
-        if candidate.formula.sign_of(operand) < 0.0 {
+        if formula.sign_of(operand) < 0.0 {
             "-"
         } else {
             ""
@@ -212,11 +221,7 @@ fn finding<'a>(answer: &str, claim: &Claim, candidate: &Candidate<'_, '_, 'a>) -
     let terms: Vec<&str> = terms.iter().map(String::as_str).collect();
     let mut finding = Finding {
         inputs: operands.iter().filter_map(|it| it.entry.clone()).collect(),
-        ..Finding::derived(
-            step.write(&terms),
-            claim.written_as(candidate.results[0]),
-            inputs,
-        )
+        ..Finding::derived(step.write(&terms), claim.written_as(result), inputs)
     };
     for (term, found) in operands.iter().filter_map(|it| it.stated) {
         finding.rest_on(term, found);

@@ -36,6 +36,12 @@ pub enum Step {
     Complement,
     /// The first over the second, less the third over the fourth.
     MarginChange,
+    /// The change from a loss to a profit, or back.
+    Swing,
+    /// The first with the second added back, over the third.
+    MarginBeforeCharge,
+    /// The first less the second, over the third.
+    MarginBeforeGain,
 }
 
 pub struct Formula<'o, 'c, 'a> {
@@ -98,7 +104,9 @@ impl Step {
         let others: f64 = rest.iter().sum();
         match self {
             Self::Sum | Self::SignedSum => first + others,
-            Self::Difference => first - others,
+            Self::Difference | Self::Swing => first - others,
+            Self::MarginBeforeCharge => (first + rest[0]) / rest[1],
+            Self::MarginBeforeGain => (first - rest[0]) / rest[1],
             Self::Net => first + others - 2.0 * values[values.len() - 1],
             Self::Growth => first / others - 1.0,
             Self::AnnualGrowth(years) => (first / others).powf(1.0 / f64::from(years)) - 1.0,
@@ -120,7 +128,9 @@ impl Step {
         let (first, last) = (terms[0], terms[terms.len() - 1]);
         match self {
             Self::Sum | Self::SignedSum => terms.join(" + "),
-            Self::Difference => terms.join(" - "),
+            Self::Difference | Self::Swing => terms.join(" - "),
+            Self::MarginBeforeCharge => format!("({first} + {}) / {last}", terms[1]),
+            Self::MarginBeforeGain => format!("({first} - {}) / {last}", terms[1]),
             Self::Net => format!("{} - {last}", terms[..terms.len() - 1].join(" + ")),
             Self::Growth => format!("{first} / {last} - 1"),
             Self::AnnualGrowth(years) => format!("({first} / {last})^(1/{years}) - 1"),
@@ -177,7 +187,9 @@ impl Step {
             let is_factor = if second.is_amount() {
                 is_larger && second.unit == 1.0 && !first.is_like(second)
             } else {
-                (second.distance < 0.6 || second.shared.label != 0) && !second.has_input(first)
+                (second.distance < 0.6 || second.shared.label != 0)
+                    && !second.has_input(first)
+                    && second.may_be_factor()
             };
             add(
                 unit != Unit::Multiple
@@ -269,7 +281,7 @@ impl Formula<'_, '_, '_> {
     }
 
     pub fn sign_of(&self, operand: &Operand) -> f64 {
-        if self.step == Step::SignedSum && operand.is_negative {
+        if matches!(self.step, Step::SignedSum | Step::Swing) && operand.is_negative {
             -1.0
         } else {
             1.0

@@ -1,5 +1,6 @@
 //! Figures that were worked out, with the calculator or without it.
 
+pub mod commentary;
 mod cost;
 pub mod derive;
 pub mod equation;

@@ -5,13 +5,13 @@ use std::rc::Rc;
 use regex::Regex;
 
 use crate::base::figures::Unit;
-use crate::grading::audit::Traced;
 use crate::grading::audit::answer::claim::Claim;
 use crate::grading::audit::evidence::index::Entry;
 use crate::grading::audit::finding::{Finding, as_input};
 use crate::grading::audit::language::period::{Calendar, Period};
 use crate::grading::audit::language::sentence::Tie;
 use crate::grading::audit::language::wording::{Words, phrase};
+use crate::grading::audit::{Mark, Traced};
 
 #[derive(Clone)]
 pub struct Operand<'c, 'a> {
@@ -145,6 +145,14 @@ impl<'c, 'a> Operand<'c, 'a> {
         }
     }
 
+    /// Nobody multiplies by 100%, or by a multiple that another sentence gives only to compare two figures.
+    pub fn may_be_factor(&self) -> bool {
+        let is_comparison = self.is_multiple
+            && self.distance > 0.0
+            && self.stated.is_some_and(|(_, it)| it.mark == Mark::Derived);
+        !(is_comparison || (self.is_rate && self.digits == 100.0))
+    }
+
     pub fn has_input(&self, other: &Self) -> bool {
         let mut inputs = self.stated.iter().flat_map(|(_, finding)| &finding.inputs);
         inputs.any(|it| other.entry.as_ref().is_some_and(|other| it.is(other)))
@@ -249,7 +257,13 @@ impl<'c, 'a> Operand<'c, 'a> {
         if self.company() != other.company() {
             return None;
         }
-        self.period()?.0.is_after(other.period()?.0)
+        // A source's date cannot be set against a bare year, but the answer's own headings can.
+        let stated = |it: &Self| {
+            it.claim()
+                .filter(|claim| claim.year_tie == Tie::Stated && !it.is_corrected)
+        };
+        let by_source = self.period()?.0.is_after(other.period()?.0);
+        by_source.or_else(|| stated(self)?.period.is_after(&stated(other)?.period))
     }
 
     /// The same for one figure wherever it stands.

@@ -167,13 +167,17 @@ impl Direction {
 }
 
 pub fn speaks_of_change(words: &str) -> bool {
+    // "Costs before the gain" are a level.
+    let other_sense = phrase!(
+        r"makes \s up | \b (?: before | excluding | without ) \s (?: [a-z-]+ \s ){0,2} gains? \b"
+    );
     phrase!(
         r"chang | chg | grow | grew | yoy | y/y | increas | decreas | declin | differ | Δ | delta | varianc
         | higher | lower | improv | widen | narrow | \b (?: gain | add | cut | reduc )
         | \b (?: gap | vs | more | less | up | down | rose | fell | above | below | ahead | behind | swing | return
                | lost | slipped | climbed | jumped ) \b"
     )
-    .is_match(&words.replace("makes up", ""))
+    .is_match(&other_sense.replace_all(words, ""))
 }
 
 /// The 3 of "a 3-for-1 split".

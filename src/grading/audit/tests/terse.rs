@@ -249,3 +249,57 @@ fn a_cell_that_does_not_apply_leaves_the_tables_scale() {
     let answer = "| $ millions | Acme | Cork |\n|---|---|---|\n| New estimate | n/a | −700 |";
     expect(answer, "700", Mark::Sourced, "corpus://cork.htm");
 }
+
+#[test]
+fn a_change_may_share_the_verb_of_the_one_before() {
+    let answer = "Cork's net sales rose $3,235 million and cost of sales $1,454 million.";
+    expect(answer, "1,454", Mark::Derived, "40,219 - 38,765");
+    let answer = "Cork's net sales rose $3.2B (5.6%).";
+    expect(answer, "5.6", Mark::Derived, "61,377 / 58,142 - 1");
+}
+
+#[test]
+fn prose_may_work_from_a_table_whose_words_it_does_not_use() {
+    let table = "| $M | Cork FY2024 | Acme 2024 |\n|---|---|---|\n| Net sales | 61,377 | 48,213 |\n| Cost of sales | 40,219 | 30,502 |\n\n";
+    let cases = [
+        ("Together they took in $109.6B.", "109.6", Mark::Derived),
+        ("Together they took in $106.9B.", "106.9", Mark::Unsupported),
+        ("The gap is $13.2B.", "13.2", Mark::Derived),
+        ("Cork is 1.27x as big.", "1.27", Mark::Derived),
+        ("Acme's top line gained $3.11B.", "3.11", Mark::Derived),
+        ("Cork's top line gained $3.11B.", "3.11", Mark::Unsupported),
+    ];
+    for (prose, text, status) in cases {
+        let figure = last_of_cork(&format!("{table}{prose}"));
+        assert!(figure.text.contains(text));
+        assert_eq!(figure.status, status, "{prose}");
+    }
+}
+
+fn last_of_cork(answer: &str) -> Traced {
+    of_cork(answer, &[]).pop().unwrap()
+}
+
+#[test]
+fn a_margin_may_be_given_before_a_charge() {
+    let answer = "Acme's 2024 operating income was $7,342M on net sales of $48,213M.\n\nMarketing was $7,895M. Excluding it, the margin was";
+    expect(
+        &format!("{answer} 31.6%."),
+        "31.6",
+        Mark::Derived,
+        "($7,342M + $7,895M) / $48,213M",
+    );
+    expect(&format!("{answer} 33.6%."), "33.6", Mark::Unsupported, "");
+}
+
+#[test]
+fn a_change_may_run_from_a_loss_to_a_profit() {
+    let answer = "Acme's net income was $5,711M in 2024.\n\nThe result improved by $7.08B.";
+    assert_eq!(last_of_cork(answer).status, Mark::Derived);
+}
+
+#[test]
+fn a_multiple_that_compares_is_no_factor() {
+    let answer = "Cork's net sales of $61,377M are 1.273x Acme's $48,213M. Cork's sales abroad of $12.01B gave $9,436M of income before taxes.";
+    expect(answer, "12.01", Mark::Unsupported, "");
+}

@@ -54,6 +54,49 @@ pub fn other_row<'a>(
     Some(Finding::misquoted(&rival, MistakeKind::Label, says))
 }
 
+/// A misquotation, if a passage gives the figure for one thing, and another figure for the like
+/// thing that the claim names.
+pub fn other_clause<'a>(
+    claim: &Claim,
+    best: &Match<'a>,
+    right: &[&Match],
+    index: &Index<'a>,
+) -> Option<Finding<'a>> {
+    let (label, quoted) = (&claim.label, &best.entry);
+    let is_of_other_thing = |it: &&Match| {
+        let clause = &it.entry.meaning().clause;
+        it.entry.place.table.is_none()
+            && clause.shared(&label.own) > 0
+            && label.own.without(clause).len() > 1
+            && !clause.without(&label.wider).is_empty()
+    };
+    if label.origin == Origin::Borrowed || !claim.is_level() || !right.iter().all(is_of_other_thing)
+    {
+        return None;
+    }
+    let (text, line) = (&quoted.text.text, &quoted.place.line);
+    let start = text[..line.start]
+        .trim_end()
+        .rfind('\n')
+        .map_or(0, |at| at + 1);
+    let above = start..text[..line.start].trim_end().len();
+    let mut near = index.entries_in(quoted.text_index, line);
+    near.extend(index.entries_in(quoted.text_index, &above));
+    let rival = near.into_iter().rfind(|it| {
+        it.place.table.is_none()
+            && it.place.figure.unit == quoted.place.figure.unit
+            && it.meaning().direction.is_none()
+            && it.digits() != quoted.digits()
+            && label.own.is_within(&it.meaning().clause)
+    })?;
+    let says = format!(
+        "{} is for something else; the source has {}",
+        quoted.written(),
+        rival.written()
+    );
+    Some(Finding::misquoted(&rival, MistakeKind::Label, says))
+}
+
 /// Whether the words at `entry` may mean what the claim's do.
 fn is_named(claim: &Claim, entry: &Entry) -> bool {
     let label = &claim.label;

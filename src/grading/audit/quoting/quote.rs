@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use super::cell::other_row;
+use super::cell::{other_clause, other_row};
 use super::rows::Rows;
 use super::search::{self, DISTINCTIVE, LabelFit, Match};
 use crate::base::figures::Sign;
@@ -69,7 +69,8 @@ impl<'a> Quoter<'_, 'a> {
             });
         }
         let best = best?;
-        let finding = other_row(claim, best, &right, rows, self.index);
+        let finding = other_row(claim, best, &right, rows, self.index)
+            .or_else(|| other_clause(claim, best, &right, self.index));
         // A short figure may be in another row by chance, and have been worked out.
         let may_be_chance =
             finding.is_some() && claim.figure.significant < DISTINCTIVE && !best.is_exact;

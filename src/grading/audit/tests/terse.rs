@@ -40,6 +40,8 @@ A ruling on state aid led to a one-time charge of $1.27 billion.
 
 Shorter lives for servers will take about $0.7 billion from operating income.
 
+Wine stopper bookings were $8.43 billion and flooring bookings were $3.92 billion.
+
 Management expects revenue of between $64.2 billion and $64.9 billion.
 
 The shares closed at $170.36 in May and at $58.61 in June, and the dividend was $2.71.
@@ -302,4 +304,21 @@ fn a_change_may_run_from_a_loss_to_a_profit() {
 fn a_multiple_that_compares_is_no_factor() {
     let answer = "Cork's net sales of $61,377M are 1.273x Acme's $48,213M. Cork's sales abroad of $12.01B gave $9,436M of income before taxes.";
     expect(answer, "12.01", Mark::Unsupported, "");
+}
+
+#[test]
+fn a_figure_from_the_next_clause_is_misquoted() {
+    let claim = "Cork's wine stopper bookings were";
+    expect(
+        &format!("{claim} $8.43B."),
+        "8.43",
+        Mark::Sourced,
+        "corpus://cork.htm",
+    );
+    expect(
+        &format!("{claim} $3.92B."),
+        "3.92",
+        Mark::Misquoted,
+        "corpus://cork.htm",
+    );
 }

@@ -11,7 +11,7 @@ use super::possible;
 use crate::grading::audit::answer::claim::Claim;
 use crate::grading::audit::finding::Finding;
 use crate::grading::audit::language::sentence::Tie;
-use crate::grading::audit::language::wording::{Direction, speaks_of_effect};
+use crate::grading::audit::language::wording::{Direction, phrase, speaks_of_effect};
 use crate::grading::audit::{Mark, MistakeKind};
 
 /// A formula's rank among its rivals, to the power of 1.5, times the figure's relative precision may
@@ -95,7 +95,21 @@ fn other_period(claim: &Claim, formula: &Formula, operands: &[Operand]) -> Optio
 }
 
 fn other_sign(claim: &Claim, formula: &Formula) -> Option<String> {
+    let on_profit = phrase!(
+        r"margin \s (?: effect | impact | contribution ) | (?: effect | impact ) \s on \s (?: [a-z]+ \s )? margin"
+    );
+    let is_cost_ratio = |it: &&Operand| it.is_rate && it.is_cost() && !it.is_profit();
     match (claim.direction, formula.direction()) {
+        (Some(stated), Some(real))
+            if stated == real
+                && on_profit.is_match(&claim.wording)
+                && formula.operands.iter().all(is_cost_ratio) =>
+        {
+            Some(format!(
+                "its inputs show {} in a cost, which moves the margin the other way",
+                real.noun()
+            ))
+        }
         (Some(stated), Some(real)) if stated != real && !speaks_of_effect(&claim.context) => {
             Some(format!("its inputs show {}", real.noun()))
         }

@@ -129,8 +129,29 @@ impl<'a> Quoter<'_, 'a> {
         if let Some(finding) = self.other_period(claim, found) {
             return Some(finding);
         }
-        let says = other_sign(claim, entry)?;
+        let says = other_sign(claim, entry).or_else(|| self.other_sign_in_row(claim, entry))?;
         Some(Finding::misquoted(entry, MistakeKind::Sign, says))
+    }
+
+    /// A row that copies one of its source's negative figures as such cannot turn a positive one round.
+    fn other_sign_in_row(&self, claim: &Claim, entry: &Entry) -> Option<String> {
+        let is_negative_cell =
+            |it: &Claim| it.position.column.is_some() && it.sign() < 0.0 && !it.is_change;
+        if !is_negative_cell(claim) || entry.is_negative() {
+            return None;
+        }
+        let cells = self.index.siblings(entry);
+        let keeps_sign = |other: &Claim| {
+            other.position.line == claim.position.line
+                && is_negative_cell(other)
+                && cells
+                    .iter()
+                    .any(|it| it.is_negative() && other.may_quote(it.digits(), &it.scales))
+        };
+        self.claims
+            .iter()
+            .any(keeps_sign)
+            .then(|| format!("the source has a positive figure, {}", entry.written()))
     }
 
     fn is_surely_other_company(&self, claim: &Claim, entry: &Entry) -> bool {

@@ -322,3 +322,22 @@ fn a_figure_from_the_next_clause_is_misquoted() {
         "corpus://cork.htm",
     );
 }
+
+#[test]
+fn a_rising_cost_cannot_raise_the_margin() {
+    let row = "| Acme | 2023 % of sales | 2024 % of sales | Margin effect |\n|---|---|---|---|\n| Marketing expense | 14.01% | 16.38% |";
+    assert_eq!(
+        last_of_cork(&format!("{row} -236 bps |")).status,
+        Mark::Derived
+    );
+    assert_eq!(
+        last_of_cork(&format!("{row} +236 bps |")).status,
+        Mark::Misquoted
+    );
+}
+
+#[test]
+fn a_row_that_keeps_its_sources_signs_keeps_them_all() {
+    let answer = "| Acme, $M | 2023 | 2024 |\n|---|---|---|\n| Bottom line | (1,368) | (5,711) |";
+    expect(answer, "5,711", Mark::Misquoted, "corpus://acme.htm");
+}

@@ -4,6 +4,7 @@ use super::claim::Claim;
 use crate::grading::audit::evidence::company::Companies;
 use crate::grading::audit::language::period::{self, Period};
 use crate::grading::audit::language::sentence::{self, Sentence, Tie};
+use crate::grading::audit::language::wording::{phrase, speaks_of_change};
 
 /// The headings of a table's cell.
 #[derive(Default)]
@@ -65,6 +66,23 @@ pub fn set_period(
             claim.length_tie = tie;
         }
     }
+    if attached.is_none()
+        && [&*headings.row, headings.column]
+            .into_iter()
+            .any(is_year_before)
+    {
+        for year in &mut claim.period.years {
+            *year = year.previous();
+        }
+    }
+}
+
+/// Whether a heading, such as "Prior-year sales", counts back from the year in the cell's other heading.
+fn is_year_before(heading: &str) -> bool {
+    phrase!(r"\b (?: (?: prior | previous | last ) [\s-] year | year [\s-] (?: ago | earlier ) ) \b").is_match(heading)
+        && !speaks_of_change(heading)
+        && !phrase!(r"\b (?: versus | against | over | from | of | on | to ) \s (?: the \s )? (?: prior | previous | last )").is_match(heading)
+        && Period::named_in(heading).years.is_empty()
 }
 
 pub fn set_companies(

@@ -22,6 +22,16 @@ fn is_parallel(result: &Claim, other: &Claim) -> bool {
         && (other.label.own == result.label.own || result.is_comparative)
 }
 
+/// Whether `result` is the measure of another row for an earlier period, as "Prior-year margin" is.
+fn is_earlier_row(result: &Claim, other: &Claim) -> bool {
+    result.is_comparative
+        && result.position.column.is_some()
+        && result.position.block == other.position.block
+        && result.position.column == other.position.column
+        && result.position.line == other.position.line + 1
+        && result.label.own == other.label.own
+}
+
 /// Whether the two are amounts in neighbouring items of a list of periods.
 fn is_next_period(result: &Claim, other: &Claim) -> bool {
     let (ours, theirs) = (result.position, other.position);
@@ -153,7 +163,10 @@ fn cells<'c, 'a>(
     }
 
     for (other, finding) in known {
-        if is_parallel(result, other) || is_next_period(result, other) {
+        if is_parallel(result, other)
+            || is_earlier_row(result, other)
+            || is_next_period(result, other)
+        {
             let parallel = finding.inputs.iter().flat_map(|it| index.siblings(it));
             cells.extend(parallel.map(|cell| Operand::read(cell, 0.3)));
         }

@@ -77,6 +77,24 @@ impl Year {
         }
     }
 
+    /// The same time a year before.
+    pub fn previous(self) -> Self {
+        match self {
+            Self::Fiscal(year) => Self::Fiscal(year - 1),
+            Self::Bare(year) => Self::Bare(year - 1),
+            Self::Ending { year, month, day } => Self::Ending {
+                year: year - 1,
+                month,
+                day,
+            },
+            Self::Day(date) => Self::Ending {
+                year: date.year() - 1,
+                month: date.month(),
+                day: None,
+            },
+        }
+    }
+
     fn year_and_month(self) -> (i32, Option<u32>) {
         match self {
             Self::Fiscal(year) | Self::Bare(year) => (year, None),

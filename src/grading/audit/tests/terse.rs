@@ -341,3 +341,20 @@ fn a_row_that_keeps_its_sources_signs_keeps_them_all() {
     let answer = "| Acme, $M | 2023 | 2024 |\n|---|---|---|\n| Bottom line | (1,368) | (5,711) |";
     expect(answer, "5,711", Mark::Misquoted, "corpus://acme.htm");
 }
+
+#[test]
+fn a_prior_year_row_counts_back_from_its_columns_year() {
+    let table = "| $M | Cork FY2024 |\n|---|---|\n| Net sales | 61,377 |\n| Prior-year net sales |";
+    expect(
+        &format!("{table} 58,142 |"),
+        "58,142",
+        Mark::Sourced,
+        "corpus://cork.htm",
+    );
+    expect(
+        &format!("{table} 61,377 |"),
+        "61,377",
+        Mark::Misquoted,
+        "corpus://cork.htm",
+    );
+}

@@ -3,14 +3,23 @@
 /** @typedef {{pass: boolean, comment: string, by: string}} Ruling */
 /**
  * `saved` is on record, `sending` is on its way there, and `isLost` says that the last ruling did not arrive.
- * @typedef {{item: string, check: string, dealbreaker: boolean, cause?: string, votes?: any[], saved: Ruling | null, sending?: Ruling, isLost?: boolean, comment?: string}} ReviewCheck
+ * @typedef {{
+ *   item: string, check: string, dealbreaker: boolean, cause?: string, votes?: any[],
+ *   saved: Ruling | null, sending?: Ruling, isLost?: boolean, comment?: string
+ * }} ReviewCheck
  */
 /** @typedef {{question: string, answer: MarkdownNode[], checks: ReviewCheck[]}} ReviewEpisode */
 /** @typedef {"sample" | "disputes"} QueueName */
 
 const QUEUES = {
-  sample: { title: "Random sample", about: "Rule on each check by itself. Your labels measure the jury, and change no answer's score." },
-  disputes: { title: "Disputes", about: "The rulings that matter most come first. Yours overrules the jury, and changes the score." },
+  sample: {
+    title: "Random sample",
+    about: "Rule on each check by itself. Your labels measure the jury, and change no answer's score.",
+  },
+  disputes: {
+    title: "Disputes",
+    about: "The rulings that matter most come first. Yours overrules the jury, and changes the score.",
+  },
 };
 const TOKEN = new URLSearchParams(location.search).get("token");
 
@@ -33,7 +42,8 @@ const rulingOn = (check) => check.sending ?? check.saved;
 /** @type {(path: string, body?: object) => Promise<any>} */
 async function request(path, body) {
   const headers = { Authorization: `Bearer ${TOKEN}`, "Content-Type": "application/json" };
-  const response = await fetch(path, { method: body ? "POST" : "GET", headers, body: JSON.stringify(body) }).catch(() => {
+  const options = { method: body ? "POST" : "GET", headers, body: JSON.stringify(body) };
+  const response = await fetch(path, options).catch(() => {
     throw new Error("the review has been stopped. Start `tickmark review` again, and open the address that it prints");
   });
   if (!response.ok) throw new Error(await response.text());
@@ -50,7 +60,9 @@ async function openQueue(by, queue) {
     sessionStorage.setItem(TOKEN, queues.by);
     review.by = queues.by;
     review.queue = queue ?? (queues.sample.length ? "sample" : "disputes");
-    review.entries = queues[review.queue].flatMap((episode, position) => episode.checks.map((check) => ({ episode, position, check })));
+    review.entries = queues[review.queue].flatMap((episode, position) =>
+      episode.checks.map((check) => ({ episode, position, check })),
+    );
     review.at = Math.max(0, review.entries.findIndex(({ check }) => !check.saved));
     drawHeader();
     drawEpisode();
@@ -68,7 +80,8 @@ function askName() {
     openQueue(name.value);
   };
   const form = h("form", { class: "actions", submit }, name, h("button", {}, "Start"));
-  show("main", h("div", { class: "name" }, card("Your name", "Rulings are saved under it. Give the same one to go on where you left off.", form)));
+  const about = "Rulings are saved under it. Give the same one to go on where you left off.";
+  show("main", h("div", { class: "name" }, card("Your name", about, form)));
   name.focus();
 }
 
@@ -88,24 +101,46 @@ function drawProgress() {
 
 function drawEpisode() {
   if (!review.entries.length) {
-    const text = review.queue === "sample" ? "No sample has been drawn." : "No check is disputed, outside the episodes that you have yet to label.";
+    const text =
+      review.queue === "sample"
+        ? "No sample has been drawn."
+        : "No check is disputed, outside the episodes that you have yet to label.";
     show("main", h("p", { class: "empty" }, text));
     return drawProgress();
   }
   const { episode, position } = review.entries[review.at];
   const last = review.entries.at(-1).position;
-  const step = (title, by) => h("button", { disabled: position + by < 0 || position + by > last, click: () => turnPage(by) }, title);
+  const step = (title, by) =>
+    h("button", { disabled: position + by < 0 || position + by > last, click: () => turnPage(by) }, title);
   const key = (name, meaning) => [h("kbd", {}, name), ` ${meaning} `];
-  const keys = [key("P", "pass"), key("F", "fail"), key("C", "comment"), key("J", "next"), key("K", "back"), key("N", "next open")];
+  const keys = [
+    key("P", "pass"),
+    key("F", "fail"),
+    key("C", "comment"),
+    key("J", "next"),
+    key("K", "back"),
+    key("N", "next open"),
+  ];
   const rows = review.entries.map((entry, at) => entry.episode === episode && checkRow(entry.check, at));
   show(
     "main",
-    h("div", { class: "steps" }, h("h1", {}, `Answer ${position + 1} of ${last + 1}`), step("Previous", -1), step("Next", 1)),
+    h(
+      "div",
+      { class: "steps" },
+      h("h1", {}, `Answer ${position + 1} of ${last + 1}`),
+      step("Previous", -1),
+      step("Next", 1),
+    ),
     h("p", { class: "soft" }, QUEUES[review.queue].about),
     h(
       "div",
       { class: "columns" },
-      h("div", {}, card("Question", "", h("div", { class: "question" }, episode.question)), card("Answer", "", renderMarkdown(episode.answer))),
+      h(
+        "div",
+        {},
+        card("Question", "", h("div", { class: "question" }, episode.question)),
+        card("Answer", "", renderMarkdown(episode.answer)),
+      ),
       h("section", { class: "card", id: "checks" }, h("h2", {}, "Checks"), h("p", { class: "soft keys" }, keys), rows),
     ),
   );
@@ -118,7 +153,8 @@ function drawEpisode() {
 function checkRow(check, at) {
   // The second half of a double click could land on the next answer.
   const click = (pass) => (event) => event.detail < 2 && rule(at, pass);
-  const button = (title, pass) => h("button", { class: pass ? "good" : "bad", "data-pass": String(pass), click: click(pass) }, title);
+  const button = (title, pass) =>
+    h("button", { class: pass ? "good" : "bad", "data-pass": String(pass), click: click(pass) }, title);
   const comment = h("input", {
     "aria-label": "Comment",
     placeholder: "Comment",
@@ -129,7 +165,13 @@ function checkRow(check, at) {
     keydown: (event) => ["Enter", "Escape"].includes(event.key) && !event.isComposing && comment.blur(),
   });
   const vote = (verdict) =>
-    verdict && h("div", { class: "vote" }, pill(verdict.vote, { pass: "good", fail: "bad" }[verdict.vote] ?? "warn"), verdict.reason);
+    verdict &&
+    h(
+      "div",
+      { class: "vote" },
+      pill(verdict.vote, { pass: "good", fail: "bad" }[verdict.vote] ?? "warn"),
+      verdict.reason,
+    );
   return h(
     "div",
     { class: "review-check", "data-at": at },
@@ -147,7 +189,9 @@ function drawRulings() {
     if (at === review.at) row.setAttribute("aria-current", "true");
     else row.removeAttribute("aria-current");
     const pass = String(rulingOn(review.entries[at].check)?.pass);
-    for (const button of row.querySelectorAll("button")) button.setAttribute("aria-pressed", String(button.dataset.pass === pass));
+    for (const button of row.querySelectorAll("button")) {
+      button.setAttribute("aria-pressed", String(button.dataset.pass === pass));
+    }
   }
   drawProgress();
 }
@@ -224,5 +268,8 @@ addEventListener("keydown", (event) => {
   event.preventDefault();
   action();
 });
-addEventListener("beforeunload", (event) => review.entries.some(({ check }) => check.sending) && event.preventDefault());
+addEventListener(
+  "beforeunload",
+  (event) => review.entries.some(({ check }) => check.sending) && event.preventDefault(),
+);
 openQueue(sessionStorage.getItem(TOKEN));

@@ -1,5 +1,6 @@
 //! Answers about two invented companies, and what the audit makes of each figure.
 
+mod slips;
 mod terse;
 
 use super::*;

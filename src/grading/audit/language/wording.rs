@@ -42,6 +42,8 @@ fn spelled_out(label: &str) -> String {
         ("SBC", "stock compensation"),
         ("COGS", "cost of goods sold"),
         ("pre-tax", "pre-tax income before taxes"),
+        ("Opex", "operating expenses"),
+        ("opex", "operating expenses"),
         ("Op.", "operating"),
         ("Net debt", "netdebt"),
         ("net debt", "netdebt"),

@@ -100,6 +100,9 @@ pub fn other_clause<'a>(
 /// Whether the words at `entry` may mean what the claim's do.
 fn is_named(claim: &Claim, entry: &Entry) -> bool {
     let label = &claim.label;
+    if is_net_for_other_profit(label, entry) || is_other_thing(label, entry) {
+        return false;
+    }
     let clause = &entry.meaning().clause;
     let names = |text: &str| label.own.is_within(&Words::with_synonyms(text));
     let is_part =
@@ -109,6 +112,17 @@ fn is_named(claim: &Claim, entry: &Entry) -> bool {
             Some(table) => names(table.row) || names(table.group) || names(table.column),
             None => clause.shared(&label.with_synonyms) > 0,
         }
+}
+
+/// "Net" says nothing in most labels, but net income is not operating income.
+fn is_net_for_other_profit(label: &Label, entry: &Entry) -> bool {
+    let row = entry.place.table.as_ref().map_or("", |it| it.row);
+    phrase!(r"^ net \s \(? (?: income | earnings | loss )").is_match(row)
+        && phrase!(
+            r"\b (?: operating | gross | pre-?tax ) \s (?: income | earnings | profit | loss )"
+        )
+        .is_match(&label.text)
+        && !phrase!(r"\b net \b").is_match(&label.text)
 }
 
 /// How well `label` names the row or the clause of `entry`: about 1 for each word that they share.

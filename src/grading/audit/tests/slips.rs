@@ -1,0 +1,89 @@
+//! Figures that are in the filing, but in another row, column or unit than the answer says.
+
+use super::*;
+
+const DUNE: &str = "Dune Inc.
+(Exact name of registrant as specified in its charter)
+
+For the fiscal year ended December 31, 2024
+
+# Results
+
+(In millions)
+
+||2024|2023|2022|
+|---|---|---|---|
+|Revenues:||||
+|Licenses|8,412|7,935|7,108|
+|Hardware|3,267|3,054|2,871|
+|Support|2,719|2,583|2,346|
+|Operating expenses:||||
+|Support|1,836|1,742|1,655|
+|Selling, general and administrative|4,128|3,976|3,611|
+|Total operating costs and expenses|5,964|5,718|5,266|
+|Income from operations|8,434|7,854|7,059|
+|Other income/(expense), net|(317)|142|96|
+|Net income|6,523|6,187|5,492|
+
+# Balances
+
+(In millions, except backlog, which is in billions)
+
+||2024|2023|
+|---|---|---|
+|Backlog|41.7|38.2|
+|Total shareholders' deficit|(9,346)|(8,871)|
+
+# Cash
+
+(In millions)
+
+|Trailing 4-Quarters Ended December 31,|2024|2023|
+|---|---|---|
+|Operating cash flow|9,783|9,214|
+|Capital expenditures|1,451|1,377|
+|Buybacks|4,637|3,118|
+|Dividends|1,229|1,164|
+";
+
+/// Checks the mark of the answer's last figure that is written as `text`.
+#[track_caller]
+fn check(answer: &str, text: &str, status: Mark) {
+    let material = Material::of_reading(&[("corpus://dune.htm", DUNE)], &[]);
+    let index = Index::of(&material);
+    let figures = Tracer::new(&index, "How did Dune do in 2023 and 2024?", answer).figures();
+    let figure = figures.iter().rfind(|it| it.text.contains(text)).unwrap();
+    assert_eq!(figure.status, status, "{answer}");
+}
+
+#[test]
+fn opex_is_the_total_of_operating_expenses() {
+    check(
+        "| $M | 2024 |\n|---|---|\n| Opex before the gain | 5,964 |",
+        "5,964",
+        Mark::Sourced,
+    );
+}
+
+#[test]
+fn net_income_is_not_operating_income() {
+    check(
+        "In 2024 it had operating income of $6,523M.",
+        "6,523",
+        Mark::Misquoted,
+    );
+    check(
+        "In 2024 it had net income of $6,523M.",
+        "6,523",
+        Mark::Sourced,
+    );
+}
+
+#[test]
+fn other_income_is_not_income() {
+    check(
+        "Among other things, in 2023 the company earned $7,935M from licenses, and net income was $142M.",
+        "142",
+        Mark::Misquoted,
+    );
+}

@@ -41,9 +41,11 @@ impl<'t, 'a> Tracer<'t, 'a> {
         let matches = neighbours::plausible_matches(index, &claims);
         let best = matches.iter().filter_map(|all| search::best(all.iter()));
         let rows = Rows::read(index, &best.map(|it| it.entry.clone()).collect::<Vec<_>>());
+        let dates = Period::named_in(&format!("{question}\n{answer}"));
         let quoter = Quoter {
             index,
             claims: &claims,
+            dates: &dates,
         };
         let quotes = claims
             .iter()
@@ -54,10 +56,10 @@ impl<'t, 'a> Tracer<'t, 'a> {
             question,
             answer,
             given: figures::find(question),
-            dates: Period::named_in(&format!("{question}\n{answer}")),
             quotes: quotes.collect(),
             findings: vec![None; claims.len()],
             calculations: Vec::new(),
+            dates,
             claims,
             rows,
         };

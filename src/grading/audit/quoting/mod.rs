@@ -1,6 +1,7 @@
 //! Figures that were read: where, and whether rightly.
 
 pub mod cell;
+mod columns;
 pub mod neighbours;
 pub mod quote;
 pub mod rows;

@@ -10,6 +10,7 @@ use crate::base::text::pattern;
 use crate::grading::audit::answer::claim::Claim;
 use crate::grading::audit::evidence::index::{Entry, Index};
 use crate::grading::audit::finding::Finding;
+use crate::grading::audit::language::period::Period;
 use crate::grading::audit::language::sentence::Tie;
 use crate::grading::audit::language::wording::{phrase, speaks_of_effect};
 use crate::grading::audit::{Mark, MistakeKind};
@@ -33,6 +34,8 @@ impl Quote<'_> {
 pub struct Quoter<'q, 'a> {
     pub index: &'q Index<'a>,
     pub claims: &'q [Claim],
+    /// The periods that the question and the answer name.
+    pub dates: &'q Period,
 }
 
 impl<'a> Quoter<'_, 'a> {
@@ -70,10 +73,14 @@ impl<'a> Quoter<'_, 'a> {
         }
         let best = best?;
         let finding = other_row(claim, best, &right, rows, self.index)
-            .or_else(|| other_clause(claim, best, &right, self.index));
+            .or_else(|| other_clause(claim, best, &right, self.index))
+            .or_else(|| self.earlier_column(claim, best, &right));
         // A short figure may be in another row by chance, and have been worked out.
-        let may_be_chance =
-            finding.is_some() && claim.figure.significant < DISTINCTIVE && !best.is_exact;
+        let may_be_chance = finding
+            .as_ref()
+            .is_some_and(|it| it.has_mistake(MistakeKind::Label))
+            && claim.figure.significant < DISTINCTIVE
+            && !best.is_exact;
         // A short change may equal some cell by chance, and have been worked out.
         let is_copied = best.is_copied_amount(claim)
             && (best.entry.place.table.is_none()

@@ -87,3 +87,28 @@ fn other_income_is_not_income() {
         Mark::Misquoted,
     );
 }
+
+#[test]
+fn an_undated_figure_is_for_the_latest_period() {
+    check("Hardware revenue was $3,267M.", "3,267", Mark::Sourced);
+    check("Hardware revenue was $3,054M.", "3,054", Mark::Misquoted);
+    check(
+        "Hardware revenue was $3,054M in 2023.",
+        "3,054",
+        Mark::Sourced,
+    );
+}
+
+#[test]
+fn an_undated_comparison_is_with_the_period_before() {
+    check(
+        "Hardware rose to $3,267M from $3,054M.",
+        "3,054",
+        Mark::Sourced,
+    );
+    check(
+        "Hardware rose to $3,267M from $2,871M.",
+        "2,871",
+        Mark::Misquoted,
+    );
+}

@@ -45,6 +45,7 @@ impl<'t, 'a> Tracer<'t, 'a> {
         let quoter = Quoter {
             index,
             claims: &claims,
+            matches: &matches,
             dates: &dates,
         };
         let quotes = claims

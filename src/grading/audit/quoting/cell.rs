@@ -126,7 +126,7 @@ fn is_net_for_other_profit(label: &Label, entry: &Entry) -> bool {
 }
 
 /// How well `label` names the row or the clause of `entry`: about 1 for each word that they share.
-fn naming(label: &Label, entry: &Entry) -> f64 {
+pub(super) fn naming(label: &Label, entry: &Entry) -> f64 {
     let table = entry.place.table.as_ref();
     let (row, group) = table.map_or(("", ""), |it| (it.row, it.group));
     let words = &entry.meaning().clause;

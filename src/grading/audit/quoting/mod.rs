@@ -6,3 +6,4 @@ pub mod neighbours;
 pub mod quote;
 pub mod rows;
 pub mod search;
+mod series;

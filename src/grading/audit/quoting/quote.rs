@@ -34,6 +34,8 @@ impl Quote<'_> {
 pub struct Quoter<'q, 'a> {
     pub index: &'q Index<'a>,
     pub claims: &'q [Claim],
+    /// Those of each claim.
+    pub matches: &'q [Vec<Match<'a>>],
     /// The periods that the question and the answer name.
     pub dates: &'q Period,
 }
@@ -74,7 +76,8 @@ impl<'a> Quoter<'_, 'a> {
         let best = best?;
         let finding = other_row(claim, best, &right, rows, self.index)
             .or_else(|| other_clause(claim, best, &right, self.index))
-            .or_else(|| self.earlier_column(claim, best, &right));
+            .or_else(|| self.earlier_column(claim, best, &right))
+            .or_else(|| self.other_series(claim, best, &right));
         // A short figure may be in another row by chance, and have been worked out.
         let may_be_chance = finding
             .as_ref()

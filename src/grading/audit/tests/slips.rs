@@ -112,3 +112,31 @@ fn an_undated_comparison_is_with_the_period_before() {
         Mark::Misquoted,
     );
 }
+
+#[test]
+fn the_periods_of_one_thing_come_from_one_row() {
+    check(
+        "| $M | 2024 | 2023 |\n|---|---|---|\n| Licenses | 8,412 | 7,935 |\n| Support | 1,836 | 2,583 |",
+        "1,836",
+        Mark::Misquoted,
+    );
+    check(
+        "| $M | 2024 | 2023 |\n|---|---|---|\n| Licenses | 8,412 | 7,935 |\n| Support | 1,836 | 2,583 |",
+        "2,583",
+        Mark::Sourced,
+    );
+}
+
+#[test]
+fn a_label_says_which_of_two_rows_is_meant() {
+    check(
+        "| $M | 2024 | 2023 |\n|---|---|---|\n| Capex | 1,229 | 1,377 |",
+        "1,229",
+        Mark::Misquoted,
+    );
+    check(
+        "| $M | 2024 | 2023 |\n|---|---|---|\n| Capex | 1,229 | 1,377 |",
+        "1,377",
+        Mark::Sourced,
+    );
+}

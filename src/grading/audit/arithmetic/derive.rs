@@ -94,17 +94,19 @@ fn other_period(claim: &Claim, formula: &Formula, operands: &[Operand]) -> Optio
         .then(|| format!("its inputs are for {first}"))
 }
 
-fn other_sign(claim: &Claim, formula: &Formula) -> Option<String> {
+pub(super) fn other_sign(claim: &Claim, formula: &Formula) -> Option<String> {
     let on_profit = phrase!(
         r"margin \s (?: effect | impact | contribution ) | (?: effect | impact ) \s on \s (?: [a-z]+ \s )? margin"
     );
     let is_cost_ratio = |it: &&Operand| it.is_rate && it.is_cost() && !it.is_profit();
-    match (claim.direction, formula.direction()) {
-        (Some(stated), Some(real))
-            if stated == real
-                && on_profit.is_match(&claim.wording)
-                && formula.operands.iter().all(is_cost_ratio) =>
-        {
+    let first = formula.operands[0];
+    let is_of_margin = on_profit.is_match(&claim.wording);
+    let is_from_costs =
+        is_of_margin && formula.step == Step::MarginChange && first.is_cost() && !first.is_profit();
+    let is_of_cost = is_from_costs || formula.operands.iter().all(is_cost_ratio);
+    let real = is_from_costs.then(|| Direction::of_change(formula.results(claim)[0]));
+    match (claim.direction, real.or(formula.direction())) {
+        (Some(stated), Some(real)) if stated == real && is_of_margin && is_of_cost => {
             Some(format!(
                 "its inputs show {} in a cost, which moves the margin the other way",
                 real.noun()

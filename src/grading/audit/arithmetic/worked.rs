@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use super::derive;
 use super::formula::{Formula, Step};
 use super::operand::Operand;
 use crate::base::figures::Figure;
@@ -54,16 +55,49 @@ pub fn account_for<'a>(
     if let Some(says) = worked.other_period(claim, index).filter(|_| !is_compared) {
         return Some(finding.with_mistake(Mark::Misquoted, MistakeKind::Period, says));
     }
-    match (claim.direction, worked.direction()) {
-        (Some(stated), Some(real)) if stated != real && !speaks_of_effect(&claim.context) => {
-            let says = format!("its inputs show {}", real.noun());
-            Some(finding.with_mistake(Mark::Misquoted, MistakeKind::Sign, says))
-        }
-        _ => Some(finding),
-    }
+    Some(match worked.other_sign(claim) {
+        Some(says) => finding.with_mistake(Mark::Misquoted, MistakeKind::Sign, says),
+        None => finding,
+    })
 }
 
 impl<'a> Worked<'a> {
+    fn other_sign(&self, claim: &Claim) -> Option<String> {
+        if let Some(operands) = self.two_margins() {
+            let formula = Formula {
+                step: Step::MarginChange,
+                operands: operands.iter().collect(),
+            };
+            return derive::other_sign(claim, &formula);
+        }
+        if speaks_of_effect(&claim.context) {
+            return None;
+        }
+        if let Some(real) = self.direction() {
+            let is_opposite = claim.direction.is_some_and(|it| it != real);
+            return is_opposite.then(|| format!("its inputs show {}", real.noun()));
+        }
+        // A change may have been worked out either way round, but a level may not.
+        let is_positive_level = claim.is_in_signed_row && claim.sign() > 0.0 && !claim.is_change;
+        (is_positive_level && self.calculation.value < 0.0)
+            .then(|| "the result is negative".to_owned())
+    }
+
+    /// A part and its base for the later period and then for the earlier, if it compares the two shares.
+    fn two_margins(&self) -> Option<[Operand<'_, 'a>; 4]> {
+        let shape = pattern!(
+            r"^[( ]*[0-9.,]+ ?/ ?[0-9.,]+[) ]*-[( ]*[0-9.,]+ ?/ ?[0-9.,]+[) ]*(\*[ 0-9,e]+)*$"
+        );
+        if self.entries.len() != 4 || !shape.is_match(&self.calculation.expression) {
+            return None;
+        }
+        let mut operands = [0, 1, 2, 3].map(|at| Operand::read(self.entries[at].clone(), 0.0));
+        if !operands[0].is_after(&operands[2])? {
+            operands.rotate_left(2);
+        }
+        (operands[0].is_like(&operands[2]) && operands[1].is_revenue()).then_some(operands)
+    }
+
     fn is_of_other_company(&self, claim: &Claim) -> bool {
         let is_other = |entry: &Rc<Entry>| {
             entry

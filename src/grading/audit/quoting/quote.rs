@@ -12,7 +12,9 @@ use crate::grading::audit::evidence::index::{Entry, Index};
 use crate::grading::audit::finding::Finding;
 use crate::grading::audit::language::period::Period;
 use crate::grading::audit::language::sentence::Tie;
-use crate::grading::audit::language::wording::{phrase, speaks_of_effect};
+use crate::grading::audit::language::wording::{
+    Direction, phrase, speaks_of_change, speaks_of_effect,
+};
 use crate::grading::audit::{Mark, MistakeKind};
 
 /// What the texts say of a claim.
@@ -329,9 +331,18 @@ fn other_sign(claim: &Claim, entry: &Entry) -> Option<String> {
     if claim.is_in_signed_row && claim.sign() > 0.0 && entry.is_negative() && !claim.is_change {
         return Some(says);
     }
+    // A row such as "Other income (expense)" means its signs.
+    let has_plus = claim.direction == Some(Direction::Up) && !speaks_of_change(&claim.wording);
+    if has_plus
+        && entry.is_negative()
+        && phrase!(r"(?: income | gains? ) [\s/]* \(").is_match(table.row)
+    {
+        return Some(says);
+    }
     // Only results have a sign that matters: an outlay may be printed either way.
     let is_result = phrase!(
-        r"\b (?: earnings | income | profit | margin | equity | eps | operating \s activities ) \b"
+        r"\b (?: earnings | income | profit | margin | equity | eps | operating \s activities | deficit ) \b
+        | ^ (?: net | operating ) \s loss \b | ^ loss \s from \s operations"
     );
     let may_be_outlay = phrase!(
         r"\b (?: tax | method | invest | other | interest | less | non | comprehensive | deferred )"

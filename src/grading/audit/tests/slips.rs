@@ -140,3 +140,41 @@ fn a_label_says_which_of_two_rows_is_meant() {
         Mark::Sourced,
     );
 }
+
+#[test]
+fn a_negative_result_is_not_positive() {
+    check(
+        "Shareholders' equity was $9,346M in 2024.",
+        "9,346",
+        Mark::Misquoted,
+    );
+    check(
+        "The shareholders' deficit was $9,346M in 2024.",
+        "9,346",
+        Mark::Sourced,
+    );
+    check("Other income was +$317M in 2024.", "317", Mark::Misquoted);
+}
+
+#[test]
+fn a_cost_that_takes_less_of_sales_cannot_lower_the_margin() {
+    let row = "Acme had net sales of $48,213M in 2024 and $45,107M in 2023.\n\n| Acme, $M | 2024 | 2023 | Margin effect |\n|---|---|---|---|\n| Cost of sales | 30,502 | 28,914 |";
+    assert_eq!(last(&format!("{row} +84 bps |"), &[]).status, Mark::Derived);
+    assert_eq!(
+        last(&format!("{row} -84 bps |"), &[]).status,
+        Mark::Misquoted
+    );
+}
+
+#[test]
+fn a_calculated_effect_of_a_cost_has_one_right_sign() {
+    let row = "| Acme | Margin effect |\n|---|---|\n| Cost of sales |";
+    for expression in [
+        "(28914/45107-30502/48213)*10000",
+        "(30502/48213-28914/45107)*10000",
+    ] {
+        let status = |cell: &str| last(&format!("{row} {cell} |"), &[expression]).status;
+        assert_eq!(status("+84 bps"), Mark::Calculated);
+        assert_eq!(status("-84 bps"), Mark::Misquoted);
+    }
+}

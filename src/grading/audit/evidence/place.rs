@@ -5,7 +5,7 @@ use std::ops::Range;
 use crate::base::figures::{self, Figure, Unit};
 use crate::base::text::{clip, pattern};
 use crate::data::document::{slide_or_sheet, split_address};
-use crate::grading::audit::language::wording::phrase;
+use crate::grading::audit::language::wording::{Words, phrase};
 
 /// How far round a number in prose, in bytes, its sentence is looked for.
 const REACH: usize = 320;
@@ -351,6 +351,14 @@ impl<'a> Table<'a> {
 
     /// "In millions, except shares, which are in thousands" gives money only the first.
     fn scales_in(&self, label: &str) -> Vec<f64> {
+        let exception = label.split_once("except").map_or("", |it| it.1);
+        let own = figures::scales_in_label(exception);
+        if !own.is_empty()
+            && Words::of(self.row).is_within(&Words::of(exception))
+            && !self.is_of_counts()
+        {
+            return own;
+        }
         let rule = label.split_once("except").filter(|_| !self.is_of_counts());
         let scales = rule.map(|(rule, _)| figures::scales_in_label(rule));
         scales

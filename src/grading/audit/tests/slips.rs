@@ -178,3 +178,9 @@ fn a_calculated_effect_of_a_cost_has_one_right_sign() {
         assert_eq!(status("-84 bps"), Mark::Misquoted);
     }
 }
+
+#[test]
+fn a_row_that_is_excepted_has_its_own_scale() {
+    check("Backlog was $41.7 billion.", "41.7", Mark::Sourced);
+    check("Backlog was $41.7 million.", "41.7", Mark::Misquoted);
+}

@@ -31,6 +31,7 @@ fn mention() -> &'static Regex {
         | (?<nine> (?: nine | 9 ) [\s-] months? | (?: thirty-nine | 39 ) [\s-] weeks? )
         | (?<to_date> ytd | year [\s-] to [\s-] date )
         | (?<twelve> (?: twelve | 12 ) [\s-] months? | full [\s-] year | years? \s ended
+                   | (?: four | 4 ) [\s-] quarters? | ttm | ltm
                    | (?: fifty-two | fifty-three | 52 | 53 ) [\s-] weeks? )
         ) \b"
     )

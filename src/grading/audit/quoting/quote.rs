@@ -208,10 +208,17 @@ impl<'a> Quoter<'_, 'a> {
             .period_tie(claim)
             .filter(|_| entry.meaning().is_dated)?;
         let Some(right) = cell_for_period(self.index, claim, entry) else {
-            let is_plain = tie == Tie::Stated
-                && claim.position.column.is_some()
-                && entry.place.table.is_some();
-            let says = format!("{} is for {}", entry.written(), period_of(entry));
+            let is_other_length = found.length == Some(false)
+                && claim.length_tie > Tie::Inherited
+                && claim.figure.significant >= DISTINCTIVE
+                && !claim.is_comparative;
+            let is_dated_cell = tie == Tie::Stated && claim.position.column.is_some();
+            let is_plain = (is_dated_cell || is_other_length) && entry.place.table.is_some();
+            let period = match entry.meaning().period.months[..] {
+                [months] if is_other_length => format!("{months} months"),
+                _ => period_of(entry).to_owned(),
+            };
+            let says = format!("{} is for {period}", entry.written());
             return is_plain.then(|| Finding::misquoted(entry, MistakeKind::Period, says));
         };
         // Where the answer also gives the period's own figure, this one is there for comparison.

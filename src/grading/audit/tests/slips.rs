@@ -184,3 +184,17 @@ fn a_row_that_is_excepted_has_its_own_scale() {
     check("Backlog was $41.7 billion.", "41.7", Mark::Sourced);
     check("Backlog was $41.7 million.", "41.7", Mark::Misquoted);
 }
+
+#[test]
+fn four_quarters_are_not_one() {
+    check(
+        "Operating cash flow for the quarter was $9,783M.",
+        "9,783",
+        Mark::Misquoted,
+    );
+    check(
+        "Operating cash flow for four quarters was $9,783M.",
+        "9,783",
+        Mark::Sourced,
+    );
+}

@@ -190,6 +190,10 @@ pub fn correct<'a>(
     };
     let is_whole_sum = |it: &Candidate| it.formula.step == Step::Sum && it.cost < 1.5;
     candidates.retain(|it| suits(&it.formula) && (it.cost <= PLAIN || is_whole_sum(it)));
+    // Which of such a column's rows a total covers is not plain.
+    if candidates.iter().any(|it| counts_twice(&it.formula)) {
+        return None;
+    }
     let longest = candidates
         .iter()
         .map(|it| it.formula.operands.len())
@@ -212,6 +216,16 @@ pub fn correct<'a>(
             says,
         )
     })
+}
+
+/// Whether a sum has a term that was worked out from the two before it.
+fn counts_twice(formula: &Formula) -> bool {
+    let is_result = |run: &[&Operand]| {
+        let [first, second, third] = [0, 1, 2].map(|at| run[at].amount().abs());
+        let is_third = |result: f64| (result.abs() - third).abs() < third * 0.005;
+        is_third(first + second) || is_third(first - second)
+    };
+    formula.step == Step::Sum && formula.operands.windows(3).any(is_result)
 }
 
 pub(super) fn finding<'a>(

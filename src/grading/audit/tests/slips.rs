@@ -198,3 +198,12 @@ fn four_quarters_are_not_one() {
         Mark::Sourced,
     );
 }
+
+#[test]
+fn a_total_below_a_subtotal_need_not_cover_its_whole_column() {
+    check(
+        "| $M | 2024 |\n|---|---|\n| Operating cash flow | 9,783 |\n| Capex | 1,451 |\n| Free cash flow | 8,332 |\n| Buybacks | 4,637 |\n| Dividends | 1,229 |\n| Total returned | 5,866 |",
+        "5,866",
+        Mark::Derived,
+    );
+}

@@ -234,7 +234,10 @@ impl<'a> Reader<'a> {
             )
             .is_match(&format!("{text} {}", headings.row));
         let fills_cell = self.position.column.is_some() && text.len() == figure.span.len();
-        !(is_ordinal.is_match(headings.column)
+        let is_days_of_year = [360.0, 365.0, 366.0].contains(&figure.digits)
+            && phrase!(r"(?: \b (?: times | multiplied \s by | x ) | × ) \s $").is_match(before);
+        !(is_days_of_year
+            || is_ordinal.is_match(headings.column)
             || is_ordinal.is_match(headings.row.trim())
             || is_duration
             || before.ends_with('#')

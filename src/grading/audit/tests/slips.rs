@@ -207,3 +207,8 @@ fn a_total_below_a_subtotal_need_not_cover_its_whole_column() {
         Mark::Derived,
     );
 }
+
+#[test]
+fn the_days_of_a_year_are_no_claim() {
+    assert!(audit("Days are balances over cost of sales, times 365.", &[]).is_empty());
+}

@@ -33,6 +33,7 @@ pub fn derive<'a>(
     let mut formulas = changes(claim, &operands);
     formulas.extend(neighbours_added(claim, &operands));
     formulas.extend(adjusted_margins(claim, &operands));
+    formulas.extend(shares_of_change(claim, &operands));
     formulas.retain(|it| is_in_scope(claim, it.operands[0]));
     formulas.extend(across_companies(claim, &operands));
     formulas.retain(|it| !it.has_idle_terms(claim));
@@ -131,6 +132,44 @@ fn changes<'o, 'c, 'a>(claim: &Claim, operands: &'o [Operand<'c, 'a>]) -> Vec<Fo
             .zip(real)
             .is_none_or(|(stated, real)| stated == real)
     });
+    formulas
+}
+
+/// A part's change over its whole's, as in an incremental margin or a segment's share of growth.
+fn shares_of_change<'o, 'c, 'a>(
+    claim: &Claim,
+    operands: &'o [Operand<'c, 'a>],
+) -> Vec<Formula<'o, 'c, 'a>> {
+    let is_share = phrase!(
+        r"incremental | % \** \s of \s (?: \S+ \s ){0,5} (?: increase | growth | gain | rise | decline | drop | change | improvement )"
+    );
+    if claim.figure.unit != Unit::Percent || !is_share.is_match(&claim.context) {
+        return Vec::new();
+    }
+    let changes: Vec<_> = pairs(operands)
+        .filter(|(later, earlier)| {
+            later.is_after(earlier) == Some(true)
+                && later.is_like(earlier)
+                && !later.has_other_length_than(earlier)
+                && later.is_negative == earlier.is_negative
+        })
+        .collect();
+    let mut formulas = Vec::new();
+    for &(whole, earlier_whole) in changes
+        .iter()
+        .filter(|it| it.0.is_revenue() || it.0.is_profit())
+    {
+        let parts = changes.iter().filter(|(part, earlier)| {
+            part.amount() < whole.amount()
+                && part.is_of_same_report(whole) == Some(true)
+                && earlier.is_of_same_report(earlier_whole) == Some(true)
+                && (part.is_profit() || part.is_revenue() == whole.is_revenue())
+        });
+        formulas.extend(parts.map(|&(part, earlier)| Formula {
+            step: Step::ShareOfChange,
+            operands: vec![part, earlier, whole, earlier_whole],
+        }));
+    }
     formulas
 }
 

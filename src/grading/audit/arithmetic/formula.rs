@@ -36,6 +36,8 @@ pub enum Step {
     Complement,
     /// The first over the second, less the third over the fourth.
     MarginChange,
+    /// The first less the second, over the third less the fourth.
+    ShareOfChange,
     /// The change from a loss to a profit, or back.
     Swing,
     /// The first with the second added back, over the third.
@@ -120,6 +122,7 @@ impl Step {
             Self::Over(count) => first / f64::from(count),
             Self::Annualised(days) => first * 365.0 / f64::from(days),
             Self::Complement => 1.0 - first,
+            Self::ShareOfChange => (first - rest[0]) / (rest[1] - rest[2]),
             Self::MarginChange => first / rest[0] - rest[1] / rest[2],
         }
     }
@@ -144,6 +147,7 @@ impl Step {
             Self::Over(count) => format!("{first} / {count}"),
             Self::Annualised(days) => format!("{first} * 365 / {days}"),
             Self::Complement => format!("1 - {first}"),
+            Self::ShareOfChange => format!("({first} - {}) / ({} - {last})", terms[1], terms[2]),
             Self::MarginChange => format!("{first} / {} - {} / {last}", terms[1], terms[2]),
         }
     }

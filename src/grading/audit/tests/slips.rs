@@ -212,3 +212,13 @@ fn a_total_below_a_subtotal_need_not_cover_its_whole_column() {
 fn the_days_of_a_year_are_no_claim() {
     assert!(audit("Days are balances over cost of sales, times 365.", &[]).is_empty());
 }
+
+#[test]
+fn an_incremental_margin_is_one_change_over_another() {
+    let start = "Acme's net sales were $48,213M and its operating income $7,342M in 2024.\n\nThe incremental margin was";
+    assert_eq!(last(&format!("{start} 11.6%."), &[]).status, Mark::Derived);
+    assert_eq!(
+        last(&format!("{start} 13.6%."), &[]).status,
+        Mark::Unsupported
+    );
+}

@@ -29,8 +29,10 @@ fn steps(page: &str) -> Vec<Step> {
     steps
 }
 
+/// Without lines of progress, of which a slow machine prints more.
 fn words(text: &str) -> String {
-    text.split_whitespace().collect::<Vec<_>>().join(" ")
+    let lines = text.lines().filter(|line| !line.contains("episodes done"));
+    Vec::from_iter(lines.flat_map(str::split_whitespace)).join(" ")
 }
 
 /// Runs the page's commands in one shell. Each must succeed, and print what is shown between the `…`s.

@@ -111,7 +111,9 @@ fn a_real_server_calls_tools_over_all_three_of_its_protocols() {
             "tickmark.toml",
             format!("models.'{provider}/smollm2'.extra.temperature = 0"),
         );
-        sandbox.run(&format!("run --questions 'Use the calculator to work out 17 * 23.' --model {provider}/smollm2 --tools calculator --max-turns 2 --max-tokens 100 --out run")).exits(0);
+        // So small a model can be put off by any change to the usual prompt, even that of its date.
+        sandbox.write("prompt.txt", "Call the calculator tool for every sum.\n");
+        sandbox.run(&format!("run --questions 'Use the calculator to work out 17 * 23.' --model {provider}/smollm2 --system-prompt prompt.txt --tools calculator --max-turns 2 --max-tokens 100 --out run")).exits(0);
         let model = sandbox.model("run");
         let events = sandbox.events("run");
         assert!(

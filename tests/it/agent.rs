@@ -331,7 +331,7 @@ fn a_real_model_goes_through_agent_tools_and_jury_over_real_filings() {
         "judges.'llamacpp/smollm2' = { max_tokens = 200, temperature = 0 }",
     );
     let options = format!(
-        "--corpus {} --trials 1 --max-turns 3 --max-tokens 150 --temperature 0",
+        "--corpus {} --as-of 2026-12-30 --trials 1 --max-turns 3 --max-tokens 150 --temperature 0",
         shared("data/filings")
     );
     sandbox

@@ -71,6 +71,7 @@ pub trait Benchmark: Sync {
 }
 
 /// How a publisher lays out a table of questions.
+#[derive(Clone, Copy)]
 pub struct Layout {
     /// The title of the column that holds a question.
     pub key: &'static str,

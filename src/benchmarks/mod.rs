@@ -5,6 +5,7 @@ mod big_finance;
 mod evaluation;
 mod financeqa;
 pub mod finben;
+mod jury_scored;
 mod metrics;
 mod prbench;
 mod prompts;
@@ -36,9 +37,9 @@ pub const ALL: &[&dyn Benchmark] = &[
     &Research,
     &reasoning::FinancialReasoning,
     &finben::FinBen,
-    &big_finance::BigFinance,
-    &prbench::PrBench,
-    &financeqa::FinanceQa,
+    &big_finance::BENCHMARK,
+    &prbench::BENCHMARK,
+    &financeqa::BENCHMARK,
 ];
 
 /// The benchmark of a stored run.

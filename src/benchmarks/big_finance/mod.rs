@@ -2,23 +2,22 @@
 
 use std::path::Path;
 
-use async_trait::async_trait;
 use serde_json::Value;
 
-use super::benchmark::{Benchmark, Generate, Layout, Scorer};
+use super::benchmark::{Benchmark, Layout};
+use super::jury_scored::JuryScored;
 use super::metrics::{self, Metric};
-use super::published::{Host, Published, download};
+use super::published::{Host, Published};
 use super::research::Research;
-use crate::base::env::Env;
 use crate::base::error::InputError;
 use crate::base::records::{Names, Records};
 use crate::base::stats::share;
 use crate::grading::Judged;
 use crate::grading::jury::score::{most_points, points};
-use crate::questions::{Check, Question, QuestionSet, rubric};
-use crate::run::Rules;
+use crate::questions::{Check, Question, rubric};
 use crate::store::Vote;
 
+const TITLE: &str = "Big Finance";
 const SET: Published = Published {
     name: "big-finance",
     host: Host::GitHub,
@@ -55,44 +54,17 @@ const METRICS: &[Metric] = &[
     },
 ];
 
-pub struct BigFinance;
-
-#[async_trait]
-impl Benchmark for BigFinance {
-    fn kind(&self) -> &'static str {
-        "big-finance"
-    }
-
-    fn title(&self) -> &'static str {
-        "Big Finance"
-    }
-
-    fn set_names(&self) -> Vec<&'static str> {
-        vec![SET.name]
-    }
-
-    async fn questions(&self, _: &str, _: Generate, env: &Env) -> Result<QuestionSet, InputError> {
-        download(&SET, env).await
-    }
-
-    fn layout(&self) -> Option<Layout> {
-        Some(Layout {
-            key: "query",
-            fits,
-            read,
-        })
-    }
-
-    fn rules(&self) -> Rules {
-        Research.rules()
-    }
-
-    fn scorer(&self) -> Scorer {
-        Scorer::JuryAndPublisher {
-            score: |results| metrics::scores(results, Self.title(), METRICS),
-        }
-    }
-}
+pub const BENCHMARK: JuryScored = JuryScored {
+    title: TITLE,
+    set: SET,
+    layout: Layout {
+        key: "query",
+        fits,
+        read,
+    },
+    rules: || Research.rules(),
+    score: |results| metrics::scores(results, TITLE, METRICS),
+};
 
 /// An ordinary sheet can have the same titles, so the checks must be written the publisher's way too.
 fn fits(records: &Records) -> bool {

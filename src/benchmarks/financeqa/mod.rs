@@ -2,19 +2,17 @@
 
 use std::path::Path;
 
-use async_trait::async_trait;
-
-use super::benchmark::{Benchmark, Generate, Layout, Scorer};
+use super::benchmark::Layout;
+use super::jury_scored::JuryScored;
 use super::metrics::{self, Metric};
 use super::prompts::closed_book;
-use super::published::{Host, Published, download};
-use crate::base::env::Env;
+use super::published::{Host, Published};
 use crate::base::error::InputError;
 use crate::base::records::Records;
 use crate::grading::Judged;
-use crate::questions::{Check, Question, QuestionSet, sheet};
-use crate::run::Rules;
+use crate::questions::{Check, Question, sheet};
 
+const TITLE: &str = "FinanceQA";
 const SET: Published = Published {
     name: "financeqa",
     host: Host::GitHub,
@@ -34,44 +32,17 @@ const METRICS: &[Metric] = &[Metric {
     least: |_| 0.0,
 }];
 
-pub struct FinanceQa;
-
-#[async_trait]
-impl Benchmark for FinanceQa {
-    fn kind(&self) -> &'static str {
-        "financeqa"
-    }
-
-    fn title(&self) -> &'static str {
-        "FinanceQA"
-    }
-
-    fn set_names(&self) -> Vec<&'static str> {
-        vec![SET.name]
-    }
-
-    async fn questions(&self, _: &str, _: Generate, env: &Env) -> Result<QuestionSet, InputError> {
-        download(&SET, env).await
-    }
-
-    fn layout(&self) -> Option<Layout> {
-        Some(Layout {
-            key: "question",
-            fits,
-            read,
-        })
-    }
-
-    fn rules(&self) -> Rules {
-        closed_book(SYSTEM)
-    }
-
-    fn scorer(&self) -> Scorer {
-        Scorer::JuryAndPublisher {
-            score: |results| metrics::scores(results, Self.title(), METRICS),
-        }
-    }
-}
+pub const BENCHMARK: JuryScored = JuryScored {
+    title: TITLE,
+    set: SET,
+    layout: Layout {
+        key: "question",
+        fits,
+        read,
+    },
+    rules: || closed_book(SYSTEM),
+    score: |results| metrics::scores(results, TITLE, METRICS),
+};
 
 fn fits(records: &Records) -> bool {
     let columns = ["context", "question", "chain_of_thought", "file_link"];

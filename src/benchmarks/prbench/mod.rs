@@ -2,20 +2,17 @@
 
 mod rows;
 
-use async_trait::async_trait;
-
-use super::benchmark::{Benchmark, Generate, Layout, Scorer};
+use super::benchmark::Layout;
+use super::jury_scored::JuryScored;
 use super::metrics::{self, Metric};
 use super::prompts::closed_book;
-use super::published::{Host, Published, download};
-use crate::base::env::Env;
-use crate::base::error::InputError;
+use super::published::{Host, Published};
 use crate::grading::Judged;
 use crate::grading::jury::score::{most_points, points};
-use crate::questions::{Check, QuestionSet};
-use crate::run::Rules;
+use crate::questions::Check;
 use rows::{FIRST_PROMPT, fits, read};
 
+const TITLE: &str = "PRBench";
 const SET: Published = Published {
     name: "prbench-finance",
     host: Host::HuggingFace,
@@ -41,44 +38,17 @@ const METRICS: &[Metric] = &[
     },
 ];
 
-pub struct PrBench;
-
-#[async_trait]
-impl Benchmark for PrBench {
-    fn kind(&self) -> &'static str {
-        "prbench-finance"
-    }
-
-    fn title(&self) -> &'static str {
-        "PRBench"
-    }
-
-    fn set_names(&self) -> Vec<&'static str> {
-        vec![SET.name]
-    }
-
-    async fn questions(&self, _: &str, _: Generate, env: &Env) -> Result<QuestionSet, InputError> {
-        download(&SET, env).await
-    }
-
-    fn layout(&self) -> Option<Layout> {
-        Some(Layout {
-            key: FIRST_PROMPT,
-            fits,
-            read,
-        })
-    }
-
-    fn rules(&self) -> Rules {
-        closed_book("")
-    }
-
-    fn scorer(&self) -> Scorer {
-        Scorer::JuryAndPublisher {
-            score: |results| metrics::scores(results, Self.title(), METRICS),
-        }
-    }
-}
+pub const BENCHMARK: JuryScored = JuryScored {
+    title: TITLE,
+    set: SET,
+    layout: Layout {
+        key: FIRST_PROMPT,
+        fits,
+        read,
+    },
+    rules: || closed_book(""),
+    score: |results| metrics::scores(results, TITLE, METRICS),
+};
 
 fn earned(verdicts: &[Judged]) -> Option<f64> {
     let earned = |judged: &Judged| Some(points(&judged.check, judged.passed?));

@@ -1,7 +1,7 @@
 //! A fork keeps an episode's first turns, and plays on from there as a run of its own.
 
 use crate::resume::{RUN, research};
-use crate::stored::copy_format_1;
+use crate::stored::{copy_format_1, going_on_from_format_1};
 use crate::support::chat::*;
 use crate::support::vendors::{VENDORS, any_vendor, reaching};
 use crate::support::*;
@@ -188,14 +188,7 @@ fn a_fork_that_cannot_be_made_says_why_and_leaves_no_folder() {
 
 #[test]
 fn an_episode_of_format_1_is_forked_without_its_votes_and_rulings() {
-    let server = serving(|request| match request.turn() {
-        _ if !request.has_tools() => say("It was $1 million."),
-        2 => call(&[(
-            "retrieve_information",
-            json!({"prompt": "Net sales? {{a}}"}),
-        )]),
-        _ => submit(request.said("tool")[1]),
-    });
+    let server = going_on_from_format_1("It was $1 million.");
     let sandbox = Sandbox::with(&server);
     copy_format_1(&sandbox);
     sandbox

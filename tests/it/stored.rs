@@ -18,6 +18,18 @@ pub fn copy_format_1(sandbox: &Sandbox) {
     sandbox.write("corpus/acme.htm", STORED_FILING);
 }
 
+/// A model that goes on from the stored first turn: it retrieves `report`, and submits that.
+pub fn going_on_from_format_1(report: &'static str) -> Server {
+    serving(move |request| match request.turn() {
+        _ if !request.has_tools() => say(report),
+        2 => call(&[(
+            "retrieve_information",
+            json!({"prompt": "Net sales? {{a}}"}),
+        )]),
+        _ => submit(request.said("tool")[1]),
+    })
+}
+
 /// Leaves the first episode as a kill after its first turn would have.
 fn interrupt_first_episode(sandbox: &Sandbox) {
     let journal = "run/episodes/1-vllm-scripted/1-q001.t1.jsonl";
@@ -129,14 +141,7 @@ fn results_without_evidence_are_audited_as_those_with_it() {
 
 #[test]
 fn a_run_of_format_1_resumes_from_its_last_event() {
-    let server = serving(|request| match request.turn() {
-        _ if !request.has_tools() => say("Net sales were $48,213 million."),
-        2 => call(&[(
-            "retrieve_information",
-            json!({"prompt": "Net sales? {{a}}"}),
-        )]),
-        _ => submit(request.said("tool")[1]),
-    });
+    let server = going_on_from_format_1("Net sales were $48,213 million.");
     let sandbox = Sandbox::with(&server);
     copy_format_1(&sandbox);
     interrupt_first_episode(&sandbox);

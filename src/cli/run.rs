@@ -135,6 +135,9 @@ struct Conditions {
     /// Your own tool descriptions: JSON or TOML, by the tools' names
     #[arg(long, value_name = "FILE")]
     tool_descriptions: Option<PathBuf>,
+    /// Take a reply with no tool call as the answer, as from a service behind a chat endpoint
+    #[arg(long)]
+    accept_text: bool,
 }
 
 impl Args {
@@ -257,6 +260,7 @@ impl Conditions {
         settings.max_episode_cost = self.max_episode_cost;
         settings.retrieval = self.retrieval;
         settings.retrieval_budget = self.retrieval_budget;
+        settings.accept_text = self.accept_text;
         setup.tools = self.tools.clone();
         setup.system_prompt = self.system_prompt.as_deref().map(read_text).transpose()?;
         setup.tool_descriptions = match &self.tool_descriptions {

@@ -199,12 +199,16 @@ fn limits(model: &ModelReport) -> Option<String> {
         .map(|(reason, count)| format!("{reason} {count}"))
         .collect();
     let is_graded = model.partial_credit.highest.is_some();
-    Some(format!(
+    let mut note = format!(
         "{} ended at a limit without an answer{} ({}).",
         counted(reasons.values().sum(), "episode"),
         if is_graded { ", scoring 0" } else { "" },
         listed.join(", ")
-    ))
+    );
+    if reasons.contains_key(&name_of(Limit::NoToolCalls)) && model.tool_calls.is_empty() {
+        note += " If it answers in plain text, run it with --accept-text.";
+    }
+    Some(note)
 }
 
 fn first_error(model: &ModelReport) -> Option<String> {

@@ -201,6 +201,9 @@ fn own_conditions(own: &Conditions, run: &Conditions) -> String {
             parts.push(format!("{name} = {value}"));
         }
     }
+    if own.accept_text != run.accept_text {
+        parts.push(format!("accept_text = {}", own.accept_text));
+    }
     parts.join(", ")
 }
 

@@ -220,6 +220,10 @@ impl Services {
         )?);
         let Some(command) = &agent.command else {
             let model = self.caller(agent)?;
+            let answering = match answering {
+                Answering::Submitted if settings.accept_text => Answering::ReplyAfterThinking,
+                other => other,
+            };
             return Ok(Arc::new(Loop {
                 model,
                 tools,

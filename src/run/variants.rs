@@ -118,6 +118,7 @@ fn conditions(
         retrieval_budget: variant
             .retrieval_budget
             .map_or(base.retrieval_budget, usize::from),
+        accept_text: variant.accept_text.unwrap_or(base.accept_text),
         tools,
         ..base
     })

@@ -219,6 +219,9 @@ pub struct Settings {
     /// A hash of the local corpus.
     pub corpus: Option<String>,
     pub allow_hosts: Vec<String>,
+    /// A reply without a tool call is the answer.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub accept_text: bool,
     /// By the question's id.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub files: BTreeMap<String, QuestionFiles>,
@@ -342,6 +345,7 @@ impl Settings {
             own_system_prompt: self.own_system_prompt,
             tools: self.tools.clone(),
             own_tool_descriptions: self.own_tool_descriptions,
+            accept_text: self.accept_text,
         }
     }
 
@@ -360,6 +364,7 @@ impl Settings {
             own_system_prompt: conditions.own_system_prompt,
             tools: conditions.tools,
             own_tool_descriptions: conditions.own_tool_descriptions,
+            accept_text: conditions.accept_text,
             ..self
         }
     }

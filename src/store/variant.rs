@@ -26,4 +26,6 @@ pub struct Conditions {
     pub own_system_prompt: bool,
     pub tools: Vec<ToolSpec>,
     pub own_tool_descriptions: bool,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub accept_text: bool,
 }

@@ -1,5 +1,6 @@
 //! Drives the real command against servers on loopback. Ignored tests need `../shared`, Python or other programs.
 
+mod accept_text;
 mod agent;
 mod audit;
 mod charts;

@@ -23,6 +23,7 @@ pub(crate) struct VariantSettings {
     pub max_episode_cost: Option<f64>,
     pub retrieval: Option<Retrieval>,
     pub retrieval_budget: Option<NonZeroUsize>,
+    pub accept_text: Option<bool>,
     #[serde(flatten)]
     pub model_settings: ModelSettings,
     /// serde cannot refuse unknown fields beside flattened ones.
@@ -51,8 +52,8 @@ impl VariantSettings {
             return Err(format!(
                 "there is no setting called \"{unknown}\". A variant takes model, system_prompt, \
                  tools, tool_descriptions, max_turns, max_time, max_episode_tokens, \
-                 max_episode_cost, retrieval, retrieval_budget, and the settings of [models], such \
-                 as reasoning_effort"
+                 max_episode_cost, retrieval, retrieval_budget, accept_text, and the settings of \
+                 [models], such as reasoning_effort"
             ));
         }
         if self.model_settings.price_as.is_some() {

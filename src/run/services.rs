@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use super::demo;
 use super::extra_keys::{ExtraKeys, Role};
-use crate::agent::mcp::Outside;
+use crate::agent::mcp::{Outside, Program, Terms};
 use crate::agent::model::{
     Budget, Caller, Model, hide_secrets, priced, prices, providers, scrubbed,
 };
@@ -231,16 +231,15 @@ impl Services {
                 answering,
             }));
         };
-        let env = self.net.env.clone();
-        let outside = Outside::new(
-            command,
+        let terms = Terms {
             tools,
             settings,
-            agent.price,
-            env,
-            self.budget.clone(),
-        )?;
-        Ok(Arc::new(outside))
+            price: agent.price,
+            net: self.net.clone(),
+            budget: self.budget.clone(),
+        };
+        let program = Program::new(command)?;
+        Ok(Arc::new(Outside::new(Box::new(program), terms)))
     }
 
     pub fn jury(&self, judges: &[Agent], prompts: &JudgePrompts) -> Result<Jury, InputError> {

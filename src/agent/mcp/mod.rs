@@ -2,10 +2,12 @@
 
 mod call_journal;
 mod documents;
+mod episode_host;
 #[cfg_attr(not(unix), path = "keeper_elsewhere.rs")]
 mod keeper;
 mod outside;
 mod process;
+mod program;
 mod scrub;
 mod server;
 mod sessions;
@@ -14,7 +16,8 @@ mod tail;
 mod toolkit;
 mod usage;
 
-pub use outside::Outside;
+pub use outside::{Outside, Terms};
+pub use program::Program;
 pub use server::{serve_http, serve_stdio};
 pub use toolkit::Toolkit;
 

@@ -73,6 +73,35 @@ fn a_crash_scores_zero_and_keeps_its_standard_error() {
 }
 
 #[test]
+fn exit_status_75_is_retried_and_then_left_unscored_for_resume() {
+    let sandbox = Sandbox::with(&serving(|_| Response::Reset));
+    let script = r#"echo "$TICKMARK_QUESTION_ID $TICKMARK_TRIAL" >> attempts
+        [ -e up ] || { echo 'HTTP 503' >&2; exit 75; }
+        echo '{"cost_usd": 0.25}' > "$TICKMARK_USAGE_FILE"; echo Done"#;
+    sandbox
+        .write("agent.sh", script)
+        .questions(["Q"])
+        .run(&format!(
+            "run set.toml --agent 'mine=sh agent.sh' {JURY} --trials 1 --retries 2 --out run"
+        ))
+        .exits(1)
+        .says("exit status 75: HTTP 503");
+    assert_eq!(sandbox.read("attempts"), "q001 1\n".repeat(3));
+    assert_eq!(sandbox.model("run")["partial_credit"]["mean"], Value::Null);
+
+    sandbox.write("up", "").run("resume run").exits(0);
+    let model = sandbox.model("run");
+    assert_eq!(
+        json!([
+            model["partial_credit"]["mean"],
+            model["retries"],
+            model["cost_usd"]
+        ]),
+        json!([1.0, 2, 0.25])
+    );
+}
+
+#[test]
 fn the_time_limit_ends_the_whole_process_group() {
     let (sandbox, model) = scripted("mkfifo alive; sleep 900 3<>alive & wait", "--max-time 2");
     assert_eq!(model["episodes"][0]["reason"], "time");

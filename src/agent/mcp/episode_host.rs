@@ -25,6 +25,9 @@ const GRACE: Duration = Duration::from_secs(5);
 const SHORTEST_SLEEP_MS: f64 = 5.0;
 const LONGEST_SLEEP_MS: f64 = 3.6e6;
 
+/// How an episode ended. A fault is a tool's, which has had its own retries.
+pub type Ending = Result<Outcome, Fault>;
+
 /// An address that only the agent is told of.
 pub struct PrivateAddress {
     pub url: String,
@@ -49,8 +52,10 @@ pub struct EpisodeHost {
     workspace: Workspace,
     env: Env,
     activity: Mutex<Activity>,
-    ending: OnceLock<Result<Outcome, Fault>>,
+    ending: OnceLock<Ending>,
     ended: Notify,
+    /// Tells the calls under way that nobody is left to read their results.
+    closing: Notify,
     /// Set when we stop serving, since an open connection can still bring calls.
     is_closed: AtomicBool,
 }
@@ -73,6 +78,7 @@ impl EpisodeHost {
             }),
             ending: OnceLock::new(),
             ended: Notify::new(),
+            closing: Notify::new(),
             is_closed: AtomicBool::new(false),
         })
     }
@@ -96,8 +102,13 @@ impl EpisodeHost {
         served
     }
 
+    /// Drops the calls under way, whose results would be taken for those of the next attempt.
+    pub fn abandon_calls(&self) {
+        self.closing.notify_waiters();
+    }
+
     /// How a call ended the episode, if one did: with an answer, or by meeting a fault.
-    pub fn ending(&self) -> Option<Result<Outcome, Fault>> {
+    pub fn ending(&self) -> Option<Ending> {
         self.ending.get().cloned()
     }
 
@@ -141,7 +152,7 @@ impl EpisodeHost {
         }
     }
 
-    fn end(&self, ending: Result<Outcome, Fault>) {
+    fn end(&self, ending: Ending) {
         // A call that finishes after the time limit changes nothing.
         if !self.is_closed.load(Ordering::Relaxed) {
             self.ending.get_or_init(|| ending);
@@ -168,6 +179,7 @@ impl Host for EpisodeHost {
     }
 
     async fn call(self: Arc<Self>, name: String, arguments: JsonObject, _: Client) -> CallResult {
+        let closing = self.closing.notified();
         if self.ending.get().is_some() || self.is_closed.load(Ordering::Relaxed) {
             return error_result("the episode is over");
         }
@@ -175,10 +187,11 @@ impl Host for EpisodeHost {
         let arguments = scrub_json(arguments.into(), &self.env).to_string();
         let ms = self.thinking_ms();
         lock(&self.activity).calls_under_way += 1;
-        let result = self
-            .tools
-            .run_alone(&self.workspace, &name, arguments, ms)
-            .await;
+        let result = tokio::select! {
+            biased;
+            () = closing => return error_result("the episode is over"),
+            result = self.tools.run_alone(&self.workspace, &name, arguments, ms) => result,
+        };
         let mut activity = lock(&self.activity);
         activity.calls_under_way -= 1;
         activity.last_call_ended = Instant::now();

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 
-use super::episode_host::EpisodeHost;
+use super::episode_host::{Ending, EpisodeHost};
 use super::usage::Reported;
 use crate::agent::model::Budget;
 use crate::agent::rules::system_prompt;
@@ -12,13 +12,14 @@ use crate::agent::tools::Toolbox;
 use crate::agent::{Episode, Player};
 use crate::base::config::Price;
 use crate::base::error::Fault;
-use crate::data::net::Net;
+use crate::data::net::{Gate, Net, Retrier};
 use crate::store::{EventKind, Outcome, Settings, Turn};
 
 /// A way of putting a question to an outside agent.
 #[async_trait]
 pub trait Asker: Send + Sync {
-    async fn attempt(&self, terms: &Terms, episode: &Episode) -> Result<Outcome, Fault>;
+    /// Fails if the agent could not do its work. After a fault that may pass, it is asked again.
+    async fn attempt(&self, terms: &Terms, episode: &Episode) -> Result<Ending, Fault>;
 }
 
 /// What an outside agent plays under.
@@ -47,21 +48,28 @@ impl Terms {
 pub struct Outside {
     asker: Box<dyn Asker>,
     terms: Terms,
+    gate: Gate,
+    retrier: Retrier,
 }
 
 impl Outside {
     pub fn new(asker: Box<dyn Asker>, terms: Terms) -> Self {
-        Self { asker, terms }
+        Self {
+            asker,
+            gate: Gate::new(usize::MAX, None),
+            retrier: Retrier::new(terms.net.retry_policy),
+            terms,
+        }
     }
 
     /// An outside agent cannot go on from where it stopped: it has answered, or starts again.
-    async fn attempt(&self, episode: &Episode) -> Result<Outcome, Fault> {
+    async fn attempt(&self, episode: &Episode) -> Result<Ending, Fault> {
         let journal = &episode.journal;
         if let Some(answer) = journal.state().turns.iter().find_map(Turn::answer) {
-            return Ok(Outcome::Answered {
-                answer: answer.to_owned(),
-            });
+            let answer = answer.to_owned();
+            return Ok(Ok(Outcome::Answered { answer }));
         }
+        self.terms.budget.check()?;
         let has_begun = !journal.state().turns.is_empty();
         if has_begun {
             journal.note(EventKind::Restart)?;
@@ -72,10 +80,16 @@ impl Outside {
 
 #[async_trait]
 impl Player for Outside {
+    fn check(&self) -> Result<(), Fault> {
+        self.gate.check()
+    }
+
     async fn play(&self, episode: &Episode) -> Result<Outcome, Fault> {
         let settings = &self.terms.settings;
         let system = system_prompt(settings, episode.as_of);
         episode.begin_with_files(settings, system, true).await?;
-        self.attempt(episode).await
+        let meter = episode.journal.meter(1, None);
+        let attempt = || self.attempt(episode);
+        self.retrier.run(&self.gate, &meter, attempt).await?
     }
 }

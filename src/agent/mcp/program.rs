@@ -2,7 +2,7 @@
 
 use async_trait::async_trait;
 
-use super::episode_host::PrivateAddress;
+use super::episode_host::{Ending, PrivateAddress};
 use super::keeper::Keeper;
 use super::outside::{Asker, Terms};
 use super::process::{self, Printed, Process};
@@ -13,6 +13,9 @@ use crate::agent::rules::out_of_time;
 use crate::base::env::Env;
 use crate::base::error::{Fault, InputError};
 use crate::store::{Limit, Outcome, Settings};
+
+/// `EX_TEMPFAIL` of sysexits.h: something that the program needs is down.
+const OUTAGE: i32 = 75;
 
 pub struct Program {
     words: Vec<String>,
@@ -30,7 +33,7 @@ enum Stop {
 #[async_trait]
 impl Asker for Program {
     /// Starts the agent, and serves its calls until it submits, exits or runs out of time.
-    async fn attempt(&self, terms: &Terms, episode: &Episode) -> Result<Outcome, Fault> {
+    async fn attempt(&self, terms: &Terms, episode: &Episode) -> Result<Ending, Fault> {
         let env = &terms.net.env;
         let failed = |error: std::io::Error| self.cannot_run(&error.to_string());
         let record_usage = |process: &Process| {
@@ -60,17 +63,34 @@ impl Asker for Program {
             process.linger().await;
         }
         let process = scopeguard::ScopeGuard::into_inner(process);
-        let recorded = record_usage(&process);
+        let is_outage = matches!(stop, Stop::Exited(Some(OUTAGE)));
+        let mut recorded = Ok(());
+        if !is_outage || process.usage_file().exists() {
+            recorded = record_usage(&process);
+        }
         let printed = process.end(env).await;
         recorded?;
 
         if let Some(ending) = host.ending() {
-            return ending;
+            return Ok(ending);
         }
-        let outcome = self.outcome(stop, printed, &watch, &terms.settings)?;
-        host.record_last_reply(&outcome, thinking_ms)?;
-        Ok(outcome)
+        if is_outage {
+            host.abandon_calls();
+            return Err(outage(&episode.agent, &printed.errors));
+        }
+        let ending = self.outcome(stop, printed, &watch, &terms.settings);
+        if let Ok(outcome) = &ending {
+            host.record_last_reply(outcome, thinking_ms)?;
+        }
+        Ok(ending)
     }
+}
+
+fn outage(agent: &str, errors: &str) -> Fault {
+    let cause = errors.lines().last().unwrap_or("it gave no cause");
+    Fault::transient(format!(
+        "{agent} reported an outage, with exit status {OUTAGE}: {cause}"
+    ))
 }
 
 impl Program {
@@ -84,10 +104,13 @@ impl Program {
         let start = episode.journal.state().start.clone();
         let question = start.first_message();
         let as_of = episode.as_of.to_string();
+        let trial = start.trial.to_string();
         let mut variables: Vec<_> = env.not_inherited().collect();
         variables.extend([
             ("TICKMARK_MCP_URL", url),
             ("TICKMARK_QUESTION", question.as_str()),
+            ("TICKMARK_QUESTION_ID", start.question.as_str()),
+            ("TICKMARK_TRIAL", trial.as_str()),
             ("TICKMARK_AS_OF", as_of.as_str()),
             ("TICKMARK_SYSTEM_PROMPT", start.system.as_str()),
         ]);

@@ -4,6 +4,7 @@
 
 mod agent_loop;
 mod episode;
+mod headers;
 pub mod mcp;
 pub mod model;
 mod rules;

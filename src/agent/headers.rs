@@ -43,6 +43,30 @@ pub fn hide_headers(templates: &Templates, env: &Env) {
     }
 }
 
+/// The variable with the headers for the `kind` of thing called `name`, as in
+/// `TICKMARK_AGENT_MY_DESK_HEADERS`.
+pub fn headers_variable(kind: &str, name: &str) -> String {
+    let name = pattern!(r"[^A-Za-z0-9]").replace_all(name, "_");
+    format!("TICKMARK_{kind}_{}_HEADERS", name.to_uppercase())
+}
+
+/// The headers that `variable` holds, one to a line. Their values are hidden from now on.
+pub fn headers_in(variable: &str, env: &Env) -> Result<HeaderMap, InputError> {
+    let mut templates = Templates::new();
+    let lines = env.get(variable).unwrap_or("").lines();
+    for line in lines.map(str::trim).filter(|line| !line.is_empty()) {
+        let header = pattern!(r"^([\w-]+) *:(.*)$").captures(line);
+        let Some(header) = header else {
+            bad_input!(
+                "{variable} must hold one header to a line, as in Authorization: Bearer TOKEN"
+            );
+        };
+        templates.insert(header[1].to_owned(), header[2].trim().to_owned());
+    }
+    hide_headers(&templates, env);
+    header_map(&templates, variable, env)
+}
+
 /// A version or a media type is public, and may stand in any page.
 fn is_secret(name: &str) -> bool {
     !pattern!(r"(?i)^(accept|content-type|user-agent|anthropic-beta|.*-version)$").is_match(name)

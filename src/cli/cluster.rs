@@ -32,8 +32,8 @@ pub struct Args {
     /// A private address that runs may open to the tools
     #[arg(long, value_name = "HOST:PORT")]
     allow_host: Vec<String>,
-    /// An outside agent that this worker may run
-    #[arg(long, value_name = "NAME=COMMAND", value_parser = named_command)]
+    /// An outside agent that this worker may run or call
+    #[arg(long, value_name = "NAME=COMMAND|URL", value_parser = named_command)]
     agent: Vec<(String, String)>,
     /// Silence after which a worker's episodes go to others; the server's first worker sets it
     #[arg(long, value_name = "SECONDS", default_value_t = 15, value_parser = clap::value_parser!(u64).range(1..=3600))]

@@ -3,10 +3,11 @@
 use std::path::PathBuf;
 
 use super::cluster::use_cluster;
-use super::options::Pace;
+use super::options::{Pace, named_command};
 use super::output::say;
+use crate::agent::mcp::is_url;
 use crate::base::env::Env;
-use crate::base::error::InputError;
+use crate::base::error::{InputError, bad_input};
 use crate::run::{Additions, Changes, Rules};
 use crate::store::Manifest;
 
@@ -15,6 +16,9 @@ pub struct Continuing {
     /// Where the run's corpus is now, if it has moved
     #[arg(long, value_name = "DIR")]
     corpus: Vec<PathBuf>,
+    /// Where an agent's service is now, if it has moved
+    #[arg(long, value_name = "NAME=URL", value_parser = named_command)]
+    agent: Vec<(String, String)>,
     /// Go on here with a run that was on a cluster
     #[arg(long, conflicts_with = "cluster")]
     local: bool,
@@ -44,7 +48,7 @@ impl Continuing {
         use_cluster(rules, given.or(stored.operation.cluster.as_deref()), env).await
     }
 
-    pub fn changes(&self, stored: &Manifest, lifts_max_cost: bool) -> Changes {
+    pub fn changes(&self, stored: &Manifest, lifts_max_cost: bool) -> Result<Changes, InputError> {
         let mut operation = stored.operation.clone();
         if lifts_max_cost {
             operation.max_cost = None;
@@ -57,10 +61,19 @@ impl Continuing {
             let absolute = |folder: &PathBuf| std::path::absolute(folder).unwrap_or(folder.clone());
             operation.corpus_folders = self.corpus.iter().map(absolute).collect();
         }
-        Changes {
+        for (name, url) in &self.agent {
+            match operation.services.get_mut(name) {
+                Some(stored) if is_url(url) => stored.clone_from(url),
+                _ => bad_input!(
+                    "--agent is fixed when a run starts, except for the address of a service, and \
+                     {name} is no service of this run. Go on without it, or start a new run"
+                ),
+            }
+        }
+        Ok(Changes {
             operation,
             config: self.pace.config.clone(),
             additions: Additions::default(),
-        }
+        })
     }
 }

@@ -73,7 +73,7 @@ impl Args {
         }
         let mut rules = benchmarks::rules_of(&stored)?;
         self.continuing.prepare(&mut rules, &stored, &env).await?;
-        let changes = self.continuing.changes(&stored, self.no_max_cost);
+        let changes = self.continuing.changes(&stored, self.no_max_cost)?;
         let plan = extending.plan(&self.run, env, changes, &rules)?;
         for note in &plan.notes {
             say(format!("note: {note}"));

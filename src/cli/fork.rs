@@ -74,7 +74,7 @@ impl Args {
         let mut rules = benchmarks::rules_of(stored)?;
         self.continuing.prepare(&mut rules, stored, &env).await?;
         // The source's budget was for the source.
-        let changes = self.continuing.changes(stored, true);
+        let changes = self.continuing.changes(stored, true)?;
         let mut notes = Vec::new();
         let job = forking.start(&self.out, env, changes, &rules, &mut notes)?;
         for note in notes {

@@ -57,7 +57,7 @@ pub fn named_command(text: &str) -> Result<(String, String), String> {
     let (name, command) = text.split_once('=').unwrap_or_default();
     let name = name.trim();
     if name.is_empty() || name.contains(' ') || command.trim().is_empty() {
-        return Err("write it as NAME=COMMAND, as in mine=\"python agent.py\"".into());
+        return Err("write it as NAME=COMMAND or NAME=URL, as in mine=\"python agent.py\"".into());
     }
     Ok((name.to_owned(), command.to_owned()))
 }

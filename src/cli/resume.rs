@@ -36,7 +36,9 @@ impl Args {
                 .prepare(&mut rules, &stored.manifest, &env)
                 .await?;
         }
-        let changes = self.continuing.changes(&stored.manifest, self.no_max_cost);
+        let changes = self
+            .continuing
+            .changes(&stored.manifest, self.no_max_cost)?;
         let job = reopen(&self.run, env, changes, &rules)?;
         carry_out(job, self.continuing.json).await
     }

@@ -47,8 +47,8 @@ pub struct Args {
     /// A model under conditions of its own, from [variants.NAME] in tickmark.toml
     #[arg(long, value_name = "NAME")]
     variant: Vec<String>,
-    /// A program to test, started once for each episode
-    #[arg(long, value_name = "NAME=COMMAND", value_parser = named_command)]
+    /// A program to test, started once for each episode, or a service to post each question to
+    #[arg(long, value_name = "NAME=COMMAND|URL", value_parser = named_command)]
     agent: Vec<(String, String)>,
     /// A seat on the jury [default: three providers that have keys]
     #[arg(long, value_name = "MODEL", conflicts_with = "no_grade")]

@@ -12,6 +12,7 @@ mod job;
 mod judges;
 mod judging;
 mod offered_tools;
+mod outside_agents;
 mod plan;
 mod progress;
 mod question_files;

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use super::extra_keys::without_keys;
 use super::job::{Job, Participants};
 use super::judges::{check_priced, check_used_tools, choose_judges_for, new_grading};
+use super::outside_agents::check_storable;
 use super::rules::Rules;
 use super::services::{Additions, Services};
 use super::setup::THE_WORKERS;
@@ -69,6 +70,9 @@ pub(super) fn services_for(
     let stored_config = operation.config.as_deref().filter(|file| file.exists());
     let config = Config::load(changes.config.as_deref().or(stored_config))?;
     let mut services = Services::new(env, config, operation, &stored.allow_hosts)?;
+    for (name, url) in &operation.services {
+        check_storable(name, url, &services.net.env)?;
+    }
     services.add(changes.additions);
     Ok(services)
 }

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use super::demo;
 use super::extra_keys::{ExtraKeys, Role};
-use crate::agent::mcp::{Outside, Program, Terms};
+use crate::agent::mcp::{Asker, Outside, Program, Service, Terms};
 use crate::agent::model::{
     Budget, Caller, Model, hide_secrets, priced, prices, providers, scrubbed,
 };
@@ -199,7 +199,7 @@ impl Services {
         Ok(())
     }
 
-    /// The loop for a model, and a process for an outside agent.
+    /// The loop for a model, and a process or a request for an outside agent.
     pub fn player(
         &self,
         manifest: &Manifest,
@@ -218,7 +218,7 @@ impl Services {
             &self.tools(),
             tool_settings,
         )?);
-        let Some(command) = &agent.command else {
+        let Some(asker) = self.asker(agent, &manifest.operation)? else {
             let model = self.caller(agent)?;
             let answering = match answering {
                 Answering::Submitted if settings.accept_text => Answering::ReplyAfterThinking,
@@ -238,8 +238,26 @@ impl Services {
             net: self.net.clone(),
             budget: self.budget.clone(),
         };
-        let program = Program::new(command)?;
-        Ok(Arc::new(Outside::new(Box::new(program), terms)))
+        Ok(Arc::new(Outside::new(asker, terms)))
+    }
+
+    /// `None` for an agent that is not an outside one.
+    fn asker(
+        &self,
+        agent: &Agent,
+        operation: &Operation,
+    ) -> Result<Option<Box<dyn Asker>>, InputError> {
+        let name = &agent.name;
+        if let Some(command) = &agent.command {
+            return Ok(Some(Box::new(Program::new(command)?)));
+        }
+        if agent.kind != AgentKind::Service {
+            return Ok(None);
+        }
+        let Some(url) = operation.services.get(name) else {
+            bad_input!("the address of {name} is not known here. Give --agent {name}=URL");
+        };
+        Ok(Some(Box::new(Service::new(name, url, &self.net.env)?)))
     }
 
     pub fn jury(&self, judges: &[Agent], prompts: &JudgePrompts) -> Result<Jury, InputError> {

@@ -5,12 +5,12 @@ use std::collections::{BTreeMap, HashSet};
 use super::descriptions::{self, ToolDescription};
 use super::judges::{check_priced, check_used_tools, choose_judges_for, named_model, new_grading};
 use super::offered_tools::{available_tools, check_tool_names};
+use super::outside_agents::outside_agent;
 use super::plan::Plan;
 use super::question_files::{check_readable, stage};
 use super::rules::Rules;
 use super::services::{Additions, Services};
 use super::variants::variant_agent;
-use crate::agent::model::prices;
 use crate::agent::tools::RETRIEVAL_BUDGET;
 use crate::base::chat::ToolSpec;
 use crate::base::config::Config;
@@ -19,7 +19,7 @@ use crate::base::error::{InputError, bad_input};
 use crate::base::text::{counted, nearest};
 use crate::grading::jury::JudgeOptions;
 use crate::questions::{QuestionSet, builtin};
-use crate::store::{Agent, AgentKind, Manifest, NewGrading, Operation, Prompts, Settings, Task};
+use crate::store::{Agent, Manifest, NewGrading, Operation, Prompts, Settings, Task};
 
 /// The source of a tool in a run that began on a cluster.
 pub const THE_WORKERS: &str = "the workers' own";
@@ -35,7 +35,7 @@ pub struct Setup {
     pub models: Vec<String>,
     /// Their names in the configuration.
     pub variants: Vec<String>,
-    /// Outside agents' names and command lines.
+    /// Outside agents' names, each with its command line or its address.
     pub commands: Vec<(String, String)>,
     /// Empty for the default jury, and `None` for no grading.
     pub judges: Option<Vec<String>>,
@@ -93,7 +93,7 @@ impl Setup {
         let mut notes = Vec::new();
         notes.extend(self.fit_parallelism(services.open_files));
         let mut settings = self.full_settings(&services)?;
-        let agents = self.agents(&settings, &services)?;
+        let agents = self.agents(&settings, &services, &mut notes)?;
         let tools = settings.tools_of_all(&agents);
         settings.sources = tool_sources(&tools, &self.operation, &services, &mut notes);
         check_used_tools(&self.set.questions, &tools, &services, &mut notes)?;
@@ -217,7 +217,12 @@ impl Setup {
         notes
     }
 
-    fn agents(&self, settings: &Settings, services: &Services) -> Result<Vec<Agent>, InputError> {
+    fn agents(
+        &mut self,
+        settings: &Settings,
+        services: &Services,
+        notes: &mut Vec<String>,
+    ) -> Result<Vec<Agent>, InputError> {
         let mut agents = Vec::new();
         for name in &self.models {
             let settings = self
@@ -230,8 +235,9 @@ impl Setup {
             let overrides = &self.operation.overrides;
             agents.push(variant_agent(name, settings, overrides, services)?);
         }
-        for (name, command) in &self.commands {
-            agents.push(outside_agent(name, command, services)?);
+        for (name, target) in &self.commands {
+            let operation = &mut self.operation;
+            agents.push(outside_agent(name, target, operation, services, notes)?);
         }
         let mut names = HashSet::new();
         if let Some(twice) = agents.iter().find(|agent| !names.insert(&agent.name)) {
@@ -289,19 +295,4 @@ pub(super) fn tool_sources(
         notes.extend(missing);
     }
     sources
-}
-
-fn outside_agent(name: &str, command: &str, services: &Services) -> Result<Agent, InputError> {
-    if services.net.env.is_leaked_in(command.as_bytes()) {
-        bad_input!(
-            "the command of {name} holds a key, and would be stored in the run. Have it read the key from its environment"
-        );
-    }
-    Ok(Agent {
-        name: name.to_owned(),
-        kind: AgentKind::Command,
-        command: Some(command.to_owned()),
-        price: prices::price(name, &services.config, &services.net.env)?,
-        ..Agent::default()
-    })
 }

@@ -186,10 +186,19 @@ pub enum AgentKind {
     /// A `Model` that a program gave to the library.
     Custom,
     Command,
+    /// It answers over HTTP, at the address that the run's `operation` gives.
+    Service,
     /// Its replies come from the demo's recordings.
     Recorded,
     /// Its episodes happened elsewhere.
     Imported,
+}
+
+impl AgentKind {
+    /// Whether Tickmark's loop drives it, so that its whole conversation is on record.
+    pub fn is_driven(self) -> bool {
+        matches!(self, Self::Model | Self::Custom | Self::Recorded)
+    }
 }
 
 /// What affects answers, and so may not change within a run.
@@ -301,6 +310,9 @@ pub struct Operation {
     pub config: Option<PathBuf>,
     /// The NATS server whose workers run the episodes, without credentials.
     pub cluster: Option<String>,
+    /// Where each agent that is a service answers, by its name.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub services: BTreeMap<String, String>,
     /// The settings given on the command line, which stand over the configuration's.
     pub overrides: ModelSettings,
 }
@@ -317,6 +329,7 @@ impl Default for Operation {
             corpus_folders: Vec::new(),
             config: None,
             cluster: None,
+            services: BTreeMap::new(),
             overrides: ModelSettings::default(),
         }
     }

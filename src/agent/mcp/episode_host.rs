@@ -1,6 +1,7 @@
 //! The tools' side of an outside agent's attempt: a private MCP address, whose calls are recorded.
 
 use std::io;
+use std::net::IpAddr;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, OnceLock};
 use std::time::{Duration, Instant};
@@ -36,8 +37,9 @@ pub struct PrivateAddress {
 }
 
 impl PrivateAddress {
-    pub async fn open() -> io::Result<Self> {
-        let listener = TcpListener::bind("127.0.0.1:0").await?;
+    /// On a free port of `host`, which is one of this machine's own addresses.
+    pub async fn open(host: IpAddr) -> io::Result<Self> {
+        let listener = TcpListener::bind((host, 0)).await?;
         let path = format!("/{}/mcp", super::secret());
         Ok(Self {
             url: format!("http://{}{path}", listener.local_addr()?),

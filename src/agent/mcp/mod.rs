@@ -10,16 +10,23 @@ mod process;
 mod program;
 mod scrub;
 mod server;
+mod service;
 mod sessions;
 mod shortage;
 mod tail;
 mod toolkit;
 mod usage;
 
-pub use outside::{Outside, Terms};
+pub use outside::{Asker, Outside, Terms};
 pub use program::Program;
 pub use server::{serve_http, serve_stdio};
+pub use service::Service;
 pub use toolkit::Toolkit;
+
+/// Whether what a user gave after `NAME=` is an address, and not a command.
+pub fn is_url(target: &str) -> bool {
+    crate::base::text::pattern!(r"^\s*[A-Za-z][A-Za-z0-9+.-]*://").is_match(target)
+}
 
 /// 128 random bits, for an address or a handle that nobody else can guess.
 pub fn secret() -> String {

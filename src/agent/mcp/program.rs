@@ -1,5 +1,7 @@
 //! An outside agent that is a program, started once for each attempt.
 
+use std::net::Ipv4Addr;
+
 use async_trait::async_trait;
 
 use super::episode_host::{Ending, PrivateAddress};
@@ -41,7 +43,9 @@ impl Asker for Program {
             terms.record_usage(episode, &reported)
         };
         let watch = Watch::start();
-        let address = PrivateAddress::open().await.map_err(failed)?;
+        let address = PrivateAddress::open(Ipv4Addr::LOCALHOST.into())
+            .await
+            .map_err(failed)?;
         let process = self.start(episode, &address.url, env).map_err(failed)?;
         // An attempt that is interrupted has been paid for as far as it has reported.
         let mut process = scopeguard::guard(process, |process| {

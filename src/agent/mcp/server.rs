@@ -206,18 +206,20 @@ pub async fn serve_stdio(host: Arc<dyn Host>) -> anyhow::Result<()> {
     }
 }
 
-/// Serves at `path` until it is dropped. Only loopback may be named as the host, or as a web
-/// page's origin.
+/// Serves at `path` until it is dropped. Only loopback or the listener's own address may be named as
+/// the host, and only loopback as a web page's origin.
 pub async fn serve_http(
     host: Arc<dyn Host>,
     listener: TcpListener,
     path: &str,
 ) -> std::io::Result<()> {
-    let port = listener.local_addr()?.port();
+    let address = listener.local_addr()?;
+    let port = address.port();
     let origins = ["localhost", "127.0.0.1"].map(|name| format!("http://{name}:{port}"));
-    let config = StreamableHttpServerConfig::default()
+    let mut config = StreamableHttpServerConfig::default()
         .with_json_response(true)
         .with_allowed_origins(origins);
+    config.allowed_hosts.push(address.to_string());
     let _sessions_end = config.cancellation_token.clone().drop_guard();
     let served = Served {
         host: host.clone(),

@@ -1,4 +1,4 @@
-//! What an outside agent writes to `TICKMARK_USAGE_FILE`.
+//! What an outside agent says that it used: a program in `TICKMARK_USAGE_FILE`, a service in its reply.
 
 use std::fs::OpenOptions;
 use std::io::{self, Read};
@@ -17,9 +17,9 @@ const LARGEST_FIGURE: f64 = 1e12;
 
 #[derive(Default, Deserialize)]
 pub struct Reported {
-    #[serde(alias = "input")]
+    #[serde(alias = "input", alias = "prompt_tokens")]
     input_tokens: Option<f64>,
-    #[serde(alias = "output")]
+    #[serde(alias = "output", alias = "completion_tokens")]
     output_tokens: Option<f64>,
     cached_tokens: Option<f64>,
     cost_usd: Option<f64>,
@@ -28,16 +28,21 @@ pub struct Reported {
 impl Reported {
     /// A file that is missing or cannot be read leaves everything unknown.
     pub fn read(path: &Path, agent: &str, env: &Env) -> Self {
-        let problem = match read_small_file(path) {
-            Ok(bytes) => match serde_json::from_slice(&bytes) {
-                Ok(reported) => return reported,
-                Err(error) => error.to_string(),
-            },
-            Err(error) if error.kind() == io::ErrorKind::NotFound => return Self::default(),
-            Err(error) => error.to_string(),
-        };
+        match read_small_file(path) {
+            Ok(bytes) => Self::parse(&bytes, agent, env),
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Self::default(),
+            Err(error) => Self::unreadable(&error.to_string(), agent, env),
+        }
+    }
+
+    pub fn parse(json: &[u8], agent: &str, env: &Env) -> Self {
+        serde_json::from_slice(json)
+            .unwrap_or_else(|error| Self::unreadable(&error.to_string(), agent, env))
+    }
+
+    fn unreadable(problem: &str, agent: &str, env: &Env) -> Self {
         // The parser quotes the value that it refuses.
-        let problem = env.scrub(&problem);
+        let problem = env.scrub(problem);
         let problem = clip(&problem, 200);
         tracing::warn!("the usage that {agent} reported cannot be read: {problem}");
         Self::default()

@@ -10,6 +10,7 @@ mod gate;
 mod guard;
 mod hop;
 mod mirror;
+mod post;
 mod request;
 mod resources;
 mod response;

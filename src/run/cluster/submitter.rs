@@ -57,6 +57,7 @@ impl Remote {
             corpus_folders: Vec::new(),
             config: None,
             max_cost: None,
+            services: Default::default(),
             ..manifest.operation.clone()
         };
         let mut manifest = Manifest {

@@ -114,6 +114,13 @@ impl Worker {
         }
     }
 
+    /// A worker sends its secrets only to the addresses that it was started with.
+    fn with_own_addresses(&self, manifest: &Manifest) -> Manifest {
+        let mut manifest = manifest.clone();
+        manifest.operation.services = self.commands.iter().cloned().collect();
+        manifest
+    }
+
     /// This machine's command for an outside agent, and `None` for any other kind.
     fn command_for(&self, agent: &Agent) -> anyhow::Result<Option<String>> {
         if agent.kind != AgentKind::Command {
@@ -369,6 +376,7 @@ impl WorkerState {
 
     fn prepare(&self, manifest: &Manifest, agent: &Agent) -> anyhow::Result<Prepared> {
         let worker = &self.worker;
+        let manifest = &worker.with_own_addresses(manifest);
         let settings = &manifest.settings;
         for host in &settings.allow_hosts {
             anyhow::ensure!(

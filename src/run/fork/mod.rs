@@ -18,8 +18,7 @@ use crate::grading::Results;
 use crate::grading::jury::JudgeOptions;
 use crate::questions::QuestionSet;
 use crate::store::{
-    Agent, AgentKind, EpisodeId, Event, Manifest, NewGrading, Operation, Origin, RunFolder,
-    Settings,
+    Agent, EpisodeId, Event, Manifest, NewGrading, Operation, Origin, RunFolder, Settings,
 };
 use kept::Kept;
 
@@ -88,7 +87,7 @@ impl Forking<'_> {
     ) -> Result<Agent, InputError> {
         let run = &self.source.run;
         let own = run.agent(self.episode);
-        if matches!(own.kind, AgentKind::Command | AgentKind::Imported) {
+        if !own.kind.is_driven() {
             bad_input!(
                 "{} did not run in Tickmark's loop, so there is no conversation to go on with. \
                  Fork an episode of a --model",

@@ -11,7 +11,7 @@ use super::rules::Rules;
 use super::services::Services;
 use crate::base::config::Config;
 use crate::base::env::Env;
-use crate::store::{Agent, AgentKind, EpisodeId, Manifest, Origin, RunFolder};
+use crate::store::{EpisodeId, Manifest, Origin, RunFolder};
 pub use diverge::Divergence;
 use diverge::divergences;
 use recorded::Recording;
@@ -49,12 +49,12 @@ pub async fn replay(
     let tools_are_live = live_tools.is_some();
     let services = recorded_services(&recording, &manifest, live_tools)?;
     let players = rules.players(&services, &as_recorded(&manifest), |agent| {
-        is_driven(&manifest.agents[agent])
+        manifest.agents[agent].kind.is_driven()
     })?;
     let (driven, copied): (Vec<_>, Vec<_>) = old
         .episodes()
         .into_iter()
-        .partition(|id| is_driven(old.agent(*id)));
+        .partition(|id| old.agent(*id).kind.is_driven());
     let new =
         RunFolder::create_with_files(out, manifest, old.set.clone(), None, Some(old.bodies()))?;
     new.copy_from(old, &copied)?;
@@ -89,10 +89,6 @@ pub async fn replay(
         copied: copied.len(),
         diverged,
     })
-}
-
-fn is_driven(agent: &Agent) -> bool {
-    !matches!(agent.kind, AgentKind::Command | AgentKind::Imported)
 }
 
 /// The manifest for a replay's players. The recording decides when time runs out, and what each reply cost.

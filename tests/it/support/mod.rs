@@ -1,6 +1,7 @@
 //! A folder to run the command in, and the servers that it talks to.
 
 pub mod chat;
+pub mod mcp;
 pub mod nats;
 mod server;
 pub mod vendors;

@@ -35,6 +35,7 @@ pub fn conform(value: Value, schema: &Value, place: &str) -> Result<Value, ToolE
         }
         ("number", value @ Value::Number(_))
         | ("boolean", value @ Value::Bool(_))
+        | ("null", value @ Value::Null)
         | ("", value) => value,
         (_, value) => mistake!(
             "{place} must be of type {wanted}, not {}",
@@ -91,8 +92,16 @@ fn conform_fields(
         return Ok(fields);
     };
     let mut conformed = Map::new();
-    for (name, value) in fields.into_iter().filter(|(_, value)| !value.is_null()) {
-        let Some(schema) = known.get(&name) else {
+    let others = schema
+        .get("additionalProperties")
+        .filter(|others| **others != false);
+    for (name, value) in fields {
+        let field = known.get(&name).or(others);
+        // Models write null for a parameter that they leave out, unless it has a meaning.
+        if value.is_null() && !field.is_some_and(takes_null) {
+            continue;
+        }
+        let Some(schema) = field else {
             // Ignoring a filter would give results that the model takes for filtered.
             mistake!(
                 "there is no parameter \"{}\". Use: {}",
@@ -104,6 +113,13 @@ fn conform_fields(
         conformed.insert(name, value);
     }
     Ok(conformed)
+}
+
+fn takes_null(schema: &Value) -> bool {
+    let list = |name: &str| schema[name].as_array().into_iter().flatten();
+    schema["type"] == "null"
+        || list("type").any(|name| name == "null")
+        || list("anyOf").chain(list("oneOf")).any(takes_null)
 }
 
 pub fn parse<T: DeserializeOwned>(arguments: Value) -> Result<T, ToolError> {
@@ -187,5 +203,20 @@ mod tests {
                 .unwrap_err()
                 .starts_with("there is no parameter \"ticker\"")
         );
+    }
+
+    #[test]
+    fn a_schema_may_allow_null_and_further_fields() {
+        let schema = serde_json::json!({
+            "type": "object",
+            "properties": {
+                "year": {"anyOf": [{"type": "integer"}, {"type": "null"}]},
+                "ticker": {"type": "string"},
+            },
+            "additionalProperties": {"type": "number"},
+        });
+        let given = serde_json::json!({"year": null, "ticker": null, "weight": "0.5"});
+        let expected = serde_json::json!({"year": null, "weight": 0.5});
+        assert_eq!(conform(given, &schema, "the arguments"), Ok(expected));
     }
 }

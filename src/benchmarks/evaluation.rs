@@ -158,7 +158,7 @@ impl Evaluation {
     /// A run that stops early still gives its report, with the cause in [`Report::stopped`].
     pub async fn run(self, out: impl AsRef<Path>) -> Result<Report, AnyError> {
         let env = self.load_env()?;
-        let plan = self.setup.plan(env, Config::load(None)?)?;
+        let plan = self.setup.plan(env, Config::load(None)?).await?;
         finish(plan.start(out.as_ref()).map_err(boxed)?).await
     }
 

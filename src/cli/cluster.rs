@@ -35,6 +35,9 @@ pub struct Args {
     /// An outside agent that this worker may run or call
     #[arg(long, value_name = "NAME=COMMAND|URL", value_parser = named_command)]
     agent: Vec<(String, String)>,
+    /// This machine's command or address for a run's MCP server
+    #[arg(long, value_name = "NAME=COMMAND|URL", value_parser = named_command)]
+    mcp: Vec<(String, String)>,
     /// Silence after which a worker's episodes go to others; the server's first worker sets it
     #[arg(long, value_name = "SECONDS", default_value_t = 15, value_parser = clap::value_parser!(u64).range(1..=3600))]
     lease: u64,
@@ -63,6 +66,7 @@ impl Args {
             corpus: self.corpus,
             allow_hosts: self.allow_host,
             commands: self.agent,
+            mcp: self.mcp,
             parallelism: self.parallelism,
             lease: Duration::from_secs(self.lease),
             rules_of: crate::benchmarks::rules_of,

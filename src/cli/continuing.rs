@@ -19,6 +19,9 @@ pub struct Continuing {
     /// Where an agent's service is now, if it has moved
     #[arg(long, value_name = "NAME=URL", value_parser = named_command)]
     agent: Vec<(String, String)>,
+    /// The command or address of one of the run's MCP servers, if it has changed
+    #[arg(long, value_name = "NAME=COMMAND|URL", value_parser = named_command)]
+    mcp: Vec<(String, String)>,
     /// Go on here with a run that was on a cluster
     #[arg(long, conflicts_with = "cluster")]
     local: bool,
@@ -69,6 +72,16 @@ impl Continuing {
                      {name} is no service of this run. Go on without it, or start a new run"
                 ),
             }
+        }
+        for (name, target) in &self.mcp {
+            let mut tools = stored.settings.server_tools.iter();
+            if !tools.any(|tool| tool.server == *name) {
+                bad_input!(
+                    "the run has no MCP server called {name}, and its tools are fixed when it \
+                     starts. Start a new run"
+                );
+            }
+            operation.mcp.insert(name.clone(), target.clone());
         }
         Ok(Changes {
             operation,

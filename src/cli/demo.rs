@@ -42,7 +42,7 @@ impl Args {
             ..Research.setup(builtin::starter()?)
         };
         setup.settings.max_turns = Some(MAX_TURNS);
-        let mut plan = setup.plan(Env::default(), Config::default())?;
+        let mut plan = setup.plan(Env::default(), Config::default()).await?;
         for (agent, name) in AGENTS.into_iter().enumerate() {
             for trial in trials(name) + 1..=plan.manifest.trials {
                 plan.manifest

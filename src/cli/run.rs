@@ -120,7 +120,10 @@ struct Conditions {
     /// Cost of one episode
     #[arg(long, value_name = "USD", value_parser = positive)]
     max_episode_cost: Option<f64>,
-    /// Offer only these tools [default: all six; none for Financial Reasoning]
+    /// An MCP server whose tools are offered beside the six: a program to start, or an address
+    #[arg(long, value_name = "NAME=COMMAND|URL", value_parser = named_command)]
+    mcp: Vec<(String, String)>,
+    /// Offer only these tools, or MCP servers [default: all; none for Financial Reasoning]
     #[arg(long, value_name = "NAME", num_args = 1.., value_delimiter = ',')]
     tools: Option<Vec<String>>,
     /// What retrieve_information does with a long text
@@ -150,7 +153,7 @@ impl Args {
             .out
             .clone()
             .unwrap_or_else(|| fresh_folder(self.log_dir.as_deref(), &setup.set.name));
-        let mut plan = setup.plan(env, self.pace.config()?)?;
+        let mut plan = setup.plan(env, self.pace.config()?).await?;
         if let Some(selection) = selection {
             plan.manifest.origin = Some(selection.origin);
             plan.notes.extend(selection.notes);
@@ -261,6 +264,16 @@ impl Conditions {
         settings.retrieval = self.retrieval;
         settings.retrieval_budget = self.retrieval_budget;
         settings.accept_text = self.accept_text;
+        for (name, target) in &self.mcp {
+            if setup
+                .operation
+                .mcp
+                .insert(name.clone(), target.clone())
+                .is_some()
+            {
+                bad_input!("--mcp {name} is given twice. Give each server a name of its own");
+            }
+        }
         setup.tools = self.tools.clone();
         setup.system_prompt = self.system_prompt.as_deref().map(read_text).transpose()?;
         setup.tool_descriptions = match &self.tool_descriptions {

@@ -144,6 +144,7 @@ fn conditions(results: &Results, model: &ModelReport) -> Value {
     let mut conditions = json!(own_settings(results, model));
     conditions["today"] = Value::Null;
     conditions["tools"] = Value::Null;
+    conditions["server_tools"] = Value::Null;
     conditions["as_of"] = json!(dates);
     conditions["trials"] = json!(manifest.trials);
     conditions["questions"] = json!(texts);

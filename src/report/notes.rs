@@ -319,6 +319,16 @@ pub fn stale_prices(prices: &[StalePrice]) -> Option<String> {
     ))
 }
 
+pub fn as_of_unenforced(server_tools: &[String]) -> Option<String> {
+    (!server_tools.is_empty()).then(|| {
+        format!(
+            "The as-of date cannot be enforced on the tools of MCP servers, which may show later \
+             facts: {}.",
+            clip(&server_tools.join(", "), ERROR_SHOWN)
+        )
+    })
+}
+
 fn about_run(run: &RunReport) -> Vec<String> {
     let name = &run.run;
     let mut notes = Vec::new();
@@ -359,6 +369,9 @@ fn about_run(run: &RunReport) -> Vec<String> {
     if !run.tools_without_source.is_empty() {
         let tools = run.tools_without_source.join(", ");
         notes.push(format!("{name}: no source served {tools}."));
+    }
+    if let Some(unenforced) = as_of_unenforced(&run.tools_without_as_of) {
+        notes.push(format!("{name}: {unenforced}"));
     }
     if run.recorded {
         notes.push(format!("{name}: {RECORDED}"));

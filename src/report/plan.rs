@@ -61,6 +61,7 @@ pub(super) fn model_json(agent: &Agent) -> Value {
 fn all_notes(plan: &Plan) -> Vec<String> {
     let mut notes = plan.notes.clone();
     notes.extend(stale_prices(plan));
+    notes.extend(notes::as_of_unenforced(&plan.manifest.server_tool_names()));
     notes
 }
 
@@ -211,11 +212,14 @@ fn tools(page: &mut Page, manifest: &Manifest) {
     let settings = &manifest.settings;
     let mut rows = Vec::new();
     for tool in settings.tools_of_all(&manifest.agents) {
-        let source = match settings.sources.get(&tool.name) {
-            Some(source) => source.as_deref().unwrap_or("NO SOURCE"),
-            None => "",
+        let mut served = settings.server_tools.iter();
+        let served = served.find(|served| served.spec.name == tool.name);
+        let source = match (settings.sources.get(&tool.name), served) {
+            (Some(source), _) => source.as_deref().unwrap_or("NO SOURCE").to_owned(),
+            (None, Some(served)) => format!("the MCP server {}", served.server),
+            (None, None) => String::new(),
         };
-        rows.push(vec![tool.name.clone(), source.to_owned()]);
+        rows.push(vec![tool.name.clone(), source]);
     }
     page.table("", ["Tool", "Source"], rows);
 }

@@ -22,6 +22,7 @@ mod rules;
 mod selection;
 mod services;
 mod setup;
+mod tool_servers;
 mod twins;
 mod variants;
 

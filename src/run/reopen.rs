@@ -70,9 +70,10 @@ pub(super) fn services_for(
     let stored_config = operation.config.as_deref().filter(|file| file.exists());
     let config = Config::load(changes.config.as_deref().or(stored_config))?;
     let mut services = Services::new(env, config, operation, &stored.allow_hosts)?;
-    for (name, url) in &operation.services {
-        check_storable(name, url, &services.net.env)?;
+    for (name, target) in operation.services.iter().chain(&operation.mcp) {
+        check_storable(name, target, &services.net.env)?;
     }
+    services.servers.tools.clone_from(&stored.server_tools);
     services.add(changes.additions);
     Ok(services)
 }

@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use super::demo;
 use super::extra_keys::{ExtraKeys, Role};
+use super::tool_servers::ToolServers;
 use crate::agent::mcp::{Asker, Outside, Program, Service, Terms};
 use crate::agent::model::{
     Budget, Caller, Model, hide_secrets, priced, prices, providers, scrubbed,
@@ -22,7 +23,7 @@ use crate::data::net::{Net, RetryPolicy, raise_open_files};
 use crate::data::sources::corpus::Corpus;
 use crate::data::sources::{Source, Sources};
 use crate::grading::jury::{self, Judge, Jury};
-use crate::store::{Agent, AgentKind, JudgePrompts, Manifest, Operation, Retrieval};
+use crate::store::{Agent, AgentKind, JudgePrompts, Manifest, Operation, Retrieval, Settings};
 
 /// Models, tools and prices that stand in for, or beside, the built-in ones.
 #[derive(Clone, Default)]
@@ -40,6 +41,7 @@ pub struct Services {
     pub budget: Arc<Budget>,
     pub sources: Arc<Sources>,
     pub additions: Additions,
+    pub servers: ToolServers,
     /// How many files the process may have open, if there is a limit.
     pub open_files: Option<u64>,
     extra_keys: ExtraKeys,
@@ -64,6 +66,7 @@ impl Services {
         let net = Net::new(env, retry_policy, allow_hosts, operation.cache)?;
         Ok(Self {
             sources: Sources::new(net.clone(), None)?,
+            servers: ToolServers::new(&config, &operation.mcp, &net),
             net,
             config,
             budget: Budget::new(operation.max_cost),
@@ -157,9 +160,12 @@ impl Services {
         })
     }
 
-    /// The built-in tools, then the added ones.
+    /// The built-in tools, then the servers', then the added ones.
     pub fn tools(&self) -> Vec<Arc<dyn Tool>> {
-        [tools::built_in(), self.additions.tools.clone()].concat()
+        let mut all = tools::built_in();
+        all.extend(self.servers.callable());
+        all.extend(self.additions.tools.iter().cloned());
+        all
     }
 
     /// The research tools, for use outside a run.
@@ -199,6 +205,18 @@ impl Services {
         Ok(())
     }
 
+    /// The tools of an agent that plays under `settings`.
+    pub fn toolbox(&self, settings: &Settings) -> Result<Toolbox, InputError> {
+        self.check_sources(&settings.tools)?;
+        self.servers.check(&settings.tools)?;
+        let tool_settings = ToolSettings {
+            sources: self.sources.clone(),
+            retrieval: settings.retrieval,
+            retrieval_budget: settings.retrieval_budget,
+        };
+        Toolbox::new(settings.tools.clone(), &self.tools(), tool_settings)
+    }
+
     /// The loop for a model, and a process or a request for an outside agent.
     pub fn player(
         &self,
@@ -207,17 +225,7 @@ impl Services {
         answering: Answering,
     ) -> Result<Arc<dyn Player>, InputError> {
         let settings = manifest.settings_of(agent);
-        self.check_sources(&settings.tools)?;
-        let tool_settings = ToolSettings {
-            sources: self.sources.clone(),
-            retrieval: settings.retrieval,
-            retrieval_budget: settings.retrieval_budget,
-        };
-        let tools = Arc::new(Toolbox::new(
-            settings.tools.clone(),
-            &self.tools(),
-            tool_settings,
-        )?);
+        let tools = Arc::new(self.toolbox(&settings)?);
         let Some(asker) = self.asker(agent, &manifest.operation)? else {
             let model = self.caller(agent)?;
             let answering = match answering {

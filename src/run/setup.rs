@@ -5,11 +5,12 @@ use std::collections::{BTreeMap, HashSet};
 use super::descriptions::{self, ToolDescription};
 use super::judges::{check_priced, check_used_tools, choose_judges_for, named_model, new_grading};
 use super::offered_tools::{available_tools, check_tool_names};
-use super::outside_agents::outside_agent;
+use super::outside_agents::{check_storable, outside_agent};
 use super::plan::Plan;
 use super::question_files::{check_readable, stage};
 use super::rules::Rules;
 use super::services::{Additions, Services};
+use super::tool_servers::unused_servers;
 use super::variants::variant_agent;
 use crate::agent::tools::RETRIEVAL_BUDGET;
 use crate::base::chat::ToolSpec;
@@ -78,7 +79,7 @@ impl Setup {
         }
     }
 
-    pub fn plan(mut self, env: Env, config: Config) -> Result<Plan, InputError> {
+    pub async fn plan(mut self, env: Env, config: Config) -> Result<Plan, InputError> {
         self.operation.config.clone_from(&config.path);
         for folder in &mut self.operation.corpus_folders {
             *folder = std::path::absolute(&*folder).unwrap_or(folder.clone());
@@ -89,6 +90,7 @@ impl Setup {
             builtin::is_starter(&self.set),
         )?;
         services.add(std::mem::take(&mut self.additions));
+        self.list_server_tools(&mut services).await?;
 
         let mut notes = Vec::new();
         notes.extend(self.fit_parallelism(services.open_files));
@@ -97,6 +99,7 @@ impl Setup {
         let tools = settings.tools_of_all(&agents);
         settings.sources = tool_sources(&tools, &self.operation, &services, &mut notes);
         check_used_tools(&self.set.questions, &tools, &services, &mut notes)?;
+        notes.extend(unused_servers(&settings, &agents));
         let grading = self.grading(&services, &mut notes)?;
         notes.extend(self.misspelt_settings(&agents, &services.config));
         self.check_prices(&agents, grading.as_ref())?;
@@ -116,6 +119,33 @@ impl Setup {
             skipped_files,
             notes,
         })
+    }
+
+    /// Starts or reaches the MCP servers, unless the run has no use for tools.
+    async fn list_server_tools(&mut self, services: &mut Services) -> Result<(), InputError> {
+        for (name, target) in &self.operation.mcp {
+            check_storable(name, target, &services.net.env)?;
+        }
+        let names_tools = self.tools.is_some() || !self.variants.is_empty();
+        if self.rules.offers_tools || names_tools || !self.operation.mcp.is_empty() {
+            let taken = services
+                .tools()
+                .iter()
+                .map(|tool| tool.spec().name)
+                .collect();
+            services.servers.list(taken).await?;
+        }
+        if let Some(names) = &mut self.tools {
+            *names = services.servers.expand(names);
+            // Nobody gives a server on the command line in order to leave all of it out.
+            for server in self.operation.mcp.keys() {
+                let its_own = services.servers.tools_of(server);
+                if !its_own.iter().any(|name| names.contains(name)) {
+                    names.extend(its_own);
+                }
+            }
+        }
+        Ok(())
     }
 
     /// A limit on cost needs the price of every model that it covers.
@@ -161,6 +191,7 @@ impl Setup {
             own_system_prompt: self.system_prompt.is_some(),
             own_tool_descriptions: !self.tool_descriptions.is_empty(),
             tools: self.tool_specs(services)?,
+            server_tools: services.servers.tools.clone(),
             corpus: services.sources.corpus_digest(),
             ..self.settings.clone()
         })

@@ -92,9 +92,9 @@ fn conditions(
 ) -> Result<Conditions, InputError> {
     let base = run.conditions();
     let mut tools = base.tools.clone();
-    if let Some(wanted) = &variant.tools {
+    if let Some(wanted) = wanted_tools(variant, run, services)? {
         let available = available_tools(services)?;
-        check_tool_names(wanted, &available)?;
+        check_tool_names(&wanted, &available)?;
         tools.clear();
         for tool in available {
             let shipped = tool.spec();
@@ -122,6 +122,34 @@ fn conditions(
         tools,
         ..base
     })
+}
+
+/// The names of its tools, unless they are the run's.
+fn wanted_tools(
+    variant: &VariantSettings,
+    run: &Settings,
+    services: &Services,
+) -> Result<Option<Vec<String>>, InputError> {
+    let Some(servers) = &variant.mcp else {
+        return Ok(variant
+            .tools
+            .as_deref()
+            .map(|names| services.servers.expand(names)));
+    };
+    let served = &run.server_tools;
+    let mut wanted = Vec::from_iter(run.tools.iter().map(|spec| spec.name.clone()));
+    wanted.retain(|name| served.iter().all(|tool| tool.spec.name != *name));
+    for server in servers {
+        let its_own = services.servers.tools_of(server);
+        if its_own.is_empty() {
+            bad_input!(
+                "the run has no MCP server called \"{server}\". Start it with [mcp.{server}] in \
+                 tickmark.toml, or with --mcp"
+            );
+        }
+        wanted.extend(its_own);
+    }
+    Ok(Some(wanted))
 }
 
 fn read_wording(

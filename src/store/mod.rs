@@ -41,8 +41,8 @@ pub use overrules::Overrule;
 pub use reviews::{Draw, Drawn, Label};
 pub use run_folder::RunFolder;
 pub use settings::{
-    Agent, AgentKind, Extension, Manifest, Operation, Prompts, QuestionFiles, Settings, Task,
-    differences,
+    Agent, AgentKind, Extension, Manifest, Operation, Prompts, QuestionFiles, ServerTool, Settings,
+    Task, differences,
 };
 pub use stale_prices::StalePrice;
 pub use summary::Summary;

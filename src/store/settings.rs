@@ -136,6 +136,12 @@ impl Manifest {
         }
     }
 
+    /// The names of the MCP servers' tools that its agents are offered.
+    pub fn server_tool_names(&self) -> Vec<String> {
+        let offered = self.settings.server_tools_of(&self.agents);
+        offered.iter().map(|tool| tool.spec.name.clone()).collect()
+    }
+
     /// A variant's own conditions, or else the run's.
     pub fn conditions_of(&self, agent: &Agent) -> Conditions {
         match &agent.variant {
@@ -220,6 +226,9 @@ pub struct Settings {
     pub retrieval_budget: usize,
     pub prompts: Prompts,
     pub tools: Vec<ToolSpec>,
+    /// All that the user's MCP servers had when the run began, whether or not they are offered.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub server_tools: Vec<ServerTool>,
     /// The user gave their own system prompt, or their own tool descriptions.
     pub own_system_prompt: bool,
     pub own_tool_descriptions: bool,
@@ -237,6 +246,15 @@ pub struct Settings {
     /// In a replay, where the recording says when time runs out.
     #[serde(skip)]
     pub time_is_recorded: bool,
+}
+
+/// A tool of a user's MCP server.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct ServerTool {
+    pub server: String,
+    /// The server's name for it, which the spec has too unless that is taken or cannot be used.
+    pub own_name: String,
+    pub spec: ToolSpec,
 }
 
 /// The documents that come with a question.
@@ -313,6 +331,9 @@ pub struct Operation {
     /// Where each agent that is a service answers, by its name.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub services: BTreeMap<String, String>,
+    /// The command or the address of each MCP server that was given on the command line.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub mcp: BTreeMap<String, String>,
     /// The settings given on the command line, which stand over the configuration's.
     pub overrides: ModelSettings,
 }
@@ -330,6 +351,7 @@ impl Default for Operation {
             config: None,
             cluster: None,
             services: BTreeMap::new(),
+            mcp: BTreeMap::new(),
             overrides: ModelSettings::default(),
         }
     }
@@ -380,6 +402,14 @@ impl Settings {
             accept_text: conditions.accept_text,
             ..self
         }
+    }
+
+    /// The servers' tools that any of `agents` is offered.
+    pub fn server_tools_of(&self, agents: &[Agent]) -> Vec<&ServerTool> {
+        let offered = self.tools_of_all(agents);
+        let is_offered =
+            |tool: &&ServerTool| offered.iter().any(|spec| spec.name == tool.spec.name);
+        self.server_tools.iter().filter(is_offered).collect()
     }
 
     /// Each tool that any of `agents` is offered, once.

@@ -59,6 +59,7 @@ mod support;
 mod suspects;
 mod ties;
 mod tokens;
+mod tool_servers;
 mod tools;
 mod trading;
 mod trend;

@@ -1,4 +1,4 @@
-//! The tools over MCP: for any client, and for outside agents under test.
+//! MCP: our tools for any client and for outside agents under test, and users' own tool servers.
 
 mod call_journal;
 mod documents;
@@ -14,6 +14,7 @@ mod service;
 mod sessions;
 mod shortage;
 mod tail;
+mod tool_server;
 mod toolkit;
 mod usage;
 
@@ -21,6 +22,7 @@ pub use outside::{Asker, Outside, Terms};
 pub use program::Program;
 pub use server::{serve_http, serve_stdio};
 pub use service::Service;
+pub use tool_server::{RemoteTool, ToolServer};
 pub use toolkit::Toolkit;
 
 /// Whether what a user gave after `NAME=` is an address, and not a command.

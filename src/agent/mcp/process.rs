@@ -119,8 +119,8 @@ impl Process {
             // The keeper has done this, unless it failed.
             let _ = std::fs::remove_dir_all(&self.folder);
             Printed {
-                output: self.output.into_text(&env),
-                errors: self.errors.into_text(&env),
+                output: self.output.text(&env),
+                errors: self.errors.text(&env),
             }
         })
         .await

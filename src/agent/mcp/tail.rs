@@ -51,12 +51,12 @@ impl Tail {
     }
 
     /// What is kept, without keys.
-    pub fn into_text(self, env: &Env) -> String {
+    pub fn text(&self, env: &Env) -> String {
         let mut kept = lock(&self.kept);
-        let bytes = Vec::from(std::mem::take(&mut kept.bytes));
-        let text = String::from_utf8_lossy(&bytes);
+        let is_whole = kept.bytes.len() < kept.most;
+        let text = String::from_utf8_lossy(kept.bytes.make_contiguous());
         let text = env.scrub(&text);
-        if bytes.len() < kept.most {
+        if is_whole {
             return text.trim().to_owned();
         }
         let mut rest = &text[text.ceil_char_boundary(MARGIN)..];

@@ -69,6 +69,10 @@ impl Context<'_> {
             .is_some_and(|schema| schema["properties"].get(parameter).is_some())
     }
 
+    pub(crate) fn meter(&self) -> &Meter {
+        &self.meter
+    }
+
     pub(super) fn asking(&self) -> Asking<'_> {
         Asking {
             as_of: self.as_of(),

@@ -3,6 +3,7 @@
 mod models;
 mod prices;
 mod providers;
+mod servers;
 mod variants;
 
 use std::collections::BTreeMap;
@@ -16,11 +17,12 @@ use crate::base::text::pattern;
 pub(crate) use models::{LimitField, ModelSettings};
 pub(crate) use prices::{LongPrice, Price};
 pub(crate) use providers::{KeyCommand, Protocol, ProviderSettings};
+pub(crate) use servers::ServerSettings;
 pub(crate) use variants::{Retrieval, VariantSettings};
 
 const FILE: &str = "tickmark.toml";
 
-/// Settings for models, variants, judges, providers and prices.
+/// Settings for models, variants, judges, providers, tool servers and prices.
 #[derive(Debug, Clone, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Config {
@@ -31,6 +33,7 @@ pub struct Config {
     /// Used instead of `models` when the model sits as a judge.
     pub(crate) judges: BTreeMap<String, ModelSettings>,
     pub(crate) providers: BTreeMap<String, ProviderSettings>,
+    pub(crate) mcp: BTreeMap<String, ServerSettings>,
     pub(crate) prices: BTreeMap<String, Price>,
     /// More prices: TOML like `[prices]`, or LiteLLM's JSON table.
     pub(crate) price_file: Option<PathBuf>,
@@ -72,6 +75,17 @@ impl Config {
         }
         config.price_file = config.price_file.map(|file| folder.join(file));
         config.path = std::path::absolute(path).ok();
+        for (name, server) in &mut config.mcp {
+            if server.command.is_some() == server.url.is_some() {
+                let cause = format!("[mcp.{name}]: give it either a command or a url");
+                return Err(InputError::in_file(path, cause));
+            }
+            server.folder = config
+                .path
+                .as_deref()
+                .and_then(Path::parent)
+                .map(Path::to_owned);
+        }
         Ok(config)
     }
 

@@ -17,6 +17,8 @@ pub(crate) struct VariantSettings {
     pub system_prompt: Option<PathBuf>,
     pub tool_descriptions: Option<PathBuf>,
     pub tools: Option<Vec<String>>,
+    /// The MCP servers whose tools it has, where `tools` does not say.
+    pub mcp: Option<Vec<String>>,
     pub max_turns: Option<NonZeroU32>,
     pub max_time: Option<f64>,
     pub max_episode_tokens: Option<NonZeroU64>,
@@ -51,10 +53,13 @@ impl VariantSettings {
         if let Some(unknown) = self.unknown.keys().next() {
             return Err(format!(
                 "there is no setting called \"{unknown}\". A variant takes model, system_prompt, \
-                 tools, tool_descriptions, max_turns, max_time, max_episode_tokens, \
+                 tools, mcp, tool_descriptions, max_turns, max_time, max_episode_tokens, \
                  max_episode_cost, retrieval, retrieval_budget, accept_text, and the settings of \
                  [models], such as reasoning_effort"
             ));
+        }
+        if self.tools.is_some() && self.mcp.is_some() {
+            return Err("give tools or mcp, not both. A server's name may stand in tools".into());
         }
         if self.model_settings.price_as.is_some() {
             let model = &self.model;

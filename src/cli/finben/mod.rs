@@ -138,7 +138,7 @@ impl Common {
             operation,
             ..options.setup(set)
         };
-        let mut plan = setup.plan(Env::load()?, self.pace.config()?)?;
+        let mut plan = setup.plan(Env::load()?, self.pace.config()?).await?;
         let out = self.out.unwrap_or_else(|| fresh_folder(None, name));
         if self.dry_run {
             print(plan::write(&plan, &out))?;

@@ -75,6 +75,7 @@ fn run_report(results: &Results) -> RunReport {
             .filter(|(_, source)| source.is_none())
             .map(|(tool, _)| tool.clone())
             .collect(),
+        tools_without_as_of: run.manifest.server_tool_names(),
         jury: JuryHealth::of(results),
         spending: Spending::of(results),
         stale_prices: stale_prices(results),

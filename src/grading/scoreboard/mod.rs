@@ -61,6 +61,9 @@ pub struct RunReport {
     pub imported: bool,
     pub questions_without_rubric: usize,
     pub tools_without_source: Vec<String>,
+    /// Those of MCP servers, on which the as-of date cannot be enforced.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub tools_without_as_of: Vec<String>,
     pub jury: Option<JuryHealth>,
     pub spending: Spending,
     #[serde(skip_serializing_if = "Vec::is_empty")]

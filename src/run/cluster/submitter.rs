@@ -58,6 +58,7 @@ impl Remote {
             config: None,
             max_cost: None,
             services: Default::default(),
+            mcp: Default::default(),
             ..manifest.operation.clone()
         };
         let mut manifest = Manifest {

@@ -58,6 +58,8 @@ pub struct Worker {
     pub allow_hosts: Vec<String>,
     /// Outside agents' names and commands. No command is ever taken from a run.
     pub commands: Vec<(String, String)>,
+    /// The commands or addresses of MCP servers, besides those of `config`.
+    pub mcp: Vec<(String, String)>,
     pub parallelism: usize,
     /// How long a worker may be silent before its episodes go to others.
     pub lease: Duration,
@@ -114,10 +116,11 @@ impl Worker {
         }
     }
 
-    /// A worker sends its secrets only to the addresses that it was started with.
+    /// A worker runs only the commands, and calls only the addresses, that it was started with.
     fn with_own_addresses(&self, manifest: &Manifest) -> Manifest {
         let mut manifest = manifest.clone();
         manifest.operation.services = self.commands.iter().cloned().collect();
+        manifest.operation.mcp = self.mcp.iter().cloned().collect();
         manifest
     }
 
@@ -395,6 +398,7 @@ impl WorkerState {
             &manifest.operation,
             &settings.allow_hosts,
         )?;
+        services.servers.tools.clone_from(&settings.server_tools);
         services.net.share_sec(self.sec_pace.clone());
         if settings.corpus.is_some() {
             // Every worker has the sample corpus, so it is tried first.

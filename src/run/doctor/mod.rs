@@ -79,9 +79,22 @@ pub async fn examine(
     }
     if with_sources {
         findings.extend(sources::check(&toolbox, &services.sources).await);
+        findings.extend(check_servers(services).await);
     }
     findings.push(Finding::of("cache", check_cache(services)));
     Ok(findings)
+}
+
+async fn check_servers(services: &Services) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    for (name, server) in services.servers.each() {
+        let listed = match server.list().await {
+            Ok(tools) => Ok(Vec::from_iter(tools.into_iter().map(|tool| tool.name)).join(", ")),
+            Err(error) => Err(error.0),
+        };
+        findings.push(Finding::of(&format!("MCP server {name}"), listed));
+    }
+    findings
 }
 
 fn check_cache(services: &Services) -> Result<String, String> {

@@ -3,7 +3,7 @@
 use std::io::{Read, Write};
 use std::net::TcpStream;
 
-use super::{Request, Value, json};
+use super::{Request, Response, Server, Value, json};
 
 /// Calls a tool at the `mcp_url` that a service was given, and returns the result's text.
 pub fn call_tool(asked: &Request, tool: &str, arguments: Value) -> String {
@@ -36,4 +36,50 @@ pub fn call_tool(asked: &Request, tool: &str, arguments: Value) -> String {
         .next();
     let text = &reply.unwrap().unwrap()["result"]["content"][0]["text"];
     text.as_str().expect(&response).to_owned()
+}
+
+/// A server over HTTP with tools of these names. `call` gets a call's name, arguments and `_meta`.
+pub fn tool_server(
+    tools: &'static [&'static str],
+    call: impl Fn(&Request, &Value) -> Response + Send + Sync + 'static,
+) -> Server {
+    Server::start(move |request| match request.body["method"].as_str() {
+        Some("initialize") => {
+            let server = json!({"name": "ledger", "version": "1"});
+            let said = json!({"protocolVersion": "2025-06-18", "capabilities": {"tools": {}}, "serverInfo": server});
+            result(request, said)
+        }
+        Some("tools/list") => {
+            let describe = |name| json!({"name": name, "description": "Ours.", "inputSchema": {"type": "object"}});
+            result(
+                request,
+                json!({"tools": Vec::from_iter(tools.iter().map(describe))}),
+            )
+        }
+        Some("tools/call") => call(request, &request.body["params"]),
+        Some(_) => Response::status(202, ""),
+        None => Response::status(405, ""),
+    })
+}
+
+pub fn result(request: &Request, result: Value) -> Response {
+    Response::json(
+        200,
+        json!({"jsonrpc": "2.0", "id": request.body["id"], "result": result}),
+    )
+}
+
+pub fn text_result(request: &Request, text: &str) -> Response {
+    result(
+        request,
+        json!({"content": [{"type": "text", "text": text}]}),
+    )
+}
+
+pub fn rpc_error(request: &Request, code: i32, message: &str) -> Response {
+    let error = json!({"code": code, "message": message});
+    Response::json(
+        200,
+        json!({"jsonrpc": "2.0", "id": request.body["id"], "error": error}),
+    )
 }

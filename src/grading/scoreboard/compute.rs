@@ -275,8 +275,25 @@ fn estimate(episodes: &[&Scored], measure: fn(Score) -> Bounds) -> Estimate {
         .filter_map(|(id, bounds)| Some((id, bounds.value()?)))
         .collect();
     let questions = means(scored.iter().map(|(id, score)| (id.question, *score)));
-    let lowest = mean(&means(graded().map(|(id, bounds)| (id.trial, bounds.low))));
-    let highest = mean(&means(graded().map(|(id, bounds)| (id.trial, bounds.high))));
+    // Where every trial has every question, the two orders differ only in the last digit, and a
+    // stored run keeps the one that it had.
+    let trials = group(graded(), |(id, _)| id.trial);
+    let is_even = trials
+        .values()
+        .all(|trial| trial.len() * trials.len() == graded().count());
+    let first_by = |id: EpisodeId| {
+        if is_even {
+            id.trial as usize
+        } else {
+            id.question
+        }
+    };
+    let lowest = mean(&means(
+        graded().map(|(id, bounds)| (first_by(id), bounds.low)),
+    ));
+    let highest = mean(&means(
+        graded().map(|(id, bounds)| (first_by(id), bounds.high)),
+    ));
     Estimate {
         // A trial that has barely begun must not weigh as much as a whole one.
         mean: if lowest == highest {

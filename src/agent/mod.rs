@@ -13,4 +13,4 @@ pub mod tools;
 
 pub use agent_loop::Loop;
 pub use episode::{Episode, Player};
-pub use rules::{Answering, shipped_prompts};
+pub use rules::{Answering, out_of_turns, shipped_prompts, system_prompt};

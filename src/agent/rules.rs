@@ -81,10 +81,10 @@ pub fn answer(answering: Answering, state: &Trajectory) -> Option<Outcome> {
 
 /// The first limit that the episode has reached, if any.
 pub fn limit(settings: &Settings, state: &Trajectory) -> Option<Outcome> {
-    if let Some(outcome) = stopped_calling(state).or_else(|| over_budget(settings, state)) {
-        return Some(outcome);
-    }
-    (time_left(settings, state) <= 0.0).then(|| out_of_time(settings))
+    stopped_calling(state)
+        .or_else(|| out_of_turns(settings, state))
+        .or_else(|| over_budget(settings, state))
+        .or_else(|| (time_left(settings, state) <= 0.0).then(|| out_of_time(settings)))
 }
 
 fn stopped_calling(state: &Trajectory) -> Option<Outcome> {
@@ -102,15 +102,16 @@ fn stopped_calling(state: &Trajectory) -> Option<Outcome> {
     None
 }
 
-/// Whether the episode has used all of its turns, tokens or dollars.
-fn over_budget(settings: &Settings, state: &Trajectory) -> Option<Outcome> {
+pub fn out_of_turns(settings: &Settings, state: &Trajectory) -> Option<Outcome> {
     let turns = state.turns.len();
-    if let Some(most) = settings.max_turns
-        && turns >= most as usize
-    {
+    (turns >= settings.max_turns? as usize).then(|| {
         let detail = format!("the limit of {} was reached", counted(turns, "turn"));
-        return Some(Outcome::limit(Limit::Turns, detail));
-    }
+        Outcome::limit(Limit::Turns, detail)
+    })
+}
+
+/// Whether the episode has used all of its tokens or dollars.
+fn over_budget(settings: &Settings, state: &Trajectory) -> Option<Outcome> {
     let mut spend = state.spend;
     spend += state.kept_spend;
     let usage = spend.known_usage;

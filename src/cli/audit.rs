@@ -85,11 +85,11 @@ pub async fn supply(run: &RunFolder, corpus: &Corpus) -> anyhow::Result<()> {
     Ok(())
 }
 
-/// Keeps the findings that `import` left until they were needed, if the run is free to be written.
-/// Whatever is wrong with the run is left for the caller to find.
-pub fn complete_imported(path: &Path) {
+/// Keeps the findings that `import` or `serve` left until they were needed, if the run is free to be
+/// written. Whatever is wrong with the run is left for the caller to find.
+pub fn complete_audits(path: &Path) {
     let run = match RunFolder::open(path) {
-        Ok(run) if run.manifest.is_imported() => run,
+        Ok(run) if run.manifest.is_imported() || run.manifest.is_served() => run,
         _ => return,
     };
     let findings = kept(&run);

@@ -16,7 +16,6 @@ use crate::report::notes::notes;
 use crate::report::{Style, answers, dollars, estimate, own_scores, scoreboard};
 use crate::run::Job;
 use crate::run::estimate::Projection;
-use crate::store::AgentKind;
 
 /// Does a job's work, and says whether it got to the end without being interrupted or moved.
 pub async fn work(job: Job) -> bool {
@@ -150,8 +149,8 @@ pub fn print_own_scores(results: &Results, mut scores: OwnScores, as_json: bool)
 
 fn next_step(results: &Results) -> String {
     let can_go_on = |episode: &Scored| {
-        let is_imported = results.run.agent(episode.id).kind == AgentKind::Imported;
-        !episode.is_complete() && (episode.status() == Status::Answered || !is_imported)
+        let is_playable = results.run.agent(episode.id).kind.is_playable();
+        !episode.is_complete() && (episode.status() == Status::Answered || is_playable)
     };
     match results.episodes.iter().find(|episode| can_go_on(episode)) {
         Some(unfinished) => how_to_finish(results, unfinished),

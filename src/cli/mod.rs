@@ -1,6 +1,7 @@
 //! The command line. Each command parses, calls the library and prints.
 
 mod audit;
+mod briefing;
 mod calibrate;
 mod cluster;
 mod compare;
@@ -29,6 +30,7 @@ mod report;
 mod resume;
 mod review;
 mod run;
+mod serve;
 mod show;
 mod signals;
 mod tool;
@@ -124,6 +126,8 @@ enum Command {
     Corpus(corpus::Args),
     /// Serve the six tools to any MCP client
     Mcp(mcp::Args),
+    /// Offer a question set, its tools and its reward to a trainer, over OpenEnv's protocol
+    Serve(Box<serve::Args>),
     /// Run episodes for `tickmark run --cluster`, with this machine's keys
     Worker(cluster::Args),
     /// Check each configured model and source with the requests that a run makes
@@ -165,6 +169,7 @@ async fn dispatch(command: Command) -> Done {
         Command::Worker(args) => args.run().await,
         Command::Corpus(args) => args.run().await,
         Command::Mcp(args) => args.run().await,
+        Command::Serve(args) => args.run().await,
         Command::Doctor(args) => args.run().await,
         Command::Completions { shell } => {
             let mut script = Vec::new();

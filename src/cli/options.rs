@@ -8,7 +8,7 @@ use crate::base::config::{Config, ModelSettings};
 use crate::base::env::Env;
 use crate::base::error::InputError;
 use crate::base::text::dates;
-use crate::benchmarks::{self, Generate};
+use crate::benchmarks::{self, Benchmark, Generate};
 use crate::grading::jury::{JudgeOptions, read_prompts, shipped_prompts};
 use crate::questions::QuestionSet;
 use crate::report::Style;
@@ -249,6 +249,13 @@ impl Generated {
             benchmarks::reasoning::adopt(&mut set)?;
         }
         Ok(set)
+    }
+
+    /// The benchmark that plays `set`, which the user asked for by `name`.
+    pub fn benchmark(self, name: Option<&str>, set: &QuestionSet) -> &'static dyn Benchmark {
+        let name = name.filter(|_| !self.financial_reasoning);
+        let named = name.and_then(benchmarks::with_set);
+        named.unwrap_or_else(|| benchmarks::claiming(set))
     }
 }
 

@@ -96,16 +96,20 @@ impl ProgressDisplay {
 
     fn show_problems(&self) {
         for problem in self.progress.take_problems() {
-            let line = match problem {
-                Problem::Error(message) => format!("error: {message}"),
-                Problem::NoVote { judge, reason } => {
-                    format!("warning: the judge {judge} gave no vote: {reason}")
-                }
-            };
+            let line = problem_line(problem);
             match &self.bar {
                 Some(bar) => bar.suspend(|| say(line)),
                 None => say(line),
             }
+        }
+    }
+}
+
+pub fn problem_line(problem: Problem) -> String {
+    match problem {
+        Problem::Error(message) => format!("error: {message}"),
+        Problem::NoVote { judge, reason } => {
+            format!("warning: the judge {judge} gave no vote: {reason}")
         }
     }
 }

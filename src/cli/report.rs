@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use serde_json::{Value, json};
 
 use super::Done;
-use super::audit::complete_imported;
+use super::audit::complete_audits;
 use super::options::{Runs, fraction, style};
 use super::output::{print, print_json, save, save_charts, say};
 use crate::base::error::bad_input;
@@ -64,7 +64,7 @@ impl Args {
     pub fn run(self) -> Done {
         let selection = self.runs.selection();
         for path in &selection.paths {
-            complete_imported(path);
+            complete_audits(path);
         }
         let runs = selection.open()?;
         let report = Report::of(&runs);

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::Done;
+use super::briefing::Briefing;
 use super::cluster::use_cluster;
 use super::job::{carry_out, pilot};
 use super::options::{
@@ -12,13 +13,11 @@ use super::output::{fresh_folder, print, print_json, say};
 use crate::agent::tools::RETRIEVAL_BUDGET;
 use crate::base::env::Env;
 use crate::base::error::{InputError, bad_input};
-use crate::base::text::decode::read_text;
-use crate::benchmarks;
 use crate::grading::Results;
 use crate::questions::{Question, QuestionSet};
 use crate::report::{estimate, plan};
 use crate::run::estimate::CostEstimate;
-use crate::run::{Plan, Selection, Setup, descriptions, keep_failed};
+use crate::run::{Plan, Selection, Setup, keep_failed};
 use crate::store::{Operation, Retrieval};
 
 /// The Vals harness's defaults, for questions that are given as it takes them.
@@ -120,24 +119,14 @@ struct Conditions {
     /// Cost of one episode
     #[arg(long, value_name = "USD", value_parser = positive)]
     max_episode_cost: Option<f64>,
-    /// An MCP server whose tools are offered beside the six: a program to start, or an address
-    #[arg(long, value_name = "NAME=COMMAND|URL", value_parser = named_command)]
-    mcp: Vec<(String, String)>,
-    /// Offer only these tools, or MCP servers [default: all; none for Financial Reasoning]
-    #[arg(long, value_name = "NAME", num_args = 1.., value_delimiter = ',')]
-    tools: Option<Vec<String>>,
+    #[command(flatten)]
+    briefing: Briefing,
     /// What retrieve_information does with a long text
     #[arg(long, value_enum, default_value = "auto")]
     retrieval: Retrieval,
     /// The longest text that it sends whole
     #[arg(long, value_name = "CHARACTERS", value_parser = count::<usize>, default_value_t = RETRIEVAL_BUDGET)]
     retrieval_budget: usize,
-    /// Your own system prompt; {{date}} in it is the as-of date
-    #[arg(long, value_name = "FILE")]
-    system_prompt: Option<PathBuf>,
-    /// Your own tool descriptions: JSON or TOML, by the tools' names
-    #[arg(long, value_name = "FILE")]
-    tool_descriptions: Option<PathBuf>,
     /// Take a reply with no tool call as the answer, as from a service behind a chat endpoint
     #[arg(long)]
     accept_text: bool,
@@ -225,12 +214,10 @@ impl Args {
     }
 
     fn setup(&self, set: QuestionSet) -> Result<Setup, InputError> {
-        let named = match &self.set {
-            Some(name) if !self.generated.financial_reasoning => benchmarks::with_set(name),
-            _ => None,
-        };
-        let benchmark = named.unwrap_or_else(|| benchmarks::claiming(&set));
-        let mut setup = benchmark.setup(set);
+        let mut setup = self
+            .generated
+            .benchmark(self.set.as_deref(), &set)
+            .setup(set);
         setup.models = self.model.clone();
         setup.variants = self.variant.clone();
         setup.commands = self.agent.clone();
@@ -264,23 +251,7 @@ impl Conditions {
         settings.retrieval = self.retrieval;
         settings.retrieval_budget = self.retrieval_budget;
         settings.accept_text = self.accept_text;
-        for (name, target) in &self.mcp {
-            if setup
-                .operation
-                .mcp
-                .insert(name.clone(), target.clone())
-                .is_some()
-            {
-                bad_input!("--mcp {name} is given twice. Give each server a name of its own");
-            }
-        }
-        setup.tools = self.tools.clone();
-        setup.system_prompt = self.system_prompt.as_deref().map(read_text).transpose()?;
-        setup.tool_descriptions = match &self.tool_descriptions {
-            Some(file) => descriptions::read(file)?,
-            None => Default::default(),
-        };
-        Ok(())
+        self.briefing.apply(setup)
     }
 }
 

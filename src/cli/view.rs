@@ -1,7 +1,7 @@
 //! `tickmark view`: serves the viewer.
 
 use super::Done;
-use super::audit::complete_imported;
+use super::audit::complete_audits;
 use super::options::Runs;
 use super::output::print;
 use super::signals::interruption;
@@ -41,7 +41,7 @@ impl Args {
     pub async fn run(self) -> Done {
         let selection = self.runs.selection();
         for path in &selection.paths {
-            complete_imported(path);
+            complete_audits(path);
         }
         let runs = selection.open()?;
         let listener = listen_for_browser(self.port).await?;

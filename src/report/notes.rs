@@ -347,6 +347,15 @@ fn about_run(run: &RunReport) -> Vec<String> {
             last.at.date_naive()
         ));
     }
+    if let Some(served) = run.served {
+        notes.push(format!(
+            "{name}: its client played {}, on {} of the {}. The scores cover only those, and the \
+             number of trials is the most that any had.",
+            counted(served.rollouts, "rollout"),
+            served.questions,
+            counted(run.questions, "question")
+        ));
+    }
     if run.questions_without_rubric > 0 {
         let questions = counted(run.questions_without_rubric, "question");
         notes.push(format!(

@@ -248,21 +248,19 @@ impl Job {
     }
 
     async fn grade(&self, id: EpisodeId, answer: &str, was_played: bool) -> Result<(), Fault> {
-        match &self.judging {
-            Some(judging) => {
-                judging
-                    .grade(
-                        &self.run,
-                        id,
-                        answer,
-                        was_played,
-                        &self.budget,
-                        &self.progress,
-                    )
-                    .await
-            }
-            None => Ok(()),
+        if let Some(judging) = &self.judging {
+            judging
+                .grade(
+                    &self.run,
+                    id,
+                    answer,
+                    was_played,
+                    &self.budget,
+                    &self.progress,
+                )
+                .await?;
         }
+        Ok(())
     }
 
     async fn audit(self: Arc<Self>, id: EpisodeId, was_played: bool) {

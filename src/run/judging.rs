@@ -12,6 +12,7 @@ use crate::base::chat::Spend;
 use crate::base::error::{Fault, panic_message};
 use crate::base::meter::blocking;
 use crate::grading::audit::has_no_steps;
+use crate::grading::jury::score::decide;
 use crate::grading::jury::{Case, Jury, Steps};
 use crate::questions::Check;
 use crate::questions::conversation::as_one_text;
@@ -49,7 +50,7 @@ impl Judging {
     }
 
     /// Asks for each vote on `answer` that is missing, or that failed before. `was_played` says that
-    /// the episode has only now ended.
+    /// the episode has only now ended. Returns the jury's ruling on each check.
     pub async fn grade(
         &self,
         run: &RunFolder,
@@ -58,8 +59,9 @@ impl Judging {
         was_played: bool,
         budget: &Budget,
         progress: &Progress,
-    ) -> Result<(), Fault> {
+    ) -> Result<Vec<Option<bool>>, Fault> {
         let hash = answer_hash(answer);
+        let mut cast = vec![vec![None; self.jury.seats.len()]; self.rubric(id).len()];
         let mut wanted = Vec::new();
         let mut needs_steps = false;
         for (index, check) in self.rubric(id).iter().enumerate() {
@@ -67,9 +69,15 @@ impl Judging {
             // An episode that is played again may reach the same answer by other steps.
             let is_stale = was_played && self.jury.needs_steps(check);
             for (seat, earlier) in self.earlier_votes.on(&item, &hash).into_iter().enumerate() {
-                if is_stale || earlier.is_none_or(|verdict| verdict.vote == Vote::Error) {
+                if is_stale
+                    || earlier
+                        .as_ref()
+                        .is_none_or(|verdict| verdict.vote == Vote::Error)
+                {
                     needs_steps |= self.jury.needs_steps(check);
                     wanted.push((item.clone(), seat, check));
+                } else {
+                    cast[index][seat] = earlier.map(|verdict| verdict.vote);
                 }
             }
         }
@@ -81,16 +89,20 @@ impl Judging {
         let question = run.question(id);
         let asked = as_one_text(&question.history, &question.question);
         let mut votes = Vec::new();
-        for (item, seat, check) in wanted {
+        for (item, seat, check) in &wanted {
             let case = Case {
                 question: &asked,
                 answer,
                 check,
                 steps: steps.as_ref(),
             };
-            votes.push(self.vote(item, seat, case, budget, progress));
+            votes.push(self.vote(item.clone(), *seat, case, budget, progress));
         }
-        futures::future::join_all(votes).await.into_iter().collect()
+        let votes = futures::future::join_all(votes).await;
+        for ((item, seat, _), vote) in wanted.iter().zip(votes) {
+            cast[item.check][*seat] = Some(vote?);
+        }
+        Ok(cast.iter().map(|votes| decide(votes)).collect())
     }
 
     /// `None` for an answer that came without them.
@@ -114,7 +126,7 @@ impl Judging {
         case: Case<'_>,
         budget: &Budget,
         progress: &Progress,
-    ) -> Result<(), Fault> {
+    ) -> Result<Vote, Fault> {
         let _permit = self.at_once.acquire().await;
         // No further vote may be paid for once one cannot be kept.
         let stop = |fault: &Fault| budget.stop(&fault.message);
@@ -144,7 +156,7 @@ impl Judging {
         if was_sent {
             note(Stage::Settled)?;
         }
-        voted.map(drop)
+        voted.map(|(verdict, _)| verdict.vote)
     }
 
     fn keep(

@@ -20,6 +20,7 @@ mod reopen;
 pub mod replay;
 mod rules;
 mod selection;
+pub mod serve;
 mod services;
 mod setup;
 mod tool_servers;

@@ -6,8 +6,9 @@ use std::path::Path;
 use super::job::{Job, Participants};
 use super::question_files::Staged;
 use super::rules::Rules;
+use super::serve::Environment;
 use super::services::Services;
-use crate::base::error::InputError;
+use crate::base::error::{InputError, bad_input};
 use crate::data::sources::corpus::manifest::Skipped;
 use crate::grading::jury::Jury;
 use crate::questions::QuestionSet;
@@ -58,6 +59,22 @@ impl Plan {
             self.rules.is_audited,
             self.services.budget,
         )
+    }
+
+    /// Connects the tools and the judges for a client that will choose its own episodes.
+    pub fn serve(self, out: &Path) -> anyhow::Result<Environment> {
+        RunFolder::check_free(out)?;
+        let tools = self.services.toolbox(&self.manifest.settings)?;
+        let Some(jury) = self.jury()? else {
+            bad_input!(
+                "{} has no checks or answers that a jury could turn into a reward. Add them, or \
+                 write a set with `tickmark generate`",
+                self.set.name
+            );
+        };
+        let files = self.question_files.as_ref().map(Staged::bodies);
+        let run = RunFolder::create_with_files(out, self.manifest, self.set, self.grading, files)?;
+        Environment::new(run, tools, jury, &self.services)
     }
 
     fn jury(&self) -> Result<Option<Jury>, InputError> {

@@ -152,7 +152,7 @@ pub(super) fn reconnect(
 fn agents_with_work(run: &RunFolder) -> Result<Vec<bool>, InputError> {
     let mut has_work = vec![false; run.manifest.agents.len()];
     for (id, summary) in run.summaries()? {
-        has_work[id.agent] |= !summary.is_final() && run.agent(id).kind != AgentKind::Imported;
+        has_work[id.agent] |= !summary.is_final() && run.agent(id).kind.is_playable();
     }
     Ok(has_work)
 }

@@ -20,7 +20,7 @@ use crate::base::error::{InputError, bad_input};
 use crate::base::text::{counted, nearest};
 use crate::grading::jury::JudgeOptions;
 use crate::questions::{QuestionSet, builtin};
-use crate::store::{Agent, Manifest, NewGrading, Operation, Prompts, Settings, Task};
+use crate::store::{Agent, AgentKind, Manifest, NewGrading, Operation, Prompts, Settings, Task};
 
 /// The source of a tool in a run that began on a cluster.
 pub const THE_WORKERS: &str = "the workers' own";
@@ -38,6 +38,8 @@ pub struct Setup {
     pub variants: Vec<String>,
     /// Outside agents' names, each with its command line or its address.
     pub commands: Vec<(String, String)>,
+    /// The name of the client of a served run.
+    pub policy: Option<String>,
     /// Empty for the default jury, and `None` for no grading.
     pub judges: Option<Vec<String>>,
     pub judge_options: JudgeOptions,
@@ -61,6 +63,7 @@ impl Setup {
             models: Vec::new(),
             variants: Vec::new(),
             commands: Vec::new(),
+            policy: None,
             judges: Some(Vec::new()),
             judge_options: JudgeOptions::default(),
             trials: 3,
@@ -156,7 +159,8 @@ impl Setup {
     ) -> Result<(), InputError> {
         if self.operation.max_cost.is_some() {
             let judges = grading.iter().flat_map(|grading| &grading.judges);
-            return check_priced(agents.iter().chain(judges));
+            let paid = agents.iter().filter(|agent| agent.kind.is_playable());
+            return check_priced(paid.chain(judges));
         }
         let has_limit = |agent: &&Agent| match &agent.variant {
             Some(variant) => variant.conditions.max_episode_cost.is_some(),
@@ -269,6 +273,13 @@ impl Setup {
         for (name, target) in &self.commands {
             let operation = &mut self.operation;
             agents.push(outside_agent(name, target, operation, services, notes)?);
+        }
+        if let Some(name) = &self.policy {
+            agents.push(Agent {
+                name: name.clone(),
+                kind: AgentKind::Policy,
+                ..Agent::default()
+            });
         }
         let mut names = HashSet::new();
         if let Some(twice) = agents.iter().find(|agent| !names.insert(&agent.name)) {

@@ -16,6 +16,7 @@ mod origin;
 mod overrules;
 mod requests;
 mod reviews;
+mod rollouts;
 mod run_folder;
 mod settings;
 mod stale_prices;
@@ -39,6 +40,7 @@ pub use json::write_json;
 pub use origin::Origin;
 pub use overrules::Overrule;
 pub use reviews::{Draw, Drawn, Label};
+pub use rollouts::RolloutLog;
 pub use run_folder::RunFolder;
 pub use settings::{
     Agent, AgentKind, Extension, Manifest, Operation, Prompts, QuestionFiles, ServerTool, Settings,

@@ -15,6 +15,7 @@ use super::journal::{Journal, OnDisk};
 use super::json::read_json;
 use super::lines;
 use super::overrules::{self, OVERRULES, Overrule};
+use super::rollouts::{self, ROLLOUTS};
 use super::settings::{Agent, FORMAT, Manifest};
 use super::ties::{self, Untied};
 use super::trajectory::Trajectory;
@@ -35,6 +36,8 @@ pub struct RunFolder {
     pub path: PathBuf,
     pub manifest: Manifest,
     pub set: QuestionSet,
+    /// The episodes of a served run, as they were when it was opened.
+    rollouts: Vec<EpisodeId>,
     home: Home,
     /// Held by the one process that may write. The system releases it however that process ends.
     _lock: Option<File>,
@@ -110,6 +113,7 @@ impl RunFolder {
             path: path.to_owned(),
             manifest,
             set,
+            rollouts: Vec::new(),
             home: Home::at(path),
             _lock: Some(lock),
         };
@@ -151,15 +155,20 @@ impl RunFolder {
                 path.display()
             );
         }
-        let manifest: Manifest = read_json(&file)?;
+        let mut manifest: Manifest = read_json(&file)?;
         let mut set: QuestionSet = read_json(&path.join(QUESTIONS))?;
         if let Some(questions) = manifest.growing_from {
             set.questions.truncate(questions);
+        }
+        let rollouts = rollouts::read(path, set.questions.len())?;
+        if let Some(last) = rollouts.last() {
+            manifest.trials = last.trial;
         }
         Ok(Self {
             path: path.to_owned(),
             manifest,
             set,
+            rollouts,
             home: Home::at(path),
             _lock: None,
         })
@@ -220,6 +229,9 @@ impl RunFolder {
     /// Every episode, in the order of work: a run that stops early has whole trials, and its agents
     /// have met the same questions.
     pub fn episodes(&self) -> Vec<EpisodeId> {
+        if self.manifest.is_served() {
+            return self.rollouts.clone();
+        }
         let mut episodes = Vec::new();
         for trial in 1..=self.manifest.trials {
             for question in 0..self.set.questions.len() {
@@ -302,7 +314,7 @@ impl RunFolder {
     pub fn copy_from(&self, other: &Self, episodes: &[EpisodeId]) -> anyhow::Result<()> {
         let mut files = gradings::files(&other.path);
         files.extend(overrules::files(&other.path));
-        files.extend([DRAWS, LABELS].map(|name| other.path.join(name)));
+        files.extend([DRAWS, LABELS, ROLLOUTS].map(|name| other.path.join(name)));
         for id in episodes {
             files.push(other.journal_path(*id));
             for (_, result) in other.trajectory(*id)?.results() {

@@ -63,6 +63,12 @@ impl Manifest {
         agents.any(|agent| agent.kind == AgentKind::Imported)
     }
 
+    /// Whether its episodes are the rollouts of `tickmark serve`.
+    pub fn is_served(&self) -> bool {
+        let mut agents = self.agents.iter();
+        agents.any(|agent| agent.kind == AgentKind::Policy)
+    }
+
     /// Notes that an agent does not have this trial.
     pub fn leave_out(&mut self, agent: usize, trial: u32, questions: usize) {
         self.absent.extend((0..questions).map(|question| EpisodeId {
@@ -194,6 +200,8 @@ pub enum AgentKind {
     Command,
     /// It answers over HTTP, at the address that the run's `operation` gives.
     Service,
+    /// It is a client of `tickmark serve`, which chose its own episodes.
+    Policy,
     /// Its replies come from the demo's recordings.
     Recorded,
     /// Its episodes happened elsewhere.
@@ -204,6 +212,11 @@ impl AgentKind {
     /// Whether Tickmark's loop drives it, so that its whole conversation is on record.
     pub fn is_driven(self) -> bool {
         matches!(self, Self::Model | Self::Custom | Self::Recorded)
+    }
+
+    /// Whether Tickmark can start or continue its episodes.
+    pub fn is_playable(self) -> bool {
+        !matches!(self, Self::Imported | Self::Policy)
     }
 }
 

@@ -49,6 +49,7 @@ mod review;
 mod scores;
 mod secrets;
 mod selection;
+mod serve;
 mod service;
 mod set_check;
 mod slices;

@@ -20,6 +20,7 @@ mod usage;
 
 pub use outside::{Asker, Outside, Terms};
 pub use program::Program;
+pub use scrub::scrub_json;
 pub use server::{serve_http, serve_stdio};
 pub use service::Service;
 pub use tool_server::{RemoteTool, ToolServer};

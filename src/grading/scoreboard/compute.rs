@@ -5,7 +5,7 @@ use std::path::Path;
 
 use super::consistency::Consistency;
 use super::{
-    Category, EpisodeReport, Estimate, ModelReport, Reasoning, Report, RunReport, Tokens,
+    Category, EpisodeReport, Estimate, ModelReport, Reasoning, Report, RunReport, Served, Tokens,
     category_of,
 };
 use crate::base::chat::Spend;
@@ -69,6 +69,10 @@ fn run_report(results: &Results) -> RunReport {
         grading_fingerprint: grading.map(|grading| grading.fingerprint.clone()),
         recorded: has_agent(AgentKind::Recorded),
         imported: has_agent(AgentKind::Imported),
+        served: run.manifest.is_served().then(|| Served {
+            rollouts: results.episodes.len(),
+            questions: group(&results.episodes, |episode| episode.id.question).len(),
+        }),
         questions_without_rubric: rubrics.iter().filter(|checks| checks.is_empty()).count(),
         tools_without_source: sources
             .iter()

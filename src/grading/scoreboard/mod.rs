@@ -59,6 +59,9 @@ pub struct RunReport {
     pub recorded: bool,
     /// Its episodes came from other logs, which hold no documents.
     pub imported: bool,
+    /// Where its episodes are the rollouts of `tickmark serve`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub served: Option<Served>,
     pub questions_without_rubric: usize,
     pub tools_without_source: Vec<String>,
     /// Those of MCP servers, on which the as-of date cannot be enforced.
@@ -72,6 +75,13 @@ pub struct RunReport {
     pub extensions: Vec<Extension>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub origin: Option<Origin>,
+}
+
+#[derive(Debug, Clone, Copy, Serialize)]
+pub struct Served {
+    pub rollouts: usize,
+    /// Those that have any.
+    pub questions: usize,
 }
 
 /// One model's results in one run.

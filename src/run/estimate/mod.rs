@@ -18,7 +18,7 @@ use crate::base::text::squeeze;
 use crate::grading::jury::Jury;
 use crate::grading::{Results, Scored};
 use crate::questions::Question;
-use crate::store::{Agent, AgentKind, NewGrading};
+use crate::store::{Agent, NewGrading};
 use episodes::{Basis, Played};
 use votes::Ballots;
 
@@ -154,7 +154,7 @@ impl Projection {
 }
 
 fn is_to_be_played(results: &Results, episode: &Scored) -> bool {
-    !episode.summary.is_final() && results.run.agent(episode.id).kind != AgentKind::Imported
+    !episode.summary.is_final() && results.run.agent(episode.id).kind.is_playable()
 }
 
 /// `None` for an agent with nothing left to play.

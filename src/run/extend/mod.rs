@@ -155,7 +155,7 @@ fn check_extendable(run: &RunFolder) -> Result<(), InputError> {
         bad_input!("{shown} is a fork, which holds one episode. Fork {source} again, or extend it");
     }
     let mut agents = run.manifest.agents.iter();
-    if agents.any(|agent| agent.kind == AgentKind::Imported) {
+    if agents.any(|agent| !agent.kind.is_playable()) {
         bad_input!(
             "the episodes of {shown} were played elsewhere, so no more can be played like them. \
              Start a new run, and give both to `tickmark compare`"

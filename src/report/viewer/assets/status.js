@@ -15,8 +15,8 @@ function liveStatus(data, { error, heardAt }) {
   const progress = `${number(done)} of ${counted(data.episodes.length, "episode")} done`;
   const unfinished = distinct(data.models.filter((model) => !model.complete).map((model) => model.run));
   const stopped = unfinished.filter((run) => data.running?.[run] === false).map((run) => data.report.runs[run]);
-  // What an imported run lacks cannot be played.
-  const resumable = stopped.filter((run) => !run.imported);
+  // What an imported or served run lacks cannot be played.
+  const resumable = stopped.filter((run) => !run.imported && !run.served);
   const warnings = resumable.map(({ run, path }) => `${run} is not running. Go on with \`tickmark resume ${path}\`.`);
   if (unfinished.some((run) => data.running?.[run])) return { text: `Live: ${progress}`, tone: "good", warnings };
   return { text: `${resumable.length ? "Stopped" : "Incomplete"}: ${progress}`, tone: "warn", warnings };

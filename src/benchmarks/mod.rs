@@ -198,6 +198,18 @@ pub fn check_forkable(manifest: &Manifest) -> Result<(), InputError> {
     Ok(())
 }
 
+/// Fails for a run whose episodes need not be conversations that end in an answer.
+pub fn check_trainable(manifest: &Manifest) -> Result<(), InputError> {
+    let benchmark = of(manifest)?;
+    if let Scorer::Own { .. } = benchmark.scorer() {
+        bad_input!(
+            "a {} run cannot be written as training data. Use --format atif",
+            benchmark.title()
+        );
+    }
+    Ok(())
+}
+
 /// Fails for a run whose benchmark gives no Partial Credit.
 pub fn check_comparable(results: &Results) -> Result<(), InputError> {
     let benchmark = of(&results.run.manifest)?;

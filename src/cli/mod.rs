@@ -116,7 +116,7 @@ enum Command {
     Read(read::Args),
     /// Call one tool, and print exactly what a model would get
     Tool(tool::Args),
-    /// Write a run, with its scores, as another harness's logs
+    /// Write a run, with its scores, as another harness's logs, or as training data
     Export(export::Args),
     /// Make a run from ATIF files or the Vals harness's logs
     Import(import::Args),

@@ -63,6 +63,7 @@ mod tokens;
 mod tool_servers;
 mod tools;
 mod trading;
+mod training_data;
 mod trend;
 mod variants;
 mod viewer;

@@ -170,6 +170,10 @@ fn rewards_are_the_reports_scores_and_the_rubric_stays_behind() {
     sandbox.run("replay run --out again").exits(0);
     assert_eq!(sandbox.model("again")["episodes"], model["episodes"]);
     sandbox
+        .run("export run --format chat --min-score 1 --out data")
+        .exits(0)
+        .says("2 examples");
+    sandbox
         .run("extend run --trials 9")
         .exits(2)
         .says("played elsewhere");

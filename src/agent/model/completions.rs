@@ -2,11 +2,11 @@
 
 use serde_json::{Value, json};
 
-use super::Request;
 use super::completions_reply::{Chunks, has_output};
 use super::endpoint::Endpoint;
 use super::json::{items, string};
 use super::protocol::{Codec, EMPTY_REPLY, Outgoing};
+use super::Request;
 use crate::base::chat::{Message, Reply, ToolCall, ToolResult};
 use crate::base::config::{LimitField, ModelSettings};
 use crate::base::text::pattern;
@@ -45,7 +45,7 @@ fn outgoing(endpoint: &Endpoint, settings: &ModelSettings, request: &Request) ->
         "temperature": settings.temperature,
         "top_p": settings.top_p,
     });
-    body["messages"] = messages(request, provider).into();
+    body["messages"] = messages(request.system, request.messages, request.before_cut, provider).into();
     body[limit_field(endpoint, settings).name()] = json!(limit(provider, settings));
     match &settings.reasoning_effort {
         Some(effort) if provider == "openrouter" => body["reasoning"] = json!({"effort": effort}),
@@ -96,12 +96,23 @@ fn limit_field(endpoint: &Endpoint, settings: &ModelSettings) -> LimitField {
     }
 }
 
-fn messages(request: &Request, provider: &str) -> Vec<Value> {
-    let mut messages = Vec::new();
-    if !request.system.is_empty() {
-        messages.push(json!({"role": "system", "content": request.system}));
+/// A conversation as OpenAI takes it, without what only its own provider can read.
+pub fn portable_messages(system: &str, conversation: &[Message]) -> Vec<Value> {
+    let mut conversation = conversation.to_vec();
+    for message in &mut conversation {
+        if let Message::Assistant(reply) = message {
+            reply.raw = Value::Null;
+        }
     }
-    for (index, message) in request.messages.iter().enumerate() {
+    messages(system, &conversation, 0, "openai")
+}
+
+fn messages(system: &str, conversation: &[Message], before_cut: usize, provider: &str) -> Vec<Value> {
+    let mut messages = Vec::new();
+    if !system.is_empty() {
+        messages.push(json!({"role": "system", "content": system}));
+    }
+    for (index, message) in conversation.iter().enumerate() {
         match message {
             Message::User(text) => {
                 // Mistral refuses a user's message straight after a tool's.
@@ -113,7 +124,7 @@ fn messages(request: &Request, provider: &str) -> Vec<Value> {
                 messages.push(json!({"role": "user", "content": text}));
             }
             Message::Assistant(reply) => {
-                messages.push(assistant(reply, provider, index < request.before_cut))
+                messages.push(assistant(reply, provider, index < before_cut))
             }
             Message::Results(results) => messages.extend(results.iter().map(tool_result)),
         }

@@ -35,6 +35,7 @@ use crate::base::error::Fault;
 use crate::base::pulse::Pulse;
 pub(crate) use billing::expected_cost;
 pub(crate) use caller::{Budget, Caller};
+pub(crate) use completions::portable_messages;
 pub(crate) use headers::hide_secrets;
 pub(crate) use priced::priced;
 pub(crate) use scrubbed::scrubbed;

@@ -1,8 +1,9 @@
-//! Other harnesses' logs, in and out, and answers produced anywhere.
+//! Other harnesses' logs, in and out, training data, and answers produced anywhere.
 
 pub mod answers;
 mod atif;
 mod attempts;
+mod chat;
 mod doubts;
 mod foreign;
 mod import;
@@ -21,26 +22,12 @@ use crate::base::text::decode::read_text;
 use crate::grading::Results;
 use crate::grading::scoreboard::Report;
 use crate::store::files::{Keep, write_whole};
+pub use chat::export_chat;
 pub use import::Import;
 pub use logs::{Logs, read_logs};
 
-#[derive(Debug, Clone, Copy, clap::ValueEnum)]
-pub enum Format {
-    /// One Agent Trajectory Interchange Format file for each episode
-    Atif,
-    /// One Inspect AI log for each model
-    Inspect,
-}
-
-/// Writes a run's logs into `out`, and returns how many files that made.
-pub fn export(results: &Results, format: Format, out: &Path) -> anyhow::Result<usize> {
-    match format {
-        Format::Atif => export_atif(results, out),
-        Format::Inspect => export_inspect(results, out),
-    }
-}
-
-fn export_atif(results: &Results, out: &Path) -> anyhow::Result<usize> {
+/// Returns how many files it wrote.
+pub fn export_atif(results: &Results, out: &Path) -> anyhow::Result<usize> {
     let mut files = 0;
     for episode in &results.episodes {
         let trajectory = results.run.trajectory(episode.id)?;
@@ -55,7 +42,8 @@ fn export_atif(results: &Results, out: &Path) -> anyhow::Result<usize> {
     Ok(files)
 }
 
-fn export_inspect(results: &Results, out: &Path) -> anyhow::Result<usize> {
+/// Returns how many files it wrote.
+pub fn export_inspect(results: &Results, out: &Path) -> anyhow::Result<usize> {
     let report = Report::of(std::slice::from_ref(results));
     for (agent, model) in report.models.iter().enumerate() {
         let log = inspect::write(results, agent, model)?;

@@ -12,8 +12,9 @@ use crate::base::error::bad_input;
 use crate::grading::Results;
 use crate::grading::scoreboard::Report;
 use crate::grading::scoreboard::slices::Slices;
+use crate::report::rows::{Rows, Table};
 use crate::report::scoreboard::Extras;
-use crate::report::{Style, charts, csv, own_scores, percent, scoreboard};
+use crate::report::{Style, charts, own_scores, percent, scoreboard};
 
 /// A mean that misses the least score by no more than this has only been rounded.
 const ROUNDING_ERROR: f64 = 1e-12;
@@ -27,6 +28,7 @@ const ROUNDING_ERROR: f64 = 1e-12;
         tickmark report runs/first runs/second --html report.html\n  \
         tickmark report runs/first --markdown --fail-under 0.6",
     group = clap::ArgGroup::new("format").args(["json", "csv", "html", "markdown"]),
+    group = clap::ArgGroup::new("table").args(["json", "csv"]),
 )]
 pub struct Args {
     #[command(flatten)]
@@ -43,9 +45,9 @@ pub struct Args {
     /// Print a table for a spreadsheet
     #[arg(long)]
     csv: bool,
-    /// What each row of that table is [default: episodes]
-    #[arg(long, requires = "csv", conflicts_with_all = ["json", "html", "markdown"])]
-    rows: Option<csv::Rows>,
+    /// What each row of that table is [default: episodes]. With --json, print such a table as JSON
+    #[arg(long, requires = "table", conflicts_with_all = ["html", "markdown"])]
+    rows: Option<Rows>,
     /// Write the viewer, with every episode, as one file
     #[arg(long, value_name = "FILE")]
     html: Option<PathBuf>,
@@ -86,15 +88,17 @@ impl Args {
         }
         if let Some(file) = &self.html {
             save(file, &selection.html(&runs)?)?;
+        } else if self.csv {
+            let rows = self.rows.unwrap_or_default();
+            print(Table::of(&report, &runs, rows, slices)?.to_csv()?)?;
+        } else if let Some(rows) = self.rows {
+            let rows = match rows {
+                Rows::Episodes => Rows::EpisodesWithText,
+                other => other,
+            };
+            print(json!(Table::of(&report, &runs, rows, slices)?).to_string())?;
         } else if self.json {
             print_json(&to_json(&report, &runs, slices))?;
-        } else if self.csv {
-            print(csv::write(
-                &report,
-                &runs,
-                self.rows.unwrap_or_default(),
-                slices,
-            )?)?;
         } else {
             let extras = Extras {
                 full: self.full,

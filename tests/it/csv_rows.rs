@@ -1,4 +1,4 @@
-//! The tables of `report --csv --rows`.
+//! The tables of `report --rows`.
 
 use std::collections::HashMap;
 
@@ -77,4 +77,43 @@ fn turns_and_calls_add_up_to_the_report() {
         .run("report run --rows calls")
         .exits(2)
         .says("--csv");
+}
+
+#[test]
+fn a_table_in_json_keeps_its_types_and_its_text() {
+    let sandbox = two_episodes();
+    let column = |rows: &str, title: &str| -> Value {
+        let table = sandbox
+            .run(&format!("report run --json --rows {rows}"))
+            .json();
+        let titles = table["columns"].as_array().unwrap();
+        let at = titles.iter().position(|other| other == title).unwrap();
+        let rows = table["rows"].as_array().unwrap().iter();
+        rows.map(|row| row[at].clone()).collect()
+    };
+    assert_eq!(column("episodes", "answer"), json!([ANSWER, null]));
+    assert_eq!(column("episodes", "partial_credit"), json!([0.5, 0.0]));
+    assert_eq!(column("checks", "passed"), json!([true, false, false]));
+}
+
+#[test]
+fn a_row_for_each_figure_has_its_status_and_its_source() {
+    let sandbox = Sandbox::with(&serving(researcher));
+    sandbox
+        .write("corpus/acme.htm", FILING)
+        .questions(["Net sales?"])
+        .run("run set.toml --model vllm/a --no-grade --trials 1 --corpus corpus --out run")
+        .exits(0);
+    let figures = columns(&sandbox, "--rows figures");
+    let cells = ["text", "status", "url", "row", "column"].map(|title| figures[title].join("; "));
+    assert_eq!(
+        cells,
+        [
+            "$48,213 million",
+            "sourced",
+            "corpus://acme.htm",
+            "Net sales",
+            "2024"
+        ]
+    );
 }

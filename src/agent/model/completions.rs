@@ -2,11 +2,11 @@
 
 use serde_json::{Value, json};
 
+use super::Request;
 use super::completions_reply::{Chunks, has_output};
 use super::endpoint::Endpoint;
 use super::json::{items, string};
 use super::protocol::{Codec, EMPTY_REPLY, Outgoing};
-use super::Request;
 use crate::base::chat::{Message, Reply, ToolCall, ToolResult};
 use crate::base::config::{LimitField, ModelSettings};
 use crate::base::text::pattern;
@@ -45,7 +45,13 @@ fn outgoing(endpoint: &Endpoint, settings: &ModelSettings, request: &Request) ->
         "temperature": settings.temperature,
         "top_p": settings.top_p,
     });
-    body["messages"] = messages(request.system, request.messages, request.before_cut, provider).into();
+    body["messages"] = messages(
+        request.system,
+        request.messages,
+        request.before_cut,
+        provider,
+    )
+    .into();
     body[limit_field(endpoint, settings).name()] = json!(limit(provider, settings));
     match &settings.reasoning_effort {
         Some(effort) if provider == "openrouter" => body["reasoning"] = json!({"effort": effort}),
@@ -107,7 +113,12 @@ pub fn portable_messages(system: &str, conversation: &[Message]) -> Vec<Value> {
     messages(system, &conversation, 0, "openai")
 }
 
-fn messages(system: &str, conversation: &[Message], before_cut: usize, provider: &str) -> Vec<Value> {
+fn messages(
+    system: &str,
+    conversation: &[Message],
+    before_cut: usize,
+    provider: &str,
+) -> Vec<Value> {
     let mut messages = Vec::new();
     if !system.is_empty() {
         messages.push(json!({"role": "system", "content": system}));

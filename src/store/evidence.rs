@@ -19,6 +19,8 @@ pub enum Evidence {
     Passage { url: String, text: String },
     /// Text that was shown whole, such as a search result.
     Text { url: String, text: String },
+    /// A result of a user's own tool, laid out as Markdown. It may leave its units unsaid.
+    Data { url: String, text: String },
     /// A table that was shown whole.
     Rows {
         url: String,

@@ -48,9 +48,10 @@ impl Steps {
 
 fn fetched_address(evidence: Evidence) -> Option<String> {
     match evidence {
-        Evidence::Address { url } | Evidence::Document { url, .. } | Evidence::Rows { url, .. } => {
-            Some(url)
-        }
+        Evidence::Address { url }
+        | Evidence::Document { url, .. }
+        | Evidence::Rows { url, .. }
+        | Evidence::Data { url, .. } => Some(url),
         _ => None,
     }
 }

@@ -2,6 +2,7 @@
 
 mod child;
 mod connection;
+mod layout;
 mod route;
 mod tool;
 

@@ -8,12 +8,12 @@ use rmcp::model::{
 };
 use serde_json::{Value, json};
 
-use super::ToolServer;
+use super::{ToolServer, layout};
 use crate::agent::tools::{Context, Output, Tool};
 use crate::base::chat::ToolSpec;
 use crate::base::error::{Fault, ToolError};
 use crate::base::text::{clip, thousands};
-use crate::store::ServerTool;
+use crate::store::{Evidence, ServerTool};
 
 /// The key in a call's `_meta` by which a server can keep to the episode's date.
 const AS_OF: &str = "tickmark/as_of";
@@ -43,8 +43,8 @@ impl Tool for RemoteTool {
         let server = self.server.as_ref().ok_or_else(unknown)?;
         let arguments = arguments.as_object().cloned().unwrap_or_default();
         let address = self.address(&arguments);
-        let mut request =
-            CallToolRequestParams::new(self.tool.own_name.clone()).with_arguments(arguments);
+        let mut request = CallToolRequestParams::new(self.tool.own_name.clone())
+            .with_arguments(arguments.clone());
         let meta = JsonObject::from_iter([(AS_OF.to_owned(), json!(context.as_of()))]);
         request.meta = Some(meta.into());
 
@@ -62,7 +62,12 @@ impl Tool for RemoteTool {
                 thousands(text.chars().count())
             );
         }
-        Ok(Output::from(for_model).with_text(address, shown))
+        let shown = shown.to_owned();
+        let ServerTool { own_name, spec, .. } = self.tool.clone();
+        let lay_out = move || layout::for_audit(&shown, &own_name, &spec.description, &arguments);
+        // That is our bookkeeping, not the tool's work.
+        let text = context.meter().wait(context.meter().compute(lay_out)).await;
+        Ok(Output::from(for_model).with_evidence([Evidence::Data { url: address, text }]))
     }
 }
 
@@ -70,7 +75,7 @@ impl RemoteTool {
     /// Where the audit cites a result, as in `mcp://ledger/revenue?ticker=ACME&year=2024`.
     fn address(&self, arguments: &JsonObject) -> String {
         let mut query = url::form_urlencoded::Serializer::new(String::new());
-        for (name, value) in arguments {
+        for (name, value) in arguments.iter().filter(|(_, value)| !value.is_null()) {
             let text = value
                 .as_str()
                 .map_or_else(|| value.to_string(), str::to_owned);

@@ -146,9 +146,17 @@ fn name_in(document: &str) -> Vec<String> {
         .collect()
 }
 
-/// The ticker that begins a file's name, as in `hd-20250202.htm`, or that ends an address of prices.
+/// The ticker that begins a file's name, as in `hd-20250202.htm`, that ends an address of prices,
+/// or that a tool was called with.
 fn ticker_in(url: &str) -> Option<String> {
-    let ticker = pattern!(r"/([A-Za-z]{1,5})[-_](?:[0-9]|def|sc)[^/]*$|:([A-Z]{1,5})$");
+    let ticker = pattern!(
+        r"(?x) / (?<file> [A-Za-z]{1,5} ) [-_] (?: [0-9] | def | sc ) [^/]* $
+        | : (?<prices> [A-Z]{1,5} ) $
+        | ^ mcp:// .* [?&] (?: ticker | symbol ) = (?<argument> [A-Za-z]{1,5} ) (?: & | $ )"
+    );
     let found = ticker.captures(url)?;
-    Some(found.get(1).or(found.get(2))?.as_str().to_uppercase())
+    let ticker = ["file", "prices", "argument"]
+        .iter()
+        .find_map(|name| found.name(name))?;
+    Some(ticker.as_str().to_uppercase())
 }

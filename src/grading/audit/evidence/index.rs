@@ -17,6 +17,9 @@ use crate::grading::audit::language::wording::{Direction, Words, phrase, scale_w
 /// What digits may be multiplied by when they are quoted: a change of scale, or of a rate's unit.
 pub const SCALES: [f64; 11] = [1.0, 1e-3, 1e3, 1e-6, 1e6, 1e-9, 1e9, 1e-2, 1e2, 1e-12, 1e-4];
 
+/// No unit is assumed that would make a number larger than this.
+const LARGEST_AMOUNT: f64 = 1e13;
+
 /// How many bytes of a line tell it from others.
 const ENOUGH_OF_LINE: usize = 12;
 
@@ -179,13 +182,18 @@ impl<'a> Index<'a> {
                 outline, calendar, ..
             } = &self.scanned[text_index];
             let place = Place::of(&text.text, numeral.start)?;
+            let mut scales = place.scales(outline);
+            if text.may_omit_units && scales == [1.0] && !place.figure.is_rate() {
+                let is_plausible = |scale: &f64| place.figure.digits * scale < LARGEST_AMOUNT;
+                scales.extend([1e3, 1e6, 1e9].into_iter().filter(is_plausible));
+            }
             Some(Rc::new(Entry {
                 text,
                 text_index,
                 company: self.companies.of_text(text_index),
                 calendar: *calendar,
                 is_shown: self.is_shown(text_index, numeral),
-                scales: place.scales(outline),
+                scales,
                 section: outline.section_at(place.line.start),
                 place,
                 meaning: OnceCell::new(),

@@ -13,6 +13,8 @@ pub struct Text {
     pub numerals: Vec<Numeral>,
     /// A tool result, which the agent saw whole. Of a document it saw only what it retrieved.
     pub is_result: bool,
+    /// Where it gives no unit, a number may be in any.
+    pub may_omit_units: bool,
 }
 
 /// A number as it is written, without sign, scale or unit.
@@ -101,6 +103,12 @@ impl Material {
                 }
             }
             Evidence::Text { url, text } => self.add(&url, text, true),
+            Evidence::Data { url, text } => {
+                self.add(&url, text, true);
+                if let Some(added) = self.texts.last_mut() {
+                    added.may_omit_units = true;
+                }
+            }
             Evidence::Rows {
                 url,
                 title,
@@ -136,6 +144,7 @@ impl Material {
             text,
             numerals,
             is_result,
+            may_omit_units: false,
         });
     }
 

@@ -221,13 +221,11 @@ fn a_server_that_cannot_be_used_stops_the_run_before_it_costs_anything() {
     for (target, words) in [
         ("no-such-program", "no-such-program cannot be run"),
         ("sh broken.sh", "No module named ledger"),
-        ("sleep 60", "no data for 2 s"),
         (&closed.url, "TICKMARK_MCP_LEDGER_HEADERS"),
     ] {
-        let patience = if target == "sleep 60" { 2 } else { 300 };
         sandbox
             .run(&format!(
-                "{RUN} --model vllm/analyst --mcp 'ledger={target}' --request-timeout {patience}"
+                "{RUN} --model vllm/analyst --mcp 'ledger={target}'"
             ))
             .exits(2)
             .says(words);
@@ -439,4 +437,26 @@ fn a_server_on_the_official_sdk_is_reached_over_http_and_may_die_in_a_call() {
     assert_recorded(&sandbox, &model);
     drop(server);
     sandbox.run("replay run").exits(0);
+}
+
+#[test]
+#[ignore = "needs Python"]
+fn a_call_that_always_kills_its_server_leaves_only_its_own_episode_unscored() {
+    let model = serving(|request| match request.turn() {
+        1 => call(&[(
+            "revenue",
+            json!({"ticker": request.question(), "year": 2024}),
+        )]),
+        _ => submit("Done"),
+    });
+    let sandbox = sandbox(&model);
+    let server = format!("--mcp 'ledger={} {}'", python(), sdk_server());
+    sandbox
+        .questions(["SLOW", "FATAL", "SLOW"])
+        .run(&format!(
+            "run set.toml --model vllm/m {server} --no-grade --trials 1 --retries 1 --out run"
+        ))
+        .exits(1);
+    let statuses = each(&sandbox.model("run")["episodes"], "status");
+    assert_eq!(statuses, json!(["answered", "error", "answered"]));
 }

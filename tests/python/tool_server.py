@@ -2,6 +2,7 @@
 
 import os
 import sys
+import time
 from pathlib import Path
 
 from mcp.server import MCPServer
@@ -19,7 +20,11 @@ def revenue(ticker: str, year: int | None, context: Context) -> dict[str, object
     if Path("die-once").exists():
         Path("die-once").unlink()
         os._exit(9)
-    if ticker != "ACME":
+    if ticker == "FATAL":
+        os._exit(9)
+    if ticker == "SLOW":
+        time.sleep(1)
+    elif ticker != "ACME":
         raise ToolError(f"the ledger has no {ticker}")
     as_of = context.request_context.meta["tickmark/as_of"]
     return {"ticker": ticker, "year": year or 2024, "revenue_usd_millions": 48213, "as_of": as_of}

@@ -62,8 +62,9 @@ impl Connection {
             let started = Self::start(name, route, &net, stateless).await;
             started.map_err(|_| first_cause)
         };
-        let longest = net.retry_policy.stall.min(LONGEST_START);
-        let opened = unless_stalled(longest, either_protocol).await.flatten();
+        let opened = unless_stalled(LONGEST_START, either_protocol)
+            .await
+            .flatten();
         opened.map_err(|cause| {
             let cause = net.env.scrub(&cause);
             let advice = route.advice(name);
@@ -119,6 +120,11 @@ impl Connection {
 
     pub fn is_broken(&self) -> bool {
         self.has_failed.load(Ordering::Relaxed) || self.client.is_transport_closed()
+    }
+
+    /// Whether it is a program, and that has ended.
+    pub fn has_died(&self) -> bool {
+        self.child.is_some() && self.client.is_transport_closed()
     }
 
     /// What the model can do something about is a result, marked as an error.

@@ -7,9 +7,10 @@ mod route;
 mod tool;
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use rmcp::model::{CallToolRequestParams, CallToolResult};
-use tokio::sync::Mutex;
+use tokio::sync::{Mutex, RwLock};
 
 use crate::base::chat::ToolSpec;
 use crate::base::config::ServerSettings;
@@ -20,8 +21,7 @@ use connection::Connection;
 use route::Route;
 pub use tool::RemoteTool;
 
-/// A call that has ended a program this often will go on doing so, and each time it takes other
-/// episodes' calls with it.
+/// A call that has ended a program this often will go on doing so.
 const MOST_RESTARTS: u32 = 3;
 
 pub struct ToolServer {
@@ -31,6 +31,8 @@ pub struct ToolServer {
     wanted: Option<Vec<String>>,
     net: Arc<Net>,
     connection: Mutex<Option<Arc<Connection>>>,
+    /// Shared by the calls under way, or held by one that is made alone.
+    turn: RwLock<()>,
     gate: Gate,
     retrier: Retrier,
 }
@@ -47,6 +49,7 @@ impl ToolServer {
             route: Route::new(name, settings, &net.env),
             wanted: settings.tools.clone(),
             connection: Mutex::default(),
+            turn: RwLock::default(),
             gate: Gate::new(usize::MAX, None),
             retrier: Retrier::new(RetryPolicy {
                 retries,
@@ -85,15 +88,27 @@ impl ToolServer {
     }
 
     /// Calls a tool. If the server dies or stalls, it is started or reached afresh, and asked again.
+    ///
+    /// Any of the calls under way may have killed a program, so each is then made alone. Otherwise
+    /// the guilty one would take the others with it every time.
     async fn call(
         &self,
         request: CallToolRequestParams,
         meter: &Meter,
     ) -> Result<CallToolResult, Fault> {
+        let has_seen_death = AtomicBool::new(false);
         let attempt = || async {
+            let _shared;
+            let _alone;
+            if has_seen_death.load(Ordering::Relaxed) {
+                _alone = meter.wait(self.turn.write()).await;
+            } else {
+                _shared = meter.wait(self.turn.read()).await;
+            }
             let connection = meter.wait(self.connection()).await?;
             let called = connection.call(request.clone()).await;
             if connection.is_broken() {
+                has_seen_death.fetch_or(connection.has_died(), Ordering::Relaxed);
                 let mut current = self.connection.lock().await;
                 current.take_if(|current| Arc::ptr_eq(current, &connection));
             }

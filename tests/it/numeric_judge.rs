@@ -28,6 +28,7 @@ fn records(file: &str) -> Vec<Value> {
 fn it_agrees_with_peoples_labels_on_financebench() {
     let file = shared("data/judged/financebench-answers.jsonl");
     let counts = calibrate(&Sandbox::new(), &file);
+    println!("financebench: {counts:?}");
     let [items, decided, false_passes, false_fails] = counts;
     assert!(
         items == 1040 && decided >= 459 && false_passes + false_fails <= 3,

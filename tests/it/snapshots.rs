@@ -246,7 +246,7 @@ fn finben() {
 #[test]
 fn help() {
     let commands = "demo run resume grade overrule report compare trend show view replay audit calibrate questions read tool \
-                    export import finben corpus mcp worker doctor completions";
+                    export import finben corpus mcp serve worker doctor completions";
     let mut lines = vec!["-h".to_owned()];
     lines.extend(commands.split(' ').map(|command| format!("{command} -h")));
     lines.extend(

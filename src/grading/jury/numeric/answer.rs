@@ -18,6 +18,12 @@ const ALTERNATIVES_REACH: usize = 200;
 /// How far before a sentence, in bytes, the words that introduce a list may stand.
 const INTRODUCTION: usize = 120;
 
+/// All that comes before the figure of a sentence which offers one more value.
+const SECOND_GUESS: &str = r"(?ix) ^ \W*
+    (?: (?: (?: or | alternatively ) ,? \x20 )? it \x20 (?: could | might | may ) \x20 (?: also \x20 )? be
+      | (?: or \x20 )? (?: maybe | perhaps | possibly ) (?: \x20 it (?: \x20is | \x20was | ['’]s ) )?
+    ) (?: \x20 (?: about | around ) )? \W* $";
+
 pub const EQUALS: &str = "which equals";
 pub const ONE_OF_SEVERAL: &str = "but only as one of several candidates for";
 
@@ -45,7 +51,7 @@ impl Stated<'_> {
     }
 
     /// Whether it could not pass, and is enough like `other` to be offered in its place.
-    fn is_rival_of(&self, other: &Self) -> bool {
+    pub fn is_rival_of(&self, other: &Self) -> bool {
         matches!(self.fit, Fit::Different | Fit::Close)
             && !self.is_given
             && self.figure.is_rate() == other.figure.is_rate()
@@ -220,6 +226,7 @@ impl<'a> Answer<'a> {
         let lead = &self.text[stated.sentence.start.min(first_start)..first_start];
         let gap = ours.end.min(theirs.end)..ours.start.max(theirs.start);
         let between = self.text.get(gap).unwrap_or("");
+        let between = &*phrase!(r"^ (days|years|points|shares|times)\b").replace(between, "");
         let sentence = self.sentence(stated);
 
         let is_either =
@@ -228,11 +235,26 @@ impl<'a> Answer<'a> {
             && (hedges(lead)
                 || hedges(between)
                 || (between.contains(", or ") && between.contains(" if ")));
+        let later = if ours.start > theirs.start {
+            stated
+        } else {
+            rival
+        };
+        let is_second_guess = rival.sentence != stated.sentence && self.is_another_guess(later);
         let is_listed = phrase!(r"^[\s,;*-]*$").is_match(between);
         is_either
             || is_hedged
+            || is_second_guess
             || is_range(lead, between, sentence)
             || (is_listed && self.lists_guesses(stated))
+    }
+
+    /// Whether its sentence does nothing but offer it as one more value.
+    fn is_another_guess(&self, stated: &Stated) -> bool {
+        let Range { start, end } = stated.sentence;
+        let span = &stated.figure.span;
+        phrase!(SECOND_GUESS).is_match(&self.text[start..span.start])
+            && phrase!(r"^( [a-z]+)?\W*$").is_match(&self.text[span.end..end])
     }
 
     /// Whether a list that holds `stated` offers guesses, and not several results.

@@ -2,6 +2,7 @@
 
 use super::answer::{Answer, EQUALS, FEW_FIGURES, ONE_OF_SEVERAL, Stated};
 use super::claim::counted_word;
+use super::guessing::{is_enumerated, other_final};
 use super::place::Place;
 use super::subject::Overlap;
 use super::target::Fit;
@@ -26,11 +27,18 @@ pub fn verdict(answer: &Answer) -> Verdict {
     if answer.target.has_several_claims {
         return answer.verdict(Vote::Abstain, first, "but the check claims more than");
     }
-    let mut committed = answer
+    if let Some(other) = other_final(answer) {
+        return answer.verdict(Vote::Fail, other, "as its result, not");
+    }
+    let mut listed_apart = answer
         .with_fit(Fit::Equal)
+        .filter(|stated| !is_enumerated(answer, stated))
+        .peekable();
+    let is_only_enumerated = listed_apart.peek().is_none();
+    let mut committed = listed_apart
         .filter(|stated| !answer.is_one_of_several(stated))
         .peekable();
-    if committed.peek().is_none() && !is_report(answer) {
+    if is_only_enumerated || (committed.peek().is_none() && !is_report(answer)) {
         return answer.verdict(Vote::Fail, first, ONE_OF_SEVERAL);
     }
     match committed.find(|stated| is_meant(answer, stated)) {

@@ -18,6 +18,7 @@ mod anywhere;
 mod claim;
 mod direction;
 mod doubt;
+mod guessing;
 mod period;
 mod place;
 mod reading;

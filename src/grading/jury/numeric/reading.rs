@@ -54,6 +54,10 @@ pub struct Reading {
 
 impl Reading {
     pub fn of(text: &str) -> Self {
+        // Models in training often put these tags between their parts, with no space.
+        let text = &phrase!(r"</?think>|</answer>")
+            .replace_all(text, "\n")
+            .replace("<answer>", "\nAnswer: ");
         let sentence_ends: Vec<usize> = phrase!(r"[.!?]\**\s+|\n")
             .find_iter(text)
             .map(|found| found.end())

@@ -65,6 +65,13 @@ impl Subject {
             .count()
     }
 
+    /// Whether each of `words` is the check's or the question's.
+    pub fn has_all(&self, words: &[Word]) -> bool {
+        words
+            .iter()
+            .all(|word| word.is_in(&self.words) || word.is_in(&self.asked))
+    }
+
     /// Whether a figure of `text` is given to another period or ticker.
     pub fn differs(&self, text: &str, place: &Place) -> bool {
         let clause = [place.before, place.after].join(" ");

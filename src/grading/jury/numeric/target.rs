@@ -24,6 +24,9 @@ pub struct Target {
     /// An answer may give the figure and still miss the rest of the check.
     pub has_several_claims: bool,
     pub has_tolerance: bool,
+    /// It is a dealbreaker with a tolerance, in the question's own words, and so seems to be what
+    /// the question asks for.
+    pub is_result: bool,
     /// What it counts, if it is a small count within a sentence.
     pub counted: Option<Word>,
     pub subject: Subject,
@@ -147,6 +150,7 @@ impl Target {
                 && subject.new_words() > 1,
             has_several_claims: is_sentence && has_several_claims(criteria),
             has_tolerance: check.tolerance.is_some(),
+            is_result: check.dealbreaker && check.tolerance.is_some() && subject.new_words() == 0,
             counted: counted_word(criteria, &figure).filter(|_| is_sentence),
             is_no_rate: is_sentence
                 && !question.is_for_rate

@@ -269,10 +269,14 @@ fn unchecked(report: &Report) -> Option<String> {
     let audits = || report.models.iter().map(|model| &model.audit);
     let unchecked: usize = audits().map(|audit| audit.unchecked()).sum();
     let all: usize = audits().flat_map(|audit| audit.figures.values()).sum();
+    let cause = if report.runs.iter().any(|run| run.imported) {
+        "the run lacks their documents. `tickmark audit --corpus DIR` checks them"
+    } else {
+        "their answers have too many to trace"
+    };
     (unchecked > 0).then(|| {
         format!(
-            "The grounded share leaves out {} of {}, unchecked because the run lacks their \
-             documents. `tickmark audit --corpus DIR` checks them.",
+            "The grounded share leaves out {} of {}, unchecked because {cause}.",
             thousands(unchecked),
             counted(all, "figure")
         )

@@ -7,6 +7,7 @@ mod evidence;
 mod finding;
 mod language;
 mod quoting;
+mod runaway;
 mod supply;
 #[cfg(test)]
 mod tests;
@@ -38,7 +39,7 @@ pub enum Mark {
     /// Its source says something else.
     Misquoted,
     Unsupported,
-    /// It may come from a document that the run does not hold.
+    /// It may come from a document that the run does not hold, or its answer has too many to trace.
     Unchecked,
 }
 
@@ -171,14 +172,19 @@ impl Audit {
         let material = Material::gather(trajectory, bodies)?;
         let question = &trajectory.start.user;
         let index = Index::of(&material);
-        let tracer = Tracer::new(&index, question, answer);
+        let traceable = runaway::traceable(answer);
+        let tracer = Tracer::new(&index, question, traceable);
         let cause = |check| cause::of(check, question, answer, &index, &tracer.calculations);
         let causes = checks
             .iter()
             .map(|check| (check.criteria.clone(), cause(check)))
             .collect();
         let mut audit = Self {
-            figures: tracer.figures(),
+            figures: [
+                tracer.figures(),
+                runaway::unchecked(answer, traceable.len()),
+            ]
+            .concat(),
             causes,
             unseen_citations: material.unseen_addresses(answer, &trajectory.start.user),
             undated_pages: material.undated.clone(),

@@ -8,7 +8,7 @@ function tracingSummary(figures) {
   const count = (tone) => figures.filter((figure) => figureTone(figure.status) === tone).length;
   const [grounded, flagged, unchecked] = ["good", "bad", "soft"].map(count);
   if (!figures.length) return "";
-  if (unchecked === figures.length) return "Its figures are unchecked, since the run does not hold its documents.";
+  if (unchecked === figures.length) return "Its figures are unchecked, since the run lacks its documents or there are too many.";
   const rest = unchecked ? `, and ${unchecked} unchecked` : "";
   return `${grounded} of ${counted(grounded + flagged, "figure")} traced${rest}. Select one to see its source.`;
 }
@@ -57,7 +57,7 @@ function provenance({ text, status, source, mistake }) {
   ];
   if (source) return [title, source.inputs ? working(source) : passage(source)];
   const reason = {
-    unchecked: "The run does not hold the documents that it may come from.",
+    unchecked: "The run does not hold the documents that it may come from, or the answer has too many figures.",
     given: "It comes from the question.",
   }[status];
   return [title, h("p", {}, reason ?? "It is in no document, search result, price row or calculation.")];

@@ -6,9 +6,9 @@ use std::path::{Path, PathBuf};
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 
+use super::agent::Agent;
 use super::home::Home;
 use super::json::read_json;
-use super::settings::Agent;
 use super::ties::{self, EpisodeName, Judgement};
 use crate::base::blob::fingerprint;
 use crate::base::chat::Spend;

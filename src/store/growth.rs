@@ -6,9 +6,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use chrono::Utc;
 
+use super::agent::Agent;
 use super::bodies::Bodies;
 use super::run_folder::{QUESTIONS, RunFolder};
-use super::settings::{Agent, Extension, QuestionFiles};
+use super::settings::{Extension, QuestionFiles};
 use crate::questions::Question;
 
 /// What a run gains.

@@ -1,7 +1,9 @@
 //! The run folder, which is a run's only state.
 
+mod agent;
 mod bodies;
 mod derived;
+mod differences;
 mod events;
 mod evidence;
 pub mod files;
@@ -29,8 +31,10 @@ mod vote_log;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use crate::base::config::Retrieval;
+pub use agent::{Agent, AgentKind};
 pub use bodies::Bodies;
 pub use derived::Derived;
+pub use differences::differences;
 pub use events::{CallResult, Event, EventKind, Limit, Outcome, Start, Stored, Supplied};
 pub use evidence::Evidence;
 pub use gradings::{Grading, Item, JudgePrompts, NewGrading, Verdict, Vote, VoteRecord, Votes};
@@ -43,8 +47,7 @@ pub use reviews::{Draw, Drawn, Label};
 pub use rollouts::RolloutLog;
 pub use run_folder::RunFolder;
 pub use settings::{
-    Agent, AgentKind, Extension, Manifest, Operation, Prompts, QuestionFiles, ServerTool, Settings,
-    Task, differences,
+    Extension, Manifest, Operation, Prompts, QuestionFiles, ServerTool, Settings, Task,
 };
 pub use stale_prices::StalePrice;
 pub use summary::Summary;

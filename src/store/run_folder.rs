@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::EpisodeId;
+use super::agent::Agent;
 use super::bodies::Bodies;
 use super::events::{Event, Outcome};
 use super::files::Keep;
@@ -16,7 +17,7 @@ use super::json::read_json;
 use super::lines;
 use super::overrules::{self, OVERRULES, Overrule};
 use super::rollouts::{self, ROLLOUTS};
-use super::settings::{Agent, FORMAT, Manifest};
+use super::settings::{FORMAT, Manifest};
 use super::ties::{self, Untied};
 use super::trajectory::Trajectory;
 use crate::base::error::{Fault, InputError, bad_input};

@@ -5,15 +5,16 @@ use std::path::PathBuf;
 
 use chrono::{DateTime, NaiveDate, Utc};
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::EpisodeId;
+use super::agent::{Agent, AgentKind};
 use super::events::Stored;
 use super::origin::Origin;
-use super::variant::{Conditions, Variant};
+use super::variant::Conditions;
 use crate::base::blob::fingerprint;
 use crate::base::chat::ToolSpec;
-use crate::base::config::{ModelSettings, Price, Retrieval};
+use crate::base::config::{ModelSettings, Retrieval};
 use crate::questions::Question;
 use crate::questions::conversation::as_one_text;
 
@@ -159,64 +160,6 @@ impl Manifest {
     /// The settings that `agent` plays under.
     pub fn settings_of(&self, agent: &Agent) -> Settings {
         self.settings.clone().under(self.conditions_of(agent))
-    }
-}
-
-/// A model or program under test.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Agent {
-    pub name: String,
-    pub kind: AgentKind,
-    pub settings: ModelSettings,
-    pub price: Option<Price>,
-    /// The command line of an outside agent.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub command: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub variant: Option<Variant>,
-    /// It is a recording that has no timings.
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
-    pub untimed: bool,
-}
-
-impl Agent {
-    /// The model that is called and paid for. Only a variant goes by another name.
-    pub fn model(&self) -> &str {
-        self.variant
-            .as_ref()
-            .map_or(&self.name, |variant| &variant.model)
-    }
-}
-
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum AgentKind {
-    /// A provider's model.
-    #[default]
-    Model,
-    /// A `Model` that a program gave to the library.
-    Custom,
-    Command,
-    /// It answers over HTTP, at the address that the run's `operation` gives.
-    Service,
-    /// It is a client of `tickmark serve`, which chose its own episodes.
-    Policy,
-    /// Its replies come from the demo's recordings.
-    Recorded,
-    /// Its episodes happened elsewhere.
-    Imported,
-}
-
-impl AgentKind {
-    /// Whether Tickmark's loop drives it, so that its whole conversation is on record.
-    pub fn is_driven(self) -> bool {
-        matches!(self, Self::Model | Self::Custom | Self::Recorded)
-    }
-
-    /// Whether Tickmark can start or continue its episodes.
-    pub fn is_playable(self) -> bool {
-        !matches!(self, Self::Imported | Self::Policy)
     }
 }
 
@@ -437,45 +380,5 @@ impl Settings {
             }
         }
         tools
-    }
-}
-
-/// Each top-level or nested field that differs between two values, as `name: one vs other`.
-pub fn differences(one: &impl Serialize, other: &impl Serialize) -> Vec<String> {
-    let mut found = Vec::new();
-    find_differences("", &json!(one), &json!(other), &mut found);
-    found
-}
-
-fn find_differences(path: &str, one: &Value, other: &Value, found: &mut Vec<String>) {
-    /// Two values that take more bytes than this together are not shown.
-    const LONGEST_SHOWN: usize = 120;
-
-    if one == other {
-        return;
-    }
-    if let (Some(ours), Some(theirs)) = (one.as_object(), other.as_object()) {
-        let only_theirs = theirs.keys().filter(|name| !ours.contains_key(*name));
-        for name in ours.keys().chain(only_theirs) {
-            let path = format!("{path}.{name}");
-            find_differences(
-                path.trim_start_matches('.'),
-                &one[name],
-                &other[name],
-                found,
-            );
-        }
-        return;
-    }
-    let show = |value: &Value| match value {
-        Value::Null => "none".to_owned(),
-        _ => value.to_string(),
-    };
-    let ours = show(one);
-    let theirs = show(other);
-    if ours.len() + theirs.len() > LONGEST_SHOWN {
-        found.push(format!("{path}: not the same"));
-    } else {
-        found.push(format!("{path}: {ours} vs {theirs}"));
     }
 }

@@ -3,7 +3,7 @@
 use chrono::{DateTime, NaiveDate, Utc};
 use serde::Serialize;
 
-use super::settings::Agent;
+use super::agent::Agent;
 
 #[derive(Debug, Clone, PartialEq, Serialize)]
 pub struct StalePrice {

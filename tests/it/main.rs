@@ -60,6 +60,7 @@ mod support;
 mod suspects;
 mod ties;
 mod tokens;
+mod tool_results;
 mod tool_servers;
 mod tools;
 mod trading;

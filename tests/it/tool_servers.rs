@@ -233,6 +233,35 @@ fn a_server_that_cannot_be_used_stops_the_run_before_it_costs_anything() {
     assert!(model.count() == 0 && !sandbox.path("run").exists());
 }
 
+#[test]
+fn a_server_that_has_no_handshake_is_reached_by_the_stateless_protocol() {
+    let model = analyst();
+    let server = Server::start(|request| {
+        let mut said = match request.body["method"].as_str() {
+            Some("server/discover") => {
+                json!({"supportedVersions": ["2026-07-28"], "capabilities": {"tools": {}}})
+            }
+            Some("tools/list") => {
+                json!({"tools": [{"name": "revenue", "inputSchema": {"type": "object"}}]})
+            }
+            Some("tools/call") => return ledger(request, &request.body["params"]),
+            _ => return rpc_error(request, -32601, "no such method"),
+        };
+        said["resultType"] = json!("complete");
+        said["ttlMs"] = json!(0);
+        said["cacheScope"] = json!("private");
+        result(request, said)
+    });
+    let sandbox = sandbox(&model);
+    sandbox
+        .run(&format!(
+            "{RUN} --model vllm/analyst --mcp ledger={}",
+            server.url
+        ))
+        .exits(0);
+    assert_recorded(&sandbox, &model);
+}
+
 fn sdk_server() -> String {
     project("tests/python/tool_server.py").display().to_string()
 }

@@ -2,6 +2,7 @@
 
 mod extending;
 mod failing_workers;
+mod own_stack;
 
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};

@@ -36,7 +36,7 @@ use crate::store::{Agent, AgentKind, Event, EventKind, Journal, Manifest, differ
 /// What serves each tool, by its name.
 type ToolSources = BTreeMap<String, Option<String>>;
 
-/// How long a work item that this worker refused or passed over waits before it is offered again.
+/// About how long a work item that this worker refused or passed over waits to be offered again.
 const AFTER_REFUSAL: Duration = Duration::from_secs(1);
 /// How often an idle worker makes sure that its queue still exists.
 const RECHECK: Duration = Duration::from_secs(5);
@@ -143,6 +143,12 @@ async fn next_message(queue: &PullConsumer) -> Option<Message> {
     let request = queue.batch().max_messages(1).expires(POLL);
     let mut batch = request.messages().await.ok()?;
     batch.next().await?.ok()
+}
+
+/// The server deals items to the workers in turn. After a fixed wait, two items could each come
+/// back for ever to the worker that wants it least.
+fn offer_again() -> AckKind {
+    AckKind::Nak(Some(AFTER_REFUSAL.mul_f64(0.5 + fastrand::f64())))
 }
 
 /// Never returns.
@@ -278,7 +284,7 @@ impl WorkerState {
             Admission::Accepted(player) => match player.check() {
                 Ok(()) if self.passes_over(&item).await => {
                     tokio::time::sleep(PASSING_PAUSE).await;
-                    return Ok(Some(AckKind::Nak(Some(AFTER_REFUSAL))));
+                    return Ok(Some(offer_again()));
                 }
                 Ok(()) => return self.play(run, item, reply_to, &*player).await,
                 Err(fault) => fault.message,
@@ -297,7 +303,7 @@ impl WorkerState {
             .timeout(Some(REFUSAL_TIMEOUT));
         match self.bus.client.send_request(submitter, request).await {
             Err(error) if error.kind() == RequestErrorKind::NoResponders => AckKind::Ack,
-            _ => AckKind::Nak(Some(AFTER_REFUSAL)),
+            _ => offer_again(),
         }
     }
 

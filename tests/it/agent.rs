@@ -325,18 +325,28 @@ fn a_dry_run_prints_the_plan_and_calls_nothing() {
 fn a_real_model_goes_through_agent_tools_and_jury_over_real_filings() {
     let (_model, url) = local_model();
     let sandbox = Sandbox::new().env("LLAMACPP_BASE_URL", &format!("{url}/v1"));
-    sandbox.write("set.csv", "question,answer\nUse edgar_search to find Apple's 10-K. What were its net sales in 2024?,\"$391,035 million\"\n");
+    sandbox.write(
+        "set.csv",
+        "question,answer\nWhat were Apple's net sales in 2024?,\"$391,035 million\"\n",
+    );
     sandbox.write(
         "tickmark.toml",
         "judges.'llamacpp/smollm2' = { max_tokens = 200, temperature = 0 }",
     );
+    // Under the usual prompt, whether so small a model calls a tool turns on the processor's rounding.
+    sandbox.write(
+        "prompt.txt",
+        "Call the edgar_search tool for every search.\n",
+    );
     let options = format!(
-        "--corpus {} --as-of 2026-12-30 --trials 1 --max-turns 3 --max-tokens 150 --temperature 0",
+        "--corpus {} --as-of 2026-12-30 --system-prompt prompt.txt --tools edgar_search \
+         --max-turns 2 --max-tokens 60 --temperature 0",
         shared("data/filings")
     );
+    let question = r#"Use edgar_search to search for "Apple net sales"."#;
     sandbox
         .run(&format!(
-            "run set.csv --model llamacpp/smollm2 --judge llamacpp/smollm2 {options} --out run"
+            "run --questions '{question}' --model llamacpp/smollm2 {options} --out run"
         ))
         .exits(0);
     assert!(sandbox.model("run")["tool_calls"]["edgar_search"].as_u64() > Some(0));

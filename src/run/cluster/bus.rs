@@ -89,12 +89,12 @@ impl Bus {
             max_messages: 1,
             ..config("sec")
         };
-        let events = jetstream.get_or_create_stream(config("events")).await?;
+        let events = open_stream(&jetstream, config("events")).await?;
         Ok(Self {
             store: watch::Sender::new(made_at(&events)),
             events,
-            work: jetstream.get_or_create_stream(work).await?,
-            sec: jetstream.get_or_create_stream(sec).await?,
+            work: open_stream(&jetstream, work).await?,
+            sec: open_stream(&jetstream, sec).await?,
             client,
             jetstream,
         })
@@ -211,6 +211,18 @@ impl Bus {
 
 fn bucket(run: &str) -> String {
     format!("tickmark-{run}")
+}
+
+/// When two processes make a stream at once, the server may refuse one, which then finds it there.
+async fn open_stream(
+    jetstream: &jetstream::Context,
+    config: Config,
+) -> Result<Stream, CreateStreamError> {
+    if let Ok(stream) = jetstream.get_or_create_stream(config.clone()).await {
+        return Ok(stream);
+    }
+    tokio::time::sleep(RETRY_PAUSE).await;
+    jetstream.get_or_create_stream(config).await
 }
 
 fn made_at(stream: &Stream) -> i128 {

@@ -10,14 +10,12 @@ use super::options::{Runs, fraction, style};
 use super::output::{print, print_json, save, save_charts, say};
 use crate::base::error::bad_input;
 use crate::grading::Results;
+use crate::grading::jury::score::reaches;
 use crate::grading::scoreboard::Report;
 use crate::grading::scoreboard::slices::Slices;
 use crate::report::rows::{Rows, Table};
 use crate::report::scoreboard::Extras;
 use crate::report::{Style, charts, own_scores, percent, scoreboard};
-
-/// A mean that misses the least score by no more than this has only been rounded.
-const ROUNDING_ERROR: f64 = 1e-12;
 
 #[derive(clap::Args)]
 #[command(
@@ -144,7 +142,7 @@ fn all_reach(report: &Report, least: f64) -> bool {
     let mut all_reach = true;
     for model in &report.models {
         let mean = model.partial_credit.mean;
-        if mean.is_none_or(|mean| mean < least - ROUNDING_ERROR) {
+        if mean.is_none_or(|mean| !reaches(mean, least)) {
             all_reach = false;
             say(format!(
                 "{}: Partial Credit {} does not reach {}",

@@ -16,6 +16,11 @@ pub fn decide(votes: &[Option<Vote>]) -> Option<bool> {
     [true, false].into_iter().find(has_majority)
 }
 
+/// Whether `score` is at least `least`, or misses it only by having been rounded.
+pub fn reaches(score: f64, least: f64) -> bool {
+    score >= least - 1e-12
+}
+
 /// The lowest and the highest that a score can still become.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Bounds {

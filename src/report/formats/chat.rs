@@ -11,11 +11,9 @@ use crate::agent::model::portable_messages;
 use crate::base::chat::{Message, Reply, Stop, ToolCall, ToolSpec};
 use crate::base::error::Fault;
 use crate::base::text::slug;
+use crate::grading::jury::score::reaches;
 use crate::grading::{Results, Scored};
 use crate::store::{AgentKind, Trajectory};
-
-/// A score that misses the least by no more than this has only been rounded.
-const ROUNDING_ERROR: f64 = 1e-12;
 
 #[derive(Default)]
 pub struct TrainingData {
@@ -90,9 +88,9 @@ fn omission(results: &Results, episode: &Scored, min_score: Option<f64>) -> Opti
     if episode.summary.answer().is_none() {
         return Some(Omission::NoAnswer);
     }
-    let least = min_score? - ROUNDING_ERROR;
+    let least = min_score?;
     match episode.partial_credit() {
-        Some(score) => (score < least).then_some(Omission::LowScore),
+        Some(score) => (!reaches(score, least)).then_some(Omission::LowScore),
         None => Some(Omission::Unscored),
     }
 }
